@@ -1,0 +1,114 @@
+/* The context: options, working memory and the last error message.
+ *
+ * The library has no global state. One thread uses a context at a time; separate contexts may be
+ * used from separate threads. The library never prints, exits or aborts. */
+#ifndef STRIA_CONTEXT_H
+#define STRIA_CONTEXT_H
+
+#include "stria/status.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct stria_context stria_context;
+
+typedef enum stria_device {
+    STRIA_DEVICE_AUTO = 0, /* the GPU for GPU memory and for large problems, else the CPU */
+    STRIA_DEVICE_CPU = 1,  /* an argument in GPU memory is an error */
+    STRIA_DEVICE_GPU = 2   /* a missing GPU is an error */
+} stria_device;
+
+typedef enum stria_pivoting {
+    STRIA_PIVOT_PARTIAL = 0,
+    STRIA_PIVOT_NONE = 1 /* safe only for such matrices as diagonally dominant ones */
+} stria_pivoting;
+
+/* The precision of the factors in <stria/solve.h>. The answer has the input's precision. */
+typedef enum stria_precision {
+    STRIA_PRECISION_AUTO = 0, /* mixed where size, memory and right-hand sides make it pay */
+    STRIA_PRECISION_FULL = 1,
+    STRIA_PRECISION_MIXED = 2 /* double input, float factors; falls back to full if it must */
+} stria_precision;
+
+/* Called on the calling thread during long work. `stage` names the work and `fraction` grows from
+ * 0 to 1 within it. Returning nonzero ends the call with STRIA_CANCELLED. */
+typedef int (*stria_progress_fn)(void *data, const char *stage, double fraction);
+
+/* Start from `{.size = sizeof(stria_options)}`: zero is the default of every other field. */
+typedef struct stria_options {
+    size_t size;
+    stria_device device;
+    stria_pivoting pivoting;
+    stria_precision precision;
+    int skip_condition;   /* nonzero: no condition estimate and no forward error bound */
+    int portable_kernels; /* nonzero: only the GPU kernels that every supported GPU has */
+    int profile;          /* nonzero: time each operation, for stria_get_profile() */
+    int64_t stripe_width; /* columns eliminated per step; 0 picks by size and device */
+    int64_t memory;       /* most bytes of host working memory; 0 is what is free */
+    int64_t gpu_memory;   /* likewise on the GPU */
+    void *stream;         /* the cudaStream_t that GPU work is ordered on */
+    stria_progress_fn progress;
+    void *progress_data;
+} stria_options;
+
+/* Seconds that one queue of the last call spent on each kind of work. */
+typedef struct stria_queue_profile {
+    double panels, swaps, triangles, products;
+    double other; /* copies and norms */
+    double idle;
+} stria_queue_profile;
+
+/* Set `size` before asking. On a GPU the two queues run side by side. */
+typedef struct stria_profile {
+    size_t size;
+    double seconds;
+    stria_queue_profile look_ahead; /* the next stripe: its update and its factorization */
+    stria_queue_profile update;     /* everything else */
+} stria_profile;
+
+/* A context with default options, or NULL if memory ran out. The GPU is not touched until a call
+ * needs it; the context then stays with the GPU that holds that call's memory, or else with the
+ * thread's current one. */
+STRIA_API stria_context *stria_create(void);
+
+/* Destroy a context's factorizations before it. NULL is allowed. */
+STRIA_API void stria_destroy(stria_context *context);
+
+/* Replaces all options; NULL restores the defaults. On an error nothing changes. */
+STRIA_API stria_status stria_set_options(stria_context *context, const stria_options *options);
+
+/* Fills `options`, whose `size` the caller has set. */
+STRIA_API stria_status stria_get_options(stria_context *context, stria_options *options);
+
+/* Why the last call did not return STRIA_OK; valid until the next call on this context. Rows and
+ * columns in messages count from 1. */
+STRIA_API const char *stria_message(const stria_context *context);
+
+/* Sets the message, as printf would format it, and returns `status`. For callbacks and for
+ * libraries built on Stria. The arguments may include the present message. */
+STRIA_API stria_status stria_fail(stria_context *context, stria_status status, const char *format,
+                                  ...) __attribute__((format(printf, 3, 4)));
+
+/* The name of the GPU that this context uses, loading the GPU module if need be. Without a usable
+ * GPU it is NULL, and stria_message() says why. */
+STRIA_API const char *stria_gpu_name(stria_context *context);
+
+/* Bytes that may still be allocated on the CPU or the GPU: what is free there, within the cgroup's
+ * limit and the options' budget. It is 0 for a GPU that is absent. */
+STRIA_API int64_t stria_available_memory(stria_context *context, stria_device device);
+
+/* A context keeps its working memory, so that repeated calls allocate nothing. This frees it. */
+STRIA_API void stria_trim(stria_context *context);
+
+/* Where the time of the last call went. It needs the `profile` option. */
+STRIA_API stria_status stria_get_profile(stria_context *context, stria_profile *profile);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,40 @@
+/* Gaussian elimination in place, with LAPACK's contract and no check of the answer.
+ *
+ * Every array may be in host or GPU memory. GPU work is ordered on the context's stream. A call
+ * whose arrays are all in GPU memory returns once its work is queued; any other has finished. */
+#ifndef STRIA_LU_H
+#define STRIA_LU_H
+
+#include "stria/context.h"
+#include "stria/matrix.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Overwrites the m x n matrix `a` with L and U, where P A = L U and L has a unit diagonal.
+ *
+ * `pivots` receives min(m, n) entries: step k exchanged rows k and pivots[k - 1], counting from 1.
+ * The pivot is the first entry of largest |re| + |im|. With STRIA_PIVOT_NONE, pivots[k - 1] = k and
+ * `pivots` may be NULL.
+ *
+ * `zero_pivot`, unless NULL, receives the first column whose pivot is exactly zero, counting from
+ * 1, or 0 if there is none. The factorization is completed even so, and the call returns
+ * STRIA_SINGULAR; but a call that does not wait, as `zero_pivot` is in GPU memory too, cannot know
+ * and returns STRIA_OK.
+ *
+ * After STRIA_CANCELLED or STRIA_DEVICE_ERROR the contents of `a` are unspecified. */
+STRIA_API stria_status stria_lu_factor(stria_context *context, stria_matrix a, int64_t *pivots,
+                                       int64_t *zero_pivot);
+
+/* Overwrites the n x k matrix `b` with the solution of the system that `operation` names. `lu` and
+ * `pivots` are what stria_lu_factor() made of an n x n matrix; NULL pivots mean no exchanges. `b`
+ * has the type of `lu`, in either order. */
+STRIA_API stria_status stria_lu_solve(stria_context *context, stria_operation operation,
+                                      stria_matrix lu, const int64_t *pivots, stria_matrix b);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,11 @@
+/* Stria: dense linear systems on CUDA and OpenBLAS. This header brings in the core library. */
+#ifndef STRIA_STRIA_H
+#define STRIA_STRIA_H
+
+#include "stria/context.h"
+#include "stria/lu.h"
+#include "stria/matrix.h"
+#include "stria/solve.h"
+#include "stria/status.h"
+
+#endif

@@ -1,0 +1,74 @@
+#include "backend/buffer.h"
+
+/* Columns of a large matrix start on 128-byte lines, which the fastest products need. */
+enum { LINE_BYTES = 128, SHORT_COLUMN = 256 };
+
+/* Asking the system how much is free costs more than a smaller allocation is worth. */
+enum { LARGE_BYTES = 16 << 20 };
+
+static int64_t budget_left(const backend *owner)
+{
+    return owner->budget ? greatest(owner->budget - owner->allocated, 0) : INT64_MAX;
+}
+
+int64_t available_bytes(backend *owner)
+{
+    return least(owner->ops->free_bytes(owner), budget_left(owner));
+}
+
+void release(buffer *b)
+{
+    if (b->data) {
+        b->owner->ops->release(b->owner, b->data);
+        b->owner->allocated -= b->bytes;
+    }
+    *b = (buffer){0};
+}
+
+static void grow(backend *owner, buffer *b, int64_t bytes, const char *purpose)
+{
+    const double mebibyte = 1 << 20;
+
+    release(b);
+    /* The host's allocator promises more than it has, so a large request is weighed first. */
+    if (bytes <= (bytes < LARGE_BYTES ? budget_left(owner) : available_bytes(owner)))
+        b->data = owner->ops->allocate(owner, bytes);
+    if (!b->data) {
+        backend_fail(owner, STRIA_OUT_OF_MEMORY,
+                     "out of %s memory for %s: %.4g MiB needed, %.4g MiB %s",
+                     owner->device == STRIA_DEVICE_GPU ? "GPU" : "host", purpose,
+                     (double)bytes / mebibyte, (double)available_bytes(owner) / mebibyte,
+                     bytes > budget_left(owner) ? "left in the budget" : "free");
+        return;
+    }
+    b->owner = owner;
+    b->bytes = bytes;
+    owner->allocated += bytes;
+}
+
+view reserve(backend *owner, buffer *b, stria_type type, int64_t rows, int64_t cols,
+             const char *purpose)
+{
+    view a = packed(NULL, type, rows, cols);
+    const int64_t line = LINE_BYTES / element_size(a);
+    int64_t bytes = 0;
+
+    if (owner->status != STRIA_OK || is_empty(a))
+        return a;
+    if (rows > SHORT_COLUMN && cols > 1)
+        a.col_stride = pieces(rows, line) * line;
+    if (__builtin_mul_overflow(a.col_stride, cols, &bytes) ||
+        __builtin_mul_overflow(bytes, element_size(a), &bytes))
+        bytes = INT64_MAX;
+    if (b->owner != owner || b->bytes < bytes)
+        grow(owner, b, bytes, purpose);
+    a.data = b->data;
+    return a;
+}
+
+view reserve_like(backend *owner, buffer *b, view model, stria_type type, const char *purpose)
+{
+    if (is_column_major(model))
+        return reserve(owner, b, type, model.rows, model.cols, purpose);
+    return transposed(reserve(owner, b, type, model.cols, model.rows, purpose));
+}

@@ -1,0 +1,27 @@
+/* Working memory on a back end. A buffer only grows, so a repeated call allocates nothing. */
+#ifndef STRIA_BACKEND_BUFFER_H
+#define STRIA_BACKEND_BUFFER_H
+
+#include "backend/backend.h"
+
+/* All zeros is an empty buffer. */
+typedef struct buffer {
+    backend *owner;
+    void *data;
+    int64_t bytes;
+} buffer;
+
+/* A column-major matrix of unspecified contents in `b`. If there is no room, the back end fails
+ * with a message about `purpose` and the view has no data. */
+view reserve(backend *owner, buffer *b, stria_type type, int64_t rows, int64_t cols,
+             const char *purpose);
+
+/* The same, with the shape and the order of `model`. */
+view reserve_like(backend *owner, buffer *b, view model, stria_type type, const char *purpose);
+
+void release(buffer *b);
+
+/* Bytes that `owner` may still allocate: what is free, within its budget. */
+int64_t available_bytes(backend *owner);
+
+#endif

@@ -1,0 +1,1 @@
+# The CPU back end adds its sources to stria_objects here.

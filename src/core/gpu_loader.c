@@ -1,0 +1,111 @@
+#include "core/gpu_loader.h"
+
+#include "core/context.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char driver_name[] = "libcuda.so.1";
+static const char module_name[] = "libstria_gpu.so";
+
+/* The few values of the driver's interface that are needed before the module is loaded. */
+enum { ATTRIBUTE_MEMORY_TYPE = 2, ATTRIBUTE_DEVICE_ORDINAL = 9, MEMORY_TYPE_DEVICE = 2 };
+
+/* ISO C has no cast from dlsym's result to a function pointer. */
+static void find_function(void *library, const char *name, void *function)
+{
+    const void *symbol = dlsym(library, name);
+    memcpy(function, &symbol, sizeof symbol);
+}
+
+/* Asks the driver alone, as loading the module brings in cuBLAS, which takes seconds when cold. */
+static bool has_gpu(char why[MESSAGE_SIZE])
+{
+    int (*initialize)(unsigned flags) = NULL;
+    void *driver = dlopen(driver_name, RTLD_LAZY | RTLD_LOCAL);
+
+    if (driver)
+        find_function(driver, "cuInit", &initialize);
+    if (!initialize) {
+        (void)snprintf(why, MESSAGE_SIZE, "no NVIDIA driver (%s) is installed", driver_name);
+        return false;
+    }
+
+    const int error = initialize(0);
+    if (error)
+        (void)snprintf(why, MESSAGE_SIZE, "the NVIDIA driver finds no usable GPU (error %d)",
+                       error);
+    return !error;
+}
+
+/* The module lies beside this library, and is never unloaded: CUDA does not survive that. */
+static backend *open_module(int ordinal, char why[MESSAGE_SIZE])
+{
+    Dl_info self;
+    char path[PATH_MAX];
+    gpu_backend_create_fn *create = NULL;
+
+    const char *slash = dladdr(module_name, &self) ? strrchr(self.dli_fname, '/') : NULL;
+    (void)snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - self.dli_fname) : 0,
+                   slash ? self.dli_fname : "", module_name);
+
+    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    if (module)
+        find_function(module, "stria_gpu_backend_create", &create);
+    if (!create) {
+        (void)snprintf(why, MESSAGE_SIZE, "the GPU module cannot be loaded: %s", dlerror());
+        return NULL;
+    }
+    return create(stria_version(), ordinal, why);
+}
+
+stria_status load_gpu(stria_context *context, int ordinal)
+{
+    char *why = context->loader.failure;
+
+    if (!context->gpu && !why[0] && has_gpu(why))
+        context->gpu = open_module(ordinal, why);
+    return context->gpu ? STRIA_OK : stria_fail(context, STRIA_DEVICE_ERROR, "no GPU: %s", why);
+}
+
+static int count_libraries(struct dl_phdr_info *info, size_t size, void *count)
+{
+    (void)size;
+    *(unsigned long long *)count = info->dlpi_adds;
+    return 1;
+}
+
+/* A process without the driver has no GPU memory. Looking for the driver takes longer than a small
+ * solve, so it is repeated only after the process has loaded some library. */
+static bool driver_is_loaded(gpu_loader *loader)
+{
+    unsigned long long libraries = 0;
+
+    if (loader->pointer_attributes)
+        return true;
+    dl_iterate_phdr(count_libraries, &libraries);
+    if (libraries == loader->libraries_seen)
+        return false;
+    loader->libraries_seen = libraries;
+
+    void *driver = dlopen(driver_name, RTLD_LAZY | RTLD_NOLOAD);
+    if (driver)
+        find_function(driver, "cuPointerGetAttributes", &loader->pointer_attributes);
+    return loader->pointer_attributes != NULL;
+}
+
+int gpu_holding(stria_context *context, const void *pointer)
+{
+    static const int attributes[] = {ATTRIBUTE_MEMORY_TYPE, ATTRIBUTE_DEVICE_ORDINAL};
+    unsigned memory_type = 0;
+    int ordinal = HOST_MEMORY;
+    void *values[] = {&memory_type, &ordinal};
+
+    if (!driver_is_loaded(&context->loader) ||
+        context->loader.pointer_attributes(2, attributes, values, (uintptr_t)pointer))
+        return HOST_MEMORY;
+    return memory_type == MEMORY_TYPE_DEVICE ? ordinal : HOST_MEMORY;
+}

@@ -1,0 +1,60 @@
+/* Setting and reading a context's options. */
+#include "core/arguments.h"
+#include "core/context.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool check_range(stria_context *context, const char *name, int64_t value, int64_t most)
+{
+    if (value >= 0 && value <= most)
+        return true;
+    return reject(context, "options.%s cannot be %" PRId64, name, value);
+}
+
+/* A program built against a later release may pass a longer struct, if it asks for nothing new. */
+static bool check_unknown_fields(stria_context *context, const stria_options *options)
+{
+    const unsigned char *bytes = (const unsigned char *)options;
+
+    for (size_t i = sizeof *options; i < options->size; i++)
+        if (bytes[i])
+            return reject(context, "options sets a field that Stria %s does not have",
+                          stria_version());
+    return true;
+}
+
+stria_status stria_set_options(stria_context *context, const stria_options *options)
+{
+    stria_options next = {0};
+
+    if (!context)
+        return STRIA_BAD_ARGUMENT;
+    if (options) {
+        if (!check_sized(context, "options", options) || !check_unknown_fields(context, options))
+            return STRIA_BAD_ARGUMENT;
+        memcpy(&next, options, options->size < sizeof next ? options->size : sizeof next);
+    }
+    next.size = sizeof next;
+    if (!check_range(context, "device", (int)next.device, STRIA_DEVICE_GPU) ||
+        !check_range(context, "pivoting", (int)next.pivoting, STRIA_PIVOT_NONE) ||
+        !check_range(context, "precision", (int)next.precision, STRIA_PRECISION_MIXED) ||
+        !check_range(context, "stripe_width", next.stripe_width, INT64_MAX) ||
+        !check_range(context, "memory", next.memory, INT64_MAX) ||
+        !check_range(context, "gpu_memory", next.gpu_memory, INT64_MAX))
+        return STRIA_BAD_ARGUMENT;
+
+    /* Memory kept under the old budget could exceed the new one. */
+    if (next.memory != context->options.memory || next.gpu_memory != context->options.gpu_memory)
+        stria_trim(context);
+    context->options = next;
+    return STRIA_OK;
+}
+
+stria_status stria_get_options(stria_context *context, stria_options *options)
+{
+    if (!context || !check_sized(context, "options", options))
+        return STRIA_BAD_ARGUMENT;
+    store_sized(options, &context->options);
+    return STRIA_OK;
+}

@@ -1,0 +1,44 @@
+/* Where a call's arguments live, which back end runs it, and getting the one to the other. */
+#ifndef STRIA_CORE_PLACEMENT_H
+#define STRIA_CORE_PLACEMENT_H
+
+#include "backend/buffer.h"
+
+typedef struct operand {
+    const char *name;
+    view matrix;
+    bool on_gpu; /* set by locate() */
+} operand;
+
+/* Finds out where each operand lives. GPU memory is an error on a `device` that is the CPU. */
+stria_status locate(stria_context *context, stria_device device, operand *const operands[],
+                    int count);
+
+/* What the choice of a device depends on. */
+typedef struct job {
+    double flops;      /* real operations; 0 for work that does not repay moving its data */
+    int64_t gpu_bytes; /* GPU memory needed, beyond what the context holds for it already */
+} job;
+
+typedef struct placement {
+    backend *engine;
+    char fallback[160]; /* why a job that suits the GPU is on the CPU, or "" */
+} placement;
+
+/* Locates the operands and picks the back end, as the `device` option says. */
+stria_status place(stria_context *context, job work, operand *const operands[], int count,
+                   placement *chosen);
+
+/* Whether the back end of `q` can work on the operand where it is. */
+bool is_resident(queue q, const operand *x);
+
+/* The operand itself if it is resident, or else room for it in `room`. */
+view stand_in(queue q, const operand *x, buffer *room);
+
+/* The same, holding the operand's values. */
+view bring_in(queue q, const operand *x, buffer *room);
+
+/* Stores `result`, which one of those two returned, in the operand. */
+void send_back(queue q, view result, const operand *x);
+
+#endif

@@ -1,0 +1,13 @@
+/* The crossovers behind the `auto` options. Each back end keeps its own block sizes. */
+#ifndef STRIA_CORE_TUNING_H
+#define STRIA_CORE_TUNING_H
+
+/* Operations above which a problem in host memory goes to the GPU: when the context has it open
+ * already, and when it must first load cuBLAS and start CUDA. */
+#define GPU_FLOPS_WARM 1e8
+#define GPU_FLOPS_COLD 2e11
+
+/* Right-hand sides from which solving with factors in host memory repays moving them. */
+#define GPU_RIGHT_SIDES 128
+
+#endif

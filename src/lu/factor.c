@@ -1,0 +1,119 @@
+/* Right-looking Gaussian elimination over stripes of columns, with a look-ahead of one stripe.
+ *
+ *     | A11 A12 |   | L11   | | U11 U12 |       the panel is the stripe from its diagonal down:
+ *   P |         | = |       | |         |       A11 and A21
+ *     | A21 A22 |   | L21 I | |     A22'|
+ */
+#include "lu/factor.h"
+
+#include "backend/queue.h"
+#include "core/context.h"
+#include "lu/substitute.h"
+
+static span from(const lu_work *lu, int64_t row)
+{
+    return between(row, lu->a.rows);
+}
+
+/* Repeats the panel's row exchanges in the columns in `range`. */
+static void swap_columns(const lu_work *lu, queue q, span panel, span range)
+{
+    const exchanges chosen = {rows(lu->pivots, panel), panel.begin};
+
+    if (lu->pivoting)
+        swap_rows(q, block(lu->a, from(lu, panel.begin), range), chosen, SWAP_FORWARD);
+}
+
+/* Applies the factored panel to the columns in `range`, which lie to its right. */
+static void update_columns(const lu_work *lu, queue q, span panel, span range)
+{
+    const triangle l11 = {block(lu->a, panel, panel), .unit = true};
+    const view l21 = block(lu->a, from(lu, panel.end), panel);
+    const view a12 = block(lu->a, panel, range);
+    const view a22 = block(lu->a, from(lu, panel.end), range);
+
+    swap_columns(lu, q, panel, range);
+    solve_triangle(q, l11, a12, lu->products);        /* U12  <- L11^-1 A12    */
+    subtract_product(q, l21, a12, a22, lu->products); /* A22' <- A22 - L21 U12 */
+}
+
+/* Factors a panel by halves, until the back end can take one whole. */
+static void factor_panel(const lu_work *lu, queue q, span panel)
+{
+    const view a = block(lu->a, from(lu, panel.begin), panel);
+
+    if (is_empty(a) || failed(q))
+        return;
+
+    const int64_t narrow = q.backend->ops->panel_width(q.backend, a);
+    if (a.cols <= narrow) {
+        const exchanges chosen = {rows(lu->pivots, panel), panel.begin};
+        factor_narrow_panel(q, a, chosen, lu->pivoting, lu->zero_pivot);
+        return;
+    }
+
+    const span left = between(panel.begin, panel.begin + first_half(a.cols, narrow));
+    const span right = between(left.end, panel.end);
+    factor_panel(lu, q, left);
+    update_columns(lu, q, left, right);
+    factor_panel(lu, q, right);
+    swap_columns(lu, q, right, left);
+}
+
+/* The stripe that starts at column `begin`; it is empty when no pivots remain. */
+static span stripe_at(const lu_work *lu, backend *engine, int64_t begin, int64_t width)
+{
+    const view remaining = block(lu->a, from(lu, begin), between(begin, lu->a.cols));
+
+    if (is_empty(remaining))
+        return between(begin, begin);
+    if (!width)
+        width = engine->ops->stripe_width(engine, remaining, lu->products);
+    return between(begin, begin + least(width, least(remaining.rows, remaining.cols)));
+}
+
+static double fraction_done(view a, int64_t eliminated)
+{
+    const view remaining = block(a, between(eliminated, a.rows), between(eliminated, a.cols));
+    return 1 - lu_flops(remaining) / lu_flops(a);
+}
+
+void lu_factor(queue q, const lu_work *lu, const stria_options *options)
+{
+    const queue ahead = queue_of(q.backend, QUEUE_PANEL);
+    span panel = stripe_at(lu, q.backend, 0, options->stripe_width);
+
+    set_zero(q, lu->zero_pivot);
+    record_event(q, EVENT_UPDATE_DONE);
+    wait_for_event(ahead, EVENT_UPDATE_DONE);
+    factor_panel(lu, ahead, panel);
+
+    while (length(panel) > 0 && !failed(q)) {
+        const span next = stripe_at(lu, q.backend, panel.end, options->stripe_width);
+
+        record_event(ahead, EVENT_PANEL_DONE);
+        wait_for_event(q, EVENT_PANEL_DONE);
+
+        /* The next stripe was among the rest in the step before, whose update must be done. */
+        wait_for_event(ahead, EVENT_UPDATE_DONE);
+        update_columns(lu, ahead, panel, next);
+        factor_panel(lu, ahead, next);
+
+        update_columns(lu, q, panel, between(next.end, lu->a.cols));
+        record_event(q, EVENT_UPDATE_DONE);
+        swap_columns(lu, q, panel, between(0, panel.begin));
+
+        report_progress(options, ahead, "factor", fraction_done(lu->a, panel.end));
+        panel = next;
+    }
+    record_event(ahead, EVENT_PANEL_DONE);
+    wait_for_event(q, EVENT_PANEL_DONE);
+}
+
+double lu_flops(view a)
+{
+    const double shorter = (double)least(a.rows, a.cols);
+    const double longer = (double)greatest(a.rows, a.cols);
+
+    return (is_complex(a.type) ? 4 : 1) * shorter * shorter * (longer - shorter / 3);
+}

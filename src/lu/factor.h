@@ -1,0 +1,23 @@
+/* The one LU schedule. It has no element type and knows no device. */
+#ifndef STRIA_LU_FACTOR_H
+#define STRIA_LU_FACTOR_H
+
+#include "backend/backend.h"
+
+/* A factorization P A = L U in the memory of one back end. */
+typedef struct lu_work {
+    view a;          /* m x n: A on entry, L and U on return */
+    view pivots;     /* min(m, n) x 1, counting from 1 */
+    view zero_pivot; /* 1 x 1: the first column with a zero pivot, counting from 1, or 0 */
+    bool pivoting;
+    product_kind products;
+} lu_work;
+
+/* Queues the factorization; it is complete for what follows on `q`, the main queue. `options` gives
+ * the stripe width and the progress callback. */
+void lu_factor(queue q, const lu_work *lu, const stria_options *options);
+
+/* Real operations in the factorization of `a`. */
+double lu_flops(view a);
+
+#endif
