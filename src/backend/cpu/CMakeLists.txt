@@ -1,1 +1,25 @@
-# The CPU back end adds its sources to stria_objects here.
+# The CPU back end, a part of stria_objects.
+
+include(Variants.cmake)
+pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET GLOBAL openblas)
+find_package(OpenMP REQUIRED COMPONENTS C GLOBAL)
+
+stria_add_variants(stria_cpu_kernels
+    kernels/convert.c
+    kernels/norms.c
+    kernels/panel.c
+    kernels/swap.c
+    kernels/table.c
+    kernels/triangle.c)
+
+target_sources(stria_objects PRIVATE
+    backend.c
+    blas.c
+    copy.c
+    eliminate.c
+    free_memory.c
+    memory.c
+    norms.c
+    simd.c
+    team.c)
+target_link_libraries(stria_objects PUBLIC stria_cpu_kernels PkgConfig::OPENBLAS OpenMP::OpenMP_C)

@@ -1,0 +1,67 @@
+/* Products by OpenBLAS, whose sizes and leading dimensions are 32-bit. */
+#include "backend/cpu/cpu.h"
+
+#include <cblas.h>
+#include <limits.h>
+
+/* An operand as column-major BLAS takes it. */
+typedef struct blas_operand {
+    void *data;
+    enum CBLAS_TRANSPOSE transpose;
+    int64_t ld;
+} blas_operand;
+
+static blas_operand operand_of(view a)
+{
+    if (is_column_major(a))
+        return (blas_operand){a.data, CblasNoTrans, leading_dimension(a)};
+    return (blas_operand){a.data, CblasTrans, leading_dimension(transposed(a))};
+}
+
+static bool fits(view a)
+{
+    return a.rows <= INT_MAX && a.cols <= INT_MAX && operand_of(a).ld <= INT_MAX;
+}
+
+static void gemm(view a, view b, view c)
+{
+    const blas_operand x = operand_of(a);
+    const blas_operand y = operand_of(b);
+    const int m = (int)c.rows;
+    const int n = (int)c.cols;
+    const int k = (int)a.cols;
+    const int ldc = (int)leading_dimension(c);
+
+    if (c.type == STRIA_FLOAT)
+        cblas_sgemm(CblasColMajor, x.transpose, y.transpose, m, n, k, -1, x.data, (int)x.ld, y.data,
+                    (int)y.ld, 1, c.data, ldc);
+    else if (c.type == STRIA_DOUBLE)
+        cblas_dgemm(CblasColMajor, x.transpose, y.transpose, m, n, k, -1, x.data, (int)x.ld, y.data,
+                    (int)y.ld, 1, c.data, ldc);
+    else if (c.type == STRIA_COMPLEX_FLOAT)
+        cblas_cgemm(CblasColMajor, x.transpose, y.transpose, m, n, k, (float[]){-1, 0}, x.data,
+                    (int)x.ld, y.data, (int)y.ld, (float[]){1, 0}, c.data, ldc);
+    else
+        cblas_zgemm(CblasColMajor, x.transpose, y.transpose, m, n, k, (double[]){-1, 0}, x.data,
+                    (int)x.ld, y.data, (int)y.ld, (double[]){1, 0}, c.data, ldc);
+}
+
+/* Halving the longest dimension ends, at worst, in single lines, which need no leading one. */
+void cpu_subtract_product(queue q, view a, view b, view c, product_kind kind)
+{
+    const int64_t longest = greatest(greatest(c.rows, c.cols), a.cols);
+    const span halves[] = {between(0, longest / 2), between(longest / 2, longest)};
+
+    if (!is_column_major(c))
+        cpu_subtract_product(q, transposed(b), transposed(a), transposed(c), kind);
+    else if (fits(a) && fits(b) && fits(c))
+        gemm(a, b, c);
+    else
+        for (const span *half = halves; half < halves + 2; half++)
+            if (longest == c.rows)
+                cpu_subtract_product(q, rows(a, *half), b, rows(c, *half), kind);
+            else if (longest == c.cols)
+                cpu_subtract_product(q, a, columns(b, *half), columns(c, *half), kind);
+            else
+                cpu_subtract_product(q, columns(a, *half), rows(b, *half), c, kind);
+}

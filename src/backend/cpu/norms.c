@@ -1,0 +1,27 @@
+/* Column norms, with whole columns given to each thread. */
+#include "backend/cpu/cpu.h"
+#include "backend/cpu/team.h"
+#include "backend/cpu/tuning.h"
+
+typedef struct norms_job {
+    norms_fn *kernel;
+    view a;
+    const norm_request *request;
+} norms_job;
+
+static void measure_columns(const void *shared, span range, int thread)
+{
+    const norms_job *job = shared;
+
+    (void)thread;
+    job->kernel(job->a, range, job->request);
+}
+
+void cpu_column_norms(queue q, view a, const norm_request *request)
+{
+    const norms_job job = {kernels_for(q, a)->column_norms, a, request};
+    const int threads = team_size(a.rows * a.cols, THREAD_ELEMENTS);
+    const int64_t grain = is_column_major(a) ? 1 : least(NORM_COLUMNS, pieces(a.cols, threads));
+
+    team_run(threads, a.cols, grain, measure_columns, &job);
+}
