@@ -23,6 +23,11 @@ static bool runs_down(view a)
     return a.cols == 1 || (a.rows > 1 && a.row_stride <= a.col_stride);
 }
 
+static void *address(view a, int64_t i, int64_t j)
+{
+    return (char *)a.data + (i * a.row_stride + j * a.col_stride) * element_size(a);
+}
+
 /* Multiplies the rows or the columns of a tile by their part, `range`, of `scale`. */
 static void scale_tile(view tile, view scale, span range, bool by_rows)
 {
@@ -30,7 +35,7 @@ static void scale_tile(view tile, view scale, span range, bool by_rows)
     const int64_t parts = is_complex(tile.type) ? 2 : 1;
 
     for (int64_t j = 0; factors && j < tile.cols; j++) {
-        double *x = column(tile, j).data;
+        double *x = address(tile, 0, j);
 
         if (!by_rows)
             for (int64_t i = 0; i < tile.rows * parts; i++)
@@ -70,9 +75,7 @@ static void move_tile(view from, view to)
 
     for (int64_t j = 0; j < from.cols; j++)
         for (int64_t i = 0; i < from.rows; i += run)
-            memmove(block(to, between(i, i + run), between(j, j + 1)).data,
-                    block(from, between(i, i + run), between(j, j + 1)).data,
-                    (size_t)(run * element_size(from)));
+            memmove(address(to, i, j), address(from, i, j), (size_t)(run * element_size(from)));
 }
 
 /* Tiles are numbered down the columns. */
@@ -120,8 +123,7 @@ static void clear_columns(const void *shared, span range, int thread)
     (void)thread;
     for (int64_t j = range.begin; j < range.end; j++)
         for (int64_t i = 0; i < a.rows; i += run)
-            memset(block(a, between(i, i + run), between(j, j + 1)).data, 0,
-                   (size_t)(run * element_size(a)));
+            memset(address(a, i, j), 0, (size_t)(run * element_size(a)));
 }
 
 void cpu_fill(queue q, view a, double on_diagonal)
@@ -131,7 +133,7 @@ void cpu_fill(queue q, view a, double on_diagonal)
     (void)q;
     team_run(team_size(a.rows * a.cols, THREAD_ELEMENTS), lines.cols, 1, clear_columns, &lines);
     for (int64_t k = 0; k < least(a.rows, a.cols); k++) {
-        void *entry = block(a, between(k, k + 1), between(k, k + 1)).data;
+        void *entry = address(a, k, k);
 
         if (a.type == STRIA_INT64)
             *(int64_t *)entry = (int64_t)on_diagonal;
