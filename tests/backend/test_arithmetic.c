@@ -1,0 +1,311 @@
+/* Triangular solves, products and norms. */
+#include "backend/shapes.h"
+#include "lu/substitute.h"
+
+static view minus_product(view a, view b, view c)
+{
+    const view result = converted(c, STRIA_COMPLEX_DOUBLE);
+
+    for (int64_t j = 0; j < c.cols; j++)
+        for (int64_t k = 0; k < a.cols; k++) {
+            const scalar factor = get(b, k, j);
+
+            for (int64_t i = 0; i < c.rows; i++)
+                put(result, i, j, get(result, i, j) - get(a, i, k) * factor);
+        }
+    return result;
+}
+
+typedef struct product_case {
+    stria_type type;
+    int64_t m, n, k;
+    unsigned orders; /* one bit each for A, B and C: set for row-major */
+    product_kind kind;
+    double a_scale, b_scale;
+} product_case;
+
+static void check_product(product_case p)
+{
+    begin_case("subtract_product %s%s m %" PRId64 " n %" PRId64 " k %" PRId64
+               " orders %u scales %g %g",
+               type_name(p.type), p.kind == PRODUCT_SPLIT ? " split" : "", p.m, p.n, p.k, p.orders,
+               p.a_scale, p.b_scale);
+    const view a_values = random_matrix(p.type, p.m, p.k);
+    const view b_values = random_matrix(p.type, p.k, p.n);
+    const view c_values = random_matrix(p.type, p.m, p.n);
+
+    scale_by(a_values, p.a_scale);
+    scale_by(b_values, p.b_scale);
+    scale_by(c_values, p.a_scale * p.b_scale);
+    const array a = make_array("a", a_values, device_layout(p.orders & 1U));
+    const array b = make_array("b", b_values, device_layout(p.orders & 2U));
+    const array c = make_array("c", c_values, device_layout(p.orders & 4U));
+    subtract_product(begin_operations(), a.given, b.given, c.given, p.kind);
+    end_operations();
+
+    /* Each of k roundings is relative to a sum of size sqrt k, and they add as a random walk. Two
+     * FP16 halves hold 22 bits, and tensor cores truncate their sums. One half, or TF32, is still
+     * far outside either limit. */
+    const double roundings = (p.kind == PRODUCT_SPLIT ? 16 : 8) * (double)(p.k + 2);
+    const view wanted = p.m * p.n * p.k < 1000000 ? minus_product(a_values, b_values, c_values)
+                                                  : residual(a_values, b_values, c_values);
+    expect_near("c", fetch(&c), wanted, roundings * roundoff(p.type) * p.a_scale * p.b_scale);
+    expect_holds(&a, a_values);
+    expect_holds(&b, b_values);
+}
+
+static void products_match_plain_loops(void **state)
+{
+    static const int64_t sizes[][3] = {
+        {1, 1, 1},     {3, 2, 5},     {33, 31, 1},   {1, 65, 33},    {65, 1, 127},  {1, 1, 513},
+        {64, 32, 32},  {129, 33, 8},  {31, 127, 65}, {1025, 1, 511}, {513, 2, 129}, {511, 4, 64},
+        {5, 1023, 16}, {1024, 9, 31}, {9, 7, 1025},  {257, 130, 128}};
+
+    (void)state;
+    for (int s = 0; s < COUNT_OF(sizes); s++)
+        for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+            for (unsigned orders = 0; orders < 8; orders++) {
+                const int64_t *size = sizes[s];
+
+                if (!too_large(size[0] * size[1] * size[2]))
+                    check_product((product_case){type, size[0], size[1], size[2], orders,
+                                                 PRODUCT_EXACT, 1, 1});
+            }
+}
+
+static void split_products_are_accurate_in_norm(void **state)
+{
+    static const int64_t sizes[][3] = {
+        {1, 1, 1}, {33, 17, 9}, {127, 1, 65}, {129, 131, 130}, {515, 513, 257}};
+
+    (void)state;
+    for (int s = 0; s < COUNT_OF(sizes); s++)
+        for (unsigned variant = 0; variant < 16; variant++) {
+            const int64_t *size = sizes[s];
+
+            if (!too_large(size[0] * size[1] * size[2]))
+                check_product((product_case){variant < 8 ? STRIA_FLOAT : STRIA_COMPLEX_FLOAT,
+                                             size[0], size[1], size[2], variant % 8, PRODUCT_SPLIT,
+                                             1, 1});
+        }
+}
+
+/* Large enough for a GPU to split them, and far outside the range of FP16. */
+static void split_products_take_operands_of_any_scale(void **state)
+{
+    static const product_case cases[] = {
+        {STRIA_FLOAT, 2049, 2051, 515, 0, PRODUCT_SPLIT, 1, 1},
+        {STRIA_FLOAT, 2048, 1024, 1024, 7, PRODUCT_SPLIT, 1, 1e12},
+        {STRIA_FLOAT, 1537, 1100, 512, 5, PRODUCT_SPLIT, 1e-12, 1e-9},
+        {STRIA_COMPLEX_FLOAT, 1025, 1027, 513, 0, PRODUCT_SPLIT, 1e7, 1e-12},
+        {STRIA_COMPLEX_FLOAT, 1024, 1100, 512, 7, PRODUCT_SPLIT, 1, 1e6},
+    };
+
+    (void)state;
+    for (int i = 0; i < COUNT_OF(cases) && !rig.small; i++)
+        check_product(cases[i]);
+}
+
+typedef struct triangle_case {
+    stria_type type;
+    int64_t n, right_sides;
+    unsigned flags; /* upper, unit, T row-major, B row-major */
+} triangle_case;
+
+/* A well-conditioned triangle. `stored` has NaN wherever the solve must not look. */
+static view make_triangle(triangle stored)
+{
+    const view a = stored.matrix;
+    const view meant = zeros(a.type, a.rows, a.cols);
+    const double damping = 1 / sqrt((double)a.rows);
+
+    for (int64_t j = 0; j < a.cols; j++) {
+        for (int64_t i = 0; i < a.rows; i++) {
+            const bool inside = stored.upper ? i < j : i > j;
+
+            if (i != j)
+                put(a, i, j, inside ? get(a, i, j) * damping : NAN);
+            if (inside)
+                put(meant, i, j, get(a, i, j));
+        }
+        put(a, j, j, stored.unit ? NAN : get(a, j, j) + (j % 3 ? 2 : -2));
+        put(meant, j, j, stored.unit ? 1 : get(a, j, j));
+    }
+    return meant;
+}
+
+static int64_t widest_triangle(triangle_case c)
+{
+    const view t = packed(NULL, c.type, c.n, c.n);
+    const view b = c.flags & 8U ? transposed(packed(NULL, c.type, c.right_sides, c.n))
+                                : packed(NULL, c.type, c.n, c.right_sides);
+
+    begin_operations();
+    const int64_t width =
+        rig.engine->ops->triangle_width(rig.engine, c.flags & 4U ? transposed(t) : t, b);
+    end_operations();
+    return width;
+}
+
+static void check_triangle(triangle_case c)
+{
+    triangle t = {.upper = c.flags & 1U, .unit = c.flags & 2U};
+
+    begin_case("solve_triangle %s n %" PRId64 " with %" PRId64 " right sides, %s%s, flags %u",
+               type_name(c.type), c.n, c.right_sides, t.upper ? "upper" : "lower",
+               t.unit ? " unit" : "", c.flags);
+    t.matrix = random_matrix(c.type, c.n, c.n);
+    const view stored = t.matrix;
+    const view meant = make_triangle(t);
+    const view b_values = random_matrix(c.type, c.n, c.right_sides);
+    const array matrix = make_array("t", stored, device_layout(c.flags & 4U));
+    const array b = make_array("b", b_values, device_layout(c.flags & 8U));
+
+    t.matrix = matrix.given;
+    solve_triangle(begin_operations(), t, b.given, PRODUCT_EXACT);
+    end_operations();
+    expect_solution_of(meant, fetch(&b), b_values);
+    expect_holds(&matrix, stored);
+}
+
+/* The driver hands the back end whole triangles up to its width, and halves larger ones. */
+static void triangles_are_solved_from_their_own_half(void **state)
+{
+    static const int64_t sizes[][2] = {{1, 1},   {2, 3},    {7, 1025}, {31, 1}, {32, 33},
+                                       {33, 2},  {63, 4},   {64, 129}, {65, 1}, {127, 5},
+                                       {128, 1}, {128, 64}, {129, 9},  {257, 1}};
+
+    (void)state;
+    for (int s = 0; s < COUNT_OF(sizes); s++)
+        for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+            for (unsigned flags = 0; flags < 16; flags += rig.small ? 5 : 1)
+                if (!too_large(4 * sizes[s][0] * (sizes[s][0] + sizes[s][1])))
+                    check_triangle((triangle_case){type, sizes[s][0], sizes[s][1], flags});
+}
+
+static void large_triangles_are_solved(void **state)
+{
+    static const int64_t sizes[][2] = {{511, 1}, {512, 40}, {513, 3}, {1025, 1}};
+
+    (void)state;
+    for (unsigned s = 0; s < COUNT_OF(sizes) && !rig.small; s++)
+        for (unsigned flags = 0; flags < 8; flags++)
+            check_triangle((triangle_case){FIRST_TYPE + (s + flags + flags / 4) % 4, sizes[s][0],
+                                           sizes[s][1], flags + s % 2 * 8});
+}
+
+static void triangles_of_the_back_ends_own_width_are_solved(void **state)
+{
+    (void)state;
+    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+        for (unsigned flags = 0; flags < 16; flags += 5) {
+            triangle_case c = {type, 600, 70, flags};
+
+            c.n = least(widest_triangle(c), c.n);
+            assert_true(c.n >= 1);
+            if (!too_large(c.n * c.n))
+                check_triangle(c);
+        }
+}
+
+static void check_norms_of(view values, bool row_major, bool weighted, bool upper_only)
+{
+    const layout plain = {.on_device = true};
+    const view weights = random_matrix(STRIA_DOUBLE, values.rows, 1);
+    const view largest = zeros(STRIA_DOUBLE, values.cols, 1);
+    const view sum = zeros(STRIA_DOUBLE, values.cols, 1);
+
+    for (int64_t i = 0; i < values.rows; i++)
+        put(weights, i, 0, weighted ? 1.5 + get(weights, i, 0) : 1);
+    for (int64_t j = 0; j < values.cols; j++)
+        for (int64_t i = 0; i < (upper_only ? least(j + 1, values.rows) : values.rows); i++) {
+            const double term = creal(get(weights, i, 0)) * modulus(get(values, i, j));
+
+            put(largest, j, 0, worse(creal(get(largest, j, 0)), term));
+            put(sum, j, 0, creal(get(sum, j, 0)) + term);
+        }
+
+    describe("%s%s", weighted ? ", weighted" : "", upper_only ? ", upper only" : "");
+    const array a = make_array("a", values, device_layout(row_major));
+    const array w = make_array("weights", weights, plain);
+    const array got_largest =
+        make_array("largest", random_matrix(STRIA_DOUBLE, values.cols, 1), plain);
+    const array got_sum = make_array("sum", random_matrix(STRIA_DOUBLE, values.cols, 1), plain);
+    column_norms(begin_operations(), a.given,
+                 (norm_request){weighted ? w.given : no_view(), upper_only, got_largest.given,
+                                got_sum.given});
+    end_operations();
+
+    const double limit = 32 * roundoff(values.type) * modulus(get(values, 0, 0));
+    expect_near("largest", fetch(&got_largest), largest, limit);
+    expect_near("sum", fetch(&got_sum), sum, limit * pow((double)values.rows, 1.5));
+    expect_holds(&a, values);
+}
+
+/* The first entry is about as large as any, and sets the scale of the limits. */
+static view norm_operand(shape_case c, double scale)
+{
+    const view values = random_matrix(c.type, c.rows, c.cols);
+
+    put(values, 0, 0, 1);
+    scale_by(values, scale);
+    return values;
+}
+
+static void check_norms(shape_case c)
+{
+    const bool weighted = random_below(2);
+
+    check_norms_of(norm_operand(c, 1), c.row_major, weighted, false);
+    check_norms_of(norm_operand(c, 1), c.row_major, !weighted, true);
+}
+
+static void norms_match_plain_loops(void **state)
+{
+    (void)state;
+    sweep_shapes("column_norms", check_norms);
+}
+
+static void norms_keep_nan_and_infinity(void **state)
+{
+    (void)state;
+    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+        for (unsigned variant = 0; variant < 4; variant++) {
+            const shape_case c = {type, variant & 1U ? 300 : 37, 40, variant & 1U};
+
+            begin_case("column_norms %s with NaN, variant %u", type_name(type), variant);
+            const view values = norm_operand(c, 1);
+            for (int64_t j = 1; j < c.cols; j += 2)
+                put(values, j == 1 ? 0 : random_below(c.rows), j, j % 4 == 1 ? NAN : -INFINITY);
+            check_norms_of(values, c.row_major, false, variant & 2U);
+        }
+}
+
+static void moduli_neither_overflow_nor_underflow(void **state)
+{
+    (void)state;
+    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+        for (int sign = -1; sign <= 1; sign += 2) {
+            const double scale = pow(is_single(type) ? 1e30 : 1e280, sign);
+
+            begin_case("column_norms %s scaled by %g", type_name(type), scale);
+            check_norms_of(norm_operand((shape_case){type, 45, 7, false}, scale), sign > 0, false,
+                           false);
+        }
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(products_match_plain_loops),
+        cmocka_unit_test(split_products_are_accurate_in_norm),
+        cmocka_unit_test(split_products_take_operands_of_any_scale),
+        cmocka_unit_test(triangles_are_solved_from_their_own_half),
+        cmocka_unit_test(large_triangles_are_solved),
+        cmocka_unit_test(triangles_of_the_back_ends_own_width_are_solved),
+        cmocka_unit_test(norms_match_plain_loops),
+        cmocka_unit_test(norms_keep_nan_and_infinity),
+        cmocka_unit_test(moduli_neither_overflow_nor_underflow),
+    };
+    return run_suite(argc, argv, tests, COUNT_OF(tests));
+}

@@ -1,0 +1,405 @@
+#include "support/checker.h"
+
+#include "core/context.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* Small and unequal, so that small matrices reach every branch of the drivers' recursions. */
+enum { STRIPE_WIDTH = 24, PANEL_WIDTH = 7, TRIANGLE_WIDTH = 10 };
+
+static const int64_t default_capacity = INT64_C(16) << 30;
+
+/* Drivers see `address`, which is mapped with no access. The contents are at `memory`. */
+typedef struct allocation {
+    char *address, *memory;
+    int64_t bytes;
+    struct allocation *next;
+} allocation;
+
+static checker *checker_of(backend *head)
+{
+    return (checker *)head;
+}
+
+static int64_t or_default(int64_t setting, int64_t otherwise)
+{
+    return setting ? setting : otherwise;
+}
+
+__attribute__((format(printf, 3, 4))) static bool require(checker *self, bool holds,
+                                                          const char *format, ...)
+{
+    va_list arguments;
+
+    if (holds)
+        return true;
+    va_start(arguments, format);
+    if (!self->fault[0])
+        (void)vsnprintf(self->fault, sizeof self->fault, format, arguments);
+    va_end(arguments);
+    backend_fail(&self->head, STRIA_DEVICE_ERROR, "%s", self->fault);
+    return false;
+}
+
+/* The link to the allocation that holds `pointer`, or to NULL. */
+static allocation **find(checker *self, const void *pointer)
+{
+    allocation **link = &self->allocations;
+
+    while (*link && (uintptr_t)pointer - (uintptr_t)(*link)->address >= (uintptr_t)(*link)->bytes)
+        link = &(*link)->next;
+    return link;
+}
+
+static bool owns(backend *head, const void *pointer)
+{
+    return *find(checker_of(head), pointer) != NULL;
+}
+
+static int64_t free_bytes(backend *head)
+{
+    const checker *self = checker_of(head);
+    return greatest(or_default(self->settings.capacity, default_capacity) - self->live_bytes, 0);
+}
+
+static void *allocate(backend *head, int64_t bytes)
+{
+    checker *self = checker_of(head);
+
+    if (++self->counts.allocations == self->settings.failing_allocation || bytes > free_bytes(head))
+        return NULL;
+
+    allocation *fresh = malloc(sizeof *fresh);
+    char *address = mmap(NULL, (size_t)bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *memory = self->cpu->ops->allocate(self->cpu, bytes);
+    if (!fresh || address == MAP_FAILED || !memory)
+        abort();
+    memset(memory, 0xff, (size_t)bytes);
+    *fresh = (allocation){address, memory, bytes, self->allocations};
+    self->allocations = fresh;
+    self->live_bytes += bytes;
+    self->counts.peak_bytes = greatest(self->counts.peak_bytes, self->live_bytes);
+    return address;
+}
+
+static void release_memory(backend *head, void *address)
+{
+    checker *self = checker_of(head);
+    allocation **link = find(self, address);
+    allocation *old = *link;
+
+    if (!old || old->address != address) {
+        require(self, false, "release of memory that was not allocated");
+        return;
+    }
+    forget_memory(&self->order, old->address, old->address + old->bytes);
+    self->cpu->ops->release(self->cpu, old->memory);
+    munmap(old->address, (size_t)old->bytes);
+    self->live_bytes -= old->bytes;
+    *link = old->next;
+    free(old);
+}
+
+static void trim(backend *head)
+{
+    backend *cpu = checker_of(head)->cpu;
+    cpu->ops->trim(cpu);
+}
+
+/* Memory that is still allocated is left for the leak checker to find. */
+static void destroy(backend *head)
+{
+    checker *self = checker_of(head);
+
+    self->cpu->ops->destroy(self->cpu);
+    free_ordering(&self->order);
+    free(self);
+}
+
+static void begin(backend *head, const stria_options *options)
+{
+    checker *self = checker_of(head);
+
+    self->in_call = true;
+    start_call(&self->order);
+    self->cpu->status = STRIA_OK;
+    self->cpu->ops->begin(self->cpu, options);
+}
+
+static void end(backend *head)
+{
+    checker *self = checker_of(head);
+    const vector_clock joined = *clock_of(&self->order, QUEUE_UPDATE);
+
+    for (int id = 0; id < QUEUE_COUNT; id++)
+        require(self, joined.done[id] == self->order.queues[id].done[id],
+                "the call ended with queue %d not joined", id);
+    self->cpu->ops->end(self->cpu);
+    self->in_call = false;
+}
+
+static void record(queue q, event_id event)
+{
+    ordering *order = &checker_of(q.backend)->order;
+    order->events[event] = *clock_of(order, q.id);
+}
+
+static void wait_for(queue q, event_id event)
+{
+    checker *self = checker_of(q.backend);
+    const bool drop = ++self->counts.waits == self->settings.dropped_wait;
+
+    merge_clocks(drop ? &self->dropped[q.id] : clock_of(&self->order, q.id),
+                 self->order.events[event]);
+}
+
+static void sync_with(queue q)
+{
+    checker *self = checker_of(q.backend);
+
+    self->counts.syncs++;
+    self->order.host = *clock_of(&self->order, q.id);
+}
+
+/* The queue on which the work is really done. */
+static queue inner(queue q)
+{
+    return (queue){checker_of(q.backend)->cpu, q.id};
+}
+
+static void stamp(queue q, int64_t index)
+{
+    inner(q).backend->ops->stamp(inner(q), index);
+}
+
+static double stamp_seconds(backend *head, int64_t index)
+{
+    backend *cpu = checker_of(head)->cpu;
+    return cpu->ops->stamp_seconds(cpu, index);
+}
+
+/* An operand, which admit() points at the real memory. It is left out if it has no data. */
+typedef struct use {
+    view *operand;
+    bool writes;
+} use;
+
+static bool translate(checker *self, const char *name, view *a)
+{
+    const allocation *holder = *find(self, a->data);
+
+    if (!holder)
+        return require(self, false, "%s was handed host memory", name);
+
+    const int64_t offset = (char *)a->data - holder->address;
+    const int64_t last = (a->rows - 1) * a->row_stride + (a->cols - 1) * a->col_stride;
+    a->data = holder->memory + offset;
+    return require(self, !is_empty(*a), "%s was handed an empty operand", name) &&
+           require(self, offset + (last + 1) * element_size(*a) <= holder->bytes,
+                   "an operand of %s runs past its allocation", name);
+}
+
+/* Checks and logs an operation. Returns whether it is to run. */
+static bool admit(queue q, const char *name, const use uses[MOST_ACCESSES])
+{
+    checker *self = checker_of(q.backend);
+    logged_operation next = {.name = name, .queue = q.id};
+
+    if (!require(self, self->in_call, "%s was queued outside a call", name))
+        return false;
+    for (int i = 0; i < MOST_ACCESSES && uses[i].operand; i++) {
+        if (i > 0 && !uses[i].operand->data)
+            continue;
+        next.accesses[i] = (memory_access){*uses[i].operand, uses[i].writes};
+        if (!translate(self, name, uses[i].operand))
+            return false;
+    }
+
+    const logged_operation *rival = log_operation(&self->order, &next);
+    self->counts.ran_early |= !covers(next.clock, self->dropped[q.id]);
+    if (rival)
+        return require(self, false, "%s on queue %d races with %s on queue %d", name, (int)q.id,
+                       rival->name, (int)rival->queue);
+    if (++self->counts.operations == self->settings.failing_operation)
+        backend_fail(q.backend, STRIA_DEVICE_ERROR, "%s failed, as the test asked", name);
+    return q.backend->status == STRIA_OK;
+}
+
+static void pass_on_error(queue q)
+{
+    const backend *cpu = inner(q).backend;
+
+    if (cpu->status != STRIA_OK)
+        backend_fail(q.backend, cpu->status, "%s", cpu->message);
+}
+
+static bool same_shape(view a, view b)
+{
+    return a.rows == b.rows && a.cols == b.cols;
+}
+
+static void transfer(queue q, view from, view to, transfer_direction direction)
+{
+    checker *self = checker_of(q.backend);
+    const bool down = direction == TO_HOST;
+
+    if (!require(self,
+                 same_shape(from, to) && from.type == to.type && is_column_major(from) &&
+                     is_column_major(to) && !owns(q.backend, down ? to.data : from.data),
+                 "transfer needs a host view and a device view of one shape, type and order") ||
+        !admit(q, "transfer", (use[MOST_ACCESSES]){{down ? &from : &to, !down}}))
+        return;
+    inner(q).backend->ops->transfer(inner(q), from, to, direction);
+    *(down ? &self->counts.downloaded_bytes : &self->counts.uploaded_bytes) +=
+        from.rows * from.cols * element_size(from);
+    if (down)
+        sync_with(q);
+    pass_on_error(q);
+}
+
+static void copy_elements(queue q, view from, view to, const copy_mode *mode)
+{
+    copy_mode how = *mode;
+
+    if (require(checker_of(q.backend), same_shape(from, to), "copy between different shapes") &&
+        admit(
+            q, "copy",
+            (use[]){{&to, true}, {&from, false}, {&how.row_scale, false}, {&how.col_scale, false}}))
+        inner(q).backend->ops->copy(inner(q), from, to, &how);
+    pass_on_error(q);
+}
+
+static void fill(queue q, view a, double on_diagonal)
+{
+    if (admit(q, "fill", (use[MOST_ACCESSES]){{&a, true}}))
+        inner(q).backend->ops->fill(inner(q), a, on_diagonal);
+    pass_on_error(q);
+}
+
+static int64_t stripe_width(backend *head, view remaining, product_kind kind)
+{
+    (void)remaining;
+    (void)kind;
+    return or_default(checker_of(head)->settings.stripe_width, STRIPE_WIDTH);
+}
+
+static int64_t panel_width(backend *head, view panel)
+{
+    const checker *self = checker_of(head);
+
+    return least(or_default(self->settings.panel_width, PANEL_WIDTH),
+                 self->cpu->ops->panel_width(self->cpu, panel));
+}
+
+static int64_t triangle_width(backend *head, view t, view b)
+{
+    const checker *self = checker_of(head);
+
+    return least(or_default(self->settings.triangle_width, TRIANGLE_WIDTH),
+                 self->cpu->ops->triangle_width(self->cpu, t, b));
+}
+
+static void factor_panel(queue q, view a, exchanges chosen, bool pivoting, view zero_pivot)
+{
+    if (require(checker_of(q.backend),
+                a.cols <= least(a.rows, panel_width(q.backend, a)) && chosen.pivots.rows == a.cols,
+                "factor_panel was handed too wide a panel") &&
+        admit(q, "factor_panel",
+              (use[MOST_ACCESSES]){{&a, true}, {&chosen.pivots, true}, {&zero_pivot, true}}))
+        inner(q).backend->ops->factor_panel(inner(q), a, chosen, pivoting, zero_pivot);
+    pass_on_error(q);
+}
+
+static void swap(queue q, view a, exchanges chosen, swap_order order)
+{
+    if (admit(q, "swap_rows", (use[MOST_ACCESSES]){{&a, true}, {&chosen.pivots, false}}))
+        inner(q).backend->ops->swap_rows(inner(q), a, chosen, order);
+    pass_on_error(q);
+}
+
+static void solve(queue q, triangle t, view b)
+{
+    if (require(checker_of(q.backend),
+                t.matrix.rows == b.rows && b.rows <= triangle_width(q.backend, t.matrix, b),
+                "solve_triangle was handed too large a triangle") &&
+        admit(q, "solve_triangle", (use[MOST_ACCESSES]){{&b, true}, {&t.matrix, false}}))
+        inner(q).backend->ops->solve_triangle(inner(q), t, b);
+    pass_on_error(q);
+}
+
+static void multiply(queue q, view a, view b, view c, product_kind kind)
+{
+    if (require(checker_of(q.backend),
+                a.rows == c.rows && a.cols == b.rows && b.cols == c.cols && a.type == c.type &&
+                    b.type == c.type,
+                "subtract_product was handed operands that do not conform") &&
+        admit(q, "subtract_product", (use[MOST_ACCESSES]){{&c, true}, {&a, false}, {&b, false}}))
+        inner(q).backend->ops->subtract_product(inner(q), a, b, c, kind);
+    pass_on_error(q);
+}
+
+static void norms(queue q, view a, const norm_request *request)
+{
+    norm_request wanted = *request;
+
+    if (admit(q, "column_norms",
+              (use[]){{&a, false},
+                      {&wanted.weights, false},
+                      {&wanted.largest, true},
+                      {&wanted.sum, true}}))
+        inner(q).backend->ops->column_norms(inner(q), a, &wanted);
+    pass_on_error(q);
+}
+
+static const backend_ops checker_ops = {
+    .destroy = destroy,
+    .allocate = allocate,
+    .release = release_memory,
+    .free_bytes = free_bytes,
+    .owns = owns,
+    .trim = trim,
+    .begin = begin,
+    .end = end,
+    .record = record,
+    .wait = wait_for,
+    .sync = sync_with,
+    .stamp = stamp,
+    .stamp_seconds = stamp_seconds,
+    .transfer = transfer,
+    .copy = copy_elements,
+    .fill = fill,
+    .factor_panel = factor_panel,
+    .swap_rows = swap,
+    .solve_triangle = solve,
+    .subtract_product = multiply,
+    .column_norms = norms,
+    .stripe_width = stripe_width,
+    .panel_width = panel_width,
+    .triangle_width = triangle_width,
+};
+
+checker *checker_install(stria_context *context)
+{
+    checker *self = calloc(1, sizeof *self);
+
+    if (!self)
+        abort();
+    self->head = (backend){.ops = &checker_ops, .device = STRIA_DEVICE_GPU, .name = "checking"};
+    self->cpu = cpu_backend_create();
+    if (!self->cpu)
+        abort();
+    context->gpu = &self->head;
+    return self;
+}
+
+void checker_reset(checker *self)
+{
+    self->settings = (checker_settings){0};
+    self->counts = (checker_counts){.peak_bytes = self->live_bytes};
+    self->fault[0] = '\0';
+    memset(self->dropped, 0, sizeof self->dropped);
+}
