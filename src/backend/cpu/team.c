@@ -1,6 +1,19 @@
 #include "backend/cpu/team.h"
 
 #include <omp.h>
+#include <pthread.h>
+
+static void dismiss_threads(void)
+{
+    (void)omp_pause_resource_all(omp_pause_soft);
+}
+
+/* After fork(), GNU OpenMP would wait for ever for threads that only the parent has. Dismissed
+ * beforehand, they start again on either side when they are needed. */
+__attribute__((constructor)) static void survive_fork(void)
+{
+    (void)pthread_atfork(dismiss_threads, NULL, NULL);
+}
 
 int team_size(int64_t work, int64_t share)
 {

@@ -1,0 +1,121 @@
+#include "adapters/lapack/session.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Written once, before the first call goes on. */
+static struct {
+    pthread_key_t key;
+    bool has_key;
+    bool verbose;
+    stria_options options;
+} settings = {.options.size = sizeof(stria_options)};
+
+static void ignore_setting(const char *name, const char *text, const char *expected)
+{
+    (void)fprintf(stderr, "stria: ignoring %s=%s: expected %s\n", name, text, expected);
+}
+
+static int64_t read_count(const char *name)
+{
+    const char *text = getenv(name);
+    char *end = NULL;
+
+    if (!text || !*text)
+        return 0;
+    errno = 0;
+
+    const int64_t count = strtoll(text, &end, 10);
+    if (!*end && !errno && count >= 0)
+        return count;
+    ignore_setting(name, text, "a whole number");
+    return 0;
+}
+
+static stria_device read_device(const char *name)
+{
+    const char *text = getenv(name);
+
+    if (!text || !*text || strcmp(text, "auto") == 0)
+        return STRIA_DEVICE_AUTO;
+    if (strcmp(text, "cpu") == 0)
+        return STRIA_DEVICE_CPU;
+    if (strcmp(text, "gpu") == 0)
+        return STRIA_DEVICE_GPU;
+    ignore_setting(name, text, "auto, cpu or gpu");
+    return STRIA_DEVICE_AUTO;
+}
+
+static void end_session(void *state)
+{
+    session *s = state;
+
+    stria_destroy(s->context);
+    free(s->integers);
+    free(s);
+}
+
+/* CUDA does not survive fork(): the child may not even free what the parent had on the GPU. Its new
+ * context finds no usable GPU, if the parent had started CUDA, and stays on the CPU. */
+static void abandon_session(void)
+{
+    (void)pthread_setspecific(settings.key, NULL);
+}
+
+static void read_settings(void)
+{
+    settings.verbose = read_count("STRIA_VERBOSE") != 0;
+    settings.options.stripe_width = read_count("STRIA_STRIPE_WIDTH");
+    settings.options.device = read_device("STRIA_DEVICE");
+    settings.has_key = pthread_key_create(&settings.key, end_session) == 0 &&
+                       pthread_atfork(NULL, NULL, abandon_session) == 0;
+}
+
+static void need_settings(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    (void)pthread_once(&once, read_settings);
+}
+
+session *session_of_thread(void)
+{
+    need_settings();
+    if (!settings.has_key)
+        return NULL;
+
+    session *s = pthread_getspecific(settings.key);
+    if (s)
+        return s;
+    s = calloc(1, sizeof *s);
+    if (!s)
+        return NULL;
+    s->context = stria_create();
+    s->options = settings.options;
+    if (stria_set_options(s->context, &s->options) != STRIA_OK ||
+        pthread_setspecific(settings.key, s) != 0) {
+        end_session(s);
+        return NULL;
+    }
+    return s;
+}
+
+int64_t *session_integers(session *s, int64_t count)
+{
+    if (count > s->capacity) {
+        free(s->integers);
+        s->integers = malloc((size_t)count * sizeof *s->integers);
+        s->capacity = s->integers ? count : 0;
+    }
+    if (!s->integers)
+        stria_fail(s->context, STRIA_OUT_OF_MEMORY, "out of host memory for the pivots");
+    return s->integers;
+}
+
+bool session_is_verbose(void)
+{
+    need_settings();
+    return settings.verbose;
+}
