@@ -1,0 +1,24 @@
+# stria-bench: the public API against cuSOLVER and LAPACKE. Without nvcc it has the CPU cases only.
+
+pkg_check_modules(BENCH_PEERS REQUIRED IMPORTED_TARGET lapacke openblas)
+
+add_executable(stria-bench
+    cases.c
+    cpu_machine.c
+    dense.c
+    families/factor.c
+    families/substitute.c
+    main.c
+    output.c
+    timing.c)
+target_include_directories(stria-bench PRIVATE .)
+target_link_libraries(stria-bench PRIVATE stria PkgConfig::BENCH_PEERS m)
+
+if(STRIA_HAVE_CUDA)
+    target_sources(stria-bench PRIVATE gpu_entries.cu gpu_machine.c)
+    target_link_libraries(stria-bench PRIVATE CUDA::cusolver CUDA::cudart_static)
+    target_compile_definitions(stria-bench PRIVATE STRIA_BENCH_GPU)
+endif()
+
+add_test(NAME bench.cpu COMMAND stria-bench lu/cpu/s/33 lu-row/cpu/z/70 nopivot/cpu/d/65
+         getrs/cpu/c/90 --pad 3 --repeats 1 --profile)

@@ -1,0 +1,75 @@
+/* What a family of benchmark cases is given and what it hands back. */
+#ifndef STRIA_BENCH_BENCH_H
+#define STRIA_BENCH_BENCH_H
+
+#include "machine.h"
+
+#include <stria/stria.h>
+
+#define COUNT_OF(items) ((int)(sizeof(items) / sizeof((items)[0])))
+
+/* The command line. */
+typedef struct settings {
+    bool json, profile, no_baseline;
+    int64_t repeats; /* 0: as many as the case's length calls for */
+    int64_t padding; /* of the leading dimension */
+    stria_options options;
+} settings;
+
+/* FAMILY/DEVICE/TYPE/N, parsed. */
+typedef struct bench_case {
+    const char *name;
+    const struct family *family;
+    stria_device device;
+    stria_type type;
+    int64_t n;
+
+    const settings *settings;
+    const machine *machine;
+    stria_context *context;
+} bench_case;
+
+typedef struct measurement {
+    const char *name;
+    double seconds;
+    double error; /* normwise backward error */
+    bool correct;
+} measurement;
+
+typedef struct result {
+    measurement ours;
+    measurement baseline; /* the peer at its best; it has no name if none ran */
+    double flops;         /* of one run */
+    int64_t extra_bytes;  /* of GPU memory that our side took */
+    stria_profile profile;
+    char note[512];
+} result;
+
+typedef struct family {
+    const char *name;
+    void (*run)(const bench_case *c, result *out);
+    const char *const *samples; /* the cases that a prefix stands for, ending with NULL */
+} family;
+
+extern const family lu_family, lu_row_family, nopivot_family, getrs_family;
+
+/* Every family, ending with NULL. */
+extern const family *const families[];
+
+/* Fills in the name, family, device, type and n, if `name` is a whole case. */
+bool parse_case(const char *name, bench_case *c);
+
+/* One side of a case. `prepare` may be NULL, and is not timed. `run` returns whether it worked. */
+typedef struct timed_work {
+    void (*prepare)(void *data);
+    bool (*run)(void *data);
+    void *data;
+} timed_work;
+
+/* The median time of `repeats` runs, or NaN if one fails. Zero repeats are at least three, and as
+ * many more as fit in a tenth of a second. The caller warms up. */
+double median_seconds(const machine *on, timed_work work, int64_t repeats);
+
+void print_result(const bench_case *c, const result *r);
+
+#endif
