@@ -23,7 +23,8 @@ extern "C" {
  * STRIA_SINGULAR; but a call that does not wait, as `zero_pivot` is in GPU memory too, cannot know
  * and returns STRIA_OK.
  *
- * After STRIA_CANCELLED or STRIA_DEVICE_ERROR the contents of `a` are unspecified. */
+ * After STRIA_BAD_ARGUMENT nothing has changed; nor, after STRIA_OUT_OF_MEMORY on the GPU, have
+ * arrays in host memory. After any other failure the contents of `a` are unspecified. */
 STRIA_API stria_status stria_lu_factor(stria_context *context, stria_matrix a, int64_t *pivots,
                                        int64_t *zero_pivot);
 

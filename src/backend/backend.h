@@ -35,7 +35,7 @@ typedef enum event_id {
 typedef struct backend backend;
 
 typedef struct queue {
-    backend *backend;
+    struct backend *backend;
     queue_id id;
 } queue;
 

@@ -114,6 +114,7 @@ queue begin_call(stria_context *context, backend *engine)
 {
     context->message[0] = '\0';
     engine->status = STRIA_OK;
+    apply_budget(context, context->cpu);
     apply_budget(context, engine);
     engine->ops->begin(engine, &context->options);
     if (context->options.profile)

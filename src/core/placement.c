@@ -65,10 +65,9 @@ static bool suits_gpu(stria_context *context, job work, placement *chosen)
     return work.gpu_bytes <= available;
 }
 
-stria_status place(stria_context *context, job work, operand *const operands[], int count,
-                   placement *chosen)
+stria_status place(stria_context *context, stria_device device, job work, operand *const operands[],
+                   int count, placement *chosen)
 {
-    const stria_device device = context->options.device;
     const stria_status status = locate(context, device, operands, count);
     bool use_gpu = device == STRIA_DEVICE_GPU;
 

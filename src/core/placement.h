@@ -25,9 +25,9 @@ typedef struct placement {
     char fallback[160]; /* why a job that suits the GPU is on the CPU, or "" */
 } placement;
 
-/* Locates the operands and picks the back end, as the `device` option says. */
-stria_status place(stria_context *context, job work, operand *const operands[], int count,
-                   placement *chosen);
+/* Locates the operands and picks the back end, as `device` says. */
+stria_status place(stria_context *context, stria_device device, job work, operand *const operands[],
+                   int count, placement *chosen);
 
 /* Whether the back end of `q` can work on the operand where it is. */
 bool is_resident(queue q, const operand *x);

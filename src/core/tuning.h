@@ -10,4 +10,10 @@
 /* Right-hand sides from which solving with factors in host memory repays moving them. */
 #define GPU_RIGHT_SIDES 128
 
+/* Mixed precision pays from this many rows (half as many if complex), and for up to one right-hand
+ * side in every MIXED_ROWS_PER_SIDE rows. */
+#define MIXED_ROWS_GPU 16384
+#define MIXED_ROWS_CPU 3072
+#define MIXED_ROWS_PER_SIDE 256
+
 #endif

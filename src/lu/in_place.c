@@ -70,7 +70,7 @@ stria_status stria_lu_factor(stria_context *context, stria_matrix a, int64_t *pi
     staging *room = staging_of(context);
     if (!room)
         return STRIA_OUT_OF_MEMORY;
-    stria_status status = place(context, factor_job(context, room, a),
+    stria_status status = place(context, context->options.device, factor_job(context, room, a),
                                 (operand *[]){&matrix, &exchanged, &zero}, 3, &where);
     if (status != STRIA_OK)
         return status;
@@ -134,7 +134,7 @@ stria_status stria_lu_solve(stria_context *context, stria_operation operation, s
     staging *room = staging_of(context);
     if (!room)
         return STRIA_OUT_OF_MEMORY;
-    const stria_status status = place(context, solve_job(lu, b),
+    const stria_status status = place(context, context->options.device, solve_job(lu, b),
                                       (operand *[]){&factors, &exchanged, &right_side}, 3, &where);
     if (status != STRIA_OK)
         return status;

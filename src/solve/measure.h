@@ -1,0 +1,29 @@
+/* Norms, brought to the host. */
+#ifndef STRIA_SOLVE_MEASURE_H
+#define STRIA_SOLVE_MEASURE_H
+
+#include "solve/system.h"
+
+/* One figure for each column, valid until the next measurement. Both are NULL after a failure. */
+typedef struct column_figures {
+    const double *largest, *sum;
+} column_figures;
+
+/* Of weights(i) |a(i, j)|; `weights` may have no data. */
+column_figures measure_columns(linear_system *s, view a, view weights);
+
+/* The largest modulus in `a`, or in its upper triangle. NaN if there is one, or after a failure. */
+double largest_entry(linear_system *s, view a, bool upper_only);
+
+/* The same as measure_columns() with no weights, but NaN or Inf makes the call fail with the
+ * position of the first one. */
+column_figures measure_finite(linear_system *s, const char *name, view a);
+
+/* The largest of `count` figures, or NaN if there is one. */
+double largest_of(const double *figures, int64_t count);
+
+/* A column of the back end as complex doubles on the host, valid until the next one is asked for;
+ * NULL after a failure. */
+double _Complex *fetch_vector(linear_system *s, view x);
+
+#endif

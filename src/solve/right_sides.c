@@ -1,0 +1,144 @@
+/* The right-hand sides, a block at a time: into the scaled system, through refinement, and out. */
+#include "backend/queue.h"
+#include "core/context.h"
+#include "solve/forward_error.h"
+#include "solve/measure.h"
+
+#include <inttypes.h>
+
+/* A block is wide enough for efficient products, and no wider than its working copies need be. */
+enum { BLOCK_ENTRIES = 1 << 22, NARROWEST_BLOCK = 512 };
+
+enum { SHRINK, RESTORE, GIVEN_NORM, FIGURE_COUNT };
+
+typedef struct task {
+    linear_operator op;
+    bool conjugate; /* A^H X = B is solved as A^T conj(X) = conj(B) */
+    view b, x;
+    mirror figures; /* for each column of the present block */
+    envelope widest;
+    double error;
+    int64_t steps;
+} task;
+
+/* R B for the columns in `range`, each scaled by a power of two to a norm near 1. */
+static view scale_in(task *t, span range)
+{
+    linear_system *s = t->op.system;
+    const view scaled = room_for(s->q, &s->memory, ROOM_B, t->x.type, t->x.rows, length(range));
+    const view given = t->b.data ? columns(t->b, range) : scaled;
+
+    t->figures =
+        mirror_for(s->q, &s->memory, MIRROR_COLUMNS, STRIA_DOUBLE, length(range), FIGURE_COUNT);
+    if (!t->b.data) {
+        set_zero(s->q, scaled);
+        set_identity(s->q, rows(scaled, range));
+    }
+
+    const double *norms = measure_columns(s, given, no_view()).largest;
+    for (int64_t j = 0; norms && j < given.cols; j++)
+        host_column(t->figures, GIVEN_NORM)[j] = norms[j];
+    if (s->report.equilibrated)
+        norms = measure_columns(s, given, t->op.left.forward).largest;
+    for (int64_t j = 0; norms && j < given.cols; j++) {
+        host_column(t->figures, SHRINK)[j] = normalizer(norms[j]);
+        host_column(t->figures, RESTORE)[j] = 1 / normalizer(norms[j]);
+    }
+    publish(s->q, t->figures);
+    copy_as(
+        s->q, given, scaled,
+        (copy_mode){t->op.left.forward, column(t->figures.shared, SHRINK), t->conjugate, false});
+    return scaled;
+}
+
+/* Stores X = C Y, and returns the backward error of what was stored. */
+static double scale_out(const task *t, span range, refinement *block)
+{
+    linear_system *s = t->op.system;
+    const view x = columns(t->x, range);
+    const double smallest_normal = is_single(x.type) ? FLT_MIN : DBL_MIN;
+    bool underflowed = false;
+    bool vanished = false;
+
+    copy_as(
+        s->q, block->y, x,
+        (copy_mode){t->op.right.forward, column(t->figures.shared, RESTORE), t->conjugate, false});
+
+    const double *norms = measure_columns(s, x, no_view()).largest;
+    for (int64_t j = 0; norms && j < x.cols; j++) {
+        const bool wanted = host_column(t->figures, GIVEN_NORM)[j] > 0;
+
+        if (!isfinite(norms[j]))
+            backend_fail(s->q.backend, STRIA_NON_FINITE,
+                         "the solution for right-hand side %" PRId64 " overflows",
+                         range.begin + j + 1);
+        underflowed |= wanted && norms[j] < smallest_normal;
+        vanished |= wanted && norms[j] == 0;
+    }
+    if (underflowed) { /* digits that Y had may be lost */
+        copy_as(s->q, x, block->y,
+                (copy_mode){t->op.right.inverse, column(t->figures.shared, SHRINK), t->conjugate,
+                            false});
+        take_residual(&t->op, block);
+    }
+    return vanished ? 1 : unscaled_error(&t->op, block);
+}
+
+/* False if the factors are in low precision and refinement fell short. */
+static bool solve_block(task *t, span range)
+{
+    linear_system *s = t->op.system;
+    refinement block = refine(&t->op, scale_in(t, range));
+
+    if (is_mixed(s) && !(block.error <= tolerated_error(s->a)))
+        return false;
+    t->steps = greatest(t->steps, block.steps);
+    t->error = worse(t->error, scale_out(t, range, &block));
+    if (!s->options->skip_condition)
+        widen_envelope(&t->op, t->widest, &block);
+    return true;
+}
+
+static bool solve_blocks(task *t)
+{
+    linear_system *s = t->op.system;
+    const int64_t count = t->x.cols;
+    const int64_t width = greatest(BLOCK_ENTRIES / t->x.rows, NARROWEST_BLOCK);
+
+    t->widest = start_envelope(s);
+    t->error = 0;
+    t->steps = 0;
+    for (int64_t begin = 0; begin < count && !failed(s->q); begin += width) {
+        const span range = between(begin, least(begin + width, count));
+
+        if (!solve_block(t, range))
+            return false;
+        report_progress(s->options, s->q, "solve", (double)range.end / (double)count);
+    }
+    return true;
+}
+
+void solve_right_sides(linear_system *s, stria_operation operation, view b, view x,
+                       stria_report *report)
+{
+    task t = {.op = operator_of(s, operation != STRIA_PLAIN),
+              .conjugate = operation == STRIA_CONJUGATE_TRANSPOSE,
+              .b = b,
+              .x = x};
+    double forward_error = s->options->skip_condition ? NAN : 0;
+
+    if (!is_empty(x) && !solve_blocks(&t)) {
+        fall_back(s, "mixed precision given up: refinement did not converge");
+        solve_blocks(&t);
+    }
+    if (!is_empty(x) && !s->options->skip_condition)
+        forward_error = bound_forward_error(&t.op, t.widest);
+
+    *report = s->report;
+    report->right_hand_sides = x.cols;
+    if (failed(s->q))
+        return;
+    report->refinement_steps = t.steps;
+    report->backward_error = t.error;
+    report->forward_error = forward_error;
+}

@@ -1,0 +1,31 @@
+/* docs/accuracy.md explains these tests. */
+#include "solve/verdict.h"
+
+#include "core/context.h"
+#include "solve/forward_error.h"
+
+stria_status judge(stria_context *context, view a, const stria_report *figures)
+{
+    const bool solved = figures->right_hand_sides > 0;
+    const double rcond = fmax(figures->rcond, figures->rcond_equilibrated);
+
+    if (solved && !(figures->backward_error <= tolerated_error(a)))
+        return stria_fail(context, STRIA_INACCURATE,
+                          "the backward error is still %.2g after refinement (pivot growth %.2g)",
+                          figures->backward_error, figures->pivot_growth);
+
+    /* A handle that was made without the estimate has none, whatever the options are now. */
+    if (!isnan(rcond) && rcond < epsilon_of(a.type))
+        return stria_fail(context, STRIA_ILL_CONDITIONED,
+                          "a is singular to working precision: its rcond is %.2g", rcond);
+
+    /* Scaling the columns hides unknowns on which B barely depends. This finds them: one rounding
+     * of the data, rather than the many that the bound allows for, would change X entirely. */
+    if (solved && !context->options.skip_condition &&
+        !(figures->forward_error < roundings_in_residual(a.rows)))
+        return stria_fail(context, STRIA_ILL_CONDITIONED,
+                          "the answer is not determined to working precision: its error may be "
+                          "%.2g times its size",
+                          figures->forward_error);
+    return STRIA_OK;
+}

@@ -1,0 +1,60 @@
+#include "solve/workspace.h"
+
+#include "backend/queue.h"
+
+static const char small_purpose[] = "working vectors";
+
+view room_for(queue q, workspace *w, room_id id, stria_type type, int64_t rows, int64_t cols)
+{
+    return reserve(q.backend, &w->rooms[id], type, rows, cols,
+                   id == ROOM_FACTORS ? "the factors" : small_purpose);
+}
+
+mirror mirror_for(queue q, workspace *w, mirror_id id, stria_type type, int64_t rows, int64_t cols)
+{
+    const view shared = reserve(q.backend, &w->mirrors[id], type, rows, cols, small_purpose);
+    mirror m = {shared, shared};
+
+    if (q.backend == w->cpu || failed(q))
+        return m;
+    w->cpu->status = STRIA_OK;
+    m.host = reserve(w->cpu, &w->host_sides[id], type, rows, cols, small_purpose);
+    if (w->cpu->status != STRIA_OK)
+        backend_fail(q.backend, w->cpu->status, "%s", w->cpu->message);
+    return m;
+}
+
+/* On the CPU the two sides are one. */
+bool fetch(queue q, mirror m)
+{
+    if (m.host.data != m.shared.data)
+        download(q, m.shared, m.host);
+    else
+        sync_queue(q);
+    return !failed(q);
+}
+
+void publish(queue q, mirror m)
+{
+    if (m.host.data != m.shared.data)
+        upload(q, m.host, m.shared);
+}
+
+int64_t workspace_bytes(const workspace *w, const backend *owner)
+{
+    int64_t bytes = 0;
+
+    for (int id = 0; id < ROOM_COUNT; id++)
+        bytes += w->rooms[id].owner == owner ? w->rooms[id].bytes : 0;
+    return bytes;
+}
+
+void clear_workspace(workspace *w)
+{
+    for (int id = 0; id < ROOM_COUNT; id++)
+        release(&w->rooms[id]);
+    for (int id = 0; id < MIRROR_COUNT; id++) {
+        release(&w->mirrors[id]);
+        release(&w->host_sides[id]);
+    }
+}
