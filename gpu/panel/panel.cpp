@@ -1,0 +1,75 @@
+// Chooses the panel kernel by the panel's height.
+#include "panel/panel.h"
+
+#include "operations.h"
+#include "tuning.h"
+
+#include <optional>
+
+namespace gpu
+{
+
+namespace
+{
+
+// In a cluster a column costs least with few rows a thread. A grid has the rest of the GPU to draw
+// on, but takes those multiprocessors from the update, so it packs them full.
+std::optional<panel_shape> shape_for(const state &gpu, view a)
+{
+    const int most_rows = a.type == STRIA_FLOAT ? 8 : 4;
+    const bool cluster = !gpu.portable && gpu.cluster_blocks > 0;
+    const int64_t few_blocks = cluster ? tuning::knob("K_CLUSTER", gpu.cluster_blocks) : LARGEST_CLUSTER;
+
+    for (int rows = tuning::knob("K_ROWS", 1); rows <= most_rows; rows *= 2) {
+        const int64_t blocks = pieces(a.rows, int64_t{rows} * PANEL_THREADS);
+        if (blocks <= few_blocks && blocks <= gpu.multiprocessors)
+            return panel_shape{rows, static_cast<int>(blocks), cluster};
+        if (rows == most_rows && blocks <= gpu.multiprocessors)
+            return panel_shape{rows, static_cast<int>(blocks), false};
+    }
+    return std::nullopt;
+}
+
+void factor_column_major(queue q, const panel_job &job)
+{
+    const std::optional<panel_shape> shape = shape_for(state_of(q.backend), job.a);
+
+    if (!shape)
+        factor_in_memory(q, job);
+    else if (is_complex(job.a.type))
+        factor_complex_in_registers(q, job, *shape);
+    else
+        factor_real_in_registers(q, job, *shape);
+}
+
+} // namespace
+
+void factor_panel(queue q, view a, exchanges chosen, bool pivoting, view zero_pivot)
+{
+    panel_job job = {a, static_cast<int64_t *>(chosen.pivots.data), chosen.offset,
+                     static_cast<int64_t *>(zero_pivot.data), pivoting};
+    const copy_mode plain{};
+
+    if (is_column_major(a)) {
+        factor_column_major(q, job);
+        return;
+    }
+
+    // A thread holds a row, so only a column-major panel is read and written in whole lines.
+    void *room = reserve_scratch(q, SCRATCH_PANEL, a.rows * a.cols * element_size(a));
+    if (room == nullptr)
+        return;
+    job.a = packed(room, a.type, a.rows, a.cols);
+    copy(q, a, job.a, &plain);
+    factor_column_major(q, job);
+    copy(q, job.a, a, &plain);
+}
+
+int64_t panel_width(backend *self, view panel)
+{
+    const std::optional<panel_shape> shape = shape_for(state_of(self), panel);
+
+    return shape ? tuning::panel_width(shape->rows_per_thread) : WIDEST_TALL_PANEL;
+}
+
+} // namespace gpu

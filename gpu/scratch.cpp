@@ -1,0 +1,60 @@
+// Device memory that operations keep for themselves.
+#include "state.h"
+
+namespace gpu
+{
+
+namespace
+{
+
+// cudaFree waits for the device, so no queued kernel still uses the memory.
+void release(state &gpu, scratch &room)
+{
+    if (room.data != nullptr)
+        (void)cudaFree(room.data);
+    gpu.allocated -= room.bytes;
+    room = {};
+}
+
+} // namespace
+
+void *reserve_scratch(queue q, scratch_id id, int64_t bytes)
+{
+    state &gpu = state_of(q.backend);
+    scratch &room = lane_of(q).scratches[id];
+
+    if (room.bytes >= bytes)
+        return room.data;
+    release(gpu, room);
+    if (gpu.budget != 0 && gpu.allocated + bytes > gpu.budget) {
+        backend_fail(&gpu, STRIA_OUT_OF_MEMORY,
+                     "out of GPU memory: %.4g MiB of scratch space exceed the budget",
+                     static_cast<double>(bytes) / (1 << 20));
+        return nullptr;
+    }
+    void *data = nullptr;
+    if (!check(&gpu, cudaMalloc(&data, bytes), "allocating scratch space"))
+        return nullptr;
+    room = {data, bytes};
+    gpu.allocated += bytes;
+    return data;
+}
+
+void *zeroed_scratch(queue q, scratch_id id, int64_t bytes)
+{
+    void *data = reserve_scratch(q, id, bytes);
+
+    if (data == nullptr ||
+        !check(q.backend, cudaMemsetAsync(data, 0, bytes, stream_of(q)), "clearing scratch space"))
+        return nullptr;
+    return data;
+}
+
+void release_scratch(state &gpu)
+{
+    for (lane &each : gpu.lanes)
+        for (scratch &room : each.scratches)
+            release(gpu, room);
+}
+
+} // namespace gpu

@@ -1,0 +1,53 @@
+// The GPU back end's block sizes and crossovers, measured on an H100 80GB HBM3 with CUDA 13.0.
+#pragma once
+
+#include "backend/backend.h"
+
+#include <cstdlib>
+
+namespace gpu::tuning
+{
+
+inline int64_t knob(const char *name, int64_t otherwise)
+{
+    const char *text = std::getenv(name);
+    return text != nullptr ? std::atoll(text) : otherwise;
+}
+
+// Wide stripes make the update efficient; narrow ones shorten the chain of panels, which sets the
+// pace once the update no longer hides it.
+inline int64_t stripe_width(view remaining, product_kind kind)
+{
+    const int64_t size = least(remaining.rows, remaining.cols) * (is_complex(remaining.type) ? 2 : 1);
+    (void)kind;
+    if (size >= knob("K_2048", 40000))
+        return 2048;
+    if (size >= knob("K_1024", 20000))
+        return 1024;
+    if (size >= knob("K_512", 8192))
+        return 512;
+    if (size >= knob("K_256", 3072))
+        return 256;
+    return knob("K_LAST", 128);
+}
+
+// Columns that one launch of the register kernel factors.
+inline int64_t panel_width(int rows_per_thread)
+{
+    return rows_per_thread == 1 ? knob("K_LEAF1", 128) : rows_per_thread == 2 ? knob("K_LEAF2", 128) : knob("K_LEAF4", 64);
+}
+
+// Up to this many right-hand sides are solved one at a time, each in one pass over the triangle.
+constexpr int64_t single_vectors = 4;
+
+// A split product repays its conversions when every dimension has this size.
+constexpr int64_t split_rows = 512, split_depth = 256;
+
+// Pageable memory above `relayed_bytes` moves through pinned buffers, two for each thread.
+constexpr int64_t relayed_bytes = 8 << 20, relay_bytes = 2 << 20;
+constexpr unsigned relay_threads = 12;
+
+// cuBLAS's advice for Hopper.
+constexpr size_t blas_workspace_bytes = 32 << 20;
+
+} // namespace gpu::tuning
