@@ -2,3 +2,4 @@
 stria_add_test(movement SOURCES test_movement.c BACKENDS ${STRIA_EVERY_BACKEND})
 stria_add_test(arithmetic SOURCES test_arithmetic.c BACKENDS ${STRIA_EVERY_BACKEND})
 stria_add_test(panel SOURCES test_panel.c BACKENDS ${STRIA_EVERY_BACKEND})
+stria_add_test(checker SOURCES test_checker.c BACKENDS checking)

@@ -402,4 +402,6 @@ void checker_reset(checker *self)
     self->counts = (checker_counts){.peak_bytes = self->live_bytes};
     self->fault[0] = '\0';
     memset(self->dropped, 0, sizeof self->dropped);
+    for (int id = 0; id < QUEUE_COUNT; id++)
+        merge_clocks(&self->order.host, self->order.queues[id]);
 }

@@ -42,7 +42,7 @@ typedef struct checker {
 /* Makes a new checker the context's GPU. The context destroys it. */
 checker *checker_install(stria_context *context);
 
-/* Clears the settings, the counts and the fault. */
+/* Clears the settings, the counts and the fault, and waits for every queue. */
 void checker_reset(checker *self);
 
 #endif

@@ -31,9 +31,14 @@ static inline scalar scalar_of(double re, double im)
     return __builtin_complex(re, im);
 }
 
+/* cabs() is slow, and needed only where the squares leave the normal range. */
 static inline double modulus(scalar z)
 {
-    return cimag(z) == 0 ? fabs(creal(z)) : cabs(z);
+    if (cimag(z) == 0)
+        return fabs(creal(z));
+
+    const double square = creal(z) * creal(z) + cimag(z) * cimag(z);
+    return isnormal(square) ? sqrt(square) : cabs(z);
 }
 
 /* The larger of two errors; NaN is the largest. */

@@ -280,3 +280,11 @@ int run_suite(int argc, char **argv, const struct CMUnitTest *tests, int count)
     stria_destroy(rig.context);
     return status;
 }
+
+int run_checker_suite(int argc, char **argv, const struct CMUnitTest *tests, int count)
+{
+    if (argc > 1 && strcmp(argv[1], "checking") == 0)
+        return run_suite(argc, argv, tests, count);
+    (void)fprintf(stderr, "arguments: checking [PART_OF_A_TEST_NAME]\n");
+    return EXIT_USAGE;
+}

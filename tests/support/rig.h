@@ -26,8 +26,9 @@ typedef struct test_rig {
 
 extern test_rig rig;
 
-/* A suite's main function. */
+/* A suite's main function; the second is for one that needs the checking back end. */
 int run_suite(int argc, char **argv, const struct CMUnitTest *tests, int count);
+int run_checker_suite(int argc, char **argv, const struct CMUnitTest *tests, int count);
 
 /* Another context on the back end under test, with the rig's options. */
 stria_context *new_context(void);
