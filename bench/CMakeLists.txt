@@ -7,6 +7,7 @@ add_executable(stria-bench
     cpu_machine.c
     dense.c
     families/factor.c
+    families/solve.c
     families/substitute.c
     main.c
     output.c
@@ -21,4 +22,5 @@ if(STRIA_HAVE_CUDA)
 endif()
 
 add_test(NAME bench.cpu COMMAND stria-bench lu/cpu/s/33 lu-row/cpu/z/70 nopivot/cpu/d/65
-         getrs/cpu/c/90 --pad 3 --repeats 1 --profile)
+         getrs/cpu/c/90 checked/cpu/d/50 mixed/cpu/z/80 host/cpu/d/40
+         --pad 3 --repeats 1 --profile)

@@ -52,6 +52,7 @@ typedef struct family {
 } family;
 
 extern const family lu_family, lu_row_family, nopivot_family, getrs_family;
+extern const family checked_family, mixed_family, host_family;
 
 /* Every family, ending with NULL. */
 extern const family *const families[];
