@@ -1,0 +1,161 @@
+/* Matrix files: libstria_io, a library of its own beside libstria.
+ *
+ * A path is a file's name, "FILE:NAME" for one variable of a container (.npz, .mat, HDF5), or "-"
+ * for standard input or output. Matrices are in host memory, in either order. Failures leave a
+ * message on the context that names the file and the line or byte. Long calls report to the
+ * context's progress callback, which can cancel them. Destroy readers and writers before their
+ * context. Nothing depends on the process's locale. */
+#ifndef STRIA_IO_H
+#define STRIA_IO_H
+
+#include "stria/context.h"
+#include "stria/matrix.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum stria_format {
+    STRIA_FORMAT_AUTO = 0, /* for a writer: by the path's extension */
+    STRIA_FORMAT_MATRIX_MARKET = 1,
+    STRIA_FORMAT_NPY = 2,
+    STRIA_FORMAT_NPZ = 3, /* read only */
+    STRIA_FORMAT_MAT = 4,
+    STRIA_FORMAT_HDF5 = 5,
+    STRIA_FORMAT_TEXT = 6, /* a row a line, as in CSV */
+    STRIA_FORMAT_RAW = 7   /* elements and nothing else */
+} stria_format;
+
+/* How the elements follow each other in a file. */
+typedef enum stria_order {
+    STRIA_ORDER_ANY = 0,
+    STRIA_ORDER_ROWS = 1,   /* row after row, as in C */
+    STRIA_ORDER_COLUMNS = 2 /* column after column, as in Fortran */
+} stria_order;
+
+/* What reading a block costs. Every reader can give every block. */
+typedef enum stria_access {
+    STRIA_ACCESS_RANDOM = 1,     /* about the block's own size */
+    STRIA_ACCESS_SEQUENTIAL = 2, /* the same for successive blocks of whole rows or columns, in the
+                                    file's order; going back starts from the top of the file */
+    STRIA_ACCESS_WHOLE = 3       /* a pass over the file for each block */
+} stria_access;
+
+/* The decimal mark of delimited text. */
+typedef enum stria_decimal {
+    STRIA_DECIMAL_AUTO = 0,
+    STRIA_DECIMAL_POINT = 1,
+    STRIA_DECIMAL_COMMA = 2,
+    STRIA_DECIMAL_PREFER_COMMA = 3 /* as AUTO, but a comma where the file could mean either */
+} stria_decimal;
+
+/* The array in a file. Start from `{.size = sizeof(stria_array)}`.
+ *
+ * A vector is a matrix of one column. An array of shape (count, rows, cols) is read and written
+ * as its matrices stacked on each other: count * rows rows of cols elements. */
+typedef struct stria_array {
+    size_t size;
+    stria_format format;
+    stria_type type; /* single precision stays single; integers and booleans are STRIA_DOUBLE */
+    stria_order order;
+    int dimensions; /* 1, 2 or 3; a writer takes 0 as 2 */
+    int64_t count;  /* 1 unless there are three dimensions */
+    int64_t rows, cols;
+
+    /* Only a reader sets these, and a writer ignores them. */
+    stria_access access;
+    stria_decimal decimal; /* the mark that delimited text was seen to use, or AUTO */
+    char stored[96];       /* in words: "coordinate real symmetric", "big-endian int32" */
+    char variable[256];    /* the variable of a container, or "" */
+    char note[512];        /* what was skipped or assumed, for the user to see, or "" */
+} stria_array;
+
+/* Start from `{.size = sizeof(stria_read_options)}`: zero is the default of every other field. */
+typedef struct stria_read_options {
+    size_t size;
+    stria_decimal decimal;
+
+    /* With `raw_dimensions` from 1 to 3, a file that is neither text nor of a known format is raw
+     * binary. The last length may be 0, for as much as the file holds. `raw_type` is "float",
+     * "double" (also for NULL), "complex-float", "complex-double", or a NumPy type such as "int32"
+     * or ">f8". A matrix needs `raw_order`. */
+    int raw_dimensions;
+    int64_t raw_shape[3];
+    const char *raw_type;
+    stria_order raw_order;
+
+    /* Called for each variable of a container while it is opened, even if none is then chosen. */
+    void (*visit)(void *data, const char *variable, const char *description);
+    void *visit_data;
+} stria_read_options;
+
+typedef struct stria_reader stria_reader;
+typedef struct stria_writer stria_writer;
+
+/* A stable lower-case name: "matrix_market", "npy", "npz", "mat", "hdf5", "text" or "raw". */
+STRIA_API const char *stria_format_name(stria_format format);
+
+/* Reads a whole matrix or vector as `type`, or as the file's own type if that is 0. The caller
+ * passes `matrix->data` to free(); after a failure it is NULL. */
+STRIA_API stria_status stria_read_matrix(stria_context *context, const char *path, stria_type type,
+                                         stria_matrix *matrix);
+
+/* Writes a matrix in the format that the path's extension names, whole or not at all. */
+STRIA_API stria_status stria_write_matrix(stria_context *context, const char *path,
+                                          stria_matrix matrix);
+
+/* Opens a file, finds its format from its content, and reads its header; delimited text has none,
+ * and is scanned once. A pipe is first copied to a temporary file. `options` may be NULL.
+ *
+ * A container with several numeric variables needs "FILE:NAME": without a name the result is
+ * STRIA_BAD_ARGUMENT, and the message lists them. After a failure `*reader` is NULL. */
+STRIA_API stria_status stria_reader_open(stria_context *context, const char *path,
+                                         const stria_read_options *options, stria_reader **reader);
+
+/* Fills `array`, whose `size` the caller has set. */
+STRIA_API stria_status stria_reader_describe(stria_reader *reader, stria_array *array);
+
+/* Fills `matrix`, which has the array's shape and any floating type. Reading is fastest in the
+ * file's own order. Complex numbers need a complex matrix, and a finite number that the type
+ * cannot hold is an error. After a failure the contents of `matrix` are unspecified. */
+STRIA_API stria_status stria_reader_read(stria_reader *reader, stria_matrix matrix);
+
+/* Likewise for the block whose first element is (row, col), counted from zero. */
+STRIA_API stria_status stria_reader_read_block(stria_reader *reader, int64_t row, int64_t col,
+                                               stria_matrix block);
+
+/* Goes through a file that has to be parsed or decompressed, keeping nothing, to find its faults.
+ */
+STRIA_API stria_status stria_reader_check(stria_reader *reader);
+
+/* NULL is allowed. */
+STRIA_API void stria_reader_destroy(stria_reader *reader);
+
+/* Says whether a writer could make this file, leaving nothing behind: call it before long work.
+ * `array` may be NULL if the shape is not yet known. */
+STRIA_API stria_status stria_check_output(stria_context *context, const char *path,
+                                          const stria_array *array);
+
+/* Starts a file for `array`. Nothing appears under `path`, and an older file there is untouched,
+ * until stria_writer_commit() succeeds. A pipe or a device is written to directly.
+ *
+ * Most formats dictate their order, so on return `array->format` and `array->order` say what will
+ * be written. After a failure `*writer` is NULL. */
+STRIA_API stria_status stria_writer_open(stria_context *context, const char *path,
+                                         stria_array *array, stria_writer **writer);
+
+/* Adds the next whole rows, or for STRIA_ORDER_COLUMNS the next whole columns. `block` has the
+ * array's type, and either order in memory. After a failure the writer can only be destroyed. */
+STRIA_API stria_status stria_writer_append(stria_writer *writer, stria_matrix block);
+
+/* Once every element has been appended, flushes the file to the disk and gives it its name. */
+STRIA_API stria_status stria_writer_commit(stria_writer *writer);
+
+/* Discards the file unless it was committed. NULL is allowed. */
+STRIA_API void stria_writer_destroy(stria_writer *writer);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

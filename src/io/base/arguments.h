@@ -1,0 +1,29 @@
+/* Checks of what callers pass to readers and writers. */
+#ifndef STRIA_IO_BASE_ARGUMENTS_H
+#define STRIA_IO_BASE_ARGUMENTS_H
+
+#include "io/base/job.h"
+
+/* The stated limits: the length of one dimension, and the elements of one array. */
+#define LONGEST_DIMENSION (INT64_C(1) << 36)
+#define MOST_ELEMENTS (INT64_C(1) << 56)
+
+bool is_floating(stria_type type);
+bool is_complex(stria_type type);
+bool check_block(job *work, stria_matrix block);
+bool check_limits(job *work, stria_status status, const stria_array *array);
+
+/* Copies between two structs that begin with their sizes; the fields that `from` lacks stay. */
+bool copy_sized(job *work, const char *name, void *to, const void *from);
+
+static inline int64_t stacked_rows(const stria_array *array)
+{
+    return array->count * array->rows;
+}
+
+static inline int64_t element_count(const stria_array *array)
+{
+    return stacked_rows(array) * array->cols;
+}
+
+#endif

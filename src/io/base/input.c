@@ -1,0 +1,154 @@
+#include "io/base/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool has_suffix(const char *text, const char *suffix)
+{
+    const size_t length = strlen(text);
+
+    return length >= strlen(suffix) && strcasecmp(text + length - strlen(suffix), suffix) == 0;
+}
+
+bool write_fully(job *work, int descriptor, const void *bytes, int64_t size)
+{
+    for (int64_t done = 0; done < size;) {
+        const ssize_t count = write(descriptor, (const char *)bytes + done, (size_t)(size - done));
+
+        if (count < 0 && errno != EINTR)
+            return false;
+        done += larger(count, 0);
+        if (done < size && !proceed(work, 0, 0))
+            return false;
+    }
+    return true;
+}
+
+static int create_temporary(job *work, char path[PATH_MAX])
+{
+    const char *folder = secure_getenv("TMPDIR");
+
+    (void)snprintf(path, PATH_MAX, "%s/stria-XXXXXX", folder && *folder ? folder : "/tmp");
+
+    const int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor < 0)
+        fail_system(work, STRIA_IO_ERROR, "make a temporary copy in TMPDIR");
+    return descriptor;
+}
+
+/* Copies what is left of `from`. */
+static bool copy_rest(job *work, int from, int to)
+{
+    char buffer[1 << 15];
+
+    while (proceed(work, 0, 0)) {
+        const ssize_t count = read(from, buffer, sizeof buffer);
+
+        if (count == 0)
+            return true;
+        if (count < 0 && errno != EINTR)
+            return fail_system(work, STRIA_IO_ERROR, "read");
+        if (!write_fully(work, to, buffer, count))
+            return fail_system(work, STRIA_IO_ERROR, "write a temporary copy in TMPDIR");
+    }
+    return false;
+}
+
+/* Text is read twice and containers at random, which a pipe does not allow. */
+static bool replace_by_copy(job *work, input *file)
+{
+    char path[PATH_MAX];
+    const int copy = create_temporary(work, path);
+
+    if (copy < 0)
+        return false;
+    unlink(path);
+
+    const bool copied = copy_rest(work, file->descriptor, copy);
+    close(file->descriptor);
+    file->descriptor = copy;
+    file->size = lseek(copy, 0, SEEK_END);
+    file->path = NULL;
+    return copied;
+}
+
+bool with_input_path(job *work, const input *file, bool (*use)(void *data, const char *path),
+                     void *data)
+{
+    char path[PATH_MAX];
+
+    if (file->path)
+        return use(data, file->path);
+
+    const int copy = create_temporary(work, path);
+    if (copy < 0)
+        return false;
+    lseek(file->descriptor, 0, SEEK_SET);
+
+    const bool used = copy_rest(work, file->descriptor, copy) && use(data, path);
+    close(copy);
+    unlink(path);
+    return used;
+}
+
+static bool names_a_file(const char *path)
+{
+    return strcmp(path, "-") == 0 || access(path, F_OK) == 0;
+}
+
+/* Cuts `text` after the longest beginning that names a file. A colon may be part of either. */
+static const char *cut_variable(char *text)
+{
+    if (names_a_file(text))
+        return NULL;
+    for (size_t i = strlen(text); i-- > 0;) {
+        if (text[i] != ':')
+            continue;
+        text[i] = '\0';
+        if (names_a_file(text))
+            return text[i + 1] ? text + i + 1 : NULL;
+        text[i] = ':';
+    }
+    return NULL;
+}
+
+bool open_input(job *work, const char *path, input *file)
+{
+    struct stat status;
+
+    file->path = file->text = strdup(path);
+    file->name = strdup(strcmp(path, "-") == 0 ? "standard input" : path);
+    if (!file->text || !file->name)
+        return fail(work, STRIA_OUT_OF_MEMORY, "out of memory");
+    work->name = file->name;
+    file->variable = cut_variable(file->text);
+
+    const bool is_standard = strcmp(file->path, "-") == 0;
+    file->descriptor = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                   : open(file->path, O_RDONLY | O_CLOEXEC);
+    if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
+        return (errno != EINTR || proceed(work, 0, 0)) && fail_system(work, STRIA_BAD_FILE, "open");
+    if (S_ISDIR(status.st_mode))
+        return malformed(work, "it is a directory, not a file");
+    file->size = status.st_size;
+    if (!S_ISREG(status.st_mode) || lseek(file->descriptor, 0, SEEK_CUR) != 0)
+        return replace_by_copy(work, file);
+    if (is_standard)
+        file->path = NULL;
+    return true;
+}
+
+void close_input(input *file)
+{
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    free(file->name);
+    free(file->text);
+}

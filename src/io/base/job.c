@@ -1,0 +1,59 @@
+#include "io/base/job.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void record_failure(job *work, stria_status status, const char *format, ...)
+{
+    char cause[1024];
+    va_list arguments;
+
+    if (work->status != STRIA_OK)
+        return;
+    va_start(arguments, format);
+    (void)vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    work->status = stria_fail(work->context, status, "%s: %s", work->name, cause);
+}
+
+bool fail_system(job *work, stria_status status, const char *action)
+{
+    char buffer[128];
+
+    return fail(work, status, "cannot %s: %s", action, strerror_r(errno, buffer, sizeof buffer));
+}
+
+void *allocate(job *work, int64_t bytes)
+{
+    void *memory = calloc((size_t)larger(bytes, 1), 1);
+
+    if (!memory)
+        record_failure(work, STRIA_OUT_OF_MEMORY, "out of memory for %" PRId64 " bytes", bytes);
+    return memory;
+}
+
+bool proceed(job *work, int64_t done, int64_t total)
+{
+    stria_options options = {.size = sizeof options};
+    const double fraction = total > 0 ? (double)smaller(done, total) / (double)total : 0;
+
+    if (stria_get_options(work->context, &options) != STRIA_OK || !options.progress ||
+        !options.progress(options.progress_data, work->stage, fraction))
+        return true;
+    return fail(work, STRIA_CANCELLED, "cancelled while %s", work->stage);
+}
+
+void append_text(char *text, size_t size, const char *format, ...)
+{
+    const size_t used = strlen(text);
+    va_list arguments;
+
+    va_start(arguments, format);
+    const int length = vsnprintf(text + used, size - used, format, arguments);
+    va_end(arguments);
+    if (length < 0 || (size_t)length >= size - used)
+        memcpy(text + size - sizeof "...", "...", sizeof "...");
+}

@@ -1,0 +1,21 @@
+/* The elements of a binary array, one after another: the body of .npy and raw files. */
+#ifndef STRIA_IO_BINARY_DENSE_H
+#define STRIA_IO_BINARY_DENSE_H
+
+#include "io/reader.h"
+
+typedef struct dense_body {
+    stream *bytes;
+    encoding stored;
+    int64_t start; /* of the first element */
+    int64_t gap;   /* bytes between one row or column and the next */
+} dense_body;
+
+/* Completes the description of an array whose shape and order are set. Fails if the stream is
+ * too short for it. */
+bool describe_dense(stria_reader *reader, const dense_body *body);
+
+/* A reader's `read`, for a state that begins with a dense_body. */
+bool read_dense(stria_reader *reader, window w);
+
+#endif

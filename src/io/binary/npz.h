@@ -1,0 +1,18 @@
+/* NumPy's .npz: a zip archive of .npy files. */
+#ifndef STRIA_IO_BINARY_NPZ_H
+#define STRIA_IO_BINARY_NPZ_H
+
+#include "io/binary/npy.h"
+
+#include <zip.h>
+
+/* The bytes of a member, or NULL after a failure. Close it before the archive. */
+stream *open_member(job *work, zip_t *archive, int64_t index);
+
+/* Whether scipy.sparse.save_npz wrote the archive. */
+bool holds_sparse_matrix(zip_t *archive);
+
+/* Takes over the archive. */
+bool open_sparse_npz(stria_reader *reader, zip_t *archive);
+
+#endif

@@ -1,0 +1,54 @@
+#include "io/catalog.h"
+
+#include <string.h>
+
+static void describe(variable candidate, char *text, size_t size)
+{
+    text[0] = '\0';
+    for (int i = 0; i < candidate.dimensions; i++)
+        append_text(text, size, "%" PRId64 " %s", candidate.shape[i],
+                    i + 1 < candidate.dimensions ? "x " : "");
+    append_text(text, size, "%s", candidate.type);
+}
+
+bool offer_variable(catalog *self, variable candidate)
+{
+    stria_reader *reader = self->reader;
+    const char *wanted = reader->file.variable;
+    char description[sizeof self->description];
+
+    describe(candidate, description, sizeof description);
+    append_text(self->list, sizeof self->list, "%s%s (%s)", self->list[0] ? ", " : "",
+                candidate.name, description);
+    if (reader->options.visit)
+        reader->options.visit(reader->options.visit_data, candidate.name, description);
+
+    /* HDF5's names may be given from the root: /group/A. */
+    const bool matches =
+        wanted ? strcmp(wanted + (*wanted == '/'), candidate.name) == 0 : candidate.is_numeric;
+    if (!matches || self->matches++ > 0)
+        return false;
+    self->is_numeric = candidate.is_numeric;
+    memcpy(self->description, description, sizeof description);
+    append_text(reader->array.variable, sizeof reader->array.variable, "%s", candidate.name);
+    return true;
+}
+
+bool settle_catalog(const catalog *self)
+{
+    job *work = &self->reader->work;
+    const char *wanted = self->reader->file.variable;
+    const char *list = self->list[0] ? self->list : "nothing";
+
+    if (self->matches == 0 && wanted)
+        return malformed(work, "there is no variable \"%s\"; the file holds %s", wanted, list);
+    if (self->matches == 0)
+        return malformed(work, "there is no numeric matrix; the file holds %s", list);
+    if (self->matches > 1 && !wanted)
+        return fail(work, STRIA_BAD_ARGUMENT, "choose a variable, as in %s:%s; the file holds %s",
+                    self->reader->file.path ? self->reader->file.path : "-",
+                    self->reader->array.variable, list);
+    if (!self->is_numeric)
+        return malformed(work, "the variable (%s) is not a numeric matrix", self->description);
+    return work->status == STRIA_OK;
+}

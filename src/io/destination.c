@@ -1,0 +1,114 @@
+/* From a path such as "x.mtx.gz" or "results.mat:X" to what is to be written. */
+#include "io/base/input.h"
+#include "io/writer.h"
+
+#include <string.h>
+#include <unistd.h>
+
+typedef struct extension {
+    const char *text;
+    stria_format format;
+    char delimiter;
+} extension;
+
+static const extension extensions[] = {
+    {".npy", STRIA_FORMAT_NPY, 0},          {".mtx", STRIA_FORMAT_MATRIX_MARKET, 0},
+    {".mm", STRIA_FORMAT_MATRIX_MARKET, 0}, {".csv", STRIA_FORMAT_TEXT, ','},
+    {".tsv", STRIA_FORMAT_TEXT, '\t'},      {".txt", STRIA_FORMAT_TEXT, ' '},
+    {".dat", STRIA_FORMAT_TEXT, ' '},       {".mat", STRIA_FORMAT_MAT, 0},
+    {".h5", STRIA_FORMAT_HDF5, 0},          {".hdf5", STRIA_FORMAT_HDF5, 0},
+    {".bin", STRIA_FORMAT_RAW, 0},          {".raw", STRIA_FORMAT_RAW, 0},
+};
+
+static const extension *extension_of(const char *path, const char *after)
+{
+    for (size_t i = 0; i < COUNT_OF(extensions); i++) {
+        char suffix[16] = "";
+
+        append_text(suffix, sizeof suffix, "%s%s", extensions[i].text, after);
+        if (has_suffix(path, suffix))
+            return &extensions[i];
+    }
+    return NULL;
+}
+
+static bool names_variables(stria_format format)
+{
+    return format == STRIA_FORMAT_MAT || format == STRIA_FORMAT_HDF5;
+}
+
+/* Cuts "FILE:NAME" at the colon behind a container's extension. */
+static const char *cut_variable(char *path)
+{
+    for (char *colon = strchr(path, ':'); colon; colon = strchr(colon + 1, ':')) {
+        *colon = '\0';
+
+        const extension *found = extension_of(path, "");
+        if (found && names_variables(found->format))
+            return colon + 1;
+        *colon = ':';
+    }
+    return NULL;
+}
+
+typedef struct neighbours {
+    const char *variable;
+    char other[256];
+} neighbours;
+
+static void find_other(void *data, const char *variable, const char *description)
+{
+    neighbours *found = data;
+
+    (void)description;
+    if (!found->other[0] && strcmp(variable, found->variable + (*found->variable == '/')) != 0)
+        append_text(found->other, sizeof found->other, "%s", variable);
+}
+
+/* "FILE:NAME" looks as if it added a variable, and must not destroy the others instead. */
+static bool check_nothing_is_lost(stria_writer *writer)
+{
+    neighbours found = {writer->variable, ""};
+    const stria_read_options options = {
+        .size = sizeof options, .visit = find_other, .visit_data = &found};
+    stria_reader *reader = NULL;
+
+    if (access(writer->path, F_OK) != 0 || is_direct_output(writer->path))
+        return true;
+    stria_reader_open(writer->work.context, writer->path, &options, &reader);
+    stria_reader_destroy(reader);
+    return !found.other[0] || fail(&writer->work, STRIA_BAD_ARGUMENT,
+                                   "the whole file would be replaced, and its variable \"%s\" "
+                                   "lost: write to a new file",
+                                   found.other);
+}
+
+bool choose_destination(stria_writer *writer, const char *path)
+{
+    stria_format *format = &writer->array.format;
+
+    writer->path = strdup(path);
+    if (!writer->path)
+        return fail(&writer->work, STRIA_OUT_OF_MEMORY, "out of memory");
+    writer->variable = cut_variable(writer->path);
+    writer->work.name = strcmp(path, "-") == 0 ? "standard output" : writer->path;
+    writer->is_compressed = has_suffix(writer->path, ".gz");
+
+    const extension *found = extension_of(writer->path, writer->is_compressed ? ".gz" : "");
+    writer->delimiter = ' ';
+    if (found && found->delimiter)
+        writer->delimiter = found->delimiter;
+    if (*format == STRIA_FORMAT_AUTO && !found && !is_direct_output(writer->path))
+        return fail(&writer->work, STRIA_BAD_ARGUMENT,
+                    "its extension names no format that Stria writes: use .npy, .mtx, .csv, .tsv, "
+                    ".txt, .mat, .h5 or .bin");
+    if (*format == STRIA_FORMAT_AUTO)
+        *format = found ? found->format : STRIA_FORMAT_TEXT;
+    if (names_variables(*format) && (writer->is_compressed || is_direct_output(writer->path)))
+        return fail(&writer->work, STRIA_BAD_ARGUMENT,
+                    "MATLAB and HDF5 files cannot go through gzip or a pipe");
+    if (writer->variable)
+        return check_nothing_is_lost(writer);
+    writer->variable = "X";
+    return true;
+}

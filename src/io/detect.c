@@ -1,0 +1,260 @@
+/* Telling a file's format from its first bytes. */
+#include "io/base/slice.h"
+#include "io/binary/mat4.h"
+#include "io/binary/npy.h"
+#include "io/module.h"
+
+typedef struct head {
+    unsigned char bytes[4096];
+    int64_t size;
+} head;
+
+#define has_magic(start, offset, text) has_bytes(start, offset, text, sizeof(text) - 1)
+
+static bool has_bytes(const head *start, int64_t offset, const char *bytes, size_t size)
+{
+    return start->size >= offset + (int64_t)size && memcmp(start->bytes + offset, bytes, size) == 0;
+}
+
+static slice text_of(const head *start)
+{
+    return (slice){(const char *)start->bytes, (const char *)start->bytes + start->size};
+}
+
+static bool read_head(stria_reader *reader, head *start)
+{
+    start->size =
+        reader->bytes ? stream_read_at(reader->bytes, 0, start->bytes, sizeof start->bytes) : -1;
+    return start->size >= 0;
+}
+
+static bool decompress(stria_reader *reader, head *start)
+{
+    if (has_magic(start, 0, "\x1f\x8b\x08"))
+        reader->bytes = open_gzip_stream(reader->bytes);
+    else if (has_magic(start, 0, "BZh") && has_magic(start, 4, "1AY&SY"))
+        reader->bytes = open_bzip2_stream(reader->bytes);
+    else
+        return true;
+    return read_head(reader, start);
+}
+
+static bool is_printable(unsigned char c)
+{
+    return (c >= ' ' && c < 127) || is_blank((char)c) || c == '\n' || c == '\r';
+}
+
+/* Without a byte-order mark, UTF-16 shows as ASCII and zeros in turn. */
+static bool is_wide_ascii(const head *start, int low)
+{
+    for (int64_t i = 0; i + 1 < smaller(start->size, 64); i += 2)
+        if (!is_printable(start->bytes[i + low]) || start->bytes[i + 1 - low] != 0)
+            return false;
+    return start->size >= 4;
+}
+
+static const char *wide_charset(const head *start)
+{
+    if (has_magic(start, 0, "\xff\xfe\0\0") || has_magic(start, 0, "\0\0\xfe\xff"))
+        return "UTF-32";
+    if (has_magic(start, 0, "\xff\xfe") || has_magic(start, 0, "\xfe\xff"))
+        return "UTF-16";
+    if (is_wide_ascii(start, 0))
+        return "UTF-16LE";
+    return is_wide_ascii(start, 1) ? "UTF-16BE" : NULL;
+}
+
+/* Bytes beyond ASCII are allowed, for labels in any script, unless raw binary is expected. */
+static bool is_text(const head *start, bool is_raw_expected)
+{
+    int64_t foreign = 0;
+
+    for (int64_t i = 0; i < start->size; i++) {
+        if (start->bytes[i] < 128 && !is_printable(start->bytes[i]))
+            return false;
+        foreign += start->bytes[i] >= 128;
+    }
+    return !is_raw_expected || 4 * foreign <= start->size || has_magic(start, 0, "\xef\xbb\xbf");
+}
+
+/* HDF5 allows a block of the user's own, a power of two long, before its signature. */
+static bool is_hdf5(stream *bytes)
+{
+    static const char signature[] = "\x89HDF\r\n\x1a\n";
+    char found[sizeof signature] = {0};
+
+    for (int64_t at = 0; at == 0 || at < bytes->size; at = larger(2 * at, 512))
+        if (stream_read_at(bytes, at, found, sizeof found - 1) > 0 &&
+            memcmp(found, signature, sizeof found) == 0)
+            return true;
+    return false;
+}
+
+static bool is_mat(const head *start, bool is_raw_expected)
+{
+    if (has_magic(start, 124, "\0\x01IM") || has_magic(start, 124, "\x01\0MI") ||
+        has_magic(start, 124, "\0\x02IM") || has_magic(start, 124, "\x02\0MI"))
+        return true;
+    if (is_raw_expected || start->size < MAT4_HEADER + 2 || !mat4_variable_size(start->bytes))
+        return false;
+    return start->bytes[MAT4_HEADER] >= 'A' && start->bytes[MAT4_HEADER] <= 'z';
+}
+
+/* Its third line starts with three letters for the matrix's kind, such as RUA, and its fourth
+ * with a Fortran format. */
+static bool is_harwell_boeing(slice text)
+{
+    const char *starts[4] = {text.first};
+
+    for (int i = 1; i < 4; i++) {
+        const char *end = memchr(starts[i - 1], '\n', (size_t)(text.end - starts[i - 1]));
+
+        if (!end || text.end - end < 5)
+            return false;
+        starts[i] = end + 1;
+    }
+    return is_among(starts[2][0], "RCPIQrcpiq") && is_among(starts[2][1], "SUHZRsuhzr") &&
+           is_among(starts[2][2], "AEae") && starts[2][3] == ' ' &&
+           starts_with(trimmed((slice){starts[3], text.end}), "(");
+}
+
+/* A format that is recognized only to say how to get a matrix out of it. */
+static const char *foreign_format(const head *start)
+{
+    static const struct {
+        const char *magic, *advice;
+    } formats[] = {
+        {"\xd0\xcf\x11\xe0", "an Excel 97 workbook (.xls): save the sheet as CSV"},
+        {"\xfd"
+         "7zXZ",
+         "compressed with xz: pass it through xzcat, and give - as the file"},
+        {"\x28\xb5\x2f\xfd",
+         "compressed with zstd: pass it through zstdcat, and give - as the file"},
+        {"7z\xbc\xaf", "a 7-Zip archive: unpack it first"},
+        {"\x80\x02", "a Python pickle: load it, and save the array with numpy.save"},
+        {"\x80\x03", "a Python pickle: load it, and save the array with numpy.save"},
+        {"\x80\x04\x95", "a Python pickle: load it, and save the array with numpy.save"},
+        {"\x80\x05\x95", "a Python pickle: load it, and save the array with numpy.save"},
+        {"PAR1\x15", "a Parquet table: load it, and save its values with numpy.save"},
+        {"CDF\x01", "a classic netCDF file: convert it to HDF5 with nccopy -k nc4"},
+        {"CDF\x02", "a classic netCDF file: convert it to HDF5 with nccopy -k nc4"},
+        {"Octave-1-", "Octave's binary format: use save -v7"},
+        {"RDX3\n", "an R workspace: export the matrix with write.csv"},
+        {"%PDF-", "a PDF document: export the table as CSV"},
+        {"<?xml", "an XML document: export the table as CSV"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (has_bytes(start, 0, formats[i].magic, strlen(formats[i].magic)))
+            return formats[i].advice;
+    if (has_magic(start, 257, "ustar"))
+        return "a tar archive: unpack it, and give the matrix's own file";
+    if (has_magic(start, 0, "[[") || has_magic(start, 0, "[\n") || has_magic(start, 0, "{"))
+        return "JSON or a printed array: save it with numpy.save or numpy.savetxt";
+    if (is_harwell_boeing(text_of(start)))
+        return "a Harwell-Boeing or Rutherford-Boeing file: convert it to Matrix Market, for "
+               "example with scipy.io.hb_read and scipy.io.mmwrite";
+    return NULL;
+}
+
+/* Without its banner, a list of entries must not pass for a matrix of three columns. */
+static bool is_matrix_market(const stria_reader *reader, const head *start)
+{
+    const char *path = reader->file.path ? reader->file.path : "";
+
+    for (slice text = text_of(start); !is_empty(text); text.first++)
+        if (starts_with(text, "%MatrixMarket") || starts_with(text, "%%Matrix"))
+            return true;
+    return has_suffix(path, ".mtx") || has_suffix(path, ".mtx.gz") || has_suffix(path, ".mtx.bz2");
+}
+
+static stria_format binary_format(const stria_reader *reader, const head *start)
+{
+    if (has_magic(start, 0, NPY_MAGIC))
+        return STRIA_FORMAT_NPY;
+    if (has_magic(start, 0, "PK\x03\x04") || has_magic(start, 0, "PK\x05\x06"))
+        return STRIA_FORMAT_NPZ;
+    if (is_mat(start, reader->options.raw_dimensions > 0))
+        return STRIA_FORMAT_MAT;
+    return is_hdf5(reader->bytes) ? STRIA_FORMAT_HDF5 : STRIA_FORMAT_AUTO;
+}
+
+/* Two bytes of raw binary may happen to be a byte-order mark, so what follows must be text too. */
+static bool widen(stria_reader *reader, head *start)
+{
+    const char *charset = wide_charset(start);
+    head after_mark = {.size = smaller(start->size - 2, 8)};
+
+    if (!charset)
+        return true;
+    memcpy(after_mark.bytes, start->bytes + 2, (size_t)after_mark.size);
+    if (reader->options.raw_dimensions > 0 && !is_wide_ascii(&after_mark, 0) &&
+        !is_wide_ascii(&after_mark, 1))
+        return true;
+    reader->bytes = open_unicode_stream(reader->bytes, charset);
+    return read_head(reader, start);
+}
+
+static bool find_format(stria_reader *reader, stria_format *format)
+{
+    const bool is_raw_expected = reader->options.raw_dimensions > 0;
+    job *work = &reader->work;
+    head start;
+
+    if (!read_head(reader, &start) || !decompress(reader, &start))
+        return false;
+    if (start.size == 0)
+        return malformed(work, "the file is empty");
+    *format = binary_format(reader, &start);
+    if (*format != STRIA_FORMAT_AUTO)
+        return true;
+    if (!widen(reader, &start))
+        return false;
+
+    const char *advice = is_raw_expected ? NULL : foreign_format(&start);
+    if (advice)
+        return fail(work, STRIA_UNSUPPORTED, "it is %s", advice);
+    if (is_text(&start, is_raw_expected))
+        *format = is_matrix_market(reader, &start) ? STRIA_FORMAT_MATRIX_MARKET : STRIA_FORMAT_TEXT;
+    else if (is_raw_expected)
+        *format = STRIA_FORMAT_RAW;
+    else
+        return malformed(work, "it is neither text nor a binary format that Stria knows; for raw "
+                               "binary give --shape, --type and --order");
+    return work->status == STRIA_OK;
+}
+
+static bool open_container(stria_reader *reader, stria_format format)
+{
+    if (!is_seekable(reader->bytes))
+        return fail(&reader->work, STRIA_UNSUPPORTED,
+                    "it is a compressed .npz, .mat or HDF5 file: decompress it first");
+    if (format == STRIA_FORMAT_NPZ)
+        return open_npz(reader);
+
+    const module_format *support = load_module_format(&reader->work, format);
+    return support && support->open(reader);
+}
+
+bool open_any_format(stria_reader *reader)
+{
+    stria_format *format = &reader->array.format;
+
+    if (!find_format(reader, format))
+        return false;
+    if (*format == STRIA_FORMAT_NPZ || *format == STRIA_FORMAT_MAT || *format == STRIA_FORMAT_HDF5)
+        return open_container(reader, *format);
+    if (reader->file.variable)
+        return malformed(&reader->work, "the file holds one array, which has no name: drop \":%s\"",
+                         reader->file.variable);
+    switch (*format) {
+    case STRIA_FORMAT_MATRIX_MARKET:
+        return open_matrix_market(reader);
+    case STRIA_FORMAT_NPY:
+        return open_npy(reader);
+    case STRIA_FORMAT_RAW:
+        return open_raw(reader);
+    default:
+        return open_table(reader);
+    }
+}

@@ -1,0 +1,41 @@
+/* The services that a reader offers to its format. */
+#include "io/reader.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void *attach_format(stria_reader *reader, size_t state_size, bool (*read)(stria_reader *, window),
+                    void (*close)(void *state))
+{
+    reader->read = read;
+    reader->close = close;
+    reader->state = allocate(&reader->work, (int64_t)state_size);
+    return reader->state;
+}
+
+bool set_shape(stria_reader *reader, int dimensions, const int64_t *lengths)
+{
+    stria_array *array = &reader->array;
+
+    if (dimensions > 3)
+        return malformed(&reader->work,
+                         "the array has %d dimensions: a matrix has two, and a batch three",
+                         dimensions);
+    array->dimensions = dimensions > 0 ? dimensions : 1;
+    array->count = dimensions == 3 ? lengths[0] : 1;
+    array->rows = dimensions > 0 ? lengths[dimensions == 3] : 1;
+    array->cols = dimensions > 1 ? lengths[dimensions - 1] : 1;
+    return check_limits(&reader->work, STRIA_BAD_FILE, array);
+}
+
+void add_note(stria_reader *reader, const char *format, ...)
+{
+    char *note = reader->array.note;
+    char remark[sizeof reader->array.note];
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(remark, sizeof remark, format, arguments);
+    va_end(arguments);
+    append_text(note, sizeof remark, "%s%s", note[0] ? "; " : "", remark);
+}

@@ -1,0 +1,287 @@
+/* Reading an HDF5 dataset, a hyperslab at a time. */
+#include "io/base/slice.h"
+#include "io/catalog.h"
+#include "io/module/hdf5_common.h"
+
+#include <stdlib.h>
+
+enum { TILE_BYTES = 16 << 20 };
+
+/* A dataset as its items, rows and columns. */
+enum { ITEM, ROW, COL, AXES };
+
+typedef struct dataset {
+    hid_t id;
+    hid_t memory_type; /* negative if it is not numeric */
+    encoding stored;
+    int dimensions;
+    int64_t shape[H5S_MAX_RANK];
+} dataset;
+
+typedef struct hdf5 {
+    catalog variables;
+    hid_t file;
+    dataset chosen;
+    int64_t chunk[AXES];
+} hdf5;
+
+static void close_dataset(const dataset *set)
+{
+    release_hdf5(set->memory_type);
+    release_hdf5(set->id);
+}
+
+/* Programs agree that a complex number is a pair of floats, but not on their names. */
+static hid_t complex_type_for(hid_t stored, stria_type type)
+{
+    static const char *const names[][2] = {
+        {"r", "i"}, {"re", "im"}, {"real", "imag"}, {"real", "imaginary"}};
+    char *members[] = {H5Tget_member_name(stored, 0), H5Tget_member_name(stored, 1)};
+    hid_t found = -1;
+
+    for (size_t i = 0; i < 2 * COUNT_OF(names) && members[0] && members[1] && found < 0; i++) {
+        const char *real = members[i % 2];
+        const char *imaginary = members[1 - i % 2];
+
+        if (is_word((slice){real, real + strlen(real)}, names[i / 2][0]) &&
+            is_word((slice){imaginary, imaginary + strlen(imaginary)}, names[i / 2][1]))
+            found = hdf5_type_for(type, real, imaginary);
+    }
+    H5free_memory(members[0]);
+    H5free_memory(members[1]);
+    return found;
+}
+
+static void find_type(dataset *set)
+{
+    const hid_t stored = H5Dget_type(set->id);
+    const H5T_class_t class = H5Tget_class(stored);
+
+    set->stored = (encoding){FLOATING, (int)(H5Tget_size(stored) & 0xff), false};
+    if (class == H5T_INTEGER || class == H5T_ENUM) /* h5py's booleans are an enumeration */
+        set->stored.kind = H5Tget_sign(stored) == H5T_SGN_NONE ? UNSIGNED : SIGNED;
+    if (class == H5T_INTEGER || class == H5T_ENUM || class == H5T_FLOAT)
+        set->memory_type = hdf5_type_for(type_for(set->stored), NULL, NULL);
+    if (class == H5T_COMPOUND && H5Tget_nmembers(stored) == 2 &&
+        H5Tget_member_class(stored, 0) == H5T_FLOAT &&
+        H5Tget_member_class(stored, 1) == H5T_FLOAT) {
+        set->stored.kind = COMPLEX;
+        set->memory_type = complex_type_for(stored, type_for(set->stored));
+    }
+    release_hdf5(stored);
+}
+
+static dataset inspect(hid_t id)
+{
+    dataset set = {.id = id, .memory_type = -1};
+    const hid_t space = H5Dget_space(id);
+    hsize_t shape[H5S_MAX_RANK] = {0};
+    const int dimensions = H5Sget_simple_extent_dims(space, shape, NULL);
+
+    set.dimensions = dimensions > 0 ? dimensions : 0;
+    for (int i = 0; i < set.dimensions; i++)
+        set.shape[i] = (int64_t)shape[i];
+    if (dimensions >= 0 && H5Sget_simple_extent_type(space) != H5S_NULL)
+        find_type(&set);
+    release_hdf5(space);
+    return set;
+}
+
+static herr_t offer_link(hid_t group, const char *name, const H5L_info_t *link, void *data)
+{
+    hdf5 *self = data;
+    const bool is_inside = link->type == H5L_TYPE_HARD ||
+                           (link->type == H5L_TYPE_SOFT && self->variables.reader->file.variable);
+    const hid_t id = is_inside ? H5Dopen2(group, name, H5P_DEFAULT) : -1;
+    char type[64] = "";
+
+    if (id < 0)
+        return 0;
+
+    const dataset set = inspect(id);
+    if (set.memory_type >= 0)
+        describe_encoding(set.stored, type, sizeof type);
+    if (offer_variable(&self->variables,
+                       (variable){name, type[0] ? type : "not numeric", set.memory_type >= 0,
+                                  set.dimensions, set.shape}))
+        self->chosen = set;
+    else
+        close_dataset(&set);
+    return 0;
+}
+
+/* The axis that the dataset's first dimension is. */
+static int first_axis(const hdf5 *self)
+{
+    return self->chosen.dimensions == 3 ? ITEM : ROW;
+}
+
+/* Also refuses a contiguous dataset that claims more than the file holds. */
+static bool find_chunk(hdf5 *self, stria_reader *reader)
+{
+    const hid_t properties = H5Dget_create_plist(self->chosen.id);
+    const H5D_layout_t layout = H5Pget_layout(properties);
+    hsize_t chunk[AXES] = {1, 1, 1};
+
+    if (layout == H5D_CHUNKED)
+        H5Pget_chunk(properties, self->chosen.dimensions, chunk + first_axis(self));
+    release_hdf5(properties);
+    for (int axis = 0; axis < AXES; axis++)
+        self->chunk[axis] = larger((int64_t)(chunk[axis] & INT32_MAX), 1);
+    if (layout == H5D_CONTIGUOUS && H5Dget_offset(self->chosen.id) != HADDR_UNDEF &&
+        element_count(&reader->array) > reader->file.size / larger(self->chosen.stored.size, 1))
+        return malformed(&reader->work, "the dataset claims more elements than the file holds");
+    return true;
+}
+
+typedef struct box {
+    int64_t start[AXES], count[AXES];
+} box;
+
+static int64_t volume(const int64_t count[AXES])
+{
+    return count[ITEM] * count[ROW] * count[COL];
+}
+
+static bool read_box(const hdf5 *self, job *work, box part, void *to)
+{
+    const int first = first_axis(self);
+    hsize_t start[AXES];
+    hsize_t count[AXES];
+
+    for (int axis = 0; axis < AXES; axis++) {
+        start[axis] = (hsize_t)part.start[axis];
+        count[axis] = (hsize_t)part.count[axis];
+    }
+
+    const hid_t in_file = H5Dget_space(self->chosen.id);
+    const hid_t in_memory = H5Screate_simple(self->chosen.dimensions, count + first, NULL);
+    const bool is_selected =
+        self->chosen.dimensions == 0 ||
+        H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start + first, NULL, count + first, NULL) >= 0;
+    const bool is_read = (is_selected && H5Dread(self->chosen.id, self->chosen.memory_type,
+                                                 in_memory, in_file, H5P_DEFAULT, to) >= 0) ||
+                         fail_hdf5(work, STRIA_BAD_FILE, "read the dataset");
+    release_hdf5(in_memory);
+    release_hdf5(in_file);
+    return is_read;
+}
+
+static bool store_box(const stria_array *array, const window *w, box part,
+                      const unsigned char *from)
+{
+    const encoding stored = encoding_of(array->type);
+
+    for (int64_t item = 0; item < part.count[ITEM]; item++) {
+        for (int64_t i = 0; i < part.count[ROW]; i++) {
+            const int64_t row = (part.start[ITEM] + item) * array->rows + part.start[ROW] + i;
+
+            if (!store_encoded(w, row, part.start[COL], from, stored, part.count[COL]))
+                return false;
+            from += part.count[COL] * stored.size;
+        }
+    }
+    return true;
+}
+
+/* The smallest box that holds a window. */
+static box box_around(const stria_array *array, const window *w)
+{
+    const int64_t first = w->row / array->rows;
+    const int64_t items = (w->row + w->block.rows - 1) / array->rows - first + 1;
+
+    if (items > 1)
+        return (box){{first, 0, w->col}, {items, array->rows, w->block.cols}};
+    return (box){{first, w->row % array->rows, w->col}, {1, w->block.rows, w->block.cols}};
+}
+
+/* Tiles are whole chunks, as HDF5 decompresses a chunk anew for each read that touches it. */
+static void choose_tile(const hdf5 *self, box all, int64_t most, int64_t tile[AXES])
+{
+    for (int axis = 0; axis < AXES; axis++)
+        tile[axis] = smaller(self->chunk[axis], all.count[axis]);
+    for (int axis = COL; axis >= ITEM; axis--)
+        tile[axis] = smaller(tile[axis] * larger(most / volume(tile), 1), all.count[axis]);
+}
+
+static bool read_tiles(const hdf5 *self, const stria_array *array, const window *w)
+{
+    const int64_t size = (int64_t)stria_type_size(array->type);
+    const box all = box_around(array, w);
+    int64_t tile[AXES];
+    int64_t tiles[AXES];
+
+    choose_tile(self, all, TILE_BYTES / size, tile);
+    for (int axis = 0; axis < AXES; axis++)
+        tiles[axis] = (all.count[axis] + tile[axis] - 1) / tile[axis];
+
+    unsigned char *buffer = allocate(w->work, volume(tile) * size);
+    bool done = buffer != NULL;
+    for (int64_t k = 0; done && k < volume(tiles); k++) {
+        const int64_t index[] = {k / tiles[COL] / tiles[ROW], k / tiles[COL] % tiles[ROW],
+                                 k % tiles[COL]};
+        box part;
+
+        for (int axis = 0; axis < AXES; axis++) {
+            part.start[axis] = all.start[axis] + index[axis] * tile[axis];
+            part.count[axis] = smaller(tile[axis], all.count[axis] - index[axis] * tile[axis]);
+        }
+        done = proceed(w->work, k, volume(tiles)) && read_box(self, w->work, part, buffer) &&
+               store_box(array, w, part, buffer);
+    }
+    free(buffer);
+    return done;
+}
+
+static bool read_hdf5(stria_reader *reader, window w)
+{
+    const hdf5_printer printer = silence_hdf5();
+    const bool done = w.block.rows == 0 || read_tiles(reader->state, &reader->array, &w);
+
+    restore_hdf5(printer);
+    return done;
+}
+
+static void close_hdf5(void *state)
+{
+    const hdf5_printer printer = silence_hdf5();
+    const hdf5 *self = state;
+
+    close_dataset(&self->chosen);
+    release_hdf5(self->file);
+    restore_hdf5(printer);
+}
+
+static bool open_path(void *data, const char *path)
+{
+    hdf5 *self = data;
+    stria_reader *reader = self->variables.reader;
+
+    self->file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    if (self->file < 0)
+        return fail_hdf5(&reader->work, STRIA_BAD_FILE, "open the HDF5 file");
+    if (H5Lvisit(self->file, H5_INDEX_NAME, H5_ITER_INC, offer_link, self) < 0)
+        return fail_hdf5(&reader->work, STRIA_BAD_FILE, "list the HDF5 file");
+    return settle_catalog(&self->variables) &&
+           set_shape(reader, self->chosen.dimensions, self->chosen.shape) &&
+           find_chunk(self, reader);
+}
+
+bool open_hdf5(stria_reader *reader)
+{
+    hdf5 *self = attach_format(reader, sizeof *self, read_hdf5, close_hdf5);
+    stria_array *array = &reader->array;
+
+    if (!self)
+        return false;
+    self->variables.reader = reader;
+
+    const hdf5_printer printer = silence_hdf5();
+    const bool is_open = with_input_path(&reader->work, &reader->file, open_path, self);
+    restore_hdf5(printer);
+    array->type = type_for(self->chosen.stored);
+    array->order = STRIA_ORDER_ROWS;
+    array->access = STRIA_ACCESS_RANDOM;
+    describe_encoding(self->chosen.stored, array->stored, sizeof array->stored);
+    return is_open;
+}

@@ -1,0 +1,29 @@
+/* MATLAB's files, versions 4 to 7.3, through matio. */
+#ifndef STRIA_IO_MODULE_MAT_H
+#define STRIA_IO_MODULE_MAT_H
+
+#include "io/module.h"
+
+#include <matio.h>
+
+/* Version 7.3 is HDF5 underneath. */
+#if STRIA_HAVE_HDF5
+#include "io/module/hdf5_common.h"
+#else
+typedef int hdf5_printer;
+#define silence_hdf5() 0
+#define restore_hdf5(printer) (void)(printer)
+#endif
+
+/* matio reads past the end of a file that is cut short, and ignores zlib's checksum. These look at
+ * the frame around the variables of versions 4 to 7 before matio is believed. */
+
+/* Fails unless every variable lies inside the file. */
+bool check_mat_frame(stria_reader *reader);
+
+/* Fails unless variable `index` decompresses soundly, and has room for `numbers`. */
+bool check_mat_variable(stria_reader *reader, int64_t index, int64_t numbers);
+
+bool open_mat(stria_reader *reader);
+
+#endif

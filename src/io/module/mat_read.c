@@ -1,0 +1,267 @@
+#include "io/catalog.h"
+#include "io/module/mat.h"
+
+#include <stdlib.h>
+
+enum { SLAB_BYTES = 32 << 20, MOST_SLABS = 8, MOST_DIMENSIONS = 16 };
+
+typedef struct mat {
+    catalog variables;
+    mat_t *file;
+    matvar_t *chosen;
+    int64_t index;
+    bool is_loaded; /* of a sparse matrix, which matio reads only whole */
+} mat;
+
+/* How matio gives one part of a number. The size is 0 if it is none. */
+static encoding encoding_of_class(enum matio_classes class)
+{
+    const int size = (int)Mat_SizeOfClass(class);
+
+    if (class == MAT_C_DOUBLE || class == MAT_C_SINGLE)
+        return (encoding){FLOATING, size, false};
+    if (class < MAT_C_INT8 || class > MAT_C_UINT64)
+        return (encoding){FLOATING, 0, false};
+    return (encoding){(class - MAT_C_INT8) % 2 ? UNSIGNED : SIGNED, size, false};
+}
+
+static encoding encoding_of_data(enum matio_types type)
+{
+    const bool is_signed =
+        type == MAT_T_INT8 || type == MAT_T_INT16 || type == MAT_T_INT32 || type == MAT_T_INT64;
+
+    if (type == MAT_T_DOUBLE || type == MAT_T_SINGLE)
+        return (encoding){FLOATING, (int)Mat_SizeOf(type), false};
+    return (encoding){is_signed ? SIGNED : UNSIGNED, (int)Mat_SizeOf(type), false};
+}
+
+static void describe_class(const matvar_t *var, char *text, size_t size)
+{
+    static const char *const names[] = {"empty",  "cell",   "struct", "object", "char",    "sparse",
+                                        "double", "single", "int8",   "uint8",  "int16",   "uint16",
+                                        "int32",  "uint32", "int64",  "uint64", "function"};
+    const size_t class = var->class_type;
+    const char *name = class < COUNT_OF(names) ? names[class] : "object";
+
+    append_text(text, size, "%s%s", var->isComplex ? "complex " : "",
+                var->isLogical && class != MAT_C_SPARSE ? "logical" : name);
+}
+
+static int shape_of(const matvar_t *var, int64_t shape[MOST_DIMENSIONS])
+{
+    const int dimensions = var->dims ? (int)smaller(larger(var->rank, 0), MOST_DIMENSIONS) : 0;
+
+    for (int i = 0; i < dimensions; i++)
+        shape[i] = (int64_t)var->dims[i];
+    return dimensions;
+}
+
+static void offer_variables(mat *self)
+{
+    matvar_t *var = NULL;
+
+    for (int64_t index = 0; (var = Mat_VarReadNextInfo(self->file)); index++) {
+        const bool is_numeric =
+            var->class_type == MAT_C_SPARSE || encoding_of_class(var->class_type).size > 0;
+        int64_t shape[MOST_DIMENSIONS];
+        const int dimensions = shape_of(var, shape);
+        char type[32] = "";
+
+        describe_class(var, type, sizeof type);
+
+        /* MATLAB keeps the insides of its objects in a variable without a name. */
+        if (var->name && var->name[0] &&
+            offer_variable(&self->variables,
+                           (variable){var->name, type, is_numeric, dimensions, shape})) {
+            self->chosen = var;
+            self->index = index;
+        } else {
+            Mat_VarFree(var);
+        }
+    }
+}
+
+/* Number `k` of an array whose real and imaginary parts lie apart. */
+static void load_split(const mat_complex_split_t *parts, encoding stored, int64_t k,
+                       double value[2])
+{
+    value[1] = 0;
+    decode(stored, (const unsigned char *)parts->Re + k * stored.size, 1, &value[0]);
+    if (parts->Im)
+        decode(stored, (const unsigned char *)parts->Im + k * stored.size, 1, &value[1]);
+}
+
+static bool store_slab(const window *across, const mat_complex_split_t *parts, encoding stored,
+                       const int start[2], const int edge[2])
+{
+    for (int64_t j = 0; j < edge[1]; j++) {
+        const unsigned char *column = (const unsigned char *)parts->Re + j * edge[0] * stored.size;
+        double value[2];
+
+        if (!parts->Im && !store_encoded(across, start[1] + j, start[0], column, stored, edge[0]))
+            return false;
+        for (int64_t i = 0; parts->Im && i < edge[0]; i++) {
+            load_split(parts, stored, j * edge[0] + i, value);
+            if (!store_values(across, start[1] + j, start[0] + i, value, 2, 1))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool read_slab(const mat *self, job *work, void *to, int start[2], int edge[2])
+{
+    int stride[] = {1, 1};
+
+    return Mat_VarReadData(self->file, self->chosen, to, start, stride, edge) == 0 ||
+           malformed(work, "the variable is damaged: matio cannot read it");
+}
+
+/* Each slab of a compressed variable is decompressed from the variable's start, so their number
+ * is bounded. */
+static bool read_slabs(const mat *self, const window *w, bool is_random)
+{
+    const window across = along_lines(*w, STRIA_ORDER_COLUMNS);
+    const encoding stored = encoding_of_class(self->chosen->class_type);
+    const int parts = self->chosen->isComplex ? 2 : 1;
+    const int64_t column_bytes = w->block.rows * stored.size;
+    const int64_t least = is_random ? 1 : (w->block.cols + MOST_SLABS - 1) / MOST_SLABS;
+    const int64_t width = smaller(larger(SLAB_BYTES / parts / column_bytes, least), w->block.cols);
+    unsigned char *buffer = allocate(w->work, parts * width * column_bytes);
+    bool done = buffer != NULL;
+
+    for (int64_t j = 0; done && j < w->block.cols; j += width) {
+        mat_complex_split_t split = {buffer, parts == 2 ? buffer + width * column_bytes : NULL};
+        int start[] = {(int)w->row, (int)(w->col + j)};
+        int edge[] = {(int)w->block.rows, (int)smaller(width, w->block.cols - j)};
+
+        done = proceed(w->work, j, w->block.cols) &&
+               read_slab(self, w->work, parts == 2 ? (void *)&split : buffer, start, edge) &&
+               store_slab(&across, &split, stored, start, edge);
+    }
+    free(buffer);
+    return done;
+}
+
+static bool read_full(const mat *self, const stria_array *array, const window *w)
+{
+    const stria_matrix to = w->block;
+    const bool is_random = array->access == STRIA_ACCESS_RANDOM;
+    const bool is_as_stored = to.type == array->type && !is_complex(to.type) &&
+                              encoding_of_class(self->chosen->class_type).kind == FLOATING &&
+                              to.row_stride == 1 && (to.cols == 1 || to.col_stride == to.rows);
+    int start[] = {(int)w->row, (int)w->col};
+    int edge[] = {(int)to.rows, (int)to.cols};
+
+    if (to.rows == 0)
+        return true;
+    if (is_as_stored && !is_random && to.rows * to.cols <= INT32_MAX)
+        return read_slab(self, w->work, to.data, start, edge);
+    return read_slabs(self, w, is_random);
+}
+
+static bool read_sparse(mat *self, const stria_array *array, const window *w)
+{
+    if (!self->is_loaded)
+        self->is_loaded = Mat_VarReadDataAll(self->file, self->chosen) == 0 && self->chosen->data;
+
+    const mat_sparse_t *sparse = self->chosen->data;
+    const encoding stored = encoding_of_data(self->chosen->data_type);
+    if (!self->is_loaded || !sparse->jc || sparse->njc <= array->cols)
+        return malformed(w->work, "the sparse matrix is damaged: matio cannot read it");
+
+    const mat_complex_split_t parts = self->chosen->isComplex && sparse->data
+                                          ? *(const mat_complex_split_t *)sparse->data
+                                          : (mat_complex_split_t){sparse->data, NULL};
+    const int64_t held =
+        parts.Re && sparse->ir && stored.size > 0 ? smaller(sparse->nir, sparse->ndata) : 0;
+    clear_window(w);
+    for (int64_t j = 0; j < array->cols; j++) {
+        for (int64_t k = sparse->jc[j]; k != sparse->jc[j + 1]; k++) {
+            double value[2];
+
+            if (k >= held || sparse->ir[k] >= array->rows)
+                return malformed(w->work, "column %" PRId64 " of the sparse matrix is damaged",
+                                 j + 1);
+            load_split(&parts, stored, k, value);
+            if (!add_entry(w, sparse->ir[k], j, value))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool read_mat(stria_reader *reader, window w)
+{
+    mat *self = reader->state;
+    const hdf5_printer printer = silence_hdf5();
+    const bool done =
+        element_count(&reader->array) == 0 ||
+        (self->chosen->class_type == MAT_C_SPARSE ? read_sparse(self, &reader->array, &w)
+                                                  : read_full(self, &reader->array, &w));
+
+    restore_hdf5(printer);
+    return done;
+}
+
+static void close_mat(void *state)
+{
+    const hdf5_printer printer = silence_hdf5();
+    mat *self = state;
+
+    Mat_VarFree(self->chosen);
+    if (self->file)
+        Mat_Close(self->file);
+    restore_hdf5(printer);
+}
+
+static bool describe_chosen(const mat *self, stria_reader *reader)
+{
+    const matvar_t *var = self->chosen;
+    const bool is_sparse = var->class_type == MAT_C_SPARSE;
+    const bool is_compressed =
+        var->compression != MAT_COMPRESSION_NONE && Mat_GetVersion(self->file) == MAT_FT_MAT5;
+    stria_array *array = &reader->array;
+    int64_t shape[MOST_DIMENSIONS];
+
+    if (shape_of(var, shape) != 2)
+        return malformed(&reader->work, "the variable (%s) is not a matrix",
+                         self->variables.description);
+    if (larger(shape[0], shape[1]) > INT32_MAX)
+        return malformed(&reader->work, "a dimension is beyond the limit of 2^31 for MATLAB files");
+    if (var->class_type == MAT_C_SINGLE)
+        array->type = var->isComplex ? STRIA_COMPLEX_FLOAT : STRIA_FLOAT;
+    else
+        array->type = var->isComplex ? STRIA_COMPLEX_DOUBLE : STRIA_DOUBLE;
+    array->order = STRIA_ORDER_COLUMNS;
+    array->access = is_sparse || is_compressed ? STRIA_ACCESS_WHOLE : STRIA_ACCESS_RANDOM;
+    describe_class(var, array->stored, sizeof array->stored);
+    return set_shape(reader, 2, shape) &&
+           check_mat_variable(reader, self->index, is_sparse ? 0 : element_count(array));
+}
+
+static bool open_path(void *data, const char *path)
+{
+    mat *self = data;
+    stria_reader *reader = self->variables.reader;
+
+    self->file = Mat_Open(path, MAT_ACC_RDONLY);
+    if (!self->file)
+        return malformed(&reader->work, "the MATLAB file is damaged or cut short");
+    offer_variables(self);
+    return settle_catalog(&self->variables) && describe_chosen(self, reader);
+}
+
+bool open_mat(stria_reader *reader)
+{
+    mat *self = attach_format(reader, sizeof *self, read_mat, close_mat);
+
+    if (!self || !check_mat_frame(reader))
+        return false;
+    self->variables.reader = reader;
+
+    const hdf5_printer printer = silence_hdf5();
+    const bool is_open = with_input_path(&reader->work, &reader->file, open_path, self);
+    restore_hdf5(printer);
+    return is_open;
+}

@@ -1,0 +1,185 @@
+/* The public calls that read. */
+#include "io/reader.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *stria_format_name(stria_format format)
+{
+    static const char *const names[] = {"auto", "matrix_market", "npy",  "npz",
+                                        "mat",  "hdf5",          "text", "raw"};
+
+    return (size_t)format < COUNT_OF(names) ? names[format] : "unknown";
+}
+
+static bool take_options(stria_reader *reader, const stria_read_options *given)
+{
+    stria_read_options *options = &reader->options;
+    job *work = &reader->work;
+
+    options->size = sizeof *options;
+    if (given && !copy_sized(work, "options", options, given))
+        return false;
+    if ((unsigned)options->decimal > STRIA_DECIMAL_PREFER_COMMA)
+        return fail(work, STRIA_BAD_ARGUMENT, "options.decimal cannot be %d", options->decimal);
+    if ((unsigned)options->raw_order > STRIA_ORDER_COLUMNS)
+        return fail(work, STRIA_BAD_ARGUMENT, "options.raw_order cannot be %d", options->raw_order);
+    if ((unsigned)options->raw_dimensions > 3)
+        return fail(work, STRIA_BAD_ARGUMENT, "options.raw_dimensions cannot be %d",
+                    options->raw_dimensions);
+    return true;
+}
+
+static bool open_reader(stria_reader *reader, const char *path, const stria_read_options *options)
+{
+    if (!take_options(reader, options) || !open_input(&reader->work, path, &reader->file))
+        return false;
+    reader->bytes = open_file_stream(&reader->work, reader->file.descriptor, 0, reader->file.size);
+    return reader->bytes && open_any_format(reader);
+}
+
+stria_status stria_reader_open(stria_context *context, const char *path,
+                               const stria_read_options *options, stria_reader **reader)
+{
+    if (reader)
+        *reader = NULL;
+    if (!context || !path || !reader)
+        return stria_fail(context, STRIA_BAD_ARGUMENT, "%s is NULL", path ? "reader" : "path");
+
+    stria_reader *self = calloc(1, sizeof *self);
+    if (!self)
+        return stria_fail(context, STRIA_OUT_OF_MEMORY, "%s: out of memory", path);
+    self->work = (job){context, path, "scanning", STRIA_OK};
+    self->file.descriptor = -1;
+    self->array.size = sizeof self->array;
+    if (!open_reader(self, path, options)) {
+        const stria_status status = self->work.status;
+
+        stria_reader_destroy(self);
+        return status;
+    }
+    self->work.stage = "reading";
+    *reader = self;
+    return STRIA_OK;
+}
+
+void stria_reader_destroy(stria_reader *reader)
+{
+    if (!reader)
+        return;
+    if (reader->state && reader->close)
+        reader->close(reader->state);
+    free(reader->state);
+    stream_close(reader->bytes);
+    close_input(&reader->file);
+    free(reader);
+}
+
+stria_status stria_reader_describe(stria_reader *reader, stria_array *array)
+{
+    if (!reader)
+        return STRIA_BAD_ARGUMENT;
+    reader->work.status = STRIA_OK;
+    copy_sized(&reader->work, "array", array, &reader->array);
+    return reader->work.status;
+}
+
+static bool check_window(const stria_array *array, window w)
+{
+    if (!check_block(w.work, w.block))
+        return false;
+    if (is_complex(array->type) && !is_complex(w.block.type))
+        return fail(w.work, STRIA_BAD_ARGUMENT, "its numbers are complex, but the matrix is real");
+    if (w.row < 0 || w.col < 0 || w.block.rows > stacked_rows(array) - w.row ||
+        w.block.cols > array->cols - w.col)
+        return fail(w.work, STRIA_BAD_ARGUMENT,
+                    "a block of %" PRId64 " x %" PRId64 " at (%" PRId64 ", %" PRId64
+                    ") is outside its %" PRId64 " x %" PRId64,
+                    w.block.rows, w.block.cols, w.row, w.col, stacked_rows(array), array->cols);
+    return true;
+}
+
+stria_status stria_reader_read_block(stria_reader *reader, int64_t row, int64_t col,
+                                     stria_matrix block)
+{
+    if (!reader)
+        return STRIA_BAD_ARGUMENT;
+
+    window w = {&reader->work, block, row, col};
+    reader->work.status = STRIA_OK;
+    if (!check_window(&reader->array, w) || block.rows == 0 || block.cols == 0)
+        return reader->work.status;
+
+    /* The caller may leave any value as the stride of a dimension of length 1. */
+    w.block.row_stride = block.rows == 1 ? 1 : block.row_stride;
+    w.block.col_stride = block.cols == 1 ? 1 : block.col_stride;
+    reader->read(reader, w);
+    return reader->work.status;
+}
+
+stria_status stria_reader_check(stria_reader *reader)
+{
+    if (!reader)
+        return STRIA_BAD_ARGUMENT;
+
+    const stria_array *array = &reader->array;
+    const stria_matrix nothing = packed(NULL, array->type, 0, 0, array->order);
+    reader->work.status = STRIA_OK;
+    reader->read(reader, (window){&reader->work, nothing, stacked_rows(array), array->cols});
+    return reader->work.status;
+}
+
+stria_status stria_reader_read(stria_reader *reader, stria_matrix matrix)
+{
+    if (!reader)
+        return STRIA_BAD_ARGUMENT;
+
+    const stria_array *array = &reader->array;
+    if (matrix.rows != stacked_rows(array) || matrix.cols != array->cols)
+        return stria_fail(
+            reader->work.context, STRIA_BAD_ARGUMENT,
+            "%s holds %" PRId64 " x %" PRId64 ", but the matrix is %" PRId64 " x %" PRId64,
+            reader->work.name, stacked_rows(array), array->cols, matrix.rows, matrix.cols);
+    return element_count(array) > 0 ? stria_reader_read_block(reader, 0, 0, matrix)
+                                    : stria_reader_check(reader);
+}
+
+static bool allocate_matrix(stria_reader *reader, stria_type type, stria_matrix *matrix)
+{
+    const stria_array *array = &reader->array;
+    job *work = &reader->work;
+    const int64_t bytes = element_count(array) * (int64_t)stria_type_size(type);
+    const int64_t available = stria_available_memory(work->context, STRIA_DEVICE_CPU);
+
+    if (array->dimensions == 3)
+        return malformed(work, "the array has three dimensions, and so is not a matrix");
+    if (bytes > available)
+        return fail(work, STRIA_OUT_OF_MEMORY,
+                    "%" PRId64 " x %" PRId64 " needs %" PRId64 " bytes, and %" PRId64
+                    " are available",
+                    array->rows, array->cols, bytes, available);
+    *matrix = packed(allocate(work, bytes), type, array->rows, array->cols, array->order);
+    return matrix->data != NULL;
+}
+
+stria_status stria_read_matrix(stria_context *context, const char *path, stria_type type,
+                               stria_matrix *matrix)
+{
+    stria_reader *reader = NULL;
+
+    if (!matrix)
+        return stria_fail(context, STRIA_BAD_ARGUMENT, "matrix is NULL");
+    memset(matrix, 0, sizeof *matrix);
+
+    stria_status status = stria_reader_open(context, path, NULL, &reader);
+    if (reader)
+        status = allocate_matrix(reader, type ? type : reader->array.type, matrix)
+                     ? stria_reader_read(reader, *matrix)
+                     : reader->work.status;
+    stria_reader_destroy(reader);
+    if (status != STRIA_OK) {
+        free(matrix->data);
+        memset(matrix, 0, sizeof *matrix);
+    }
+    return status;
+}

@@ -1,0 +1,43 @@
+/* What a format sees of a reader. To open a file, it fills `array` and sets `read`. */
+#ifndef STRIA_IO_READER_H
+#define STRIA_IO_READER_H
+
+#include "io/base/arguments.h"
+#include "io/base/input.h"
+#include "io/base/stream.h"
+#include "io/base/window.h"
+
+struct stria_reader {
+    job work;
+    input file;
+    stream *bytes;              /* of the file, decompressed */
+    stria_read_options options; /* valid while it is being opened */
+    stria_array array;
+
+    /* Fills a window. An empty one at the far corner asks only that the file be checked. */
+    bool (*read)(stria_reader *reader, window w);
+    void (*close)(void *state);
+    void *state;
+};
+
+/* Gives the reader its functions and a zeroed state, which it frees after `close`. */
+void *attach_format(stria_reader *reader, size_t state_size, bool (*read)(stria_reader *, window),
+                    void (*close)(void *state));
+
+/* Sets the array's shape from that in a file, if it has at most three dimensions and is within
+ * the limits. */
+bool set_shape(stria_reader *reader, int dimensions, const int64_t *lengths);
+
+/* Adds a remark for the user to the array's note. */
+void add_note(stria_reader *reader, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Finds the format from the content, and opens it. */
+bool open_any_format(stria_reader *reader);
+
+bool open_matrix_market(stria_reader *reader);
+bool open_npy(stria_reader *reader);
+bool open_npz(stria_reader *reader);
+bool open_raw(stria_reader *reader);
+bool open_table(stria_reader *reader);
+
+#endif

@@ -1,0 +1,33 @@
+/* The cells of one line of delimited text. */
+#ifndef STRIA_IO_TEXT_CELLS_H
+#define STRIA_IO_TEXT_CELLS_H
+
+#include "io/text/numeral.h"
+
+typedef struct cells {
+    slice rest;
+    char delimiter; /* a space stands for any run of blanks */
+    bool is_done;
+} cells;
+
+static inline cells cells_of(slice line, char delimiter)
+{
+    return (cells){line, delimiter, false};
+}
+
+/* Gives the next cell without its blanks and quotes. False at the line's end or its comment. */
+bool next_cell(cells *line, slice *cell);
+
+/* Neither a comment nor a row of empty cells. */
+bool has_content(slice line);
+
+typedef enum cell_kind {
+    CELL_EMPTY,
+    CELL_NUMBER, /* with either decimal mark */
+    CELL_LABEL,
+    CELL_FAULTY /* meant as a number: a typing error, a unit, the mark of a missing value */
+} cell_kind;
+
+cell_kind kind_of_cell(slice cell);
+
+#endif

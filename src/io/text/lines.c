@@ -1,0 +1,97 @@
+#include "io/text/lines.h"
+
+#include <stdlib.h>
+
+/* Small enough to stay in the cache between being read and being parsed. */
+enum { FIRST_CAPACITY = 1 << 18 };
+
+bool lines_rewind(lines *text, stream *bytes)
+{
+    static const char byte_order_mark[3] = {'\xef', '\xbb', '\xbf'};
+    char start[sizeof byte_order_mark] = {0};
+
+    if (!text->buffer) {
+        text->buffer = allocate(bytes->work, FIRST_CAPACITY);
+        text->capacity = FIRST_CAPACITY;
+    }
+    *text = (lines){.bytes = bytes, .buffer = text->buffer, .capacity = text->capacity};
+    if (!text->buffer || stream_read_at(bytes, 0, start, sizeof start) < 0)
+        return false;
+    return memcmp(start, byte_order_mark, sizeof start) == 0 || stream_seek(bytes, 0);
+}
+
+void lines_close(lines *text)
+{
+    free(text->buffer);
+    text->buffer = NULL;
+}
+
+/* Turns CRLF and CR into LF, and returns the new size. */
+static int64_t unify_line_ends(lines *text, char *bytes, int64_t size)
+{
+    const char *from = bytes;
+    const char *end = bytes + size;
+    char *to = bytes;
+
+    while (from < end) {
+        from += text->after_return && *from == '\n';
+
+        const char *found = memchr(from, '\r', (size_t)(end - from));
+        const int64_t length = (found ? found : end) - from;
+        if (to != from)
+            memmove(to, from, (size_t)length);
+        to += length;
+        from += length;
+        text->after_return = found != NULL;
+        if (found) {
+            *to++ = '\n';
+            from++;
+        }
+    }
+    return to - bytes;
+}
+
+/* Moves the unfinished line to the front, and grows the buffer if the line fills it. */
+static bool make_room(lines *text)
+{
+    job *work = text->bytes->work;
+
+    text->filled -= text->next;
+    memmove(text->buffer, text->buffer + text->next, (size_t)text->filled);
+    text->next = 0;
+    if (text->filled < text->capacity)
+        return true;
+    if (text->capacity >= LONGEST_LINE)
+        return malformed_at(work, text->number + 1, "it is longer than the limit of %d MiB",
+                            LONGEST_LINE >> 20);
+
+    char *grown = realloc(text->buffer, (size_t)(2 * text->capacity));
+    if (!grown)
+        return fail(work, STRIA_OUT_OF_MEMORY, "out of memory for a long line");
+    text->buffer = grown;
+    text->capacity *= 2;
+    return true;
+}
+
+bool next_line_refilling(lines *text, slice *line)
+{
+    const char *end = NULL;
+
+    while (!end) {
+        if (!make_room(text))
+            return false;
+
+        char *fresh = text->buffer + text->filled;
+        const int64_t count = stream_read(text->bytes, fresh, text->capacity - text->filled);
+        if (count < 0 || (count == 0 && text->filled == 0))
+            return false;
+
+        const int64_t size = unify_line_ends(text, fresh, count);
+        text->filled += size;
+        end = count == 0 ? fresh : memchr(fresh, '\n', (size_t)size);
+    }
+    *line = (slice){text->buffer, end};
+    text->next = smaller(length_of(*line) + 1, text->filled);
+    text->number++;
+    return true;
+}

@@ -1,0 +1,39 @@
+/* The lines of a text stream, whichever of LF, CRLF and CR ends them. */
+#ifndef STRIA_IO_TEXT_LINES_H
+#define STRIA_IO_TEXT_LINES_H
+
+#include "io/base/slice.h"
+#include "io/base/stream.h"
+
+enum { LONGEST_LINE = 32 << 20 };
+
+typedef struct lines {
+    stream *bytes;
+    int64_t number; /* of the last line given, counting from 1 */
+
+    char *buffer;
+    int64_t capacity, next, filled;
+    bool after_return; /* the last byte read was a CR, so that an LF is part of it */
+} lines;
+
+/* Goes to the first line. Start from zeros, and end with lines_close(). */
+bool lines_rewind(lines *text, stream *bytes);
+void lines_close(lines *text);
+
+bool next_line_refilling(lines *text, slice *line);
+
+/* Gives the next line, valid until the one after. False at the end, and after a failure. */
+static inline bool next_line(lines *text, slice *line)
+{
+    const char *first = text->buffer + text->next;
+    const char *end = memchr(first, '\n', (size_t)(text->filled - text->next));
+
+    if (!end)
+        return next_line_refilling(text, line);
+    *line = (slice){first, end};
+    text->next += end - first + 1;
+    text->number++;
+    return true;
+}
+
+#endif

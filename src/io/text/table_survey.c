@@ -1,0 +1,268 @@
+/* The scan of delimited text for its rows, its decimal mark, and whether it is complex. */
+#include "io/text/table.h"
+
+/* A cell that shows something, for the message if the file turns out to be ambiguous. */
+typedef struct sighting {
+    int64_t line, column; /* 0 if there was none */
+    excerpt cell;
+} sighting;
+
+typedef struct survey {
+    int64_t rows;
+    sighting point, comma;
+    bool is_comma_sure; /* one stands where no thousands separator could */
+    char grouped_mark;  /* the decimal mark of a cell with both, as in 1.234,5; or 0 */
+    bool is_complex;
+} survey;
+
+#define AT_SIGHTING "line %" PRId64 ", column %" PRId64 ": \"%s\""
+#define SIGHTING(seen) (seen).line, (seen).column, (seen).cell.text
+
+static void record(sighting *seen, const table *self, int64_t column, slice cell)
+{
+    if (!seen->line)
+        *seen = (sighting){self->text.number, column, excerpt_of(cell)};
+}
+
+static void survey_cell(const table *self, survey *found, int64_t column, slice cell)
+{
+    double value[2];
+    const numeral by_point = read_numeral(cell, (spelling){'.', ','}, value);
+    const numeral kind = by_point ? by_point : read_numeral(cell, (spelling){',', '.'}, value);
+
+    if (kind == NOT_A_NUMBER)
+        return;
+
+    const bool is_pair = *cell.first == '(' && by_point; /* Fortran's (1.0,2.0) */
+    const bool has_comma = !is_pair && contains(cell, ',');
+    const bool has_point = contains(cell, '.');
+    found->is_complex |= kind == COMPLEX_NUMBER;
+    if (has_point)
+        record(&found->point, self, column, cell);
+    if (has_comma)
+        record(&found->comma, self, column, cell);
+    if (has_comma && has_point && !found->grouped_mark)
+        found->grouped_mark = by_point ? '.' : ',';
+    found->is_comma_sure |= has_comma && !by_point;
+}
+
+/* Whether a text has only real numbers with `mark`. It has no branch, so that it vectorizes. */
+static bool is_plain(slice text, char delimiter, char mark)
+{
+    unsigned char is_unusual = 0;
+
+    for (int64_t i = 0; i < length_of(text); i++) {
+        const char c = text.first[i];
+        const unsigned char is_usual = ((unsigned char)(c - '0') < 10) | ((c | ' ') == 'e') |
+                                       (c == '+') | (c == '-') | (c == ' ') | (c == delimiter) |
+                                       (c == mark);
+
+        is_unusual |= is_usual ^ 1;
+    }
+    return !is_unusual;
+}
+
+static void survey_row(const table *self, survey *found, slice line)
+{
+    const char *known_marks = found->is_comma_sure ? "," : "0";
+    cells rest = cells_of(line, self->delimiter);
+    int64_t column = 0;
+    slice cell;
+
+    found->rows++;
+    while (column < self->labels && next_cell(&rest, &cell))
+        column++;
+    if (is_plain(rest.rest, self->delimiter, *(found->point.line ? "." : known_marks)))
+        return;
+    while (next_cell(&rest, &cell))
+        survey_cell(self, found, ++column, cell);
+}
+
+/* Octave's text files put several variables, or a sparse matrix's indices, in one table. */
+static bool check_octave_comment(const table *self, slice line, int *variables)
+{
+    job *work = &self->reader->work;
+    const bool is_other_kind =
+        starts_with(line, "# type: sparse") || starts_with(line, "# type: diagonal") ||
+        starts_with(line, "# type: permutation") || starts_with(line, "# type: double_range") ||
+        starts_with(line, "# type: range") || starts_with(line, "# ndims: ");
+
+    *variables += starts_with(line, "# name: ");
+    if (*variables < 2 && !is_other_kind)
+        return true;
+    return fail(work, STRIA_UNSUPPORTED,
+                "line %" PRId64 ": this is Octave's text format with more than one full matrix: "
+                "use save -v7",
+                self->text.number);
+}
+
+static bool survey_rows(table *self, survey *found)
+{
+    int variables = 0;
+    slice line;
+
+    if (!lines_rewind(&self->text, self->text.bytes))
+        return false;
+    while (next_line(&self->text, &line)) {
+        if (!has_content(line) && !check_octave_comment(self, line, &variables))
+            return false;
+        if (self->text.number >= self->first_line && has_content(line))
+            survey_row(self, found, line);
+    }
+    return self->reader->work.status == STRIA_OK;
+}
+
+static bool choose_mark(table *self, const survey *found, char *mark)
+{
+    const stria_decimal wish = self->reader->options.decimal;
+    job *work = &self->reader->work;
+
+    *mark = found->comma.line && wish != STRIA_DECIMAL_POINT ? ',' : '.';
+    if (wish == STRIA_DECIMAL_COMMA)
+        *mark = ',';
+    if (wish == STRIA_DECIMAL_COMMA || wish == STRIA_DECIMAL_POINT || !found->comma.line)
+        return true;
+    if (found->grouped_mark) {
+        *mark = found->grouped_mark;
+        return true;
+    }
+    if (found->point.line)
+        return malformed(work,
+                         AT_SIGHTING " has a comma, but " AT_SIGHTING " has a point: make them "
+                                     "agree, or name the decimal mark with --decimal",
+                         SIGHTING(found->comma), SIGHTING(found->point));
+    if (found->is_comma_sure || self->delimiter == ';' || wish == STRIA_DECIMAL_PREFER_COMMA)
+        return true;
+    return malformed(work,
+                     AT_SIGHTING " is ambiguous: give --decimal comma, or --decimal point if the "
+                                 "comma separates thousands",
+                     SIGHTING(found->comma));
+}
+
+static bool choose_style(table *self, const survey *found)
+{
+    stria_array *array = &self->reader->array;
+    char mark = '.';
+
+    if (!choose_mark(self, found, &mark))
+        return false;
+
+    const bool has_other = (mark == '.' ? found->comma.line : found->point.line) != 0;
+    self->style = (spelling){mark, 0};
+    if (found->point.line || found->comma.line)
+        array->decimal = mark == '.' ? STRIA_DECIMAL_POINT : STRIA_DECIMAL_COMMA;
+    if (mark == ',' && found->comma.line)
+        add_note(self->reader, "read commas as decimal marks");
+    if (has_other) {
+        self->style.thousands = mark == '.' ? ',' : '.';
+        add_note(self->reader, "read %s as thousands separators",
+                 mark == '.' ? "commas" : "points");
+    }
+    return true;
+}
+
+/* Lines such as "1,5" are two columns of whole numbers, or one column with decimal commas. */
+typedef struct pairs {
+    sighting first;
+    int64_t rows, with_comma;
+    bool is_fraction; /* -0,5 or 1,05: nobody writes whole numbers so */
+    bool is_lopsided; /* 1,2345678 */
+} pairs;
+
+static slice take_digits(slice *text)
+{
+    const char *first = text->first;
+
+    while (!is_empty(*text) && is_digit(*text->first))
+        text->first++;
+    return (slice){first, text->first};
+}
+
+static bool survey_pair(const table *self, pairs *found, slice line)
+{
+    slice rest = line;
+    double value[2];
+
+    if (*line.first == '(' || read_numeral(line, (spelling){',', 0}, value) != REAL_NUMBER)
+        return false;
+    while (!is_empty(rest) && !is_digit(*rest.first) && *rest.first != ',')
+        rest.first++;
+    found->rows++;
+
+    const slice whole = take_digits(&rest);
+    if (is_empty(rest) || *rest.first++ != ',')
+        return true;
+
+    const slice fraction = take_digits(&rest);
+    record(&found->first, self, 1, line);
+    found->with_comma++;
+    found->is_fraction |=
+        starts_with(line, "-0,") || (length_of(fraction) > 1 && *fraction.first == '0');
+    found->is_lopsided |= length_of(fraction) > length_of(whole) + 4;
+    return !is_empty(whole) && !is_empty(fraction);
+}
+
+static bool settle_pairs(table *self)
+{
+    const stria_decimal wish = self->reader->options.decimal;
+    const bool is_split = self->delimiter == ',';
+    pairs found = {0};
+    slice line;
+
+    if (self->labels > 0 || self->cols != 1 + is_split || (!is_split && self->delimiter != ' ') ||
+        (is_split && self->header_cells == 2) || wish == STRIA_DECIMAL_POINT)
+        return true;
+    if (!rewind_table(self))
+        return false;
+    while (next_row(self, &line))
+        if (!survey_pair(self, &found, trimmed(line)))
+            return true;
+    if (found.is_fraction || wish != STRIA_DECIMAL_AUTO || found.with_comma == 0) {
+        self->delimiter = ' ';
+        self->cols = 1;
+    } else if (found.with_comma < found.rows || found.is_lopsided) {
+        return malformed(&self->reader->work,
+                         AT_SIGHTING " is ambiguous: give --decimal comma if it is one number, or "
+                                     "--decimal point if it is two%s",
+                         SIGHTING(found.first),
+                         found.with_comma < found.rows ? ", which some rows lack" : "");
+    } else if (found.rows != 2) {
+        add_note(self->reader, "read \"%s\" as two numbers: give --decimal comma if it is one",
+                 found.first.cell.text);
+    }
+    return self->reader->work.status == STRIA_OK;
+}
+
+static const char *name_of_delimiter(char delimiter)
+{
+    static const char marks[] = ",;\t| ";
+    static const char *const names[] = {"commas", "semicolons", "tabs", "bars", "spaces"};
+
+    return names[strchr(marks, delimiter) - marks];
+}
+
+bool survey_table(table *self)
+{
+    stria_array *array = &self->reader->array;
+    survey found = {0};
+
+    if (!settle_pairs(self) || !survey_rows(self, &found) || !choose_style(self, &found))
+        return false;
+
+    const int64_t shape[] = {found.rows, self->cols};
+    array->type = found.is_complex ? STRIA_COMPLEX_DOUBLE : STRIA_DOUBLE;
+    array->order = STRIA_ORDER_ROWS;
+    array->access = STRIA_ACCESS_SEQUENTIAL;
+    if (self->cols > 1)
+        append_text(array->stored, sizeof array->stored, "separated by %s",
+                    name_of_delimiter(self->delimiter));
+    else
+        append_text(array->stored, sizeof array->stored, "a number a line");
+    if (!set_shape(self->reader, 2, shape))
+        return false;
+
+    /* One long row above many short ones must not ask for a matrix far larger than the file. */
+    if (element_count(array) > self->text.bytes->position)
+        return stria_reader_check(self->reader) == STRIA_OK;
+    return true;
+}

@@ -1,0 +1,230 @@
+/* The public calls that write. */
+#include "io/writer.h"
+
+#include "io/module.h"
+
+#include <stdlib.h>
+
+static const write_ops *ops_for(job *work, stria_format format)
+{
+    const module_format *support = NULL;
+
+    switch (format) {
+    case STRIA_FORMAT_MATRIX_MARKET:
+        return &market_writer;
+    case STRIA_FORMAT_NPY:
+        return &npy_writer;
+    case STRIA_FORMAT_TEXT:
+        return &table_writer;
+    case STRIA_FORMAT_RAW:
+        return &raw_writer;
+    case STRIA_FORMAT_MAT:
+    case STRIA_FORMAT_HDF5:
+        support = load_module_format(work, format);
+        return support ? &support->write : NULL;
+    default:
+        record_failure(work, STRIA_BAD_ARGUMENT, "the format %s cannot be written",
+                       stria_format_name(format));
+        return NULL;
+    }
+}
+
+static bool take_array(stria_writer *writer, const stria_array *given)
+{
+    stria_array *array = &writer->array;
+    job *work = &writer->work;
+
+    array->size = sizeof *array;
+    if (!copy_sized(work, "array", array, given))
+        return false;
+    array->dimensions = array->dimensions ? array->dimensions : 2;
+    array->count = array->dimensions == 3 ? array->count : 1;
+    if (!is_floating(array->type))
+        return fail(work, STRIA_BAD_ARGUMENT, "array.type cannot be %d", array->type);
+    if ((unsigned)array->order > STRIA_ORDER_COLUMNS)
+        return fail(work, STRIA_BAD_ARGUMENT, "array.order cannot be %d", array->order);
+    if ((unsigned)array->dimensions > 3 || (array->dimensions == 1 && array->cols != 1))
+        return fail(work, STRIA_BAD_ARGUMENT,
+                    "array.dimensions cannot be %d with %" PRId64 " columns", array->dimensions,
+                    array->cols);
+    return check_limits(work, STRIA_BAD_ARGUMENT, array);
+}
+
+static bool choose_format(stria_writer *writer)
+{
+    stria_array *array = &writer->array;
+
+    writer->ops = ops_for(&writer->work, array->format);
+    if (!writer->ops)
+        return false;
+    if (array->dimensions == 3 && !writer->ops->takes_batches)
+        return fail(&writer->work, STRIA_BAD_ARGUMENT,
+                    "this format cannot hold three dimensions: use .npy or .h5");
+    if (writer->ops->order != STRIA_ORDER_ANY)
+        array->order = writer->ops->order;
+    else if (array->order == STRIA_ORDER_ANY || array->dimensions != 2)
+        array->order = STRIA_ORDER_ROWS;
+    return true;
+}
+
+static bool open_file(stria_writer *writer)
+{
+    const stria_array *array = &writer->array;
+    const bool is_text = writer->ops == &table_writer || writer->ops == &market_writer;
+
+    return open_output(&writer->file, &writer->work, writer->path, writer->ops->needs_name) &&
+           (!writer->is_compressed || compress_output(&writer->file)) &&
+           check_space(&writer->file, is_text ? 2 * element_count(array) : byte_count(array)) &&
+           (!writer->ops->begin || writer->ops->begin(writer));
+}
+
+/* A trial leaves a pipe alone, whose reader would take the closing for the end. */
+static stria_status start_writer(stria_context *context, const char *path, const stria_array *array,
+                                 bool is_trial, stria_writer **writer)
+{
+    if (!context || !path)
+        return stria_fail(context, STRIA_BAD_ARGUMENT, "path is NULL");
+
+    stria_writer *self = calloc(1, sizeof *self);
+    if (!self)
+        return stria_fail(context, STRIA_OUT_OF_MEMORY, "%s: out of memory", path);
+    self->work = (job){context, path, "writing", STRIA_OK};
+    self->file.descriptor = -1;
+    if (take_array(self, array) && choose_destination(self, path) && choose_format(self) &&
+        ((is_trial && is_direct_output(self->path)) || open_file(self))) {
+        *writer = self;
+        return STRIA_OK;
+    }
+
+    const stria_status status = self->work.status;
+    stria_writer_destroy(self);
+    return status;
+}
+
+stria_status stria_writer_open(stria_context *context, const char *path, stria_array *array,
+                               stria_writer **writer)
+{
+    if (!writer)
+        return stria_fail(context, STRIA_BAD_ARGUMENT, "writer is NULL");
+    *writer = NULL;
+
+    const stria_status status = start_writer(context, path, array, false, writer);
+    if (*writer)
+        copy_sized(&(*writer)->work, "array", array, &(*writer)->array);
+    return status;
+}
+
+stria_status stria_check_output(stria_context *context, const char *path, const stria_array *array)
+{
+    const stria_array one = {.size = sizeof one, .type = STRIA_DOUBLE, .rows = 1, .cols = 1};
+    stria_writer *writer = NULL;
+    const stria_status status = start_writer(context, path, array ? array : &one, true, &writer);
+
+    stria_writer_destroy(writer);
+    return status;
+}
+
+void stria_writer_destroy(stria_writer *writer)
+{
+    if (!writer)
+        return;
+    close_output(&writer->file);
+    free(writer->memory);
+    free(writer->path);
+    free(writer);
+}
+
+/* The array's shape with the file's lines as its rows. */
+static stria_matrix lines_of(const stria_writer *writer, stria_matrix a)
+{
+    return writer->array.order == STRIA_ORDER_COLUMNS ? transposed(a) : a;
+}
+
+static stria_matrix all_lines(const stria_writer *writer)
+{
+    const stria_array *array = &writer->array;
+
+    return lines_of(writer,
+                    packed(NULL, array->type, stacked_rows(array), array->cols, array->order));
+}
+
+static bool check_open(stria_writer *writer)
+{
+    writer->work.status = STRIA_OK;
+    return !writer->is_closed ||
+           fail(&writer->work, STRIA_BAD_ARGUMENT, "the writer has failed or been committed");
+}
+
+static bool append_lines(stria_writer *writer, stria_matrix lines)
+{
+    enum { ELEMENTS_A_STEP = 1 << 18 };
+    const stria_matrix all = all_lines(writer);
+    const int64_t step = larger(ELEMENTS_A_STEP / larger(all.cols, 1), 1);
+
+    if (lines.type != all.type || lines.cols != all.cols ||
+        lines.rows > all.rows - writer->lines_done)
+        return fail(&writer->work, STRIA_BAD_ARGUMENT,
+                    "the block must have the array's type, and be at most %" PRId64
+                    " whole %s of %" PRId64 " elements",
+                    all.rows - writer->lines_done,
+                    writer->array.order == STRIA_ORDER_COLUMNS ? "columns" : "rows", all.cols);
+    for (int64_t i = 0; i < lines.rows && lines.cols > 0; i += step) {
+        const stria_matrix part = block_of(lines, i, 0, smaller(step, lines.rows - i), lines.cols);
+
+        if (!proceed(&writer->work, writer->lines_done, all.rows) ||
+            !writer->ops->append(writer, part))
+            return false;
+        writer->lines_done += part.rows;
+    }
+    return true;
+}
+
+stria_status stria_writer_append(stria_writer *writer, stria_matrix block)
+{
+    if (!writer)
+        return STRIA_BAD_ARGUMENT;
+    writer->is_closed = !check_open(writer) || !check_block(&writer->work, block) ||
+                        !append_lines(writer, lines_of(writer, block));
+    return writer->work.status;
+}
+
+static bool check_complete(stria_writer *writer)
+{
+    const stria_matrix all = all_lines(writer);
+
+    return writer->lines_done == all.rows || all.cols == 0 ||
+           fail(&writer->work, STRIA_BAD_ARGUMENT,
+                "only %" PRId64 " of its %" PRId64 " rows or columns were appended",
+                writer->lines_done, all.rows);
+}
+
+stria_status stria_writer_commit(stria_writer *writer)
+{
+    if (!writer)
+        return STRIA_BAD_ARGUMENT;
+    if (check_open(writer) && check_complete(writer) &&
+        (!writer->ops->finish || writer->ops->finish(writer)))
+        commit_output(&writer->file);
+    writer->is_closed = true;
+    close_output(&writer->file);
+    return writer->work.status;
+}
+
+stria_status stria_write_matrix(stria_context *context, const char *path, stria_matrix matrix)
+{
+    const bool by_columns = matrix.row_stride == 1 && matrix.rows > 1 && matrix.cols > 1;
+    stria_array array = {.size = sizeof array,
+                         .type = matrix.type,
+                         .order = by_columns ? STRIA_ORDER_COLUMNS : STRIA_ORDER_ROWS,
+                         .rows = matrix.rows,
+                         .cols = matrix.cols};
+    stria_writer *writer = NULL;
+    stria_status status = stria_writer_open(context, path, &array, &writer);
+
+    if (status == STRIA_OK)
+        status = stria_writer_append(writer, matrix);
+    if (status == STRIA_OK)
+        status = stria_writer_commit(writer);
+    stria_writer_destroy(writer);
+    return status;
+}
