@@ -57,11 +57,11 @@ bool factors_resolve_matrix(linear_system *s)
     apply_inverse(&op, r, z);
     for (int step = 0; step < POWER_STEPS; step++) {
         if (step == POWER_STEPS - 1)
-            before = largest_entry(s, z, false);
+            before = largest_modulus(s, z, false);
         set_zero(s->q, r);
         subtract_image(&op, z, r);
         apply_inverse(&op, r, change);
         copy_as(s->q, change, z, (copy_mode){.add = true});
     }
-    return isfinite(before) && largest_entry(s, z, false) <= tolerated_ratio * before;
+    return isfinite(before) && largest_modulus(s, z, false) <= tolerated_ratio * before;
 }

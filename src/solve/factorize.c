@@ -47,9 +47,10 @@ static void factor_as(linear_system *s, stria_type type)
     if (!fetch(s->q, s->zero_pivot))
         return;
     report->zero_pivot = *(const int64_t *)s->zero_pivot.host.data;
-    report->pivot_growth = s->scaled_norms.largest > 0
-                               ? (double)(largest_entry(s, s->lu.a, true) / s->scaled_norms.largest)
-                               : 1;
+    report->pivot_growth =
+        s->scaled_norms.largest > 0
+            ? (double)(largest_modulus(s, s->lu.a, true) / s->scaled_norms.largest)
+            : 1;
     report_determinant(s);
 }
 

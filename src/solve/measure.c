@@ -31,7 +31,7 @@ double largest_of(const double *figures, int64_t count)
     return largest;
 }
 
-double largest_entry(linear_system *s, view a, bool upper_only)
+double largest_modulus(linear_system *s, view a, bool upper_only)
 {
     return largest_of(measure(s, a, (norm_request){.upper_only = upper_only}).largest, a.cols);
 }

@@ -13,7 +13,7 @@ typedef struct column_figures {
 column_figures measure_columns(linear_system *s, view a, view weights);
 
 /* The largest modulus in `a`, or in its upper triangle. NaN if there is one, or after a failure. */
-double largest_entry(linear_system *s, view a, bool upper_only);
+double largest_modulus(linear_system *s, view a, bool upper_only);
 
 /* The same as measure_columns() with no weights, but NaN or Inf makes the call fail with the
  * position of the first one. */
