@@ -122,25 +122,33 @@ __device__ real<T> largest_part(T x)
         return fmax(fabs(x.re), fabs(x.im));
 }
 
-// 2^exponent, for an exponent in the normal range.
-template <class R>
-__device__ R exp2i(int exponent)
-{
-    if constexpr (sizeof(R) == 4)
-        return __int_as_float((exponent + 127) << 23);
-    else
-        return __hiloint2double((exponent + 1023) << 20, 0);
-}
-
-// A normal power of two whose product with x >= 0 is near 1, or as near as such a power gets it.
+// A normal power of two whose product with |x| is near 1, or as near as such a power gets it.
 __device__ inline float normalizer(float x)
 {
-    return exp2i<float>(max(127 - (__float_as_int(x) >> 23 & 0xff), -126));
+    return __int_as_float(max(0x7f000000 - (__float_as_int(x) & 0x7f800000), 0x00800000));
 }
 
 __device__ inline double normalizer(double x)
 {
-    return exp2i<double>(max(1023 - (__double2hiint(x) >> 20 & 0x7ff), -1022));
+    return __hiloint2double(max(0x7fe00000 - (__double2hiint(x) & 0x7ff00000), 0x00100000), 0);
+}
+
+// 1 / x for an x far from both ends of the range, by Newton's method from the hardware's estimate.
+// Unlike a division it has no branch, so other instructions can fill its waits.
+__device__ inline float reciprocal_of(float x)
+{
+    float r;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(x));
+    return fma(r, fma(-x, r, 1.0F), r);
+}
+
+__device__ inline double reciprocal_of(double x)
+{
+    double r;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(x));
+    const double error = fma(-x, r, 1.0);
+    r = fma(r, fma(error, error, error), r);
+    return fma(r, fma(-x, r, 1.0), r);
 }
 
 // Division by d as two products. The reciprocal is that of d scaled to about 1, as 1 / d overflows
@@ -152,13 +160,19 @@ struct divisor {
 
     static __device__ divisor of(T d)
     {
-        const real<T> scale = normalizer(largest_part(d));
+        if constexpr (PARTS<T> == 1) {
+            return {reciprocal_of(d * normalizer(d)), normalizer(d)};
+        } else {
+            const real<T> scale = normalizer(largest_part(d));
+            d = d * scale;
+            return {conjugate(d) * reciprocal_of(d.re * d.re + d.im * d.im), scale};
+        }
+    }
 
-        d = d * scale;
-        if constexpr (PARTS<T> == 1)
-            return {1 / d, scale};
-        else
-            return {conjugate(d) * (1 / (d.re * d.re + d.im * d.im)), scale};
+    // Elimination leaves a column with a zero pivot as it is.
+    static __device__ divisor of_pivot(T d)
+    {
+        return of(is_zero(d) ? from_parts<T>(1, 0) : d);
     }
 
     __device__ T divide(T x) const

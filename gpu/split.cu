@@ -33,7 +33,7 @@ struct header {
 __device__ float scale_for(unsigned largest)
 {
     const int exponent = static_cast<int>(largest >> 23) - 127;
-    return exp2i<float>(max(-63, min(14 - exponent, 63)));
+    return ldexpf(1, max(-63, min(14 - exponent, 63)));
 }
 
 // A block takes runs of rows from one column at a time.

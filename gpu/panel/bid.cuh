@@ -48,19 +48,20 @@ __device__ inline int winning_lane(const bid &own)
     bool leading = own.high == warp_max(own.high);
     unsigned leaders = __ballot_sync(ALL_LANES, leading);
 
-    if ((leaders & (leaders - 1)) != 0) {
+    if (__builtin_expect((leaders & (leaders - 1)) != 0, 0)) {
         leading &= own.low == warp_max(leading ? own.low : 0);
         const unsigned earliness = leading ? ~static_cast<unsigned>(own.position) : 0;
         leaders = __ballot_sync(ALL_LANES, earliness == warp_max(earliness));
     }
-    return __ffs(leaders) - 1;
+    return WARP - 1 - __clz(leaders);
 }
 
 // A bid together with its row of the strip, so that the winner's row needs no second exchange.
 template <class T, int WIDTH>
 struct offer {
     bid terms;
-    T row[WIDTH];
+    divisor<T> by; // of row[0]
+    alignas(16) T row[WIDTH];
 };
 
 // The best of at most 32 offers in shared memory. Each warp works it out for itself.

@@ -25,13 +25,14 @@ class grid_exchange
   public:
     struct mailbox {
         letter<bid> terms;
+        letter<divisor<T>> by;
         letter<T> row[WIDTH];
     };
 
     __device__ void open() {}
 
     template <int LIVE>
-    __device__ const offer<T, WIDTH> &trade(const offer<T, WIDTH> &own, int step, void *post_office)
+    __device__ const offer<T, WIDTH> &trade(const offer<T, WIDTH> &own, unsigned step, void *post_office)
     {
         mailbox *boxes = static_cast<mailbox *>(post_office) + step % 2 * gridDim.x;
         const uint32_t tag = step + 1;
@@ -40,6 +41,8 @@ class grid_exchange
             boxes[blockIdx.x].terms.post(own.terms, tag);
         if (warp_id() == 2 && lane_id() < LIVE)
             boxes[blockIdx.x].row[lane_id()].post(own.row[lane_id()], tag);
+        if (warp_id() == 3 && lane_id() == 0)
+            boxes[blockIdx.x].by.post(own.by, tag);
         if (warp_id() == 0)
             collect<LIVE>(boxes, tag);
         __syncthreads();
@@ -68,10 +71,17 @@ class grid_exchange
 
         const int lane = winning_lane(best);
         bidder = __shfl_sync(ALL_LANES, bidder, lane);
-        if (lane_id() == lane)
+        divisor<T> by;
+        T entry;
+        while (!(boxes[bidder].by.try_collect(&by, tag) &
+                 boxes[bidder].row[lane_id() % LIVE].try_collect(&entry, tag))) {
+        }
+        if (lane_id() == lane) {
             winner.terms = best;
+            winner.by = by;
+        }
         if (lane_id() < LIVE)
-            winner.row[lane_id()] = boxes[bidder].row[lane_id()].collect(tag);
+            winner.row[lane_id()] = entry;
     }
 
     offer<T, WIDTH> winner;
@@ -95,7 +105,7 @@ class cluster_exchange
     }
 
     template <int LIVE>
-    __device__ const offer<T, WIDTH> &trade(const offer<T, WIDTH> &own, int step, void *)
+    __device__ const offer<T, WIDTH> &trade(const offer<T, WIDTH> &own, unsigned step, void *)
     {
 #if __CUDA_ARCH__ >= 900
         constexpr int CHUNKS = sizeof(offer<T, LIVE>) / sizeof(uint4);

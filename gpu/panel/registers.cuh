@@ -63,7 +63,8 @@ class panel_thread
             const int end = min(begin + WIDTH, job.cols);
             const int middle = min(begin + WIDTH / 2, end);
 
-            load_strip(begin);
+            load(strip, begin);
+            make_offer<WIDTH>(begin);
             eliminate<WIDTH>(begin, middle);
             eliminate<WIDTH / 2>(middle, end);
             synchronize(); // pivot rows are about to be read by blocks that do not own them
@@ -97,54 +98,66 @@ class panel_thread
             shared.exchange.synchronize();
     }
 
-    // Columns j, j + 1, ... of the rows that had not been pivots before column `since`.
-    template <int COUNT>
-    __device__ void load(T (&values)[ROWS][COUNT], int j, int since) const
+    // p += step, hidden from the compiler, which would rebuild each address from its indices.
+    static __device__ void advance(T *&p, int64_t step)
     {
+        size_t address = __cvta_generic_to_global(p) + step * sizeof(T);
+        asm("" : "+l"(address));
+        p = static_cast<T *>(__cvta_global_to_generic(address));
+    }
+
+    // Columns j, j + 1, ... of this thread's rows, with zeros past the panel's edges.
+    template <int COUNT>
+    __device__ void load(T (&values)[ROWS][COUNT], int j) const
+    {
+        T *column = &at(first_row, j);
+
 #pragma unroll
-        for (int c = 0; c < COUNT; c++)
+        for (int c = 0; c < COUNT; c++, advance(column, job.ld))
 #pragma unroll
             for (int r = 0; r < ROWS; r++)
-                values[r][c] = position[r] >= since && j + c < job.cols ? at(row(r), j + c) : T{};
+                values[r][c] =
+                    position[r] != NO_ROW && c < job.cols - j ? column[r * PANEL_THREADS] : T{};
     }
 
-    __device__ void load_strip(int begin)
-    {
-        load(strip, begin, begin);
-    }
-
-    // The best of this warp's rows for column j goes to shared memory.
+    // The best of this warp's rows for column j goes to shared memory. Every lane prepares to
+    // divide by its candidate, which costs nothing while the warp is comparing them.
     template <int LIVE>
     __device__ void make_offer(int j)
     {
         bid best = bid::none();
+        T candidate = strip[0][0];
 #pragma unroll
         for (int r = 0; r < ROWS; r++) {
             const real<T> size = job.pivoting ? magnitude(strip[r][0]) : position[r] == j;
             const bid own = bid::of(size, position[r], row(r));
-            if (position[r] >= j && (r == 0 || own.beats(best)))
+            if (position[r] >= j && (r == 0 || own.beats(best))) {
                 best = own;
+                candidate = strip[r][0];
+            }
         }
+
+        const divisor<T> by = divisor<T>::of_pivot(candidate);
         if (lane_id() != winning_lane(best))
             return;
 
-        offer<T, WIDTH> &slot = shared.offers[j % 2][warp_id()];
-        slot.terms = best;
+        offer<T, WIDTH> &slot = shared.offers[j & 1][warp_id()];
 #pragma unroll
         for (int r = 0; r < ROWS; r++)
             if (ROWS == 1 || best.row == row(r))
 #pragma unroll
                 for (int c = 0; c < LIVE; c++)
                     slot.row[c] = strip[r][c];
+        slot.terms = best;
+        slot.by = by;
     }
 
     template <int LIVE>
     __device__ const offer<T, WIDTH> &find_pivot(int j)
     {
-        make_offer<LIVE>(j);
         __syncthreads();
 
-        const offer<T, WIDTH> &own = best_offer(shared.offers[j % 2], WARPS);
+        const offer<T, WIDTH> &own = best_offer(shared.offers[j & 1], WARPS);
         return gridDim.x == 1 ? own : shared.exchange.template trade<LIVE>(own, j, job.post_office);
     }
 
@@ -157,35 +170,40 @@ class panel_thread
     template <int LIVE>
     __device__ void eliminate(int begin, int end)
     {
+        T *multipliers = &at(first_row, begin);
+
 #pragma unroll 1
         for (int j = begin; j < end; j++) {
             const offer<T, WIDTH> &pivot = find_pivot<LIVE>(j);
+            const bid won = pivot.terms;
             const bool singular = is_zero(pivot.row[0]);
-            const divisor<T> by = divisor<T>::of(singular ? from_parts<T>(1, 0) : pivot.row[0]);
+            const T u = pivot.row[threadIdx.x % WIDTH];
             T multiplier[ROWS];
 
 #pragma unroll
             for (int r = 0; r < ROWS; r++) {
-                renumber(position[r], j, pivot.terms.position);
-                multiplier[r] = by.divide(strip[r][0]);
+                renumber(position[r], j, won.position);
+                multiplier[r] = pivot.by.divide(strip[r][0]);
             }
 #pragma unroll
             for (int c = 1; c < LIVE; c++)
 #pragma unroll
                 for (int r = 0; r < ROWS; r++)
                     strip[r][c - 1] = minus_product(strip[r][c], multiplier[r], pivot.row[c]);
+            make_offer<LIVE>(j + 1); // unused at the end of the strip
 
-            renumber(destination, j, pivot.terms.position);
+            renumber(destination, j, won.position);
             if (singular && first_zero == 0)
                 first_zero = j + 1;
             if (threadIdx.x == 0)
-                shared.pivot[j] = pivot.terms;
-            if (blockIdx.x == 0 && threadIdx.x < WIDTH - j % WIDTH)
-                upper(j, j + threadIdx.x) = pivot.row[threadIdx.x];
+                shared.pivot[j] = won;
+            if (blockIdx.x == 0 && threadIdx.x < WIDTH - (j & (WIDTH - 1)))
+                upper(j, j + threadIdx.x) = u;
 #pragma unroll
             for (int r = 0; r < ROWS; r++)
                 if (position[r] > j)
-                    at(row(r), j) = multiplier[r];
+                    multipliers[r * PANEL_THREADS] = multiplier[r];
+            advance(multipliers, job.ld);
         }
     }
 
@@ -200,14 +218,12 @@ class panel_thread
         constexpr int STEP = PANEL_THREADS / WIDTH;
         const int cols = job.cols - begin;
         const int k = threadIdx.x % WIDTH;
-        const int source = shared.pivot[begin + k].row;
+        T *entry = &at(shared.pivot[begin + k].row, begin + threadIdx.x / WIDTH);
         T gathered[WIDEST_PANEL / STEP];
 
 #pragma unroll
-        for (int i = 0; i < WIDEST_PANEL / STEP; i++) {
-            const int c = threadIdx.x / WIDTH + i * STEP;
-            gathered[i] = c < cols ? at(source, begin + c) : T{};
-        }
+        for (int i = 0; i < WIDEST_PANEL / STEP; i++, advance(entry, STEP * job.ld))
+            gathered[i] = threadIdx.x / WIDTH + i * STEP < cols ? *entry : T{};
 #pragma unroll
         for (int i = 0; i < WIDEST_PANEL / STEP; i++)
             shared.top[threadIdx.x / WIDTH + i * STEP][k] = gathered[i];
@@ -246,14 +262,15 @@ class panel_thread
         constexpr int CHUNK = HELD > ROWS ? HELD / ROWS : 1;
         const int end = begin + WIDTH;
         T coming[ROWS][CHUNK];
+        T *results = &at(first_row, end);
 
-        load(strip, begin, end); // now the multipliers
-        load(coming, end, end);
+        load(strip, begin); // now the multipliers
+        load(coming, end);
 #pragma unroll 1
         for (int j = end; j < job.cols; j += CHUNK) {
             T sum[ROWS][CHUNK];
             memcpy(sum, coming, sizeof sum);
-            load(coming, j + CHUNK, end);
+            load(coming, j + CHUNK);
 #pragma unroll
             for (int k = 0; k < WIDTH; k++)
 #pragma unroll
@@ -263,11 +280,11 @@ class panel_thread
                         sum[r][c] =
                             minus_product(sum[r][c], strip[r][k], shared.top[j - begin + c][k]);
 #pragma unroll
-            for (int c = 0; c < CHUNK; c++)
+            for (int c = 0; c < CHUNK; c++, advance(results, job.ld))
 #pragma unroll
                 for (int r = 0; r < ROWS; r++)
                     if (position[r] >= end && j + c < job.cols)
-                        at(row(r), j + c) = sum[r][c];
+                        results[r * PANEL_THREADS] = sum[r][c];
         }
     }
 
@@ -335,8 +352,12 @@ __global__ void __launch_bounds__(PANEL_THREADS, 1)
     factor_in_registers(const __grid_constant__ register_job<T> job)
 {
     extern __shared__ uint4 memory[];
+    auto address = static_cast<uint32_t>(__cvta_generic_to_shared(memory));
 
-    Thread(job, *reinterpret_cast<typename Thread::shared_memory *>(memory)).factor();
+    // Or the address is rebuilt from a slow special register several times in each column.
+    asm volatile("" : "+r"(address));
+    Thread(job, *static_cast<typename Thread::shared_memory *>(__cvta_shared_to_generic(address)))
+        .factor();
 }
 
 // The launch of a kernel as one cluster, or as a cooperative grid.

@@ -74,7 +74,7 @@ __global__ void __launch_bounds__(THREADS) factor_tall(matrix<T> a, panel_job jo
         cooperative_groups::this_grid().sync(); // all have both rows before their owners swap them
 
         const bool singular = is_zero(pivot_row[j]);
-        const divisor<T> by = divisor<T>::of(singular ? from_parts<T>(1, 0) : pivot_row[j]);
+        const divisor<T> by = divisor<T>::of_pivot(pivot_row[j]);
         for_own_rows(a.rows, [&](int64_t i) {
             if (i == j || i == p)
                 for (int c = 0; c < a.cols; c++)
