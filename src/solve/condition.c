@@ -36,7 +36,7 @@ static void fill_irregularly(linear_system *s, view x)
         state = state * 6364136223846793005U + 1442695040888963407U; /* Knuth's generator */
         host_column(values, 0)[i] = (double)(state >> 11) * 0x1p-53 - 0.5;
     }
-    publish(s->q, values);
+    publish_mirror(s->q, values);
     copy(s->q, values.shared, x);
 }
 

@@ -18,7 +18,7 @@ void report_determinant(linear_system *s)
     }
 
     const double complex *u = fetch_vector(s, diagonal(s->lu.a));
-    if (!fetch(s->q, s->pivots))
+    if (!fetch_mirror(s->q, s->pivots))
         return;
     for (int64_t k = 0; k < s->a.rows; k++) {
         const double size = cabs(u[k]);

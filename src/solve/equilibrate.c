@@ -65,7 +65,7 @@ static long double without_overflow(linear_system *s, view a, long double sum)
     const mirror weights = mirror_for(s->q, &s->memory, MIRROR_WEIGHTS, STRIA_DOUBLE, a.rows, 1);
     for (int64_t i = 0; !failed(s->q) && i < a.rows; i++)
         host_column(weights, 0)[i] = shrink;
-    publish(s->q, weights);
+    publish_mirror(s->q, weights);
     return largest_product(measure_columns(s, a, weights.shared).sum, NULL, a.cols) / shrink;
 }
 
@@ -85,7 +85,7 @@ static void finish_scaling(linear_system *s, mirror scales)
     double *row_factors = host_column(scales, ROW_FORWARD);
     double *col_factors = host_column(scales, COL_FORWARD);
 
-    publish(s->q, mirror_column(scales, ROW_FORWARD));
+    publish_mirror(s->q, mirror_column(scales, ROW_FORWARD));
     const column_figures of_columns = measure_columns(s, s->a, column(scales.shared, ROW_FORWARD));
     if (!of_columns.largest)
         return;
@@ -96,7 +96,7 @@ static void finish_scaling(linear_system *s, mirror scales)
     centre(row_factors, col_factors, n);
     s->row_scaling = scaling_in(scales, ROW_FORWARD, ROW_INVERSE);
     s->col_scaling = scaling_in(scales, COL_FORWARD, COL_INVERSE);
-    publish(s->q, scales);
+    publish_mirror(s->q, scales);
     s->scaled_norms.infinity = largest_product(
         measure_columns(s, transposed(s->a), s->col_scaling.forward).sum, row_factors, n);
     s->report.equilibrated = 1;

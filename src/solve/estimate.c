@@ -45,12 +45,12 @@ static void multiply(const estimator *e, bool by_adjoint)
     const linear_system *s = e->system;
 
     weigh(e, by_adjoint ? e->left : e->right);
-    publish(s->q, e->vector);
+    publish_mirror(s->q, e->vector);
     copy(s->q, e->vector.shared, e->rounded);
     lu_substitute(s->q, by_adjoint == e->adjoint ? STRIA_PLAIN : STRIA_CONJUGATE_TRANSPOSE, s->lu.a,
                   s->lu.pivots, e->rounded);
     copy(s->q, e->rounded, e->vector.shared);
-    fetch(s->q, e->vector);
+    fetch_mirror(s->q, e->vector);
     weigh(e, by_adjoint ? e->right : e->left);
 }
 

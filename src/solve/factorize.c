@@ -44,7 +44,7 @@ static void factor_as(linear_system *s, stria_type type)
             (copy_mode){.row_scale = s->row_scaling.forward, .col_scale = s->col_scaling.forward});
     lu_factor(s->q, &s->lu, s->options);
 
-    if (!fetch(s->q, s->zero_pivot))
+    if (!fetch_mirror(s->q, s->zero_pivot))
         return;
     report->zero_pivot = *(const int64_t *)s->zero_pivot.host.data;
     report->pivot_growth =

@@ -38,7 +38,7 @@ void widen_envelope(const linear_operator *op, envelope e, const refinement *blo
 
     for (int64_t j = 0; x_norms && j < count; j++)
         host_column(weights, 0)[j] = x_norms[j] > 0 ? size / x_norms[j] : 0;
-    publish(s->q, weights);
+    publish_mirror(s->q, weights);
     widen(s, e.y, block->y, weights.shared);
     widen(s, e.r, block->r, weights.shared);
 }
@@ -54,7 +54,7 @@ double bound_forward_error(const linear_operator *op, envelope e)
 
     for (int64_t i = 0; !failed(s->q) && i < n; i++)
         host_column(x, 0)[i] = factor_at(op->right.host, i) * e.y[i];
-    publish(s->q, x);
+    publish_mirror(s->q, x);
 
     const double *image = measure_columns(s, transposed(op->a), x.shared).sum; /* |A| |x| */
     if (!image)

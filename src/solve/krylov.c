@@ -65,7 +65,7 @@ static double length_of(const krylov *k, view v)
 static void set_scalar(const krylov *k, int which, double value)
 {
     *host_column(k->scalars, which) = value;
-    publish(k->system->q, mirror_column(k->scalars, which));
+    publish_mirror(k->system->q, mirror_column(k->scalars, which));
 }
 
 /* Fills column `step` of the basis. False if the new image adds nothing. */

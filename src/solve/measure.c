@@ -12,7 +12,7 @@ static column_figures measure(linear_system *s, view a, norm_request request)
     request.largest = column(results.shared, 0);
     request.sum = column(results.shared, 1);
     column_norms(s->q, a, request);
-    if (!fetch(s->q, results))
+    if (!fetch_mirror(s->q, results))
         return (column_figures){0};
     return (column_figures){host_column(results, 0), host_column(results, 1)};
 }
@@ -42,7 +42,7 @@ double complex *fetch_vector(linear_system *s, view x)
         mirror_for(s->q, &s->memory, MIRROR_VECTOR, STRIA_COMPLEX_DOUBLE, x.rows, 1);
 
     copy(s->q, x, wide.shared);
-    return fetch(s->q, wide) ? wide.host.data : NULL;
+    return fetch_mirror(s->q, wide) ? wide.host.data : NULL;
 }
 
 static void fail_at_first_non_finite(linear_system *s, const char *name, view a, int64_t j)

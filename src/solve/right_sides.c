@@ -44,7 +44,7 @@ static view scale_in(task *t, span range)
         host_column(t->figures, SHRINK)[j] = normalizer(norms[j]);
         host_column(t->figures, RESTORE)[j] = 1 / normalizer(norms[j]);
     }
-    publish(s->q, t->figures);
+    publish_mirror(s->q, t->figures);
     copy_as(
         s->q, given, scaled,
         (copy_mode){t->op.left.forward, column(t->figures.shared, SHRINK), t->conjugate, false});

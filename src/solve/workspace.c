@@ -25,7 +25,7 @@ mirror mirror_for(queue q, workspace *w, mirror_id id, stria_type type, int64_t 
 }
 
 /* On the CPU the two sides are one. */
-bool fetch(queue q, mirror m)
+bool fetch_mirror(queue q, mirror m)
 {
     if (m.host.data != m.shared.data)
         download(q, m.shared, m.host);
@@ -34,7 +34,7 @@ bool fetch(queue q, mirror m)
     return !failed(q);
 }
 
-void publish(queue q, mirror m)
+void publish_mirror(queue q, mirror m)
 {
     if (m.host.data != m.shared.data)
         upload(q, m.host, m.shared);

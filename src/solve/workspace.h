@@ -64,10 +64,10 @@ static inline double *host_column(mirror m, int64_t j)
 }
 
 /* To the host's side. False if the call has failed, and the host's side is not to be read. */
-bool fetch(queue q, mirror m);
+bool fetch_mirror(queue q, mirror m);
 
 /* To the back end's side. */
-void publish(queue q, mirror m);
+void publish_mirror(queue q, mirror m);
 
 /* Bytes that the workspace holds on `owner`. */
 int64_t workspace_bytes(const workspace *w, const backend *owner);
