@@ -138,7 +138,7 @@ static void blocks_of_one_array_are_accepted(void **state)
     expect_status(stria_lu_solve(rig.context, STRIA_PLAIN, columns(both.given, left), pivots,
                                  column(both.given, N)),
                   STRIA_OK);
-    expect_solution_of(columns(values, left), column(fetch(&both), N), column(values, N));
+    expect_solution_of(columns(values, left), column(read_back(&both), N), column(values, N));
 }
 
 /* "The stride of a dimension of length 1 is ignored, so a vector may have any positive step." */
@@ -161,13 +161,14 @@ static void a_vector_may_have_any_step(void **state)
         given.col_stride = ignored[variant / 4];
         expect_status(stria_lu_solve(rig.context, STRIA_PLAIN, f.lu, f.pivots.data, given),
                       STRIA_OK);
-        expect_solution_of(a, fetch(&b), values);
+        expect_solution_of(a, read_back(&b), values);
 
         const array lone = make_array("column", values, stepped);
         int64_t pivot = 0;
         given.data = lone.given.data;
         expect_status(stria_lu_factor(rig.context, given, &pivot, NULL), STRIA_OK);
-        expect_factors_of(values, (factored){fetch(&lone), packed(&pivot, STRIA_INT64, 1, 1), 0});
+        expect_factors_of(values,
+                          (factored){read_back(&lone), packed(&pivot, STRIA_INT64, 1, 1), 0});
     }
 }
 

@@ -49,7 +49,7 @@ static void check_product(product_case p)
     const double roundings = (p.kind == PRODUCT_SPLIT ? 16 : 8) * (double)(p.k + 2);
     const view wanted = p.m * p.n * p.k < 1000000 ? minus_product(a_values, b_values, c_values)
                                                   : residual(a_values, b_values, c_values);
-    expect_near("c", fetch(&c), wanted, roundings * roundoff(p.type) * p.a_scale * p.b_scale);
+    expect_near("c", read_back(&c), wanted, roundings * roundoff(p.type) * p.a_scale * p.b_scale);
     expect_holds(&a, a_values);
     expect_holds(&b, b_values);
 }
@@ -164,7 +164,7 @@ static void check_triangle(triangle_case c)
     t.matrix = matrix.given;
     solve_triangle(begin_operations(), t, b.given, PRODUCT_EXACT);
     end_operations();
-    expect_solution_of(meant, fetch(&b), b_values);
+    expect_solution_of(meant, read_back(&b), b_values);
     expect_holds(&matrix, stored);
 }
 
@@ -237,8 +237,8 @@ static void check_norms_of(view values, bool row_major, bool weighted, bool uppe
     end_operations();
 
     const double limit = 32 * roundoff(values.type) * modulus(get(values, 0, 0));
-    expect_near("largest", fetch(&got_largest), largest, limit);
-    expect_near("sum", fetch(&got_sum), sum, limit * pow((double)values.rows, 1.5));
+    expect_near("largest", read_back(&got_largest), largest, limit);
+    expect_near("sum", read_back(&got_sum), sum, limit * pow((double)values.rows, 1.5));
     expect_holds(&a, values);
 }
 

@@ -287,11 +287,11 @@ static void check_swaps(shape_case c, int64_t count, pivot_pattern pattern)
     const array pivots = make_array("pivots", partners, (layout){.on_device = true});
     swap_rows(begin_operations(), a.given, (exchanges){pivots.given, offset}, SWAP_FORWARD);
     end_operations();
-    if (!expect_equal("a, swapped forward", fetch(&a), wanted))
+    if (!expect_equal("a, swapped forward", read_back(&a), wanted))
         return;
     swap_rows(begin_operations(), a.given, (exchanges){pivots.given, offset}, SWAP_BACKWARD);
     end_operations();
-    expect_equal("a, swapped back", fetch(&a), values);
+    expect_equal("a, swapped back", read_back(&a), values);
     expect_holds(&pivots, partners);
 }
 

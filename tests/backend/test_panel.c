@@ -37,7 +37,7 @@ static factored run_panel(view values, bool row_major, bool pivoting, int64_t ea
                         zero.given);
     end_operations();
 
-    factored got = {fetch(&a), fetch(&pivots), integer_at(fetch(&zero), 0)};
+    factored got = {read_back(&a), read_back(&pivots), integer_at(read_back(&zero), 0)};
     for (int64_t k = 0; k < values.cols; k++)
         ((int64_t *)got.pivots.data)[k] -= offset;
     if (got.zero_pivot != earlier_zero)

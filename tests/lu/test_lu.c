@@ -27,7 +27,7 @@ static factored factor(view values, layout how)
     const stria_status status =
         stria_lu_factor(rig.context, a.given, pivots.given.data, &zero_pivot);
     expect_status(status, zero_pivot > 0 ? STRIA_SINGULAR : STRIA_OK);
-    return (factored){fetch(&a), fetch(&pivots), zero_pivot};
+    return (factored){read_back(&a), read_back(&pivots), zero_pivot};
 }
 
 static factored check_factor(view a, layout how)
@@ -53,7 +53,7 @@ static void check_solve(view a, factored f, stria_operation operation, int64_t r
 
     expect_status(stria_lu_solve(rig.context, operation, lu.given, pivots.given.data, b.given),
                   STRIA_OK);
-    expect_solution_of(operated(a, operation), fetch(&b), values);
+    expect_solution_of(operated(a, operation), read_back(&b), values);
     expect_holds(&lu, f.lu);
     expect_holds(&pivots, f.pivots);
 }
@@ -239,7 +239,7 @@ static void without_pivoting_no_pivots_are_needed(void **state)
             expect_status(stria_lu_factor(rig.context, a.given, NULL, NULL), STRIA_OK);
             expect_status(stria_lu_solve(rig.context, STRIA_PLAIN, a.given, NULL, b.given),
                           STRIA_OK);
-            expect_solution_of(values, fetch(&b), b_values);
+            expect_solution_of(values, read_back(&b), b_values);
         }
 }
 
@@ -292,7 +292,8 @@ static void a_subnormal_pivot_is_divided_by(void **state)
                                    device_layout(false));
         expect_status(stria_lu_solve(rig.context, STRIA_PLAIN, got.lu, got.pivots.data, b.given),
                       STRIA_OK);
-        expect_near("x", fetch(&b), from_rows(type, 2, 1, (double[]){1, 2}), 8 * roundoff(type));
+        expect_near("x", read_back(&b), from_rows(type, 2, 1, (double[]){1, 2}),
+                    8 * roundoff(type));
     }
 }
 

@@ -29,7 +29,7 @@ static stria_status factor(const problem *p)
 
 static void expect_factored(const problem *p)
 {
-    expect_factors_of(p->values, (factored){fetch(&p->a), fetch(&p->pivots), 0});
+    expect_factors_of(p->values, (factored){read_back(&p->a), read_back(&p->pivots), 0});
 }
 
 /* A wait may have nothing to hold back, as at the last stripe. Each of the others is needed. */

@@ -38,7 +38,7 @@ static void finish(outcome *got, const sides *s)
     expect((got->status == STRIA_OK) == !got->message[0], "%s comes with the message \"%s\"",
            stria_status_name(got->status), got->message);
     expect_holds(&s->b, s->given);
-    got->x = fetch(&s->x);
+    got->x = read_back(&s->x);
     if (!has_answer(got->status))
         expect_equal("x, with no answer", got->x, s->old);
 }

@@ -76,7 +76,7 @@ static void the_inverse_and_the_determinant_are_right(void **state)
             stria_report determinant = {0};
 
             expect_status(stria_factors_inverse(factors, inverse.given, &got.report), STRIA_OK);
-            got.x = fetch(&inverse);
+            got.x = read_back(&inverse);
             expect_bounded(a, identity(type, n), &got);
             expect_status(
                 stria_factors_determinant(factors, determinant.det_sign, &determinant.log_abs_det),

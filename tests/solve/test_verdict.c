@@ -282,7 +282,7 @@ static void x_may_be_b_but_may_overlap_nothing_else(void **state)
     expect_holds(&b, sides);
 
     expect_status(stria_solve(rig.context, a.given, b.given, b.given, NULL), STRIA_OK);
-    expect_solution_of(values, fetch(&b), sides);
+    expect_solution_of(values, read_back(&b), sides);
     expect_holds(&a, values);
 }
 

@@ -81,7 +81,7 @@ static bool guards_hold(const array *a, const unsigned char *begin, const unsign
     return true;
 }
 
-view fetch(const array *a)
+view read_back(const array *a)
 {
     if (a->device_block.data) {
         download(begin_operations(), a->device_block, a->host_block);
@@ -144,5 +144,5 @@ bool expect_equal(const char *what, view got, view wanted)
 
 bool expect_holds(const array *a, view wanted)
 {
-    return expect_equal(a->name, fetch(a), wanted);
+    return expect_equal(a->name, read_back(a), wanted);
 }

@@ -30,7 +30,7 @@ array make_array(const char *name, view values, layout how);
 array make_integers(const char *name, int64_t count, bool on_device);
 
 /* The array's present values. It expects the guard bytes to be intact. */
-view fetch(const array *a);
+view read_back(const array *a);
 
 /* Expects the same values in two matrices; any NaN equals any other. */
 bool expect_equal(const char *what, view got, view wanted);
