@@ -56,11 +56,25 @@ static int shape_of(const matvar_t *var, int64_t shape[MOST_DIMENSIONS])
     return dimensions;
 }
 
+/* Version 4 keeps the shape of a sparse matrix behind its entries. */
+static matvar_t *next_variable(mat_t *file)
+{
+    matvar_t *var = Mat_VarReadNextInfo(file);
+
+    if (!var || !var->name || var->class_type != MAT_C_SPARSE ||
+        Mat_GetVersion(file) != MAT_FT_MAT4)
+        return var;
+
+    matvar_t *whole = Mat_VarRead(file, var->name);
+    Mat_VarFree(var);
+    return whole;
+}
+
 static void offer_variables(mat *self)
 {
     matvar_t *var = NULL;
 
-    for (int64_t index = 0; (var = Mat_VarReadNextInfo(self->file)); index++) {
+    for (int64_t index = 0; (var = next_variable(self->file)); index++) {
         const bool is_numeric =
             var->class_type == MAT_C_SPARSE || encoding_of_class(var->class_type).size > 0;
         int64_t shape[MOST_DIMENSIONS];
@@ -75,6 +89,7 @@ static void offer_variables(mat *self)
                            (variable){var->name, type, is_numeric, dimensions, shape})) {
             self->chosen = var;
             self->index = index;
+            self->is_loaded = var->data != NULL;
         } else {
             Mat_VarFree(var);
         }

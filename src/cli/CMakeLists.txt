@@ -1,0 +1,19 @@
+# The stria command. It uses the public interface alone.
+
+add_executable(stria_command
+    answer.c
+    convert.c
+    flags.c
+    info.c
+    inverse.c
+    json.c
+    main.c
+    operand.c
+    outcome.c
+    progress.c
+    report.c
+    solve.c
+    system.c)
+target_include_directories(stria_command PRIVATE ..)
+target_link_libraries(stria_command PRIVATE stria_io m)
+set_target_properties(stria_command PROPERTIES OUTPUT_NAME stria)

@@ -1,0 +1,170 @@
+/* The end of a solve: the answer, the summary, and the message if something is wrong. */
+#include "cli/progress.h"
+#include "cli/report.h"
+#include "cli/system.h"
+
+#include <math.h>
+#include <string.h>
+
+static int parts_of(stria_type type)
+{
+    return type == STRIA_COMPLEX_FLOAT || type == STRIA_COMPLEX_DOUBLE ? 2 : 1;
+}
+
+static double part_at(stria_matrix a, int64_t i, int64_t j, int part)
+{
+    const int64_t k = (i * a.row_stride + j * a.col_stride) * parts_of(a.type) + part;
+
+    if (a.type == STRIA_FLOAT || a.type == STRIA_COMPLEX_FLOAT)
+        return ((const float *)a.data)[k];
+    return ((const double *)a.data)[k];
+}
+
+/* The solver knows neither the file's name nor how its matrix was cut or turned. */
+static bool blame_non_finite(run *self, const operand *file)
+{
+    const stria_matrix a = file->matrix;
+    const bool by_rows = file->array.order == STRIA_ORDER_ROWS;
+
+    for (int64_t k = 0; a.data && k < a.rows * a.cols; k++) {
+        const int64_t i = by_rows ? k / a.cols : k % a.rows;
+        const int64_t j = by_rows ? k % a.cols : k / a.rows;
+
+        for (int part = 0; part < parts_of(a.type); part++) {
+            const double value = part_at(a, i, j, part);
+
+            if (!isfinite(value))
+                return stria_fail(self->context, STRIA_NON_FINITE,
+                                  "%s: row %" PRId64 ", column %" PRId64 " is %s", file->name,
+                                  i + 1, j + 1, isnan(value) ? "NaN" : "infinite (Inf)");
+        }
+    }
+    return false;
+}
+
+static void reword(run *self, const linear_system *system, stria_status status, const char *message)
+{
+    const char *name = system->a.name;
+    const char *line = self->given.transpose ? "row" : "column";
+    const bool is_about_a = strncmp(message, "a is ", strlen("a is ")) == 0;
+
+    if (status == STRIA_NON_FINITE &&
+        (blame_non_finite(self, &system->a) || blame_non_finite(self, &system->b)))
+        return;
+    if (status == STRIA_SINGULAR && self->given.options.pivoting == STRIA_PIVOT_NONE)
+        stria_fail(self->context, status,
+                   "%s: the pivot in %s %" PRId64 " is zero, and --pivoting none forbids a swap",
+                   name, line, self->report.zero_pivot);
+    else if (status == STRIA_SINGULAR)
+        stria_fail(self->context, status,
+                   "%s: the matrix is singular: the pivot in %s %" PRId64 " is zero", name, line,
+                   self->report.zero_pivot);
+    else
+        stria_fail(self->context, status, "%s: %s%s", name, is_about_a ? "the matrix" : "",
+                   message + is_about_a);
+}
+
+static stria_status write_answer(run *self, const char *path, stria_array array, stria_matrix x)
+{
+    stria_writer *writer = NULL;
+    stria_status status = stria_set_options(self->context, &self->given.options);
+
+    if (is_standard_output(path))
+        set_overall_progress("writing", 0);
+    clear_progress_bar();
+    if (status == STRIA_OK)
+        status = stria_writer_open(self->context, path, &array, &writer);
+    if (status == STRIA_OK)
+        status = stria_writer_append(writer, x);
+    if (status == STRIA_OK)
+        status = stria_writer_commit(writer);
+    stria_writer_destroy(writer);
+    return status;
+}
+
+/* A complex number is [real, imaginary]. */
+static void add_row(json *to, stria_matrix x, int64_t i)
+{
+    for (int64_t j = 0; j < x.cols; j++) {
+        if (parts_of(x.type) == 2)
+            json_open(to, NULL, '[');
+        for (int part = 0; part < parts_of(x.type); part++)
+            json_number(to, NULL, part_at(x, i, j, part));
+        if (parts_of(x.type) == 2)
+            json_close(to, ']');
+    }
+}
+
+static void add_answer(run *self, const stria_array *array, stria_matrix x)
+{
+    json *to = &self->fields;
+
+    if (x.rows * x.cols > MOST_PRINTED) {
+        note(self, "the answer is too large for --json and was not kept: give -o FILE");
+        return;
+    }
+    json_open(to, "x", '[');
+    for (int64_t i = 0; i < x.rows; i++) {
+        if (array->dimensions == 2)
+            json_open(to, NULL, '[');
+        add_row(to, x, i);
+        if (array->dimensions == 2)
+            json_close(to, ']');
+    }
+    json_close(to, ']');
+}
+
+static void print_summary(run *self, const linear_system *system, const char *path)
+{
+    const stria_report *report = &self->report;
+    const char *gpu = report->device == STRIA_DEVICE_GPU ? stria_gpu_name(self->context) : NULL;
+    FILE *to = is_standard_output(path) ? stderr : stdout;
+
+    clear_progress_bar();
+    (void)fprintf(to,
+                  "Solved %" PRId64 " equation%s with %" PRId64 " right-hand side%s on the %s in "
+                  "%.3g s\n",
+                  report->n, report->n == 1 ? "" : "s", report->right_hand_sides,
+                  report->right_hand_sides == 1 ? "" : "s", gpu ? gpu : "CPU", system->seconds);
+    print_report(to, report);
+    if (to == stdout)
+        printf("Wrote %s\n", path);
+}
+
+static stria_status deliver(run *self, const linear_system *system, stria_matrix x)
+{
+    const arguments *given = &self->given;
+    const char *path = given->output ? given->output : "-";
+
+    if (given->json && !given->output) {
+        add_answer(self, &system->answer, x);
+        return STRIA_OK;
+    }
+
+    const stria_status status = write_answer(self, path, system->answer, x);
+    if (status != STRIA_OK)
+        return status;
+    json_string(&self->fields, "output", path);
+    if (!given->json && !given->quiet)
+        print_summary(self, system, path);
+    return STRIA_OK;
+}
+
+stria_status finish_system(run *self, const linear_system *system, stria_matrix x,
+                           stria_status status)
+{
+    char message[1024];
+
+    (void)snprintf(message, sizeof message, "%s", stria_message(self->context));
+    json_string(&self->fields, "type", type_in_words(system->type));
+    json_number(&self->fields, "seconds", system->seconds);
+    if (status == STRIA_OK || status == STRIA_ILL_CONDITIONED || status == STRIA_INACCURATE) {
+        const stria_status delivery = deliver(self, system, x);
+
+        if (delivery != STRIA_OK)
+            return delivery;
+    }
+    if (status != STRIA_OK)
+        reword(self, system, status, message);
+    return status;
+}

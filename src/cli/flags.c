@@ -1,0 +1,248 @@
+#include "cli/flags.h"
+
+#include "cli/command.h"
+
+#include <errno.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct flag flag;
+
+struct flag {
+    const char *name;
+    const char *value; /* how the help shows it, or the choices; NULL for a switch */
+    bool (*set)(const flag *self, const char *text, void *field);
+    size_t offset; /* of the field in `arguments` */
+    unsigned group;
+    const char *help;
+};
+
+static bool set_switch(const flag *self, const char *text, void *field)
+{
+    (void)self;
+    *(bool *)field = true;
+    return !text;
+}
+
+static bool set_int_switch(const flag *self, const char *text, void *field)
+{
+    (void)self;
+    *(int *)field = 1;
+    return !text;
+}
+
+static bool set_text(const flag *self, const char *text, void *field)
+{
+    (void)self;
+    *(const char **)field = text;
+    return text[0] != '\0';
+}
+
+/* The choices stand in the order of the enumeration's values. */
+static bool set_choice(const flag *self, const char *text, void *field)
+{
+    const char *choice = self->value;
+
+    for (int index = 0; *choice; index++) {
+        const size_t length = strcspn(choice, "|");
+
+        if (strlen(text) == length && strncasecmp(text, choice, length) == 0) {
+            *(int *)field = index;
+            return true;
+        }
+        choice += length + (choice[length] == '|');
+    }
+    return false;
+}
+
+static bool set_order(const flag *self, const char *text, void *field)
+{
+    static const char *const names[] = {"row",       "rows",    "row-major",    "C",
+                                        "column",    "columns", "column-major", "col",
+                                        "col-major", "F",       "Fortran"};
+    enum { ROW_NAMES = 4 };
+
+    (void)self;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strcasecmp(text, names[i]) == 0) {
+            *(stria_order *)field = i < ROW_NAMES ? STRIA_ORDER_ROWS : STRIA_ORDER_COLUMNS;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The end of the positive number that starts `text`, or NULL. */
+static const char *read_positive(const char *text, int64_t *value)
+{
+    char *end = NULL;
+
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    return errno == 0 && *value > 0 ? end : NULL;
+}
+
+static bool set_count(const flag *self, const char *text, void *field)
+{
+    const char *end = read_positive(text, field);
+
+    (void)self;
+    return end && !*end;
+}
+
+/* 256M, 1.5G, 8GiB: all in powers of 1024. */
+static bool set_size(const flag *self, const char *text, void *field)
+{
+    static const char units[] = "KkMmGgTt";
+    char *end = NULL;
+    double bytes = strtod(text, &end);
+    const char *unit = *end ? strchr(units, *end) : NULL;
+
+    (void)self;
+    if (unit) {
+        bytes *= (double)(INT64_C(1) << 10 * ((unit - units) / 2 + 1));
+        end += strcasecmp(end + 1, "iB") == 0 ? 2 : 1;
+    }
+    if (!(bytes >= 1 && bytes < 0x1p63) || (*end && strcasecmp(end, "B") != 0))
+        return false;
+    *(int64_t *)field = (int64_t)bytes;
+    return true;
+}
+
+static bool set_shape(const flag *self, const char *text, void *field)
+{
+    stria_read_options *reading = field;
+
+    (void)self;
+    for (reading->raw_dimensions = 0; reading->raw_dimensions < 3; text++) {
+        text = read_positive(text, &reading->raw_shape[reading->raw_dimensions++]);
+        if (!text || !*text || !strchr("xX,", *text))
+            return text && !*text;
+    }
+    return false;
+}
+
+#define FIELD(name) offsetof(arguments, name)
+
+static const flag flags[] = {
+    {"--output", "FILE", set_text, FIELD(output), FLAGS_OUTPUT,
+     ".npy, .mtx, .csv, .tsv, .txt, .mat, .h5 or .bin"},
+    {"--augmented", NULL, set_switch, FIELD(augmented), FLAGS_SYSTEM, "one file holds [A | B]"},
+    {"--transpose", NULL, set_switch, FIELD(transpose), FLAGS_SYSTEM, "solve A^T X = B"},
+    {"--device", "auto|cpu|gpu", set_choice, FIELD(options.device), FLAGS_SOLVER,
+     "auto takes the GPU for large systems"},
+    {"--precision", "auto|full|mixed", set_choice, FIELD(options.precision), FLAGS_SOLVER,
+     "mixed factors in single precision and refines"},
+    {"--pivoting", "partial|none", set_choice, FIELD(options.pivoting), FLAGS_SOLVER,
+     "none suits diagonally dominant matrices"},
+    {"--no-condition", NULL, set_int_switch, FIELD(options.skip_condition), FLAGS_SOLVER,
+     "skip the condition estimate and the error bound"},
+    {"--stripe-width", "COLUMNS", set_count, FIELD(options.stripe_width), FLAGS_SOLVER,
+     "columns eliminated per step"},
+    {"--memory", "SIZE", set_size, FIELD(options.memory), FLAGS_MEMORY,
+     "most host memory to use, such as 256M or 1.5G"},
+    {"--gpu-memory", "SIZE", set_size, FIELD(options.gpu_memory), FLAGS_SOLVER,
+     "most GPU memory to use, such as 8G"},
+    {"--decimal", "auto|point|comma", set_choice, FIELD(reading.decimal), FLAGS_INPUT,
+     "the decimal mark of delimited text"},
+    {"--shape", "ROWSxCOLS", set_shape, FIELD(reading), FLAGS_INPUT, "the shape of raw binary"},
+    {"--type", "TYPE", set_text, FIELD(reading.raw_type), FLAGS_INPUT,
+     "its type: double (default), float, complex-double, ..."},
+    {"--order", "row|column", set_order, FIELD(reading.raw_order), FLAGS_INPUT,
+     "its order: row for C, column for Fortran"},
+    {"--json", NULL, set_switch, FIELD(json), FLAGS_COMMON, "print the outcome as one JSON object"},
+    {"--quiet", NULL, set_switch, FIELD(quiet), FLAGS_COMMON, "no summary, notes or progress bar"},
+    {"--help", NULL, set_switch, FIELD(help), FLAGS_COMMON, "show this text"},
+};
+
+static const char *const short_forms[][2] = {
+    {"-o", "--output"}, {"-q", "--quiet"}, {"-h", "--help"}};
+
+/* Sets `attached` to the value in --name=value or -ovalue, or to NULL. */
+static const flag *find_flag(const char *word, const char **attached)
+{
+    size_t length = strcspn(word, "=");
+
+    *attached = word[length] ? word + length + 1 : NULL;
+    for (size_t i = 0; i < COUNT_OF(short_forms); i++) {
+        if (word[1] == short_forms[i][0][1]) {
+            *attached = word[2] ? word + 2 + (word[2] == '=') : NULL;
+            word = short_forms[i][1];
+            length = strlen(word);
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (strlen(flags[i].name) == length && strncmp(word, flags[i].name, length) == 0)
+            return &flags[i];
+    return NULL;
+}
+
+void find_overriding_flags(char **words, arguments *given)
+{
+    for (; *words && strcmp(*words, "--") != 0; words++) {
+        given->json |= strcmp(*words, "--json") == 0;
+        given->help |= strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0;
+        given->version |= strcmp(*words, "--version") == 0;
+    }
+}
+
+/* Moves `*words` to the flag's value, if that is a word of its own. */
+static stria_status take_flag(stria_context *context, char ***words, unsigned groups,
+                              arguments *given)
+{
+    const char *word = **words;
+    const char *value = NULL;
+    const flag *found = find_flag(word, &value);
+
+    if (!found || !(found->group & groups))
+        return stria_fail(context, STRIA_BAD_ARGUMENT, "%s is not an option%s", word,
+                          found ? " of this command" : "");
+    if (found->value && !value) {
+        value = *++*words;
+        if (!value || strncmp(value, "--", 2) == 0)
+            return stria_fail(context, STRIA_BAD_ARGUMENT, "%s needs a value: %s", word,
+                              found->value);
+    }
+    if (found->set(found, value, (char *)given + found->offset))
+        return STRIA_OK;
+    if (!found->value)
+        return stria_fail(context, STRIA_BAD_ARGUMENT, "%s takes no value", found->name);
+    return stria_fail(context, STRIA_BAD_ARGUMENT, "%s cannot be \"%s\": it takes %s (%s)",
+                      found->name, value, found->value, found->help);
+}
+
+stria_status parse_flags(stria_context *context, char **words, unsigned groups, arguments *given)
+{
+    bool takes_flags = true;
+
+    for (; *words; words++) {
+        const char *word = *words;
+        const bool is_flag = takes_flags && word[0] == '-' && word[1] && word[1] != ':';
+
+        if (is_flag && strcmp(word, "--") == 0)
+            takes_flags = false;
+        else if (is_flag && take_flag(context, &words, groups, given) != STRIA_OK)
+            return STRIA_BAD_ARGUMENT;
+        else if (!is_flag && given->operand_count <= MOST_OPERANDS)
+            given->operands[given->operand_count++] = word;
+    }
+    return STRIA_OK;
+}
+
+void print_flags(FILE *to, unsigned groups)
+{
+    for (const flag *each = flags; each < flags + COUNT_OF(flags); each++) {
+        const char *letter = "";
+        char usage[64];
+
+        for (size_t i = 0; i < COUNT_OF(short_forms); i++)
+            if (strcmp(each->name, short_forms[i][1]) == 0)
+                letter = short_forms[i][0];
+        (void)snprintf(usage, sizeof usage, "%s%s%s %s", letter, *letter ? ", " : "", each->name,
+                       each->value ? each->value : "");
+        if (each->group & groups)
+            (void)fprintf(to, "  %-29s%s\n", usage, each->help);
+    }
+}

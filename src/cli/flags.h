@@ -1,0 +1,38 @@
+/* The words of a command line after the subcommand. */
+#ifndef STRIA_CLI_FLAGS_H
+#define STRIA_CLI_FLAGS_H
+
+#include "stria/io.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+enum flag_group {
+    FLAGS_OUTPUT = 1 << 0,
+    FLAGS_SYSTEM = 1 << 1,
+    FLAGS_SOLVER = 1 << 2,
+    FLAGS_MEMORY = 1 << 3,
+    FLAGS_INPUT = 1 << 4,
+    FLAGS_COMMON = 1 << 5
+};
+
+enum { MOST_OPERANDS = 2 };
+
+typedef struct arguments {
+    const char *operands[MOST_OPERANDS + 1]; /* one more, to name it in the complaint */
+    int operand_count;
+    const char *output;
+    bool json, quiet, help, version, augmented, transpose;
+    stria_options options;
+    stria_read_options reading;
+} arguments;
+
+/* Sets `json`, `help` and `version`, which count even if the rest of the line is wrong. */
+void find_overriding_flags(char **words, arguments *given);
+
+/* `words` ends with NULL. A failure is STRIA_BAD_ARGUMENT, with a message on the context. */
+stria_status parse_flags(stria_context *context, char **words, unsigned groups, arguments *given);
+
+void print_flags(FILE *to, unsigned groups);
+
+#endif

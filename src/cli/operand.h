@@ -1,0 +1,44 @@
+/* The files that a command line names. */
+#ifndef STRIA_CLI_OPERAND_H
+#define STRIA_CLI_OPERAND_H
+
+#include "cli/command.h"
+
+/* Start from zeros, and end with close_operand(). */
+typedef struct operand {
+    const char *name; /* as messages give it */
+    stria_reader *reader;
+    stria_array array;
+    stria_matrix matrix; /* once loaded */
+} operand;
+
+/* Opens and describes a file, and passes on what the reader has to remark. */
+stria_status open_operand(run *self, const char *path, const stria_read_options *options,
+                          operand *file);
+
+/* Reads it all, in the file's own order. */
+stria_status load_operand(run *self, operand *file, stria_type type);
+void close_operand(operand *file);
+
+/* An empty matrix without gaps, for the caller to free. */
+stria_status allocate_matrix(run *self, const char *name, stria_type type, int64_t rows,
+                             int64_t cols, stria_order order, stria_matrix *matrix);
+
+/* Refuses an output that cannot be written, is an input, or collides with --json. */
+stria_status check_output(run *self, const char *path);
+bool is_standard_output(const char *path);
+
+int64_t bytes_of(const stria_array *array, stria_type type);
+
+typedef struct words {
+    char text[96];
+} words;
+
+words size_in_words(double bytes);              /* "1.5 GiB" */
+words shape_in_words(const stria_array *array); /* "3 x 4" */
+const char *type_in_words(stria_type type);
+
+/* Its format, type, shape and order, for --json. */
+void add_array_fields(json *to, const stria_array *array);
+
+#endif

@@ -1,0 +1,129 @@
+#include "cli/progress.h"
+
+#include "cli/command.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Any thread may get the signal. */
+static atomic_int stop_signal;
+static atomic_long stop_second;
+
+static struct {
+    bool is_wanted, is_drawn;
+    char stage[32];
+    double stage_began, next_drawing;
+    const char *overall_stage;
+    double overall_fraction;
+} bar;
+
+double seconds_now(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static void die_by(int number)
+{
+    (void)signal(number, SIG_DFL);
+    (void)raise(number);
+}
+
+/* Some programs send a signal twice at once. One that comes later means that stopping is stuck. */
+static void ask_to_stop(int number)
+{
+    const long second = (long)time(NULL);
+
+    if (!atomic_exchange(&stop_signal, number))
+        stop_second = second;
+    else if (stop_second && second > stop_second + 1)
+        die_by(number);
+}
+
+void pass_on_signal(void)
+{
+    if (stop_signal)
+        die_by(stop_signal);
+}
+
+void clear_progress_bar(void)
+{
+    if (bar.is_drawn)
+        (void)fputs("\r\033[K", stderr);
+    bar.is_drawn = false;
+}
+
+static void draw(double fraction, double elapsed)
+{
+    static const char full[] = "##############################";
+    const int width = (int)sizeof full - 1;
+    char left[32] = "";
+
+    if (fraction > 0.02 && elapsed > 1) {
+        const long seconds = (long)(elapsed * (1 - fraction) / fraction) + 1;
+
+        (void)snprintf(left, sizeof left, "  %ld:%02ld left", seconds / 60, seconds % 60);
+    }
+    (void)fprintf(stderr, "\r%-10s [%-*.*s] %3.0f%%%s\033[K", bar.stage, width,
+                  (int)(fraction * width), full, 100 * fraction, left);
+    bar.is_drawn = true;
+}
+
+static void update_bar(const char *stage, double fraction)
+{
+    const double now = seconds_now();
+
+    if (strcmp(stage, bar.stage) != 0) {
+        (void)snprintf(bar.stage, sizeof bar.stage, "%s", stage);
+        bar.stage_began = now;
+    }
+
+    /* At zero the work may be waiting for the user's typing, or printing to the same terminal. */
+    if (now >= bar.next_drawing && fraction > 0) {
+        draw(fraction, now - bar.stage_began);
+        bar.next_drawing = now + 0.1;
+    }
+}
+
+static int on_progress(void *data, const char *stage, double fraction)
+{
+    (void)data;
+    if (bar.is_wanted && bar.overall_stage)
+        update_bar(bar.overall_stage, bar.overall_fraction);
+    else if (bar.is_wanted)
+        update_bar(stage, fraction);
+    return stop_signal;
+}
+
+void set_overall_progress(const char *stage, double fraction)
+{
+    bar.overall_stage = stage;
+    bar.overall_fraction = fraction;
+}
+
+void watch_progress(stria_options *options, bool is_quiet)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    const struct sigaction stopping = {.sa_handler = ask_to_stop};
+    const char *terminal = getenv("TERM");
+
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction before;
+
+        /* One that is ignored, as under nohup, stays so. */
+        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &stopping, NULL);
+    }
+    (void)signal(SIGXFSZ, SIG_IGN); /* a limit on a file's size then fails the write */
+
+    bar.is_wanted =
+        !is_quiet && isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+    bar.next_drawing = seconds_now() + 0.5; /* a short run shows none */
+    options->progress = on_progress;
+}

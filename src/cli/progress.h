@@ -1,0 +1,23 @@
+/* The progress bar, and stopping on a signal: both go through the library's progress callback. */
+#ifndef STRIA_CLI_PROGRESS_H
+#define STRIA_CLI_PROGRESS_H
+
+#include "stria/context.h"
+
+#include <stdbool.h>
+
+/* Catches the signals that ask to stop, and sets the callback in `options`. */
+void watch_progress(stria_options *options, bool is_quiet);
+
+/* From now on the bar shows this, and not the library's stages. */
+void set_overall_progress(const char *stage, double fraction);
+
+/* Call it before printing anything. */
+void clear_progress_bar(void);
+
+/* If a signal asked to stop, dies by it, so that a shell's loop stops too. */
+void pass_on_signal(void);
+
+double seconds_now(void);
+
+#endif
