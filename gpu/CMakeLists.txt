@@ -14,7 +14,7 @@ add_library(stria_gpu MODULE
     split.cu
     swap.cu
     transfer.cpp
-    triangle.cu)
+    triangle/triangle.cu)
 target_include_directories(stria_gpu PRIVATE . ../src ../include)
 target_compile_definitions(stria_gpu PRIVATE STRIA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stria_gpu PRIVATE CUDA::cublas CUDA::cudart_static)

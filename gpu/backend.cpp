@@ -199,6 +199,7 @@ constexpr backend_ops make_table()
     table.stamp_seconds = stamp_seconds;
     table.transfer = transfer;
     table.copy = copy;
+    table.transpose = transpose;
     table.fill = fill;
     table.factor_panel = factor_panel;
     table.swap_rows = swap_rows;
@@ -248,6 +249,7 @@ void start(state &gpu, const char *version, int ordinal)
 {
     gpu.ops = &table;
     gpu.device = STRIA_DEVICE_GPU;
+    gpu.row_major_from = tuning::knob("K_TRANSPOSE", tuning::row_major_from);
     gpu.ordinal = ordinal;
     if (std::strcmp(version, STRIA_VERSION) != 0)
         backend_fail(&gpu, STRIA_DEVICE_ERROR, "the GPU module is version %s, the library %s",

@@ -1,4 +1,4 @@
-// Copying, with transposition, conversion and scaling; and filling.
+// Operations on single elements: copying (with conversion and scaling), transposing and filling.
 #include "launch.cuh"
 #include "operations.h"
 #include "warp.cuh"
@@ -68,6 +68,30 @@ __global__ void __launch_bounds__(THREADS) copy_tiles(matrix<From> from, matrix<
     }
 }
 
+// A block exchanges a tile on or below the diagonal with its mirror image.
+template <class T>
+__global__ void __launch_bounds__(THREADS) transpose_tiles(matrix<T> a)
+{
+    __shared__ T tiles[2][TILE][TILE + 1];
+    const int64_t corner[2] = {int64_t{blockIdx.x} * TILE, int64_t{blockIdx.y} * TILE};
+    T held[2][PER_THREAD];
+    const auto for_each_element = [&](auto visit) {
+#pragma unroll
+        for (int side = 0; side < 2; side++)
+            for_each_in_tile(true, a.rows - corner[side], a.rows - corner[1 - side],
+                             [&](int r, int i, int j) {
+                                 visit(side, r, i, j, a(corner[side] + i, corner[1 - side] + j));
+                             });
+    };
+
+    if (blockIdx.x < blockIdx.y)
+        return;
+    for_each_element([&](int side, int r, int, int, T &stored) { held[side][r] = stored; });
+    for_each_element([&](int side, int r, int i, int j, T &) { tiles[side][j][i] = held[side][r]; });
+    __syncthreads();
+    for_each_element([&](int side, int, int i, int j, T &stored) { stored = tiles[1 - side][i][j]; });
+}
+
 // A thread takes an element, with the lanes down the columns.
 template <class T>
 __global__ void __launch_bounds__(THREADS) fill_columns(matrix<T> a, T on_diagonal)
@@ -108,6 +132,17 @@ void copy(queue q, view from, view to, const copy_mode *mode)
         });
     });
     check_launch(q, "a copy");
+}
+
+void transpose(queue q, view a)
+{
+    const unsigned tiles = pieces(a.rows, TILE);
+
+    with_type(a.type, [&](auto zero) {
+        transpose_tiles<<<dim3(tiles, tiles), THREADS, 0, stream_of(q)>>>(
+            matrix<decltype(zero)>(runs_down(a) ? a : transposed(a)));
+    });
+    check_launch(q, "a transposition");
 }
 
 void fill(queue q, view a, double on_diagonal)

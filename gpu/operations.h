@@ -10,6 +10,7 @@ void transfer(queue q, view from, view to, transfer_direction direction);
 void release_relays(state &gpu);
 
 void copy(queue q, view from, view to, const copy_mode *mode);
+void transpose(queue q, view a);
 void fill(queue q, view a, double on_diagonal);
 void column_norms(queue q, view a, const norm_request *request);
 

@@ -81,6 +81,57 @@ cublasStatus_t multiply_exactly(cublasHandle_t blas, view a, view b, view c)
     }
 }
 
+bool starts_aligned(view a)
+{
+    return reinterpret_cast<uintptr_t>(a.data) % 16 == 0;
+}
+
+bool is_aligned(view a)
+{
+    return starts_aligned(a) && blas_operand(a).ld % 2 == 0;
+}
+
+bool is_worth_realigning(view a, view b, view c)
+{
+    return c.type == STRIA_DOUBLE && least(c.rows, c.cols) >= tuning::knob("K_REALIGN", tuning::realigned_rows) &&
+           !(is_aligned(a) && is_aligned(b) && is_aligned(c));
+}
+
+view every_other_column(view a, int64_t first)
+{
+    a = columns(a, between(first, a.cols));
+    return stria_view(a.data, a.type, a.rows, pieces(a.cols, 2), a.row_stride, 2 * a.col_stride);
+}
+
+// Every other column of C makes a matrix with an even leading dimension, which is aligned from its
+// first row or from its second. A and B are copied to match.
+void multiply_realigned(queue q, cublasHandle_t blas, view a, view b, view c)
+{
+    const int64_t a_ld = pieces(a.rows, 16) * 16;
+    const int64_t b_ld = pieces(b.rows, 16) * 16;
+    const copy_mode plain{};
+    auto *room = static_cast<double *>(reserve_scratch(
+        q, SCRATCH_OPERANDS, (a_ld * a.cols + b_ld * b.cols) * element_size(c)));
+
+    if (room == nullptr)
+        return;
+
+    const view b_copy = stria_view(room + a_ld * a.cols, b.type, b.rows, b.cols, 1, b_ld);
+    copy(q, b, b_copy, &plain);
+    for (int64_t first = 0; first < 2; first++) {
+        const view c_half = every_other_column(c, first);
+        const view b_half = every_other_column(b_copy, first);
+        const span head = between(0, starts_aligned(c_half) ? 0 : 1);
+        const span body = between(head.end, c.rows);
+        const view a_copy = stria_view(room, a.type, length(body), a.cols, 1, a_ld);
+
+        copy(q, rows(a, body), a_copy, &plain);
+        check(q.backend, multiply_exactly(blas, a_copy, b_half, rows(c_half, body)), "a product");
+        if (length(head) > 0)
+            subtract_product(q, rows(a, head), b_half, rows(c_half, head), PRODUCT_EXACT);
+    }
+}
+
 // A complex C is taken as a real matrix of twice the rows; split_operands() lays A and B out so.
 cublasStatus_t multiply_halves(cublasHandle_t blas, const split_product &halves, view c)
 {
@@ -114,7 +165,9 @@ void subtract_product(queue q, view a, view b, view c, product_kind kind)
     split_product halves{};
     if (blas == nullptr)
         return;
-    if (kind == PRODUCT_EXACT || !is_worth_splitting(a, c))
+    if (is_worth_realigning(a, b, c))
+        multiply_realigned(q, blas, a, b, c);
+    else if (kind == PRODUCT_EXACT || !is_worth_splitting(a, c))
         check(q.backend, multiply_exactly(blas, a, b, c), "a product");
     else if (split_operands(q, a, b, &halves))
         check(q.backend, multiply_halves(blas, halves, c), "a split product");

@@ -118,7 +118,7 @@ bool split_as(queue q, view a, view b, split_product *halves)
 
     auto *info = static_cast<header *>(zeroed_scratch(q, SCRATCH_MAILBOX, sizeof(header)));
     auto *left = static_cast<__half *>(
-        reserve_scratch(q, SCRATCH_HALVES, (a_ld * depth + b_ld * b.cols) * sizeof(__half)));
+        reserve_scratch(q, SCRATCH_OPERANDS, (a_ld * depth + b_ld * b.cols) * sizeof(__half)));
     if (info == nullptr || left == nullptr)
         return false;
     __half *right = left + a_ld * depth;

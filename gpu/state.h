@@ -18,7 +18,7 @@ struct scratch {
     int64_t bytes = 0;
 };
 
-enum scratch_id { SCRATCH_MAILBOX, SCRATCH_UPPER, SCRATCH_PANEL, SCRATCH_HALVES, SCRATCH_COUNT };
+enum scratch_id { SCRATCH_MAILBOX, SCRATCH_UPPER, SCRATCH_PANEL, SCRATCH_OPERANDS, SCRATCH_COUNT };
 
 // What one queue owns. Queues run side by side, so they share none of it.
 struct lane {

@@ -31,10 +31,21 @@ inline int64_t stripe_width(view remaining, product_kind kind)
     return knob("K_LAST", 128);
 }
 
-// Columns that one launch of the register kernel factors.
-inline int64_t panel_width(int rows_per_thread)
+// A row exchange in a column-major matrix moves a whole sector for each element, and takes six
+// times as long. From this size, that costs more than transposing the matrix twice.
+constexpr int64_t row_major_from = 6144;
+
+// cuBLAS multiplies doubles at two thirds of its rate unless all columns start on 16 bytes. From
+// this size, that costs more than copying the operands.
+constexpr int64_t realigned_rows = 3072;
+
+// Columns that one launch of the register kernel factors. Its own updates run on its few
+// multiprocessors, so the more that each thread holds, the sooner cuBLAS should take over.
+inline int64_t panel_width(stria_type type, int rows_per_thread)
 {
-    return rows_per_thread == 1 ? knob("K_LEAF1", 128) : rows_per_thread == 2 ? knob("K_LEAF2", 128) : knob("K_LEAF4", 64);
+    const int64_t load = rows_per_thread * static_cast<int64_t>(stria_type_size(type));
+
+    return load <= knob("K_LEAF128", 8) ? 128 : load <= knob("K_LEAF64", 32) ? 64 : 32;
 }
 
 // Up to this many right-hand sides are solved one at a time, each in one pass over the triangle.

@@ -69,7 +69,7 @@ int64_t panel_width(backend *self, view panel)
 {
     const std::optional<panel_shape> shape = shape_for(state_of(self), panel);
 
-    return shape ? tuning::panel_width(shape->rows_per_thread) : WIDEST_TALL_PANEL;
+    return shape ? tuning::panel_width(panel.type, shape->rows_per_thread) : WIDEST_TALL_PANEL;
 }
 
 } // namespace gpu

@@ -339,13 +339,14 @@ class panel_thread
     int first_zero = 0;
 };
 
-// The strip takes at most half of a thread's registers, and its pivot rows 36 KB.
+// Wider strips make each column dearer, narrower ones the updates. One takes at most half of a
+// thread's registers.
 template <class T, int ROWS>
-constexpr int STRIP_WIDTH = std::min({32, 256 / int{sizeof(T)}, 512 / (ROWS * int{sizeof(T)})});
+constexpr int STRIP_WIDTH = std::min(sizeof(T) == 4 ? 32 : 16, 512 / (ROWS * int{sizeof(T)}));
 
-template <class T, int ROWS, template <class, int> class Exchange, int DIV = 1>
+template <class T, int ROWS, template <class, int> class Exchange>
 using panel_thread_of =
-    panel_thread<T, ROWS, STRIP_WIDTH<T, ROWS> / DIV, Exchange<T, STRIP_WIDTH<T, ROWS> / DIV>>;
+    panel_thread<T, ROWS, STRIP_WIDTH<T, ROWS>, Exchange<T, STRIP_WIDTH<T, ROWS>>>;
 
 template <class T, class Thread>
 __global__ void __launch_bounds__(PANEL_THREADS, 1)
@@ -420,9 +421,6 @@ void factor_as(queue q, const panel_job &job, panel_shape shape)
 
     if (q.backend->status != STRIA_OK)
         return;
-    if constexpr (std::is_same_v<T, double> && ROWS <= 2)
-        if (shape.cluster && tuning::knob("K_HALF", 0))
-            return launch_in_registers<T, panel_thread_of<T, ROWS, cluster_exchange, 2>>(q, typed, shape);
     if (shape.cluster)
         launch_in_registers<T, panel_thread_of<T, ROWS, cluster_exchange>>(q, typed, shape);
     else

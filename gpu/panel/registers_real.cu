@@ -16,7 +16,7 @@ void factor_real_in_registers(queue q, const panel_job &job, panel_shape shape)
 // Asked of a variant that fills a multiprocessor, so that the answer holds for all of them.
 int largest_cluster()
 {
-    using thread = panel_thread_of<double, 2, cluster_exchange>;
+    using thread = panel_thread_of<double, 4, cluster_exchange>;
     const auto kernel = factor_in_registers<double, thread>;
     const panel_launch launch(kernel, sizeof(thread::shared_memory), LARGEST_CLUSTER, true, nullptr);
     cudaFuncAttributes compiled{};

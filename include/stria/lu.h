@@ -19,7 +19,7 @@ extern "C" {
  * `pivots` may be NULL.
  *
  * `zero_pivot`, unless NULL, receives the first column whose pivot is exactly zero, counting from
- * 1, or 0 if there is none. The factorization is completed even so, and the call returns
+ * 1, or 0 if there is none. With pivoting the factors are valid even so. The call returns
  * STRIA_SINGULAR; but a call that does not wait, as `zero_pivot` is in GPU memory too, cannot know
  * and returns STRIA_OK.
  *

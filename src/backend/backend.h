@@ -111,6 +111,9 @@ typedef struct backend_ops {
      * views are the same one or do not overlap. */
     void (*copy)(queue q, view from, view to, const copy_mode *mode);
 
+    /* Transposes a square matrix in place. Needed only where `row_major_from` is set. */
+    void (*transpose)(queue q, view a);
+
     /* Sets the main diagonal to `on_diagonal` and the rest to zero. Any type, integers too. */
     void (*fill)(queue q, view a, double on_diagonal);
 
@@ -141,6 +144,7 @@ struct backend {
     const backend_ops *ops;
     stria_device device;
     char name[256];
+    int64_t row_major_from; /* rows from which exchanges want a row-major matrix, or 0 if never */
 
     stria_status status; /* the first error of the present call */
     char message[MESSAGE_SIZE];

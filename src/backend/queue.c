@@ -67,6 +67,14 @@ void copy(queue q, view from, view to)
     copy_as(q, from, to, (copy_mode){0});
 }
 
+void transpose_in_place(queue q, view a)
+{
+    if (!start(q, a, WORK_OTHER))
+        return;
+    q.backend->ops->transpose(q, a);
+    finish(q);
+}
+
 static void fill(queue q, view a, double on_diagonal)
 {
     if (!start(q, a, WORK_OTHER))

@@ -28,6 +28,7 @@ void download(queue q, view from, view host);
 
 void copy(queue q, view from, view to);
 void copy_as(queue q, view from, view to, copy_mode mode);
+void transpose_in_place(queue q, view a);
 void set_zero(queue q, view a);
 void set_identity(queue q, view a);
 

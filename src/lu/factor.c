@@ -60,6 +60,23 @@ static void factor_panel(const lu_work *lu, queue q, span panel)
     swap_columns(lu, q, right, left);
 }
 
+/* Without pivoting, the rows below the diagonal block have no say in its factors. */
+static void factor_stripe(const lu_work *lu, queue q, span panel)
+{
+    if (lu->pivoting) {
+        factor_panel(lu, q, panel);
+        return;
+    }
+
+    const triangle u11_transposed = {transposed(block(lu->a, panel, panel)), .upper = false};
+    const view a21 = block(lu->a, from(lu, panel.end), panel);
+    lu_work top = *lu;
+
+    top.a = rows(lu->a, between(0, panel.end));
+    factor_panel(&top, q, panel);
+    solve_triangle(q, u11_transposed, transposed(a21), lu->products); /* L21 <- A21 U11^-1 */
+}
+
 /* The stripe that starts at column `begin`; it is empty when no pivots remain. */
 static span stripe_at(const lu_work *lu, backend *engine, int64_t begin, int64_t width)
 {
@@ -78,7 +95,7 @@ static double fraction_done(view a, int64_t eliminated)
     return 1 - lu_flops(remaining) / lu_flops(a);
 }
 
-void lu_factor(queue q, const lu_work *lu, const stria_options *options)
+static void factor_stripes(queue q, const lu_work *lu, const stria_options *options)
 {
     const queue ahead = queue_of(q.backend, QUEUE_PANEL);
     span panel = stripe_at(lu, q.backend, 0, options->stripe_width);
@@ -86,7 +103,7 @@ void lu_factor(queue q, const lu_work *lu, const stria_options *options)
     set_zero(q, lu->zero_pivot);
     record_event(q, EVENT_UPDATE_DONE);
     wait_for_event(ahead, EVENT_UPDATE_DONE);
-    factor_panel(lu, ahead, panel);
+    factor_stripe(lu, ahead, panel);
 
     while (length(panel) > 0 && !failed(q)) {
         const span next = stripe_at(lu, q.backend, panel.end, options->stripe_width);
@@ -97,7 +114,7 @@ void lu_factor(queue q, const lu_work *lu, const stria_options *options)
         /* The next stripe was among the rest in the step before, whose update must be done. */
         wait_for_event(ahead, EVENT_UPDATE_DONE);
         update_columns(lu, ahead, panel, next);
-        factor_panel(lu, ahead, next);
+        factor_stripe(lu, ahead, next);
 
         update_columns(lu, q, panel, between(next.end, lu->a.cols));
         record_event(q, EVENT_UPDATE_DONE);
@@ -108,6 +125,28 @@ void lu_factor(queue q, const lu_work *lu, const stria_options *options)
     }
     record_event(ahead, EVENT_PANEL_DONE);
     wait_for_event(q, EVENT_PANEL_DONE);
+}
+
+bool lu_wants_row_major(const backend *engine, int64_t rows, bool pivoting)
+{
+    return pivoting && engine->row_major_from && rows >= engine->row_major_from;
+}
+
+void lu_factor(queue q, const lu_work *lu, const stria_options *options)
+{
+    const view a = lu->a;
+
+    if (a.rows != a.cols || !is_column_major(a) ||
+        !lu_wants_row_major(q.backend, a.rows, lu->pivoting)) {
+        factor_stripes(q, lu, options);
+        return;
+    }
+
+    lu_work by_rows = *lu; /* the same matrix, stored the other way for the time being */
+    by_rows.a = transposed(a);
+    transpose_in_place(q, a);
+    factor_stripes(q, &by_rows, options);
+    transpose_in_place(q, a);
 }
 
 double lu_flops(view a)

@@ -17,6 +17,9 @@ typedef struct lu_work {
  * the stripe width and the progress callback. */
 void lu_factor(queue q, const lu_work *lu, const stria_options *options);
 
+/* Whether a matrix is best stored by rows. A square one that is not is transposed meanwhile. */
+bool lu_wants_row_major(const backend *engine, int64_t rows, bool pivoting);
+
 /* Real operations in the factorization of `a`. */
 double lu_flops(view a);
 

@@ -35,6 +35,8 @@ static void factor_as(linear_system *s, stria_type type)
     s->pivots = mirror_for(s->q, &s->memory, MIRROR_PIVOTS, STRIA_INT64, n, 1);
     s->zero_pivot = mirror_for(s->q, &s->memory, MIRROR_ZERO_PIVOT, STRIA_INT64, 1, 1);
     s->lu.a = room_for(s->q, &s->memory, ROOM_FACTORS, type, n, n);
+    if (lu_wants_row_major(s->q.backend, n, s->lu.pivoting))
+        s->lu.a = transposed(s->lu.a);
     s->lu.pivots = s->pivots.shared;
     s->lu.zero_pivot = s->zero_pivot.shared;
     s->lu.products = is_mixed(s) ? PRODUCT_SPLIT : PRODUCT_EXACT;
