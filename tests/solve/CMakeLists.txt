@@ -8,3 +8,5 @@ foreach(suite report verdict mixed handle)
                    BACKENDS ${STRIA_EVERY_BACKEND})
 endforeach()
 stria_add_test(resources SOURCES test_resources.c LIBRARIES stria_test_solving BACKENDS checking)
+stria_add_test(public SOURCES test_public.c LIBRARIES stria_test_solving stria_io
+               BACKENDS cpu checking gpu)

@@ -64,7 +64,8 @@ static void every_condition_number_gets_full_accuracy(void **state)
         }
 }
 
-/* A few tiny singular values defeat plain refinement, but cost a Krylov method a few steps. */
+/* A few singular values near the roundoff of float slow plain refinement, but not a Krylov method.
+ */
 static void a_few_bad_directions_need_no_fallback(void **state)
 {
     const int64_t n = rig.small ? 12 : 150;
@@ -75,7 +76,7 @@ static void a_few_bad_directions_need_no_fallback(void **state)
         use_mixed(false);
         const view left = conditioned_matrix(doubles[t], n, n, 1);
 
-        scale_by(columns(left, between(0, 2)), 1e-9);
+        scale_by(columns(left, between(0, 2)), 1e-6);
         const view a = product(left, conditioned_matrix(doubles[t], n, n, 1));
         const view b = random_matrix(doubles[t], n, 1);
         const outcome got = solve(a, b);

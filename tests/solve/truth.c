@@ -57,19 +57,20 @@ static extended *row_of(tableau t, int64_t i)
     return t.entries + i * t.width;
 }
 
-/* Each row is scaled by a power of two, so that pivots compare like with like. */
-static tableau make_tableau(view a, view b)
+/* [A | B - A X] for X stored by rows. Each row is scaled by a power of two, so that pivots compare
+ * like with like. */
+static void fill_tableau(tableau t, view a, view b, const extended *x)
 {
-    const int64_t width = a.cols + b.cols;
-    const tableau t = {case_memory(a.rows * width * (int64_t)sizeof(extended)), a.rows, width};
-
     for (int64_t i = 0; i < t.n; i++) {
         const long double scale = ldexpl(1, -ilogb(largest_entry(rows(a, between(i, i + 1)))));
+        extended *row = row_of(t, i);
 
-        for (int64_t j = 0; j < width; j++)
-            row_of(t, i)[j] = scale * (j < t.n ? get(a, i, j) : get(b, i, j - t.n));
+        for (int64_t j = 0; j < t.width; j++)
+            row[j] = scale * (j < t.n ? get(a, i, j) : get(b, i, j - t.n));
+        for (int64_t k = 0; k < t.n; k++)
+            for (int64_t j = 0; j < b.cols; j++)
+                row[t.n + j] -= row[k] * x[k * b.cols + j];
     }
-    return t;
 }
 
 /* One step of elimination with partial pivoting. */
@@ -95,11 +96,9 @@ static void eliminate_column(tableau t, int64_t k)
     }
 }
 
-view exact_solution(view a, view b)
+/* Solves the tableau's system and adds the solution to X. */
+static void add_solution(tableau t, extended *x)
 {
-    const tableau t = make_tableau(a, b);
-    const view x = zeros(wide_type(a.type), b.rows, b.cols);
-
     for (int64_t k = 0; k < t.n; k++)
         eliminate_column(t, k);
     for (int64_t j = t.n; j < t.width; j++)
@@ -109,9 +108,27 @@ view exact_solution(view a, view b)
             for (int64_t k = i + 1; k < t.n; k++)
                 row[j] -= row[k] * row_of(t, k)[j];
             row[j] /= row[i];
-            put(x, i, j - t.n, (scalar)row[j]);
+            x[i * (t.width - t.n) + j - t.n] += row[j];
         }
-    return x;
+}
+
+/* The second pass is a step of refinement, which a badly scaled solution needs. */
+view exact_solution(view a, view b)
+{
+    const int64_t width = a.cols + b.cols;
+    const tableau t = {case_memory(a.rows * width * (int64_t)sizeof(extended)), a.rows, width};
+    extended *x = case_memory(b.rows * b.cols * (int64_t)sizeof *x);
+    const view rounded = zeros(wide_type(a.type), b.rows, b.cols);
+
+    memset(x, 0, (size_t)(b.rows * b.cols) * sizeof *x);
+    for (int pass = 0; pass < 2; pass++) {
+        fill_tableau(t, a, b, x);
+        add_solution(t, x);
+    }
+    for (int64_t j = 0; j < b.cols; j++)
+        for (int64_t i = 0; i < b.rows; i++)
+            put(rounded, i, j, (scalar)x[i * b.cols + j]);
+    return rounded;
 }
 
 double true_forward_error(view x, view exact)
