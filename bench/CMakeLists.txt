@@ -16,8 +16,13 @@ target_include_directories(stria-bench PRIVATE .)
 target_link_libraries(stria-bench PRIVATE stria PkgConfig::BENCH_PEERS m)
 
 if(STRIA_HAVE_CUDA)
-    target_sources(stria-bench PRIVATE gpu_entries.cu gpu_machine.c)
-    target_link_libraries(stria-bench PRIVATE CUDA::cusolver CUDA::cudart_static)
+    # The tests of very large matrices make their input in the same way.
+    add_library(stria_gpu_entries STATIC gpu_entries.cu)
+    target_include_directories(stria_gpu_entries PUBLIC . ../include)
+    target_link_libraries(stria_gpu_entries PUBLIC CUDA::cudart_static)
+
+    target_sources(stria-bench PRIVATE gpu_machine.c)
+    target_link_libraries(stria-bench PRIVATE stria_gpu_entries CUDA::cusolver)
     target_compile_definitions(stria-bench PRIVATE STRIA_BENCH_GPU)
 endif()
 

@@ -126,10 +126,10 @@ static double backward_error(const dense_problem *p)
             const number b = entry(p->b_entries, i, 0);
             const number r = {b.re - sums[i].product.re, b.im - sums[i].product.im};
 
-            residual = larger(residual, modulus(r));
+            residual = larger(residual, size_of(r));
             norm_a = larger(norm_a, sums[i].moduli);
-            norm_x = larger(norm_x, modulus(load(x, i)));
-            norm_b = larger(norm_b, modulus(b));
+            norm_x = larger(norm_x, size_of(load(x, i)));
+            norm_b = larger(norm_b, size_of(b));
         }
     }
     free(sums);

@@ -89,7 +89,7 @@ SHARED number load(stria_matrix x, int64_t i)
     return z;
 }
 
-SHARED double modulus(number z)
+SHARED double size_of(number z)
 {
     return z.im == 0 ? fabs(z.re) : sqrt(z.re * z.re + z.im * z.im);
 }
@@ -105,7 +105,7 @@ SHARED row_sums row_terms(entries source, int64_t i, stria_matrix x, int64_t fir
 
         sums.product.re += a.re * z.re - a.im * z.im;
         sums.product.im += a.re * z.im + a.im * z.re;
-        sums.moduli += modulus(a);
+        sums.moduli += size_of(a);
     }
     return sums;
 }
