@@ -1,0 +1,17 @@
+# Each example is also a test.
+
+add_executable(example_first first.c)
+target_link_libraries(example_first PRIVATE stria::stria)
+add_test(NAME example.first COMMAND example_first)
+set_tests_properties(example.first PROPERTIES
+    PASS_REGULAR_EXPRESSION "^ok: x = \\(1\\.33333, 0\\.5\\)")
+
+add_executable(example_capacitance capacitance.c)
+target_link_libraries(example_capacitance PRIVATE stria::io m)
+
+# What demo.sh runs. The core library brings the GPU module with it.
+add_custom_target(demo_programs)
+if(TARGET stria_command)
+    add_dependencies(demo_programs example_capacitance stria_command)
+    add_test(NAME example.demo COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/demo.sh" "${PROJECT_BINARY_DIR}")
+endif()
