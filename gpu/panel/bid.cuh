@@ -42,16 +42,16 @@ struct alignas(16) bid_of {
 
 using bid = bid_of<int>;
 
-// The lane with the best bid. The leading 32 bits nearly always decide.
+// The lane with the best bid, or lane 0 if none has any. The leading 32 bits nearly always decide.
 __device__ inline int winning_lane(const bid &own)
 {
     bool leading = own.high == warp_max(own.high);
-    unsigned leaders = __ballot_sync(ALL_LANES, leading);
+    const unsigned leaders = __ballot_sync(ALL_LANES, leading);
 
     if (__builtin_expect((leaders & (leaders - 1)) != 0, 0)) {
         leading &= own.low == warp_max(leading ? own.low : 0);
         const unsigned earliness = leading ? ~static_cast<unsigned>(own.position) : 0;
-        leaders = __ballot_sync(ALL_LANES, earliness == warp_max(earliness));
+        return __ffs(__ballot_sync(ALL_LANES, earliness == warp_max(earliness))) - 1;
     }
     return WARP - 1 - __clz(leaders);
 }

@@ -46,13 +46,12 @@ static stria_status deliver(stria_status status, stria_report figures, stria_rep
 }
 
 /* Closes the call. If nothing failed, the figures decide its status. */
-static stria_status conclude(stria_context *context, const linear_system *s,
-                             const stria_report *figures)
+static stria_status conclude(stria_context *context, const linear_system *s, const findings *found)
 {
     sync_queue(s->q);
 
     const stria_status status = end_call(context, s->q.backend);
-    return status == STRIA_OK ? judge(context, s->a, figures) : status;
+    return status == STRIA_OK ? judge(context, s->a, found) : status;
 }
 
 static bool check_answer(stria_context *context, const char *name, view x, view a, int64_t cols)
@@ -121,14 +120,13 @@ static stria_status solve_and_conclude(stria_context *context, linear_system *s,
 {
     const view answer = reserve_like(s->q.backend, &s->memory.rooms[ROOM_ANSWER], x->matrix,
                                      x->matrix.type, "the answer");
-    stria_report figures;
+    const findings found = solve_right_sides(s, operation, b, answer);
 
-    solve_right_sides(s, operation, b, answer, &figures);
     if (is_resident(s->q, x))
         copy(s->q, answer, x->matrix);
     else
         download(s->q, answer, x->matrix);
-    return deliver(conclude(context, s, &figures), figures, report);
+    return deliver(conclude(context, s, &found), found.report, report);
 }
 
 /* Float factors save a part of n^3 operations, and each right-hand side then costs several n^2. */
@@ -203,7 +201,7 @@ stria_status stria_refactorize(stria_factors *factors, stria_matrix a, stria_rep
     else
         upload(s->q, a, s->a);
     factorize(s, factors->options.precision == STRIA_PRECISION_MIXED);
-    status = conclude(context, s, &s->report);
+    status = conclude(context, s, &(findings){.report = s->report});
     disable(factors, status == STRIA_ILL_CONDITIONED ? STRIA_OK : status);
     return deliver(status, s->report, report);
 }

@@ -99,9 +99,13 @@ static void factor_in_single(linear_system *s)
     } else if (!isfinite(s->report.pivot_growth)) {
         fall_back(s, "mixed precision given up: the factors overflow in float");
     } else if (!s->options->skip_condition) {
-        if (factors_resolve_matrix(s))
+        const bool resolved = factors_resolve_matrix(s);
+
+        if (resolved)
             report_condition(s);
-        else
+        /* Where the factors are singular to float precision, solving with them is noise, and so is
+         * that test. The 1-norm overstates the condition of a large matrix by up to n. */
+        if (!resolved || s->report.rcond_equilibrated * (double)s->a.rows < FLT_EPSILON)
             fall_back(s, too_close);
     }
     s->factored = !failed(s->q);

@@ -43,13 +43,13 @@ void widen_envelope(const linear_operator *op, envelope e, const refinement *blo
     widen(s, e.r, block->r, weights.shared);
 }
 
-/* With w = |r| + rounding |S| |y|, the error of x = C y is at most |C S^-1| w. The infinity norm of
- * that vector is the 1-norm of  diag(w) S^-H C. */
-double bound_forward_error(const linear_operator *op, envelope e)
+/* With w = |r| + roundings eps |S| |y|, the error of x = C y is at most |C S^-1| w. The infinity
+ * norm of that vector is the 1-norm of  diag(w) S^-H C. */
+forward_error bound_forward_error(const linear_operator *op, envelope e)
 {
     linear_system *s = op->system;
     const int64_t n = s->a.rows;
-    const double rounding = roundings_in_residual(n) * epsilon_of(s->a.type);
+    const double roundings = 1 + sqrt((double)n); /* how the errors of n terms add, but by design */
     const mirror x = mirror_for(s->q, &s->memory, MIRROR_WEIGHTS, STRIA_DOUBLE, n, 1);
 
     for (int64_t i = 0; !failed(s->q) && i < n; i++)
@@ -57,11 +57,16 @@ double bound_forward_error(const linear_operator *op, envelope e)
     publish_mirror(s->q, x);
 
     const double *image = measure_columns(s, transposed(op->a), x.shared).sum; /* |A| |x| */
-    if (!image)
-        return NAN;
-    for (int64_t i = 0; i < n; i++)
-        e.r[i] += rounding * (factor_at(op->left.host, i) * image[i]);
+    double share = 0; /* the most that one rounding leaves of any w(i) */
+    for (int64_t i = 0; image && i < n; i++) {
+        const double rounding = epsilon_of(s->a.type) * (factor_at(op->left.host, i) * image[i]);
+        const double with_one = e.r[i] + rounding;
+
+        e.r[i] += roundings * rounding;
+        share = fmax(share, with_one / e.r[i]); /* which ignores 0 / 0 */
+    }
 
     const weighted_inverse m = {e.r, op->right.host, .adjoint = !op->transposed};
-    return (double)(estimate_norm(s, m) / size_of_x(op));
+    const double bound = (double)(estimate_norm(s, m) / size_of_x(op));
+    return (forward_error){bound, bound * share};
 }

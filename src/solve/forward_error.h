@@ -10,17 +10,16 @@ typedef struct envelope {
     double *y, *r;
 } envelope;
 
-/* How many roundings of |A| |x| a computed residual is taken to be off by. Errors in a sum of n
- * terms grow as its square root, except by design. */
-static inline double roundings_in_residual(int64_t n)
-{
-    return 1 + sqrt((double)n);
-}
+/* Both are relative to |x| in the infinity norm. */
+typedef struct forward_error {
+    double bound;  /* allows for all the rounding that may hide in the computed residual */
+    double likely; /* allows for one rounding of the data */
+} forward_error;
 
 envelope start_envelope(linear_system *s);
 void widen_envelope(const linear_operator *op, envelope e, const refinement *block);
 
-/* The bound, relative to |x| in the infinity norm. It uses up the envelope. */
-double bound_forward_error(const linear_operator *op, envelope e);
+/* This uses up the envelope. */
+forward_error bound_forward_error(const linear_operator *op, envelope e);
 
 #endif

@@ -18,6 +18,7 @@ typedef struct task {
     mirror figures; /* for each column of the present block */
     envelope widest;
     double error;
+    forward_error forward;
     int64_t steps;
 } task;
 
@@ -99,7 +100,8 @@ static bool solve_block(task *t, span range)
     return true;
 }
 
-static bool solve_blocks(task *t)
+/* NULL, or the reason why low-precision factors did not do. */
+static const char *solve_blocks(task *t)
 {
     linear_system *s = t->op.system;
     const int64_t count = t->x.cols;
@@ -112,33 +114,39 @@ static bool solve_blocks(task *t)
         const span range = between(begin, least(begin + width, count));
 
         if (!solve_block(t, range))
-            return false;
+            return "mixed precision given up: refinement did not converge";
         report_progress(s->options, s->q, "solve", (double)range.end / (double)count);
     }
-    return true;
+    if (s->options->skip_condition)
+        return NULL;
+
+    /* Refinement makes the residual small in norm, which for a graded matrix may not be enough. */
+    t->forward = bound_forward_error(&t->op, t->widest);
+    if (is_mixed(s) && !(t->forward.bound < 1))
+        return "mixed precision given up: the answer may have no correct digit";
+    return NULL;
 }
 
-void solve_right_sides(linear_system *s, stria_operation operation, view b, view x,
-                       stria_report *report)
+findings solve_right_sides(linear_system *s, stria_operation operation, view b, view x)
 {
     task t = {.op = operator_of(s, operation != STRIA_PLAIN),
               .conjugate = operation == STRIA_CONJUGATE_TRANSPOSE,
               .b = b,
-              .x = x};
-    double forward_error = s->options->skip_condition ? NAN : 0;
+              .x = x,
+              .forward = {.bound = s->options->skip_condition ? NAN : 0}};
+    const char *shortfall = is_empty(x) ? NULL : solve_blocks(&t);
 
-    if (!is_empty(x) && !solve_blocks(&t)) {
-        fall_back(s, "mixed precision given up: refinement did not converge");
+    if (shortfall) {
+        fall_back(s, shortfall);
         solve_blocks(&t);
     }
-    if (!is_empty(x) && !s->options->skip_condition)
-        forward_error = bound_forward_error(&t.op, t.widest);
 
-    *report = s->report;
-    report->right_hand_sides = x.cols;
-    if (failed(s->q))
-        return;
-    report->refinement_steps = t.steps;
-    report->backward_error = t.error;
-    report->forward_error = forward_error;
+    findings found = {s->report, t.forward.likely};
+    found.report.right_hand_sides = x.cols;
+    if (!failed(s->q)) {
+        found.report.refinement_steps = t.steps;
+        found.report.backward_error = t.error;
+        found.report.forward_error = t.forward.bound;
+    }
+    return found;
 }

@@ -89,9 +89,14 @@ void report_condition(linear_system *s);
 /* Whether single-precision factors are close enough to S for their estimates to be those of S. */
 bool factors_resolve_matrix(linear_system *s);
 
-/* right_sides.c: solves op(A) X = B into `x`, and adds the figures of the answer to `report`, which
- * starts as the system's. Both are on the back end; a `b` with no data is the identity. */
-void solve_right_sides(linear_system *s, stria_operation operation, view b, view x,
-                       stria_report *report);
+/* What decides the status of a call. */
+typedef struct findings {
+    stria_report report;
+    double likely_error; /* of the answer, from its residual and one rounding of the data; or 0 */
+} findings;
+
+/* right_sides.c: solves op(A) X = B into `x`. Both are on the back end; a `b` with no data is the
+ * identity. */
+findings solve_right_sides(linear_system *s, stria_operation operation, view b, view x);
 
 #endif

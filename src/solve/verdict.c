@@ -1,11 +1,11 @@
 /* docs/accuracy.md explains these tests. */
 #include "solve/verdict.h"
 
-#include "core/context.h"
-#include "solve/forward_error.h"
+#include "solve/refine.h"
 
-stria_status judge(stria_context *context, view a, const stria_report *figures)
+stria_status judge(stria_context *context, view a, const findings *found)
 {
+    const stria_report *figures = &found->report;
     const bool solved = figures->right_hand_sides > 0;
     const double rcond = fmax(figures->rcond, figures->rcond_equilibrated);
 
@@ -19,10 +19,8 @@ stria_status judge(stria_context *context, view a, const stria_report *figures)
         return stria_fail(context, STRIA_ILL_CONDITIONED,
                           "a is singular to working precision: its rcond is %.2g", rcond);
 
-    /* Scaling the columns hides unknowns on which B barely depends. This finds them: one rounding
-     * of the data, rather than the many that the bound allows for, would change X entirely. */
-    if (solved && !context->options.skip_condition &&
-        !(figures->forward_error < roundings_in_residual(a.rows)))
+    /* Scaling the columns hides from rcond the unknowns on which B barely depends. */
+    if (!(found->likely_error < 1))
         return stria_fail(context, STRIA_ILL_CONDITIONED,
                           "the answer is not determined to working precision: its error may be "
                           "%.2g times its size",
