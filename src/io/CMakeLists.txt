@@ -1,7 +1,8 @@
-# libstria_io, and its module for MATLAB and HDF5 files. Every dependency is optional.
+# libstria_io, and its module for MATLAB and HDF5 files. Each format's library is optional.
 
 set(STRIA_IO_WITHOUT "" CACHE STRING "Libraries to leave out: any of ZLIB;BZIP2;LIBZIP;HDF5;MATIO")
 
+find_package(Threads REQUIRED)
 find_package(ZLIB QUIET)
 find_package(BZip2 QUIET)
 pkg_check_modules(LIBZIP QUIET IMPORTED_TARGET libzip)
@@ -39,6 +40,7 @@ set(STRIA_IO_LIBRARIES "${found}" CACHE INTERNAL "The optional libraries in libs
 message(STATUS "Libraries for file formats: ${found}")
 
 add_library(stria_io SHARED
+    base/threads.c
     binary/dense.c
     binary/npy.c
     binary/raw.c
@@ -52,13 +54,14 @@ add_library(stria_io SHARED
     text/market.c
     text/market_header.c
     text/numeral.c
+    text/plain_rows.c
     text/table.c
     text/table_layout.c
     text/table_survey.c
     text/write_text.c
     writer.c)
 add_library(stria::io ALIAS stria_io)
-target_link_libraries(stria_io PUBLIC stria PRIVATE stria_io_base ${CMAKE_DL_LIBS})
+target_link_libraries(stria_io PUBLIC stria PRIVATE stria_io_base Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(stria_io PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME io)
 
 # The module shares private structs with the library, so its name carries the version.

@@ -158,7 +158,7 @@ static bool allocate_matrix(stria_reader *reader, stria_type type, stria_matrix 
                     "%" PRId64 " x %" PRId64 " needs %" PRId64 " bytes, and %" PRId64
                     " are available",
                     array->rows, array->cols, bytes, available);
-    *matrix = packed(allocate(work, bytes), type, array->rows, array->cols, array->order);
+    *matrix = packed(allocate_large(work, bytes), type, array->rows, array->cols, array->order);
     return matrix->data != NULL;
 }
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 void record_failure(job *work, stria_status status, const char *format, ...)
 {
@@ -32,6 +33,18 @@ void *allocate(job *work, int64_t bytes)
 
     if (!memory)
         record_failure(work, STRIA_OUT_OF_MEMORY, "out of memory for %" PRId64 " bytes", bytes);
+    return memory;
+}
+
+/* Faulting in small pages takes as long as reading a binary file. */
+void *allocate_large(job *work, int64_t bytes)
+{
+    enum { HUGE_PAGE = 2 << 20 };
+    void *memory = NULL;
+
+    if (bytes < INT64_C(4) * HUGE_PAGE || posix_memalign(&memory, HUGE_PAGE, (size_t)bytes) != 0)
+        return allocate(work, bytes);
+    madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
     return memory;
 }
 

@@ -31,6 +31,9 @@ bool fail_system(job *work, stria_status status, const char *action);
 /* Zeroed memory, or NULL after a failure. */
 void *allocate(job *work, int64_t bytes);
 
+/* Memory for a whole matrix, not zeroed. */
+void *allocate_large(job *work, int64_t bytes);
+
 /* Reports progress; false if the callback cancels. */
 bool proceed(job *work, int64_t done, int64_t total);
 

@@ -133,6 +133,19 @@ static bool reads_as_text(slice cell)
     return letters == 3 || joints >= 2;
 }
 
+/* The stars of a Fortran field that overflowed, or a decimal number with a slip: O.5, ca. 1.5. */
+static bool is_spoiled_number(slice cell)
+{
+    int letters = 0;
+    bool has_fraction = false;
+
+    for (const char *at = cell.first; at < cell.end; at++) {
+        letters += is_letter(*at);
+        has_fraction |= *at == '.' && at + 1 < cell.end && is_digit(at[1]);
+    }
+    return has_fraction ? letters < 3 : letters == 0 && *cell.first == '*';
+}
+
 cell_kind kind_of_cell(slice cell)
 {
     const char *at = cell.first;
@@ -143,7 +156,7 @@ cell_kind kind_of_cell(slice cell)
     if (read_numeral(cell, (spelling){'.', ','}, value) != NOT_A_NUMBER ||
         read_numeral(cell, (spelling){',', '.'}, value) != NOT_A_NUMBER)
         return CELL_NUMBER;
-    if (is_missing_value(cell) || *at == '*') /* Fortran's field that overflowed */
+    if (is_missing_value(cell) || (is_spoiled_number(cell) && !reads_as_text(cell)))
         return CELL_FAULTY;
 
     /* A letter of another script starts with one of these bytes; a currency or a sign does not. */

@@ -2,17 +2,16 @@
 
 #include <stdlib.h>
 
-/* Small enough to stay in the cache between being read and being parsed. */
-enum { FIRST_CAPACITY = 1 << 18 };
-
 bool lines_rewind(lines *text, stream *bytes)
 {
     static const char byte_order_mark[3] = {'\xef', '\xbb', '\xbf'};
     char start[sizeof byte_order_mark] = {0};
 
     if (!text->buffer) {
-        text->buffer = allocate(bytes->work, FIRST_CAPACITY);
-        text->capacity = FIRST_CAPACITY;
+        text->capacity = USUAL_BUFFER;
+        while (text->capacity / 2 > bytes->most && text->capacity > 2)
+            text->capacity /= 2;
+        text->buffer = allocate(bytes->work, text->capacity);
     }
     *text = (lines){.bytes = bytes, .buffer = text->buffer, .capacity = text->capacity};
     if (!text->buffer || stream_read_at(bytes, 0, start, sizeof start) < 0)
@@ -24,6 +23,15 @@ void lines_close(lines *text)
 {
     free(text->buffer);
     text->buffer = NULL;
+}
+
+slice buffered_lines(const lines *text)
+{
+    const char *first = text->buffer + text->next;
+    const char *last =
+        memrchr(first, '\n', (size_t)smaller(text->filled - text->next, USUAL_BUFFER));
+
+    return (slice){first, last ? last + 1 : first};
 }
 
 /* Turns CRLF and CR into LF, and returns the new size. */

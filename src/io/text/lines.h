@@ -5,7 +5,8 @@
 #include "io/base/slice.h"
 #include "io/base/stream.h"
 
-enum { LONGEST_LINE = 32 << 20 };
+/* The buffer is large enough to share among threads, and grows only for a longer line. */
+enum { USUAL_BUFFER = 4 << 20, LONGEST_LINE = 32 << 20 };
 
 typedef struct lines {
     stream *bytes;
@@ -19,6 +20,9 @@ typedef struct lines {
 /* Goes to the first line. Start from zeros, and end with lines_close(). */
 bool lines_rewind(lines *text, stream *bytes);
 void lines_close(lines *text);
+
+/* The whole lines that lie ahead in the buffer, with their ends: at most USUAL_BUFFER bytes. */
+slice buffered_lines(const lines *text);
 
 bool next_line_refilling(lines *text, slice *line);
 

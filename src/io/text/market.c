@@ -2,11 +2,14 @@
 #include "io/text/market.h"
 
 #include "io/text/numeral.h"
+#include "io/text/plain_rows.h"
 
 typedef struct market {
     job *work;
     lines text;
+    plain_rows plain;
     market_header header;
+    double entry[4];     /* one that was not plain */
     int64_t taken;       /* entries read so far */
     int64_t column;      /* of an array: the next to be read; INT64_MAX after a failure */
     int64_t triangle[2]; /* a line with an entry below the diagonal, and one above; or 0 */
@@ -23,33 +26,24 @@ static bool wrong_field_count(const market *self, const char *how)
                         header->is_coordinate && header->parts ? ", " : "", values[header->parts]);
 }
 
-static bool take_unusual_number(const market *self, slice *line, double *value)
+static bool take_number(const market *self, slice *line, double *value)
 {
     const slice word = next_word(line);
     double parts[2];
-    const numeral kind = read_numeral(word, (spelling){'.', 0}, parts);
 
-    *value = parts[0];
     if (is_empty(word))
         return wrong_field_count(self, "few");
+    if (read_digits(word.first, word.end, value) == word.end)
+        return true;
+
+    const numeral kind = read_numeral(word, (spelling){'.', 0}, parts);
+    *value = parts[0];
     return kind == REAL_NUMBER || malformed_at(self->work, self->text.number, "\"%s\" %s",
                                                excerpt_of(word).text, numeral_fault(kind));
 }
 
-static inline bool take_number(const market *self, slice *line, double *value)
-{
-    while (!is_empty(*line) && is_blank(*line->first))
-        line->first++;
-
-    const char *stop = read_digits(line->first, line->end, value);
-    if (!stop || (stop < line->end && !is_blank(*stop)))
-        return take_unusual_number(self, line, value);
-    line->first = stop;
-    return true;
-}
-
 /* The value that ends a line. */
-static inline bool read_value(const market *self, slice line, double *value)
+static bool read_value(const market *self, slice line, double *value)
 {
     for (int k = 0; k < self->header.parts; k++)
         if (!take_number(self, &line, &value[k]))
@@ -58,22 +52,59 @@ static inline bool read_value(const market *self, slice line, double *value)
     return is_empty(line) || *line.first == '%' || wrong_field_count(self, "many");
 }
 
-static inline bool next_entry(market *self, slice *line)
+static bool take_index(const market *self, slice *line, int axis, double *value)
 {
-    if (!next_market_line(&self->text, line))
+    const char *role = axis == 0 ? "row" : "column";
+    const int64_t length = self->plain.bounds[axis];
+    const slice word = next_word(line);
+    int64_t index = 0;
+
+    if (is_empty(word))
+        return wrong_field_count(self, "few");
+    if (!read_whole_number(word, &index))
+        return malformed_at(self->work, self->text.number, "the %s \"%s\" is not a whole number",
+                            role, excerpt_of(word).text);
+    *value = (double)index;
+    return (index >= 1 && index <= length) ||
+           malformed_at(self->work, self->text.number, "%s %" PRId64 " is outside 1 to %" PRId64,
+                        role, index, length);
+}
+
+static bool read_entry(market *self)
+{
+    slice line;
+
+    if (!next_market_line(&self->text, &line))
         return malformed_at(self->work, self->text.number,
                             "the file ends after %" PRId64 " of the %" PRId64
                             " entries that line %" PRId64 " declares",
                             self->taken, self->header.entries, self->header.line);
-    self->taken++;
-    return true;
+    for (int axis = 0; axis < self->plain.indices; axis++)
+        if (!take_index(self, &line, axis, &self->entry[axis]))
+            return false;
+    return read_value(self, line, self->entry + self->plain.indices);
+}
+
+/* Points at the numbers of up to `most` entries, indices first. Returns how many: 0 on failure. */
+static int64_t take_entries(market *self, int64_t most, double **numbers)
+{
+    int64_t count = take_plain_rows(&self->plain, &self->text, most, numbers);
+
+    if (count == 0) {
+        *numbers = self->entry;
+        count = read_entry(self);
+    }
+    self->taken += count;
+    return count;
 }
 
 static bool check_end(market *self)
 {
+    double *numbers = NULL;
     slice line;
 
-    if (next_market_line(&self->text, &line))
+    if (take_plain_rows(&self->plain, &self->text, 1, &numbers) ||
+        next_market_line(&self->text, &line))
         return malformed_at(self->work, self->text.number,
                             "more entries than the %" PRId64 " that line %" PRId64 " declares",
                             self->header.entries, self->header.line);
@@ -96,22 +127,17 @@ static void mirror(const market_header *header, double *values, int64_t count)
 /* An array with a symmetry stores each column from the diagonal down, or if skew from below it. */
 static bool read_column(market *self, const window *w, int64_t j)
 {
-    enum { BATCH = 512 };
     const market_header *header = &self->header;
     const window across = along_lines(*w, STRIA_ORDER_COLUMNS);
     const int parts = header->parts;
     const int64_t top = header->symmetry == GENERAL ? 0 : j + (header->symmetry == SKEW_SYMMETRIC);
-    double values[2 * BATCH];
-    slice line;
+    double *values = NULL;
 
-    for (int64_t i = top; i < header->rows; i += BATCH) {
-        const int64_t count = smaller(BATCH, header->rows - i);
+    for (int64_t i = top, count = 0; i < header->rows; i += count) {
         const int64_t diagonal = i == j;
 
-        for (int64_t k = 0; k < count; k++)
-            if (!next_entry(self, &line) || !read_value(self, line, values + k * parts))
-                return false;
-        if (!store_values(&across, j, i, values, parts, count))
+        count = take_entries(self, header->rows - i, &values);
+        if (count == 0 || !store_values(&across, j, i, values, parts, count))
             return false;
         if (header->symmetry == GENERAL)
             continue;
@@ -130,23 +156,6 @@ static bool read_array(market *self, const window *w, int64_t end)
     return end < self->header.cols || check_end(self);
 }
 
-static bool take_index(const market *self, slice *line, const char *role, int64_t length,
-                       int64_t *index)
-{
-    const slice word = next_word(line);
-
-    if (is_empty(word))
-        return wrong_field_count(self, "few");
-    if (!read_whole_number(word, index))
-        return malformed_at(self->work, self->text.number, "the %s \"%s\" is not a whole number",
-                            role, excerpt_of(word).text);
-    if (*index < 1 || *index > length)
-        return malformed_at(self->work, self->text.number,
-                            "%s %" PRId64 " is outside 1 to %" PRId64, role, *index, length);
-    --*index;
-    return true;
-}
-
 /* Mirroring a file that stores both triangles would double it. */
 static bool check_one_triangle(market *self, bool is_above)
 {
@@ -162,13 +171,16 @@ static bool read_coordinate(market *self, const window *w)
 {
     const market_header *header = &self->header;
     double value[2] = {1, 0};
-    int64_t i = 0;
-    int64_t j = 0;
-    slice line;
+    double *numbers = NULL;
 
-    if (!next_entry(self, &line) || !take_index(self, &line, "row", header->rows, &i) ||
-        (!header->is_vector && !take_index(self, &line, "column", header->cols, &j)) ||
-        !read_value(self, line, value) || !add_entry(w, i, j, value))
+    if (!take_entries(self, 1, &numbers))
+        return false;
+
+    const int64_t i = (int64_t)numbers[0] - 1;
+    const int64_t j = header->is_vector ? 0 : (int64_t)numbers[1] - 1;
+    for (int k = 0; k < header->parts; k++)
+        value[k] = numbers[self->plain.indices + k];
+    if (!add_entry(w, i, j, value))
         return false;
     if (header->symmetry == GENERAL || i == j)
         return true;
@@ -189,6 +201,7 @@ static bool restart(market *self)
     slice line;
 
     self->taken = self->column = self->triangle[0] = self->triangle[1] = 0;
+    reset_plain_rows(&self->plain);
     if (!lines_rewind(&self->text, self->text.bytes))
         return false;
     while (self->text.number < self->header.line)
@@ -216,7 +229,10 @@ static bool read_market(stria_reader *reader, window w)
 
 static void close_market(void *state)
 {
-    lines_close(&((market *)state)->text);
+    market *self = state;
+
+    close_plain_rows(&self->plain);
+    lines_close(&self->text);
 }
 
 bool open_matrix_market(stria_reader *reader)
@@ -226,6 +242,15 @@ bool open_matrix_market(stria_reader *reader)
     if (!self)
         return false;
     self->work = &reader->work;
-    return lines_rewind(&self->text, reader->bytes) &&
-           read_market_header(reader, &self->text, &self->header);
+    if (!lines_rewind(&self->text, reader->bytes) ||
+        !read_market_header(reader, &self->text, &self->header))
+        return false;
+
+    const market_header *header = &self->header;
+    const int indices = header->is_coordinate ? 2 - header->is_vector : 0;
+    self->plain = (plain_rows){.delimiter = ' ',
+                               .width = indices + header->parts,
+                               .indices = indices,
+                               .bounds = {header->rows, header->cols}};
+    return true;
 }

@@ -35,17 +35,24 @@ bool could_group_thousands(slice text, char mark)
     return at == text.end || (is_among(*at, ".,") && !contains((slice){at, text.end}, mark));
 }
 
-/* Takes a sign or a space that Unicode has beside ASCII's off `text`, or else one byte. */
+/* Takes a digit, sign or space that Unicode has beside ASCII's off `text`, or else one byte. */
 static char next_character(slice *text)
 {
     static const struct {
         const char *bytes;
         char plain;
     } twins[] = {{"\xe2\x88\x92", '-'}, {"\xe2\x80\x93", '-'}, {"\xe2\x80\x90", '-'},
-                 {"\xe2\x80\x91", '-'}, {"\xef\xbc\x8d", '-'}, {"\xc2\xa0", ' '},
-                 {"\xe2\x80\xaf", ' '}, {"\xe2\x80\x89", ' '}};
+                 {"\xe2\x80\x91", '-'}, {"\xc2\xa0", ' '},     {"\xe2\x80\xaf", ' '},
+                 {"\xe2\x80\x89", ' '}};
 
-    for (size_t i = 0; (unsigned char)*text->first > 127 && i < COUNT_OF(twins); i++) {
+    const unsigned char *bytes = (const unsigned char *)text->first;
+
+    if (length_of(*text) >= 3 && bytes[0] == 0xef && bytes[1] == 0xbc && bytes[2] > 0x80 &&
+        bytes[2] < 0xc0) {
+        text->first += 3; /* the full-width forms of East Asian keyboards */
+        return (char)(bytes[2] - 0x60);
+    }
+    for (size_t i = 0; bytes[0] > 127 && i < COUNT_OF(twins); i++) {
         if (starts_with(*text, twins[i].bytes)) {
             text->first += strlen(twins[i].bytes);
             return twins[i].plain;

@@ -17,6 +17,7 @@ bool rewind_table(table *self)
 {
     slice line;
 
+    reset_plain_rows(&self->plain);
     if (!lines_rewind(&self->text, self->text.bytes))
         return false;
     while (self->text.number + 1 < self->first_line)
@@ -38,7 +39,7 @@ static bool check_label(const table *self, int64_t column, slice cell)
     return malformed(&self->reader->work,
                      "line %" PRId64 ", column %" PRId64 " %s, but line %" PRId64
                      " has \"%s\" there",
-                     self->first_line, column + 1, is_margin ? "is empty" : "is not a number",
+                     self->first_line, column + 1, is_margin ? "is empty" : "holds no number",
                      self->text.number, excerpt_of(cell).text);
 }
 
@@ -114,7 +115,10 @@ static bool read_row(table *self, const window *w)
 {
     slice line;
     slice cell;
+    double *values = NULL;
 
+    if (self->plain.width > 0 && take_plain_rows(&self->plain, &self->text, 1, &values))
+        return store_values(w, self->row, 0, values, 1, self->cols);
     if (!next_row(self, &line))
         return malformed(w->work, "the file changed while it was being read");
 
@@ -148,7 +152,10 @@ static bool read_table(stria_reader *reader, window w)
 
 static void close_table(void *state)
 {
-    lines_close(&((table *)state)->text);
+    table *self = state;
+
+    close_plain_rows(&self->plain);
+    lines_close(&self->text);
 }
 
 bool open_table(stria_reader *reader)
@@ -159,5 +166,9 @@ bool open_table(stria_reader *reader)
         return false;
     self->reader = reader;
     self->row = INT64_MAX;
-    return lines_rewind(&self->text, reader->bytes) && find_layout(self) && survey_table(self);
+    if (!lines_rewind(&self->text, reader->bytes) || !find_layout(self) || !survey_table(self))
+        return false;
+    if (self->labels == 0 && self->style.decimal == '.')
+        self->plain = (plain_rows){.delimiter = self->delimiter, .width = self->cols};
+    return true;
 }

@@ -5,11 +5,12 @@
 
 #include "io/reader.h"
 #include "io/text/cells.h"
-#include "io/text/lines.h"
+#include "io/text/plain_rows.h"
 
 typedef struct table {
     stria_reader *reader;
     lines text;
+    plain_rows plain;
 
     char delimiter;
     int64_t first_line;   /* of the numbers */

@@ -13,6 +13,9 @@ typedef struct survey {
     bool is_comma_sure; /* one stands where no thousands separator could */
     char grouped_mark;  /* the decimal mark of a cell with both, as in 1.234,5; or 0 */
     bool is_complex;
+    int64_t gap;       /* the first empty row among the others, or 0 */
+    int64_t last_line; /* of the rows so far */
+    int64_t total;     /* a line that is labelled as a sum, or 0 */
 } survey;
 
 #define AT_SIGHTING "line %" PRId64 ", column %" PRId64 ": \"%s\""
@@ -46,33 +49,42 @@ static void survey_cell(const table *self, survey *found, int64_t column, slice 
     found->is_comma_sure |= has_comma && !by_point;
 }
 
-/* Whether a text has only real numbers with `mark`. It has no branch, so that it vectorizes. */
-static bool is_plain(slice text, char delimiter, char mark)
+typedef unsigned char sixteen_bytes __attribute__((vector_size(16)));
+
+/* Whether a text has only real numbers with `mark`. Nearly every byte of a file passes here. */
+static bool is_plain(slice text, unsigned char delimiter, unsigned char mark)
 {
-    unsigned char is_unusual = 0;
+    sixteen_bytes c = {0};
+    sixteen_bytes unusual = {0};
+    uint64_t halves[2];
 
-    for (int64_t i = 0; i < length_of(text); i++) {
-        const char c = text.first[i];
-        const unsigned char is_usual = ((unsigned char)(c - '0') < 10) | ((c | ' ') == 'e') |
-                                       (c == '+') | (c == '-') | (c == ' ') | (c == delimiter) |
-                                       (c == mark);
-
-        is_unusual |= is_usual ^ 1;
+    for (; text.first < text.end; text.first += smaller(length_of(text), sizeof c)) {
+        if (length_of(text) >= (int64_t)sizeof c) {
+            memcpy(&c, text.first, sizeof c);
+        } else {
+            memset(&c, ' ', sizeof c);
+            memcpy(&c, text.first, (size_t)length_of(text));
+        }
+        unusual |= (sixteen_bytes) ~((c - '0' < 10) | ((c | ' ') == 'e') | (c == '+') | (c == '-') |
+                                     (c == ' ') | (c == delimiter) | (c == mark));
     }
-    return !is_unusual;
+    memcpy(halves, &unusual, sizeof halves);
+    return !(halves[0] | halves[1]);
 }
 
 static void survey_row(const table *self, survey *found, slice line)
 {
-    const char *known_marks = found->is_comma_sure ? "," : "0";
+    const unsigned char mark = found->is_comma_sure ? ',' : ' '; /* one that tells nothing new */
     cells rest = cells_of(line, self->delimiter);
     int64_t column = 0;
     slice cell;
 
     found->rows++;
-    while (column < self->labels && next_cell(&rest, &cell))
-        column++;
-    if (is_plain(rest.rest, self->delimiter, *(found->point.line ? "." : known_marks)))
+    found->last_line = self->text.number;
+    for (; column < self->labels && next_cell(&rest, &cell); column++)
+        if (is_word(cell, "total") || is_word(cell, "sum"))
+            found->total = self->text.number;
+    if (is_plain(rest.rest, (unsigned char)self->delimiter, found->point.line ? '.' : mark))
         return;
     while (next_cell(&rest, &cell))
         survey_cell(self, found, ++column, cell);
@@ -96,6 +108,14 @@ static bool check_octave_comment(const table *self, slice line, int *variables)
                 self->text.number);
 }
 
+/* Blank lines are common between rows. In a single column, or with delimiters, one may instead be
+ * a row of missing values. */
+static bool may_be_missing_row(const table *self, slice line)
+{
+    line = trimmed(line);
+    return is_empty(line) ? self->cols == 1 : is_among(*line.first, ",;|\"");
+}
+
 static bool survey_rows(table *self, survey *found)
 {
     int variables = 0;
@@ -104,11 +124,21 @@ static bool survey_rows(table *self, survey *found)
     if (!lines_rewind(&self->text, self->text.bytes))
         return false;
     while (next_line(&self->text, &line)) {
-        if (!has_content(line) && !check_octave_comment(self, line, &variables))
+        if (has_content(line)) {
+            if (self->text.number >= self->first_line)
+                survey_row(self, found, line);
+        } else if (!check_octave_comment(self, line, &variables)) {
             return false;
-        if (self->text.number >= self->first_line && has_content(line))
-            survey_row(self, found, line);
+        } else if (found->rows > 0 && !found->gap && may_be_missing_row(self, line)) {
+            found->gap = self->text.number;
+        }
     }
+    if (found->gap && found->gap < found->last_line)
+        add_note(self->reader, "skipped empty rows among the numbers, from line %" PRId64,
+                 found->gap);
+    if (found->total)
+        add_note(self->reader, "read line %" PRId64 " as a row, though its label says it is a sum",
+                 found->total);
     return self->reader->work.status == STRIA_OK;
 }
 

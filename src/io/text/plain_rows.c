@@ -1,0 +1,135 @@
+#include "io/text/plain_rows.h"
+
+#include "io/base/threads.h"
+#include "io/text/digits.h"
+
+#include <stdlib.h>
+
+enum { PIECE_BYTES = USUAL_BUFFER / MOST_PIECES };
+
+/* Every line here ends with a newline, which stops each of these loops. */
+static const char *after_padding(const char *at, char delimiter)
+{
+    while (*at == ' ' || (*at == '\t' && delimiter != '\t'))
+        at++;
+    return at;
+}
+
+static const char *parse_index(const char *at, int64_t bound, double *value)
+{
+    int64_t index = 0;
+
+    for (; is_digit(*at) && index <= bound; at++)
+        index = 10 * index + (*at - '0');
+    *value = (double)index;
+    return index >= 1 && index <= bound ? at : NULL;
+}
+
+/* The start of the next line, or NULL if this one is not plain. */
+static const char *parse_row(const plain_rows *self, const char *at, const char *end,
+                             double *values)
+{
+    const char delimiter = self->delimiter;
+
+    for (int64_t k = 0; k < self->width; k++) {
+        const char *first = after_padding(at, delimiter);
+        double value = 0;
+
+        if (k > 0 && (delimiter == ' ' ? first == at : *first++ != delimiter))
+            return NULL;
+        first = after_padding(first, delimiter);
+        first += *first == '+' && is_digit(first[1]);
+        at = k < self->indices ? parse_index(first, self->bounds[k], &value)
+                               : read_digits(first, end, &value);
+        if (!at)
+            return NULL;
+        values[k] = value;
+    }
+    while (*at == delimiter || *at == ' ' || *at == '\t')
+        at++;
+    return *at == '\n' ? at + 1 : NULL;
+}
+
+static void parse_piece(void *data, int k)
+{
+    plain_rows *self = data;
+    piece *part = &self->pieces[k];
+    const char *at = part->text.first;
+    int64_t rows = 0;
+
+    while (at < part->text.end) {
+        const char *next = parse_row(self, at, part->text.end, part->values + rows * self->width);
+
+        if (!next)
+            break;
+        at = next;
+        rows++;
+    }
+    part->stop = at;
+    part->rows = rows;
+}
+
+/* A number and what follows it take two bytes at least, which gives each piece its own room. */
+static void cut_pieces(plain_rows *self, slice text)
+{
+    for (const char *at = text.first; at < text.end; self->piece_count++) {
+        const char *least = at + smaller(PIECE_BYTES, text.end - at) - 1;
+        const char *end = (const char *)memchr(least, '\n', (size_t)(text.end - least)) + 1;
+
+        self->pieces[self->piece_count] =
+            (piece){.text = {at, end}, .values = self->values + (at - text.first) / 2};
+        at = end;
+    }
+}
+
+static void parse_ahead(plain_rows *self, lines *text)
+{
+    const slice all = buffered_lines(text);
+
+    self->next_piece = self->piece_count = 0;
+    if (!self->values)
+        self->values = malloc((size_t)smaller(text->capacity, USUAL_BUFFER) / 2 * sizeof(double));
+    if (!self->values)
+        return;
+    cut_pieces(self, all);
+    run_tasks(self->piece_count, parse_piece, self);
+    for (int k = 0; k < self->piece_count; k++) {
+        const piece *part = &self->pieces[k];
+
+        text->next += part->stop - part->text.first;
+
+        /* Trying again after each such line would parse the pieces behind it over and over. */
+        if (part->stop < part->text.end) {
+            self->piece_count = k + (part->rows > 0);
+            self->given_up_at = text->bytes->position;
+        }
+    }
+}
+
+int64_t take_plain_rows(plain_rows *self, lines *text, int64_t most, double **values)
+{
+    if (self->next_piece == self->piece_count && self->given_up_at != text->bytes->position)
+        parse_ahead(self, text);
+    if (self->next_piece == self->piece_count)
+        return 0;
+
+    piece *part = &self->pieces[self->next_piece];
+    const int64_t rows = smaller(most, part->rows);
+    *values = part->values;
+    part->values += rows * self->width;
+    part->rows -= rows;
+    self->next_piece += part->rows == 0;
+    text->number += rows;
+    return rows;
+}
+
+void reset_plain_rows(plain_rows *self)
+{
+    self->next_piece = self->piece_count = 0;
+    self->given_up_at = 0;
+}
+
+void close_plain_rows(plain_rows *self)
+{
+    free(self->values);
+}
