@@ -121,7 +121,7 @@ static bool offer_member(npz *self, catalog *variables, int64_t index)
             describe_encoding(header.stored, type, sizeof type);
         else
             append_text(type, sizeof type, "%s",
-                        strchr(header.type, 'O') ? "pickled objects" : "not numeric");
+                        strchr(header.type, 'O') ? "pickled objects" : "text or records");
     }
     if (is_read && offer_variable(variables, (variable){name, type, header.is_numeric,
                                                         header.dimensions, header.shape}))

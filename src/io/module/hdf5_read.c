@@ -102,7 +102,7 @@ static herr_t offer_link(hid_t group, const char *name, const H5L_info_t *link, 
     if (set.memory_type >= 0)
         describe_encoding(set.stored, type, sizeof type);
     if (offer_variable(&self->variables,
-                       (variable){name, type[0] ? type : "not numeric", set.memory_type >= 0,
+                       (variable){name, type[0] ? type : "text or records", set.memory_type >= 0,
                                   set.dimensions, set.shape}))
         self->chosen = set;
     else

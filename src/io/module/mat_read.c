@@ -124,12 +124,19 @@ static bool store_slab(const window *across, const mat_complex_split_t *parts, e
     return true;
 }
 
+/* Asked for whole columns of an uncompressed variable, matio 1.5.23 starts at the first column
+ * whichever was asked for. Its linear read is right. */
 static bool read_slab(const mat *self, job *work, void *to, int start[2], int edge[2])
 {
+    const int64_t rows = (int64_t)self->chosen->dims[0];
+    const bool is_linear = edge[0] == rows && Mat_GetVersion(self->file) != MAT_FT_MAT73;
     int stride[] = {1, 1};
+    const int error = is_linear
+                          ? Mat_VarReadDataLinear(self->file, self->chosen, to, start[1] * edge[0],
+                                                  1, edge[1] * edge[0])
+                          : Mat_VarReadData(self->file, self->chosen, to, start, stride, edge);
 
-    return Mat_VarReadData(self->file, self->chosen, to, start, stride, edge) == 0 ||
-           malformed(work, "the variable is damaged: matio cannot read it");
+    return error == 0 || malformed(work, "the variable is damaged: matio cannot read it");
 }
 
 /* Each slab of a compressed variable is decompressed from the variable's start, so their number
@@ -170,7 +177,7 @@ static bool read_full(const mat *self, const stria_array *array, const window *w
 
     if (to.rows == 0)
         return true;
-    if (is_as_stored && !is_random && to.rows * to.cols <= INT32_MAX)
+    if (is_as_stored && !is_random)
         return read_slab(self, w->work, to.data, start, edge);
     return read_slabs(self, w, is_random);
 }
@@ -234,16 +241,19 @@ static bool describe_chosen(const mat *self, stria_reader *reader)
 {
     const matvar_t *var = self->chosen;
     const bool is_sparse = var->class_type == MAT_C_SPARSE;
-    const bool is_compressed =
-        var->compression != MAT_COMPRESSION_NONE && Mat_GetVersion(self->file) == MAT_FT_MAT5;
+    const enum mat_ft version = Mat_GetVersion(self->file);
+    const bool is_compressed = var->compression != MAT_COMPRESSION_NONE && version == MAT_FT_MAT5;
     stria_array *array = &reader->array;
     int64_t shape[MOST_DIMENSIONS];
 
     if (shape_of(var, shape) != 2)
         return malformed(&reader->work, "the variable (%s) is not a matrix",
                          self->variables.description);
-    if (larger(shape[0], shape[1]) > INT32_MAX)
-        return malformed(&reader->work, "a dimension is beyond the limit of 2^31 for MATLAB files");
+    if (larger(shape[0], shape[1]) > INT32_MAX || smaller(shape[0], shape[1]) < 0 ||
+        (!is_sparse && version != MAT_FT_MAT73 && shape[0] * shape[1] > INT32_MAX))
+        return malformed(&reader->work,
+                         "the variable (%s) is beyond the limit of 2^31 for MATLAB files",
+                         self->variables.description);
     if (var->class_type == MAT_C_SINGLE)
         array->type = var->isComplex ? STRIA_COMPLEX_FLOAT : STRIA_FLOAT;
     else
@@ -261,9 +271,10 @@ static bool open_path(void *data, const char *path)
     stria_reader *reader = self->variables.reader;
 
     self->file = Mat_Open(path, MAT_ACC_RDONLY);
-    if (!self->file)
-        return malformed(&reader->work, "the MATLAB file is damaged or cut short");
-    offer_variables(self);
+    if (self->file)
+        offer_variables(self);
+    if (!self->variables.list[0])
+        return malformed(&reader->work, "the MATLAB file is empty, damaged or cut short");
     return settle_catalog(&self->variables) && describe_chosen(self, reader);
 }
 
