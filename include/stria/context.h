@@ -53,6 +53,11 @@ typedef struct stria_options {
     void *stream;         /* the cudaStream_t that GPU work is ordered on */
     stria_progress_fn progress;
     void *progress_data;
+
+    /* Folders for factors that do not fit in memory, ending with NULL; slabs are spread over them.
+     * The list is copied. The default is $TMPDIR, or else /var/tmp. */
+    const char *const *scratch;
+    int direct_io; /* nonzero: bypass the page cache even where it has room for the files */
 } stria_options;
 
 /* Seconds that one queue of the last call spent on each kind of work. */

@@ -12,6 +12,19 @@
 extern "C" {
 #endif
 
+/* Where the factors are kept. */
+typedef enum stria_tier {
+    STRIA_TIER_IN_CORE = 0,     /* in the memory of the device that computes */
+    STRIA_TIER_HOST_MEMORY = 1, /* passing through the GPU a slab at a time */
+    STRIA_TIER_DISK = 2
+} stria_tier;
+
+/* Bytes of the matrix and its factors that are moved a block at a time. */
+typedef struct stria_traffic {
+    int64_t read, written; /* files; a callback's blocks count as read */
+    int64_t to_gpu, from_gpu;
+} stria_traffic;
+
 /* Start from `{.size = sizeof(stria_report)}`. A figure that was not computed is NaN. */
 typedef struct stria_report {
     size_t size;
@@ -38,6 +51,12 @@ typedef struct stria_report {
 
     char method[128];   /* in words: "double LU, partial pivoting" */
     char fallback[256]; /* what was tried first and why it was given up, or "" */
+
+    int residual_checked; /* nonzero if the answer was checked against A */
+    stria_tier tier;
+    stria_traffic traffic;   /* in this call */
+    double io_wait_seconds;  /* that this call stood waiting for files */
+    int64_t resumed_columns; /* that an earlier run had finished */
 } stria_report;
 
 /* Solves A X = B for the n x n matrix `a` and the n x k matrices `b` and `x`. `x` may be the very

@@ -6,6 +6,7 @@
 #include "stria/lu.h"
 #include "stria/matrix.h"
 #include "stria/solve.h"
+#include "stria/source.h"
 #include "stria/status.h"
 
 #endif
