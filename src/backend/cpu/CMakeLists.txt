@@ -2,14 +2,18 @@
 
 include(Variants.cmake)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET GLOBAL openblas)
-find_package(OpenMP REQUIRED COMPONENTS C GLOBAL)
+find_package(Threads REQUIRED GLOBAL)
 
 stria_add_variants(stria_cpu_kernels
     kernels/convert.c
+    kernels/move.c
+    kernels/narrow_product.c
     kernels/norms.c
     kernels/panel.c
+    kernels/product.c
     kernels/swap.c
     kernels/table.c
+    kernels/tile.c
     kernels/triangle.c)
 
 target_sources(stria_objects PRIVATE
@@ -20,6 +24,8 @@ target_sources(stria_objects PRIVATE
     free_memory.c
     memory.c
     norms.c
+    product.c
+    queues.c
     simd.c
     team.c)
-target_link_libraries(stria_objects PUBLIC stria_cpu_kernels PkgConfig::OPENBLAS OpenMP::OpenMP_C)
+target_link_libraries(stria_objects PUBLIC stria_cpu_kernels PkgConfig::OPENBLAS Threads::Threads)

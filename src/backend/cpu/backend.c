@@ -1,16 +1,19 @@
 /* The CPU back end's table, and the entries that are too small for a file of their own. */
-#include "backend/cpu/cpu.h"
+#include "backend/cpu/queues.h"
+#include "backend/cpu/team.h"
 #include "backend/cpu/tuning.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+#include <unistd.h>
 
 extern const cpu_kernels VARIANT_NAMES(cpu_kernels);
 
 static void destroy(backend *self)
 {
     cpu_trim(self);
+    team_dismiss(self);
+    free(cpu_of(self)->stretch);
     free(cpu_of(self)->stamps);
     free(self);
 }
@@ -23,46 +26,14 @@ static bool owns(backend *self, const void *pointer)
 
 static void begin(backend *self, const stria_options *options)
 {
-    (void)self, (void)options;
+    (void)options;
+    team_review(self);
 }
 
-static void end(backend *self)
-{
-    (void)self;
-}
-
-static void ignore_event(queue q, event_id event)
+/* A wait finishes all the work before it, so an event has nothing to mark. */
+static void record(queue q, event_id event)
 {
     (void)q, (void)event;
-}
-
-static void already_finished(queue q)
-{
-    (void)q;
-}
-
-static void stamp(queue q, int64_t index)
-{
-    cpu_backend *cpu = cpu_of(q.backend);
-    struct timespec now;
-
-    if (index >= cpu->stamp_capacity) {
-        const int64_t capacity = 2 * index + 256;
-        double *grown = realloc(cpu->stamps, (size_t)capacity * sizeof *grown);
-        if (!grown) {
-            backend_fail(q.backend, STRIA_OUT_OF_MEMORY, "no memory for the profile");
-            return;
-        }
-        cpu->stamps = grown;
-        cpu->stamp_capacity = capacity;
-    }
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    cpu->stamps[index] = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-static double stamp_seconds(backend *self, int64_t index)
-{
-    return cpu_of(self)->stamps[index] - cpu_of(self)->stamps[0];
 }
 
 static void transfer(queue q, view from, view to, transfer_direction direction)
@@ -73,20 +44,30 @@ static void transfer(queue q, view from, view to, transfer_direction direction)
 
 static int64_t stripe_width(backend *self, view remaining, product_kind kind)
 {
-    (void)self, (void)remaining, (void)kind;
-    return STRIPE_WIDTH;
+    (void)self, (void)kind;
+    return least(remaining.rows, remaining.cols) >= WIDE_STRIPE_FROM ? WIDE_STRIPE : STRIPE_WIDTH;
 }
 
 static int64_t panel_width(backend *self, view panel)
 {
-    (void)self, (void)panel;
-    return PANEL_WIDTH;
+    (void)self;
+    return is_column_major(panel) && panel.rows > WIDE_PANEL ? PANEL_WIDTH : WIDE_PANEL;
 }
 
 static int64_t triangle_width(backend *self, view t, view b)
 {
-    (void)self, (void)t, (void)b;
-    return TRIANGLE_WIDTH;
+    (void)self, (void)t;
+    return b.cols == 1 ? VECTOR_TRIANGLE_WIDTH : TRIANGLE_WIDTH;
+}
+
+/* In bytes; not positive if it is unknown. */
+static int64_t second_level_cache(void)
+{
+#ifdef _SC_LEVEL2_CACHE_SIZE
+    return sysconf(_SC_LEVEL2_CACHE_SIZE);
+#else
+    return 0;
+#endif
 }
 
 backend *cpu_backend_create(void)
@@ -100,19 +81,19 @@ backend *cpu_backend_create(void)
         .owns = owns,
         .trim = cpu_trim,
         .begin = begin,
-        .end = end,
-        .record = ignore_event,
-        .wait = ignore_event,
-        .sync = already_finished,
-        .stamp = stamp,
-        .stamp_seconds = stamp_seconds,
+        .end = cpu_catch_up,
+        .record = record,
+        .wait = cpu_wait,
+        .sync = cpu_sync,
+        .stamp = cpu_stamp,
+        .stamp_seconds = cpu_stamp_seconds,
         .transfer = transfer,
         .copy = cpu_copy,
         .fill = cpu_fill,
-        .factor_panel = cpu_factor_panel,
-        .swap_rows = cpu_swap_rows,
-        .solve_triangle = cpu_solve_triangle,
-        .subtract_product = cpu_subtract_product,
+        .factor_panel = cpu_queue_panel,
+        .swap_rows = cpu_queue_swap,
+        .solve_triangle = cpu_queue_triangle,
+        .subtract_product = cpu_queue_product,
         .column_norms = cpu_column_norms,
         .stripe_width = stripe_width,
         .panel_width = panel_width,
@@ -126,6 +107,10 @@ backend *cpu_backend_create(void)
     cpu->base.ops = &ops;
     cpu->base.device = STRIA_DEVICE_CPU;
     (void)snprintf(cpu->base.name, sizeof cpu->base.name, "CPU (%s)", simd_level_name(level));
+    cpu->level = level;
     cpu->kernels = kernels[level];
+    cpu->block_bytes =
+        least(greatest(second_level_cache() / 2, LEAST_BLOCK_BYTES), MOST_BLOCK_BYTES);
+    team_review(&cpu->base);
     return &cpu->base;
 }

@@ -47,21 +47,21 @@ static void gemm(view a, view b, view c)
 }
 
 /* Halving the longest dimension ends, at worst, in single lines, which need no leading one. */
-void cpu_subtract_product(queue q, view a, view b, view c, product_kind kind)
+void blas_subtract_product(view a, view b, view c)
 {
     const int64_t longest = greatest(greatest(c.rows, c.cols), a.cols);
     const span halves[] = {between(0, longest / 2), between(longest / 2, longest)};
 
     if (!is_column_major(c))
-        cpu_subtract_product(q, transposed(b), transposed(a), transposed(c), kind);
+        blas_subtract_product(transposed(b), transposed(a), transposed(c));
     else if (fits(a) && fits(b) && fits(c))
         gemm(a, b, c);
     else
         for (const span *half = halves; half < halves + 2; half++)
             if (longest == c.rows)
-                cpu_subtract_product(q, rows(a, *half), b, rows(c, *half), kind);
+                blas_subtract_product(rows(a, *half), b, rows(c, *half));
             else if (longest == c.cols)
-                cpu_subtract_product(q, a, columns(b, *half), columns(c, *half), kind);
+                blas_subtract_product(a, columns(b, *half), columns(c, *half));
             else
-                cpu_subtract_product(q, columns(a, *half), rows(b, *half), c, kind);
+                blas_subtract_product(columns(a, *half), rows(b, *half), c);
 }

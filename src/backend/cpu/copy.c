@@ -13,8 +13,8 @@ typedef struct copy_job {
     view from, to;
     const copy_mode *mode;
     bool flipped; /* the views are the transposes of those that `mode` speaks of */
-    bool verbatim;
-    int64_t tile_rows, tile_cols;
+    bool unchanged;
+    int64_t height, width; /* of a tile */
 } copy_job;
 
 /* Whether the columns of `a` are what lies closest together, or all that it has. */
@@ -68,31 +68,20 @@ static void convert_tile(const copy_job *job, span down, span across)
     kernels_for(job->q, job->to)->narrow(tile, block(job->to, down, across), mode->add);
 }
 
-static void move_tile(view from, view to)
-{
-    const bool contiguous = is_column_major(from) && is_column_major(to);
-    const int64_t run = contiguous ? from.rows : 1;
-
-    for (int64_t j = 0; j < from.cols; j++)
-        for (int64_t i = 0; i < from.rows; i += run)
-            memmove(address(to, i, j), address(from, i, j), (size_t)(run * element_size(from)));
-}
-
 /* Tiles are numbered down the columns. */
 static void copy_tiles(const void *shared, span range, int thread)
 {
     const copy_job *job = shared;
-    const int64_t tiles_down = pieces(job->to.rows, job->tile_rows);
+    const int64_t tiles_down = pieces(job->to.rows, job->height);
 
     (void)thread;
     for (int64_t tile = range.begin; tile < range.end; tile++) {
-        const int64_t i = tile % tiles_down * job->tile_rows;
-        const int64_t j = tile / tiles_down * job->tile_cols;
-        const span down = between(i, least(i + job->tile_rows, job->to.rows));
-        const span across = between(j, least(j + job->tile_cols, job->to.cols));
+        const span down = piece(tile % tiles_down, job->height, job->to.rows);
+        const span across = piece(tile / tiles_down, job->width, job->to.cols);
 
-        if (job->verbatim)
-            move_tile(block(job->from, down, across), block(job->to, down, across));
+        if (job->unchanged)
+            kernels_for(job->q, job->to)
+                ->move(block(job->from, down, across), block(job->to, down, across));
         else
             convert_tile(job, down, across);
     }
@@ -103,16 +92,20 @@ void cpu_copy(queue q, view from, view to, const copy_mode *mode)
     const bool flipped = !runs_down(to);
     const bool unchanged = from.type == to.type && !mode->row_scale.data && !mode->col_scale.data &&
                            !mode->conjugate && !mode->add;
-    copy_job job = {q, flipped ? transposed(from) : from, flipped ? transposed(to) : to, mode,
-                    .flipped = flipped};
+    copy_job job = {q,
+                    flipped ? transposed(from) : from,
+                    flipped ? transposed(to) : to,
+                    mode,
+                    flipped,
+                    .unchanged = unchanged};
 
-    job.verbatim = from.type == STRIA_INT64 ||
-                   (unchanged && is_column_major(job.from) && is_column_major(job.to));
-    job.tile_rows = least(job.to.rows, runs_down(job.from) ? TILE_ELEMENTS : COPY_TILE_SIDE);
-    job.tile_cols = TILE_ELEMENTS / job.tile_rows;
-    team_run(team_size(to.rows * to.cols, THREAD_ELEMENTS),
-             pieces(job.to.rows, job.tile_rows) * pieces(job.to.cols, job.tile_cols), 1, copy_tiles,
-             &job);
+    cpu_catch_up(q.backend);
+    if (from.type == STRIA_INT64) /* Moving a double keeps every bit. */
+        job.from.type = job.to.type = STRIA_DOUBLE;
+    job.height = least(job.to.rows, runs_down(job.from) ? TILE_ELEMENTS : COPY_TILE_SIDE);
+    job.width = TILE_ELEMENTS / job.height;
+    team_run(q, team_size(q, to.rows * to.cols, THREAD_ELEMENTS),
+             pieces(job.to.rows, job.height) * pieces(job.to.cols, job.width), 1, copy_tiles, &job);
 }
 
 static void clear_columns(const void *shared, span range, int thread)
@@ -130,8 +123,9 @@ void cpu_fill(queue q, view a, double on_diagonal)
 {
     const view lines = runs_down(a) ? a : transposed(a);
 
-    (void)q;
-    team_run(team_size(a.rows * a.cols, THREAD_ELEMENTS), lines.cols, 1, clear_columns, &lines);
+    cpu_catch_up(q.backend);
+    team_run(q, team_size(q, a.rows * a.cols, THREAD_ELEMENTS), lines.cols, 1, clear_columns,
+             &lines);
     for (int64_t k = 0; k < least(a.rows, a.cols); k++) {
         void *entry = address(a, k, k);
 

@@ -3,25 +3,37 @@
 #include "backend/cpu/team.h"
 #include "backend/cpu/tuning.h"
 
+/* A column-major copy of `a` in scratch memory. It has no data if there is no room. */
+static view copy_to_scratch(queue q, view a)
+{
+    /* An odd number of cache lines, so that the columns fall in different sets of the cache. */
+    const int64_t line = CACHE_LINE_BYTES / element_size(a);
+    const int64_t step = (pieces(a.rows, line) | 1) * line;
+    void *room = cpu_scratch(q, step * a.cols * element_size(a));
+    const view local = stria_view(room, a.type, a.rows, a.cols, 1, step);
+
+    if (room)
+        kernels_for(q, a)->move(a, local);
+    return local;
+}
+
 void cpu_factor_panel(queue q, view a, exchanges chosen, bool pivoting, view zero_pivot)
 {
-    const bool repack = !is_column_major(a);
+    const cpu_kernels *kernels = kernels_for(q, a);
+    /* The first panel is the tallest, so memory can only run out while the matrix is intact. */
+    const view panel = is_column_major(a) ? a : copy_to_scratch(q, a);
     int64_t *first_zero = zero_pivot.data;
-    view panel = a;
 
-    if (repack) {
-        panel = packed(cpu_scratch(q.backend, a.rows * a.cols * element_size(a)), a.type, a.rows,
-                       a.cols);
-        if (!panel.data)
-            return;
-        cpu_copy(q, a, panel, &(copy_mode){0});
+    if (!panel.data) {
+        backend_fail(q.backend, STRIA_OUT_OF_MEMORY, "out of host memory for a panel");
+        return;
     }
 
-    const int64_t zero_column = kernels_for(q, a)->factor_panel(panel, chosen, pivoting);
+    const int64_t zero_column = kernels->factor_panel(panel, chosen, pivoting);
     if (zero_column && !*first_zero)
         *first_zero = chosen.offset + zero_column;
-    if (repack)
-        cpu_copy(q, panel, a, &(copy_mode){0});
+    if (panel.data != a.data)
+        kernels->move(panel, a);
 }
 
 typedef struct swap_job {
@@ -43,8 +55,8 @@ void cpu_swap_rows(queue q, view a, exchanges chosen, swap_order order)
 {
     const swap_job job = {kernels_for(q, a)->swap_rows, a, chosen, order};
 
-    team_run(team_size(chosen.pivots.rows * a.cols, THREAD_ELEMENTS), a.cols, 16, swap_in_columns,
-             &job);
+    team_run(q, team_size(q, chosen.pivots.rows * a.cols, THREAD_SWAPS), a.cols,
+             is_column_major(a) ? SWAP_COLUMNS : SWAP_ROW_RUN, swap_in_columns, &job);
 }
 
 typedef struct triangle_job {
@@ -63,7 +75,14 @@ static void solve_columns(const void *shared, span range, int thread)
 
 void cpu_solve_triangle(queue q, triangle t, view b)
 {
-    const triangle_job job = {kernels_for(q, b)->solve_triangle, t, b};
+    const cpu_kernels *kernels = kernels_for(q, b);
+    triangle_job job = {kernels->solve_triangle, t, b};
 
-    team_run(team_size(b.rows * b.cols, THREAD_ELEMENTS), b.cols, 16, solve_columns, &job);
+    /* Every group of right-hand sides reads the whole triangle, row by row. */
+    if (b.rows > UNPACKED_TRIANGLE && b.cols > kernels->tile_rows) {
+        const view local = copy_to_scratch(q, transposed(t.matrix));
+        job.t.matrix = local.data ? transposed(local) : t.matrix;
+    }
+    team_run(q, team_size(q, product_cost(b, b.rows) / 2, THREAD_PRODUCTS), b.cols,
+             kernels->tile_rows, solve_columns, &job);
 }

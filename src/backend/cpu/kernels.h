@@ -4,8 +4,24 @@
 
 #include "backend/backend.h"
 
+enum { CACHE_LINE_BYTES = 64 };
+
+/* Piece number `index`, when 0 <= i < total is cut into pieces of `size`. */
+static inline span piece(int64_t index, int64_t size, int64_t total)
+{
+    return between(index * size, least((index + 1) * size, total));
+}
+
+static inline int64_t round_up(int64_t count, int64_t unit)
+{
+    return pieces(count, unit) * unit;
+}
+
+/* Copies between two views of this type, with any strides. */
+typedef void move_fn(view from, view to);
+
 /* The two halves of a copy. `wide` is a packed block of doubles or complex doubles: complex if the
- * source is. */
+ * source is, and of at most COPY_TILE_SIDE squared elements. */
 typedef void widen_fn(view from, view wide);
 typedef void narrow_fn(view wide, view to, bool add);
 
@@ -20,13 +36,25 @@ typedef void swap_fn(view a, exchanges chosen, swap_order order);
 /* solve_triangle for at most TRIANGLE_WIDTH rows. */
 typedef void triangle_fn(triangle t, view b);
 
+/* C <- C - A B. A small product has A and C column-major. A narrow one has any strides, and at most
+ * NARROW_COLUMNS columns in C. */
+typedef void product_fn(view a, view b, view c);
+
+/* The same for a column-major C. `room` holds PRODUCT_DEPTH columns of A, or all if it has fewer,
+ * with the rows rounded up to whole tiles. */
+typedef void packed_product_fn(view a, view b, view c, void *room);
+
 typedef struct cpu_kernels {
+    int64_t tile_rows, tile_cols; /* the part of C that a product keeps in registers */
+    move_fn *move;
     widen_fn *widen;
     narrow_fn *narrow;
     norms_fn *column_norms;
     panel_fn *factor_panel;
     swap_fn *swap_rows;
     triangle_fn *solve_triangle;
+    product_fn *subtract_small, *subtract_narrow;
+    packed_product_fn *subtract_packed;
 } cpu_kernels;
 
 #endif

@@ -21,30 +21,29 @@ void *cpu_allocate(backend *self, int64_t bytes)
 
 void cpu_release(backend *self, void *memory)
 {
-    (void)self;
+    cpu_catch_up(self);
     free(memory);
 }
 
 void cpu_trim(backend *self)
 {
-    scratch *work = &cpu_of(self)->work;
-
-    cpu_release(self, work->data);
-    *work = (scratch){0};
+    cpu_catch_up(self);
+    for (scratch *work = cpu_of(self)->work; work < cpu_of(self)->work + QUEUE_COUNT; work++) {
+        free(work->data);
+        *work = (scratch){0};
+    }
 }
 
-void *cpu_scratch(backend *self, int64_t bytes)
+void *cpu_scratch(queue q, int64_t bytes)
 {
-    scratch *work = &cpu_of(self)->work;
+    scratch *work = &cpu_of(q.backend)->work[q.id];
 
-    if (work->bytes >= bytes)
-        return work->data;
-    cpu_trim(self);
-    work->data = cpu_allocate(self, bytes);
-    if (work->data)
-        work->bytes = bytes;
-    else
-        backend_fail(self, STRIA_OUT_OF_MEMORY, "out of host memory for scratch: %.4g MiB needed",
-                     (double)bytes / (1 << 20));
+    if (work->bytes < bytes) {
+        void *larger = cpu_allocate(q.backend, bytes);
+        if (!larger)
+            return NULL;
+        free(work->data);
+        *work = (scratch){larger, bytes};
+    }
     return work->data;
 }

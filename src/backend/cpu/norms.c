@@ -20,8 +20,9 @@ static void measure_columns(const void *shared, span range, int thread)
 void cpu_column_norms(queue q, view a, const norm_request *request)
 {
     const norms_job job = {kernels_for(q, a)->column_norms, a, request};
-    const int threads = team_size(a.rows * a.cols, THREAD_ELEMENTS);
+    const int threads = team_size(q, a.rows * a.cols, THREAD_ELEMENTS);
     const int64_t grain = is_column_major(a) ? 1 : least(NORM_COLUMNS, pieces(a.cols, threads));
 
-    team_run(threads, a.cols, grain, measure_columns, &job);
+    cpu_catch_up(q.backend);
+    team_run(q, threads, a.cols, grain, measure_columns, &job);
 }

@@ -1,36 +1,255 @@
 #include "backend/cpu/team.h"
 
-#include <omp.h>
+#include "backend/cpu/cpu.h"
+#include "backend/cpu/tuning.h"
+
+#include <cblas.h>
 #include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
 
-static void dismiss_threads(void)
+/* Only a program that uses OpenMP has it. */
+int omp_in_parallel(void) __attribute__((weak));
+
+/* In the order in which a free thread looks at them. */
+typedef enum board_id { BOARD_PAIR, BOARD_PANEL, BOARD_UPDATE, BOARD_COUNT } board_id;
+
+/* One job on offer. A thread claims grains by lowering `unclaimed`. Only then may it read the plain
+ * fields, which stay as they are until it has lowered `unfinished` too. */
+typedef struct board {
+    _Alignas(2 * CACHE_LINE_BYTES) _Atomic int64_t unclaimed;
+    _Atomic int64_t least_claim;
+    int64_t grains, grain, count;
+    task_fn *task;
+    const void *job;
+    _Alignas(2 * CACHE_LINE_BYTES) _Atomic int64_t unfinished;
+} board;
+
+struct team {
+    board boards[BOARD_COUNT];
+    int size;    /* with the caller, who is thread 0 */
+    int started; /* fewer than size - 1 if the system refused some */
+    pid_t process;
+    atomic_int numbered, sleepers;
+    atomic_bool dismissed;
+    sem_t alarm;
+    pthread_t workers[];
+};
+
+/* Does one range of the job, if any is left. Ranges shrink as the work runs out, so that the
+ * threads finish together. */
+static bool take_range(const team *t, board *b, int thread)
 {
-    (void)omp_pause_resource_all(omp_pause_soft);
+    int64_t left = b->unclaimed;
+    int64_t claim = 0;
+
+    do {
+        if (left == 0)
+            return false;
+        claim = least(greatest(left / (2 * (int64_t)t->size), b->least_claim), left);
+    } while (!atomic_compare_exchange_weak(&b->unclaimed, &left, left - claim));
+
+    const int64_t begin = (b->grains - left) * b->grain;
+    b->task(b->job, between(begin, least(begin + claim * b->grain, b->count)), thread);
+    b->unfinished -= claim;
+    return true;
 }
 
-/* After fork(), GNU OpenMP would wait for ever for threads that only the parent has. Dismissed
- * beforehand, they start again on either side when they are needed. */
-__attribute__((constructor)) static void survive_fork(void)
+static bool help(team *t, int thread)
 {
-    (void)pthread_atfork(dismiss_threads, NULL, NULL);
+    for (board *b = t->boards; b < t->boards + BOARD_COUNT; b++)
+        if (take_range(t, b, thread))
+            return true;
+    return false;
 }
 
-int team_size(int64_t work, int64_t share)
+/* One turn of a wait. After the first few, it offers the core to whoever else wants it. */
+static void relax(int64_t turn)
 {
-    if (work < 2 * share || omp_in_parallel())
-        return 1;
-    return (int)least(work / share, omp_get_max_threads());
+    if (turn >= TEAM_SPINS)
+        (void)sched_yield();
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
 }
 
-void team_run(int threads, int64_t count, int64_t grain, task_fn *task, const void *job)
+static void wake_one(team *t)
 {
-    if (threads == 1 || count <= grain) {
-        task(job, between(0, count), 0);
+    int sleepers = t->sleepers;
+
+    while (sleepers > 0)
+        if (atomic_compare_exchange_weak(&t->sleepers, &sleepers, sleepers - 1)) {
+            (void)sem_post(&t->alarm);
+            return;
+        }
+}
+
+/* Waking is slow for the waker, so each thread that wakes passes it on to two more. A thread that
+ * falls asleep just as a job is posted misses that job, which the others then do. */
+static void *work(void *shared)
+{
+    team *t = shared;
+    const int thread = ++t->numbered;
+    double idle_since = 0;
+
+    for (int64_t turn = 0; !t->dismissed; turn++) {
+        if (help(t, thread)) {
+            turn = 0;
+        } else if (turn <= TEAM_SPINS) {
+            idle_since = turn == TEAM_SPINS ? cpu_seconds() : 0;
+            relax(turn);
+        } else if (cpu_seconds() - idle_since < 1e-6 * TEAM_AWAKE_MICROSECONDS) {
+            relax(turn);
+        } else {
+            t->sleepers++;
+            (void)sem_wait(&t->alarm);
+            wake_one(t);
+            wake_one(t);
+            turn = 0;
+        }
+    }
+    return NULL;
+}
+
+/* The program's signals are not for these threads. */
+static void start_workers(team *t)
+{
+    pthread_attr_t attributes;
+    sigset_t all;
+    sigset_t before;
+
+    if (pthread_attr_init(&attributes) != 0)
+        return;
+    (void)pthread_attr_setstacksize(&attributes, TEAM_STACK_BYTES);
+    (void)sigfillset(&all);
+    (void)sigdelset(&all, SIGSEGV);
+    (void)sigdelset(&all, SIGBUS);
+    (void)pthread_sigmask(SIG_SETMASK, &all, &before);
+    while (t->started < t->size - 1 &&
+           pthread_create(&t->workers[t->started], &attributes, work, t) == 0)
+        t->started++;
+    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
+    (void)pthread_attr_destroy(&attributes);
+}
+
+/* NULL if there is no room for one. */
+static team *team_of(backend *self)
+{
+    cpu_backend *cpu = cpu_of(self);
+
+    /* A child of fork() has the parent's team, but none of its threads. */
+    if (cpu->team && (cpu->team->size != cpu->threads || cpu->team->process != getpid()))
+        team_dismiss(self);
+    if (cpu->team)
+        return cpu->team;
+
+    team *t = cpu_allocate(self, (int64_t)(sizeof *t + (size_t)cpu->threads * sizeof(pthread_t)));
+    if (!t)
+        return NULL;
+    *t = (team){.size = cpu->threads, .process = getpid()};
+    (void)sem_init(&t->alarm, 0, 0);
+    start_workers(t);
+    return cpu->team = t;
+}
+
+void team_dismiss(backend *self)
+{
+    team *t = cpu_of(self)->team;
+
+    if (t && t->process == getpid()) {
+        t->dismissed = true;
+        for (int i = 0; i < t->started; i++)
+            (void)sem_post(&t->alarm);
+        for (int i = 0; i < t->started; i++)
+            (void)pthread_join(t->workers[i], NULL);
+        (void)sem_destroy(&t->alarm);
+    }
+    free(t);
+    cpu_of(self)->team = NULL;
+}
+
+void team_review(backend *self)
+{
+    cpu_backend *cpu = cpu_of(self);
+    cpu_set_t allowed;
+
+    if (!cpu->cores)
+        cpu->cores =
+            sched_getaffinity(0, sizeof allowed, &allowed) ? CPU_SETSIZE : CPU_COUNT(&allowed);
+    if (omp_in_parallel && omp_in_parallel())
+        cpu->threads = 1;
+    else
+        cpu->threads = (int)greatest(least(openblas_get_num_threads(), cpu->cores), 1);
+}
+
+int team_capacity(queue q)
+{
+    return cpu_of(q.backend)->threads;
+}
+
+int team_size(queue q, int64_t work, int64_t share)
+{
+    if (q.id == QUEUE_PANEL)
+        share *= THREAD_LOOK_AHEAD;
+    return work < 2 * share ? 1 : (int)least(work / share, team_capacity(q));
+}
+
+/* The caller claims the first range in posting the job, so that it comes back to the same data. */
+static void post(team *t, board *b, int64_t least_claim, int thread)
+{
+    b->grains = pieces(b->count, b->grain);
+    b->least_claim = least_claim;
+    b->unfinished = b->grains - least_claim;
+    b->unclaimed = b->grains - least_claim;
+    wake_one(t);
+    b->task(b->job, between(0, least(least_claim * b->grain, b->count)), thread);
+}
+
+void team_run(queue q, int threads, int64_t count, int64_t grain, task_fn *task, const void *job)
+{
+    const int thread = cpu_of(q.backend)->runners[q.id];
+    team *t = threads > 1 && count > grain ? team_of(q.backend) : NULL;
+
+    if (!t) {
+        task(job, between(0, count), thread);
         return;
     }
 
-    const int64_t step = pieces(pieces(count, grain), 4 * (int64_t)threads) * grain;
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (int64_t begin = 0; begin < count; begin += step)
-        task(job, between(begin, least(begin + step, count)), omp_get_thread_num());
+    board *b = &t->boards[q.id == QUEUE_PANEL ? BOARD_PANEL : BOARD_UPDATE];
+    b->count = count;
+    b->grain = grain;
+    b->task = task;
+    b->job = job;
+    post(t, b, threads < t->size ? pieces(pieces(count, grain), threads) : 1, thread);
+    for (int64_t turn = 0; b->unfinished > 0; turn++)
+        if (take_range(t, b, thread))
+            turn = 0;
+        else
+            relax(turn);
+}
+
+void team_run_pair(backend *self, task_fn *task, const void *job)
+{
+    team *t = team_of(self);
+
+    if (!t) {
+        task(job, between(0, 2), 0);
+        return;
+    }
+
+    board *b = &t->boards[BOARD_PAIR];
+    b->count = 2;
+    b->grain = 1;
+    b->task = task;
+    b->job = job;
+    post(t, b, 1, 0);
+    for (int64_t turn = 0; b->unfinished > 0; turn++)
+        if (help(t, 0))
+            turn = 0;
+        else
+            relax(turn);
 }

@@ -1,30 +1,22 @@
 /* Between this element type and a packed block in double precision. */
 #include "backend/cpu/kernels/variant.h"
 
-static inline void widen_line(const real *from, int64_t from_step, double *to, int64_t to_step,
-                              int64_t count)
-{
-#pragma omp simd
-    for (int64_t i = 0; i < count; i++)
-        for (int part = 0; part < PARTS; part++)
-            to[i * to_step * PARTS + part] = from[i * from_step * PARTS + part];
-}
-
-/* The source is read along its own lines, as it is the one that is not in the cache. */
 void KERNEL(widen)(view from, view wide)
 {
-    double *to = wide.data;
+    _Alignas(VECTOR_BYTES) scalar turned[COPY_TILE_SIDE * COPY_TILE_SIDE];
 
-    if (from.row_stride == 1)
-        for (int64_t j = 0; j < from.cols; j++)
-            widen_line((real *)at(from, 0, j), 1, to + j * from.rows * PARTS, 1, from.rows);
-    else if (from.col_stride == 1 && from.cols > 1)
-        for (int64_t i = 0; i < from.rows; i++)
-            widen_line((real *)at(from, i, 0), 1, to + i * PARTS, from.rows, from.cols);
-    else
-        for (int64_t j = 0; j < from.cols; j++)
-            widen_line((real *)at(from, 0, j), from.row_stride, to + j * from.rows * PARTS, 1,
-                       from.rows);
+    if (!is_column_major(from)) {
+        const view local = packed(turned, from.type, from.rows, from.cols);
+        KERNEL(move)(from, local);
+        from = local;
+    }
+    for (int64_t j = 0; j < from.cols; j++) {
+        const real *line = (const real *)at(from, 0, j);
+        double *to = (double *)wide.data + j * from.rows * PARTS;
+
+        for (int64_t i = 0; i < from.rows * PARTS; i++)
+            to[i] = line[i];
+    }
 }
 
 static inline void narrow_line(const double *from, int64_t from_step, real *to, int64_t to_step,

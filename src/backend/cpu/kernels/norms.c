@@ -30,6 +30,7 @@ static inline void accumulate(const scalar *x, int64_t step, const double *weigh
                               int64_t weight_step, int64_t count, double *restrict largest,
                               double *restrict sum)
 {
+#pragma omp simd
     for (int64_t i = 0; i < count; i++) {
         const double term = weights[i * weight_step] * modulus((const real *)(x + i * step));
 
@@ -39,7 +40,7 @@ static inline void accumulate(const scalar *x, int64_t step, const double *weigh
 }
 
 /* A comparison drops a NaN, but the sum keeps it. */
-static void store(const norm_request *request, int64_t j, double largest, double sum)
+static void report(const norm_request *request, int64_t j, double largest, double sum)
 {
     if (request->largest.data)
         ((double *)request->largest.data)[j * request->largest.row_stride] =
@@ -70,7 +71,7 @@ static void down_column(view a, int64_t j, const norm_request *request)
         largest[0] = largest[part] > largest[0] ? largest[part] : largest[0];
         sum[0] += sum[part];
     }
-    store(request, j, largest[0], sum[0]);
+    report(request, j, largest[0], sum[0]);
 }
 
 static void along_rows(view a, span range, const norm_request *request)
@@ -88,7 +89,7 @@ static void along_rows(view a, span range, const norm_request *request)
                    largest + skipped, sum + skipped);
     }
     for (int64_t j = 0; j < length(range); j++)
-        store(request, range.begin + j, largest[j], sum[j]);
+        report(request, range.begin + j, largest[j], sum[j]);
 }
 
 void KERNEL(column_norms)(view a, span range, const norm_request *request)

@@ -1,51 +1,170 @@
-/* Gaussian elimination of a narrow column-major panel. */
-#include "backend/cpu/kernels/variant.h"
+/* Gaussian elimination of a column-major panel, in strips of STRIP_WIDTH columns.
+ *
+ * Within a strip a column takes one pass: it divides the column before by its pivot, subtracts the
+ * multiples of all the columns before, and looks for the next pivot. The rest of the panel then
+ * takes the strip's update as one product. */
+#include "backend/cpu/kernels/tile.h"
 
-static int64_t first_largest(const scalar *x, int64_t count)
+enum {
+    STRIP_WIDTH = 8 / PARTS,
+    SEARCH_ROWS = 1 << 30 /* rows that a lane's integer can count */
+};
+
+/* The largest magnitude that each lane has seen, and the first row of the vector that had it. */
+typedef struct search {
+    vector largest;
+    lane_bits row;
+} search;
+
+/* What a pass does to each row of a strip. */
+typedef struct pass {
+    int64_t step; /* from one column to the next */
+    multiplier reciprocal;
+    multiplier u[STRIP_WIDTH];
+} pass;
+
+/* Column j in `count` rows from row i of `strip`. NaN is never the largest. */
+SPECIALIZED void advance(int j, const pass *p, scalar *strip, int64_t i, int64_t count, search *s)
 {
-    int64_t best = 0;
+    vector x = load_some(strip + i + j * p->step, count);
 
-    for (int64_t i = 1; i < count; i++)
-        if (magnitude(x[i]) > magnitude(x[best]))
-            best = i;
-    return best;
+    UNROLLED
+    for (int k = 0; k < j; k++) {
+        vector l = load_some(strip + i + k * p->step, count);
+
+        if (k == j - 1) {
+            l = multiply(l, p->reciprocal);
+            store_some(strip + i + k * p->step, count, l);
+        }
+        x = subtract_multiple(x, l, p->u[k]);
+    }
+    if (j > 0)
+        store_some(strip + i + j * p->step, count, x);
+
+    const vector size = magnitudes(x);
+    const lane_bits larger = (size > s->largest) & first_scalars(count);
+    s->largest = choose(larger, size, s->largest);
+    s->row = choose_bits(larger, (lane_bits){0} + (real_bits)i, s->row);
 }
 
-static void divide(scalar *x, int64_t count, scalar pivot)
+SPECIALIZED int64_t first_largest(search s)
 {
-    const scalar reciprocal = quotient(1, pivot);
+    vector largest = s.largest;
 
-    if (has_safe_reciprocal(pivot))
-        for (int64_t i = 0; i < count; i++)
-            x[i] = times(x[i], reciprocal);
-    else
-        for (int64_t i = 0; i < count; i++)
-            x[i] = quotient(x[i], pivot);
+    UNROLLED
+    for (int round = PARTS - 1; round < __builtin_ctz(LANES); round++) {
+        const vector other = flip(largest, 1 << round);
+        largest = choose(other > largest, other, largest);
+    }
+
+    lane_bits row = choose_bits(s.largest == largest, s.row + lane_numbers() / PARTS,
+                                (lane_bits){0} + SEARCH_ROWS);
+    UNROLLED
+    for (int round = PARTS - 1; round < __builtin_ctz(LANES); round++) {
+        const lane_bits other = (lane_bits)flip((vector)row, 1 << round);
+        row = choose_bits(other < row, other, row);
+    }
+    return row[0];
+}
+
+SPECIALIZED int64_t pass_rows(int j, const pass *p, scalar *strip, int64_t height)
+{
+    search s = {broadcast(-1), {0}};
+    int64_t i = 0;
+
+    for (; i + VECTOR_SCALARS <= height; i += VECTOR_SCALARS)
+        advance(j, p, strip, i, VECTOR_SCALARS, &s);
+    if (i < height)
+        advance(j, p, strip, i, height - i, &s);
+    return first_largest(s);
+}
+
+/* Brings column j of a strip up to date, and returns the row of its pivot. */
+SPECIALIZED int64_t update_column(int j, view strip, scalar reciprocal)
+{
+    pass p;
+    scalar *x = at(strip, 0, j);
+    scalar u[STRIP_WIDTH];
+    int64_t best = j;
+
+    p.step = strip.col_stride;
+    p.reciprocal = multiplier_of(reciprocal);
+    UNROLLED
+    for (int i = 0; i < j; i++) {
+        u[i] = x[i];
+        UNROLLED
+        for (int k = 0; k < i; k++)
+            u[i] -= times(*at(strip, i, k), u[k]);
+        x[i] = u[i];
+        p.u[i] = multiplier_of(u[i]);
+    }
+    for (int64_t i = j; i < strip.rows; i += SEARCH_ROWS) {
+        const int64_t row =
+            i + pass_rows(j, &p, at(strip, i, 0), least(strip.rows - i, SEARCH_ROWS));
+        best = i == j || magnitude(x[row]) > magnitude(x[best]) ? row : best;
+    }
+    return isnan(magnitude(x[j])) ? j : best;
+}
+
+/* Returns what the entries below the pivot at `x` must still be multiplied by. */
+static scalar start_division(scalar *x, int64_t height)
+{
+    if (has_safe_reciprocal(*x))
+        return quotient(1, *x);
+    for (int64_t i = 1; i < height && *x != 0; i++)
+        x[i] = quotient(x[i], *x);
+    return 1;
+}
+
+static void factor_strip(view a, span range, exchanges chosen, bool pivoting)
+{
+    const view strip = stria_view(at(a, range.begin, range.begin), a.type, a.rows - range.begin,
+                                  length(range), 1, a.col_stride);
+    int64_t *pivots = chosen.pivots.data;
+    scalar reciprocal = 1;
+
+    UNROLLED
+    for (int j = 0; j < STRIP_WIDTH; j++) {
+        if (j == strip.cols)
+            break;
+
+        const int64_t k = range.begin + j;
+        const int64_t best = update_column(j, strip, reciprocal);
+        const int64_t row = pivoting ? range.begin + best : k;
+        pivots[k] = chosen.offset + row + 1;
+        for (int64_t i = 0; i < a.cols; i++)
+            exchange(at(a, k, i), at(a, row, i));
+        reciprocal = start_division(at(a, k, k), a.rows - k);
+    }
+
+    const multiplier last = multiplier_of(reciprocal);
+    scalar *x = at(a, 0, range.end - 1);
+    for (int64_t i = range.end; i < a.rows; i += VECTOR_SCALARS)
+        store_some(x + i, a.rows - i, multiply(load_some(x + i, a.rows - i), last));
+}
+
+/* Applies the whole strip that starts at column k to the columns on its right. */
+static void update_rest(view a, int64_t k)
+{
+    const int64_t next = k + STRIP_WIDTH;
+    const triangle l11 = {block(a, between(k, next), between(k, next)), .unit = true};
+
+    KERNEL(solve_triangle)(l11, block(a, between(k, next), between(next, a.cols)));
+    KERNEL(subtract_in_place)
+    (&(product){at(a, next, k), at(a, k, next), at(a, next, next), a.rows - next, a.cols - next,
+                STRIP_WIDTH, a.col_stride, a.col_stride, 1, a.col_stride});
 }
 
 int64_t KERNEL(factor_panel)(view a, exchanges chosen, bool pivoting)
 {
-    int64_t *pivots = chosen.pivots.data;
-    int64_t zero_pivot = 0;
-
-    for (int64_t k = 0; k < a.cols; k++) {
-        scalar *l = at(a, k, k);
-        const int64_t height = a.rows - k;
-        const int64_t row = k + (pivoting ? first_largest(l, height) : 0);
-
-        pivots[k] = chosen.offset + row + 1;
-        for (int64_t j = 0; j < a.cols; j++)
-            exchange(at(a, k, j), at(a, row, j));
-        if (*l != 0)
-            divide(l + 1, height - 1, *l);
-        else if (!zero_pivot)
-            zero_pivot = k + 1;
-        for (int64_t j = k + 1; j < a.cols; j++) {
-            scalar *x = at(a, k, j);
-            const scalar u = *x;
-            for (int64_t i = 1; i < height; i++)
-                x[i] -= times(l[i], u);
-        }
+    a.row_stride = 1;
+    for (int64_t k = 0; k < a.cols; k += STRIP_WIDTH) {
+        factor_strip(a, between(k, least(k + STRIP_WIDTH, a.cols)), chosen, pivoting);
+        if (k + STRIP_WIDTH < a.cols)
+            update_rest(a, k);
     }
-    return zero_pivot;
+    for (int64_t k = 0; k < a.cols; k++)
+        if (*at(a, k, k) == 0)
+            return k + 1;
+    return 0;
 }

@@ -1,16 +1,107 @@
-/* Substitution with a small triangle. */
-#include "backend/cpu/kernels/variant.h"
+/* Substitution. With many right-hand sides, TILE_ROWS of them at a time are copied so that vectors
+ * run across them; all but the blocks on the diagonal is then a product. */
+#include "backend/cpu/kernels/tile.h"
+
+#include <string.h>
+
+/* A lower triangle. An upper one is the same, walked from its last entry with negative steps. */
+typedef struct lower {
+    const scalar *first;
+    int64_t down, across;
+    bool unit;
+} lower;
+
+static lower as_lower(triangle t)
+{
+    const view m = t.matrix;
+
+    if (t.upper)
+        return (lower){at(m, m.rows - 1, m.rows - 1), -m.row_stride, -m.col_stride, t.unit};
+    return (lower){m.data, m.row_stride, m.col_stride, t.unit};
+}
+
+static inline const scalar *entry(lower l, int64_t i, int64_t k)
+{
+    return l.first + i * l.down + k * l.across;
+}
+
+static void solve_one(lower l, int64_t n, scalar *x, int64_t step)
+{
+    for (int64_t i = 0; i < n; i++) {
+        scalar rest = x[i * step];
+
+        for (int64_t k = 0; k < i; k++)
+            rest -= times(*entry(l, i, k), x[k * step]);
+        x[i * step] = l.unit ? rest : quotient(rest, *entry(l, i, i));
+    }
+}
+
+static void divide_row(scalar *x, int64_t count, scalar divisor)
+{
+    if (IS_COMPLEX && has_safe_reciprocal(divisor)) {
+        const multiplier reciprocal = multiplier_of(quotient(1, divisor));
+        for (int64_t j = 0; j < count; j += VECTOR_SCALARS)
+            store(x + j, multiply(load(x + j), reciprocal));
+    } else {
+        for (int64_t j = 0; j < count; j++)
+            x[j] = quotient(x[j], divisor);
+    }
+}
+
+/* Row i of X is the TILE_ROWS scalars at x + i * step. */
+static void solve_diagonal_block(lower l, span range, scalar *x, int64_t step)
+{
+    for (int64_t i = range.begin; i < range.end; i++) {
+        vector row[TILE_VECTORS];
+
+        UNROLLED
+        for (int64_t v = 0; v < TILE_VECTORS; v++)
+            row[v] = load(x + i * step + v * VECTOR_SCALARS);
+        for (int64_t k = range.begin; k < i; k++) {
+            const multiplier factor = multiplier_of(*entry(l, i, k));
+            UNROLLED
+            for (int64_t v = 0; v < TILE_VECTORS; v++)
+                row[v] = subtract_multiple(row[v], load(x + k * step + v * VECTOR_SCALARS), factor);
+        }
+        UNROLLED
+        for (int64_t v = 0; v < TILE_VECTORS; v++)
+            store(x + i * step + v * VECTOR_SCALARS, row[v]);
+        if (!l.unit)
+            divide_row(x + i * step, TILE_ROWS, *entry(l, i, i));
+    }
+}
+
+static void solve_group(triangle t, view b)
+{
+    _Alignas(VECTOR_BYTES) scalar buffer[TRIANGLE_WIDTH * TILE_ROWS];
+    const view local = stria_view(buffer, b.type, b.rows, b.cols, TILE_ROWS, 1);
+    const int64_t width = round_up(b.cols, VECTOR_SCALARS);
+    const lower l = as_lower(t);
+    const int64_t step = t.upper ? -TILE_ROWS : TILE_ROWS;
+    scalar *x = at(local, t.upper ? b.rows - 1 : 0, 0);
+
+    if (b.cols < TILE_ROWS)
+        memset(buffer, 0, (size_t)b.rows * TILE_ROWS * sizeof *buffer);
+    KERNEL(move)(b, local);
+    for (int64_t i = 0; i < b.rows; i += TILE_COLS) {
+        const span range = between(i, least(i + TILE_COLS, b.rows));
+
+        /* X(range)^T <- X(range)^T - X(above)^T L(range, above)^T */
+        if (i > 0)
+            KERNEL(subtract_in_place)
+        (&(product){x, entry(l, i, 0), x + i * step, width, length(range), i, step, step, l.across,
+                    l.down});
+        solve_diagonal_block(l, range, x, step);
+    }
+    KERNEL(move)(local, b);
+}
 
 void KERNEL(solve_triangle)(triangle t, view b)
 {
-    for (int64_t j = 0; j < b.cols; j++)
-        for (int64_t step = 0; step < b.rows; step++) {
-            const int64_t k = t.upper ? b.rows - 1 - step : step;
-            const span rest = t.upper ? between(0, k) : between(k + 1, b.rows);
-            const scalar x = t.unit ? *at(b, k, j) : quotient(*at(b, k, j), *at(t.matrix, k, k));
-
-            *at(b, k, j) = x;
-            for (int64_t i = rest.begin; i < rest.end; i++)
-                *at(b, i, j) -= times(*at(t.matrix, i, k), x);
-        }
+    if (b.cols == 1)
+        solve_one(as_lower(t), b.rows, at(b, t.upper ? b.rows - 1 : 0, 0),
+                  t.upper ? -b.row_stride : b.row_stride);
+    else
+        for (int64_t j = 0; j < b.cols; j += TILE_ROWS)
+            solve_group(t, columns(b, between(j, least(j + TILE_ROWS, b.cols))));
 }

@@ -3,19 +3,32 @@
 #define STRIA_BACKEND_CPU_KERNELS_VARIANT_H
 
 #include "backend/cpu/kernels.h"
-#include "backend/cpu/scalar.h"
+#include "backend/cpu/kernels/vector.h"
 #include "backend/cpu/tuning.h"
 
+move_fn KERNEL(move);
 widen_fn KERNEL(widen);
 narrow_fn KERNEL(narrow);
 norms_fn KERNEL(column_norms);
 panel_fn KERNEL(factor_panel);
 swap_fn KERNEL(swap_rows);
 triangle_fn KERNEL(solve_triangle);
+product_fn KERNEL(subtract_small), KERNEL(subtract_narrow);
+packed_product_fn KERNEL(subtract_packed);
 
 static inline scalar *at(view a, int64_t i, int64_t j)
 {
     return (scalar *)a.data + i * a.row_stride + j * a.col_stride;
+}
+
+enum { LINE_SCALARS = CACHE_LINE_BYTES / sizeof(scalar) };
+
+/* Starts to bring `count` scalars into the second-level cache. */
+SPECIALIZED void prefetch(const scalar *x, int64_t count)
+{
+    for (int64_t i = 0; i < count; i += LINE_SCALARS)
+        __builtin_prefetch(x + i, 0, 2);
+    __builtin_prefetch(x + count - 1, 0, 2);
 }
 
 static inline void exchange(scalar *x, scalar *y)
