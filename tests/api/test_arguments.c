@@ -154,7 +154,7 @@ static void a_vector_may_have_any_step(void **state)
         const view values = random_matrix(STRIA_DOUBLE, n, 1);
         const factored f = lapack_factor(a);
         const layout stepped = {
-            .row_major = true, .on_device = variant % 2, .padding = variant / 2 % 2 * 2};
+            .row_major = true, .on_device = variant % 2, .padding = variant % 4 < 2 ? 0 : 2};
         const array b = make_array("b", values, stepped);
         view given = b.given;
 

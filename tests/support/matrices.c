@@ -11,13 +11,19 @@ static view unset(stria_type type, int64_t rows, int64_t cols)
     return packed(case_memory(rows * cols * (int64_t)stria_type_size(type)), type, rows, cols);
 }
 
+static char *column_start(view a, int64_t j)
+{
+    return (char *)a.data + index_of(a, 0, j) * element_size(a);
+}
+
 void assign(view to, view from)
 {
     const bool same_columns = to.type == from.type && to.row_stride == 1 && from.row_stride == 1;
 
     for (int64_t j = 0; j < to.cols && to.rows > 0; j++)
         if (same_columns)
-            memcpy(column(to, j).data, column(from, j).data, (size_t)(to.rows * element_size(to)));
+            memcpy(column_start(to, j), column_start(from, j),
+                   (size_t)(to.rows * element_size(to)));
         else
             for (int64_t i = 0; i < to.rows; i++)
                 put(to, i, j, get(from, i, j));

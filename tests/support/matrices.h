@@ -6,6 +6,7 @@
 
 #include <complex.h>
 #include <math.h>
+#include <stdlib.h>
 
 typedef double complex scalar;
 
@@ -47,9 +48,17 @@ static inline double worse(double a, double b)
     return a > b || isnan(a) ? a : b;
 }
 
+/* An empty block has no data, and no element that a test could mean. */
+static inline int64_t index_of(view a, int64_t i, int64_t j)
+{
+    if (!a.data)
+        abort();
+    return i * a.row_stride + j * a.col_stride;
+}
+
 static inline scalar get(view a, int64_t i, int64_t j)
 {
-    const int64_t at = i * a.row_stride + j * a.col_stride;
+    const int64_t at = index_of(a, i, j);
 
     switch (a.type) {
     case STRIA_FLOAT:
@@ -68,7 +77,7 @@ static inline scalar get(view a, int64_t i, int64_t j)
 /* A real matrix takes the real part. */
 static inline void put(view a, int64_t i, int64_t j, scalar value)
 {
-    const int64_t at = i * a.row_stride + j * a.col_stride;
+    const int64_t at = index_of(a, i, j);
 
     switch (a.type) {
     case STRIA_FLOAT:
