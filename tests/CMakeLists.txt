@@ -29,7 +29,9 @@ function(stria_add_test name)
     endif()
     foreach(backend IN LISTS arg_BACKENDS)
         add_test(NAME ${name}.${backend} COMMAND test_${name} ${backend})
-        set_tests_properties(${name}.${backend} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+        # OpenBLAS's spinning threads make tests that run side by side ten times slower.
+        set_tests_properties(${name}.${backend} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+                             ENVIRONMENT OMP_WAIT_POLICY=passive)
         if(backend MATCHES "^gpu")
             set_tests_properties(${name}.${backend} PROPERTIES LABELS gpu)
         endif()

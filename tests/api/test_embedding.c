@@ -136,7 +136,7 @@ static void a_row_major_matrix_is_not_copied(void **state)
     const int64_t n = 3000;
 
     (void)state;
-    if (rig.engine->device != STRIA_DEVICE_CPU || rig.small || !peak_resident_bytes())
+    if (rig.engine->device != STRIA_DEVICE_CPU || too_large(n * n) || !peak_resident_bytes())
         skip();
 
     const view a = transposed(random_matrix(STRIA_DOUBLE, n, n));

@@ -102,7 +102,7 @@ static void split_products_take_operands_of_any_scale(void **state)
     };
 
     (void)state;
-    for (int i = 0; i < COUNT_OF(cases) && !rig.small; i++)
+    for (int i = 0; i < COUNT_OF(cases) && !too_large(cases[i].m * cases[i].n); i++)
         check_product(cases[i]);
 }
 
@@ -188,7 +188,7 @@ static void large_triangles_are_solved(void **state)
     static const int64_t sizes[][2] = {{511, 1}, {512, 40}, {513, 3}, {1025, 1}};
 
     (void)state;
-    for (unsigned s = 0; s < COUNT_OF(sizes) && !rig.small; s++)
+    for (unsigned s = 0; s < COUNT_OF(sizes) && !too_large(sizes[s][0] * sizes[s][0]); s++)
         for (unsigned flags = 0; flags < 8; flags++)
             check_triangle((triangle_case){FIRST_TYPE + (s + flags + flags / 4) % 4, sizes[s][0],
                                            sizes[s][1], flags + s % 2 * 8});

@@ -62,7 +62,7 @@ static void large_transfers_keep_every_element(void **state)
     static const int64_t shapes[][2] = {{3001, 3003}, {5000003, 2}};
 
     (void)state;
-    for (int s = 0; s < COUNT_OF(shapes) && !rig.small; s++) {
+    for (int s = 0; s < COUNT_OF(shapes) && !too_large(shapes[s][0] * shapes[s][1]); s++) {
         begin_case("transfer %" PRId64 " x %" PRId64, shapes[s][0], shapes[s][1]);
         check_transfer((shape_case){STRIA_DOUBLE, shapes[s][0], shapes[s][1], false});
     }

@@ -78,7 +78,7 @@ static void large_matrices_match_lapack(void **state)
                                         {600, 2500},  {2500, 700},  {40, 70001}};
 
     (void)state;
-    for (int s = 0; s < COUNT_OF(shapes) && !rig.small; s++) {
+    for (int s = 0; s < COUNT_OF(shapes) && !too_large(shapes[s][0] * shapes[s][1]); s++) {
         const stria_type type = FIRST_TYPE + s % 4;
 
         begin_matrix("large", type, shapes[s][0], shapes[s][1]);
@@ -116,7 +116,8 @@ static void tall_matrices_match_lapack(void **state)
             const int64_t n =
                 rig.small ? 8 : greatest(8, shapes[s][1] / (variant == 3 ? 5 : 1) - variant);
 
-            if (too_large(m) || (!rig.real_gpu && m > 50000 && type != STRIA_FLOAT))
+            if (too_large(rig.small ? m : m * n) ||
+                (!rig.real_gpu && m > 50000 && type != STRIA_FLOAT))
                 continue;
             begin_matrix(variant == 2 ? "tall and tied" : "tall", type, m, n);
             if (variant == 2)
@@ -350,7 +351,7 @@ static void arguments_may_live_anywhere(void **state)
 
 static void the_same_input_gives_the_same_bits(void **state)
 {
-    const int64_t n = rig.small ? 40 : 777;
+    const int64_t n = too_large(777 * INT64_C(777)) ? 40 : 777;
 
     (void)state;
     for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++) {

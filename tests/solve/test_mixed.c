@@ -186,7 +186,7 @@ static void auto_is_mixed_only_for_a_large_matrix_with_few_right_sides(void **st
                  {2048, 100, STRIA_PRECISION_FULL}};
 
     (void)state;
-    if (rig.engine->device != STRIA_DEVICE_CPU || rig.small)
+    if (rig.engine->device != STRIA_DEVICE_CPU || too_large(cases[1].n * cases[1].n))
         skip();
     for (int i = 0; i < COUNT_OF(cases); i++) {
         begin_case("n %" PRId64 " with %" PRId64 " right sides", cases[i].n, cases[i].right_sides);

@@ -113,7 +113,8 @@ static void expect_figures(const record *r, const outcome *got, view ones)
 static void check_matrix_in(const record *r, stria_precision precision)
 {
     /* The checking back end's tiny blocks make large matrices slow. */
-    if (rig.checker && real_in(r, SIZE) > 1000)
+    const int64_t n = (int64_t)real_in(r, SIZE);
+    if (too_large(n * n) || (rig.checker && n > 1000))
         return;
     begin_case("%s", r->fields[NAME]);
     use_precision(precision);
@@ -125,7 +126,7 @@ static void check_matrix_in(const record *r, stria_precision precision)
     const view b = product(a, ones);
     outcome got = {.report.size = sizeof got.report, .x = zeros(a.type, a.rows, 1)};
 
-    assert_int_equal(a.rows, real_in(r, SIZE));
+    assert_int_equal(a.rows, n);
     expect_ratio("the 1-norm", norm_one(a), real_in(r, NORM), 1 + 1e-12);
     got.status = stria_solve(rig.context, a, b, got.x, &got.report);
     if (strcmp(r->fields[SINGULAR], "yes") == 0) {
@@ -168,7 +169,7 @@ static void check_right_side_in(const record *r)
 static void published_right_hand_sides_give_the_expected_solutions(void **state)
 {
     (void)state;
-    if (rig.checker)
+    if (rig.checker || rig.sanitized)
         skip();
     for_each_record(STRIA_TEST_DATA "/matrices/rhs/EXPECTED.tsv", check_right_side_in);
 }

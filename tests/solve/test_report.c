@@ -181,7 +181,7 @@ static void many_right_hand_sides_are_solved(void **state)
     static const int64_t sizes[][2] = {{40, 1025}, {5, 1 << 20}};
 
     (void)state;
-    for (int s = 0; s < COUNT_OF(sizes) && !rig.small; s++) {
+    for (int s = 0; s < COUNT_OF(sizes) && !too_large(sizes[s][0] * sizes[s][1]); s++) {
         begin_case("n %" PRId64 " with %" PRId64 " right sides", sizes[s][0], sizes[s][1]);
         const view a =
             random_matrix(s ? STRIA_FLOAT : STRIA_COMPLEX_DOUBLE, sizes[s][0], sizes[s][0]);

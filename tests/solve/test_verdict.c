@@ -235,7 +235,7 @@ static void check_hostile(stria_type type, int variant)
 static void whatever_is_called_ok_is_right(void **state)
 {
     (void)state;
-    in_every_precision("hostile matrix", rig.real_gpu ? 60 : 3000, check_hostile);
+    in_every_precision("hostile matrix", rig.real_gpu || rig.sanitized ? 100 : 3000, check_hostile);
 }
 
 static void without_pivoting_a_bad_answer_is_mended_or_reported(void **state)

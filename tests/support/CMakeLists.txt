@@ -7,3 +7,4 @@ target_include_directories(stria_test_support PUBLIC ..
     "$<TARGET_PROPERTY:stria_objects,INTERFACE_INCLUDE_DIRECTORIES>")
 target_link_libraries(stria_test_support PUBLIC
     PkgConfig::CMOCKA PkgConfig::LAPACKE PkgConfig::REFERENCE_BLAS m)
+target_compile_definitions(stria_test_support PRIVATE STRIA_SANITIZED=$<BOOL:${STRIA_SANITIZE}>)

@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum { EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
-enum { MOST_FAILURES = 8, MOST_BLOCKS = 4096, SMALL_ELEMENTS = 20000 };
+enum { MOST_FAILURES = 8, MOST_BLOCKS = 4096 };
+enum { SMALL_ELEMENTS = 20000, SANITIZED_ELEMENTS = 400000 };
 
 test_rig rig;
 
@@ -186,7 +187,7 @@ void describe(const char *format, ...)
 
 bool too_large(int64_t elements)
 {
-    return rig.small && elements > SMALL_ELEMENTS;
+    return rig.small ? elements > SMALL_ELEMENTS : rig.sanitized && elements > SANITIZED_ELEMENTS;
 }
 
 queue begin_operations(void)
@@ -254,6 +255,7 @@ static int set_up(const char *name)
         return EXIT_USAGE;
     }
     rig.small = is_set("STRIA_TEST_SMALL");
+    rig.sanitized = STRIA_SANITIZED;
     present.trace = is_set("STRIA_TEST_TRACE");
     rig.options = (stria_options){.size = sizeof rig.options,
                                   .device = cpu ? STRIA_DEVICE_CPU : STRIA_DEVICE_GPU,

@@ -22,6 +22,7 @@ typedef struct test_rig {
     stria_options options;   /* what each case starts with */
     bool real_gpu;
     bool small;
+    bool sanitized; /* the host code is several times slower, and its memory use means little */
 } test_rig;
 
 extern test_rig rig;
@@ -42,7 +43,8 @@ void begin_case(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Adds to the description. */
 void describe(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Whether a case that touches this many elements is left out of the present run. */
+/* Whether a case that touches this many elements is left out of the present run: a small one,
+ * or one under the host's sanitizers, which gain nothing from size. */
 bool too_large(int64_t elements);
 
 /* These fail the test but let it go on for a few more failures, so that one run shows a pattern.
