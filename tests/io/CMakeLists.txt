@@ -1,0 +1,20 @@
+# libstria_io, through its public interface.
+
+add_library(stria_io_test_support STATIC files.c)
+target_link_libraries(stria_io_test_support PUBLIC stria_io PkgConfig::CMOCKA)
+target_compile_definitions(stria_io_test_support PUBLIC
+    FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/"
+    $<TARGET_PROPERTY:stria_io_base,INTERFACE_COMPILE_DEFINITIONS>)
+
+foreach(subject binary containers interface market output round_trip samples table)
+    stria_add_test(io_${subject} SOURCES test_${subject}.c LIBRARIES stria_io_test_support)
+endforeach()
+
+# A locale with a decimal comma, for the test that it changes nothing.
+find_program(LOCALEDEF localedef)
+if(LOCALEDEF AND EXISTS /usr/share/i18n/locales/de_DE)
+    set(locale "${CMAKE_CURRENT_BINARY_DIR}/de_DE.UTF-8")
+    add_custom_command(OUTPUT "${locale}/LC_NUMERIC" COMMAND ${LOCALEDEF} -i de_DE -f UTF-8 "${locale}")
+    target_sources(test_io_table PRIVATE "${locale}/LC_NUMERIC")
+    set_tests_properties(io_table PROPERTIES ENVIRONMENT "LOCPATH=${CMAKE_CURRENT_BINARY_DIR}")
+endif()
