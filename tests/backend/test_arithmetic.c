@@ -73,6 +73,21 @@ static void products_match_plain_loops(void **state)
             }
 }
 
+/* A GPU copies large operands whose columns do not all start on 16 bytes. With odd sizes every
+ * padding gives such: an even one keeps the leading dimension odd, and an odd one moves the start.
+ */
+static void large_misaligned_products_are_right(void **state)
+{
+    static const unsigned orders[] = {0, 7, 2};
+
+    (void)state;
+    if (!rig.real_gpu || rig.small)
+        skip();
+    for (int i = 0; i < COUNT_OF(orders); i++)
+        check_product(
+            (product_case){STRIA_DOUBLE, 3073, 3075, 17 + i, orders[i], PRODUCT_EXACT, 1, 1});
+}
+
 static void split_products_are_accurate_in_norm(void **state)
 {
     static const int64_t sizes[][3] = {
@@ -298,6 +313,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_match_plain_loops),
+        cmocka_unit_test(large_misaligned_products_are_right),
         cmocka_unit_test(split_products_are_accurate_in_norm),
         cmocka_unit_test(split_products_take_operands_of_any_scale),
         cmocka_unit_test(triangles_are_solved_from_their_own_half),

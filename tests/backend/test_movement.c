@@ -204,6 +204,25 @@ static void copies_gather_a_diagonal(void **state)
     sweep_shapes("copy of a diagonal", check_diagonal_copy);
 }
 
+static void square_matrices_are_transposed_in_place(void **state)
+{
+    static const int64_t sizes[] = {1, 2, 31, 32, 33, 64, 65, 129, 513};
+
+    (void)state;
+    if (!rig.engine->row_major_from)
+        skip();
+    for (int s = 0; s < COUNT_OF(sizes) && !too_large(sizes[s] * sizes[s]); s++)
+        for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++) {
+            begin_case("transpose %s n %" PRId64, type_name(type), sizes[s]);
+            const view values = random_matrix(type, sizes[s], sizes[s]);
+            const array a = make_array("a", values, device_layout(false));
+
+            transpose_in_place(begin_operations(), a.given);
+            end_operations();
+            expect_holds(&a, transposed(values));
+        }
+}
+
 static void check_fill(shape_case c)
 {
     const view wanted = zeros(c.type, c.rows, c.cols);
@@ -362,6 +381,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(copies_work_in_place),
         cmocka_unit_test(copies_scale_before_they_narrow),
         cmocka_unit_test(copies_gather_a_diagonal),
+        cmocka_unit_test(square_matrices_are_transposed_in_place),
         cmocka_unit_test(fills_set_the_diagonal_and_clear_the_rest),
         cmocka_unit_test(fills_set_integers),
         cmocka_unit_test(swaps_exchange_rows_in_order_and_undo),

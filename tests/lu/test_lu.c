@@ -90,6 +90,25 @@ static void large_matrices_match_lapack(void **state)
     }
 }
 
+/* A back end may do so only for large matrices, so its threshold is lowered. */
+static void matrices_that_are_transposed_for_their_exchanges_match_lapack(void **state)
+{
+    const int64_t threshold = rig.engine->row_major_from;
+
+    (void)state;
+    if (!threshold)
+        skip();
+    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++) {
+        const int64_t n = (rig.small ? 30 : 300) + type;
+
+        begin_matrix("transposed", type, n, n);
+        const view a = random_matrix(type, n, n);
+        rig.engine->row_major_from = 1;
+        check_factor(a, type % 2 ? device_layout(false) : host_layout(false));
+        rig.engine->row_major_from = threshold;
+    }
+}
+
 static void check_ties(view a, layout how)
 {
     const factored got = factor(a, how);
@@ -219,7 +238,8 @@ static void the_first_zero_pivot_is_named(void **state)
 
             const factored got = factor(a, random_layout());
             expect_zero_pivot(got, zeroed[z / 2] + 1);
-            expect_factors_of(a, got);
+            if (z % 2 == 0) /* without pivoting, a zero pivot leaves no valid factors */
+                expect_factors_of(a, got);
         }
 }
 
@@ -379,6 +399,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(square_matrices_match_lapack),
         cmocka_unit_test(large_matrices_match_lapack),
+        cmocka_unit_test(matrices_that_are_transposed_for_their_exchanges_match_lapack),
         cmocka_unit_test(tall_matrices_match_lapack),
         cmocka_unit_test(exact_ties_break_as_in_lapack),
         cmocka_unit_test(lapacks_kinds_of_matrix_are_factored_and_solved),

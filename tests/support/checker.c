@@ -1,6 +1,7 @@
 #include "support/checker.h"
 
 #include "core/context.h"
+#include "support/matrices.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -9,7 +10,7 @@
 #include <sys/mman.h>
 
 /* Small and unequal, so that small matrices reach every branch of the drivers' recursions. */
-enum { STRIPE_WIDTH = 24, PANEL_WIDTH = 7, TRIANGLE_WIDTH = 10 };
+enum { STRIPE_WIDTH = 24, PANEL_WIDTH = 7, TRIANGLE_WIDTH = 10, ROW_MAJOR_FROM = 60 };
 
 static const int64_t default_capacity = INT64_C(16) << 30;
 
@@ -273,6 +274,21 @@ static void copy_elements(queue q, view from, view to, const copy_mode *mode)
     pass_on_error(q);
 }
 
+/* The CPU back end has no need of this operation, so it is done here. */
+static void transpose(queue q, view a)
+{
+    if (!require(checker_of(q.backend), a.rows == a.cols, "transpose needs a square matrix") ||
+        !admit(q, "transpose", (use[MOST_ACCESSES]){{&a, true}}))
+        return;
+    for (int64_t j = 0; j < a.cols; j++)
+        for (int64_t i = 0; i < j; i++) {
+            const scalar held = get(a, i, j);
+
+            put(a, i, j, get(a, j, i));
+            put(a, j, i, held);
+        }
+}
+
 static void fill(queue q, view a, double on_diagonal)
 {
     if (admit(q, "fill", (use[MOST_ACCESSES]){{&a, true}}))
@@ -371,6 +387,7 @@ static const backend_ops checker_ops = {
     .stamp_seconds = stamp_seconds,
     .transfer = transfer,
     .copy = copy_elements,
+    .transpose = transpose,
     .fill = fill,
     .factor_panel = factor_panel,
     .swap_rows = swap,
@@ -388,7 +405,10 @@ checker *checker_install(stria_context *context)
 
     if (!self)
         abort();
-    self->head = (backend){.ops = &checker_ops, .device = STRIA_DEVICE_GPU, .name = "checking"};
+    self->head = (backend){.ops = &checker_ops,
+                           .device = STRIA_DEVICE_GPU,
+                           .name = "checking",
+                           .row_major_from = ROW_MAJOR_FROM};
     self->cpu = cpu_backend_create();
     if (!self->cpu)
         abort();
