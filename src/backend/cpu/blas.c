@@ -46,22 +46,10 @@ static void gemm(view a, view b, view c)
                     (int)x.ld, y.data, (int)y.ld, (double[]){1, 0}, c.data, ldc);
 }
 
-/* Halving the longest dimension ends, at worst, in single lines, which need no leading one. */
-void blas_subtract_product(view a, view b, view c)
+bool blas_subtract_product(view a, view b, view c)
 {
-    const int64_t longest = greatest(greatest(c.rows, c.cols), a.cols);
-    const span halves[] = {between(0, longest / 2), between(longest / 2, longest)};
-
-    if (!is_column_major(c))
-        blas_subtract_product(transposed(b), transposed(a), transposed(c));
-    else if (fits(a) && fits(b) && fits(c))
-        gemm(a, b, c);
-    else
-        for (const span *half = halves; half < halves + 2; half++)
-            if (longest == c.rows)
-                blas_subtract_product(rows(a, *half), b, rows(c, *half));
-            else if (longest == c.cols)
-                blas_subtract_product(a, columns(b, *half), columns(c, *half));
-            else
-                blas_subtract_product(columns(a, *half), rows(b, *half), c);
+    if (!fits(a) || !fits(b) || !fits(c))
+        return false;
+    gemm(a, b, c);
+    return true;
 }

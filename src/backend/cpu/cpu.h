@@ -83,7 +83,7 @@ void cpu_solve_triangle(queue q, triangle t, view b);
 /* product.c */
 void cpu_subtract_product(queue q, view a, view b, view c);
 
-/* blas.c */
-void blas_subtract_product(view a, view b, view c);
+/* blas.c: for a column-major C. It declines, and returns false, what is too large for BLAS. */
+bool blas_subtract_product(view a, view b, view c);
 
 #endif

@@ -70,12 +70,18 @@ static void subtract_packed(queue q, view a, view b, view c)
     job.block_rows = pieces(strips, blocks) * kernels->tile_rows;
     job.room_bytes = round_up(pieces(strips, blocks) * strip_bytes, CACHE_LINE_BYTES);
     job.rooms = cpu_scratch(q, team_capacity(q) * job.room_bytes);
-    if (!job.rooms) {
+    if (!job.rooms) { /* Slower, but it needs no memory, and the matrix is half factored. */
         subtract_narrow(q, a, b, c);
         return;
     }
     team_run(q, threads, pieces(c.rows, job.block_rows) * job.tile_columns,
              pieces(job.tile_columns, sharers), multiply_packed, &job);
+}
+
+/* OpenBLAS has tuned kernels for the processors that have only our portable one. */
+static bool suits_blas(queue q, view c, int64_t depth)
+{
+    return cpu_of(q.backend)->level == SIMD_PORTABLE && product_cost(c, depth) >= BLAS_PRODUCTS;
 }
 
 void cpu_subtract_product(queue q, view a, view b, view c)
@@ -87,8 +93,6 @@ void cpu_subtract_product(queue q, view a, view b, view c)
     else if (is_column_major(a) &&
              greatest(c.rows, c.cols) * a.cols * element_size(a) <= SMALL_PRODUCT_BYTES)
         kernels_for(q, c)->subtract_small(a, b, c);
-    else if (cpu_of(q.backend)->level == SIMD_PORTABLE && product_cost(c, a.cols) >= BLAS_PRODUCTS)
-        blas_subtract_product(a, b, c);
-    else
+    else if (!suits_blas(q, c, a.cols) || !blas_subtract_product(a, b, c))
         subtract_packed(q, a, b, c);
 }

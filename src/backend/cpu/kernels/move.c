@@ -14,15 +14,16 @@ SPECIALIZED void transpose_square(const scalar *from, int64_t from_step, scalar 
     UNROLLED
     for (int round = 0; round < __builtin_ctz(VECTOR_SCALARS); round++) {
         const int side = 1 << round;
-        const lane_bits in_second = (lane_numbers() & (side * PARTS)) != 0;
-        const lane_bits firsts = lane_numbers() + (in_second & (LANES - side * PARTS));
+        const real_bits lanes = (real_bits)side * PARTS;
+        const lane_bits in_second = (lane_numbers() & lanes) != 0;
+        const lane_bits firsts = lane_numbers() + (in_second & (LANES - lanes));
 
         UNROLLED
         for (int i = 0; i < VECTOR_SCALARS; i++)
             if (!(i & side)) {
                 const vector upper = lines[i];
                 lines[i] = shuffle(upper, lines[i | side], firsts);
-                lines[i | side] = shuffle(upper, lines[i | side], firsts + side * PARTS);
+                lines[i | side] = shuffle(upper, lines[i | side], firsts + lanes);
             }
     }
     UNROLLED

@@ -14,7 +14,7 @@ static void pack_strips(view a, scalar *strips)
     /* Down the columns, so that memory is read in long runs. */
     for (int64_t k = 0; k < a.cols; k++)
         for (int64_t i = 0; i < whole; i += TILE_ROWS) {
-            const scalar *from = (const scalar *)a.data + i + k * a.col_stride;
+            const scalar *from = at(a, i, k);
 
             prefetch(from + least(PACK_AHEAD, a.cols - 1 - k) * a.col_stride, TILE_ROWS);
             UNROLLED

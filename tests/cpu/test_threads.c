@@ -1,0 +1,165 @@
+/* The CPU back end's pool, with more threads than a small machine has cores. */
+#include "backend/cpu/cpu.h"
+#include "backend/cpu/team.h"
+#include "core/context.h"
+#include "support/support.h"
+
+#include <cblas.h>
+#include <stdatomic.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { THREADS = 7, MOST_INDICES = 1000, ORDER = 530 };
+
+static queue use_threads(int threads)
+{
+    cpu_of(rig.engine)->cores = threads;
+    openblas_set_num_threads(threads);
+    team_review(rig.engine);
+    return (queue){rig.engine, QUEUE_UPDATE};
+}
+
+typedef struct tally {
+    int64_t count, grain;
+    atomic_int *visits;
+    atomic_int *busy; /* for each thread number */
+} tally;
+
+/* A range that breaks team.h's promises goes uncounted. */
+static void count_visits(const void *job, span range, int thread)
+{
+    const tally *t = job;
+
+    if (thread < 0 || thread >= THREADS || range.begin % t->grain)
+        return;
+    if (t->busy[thread]++ == 0)
+        for (int64_t i = range.begin; i < range.end; i++)
+            t->visits[i]++;
+    t->busy[thread]--;
+}
+
+static void count_on_both_queues(const void *job, span range, int thread)
+{
+    for (int64_t lane = range.begin; lane < range.end; lane++) {
+        const queue q = {rig.engine, lane ? QUEUE_UPDATE : QUEUE_PANEL};
+        const tally *t = (const tally *)job + lane;
+
+        cpu_of(rig.engine)->runners[q.id] = thread;
+        team_run(q, 2 + (int)(t->count % (THREADS - 1)), t->count, t->grain, count_visits, t);
+        cpu_of(rig.engine)->runners[q.id] = 0;
+    }
+}
+
+static void jobs_side_by_side_visit_each_index_once(void **state)
+{
+    (void)state;
+    begin_case("tallies");
+    use_threads(THREADS);
+    for (int trial = 0; trial < 3000; trial++) {
+        atomic_int visits[2][MOST_INDICES] = {0};
+        atomic_int busy[THREADS] = {0};
+        tally tallies[2];
+
+        for (int lane = 0; lane < 2; lane++)
+            tallies[lane] =
+                (tally){1 + random_below(MOST_INDICES), 1 + random_below(40), visits[lane], busy};
+        team_run_pair(rig.engine, count_on_both_queues, tallies);
+        for (int lane = 0; lane < 2; lane++)
+            for (int i = 0; i < MOST_INDICES; i++)
+                assert_int_equal(visits[lane][i], i < tallies[lane].count);
+    }
+}
+
+/* Each half ends only once the other has begun. */
+static void meet(const void *job, span range, int thread)
+{
+    atomic_int *arrived = *(atomic_int *const *)job;
+    const double deadline = cpu_seconds() + 30;
+
+    (void)range, (void)thread;
+    ++arrived[0];
+    while (arrived[0] < 2 && cpu_seconds() < deadline)
+        usleep(100);
+    arrived[1] += arrived[0] == 2;
+}
+
+static void a_sleeping_pool_wakes_to_run_the_queues_side_by_side(void **state)
+{
+    (void)state;
+    use_threads(THREADS);
+    for (int trial = 0; trial < 2; trial++) {
+        atomic_int counts[2] = {0};
+        atomic_int *job = counts;
+
+        usleep(200000);
+        team_run_pair(rig.engine, meet, &job);
+        assert_int_equal(counts[1], 2);
+    }
+}
+
+/* The factors, with the solution of one right-hand side as an extra column. */
+static view solved(view system, bool row_major)
+{
+    const view result = row_major ? transposed(duplicate(transposed(system))) : duplicate(system);
+    const view a = columns(result, between(0, ORDER));
+    int64_t pivots[ORDER];
+
+    expect_status(stria_lu_factor(rig.context, a, pivots, NULL), STRIA_OK);
+    expect_status(stria_lu_solve(rig.context, STRIA_PLAIN, a, pivots, column(result, ORDER)),
+                  STRIA_OK);
+    return result;
+}
+
+static void the_bits_do_not_depend_on_the_number_of_threads(void **state)
+{
+    (void)state;
+    if (cpu_of(rig.engine)->level == SIMD_PORTABLE)
+        skip(); /* OpenBLAS's products make no such promise. */
+    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+        for (int row_major = 0; row_major < 2; row_major++) {
+            begin_case("type %d, row-major %d", (int)type, row_major);
+            const view system = random_matrix(type, ORDER, ORDER + 1);
+
+            use_threads(1);
+            const view alone = solved(system, row_major);
+            expect_solution_of(columns(system, between(0, ORDER)), column(alone, ORDER),
+                               column(system, ORDER));
+            use_threads(THREADS);
+            expect_equal("factors and answer", solved(system, row_major), alone);
+        }
+}
+
+static void a_context_works_on_both_sides_of_a_fork(void **state)
+{
+    int status = -1;
+
+    (void)state;
+    if (cpu_of(rig.engine)->level == SIMD_PORTABLE)
+        skip(); /* An OpenBLAS that is built on OpenMP does not survive it. */
+    begin_case("fork");
+    use_threads(THREADS);
+
+    const view system = random_matrix(STRIA_DOUBLE, ORDER, ORDER + 1);
+    const view before = solved(system, false);
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        const bool same = expect_equal("the child's", solved(system, false), before);
+        stria_destroy(rig.context);
+        _exit(!same);
+    }
+    expect_equal("the parent's", solved(system, false), before);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(jobs_side_by_side_visit_each_index_once),
+        cmocka_unit_test(a_sleeping_pool_wakes_to_run_the_queues_side_by_side),
+        cmocka_unit_test(the_bits_do_not_depend_on_the_number_of_threads),
+        cmocka_unit_test(a_context_works_on_both_sides_of_a_fork),
+    };
+    return run_suite(argc, argv, tests, COUNT_OF(tests));
+}
