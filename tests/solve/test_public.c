@@ -130,7 +130,10 @@ static void check_matrix_in(const record *r, stria_precision precision)
     expect_ratio("the 1-norm", norm_one(a), real_in(r, NORM), 1 + 1e-12);
     got.status = stria_solve(rig.context, a, b, got.x, &got.report);
     if (strcmp(r->fields[SINGULAR], "yes") == 0) {
-        expect_status(got.status, STRIA_SINGULAR);
+        /* Whether a pivot cancels exactly depends on the order of the roundings before it. */
+        if (got.status != STRIA_ILL_CONDITIONED)
+            expect_status(got.status, STRIA_SINGULAR);
+        expect_below("rcond", got.report.rcond, roundoff(a.type));
     } else if (expect_status(got.status, STRIA_OK)) {
         expect_stable(a, b, &got);
         expect_figures(r, &got, ones);
