@@ -2,7 +2,6 @@
 
 stria_add_test(threads SOURCES test_threads.c BACKENDS cpu)
 stria_add_test(limits SOURCES test_limits.c BACKENDS cpu)
-target_compile_definitions(test_limits PRIVATE $<$<BOOL:${STRIA_SANITIZE}>:STRIA_SANITIZE>)
 
 # The plain runs take the processor's best level. One that it lacks falls to the next below.
 foreach(level portable avx2)

@@ -41,11 +41,8 @@ static void free_memory_respects_the_address_space_limit(void **state)
 static void a_factorization_completes_without_any_more_memory(void **state)
 {
     (void)state;
-#ifdef STRIA_SANITIZE
-    skip(); /* ASan ends the process when it cannot map memory. */
-#endif
-    if (cpu_of(rig.engine)->level == SIMD_PORTABLE)
-        skip(); /* And so does OpenBLAS. */
+    if (rig.sanitized || cpu_of(rig.engine)->level == SIMD_PORTABLE)
+        skip(); /* ASan and OpenBLAS end the process when they cannot map memory. */
     begin_case("no memory");
 
     const view a = random_matrix(STRIA_DOUBLE, ORDER, ORDER);
