@@ -102,6 +102,10 @@ void cpu_copy(queue q, view from, view to, const copy_mode *mode)
     cpu_catch_up(q.backend);
     if (from.type == STRIA_INT64) /* Moving a double keeps every bit. */
         job.from.type = job.to.type = STRIA_DOUBLE;
+    if (unchanged && to.rows * to.cols <= TILE_ELEMENTS) {
+        kernels_for(q, job.to)->move(job.from, job.to);
+        return;
+    }
     job.height = least(job.to.rows, runs_down(job.from) ? TILE_ELEMENTS : COPY_TILE_SIDE);
     job.width = TILE_ELEMENTS / job.height;
     team_run(q, team_size(q, to.rows * to.cols, THREAD_ELEMENTS),

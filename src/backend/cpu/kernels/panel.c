@@ -79,6 +79,18 @@ SPECIALIZED int64_t pass_rows(int j, const pass *p, scalar *strip, int64_t heigh
     return first_largest(s);
 }
 
+/* u <- L^-1 x, with the unit lower triangle in the first `size` rows of a strip. */
+SPECIALIZED void substitute(int size, view strip, const scalar *x, scalar *u)
+{
+    UNROLLED
+    for (int i = 0; i < size; i++) {
+        u[i] = x[i];
+        UNROLLED
+        for (int k = 0; k < i; k++)
+            u[i] -= times(*at(strip, i, k), u[k]);
+    }
+}
+
 /* Brings column j of a strip up to date, and returns the row of its pivot. */
 SPECIALIZED int64_t update_column(int j, view strip, scalar reciprocal)
 {
@@ -89,12 +101,9 @@ SPECIALIZED int64_t update_column(int j, view strip, scalar reciprocal)
 
     p.step = strip.col_stride;
     p.reciprocal = multiplier_of(reciprocal);
+    substitute(j, strip, x, u);
     UNROLLED
     for (int i = 0; i < j; i++) {
-        u[i] = x[i];
-        UNROLLED
-        for (int k = 0; k < i; k++)
-            u[i] -= times(*at(strip, i, k), u[k]);
         x[i] = u[i];
         p.u[i] = multiplier_of(u[i]);
     }
@@ -147,9 +156,16 @@ static void factor_strip(view a, span range, exchanges chosen, bool pivoting)
 static void update_rest(view a, int64_t k)
 {
     const int64_t next = k + STRIP_WIDTH;
-    const triangle l11 = {block(a, between(k, next), between(k, next)), .unit = true};
+    const view l11 = stria_view(at(a, k, k), a.type, STRIP_WIDTH, STRIP_WIDTH, 1, a.col_stride);
 
-    KERNEL(solve_triangle)(l11, block(a, between(k, next), between(next, a.cols)));
+    for (int64_t j = next; j < a.cols; j++) {
+        scalar u[STRIP_WIDTH];
+
+        substitute(STRIP_WIDTH, l11, at(a, k, j), u);
+        UNROLLED
+        for (int i = 1; i < STRIP_WIDTH; i++)
+            *at(a, k + i, j) = u[i];
+    }
     KERNEL(subtract_in_place)
     (&(product){at(a, next, k), at(a, k, next), at(a, next, next), a.rows - next, a.cols - next,
                 STRIP_WIDTH, a.col_stride, a.col_stride, 1, a.col_stride});
