@@ -238,7 +238,7 @@ void create_queues(state &gpu)
     for (int id = 0; id < QUEUE_COUNT; id++)
         check(&gpu,
               cudaStreamCreateWithPriority(&gpu.lanes[id].stream, cudaStreamNonBlocking,
-                                           id == QUEUE_PANEL ? highest : lowest),
+                                           id == QUEUE_UPDATE ? lowest : highest),
               "start-up");
     for (cudaEvent_t &event : gpu.events)
         check(&gpu, cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "start-up");

@@ -17,6 +17,7 @@ target_link_libraries(stria_objects PUBLIC m ${CMAKE_DL_LIBS})
 
 add_subdirectory(backend/cpu)
 add_subdirectory(lu)
+add_subdirectory(slabs)
 add_subdirectory(solve)
 
 add_library(stria SHARED)

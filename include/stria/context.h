@@ -55,7 +55,8 @@ typedef struct stria_options {
     void *progress_data;
 
     /* Folders for factors that do not fit in memory, ending with NULL; slabs are spread over them.
-     * The list is copied. The default is $TMPDIR, or else /var/tmp. */
+     * The list, of at most 16, is copied; the copy lasts until options are set again.
+     * The default is $TMPDIR, or else /var/tmp. */
     const char *const *scratch;
     int direct_io; /* nonzero: bypass the page cache even where it has room for the files */
 } stria_options;

@@ -16,8 +16,8 @@ extern "C" {
 enum { MESSAGE_SIZE = 1024 };
 
 typedef enum queue_id {
-    QUEUE_UPDATE, /* the main one: a call starts and ends here */
-    QUEUE_PANEL,  /* the look-ahead, which takes priority */
+    QUEUE_UPDATE, /* the main one, where a call starts and ends; the others take priority */
+    QUEUE_PANEL,  /* the look-ahead */
     QUEUE_COPY_IN,
     QUEUE_COPY_OUT,
     QUEUE_COUNT
@@ -27,6 +27,8 @@ typedef enum queue_id {
 typedef enum event_id {
     EVENT_PANEL_DONE,
     EVENT_UPDATE_DONE,
+    EVENT_BLOCK_USED,
+    EVENT_BLOCK_READY,
     EVENT_COPIED_IN,
     EVENT_COPIED_OUT,
     EVENT_COUNT

@@ -3,9 +3,6 @@
 /* Columns of a large matrix start on 128-byte lines, which the fastest products need. */
 enum { LINE_BYTES = 128, SHORT_COLUMN = 256 };
 
-/* Asking the system how much is free costs more than a smaller allocation is worth. */
-enum { LARGE_BYTES = 16 << 20 };
-
 static int64_t budget_left(const backend *owner)
 {
     return owner->budget ? greatest(owner->budget - owner->allocated, 0) : INT64_MAX;
@@ -46,17 +43,23 @@ static void grow(backend *owner, buffer *b, int64_t bytes, const char *purpose)
     owner->allocated += bytes;
 }
 
+int64_t padded_length(stria_type type, int64_t rows)
+{
+    const int64_t line = LINE_BYTES / (int64_t)stria_type_size(type);
+
+    return rows > SHORT_COLUMN ? pieces(rows, line) * line : rows;
+}
+
 view reserve(backend *owner, buffer *b, stria_type type, int64_t rows, int64_t cols,
              const char *purpose)
 {
     view a = packed(NULL, type, rows, cols);
-    const int64_t line = LINE_BYTES / element_size(a);
     int64_t bytes = 0;
 
     if (owner->status != STRIA_OK || is_empty(a))
         return a;
-    if (rows > SHORT_COLUMN && cols > 1)
-        a.col_stride = pieces(rows, line) * line;
+    if (cols > 1)
+        a.col_stride = padded_length(type, rows);
     if (__builtin_mul_overflow(a.col_stride, cols, &bytes) ||
         __builtin_mul_overflow(bytes, element_size(a), &bytes))
         bytes = INT64_MAX;
@@ -71,4 +74,17 @@ view reserve_like(backend *owner, buffer *b, view model, stria_type type, const 
     if (is_column_major(model))
         return reserve(owner, b, type, model.rows, model.cols, purpose);
     return transposed(reserve(owner, b, type, model.cols, model.rows, purpose));
+}
+
+view reserve_on_host(queue q, backend *cpu, buffer *b, stria_type type, int64_t rows, int64_t cols,
+                     const char *purpose)
+{
+    if (q.backend->status != STRIA_OK)
+        return packed(NULL, type, rows, cols);
+    cpu->status = STRIA_OK;
+
+    const view a = reserve(cpu, b, type, rows, cols, purpose);
+    if (cpu->status != STRIA_OK)
+        backend_fail(q.backend, cpu->status, "%s", cpu->message);
+    return a;
 }

@@ -4,6 +4,9 @@
 
 #include "backend/backend.h"
 
+/* Asking the system how much is free costs more than a smaller allocation is worth. */
+enum { LARGE_BYTES = 16 << 20 };
+
 /* All zeros is an empty buffer. */
 typedef struct buffer {
     backend *owner;
@@ -18,6 +21,18 @@ view reserve(backend *owner, buffer *b, stria_type type, int64_t rows, int64_t c
 
 /* The same, with the shape and the order of `model`. */
 view reserve_like(backend *owner, buffer *b, view model, stria_type type, const char *purpose);
+
+/* As reserve(), in host memory, for a call that runs on any back end. */
+view reserve_on_host(queue q, backend *cpu, buffer *b, stria_type type, int64_t rows, int64_t cols,
+                     const char *purpose);
+
+/* The leading dimension that those give a column of `rows`. */
+int64_t padded_length(stria_type type, int64_t rows);
+
+static inline int64_t held_on(const buffer *b, const backend *owner)
+{
+    return b->owner == owner ? b->bytes : 0;
+}
 
 void release(buffer *b);
 

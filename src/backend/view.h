@@ -55,6 +55,12 @@ static inline int64_t element_size(view a)
     return (int64_t)stria_type_size(a.type);
 }
 
+/* Not counting any gaps. */
+static inline int64_t bytes_in(view a)
+{
+    return a.rows * a.cols * element_size(a);
+}
+
 static inline bool is_empty(view a)
 {
     return a.rows == 0 || a.cols == 0;

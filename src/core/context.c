@@ -45,6 +45,7 @@ void stria_destroy(stria_context *context)
     if (!context)
         return;
     stria_trim(context);
+    stria_set_options(context, NULL);
     if (context->gpu)
         context->gpu->ops->destroy(context->gpu);
     context->cpu->ops->destroy(context->cpu);
@@ -130,6 +131,25 @@ stria_status end_call(stria_context *context, backend *engine)
     if (engine->status != STRIA_OK)
         stria_fail(context, engine->status, "%s", engine->message);
     return engine->status;
+}
+
+queue begin_host_work(stria_context *context, queue q)
+{
+    if (q.backend != context->cpu) {
+        context->cpu->status = q.backend->status;
+        context->cpu->ops->begin(context->cpu, &context->options);
+    }
+    return queue_of(context->cpu, QUEUE_UPDATE);
+}
+
+void end_host_work(queue host, queue q)
+{
+    sync_queue(host);
+    if (q.backend == host.backend)
+        return;
+    host.backend->ops->end(host.backend);
+    if (failed(host))
+        backend_fail(q.backend, host.backend->status, "%s", host.backend->message);
 }
 
 void report_progress(const stria_options *options, queue q, const char *stage, double fraction)

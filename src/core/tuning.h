@@ -11,9 +11,25 @@
 #define GPU_RIGHT_SIDES 128
 
 /* Mixed precision pays from this many rows (half as many if complex), and for up to one right-hand
- * side in every MIXED_ROWS_PER_SIDE rows. */
-#define MIXED_ROWS_GPU 16384
+ * side in every MIXED_ROWS_PER_SIDE rows. The estimates cost it more, and double the size. */
+#define MIXED_ROWS_GPU 8192
 #define MIXED_ROWS_CPU 3072
 #define MIXED_ROWS_PER_SIDE 256
+
+/* Out of core: panels are as wide as products need, within a share of the slab and of the matrix.
+ */
+#define NARROWEST_PANEL 8
+#define WIDEST_CPU_PANEL 512
+#define WIDEST_GPU_PANEL 2048
+#define PANELS_IN_A_SLAB 8
+#define PANELS_IN_A_MATRIX 16
+#define FEWEST_SAVED_SLABS 4
+
+/* Right-hand sides are refined in blocks of this width, or of this many entries if that is more. */
+#define SIDE_BLOCK_WIDTH 512
+#define SIDE_BLOCK_ENTRIES (1 << 22)
+
+/* A plan leaves one part in this many of the free memory alone. */
+#define FREE_MEMORY_MARGIN 16
 
 #endif

@@ -1,1 +1,1 @@
-target_sources(stria_objects PRIVATE factor.c in_place.c substitute.c)
+target_sources(stria_objects PRIVATE factor.c substitute.c)

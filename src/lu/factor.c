@@ -15,26 +15,30 @@ static span from(const lu_work *lu, int64_t row)
     return between(row, lu->a.rows);
 }
 
-/* Repeats the panel's row exchanges in the columns in `range`. */
-static void swap_columns(const lu_work *lu, queue q, span panel, span range)
+static exchanges pivots_of(const lu_work *lu, span panel)
 {
-    const exchanges chosen = {rows(lu->pivots, panel), panel.begin};
-
-    if (lu->pivoting)
-        swap_rows(q, block(lu->a, from(lu, panel.begin), range), chosen, SWAP_FORWARD);
+    return (exchanges){rows(lu->pivots, panel), lu->origin + panel.begin};
 }
 
-/* Applies the factored panel to the columns in `range`, which lie to its right. */
+static exchanges exchanges_of(const lu_work *lu, span panel)
+{
+    return pivots_of(lu, lu->pivoting ? panel : between(0, 0));
+}
+
+/* Repeats the panel's row exchanges in the columns in `range`, which lie to its left. */
+static void swap_columns(const lu_work *lu, queue q, span panel, span range)
+{
+    swap_rows(q, block(lu->a, from(lu, panel.begin), range), exchanges_of(lu, panel), SWAP_FORWARD);
+}
+
+/* Applies the factored panel to the columns in `range`, which lie to its right: their rows are
+ * exchanged, then U12 <- L11^-1 A12 and A22' <- A22 - L21 U12. */
 static void update_columns(const lu_work *lu, queue q, span panel, span range)
 {
-    const triangle l11 = {block(lu->a, panel, panel), .unit = true};
-    const view l21 = block(lu->a, from(lu, panel.end), panel);
-    const view a12 = block(lu->a, panel, range);
-    const view a22 = block(lu->a, from(lu, panel.end), range);
+    const span below = from(lu, panel.begin);
 
-    swap_columns(lu, q, panel, range);
-    solve_triangle(q, l11, a12, lu->products);        /* U12  <- L11^-1 A12    */
-    subtract_product(q, l21, a12, a22, lu->products); /* A22' <- A22 - L21 U12 */
+    apply_lower(q, block(lu->a, below, panel), exchanges_of(lu, panel), block(lu->a, below, range),
+                lu->products);
 }
 
 /* Factors a panel by halves, until the back end can take one whole. */
@@ -47,8 +51,7 @@ static void factor_panel(const lu_work *lu, queue q, span panel)
 
     const int64_t narrow = q.backend->ops->panel_width(q.backend, a);
     if (a.cols <= narrow) {
-        const exchanges chosen = {rows(lu->pivots, panel), panel.begin};
-        factor_narrow_panel(q, a, chosen, lu->pivoting, lu->zero_pivot);
+        factor_narrow_panel(q, a, pivots_of(lu, panel), lu->pivoting, lu->zero_pivot);
         return;
     }
 
@@ -100,7 +103,8 @@ static void factor_stripes(queue q, const lu_work *lu, const stria_options *opti
     const queue ahead = queue_of(q.backend, QUEUE_PANEL);
     span panel = stripe_at(lu, q.backend, 0, options->stripe_width);
 
-    set_zero(q, lu->zero_pivot);
+    if (lu->origin == 0)
+        set_zero(q, lu->zero_pivot);
     record_event(q, EVENT_UPDATE_DONE);
     wait_for_event(ahead, EVENT_UPDATE_DONE);
     factor_stripe(lu, ahead, panel);

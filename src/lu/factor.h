@@ -11,6 +11,8 @@ typedef struct lu_work {
     view zero_pivot; /* 1 x 1: the first column with a zero pivot, counting from 1, or 0 */
     bool pivoting;
     product_kind products;
+    int64_t origin; /* if `a` is a trailing part of a matrix, its first row and column there; pivots
+                       then count in that matrix, and `zero_pivot` keeps an earlier value */
 } lu_work;
 
 /* Queues the factorization; it is complete for what follows on `q`, the main queue. `options` gives

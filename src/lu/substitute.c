@@ -34,33 +34,69 @@ void solve_triangle(queue q, triangle t, view b, product_kind products)
     solve_triangle(q, part(t, second), rows(b, second), products);
 }
 
-/* A X = B is L U X = P B. */
-static void solve_plain(queue q, view lu, exchanges p, view b)
+void apply_lower(queue q, view l, exchanges chosen, view b, product_kind products)
 {
-    swap_rows(q, b, p, SWAP_FORWARD);
-    solve_triangle(q, (triangle){lu, .unit = true}, b, PRODUCT_EXACT);
-    solve_triangle(q, (triangle){lu, .upper = true}, b, PRODUCT_EXACT);
+    const span top = between(0, least(l.cols, l.rows));
+    const span below = between(top.end, l.rows);
+    const triangle l11 = {block(l, top, top), .unit = true};
+    const view b1 = rows(b, top);
+
+    swap_rows(q, b, chosen, SWAP_FORWARD);
+    solve_triangle(q, l11, b1, products);                                    /* B1 <- L11^-1 B1   */
+    subtract_product(q, block(l, below, top), b1, rows(b, below), products); /* B2 <- B2 - L21 B1 */
 }
 
-/* A^T X = B is U^T L^T P X = B. */
-static void solve_transposed(queue q, view lu, exchanges p, view b)
+void apply_upper(queue q, view u, view b)
 {
-    solve_triangle(q, (triangle){transposed(lu), .upper = false}, b, PRODUCT_EXACT);
-    solve_triangle(q, (triangle){transposed(lu), .upper = true, .unit = true}, b, PRODUCT_EXACT);
-    swap_rows(q, b, p, SWAP_BACKWARD);
+    const span above = between(0, u.rows - u.cols);
+    const span bottom = between(above.end, u.rows);
+    const triangle u22 = {rows(u, bottom), .upper = true};
+    const view b2 = rows(b, bottom);
+
+    solve_triangle(q, u22, b2, PRODUCT_EXACT);                              /* B2 <- U22^-1 B2   */
+    subtract_product(q, rows(u, above), b2, rows(b, above), PRODUCT_EXACT); /* B1 <- B1 - U12 B2 */
+}
+
+/* B2 <- U22^-T (B2 - U12^T B1) */
+void apply_upper_transposed(queue q, view u, view b)
+{
+    const span above = between(0, u.rows - u.cols);
+    const span bottom = between(above.end, u.rows);
+    const triangle u22_transposed = {transposed(rows(u, bottom)), .upper = false};
+
+    subtract_product(q, transposed(rows(u, above)), rows(b, above), rows(b, bottom), PRODUCT_EXACT);
+    solve_triangle(q, u22_transposed, rows(b, bottom), PRODUCT_EXACT);
+}
+
+/* B1 <- L11^-T (B1 - L21^T B2), and then the exchanges are undone. */
+void apply_lower_transposed(queue q, view l, exchanges chosen, view b)
+{
+    const span top = between(0, l.cols);
+    const span below = between(top.end, l.rows);
+    const triangle l11_transposed = {transposed(rows(l, top)), .upper = true, .unit = true};
+
+    subtract_product(q, transposed(rows(l, below)), rows(b, below), rows(b, top), PRODUCT_EXACT);
+    solve_triangle(q, l11_transposed, rows(b, top), PRODUCT_EXACT);
+    swap_rows(q, b, chosen, SWAP_BACKWARD);
+}
+
+void conjugate_for(queue q, stria_operation operation, view b)
+{
+    if (operation == STRIA_CONJUGATE_TRANSPOSE && is_complex(b.type))
+        copy_as(q, b, b, (copy_mode){.conjugate = true});
 }
 
 void lu_substitute(queue q, stria_operation operation, view lu, view pivots, view b)
 {
     const exchanges p = {pivots, 0};
 
-    if (operation == STRIA_PLAIN) {
-        solve_plain(q, lu, p, b);
-    } else if (operation == STRIA_TRANSPOSE || !is_complex(b.type)) {
-        solve_transposed(q, lu, p, b);
-    } else { /* A^H X = B is A^T conj(X) = conj(B). */
-        copy_as(q, b, b, (copy_mode){.conjugate = true});
-        solve_transposed(q, lu, p, b);
-        copy_as(q, b, b, (copy_mode){.conjugate = true});
+    if (operation == STRIA_PLAIN) { /* L U X = P B */
+        apply_lower(q, lu, p, b, PRODUCT_EXACT);
+        apply_upper(q, lu, b);
+    } else { /* U^T L^T P X = B */
+        conjugate_for(q, operation, b);
+        apply_upper_transposed(q, lu, b);
+        apply_lower_transposed(q, lu, p, b);
+        conjugate_for(q, operation, b);
     }
 }

@@ -1,15 +1,20 @@
 target_sources(stria_objects PRIVATE
-    calls.c
+    arrange.c
+    call.c
     condition.c
-    determinant.c
     equilibrate.c
     estimate.c
+    factor_figures.c
     factorize.c
     forward_error.c
+    handle.c
+    in_place.c
     krylov.c
     measure.c
     operator.c
     refine.c
     right_sides.c
+    saving.c
+    solve.c
     verdict.c
     workspace.c)

@@ -14,15 +14,19 @@ static double reciprocal_condition(linear_system *s, long double norm, weighted_
     return condition > 0 && isfinite(condition) ? (double)fminl(1 / condition, 1) : 0;
 }
 
+/* The caller's matrix has the 1-norm that its transpose has as infinity norm. */
 void report_condition(linear_system *s)
 {
-    const weighted_inverse of_a = {s->col_scaling.host, s->row_scaling.host, false}; /* C S^-1 R */
+    const linear_operator given = operator_of(s, s->flipped);
+    const linear_operator other = operator_of(s, !s->flipped);
+    const weighted_inverse unscaled = {given.right.host, given.left.host,
+                                       s->flipped}; /* C S^-1 R */
     stria_report *report = &s->report;
 
     report->rcond = report->rcond_equilibrated =
-        reciprocal_condition(s, s->scaled_norms.one, (weighted_inverse){0});
+        reciprocal_condition(s, other.scaled_norm, (weighted_inverse){.adjoint = s->flipped});
     if (report->equilibrated)
-        report->rcond = reciprocal_condition(s, s->norms.one, of_a);
+        report->rcond = reciprocal_condition(s, other.norm, unscaled);
 }
 
 /* Entries in [-1/2, 1/2) with no pattern that a matrix is likely to share; the same in every run.
@@ -57,11 +61,11 @@ bool factors_resolve_matrix(linear_system *s)
     apply_inverse(&op, r, z);
     for (int step = 0; step < POWER_STEPS; step++) {
         if (step == POWER_STEPS - 1)
-            before = largest_modulus(s, z, false);
+            before = largest_modulus(s, z);
         set_zero(s->q, r);
         subtract_image(&op, z, r);
         apply_inverse(&op, r, change);
         copy_as(s->q, change, z, (copy_mode){.add = true});
     }
-    return isfinite(before) && largest_modulus(s, z, false) <= tolerated_ratio * before;
+    return isfinite(before) && largest_modulus(s, z) <= tolerated_ratio * before;
 }

@@ -10,8 +10,6 @@ static const double tolerated_spread = 10;
 /* Beyond this, or its reciprocal, the matrix is scaled as a whole, to suit single precision too. */
 static const double tolerated_size = 0x1p20;
 
-enum { ROW_FORWARD, COL_FORWARD, ROW_INVERSE, COL_INVERSE, SCALE_COLUMNS };
-
 /* Sets the factors that normalize lines with the given largest entries, and tells whether they
  * differ. Lines of zeros are ignored. */
 static bool choose_factors(const double *largest, int64_t n, double *factors)
@@ -54,19 +52,20 @@ static long double largest_product(const double *figures, const double *factors,
     return largest;
 }
 
-/* The largest column sum, if entries near the top of the range made `sum` overflow. */
-static long double without_overflow(linear_system *s, view a, long double sum)
+/* The largest column sum of A or A^T, if entries near the top of the range made `sum` overflow. */
+static long double without_overflow(linear_system *s, bool transpose, long double sum)
 {
     const double shrink = 0x1p-64;
+    const int64_t n = s->a.rows;
 
     if (isfinite(sum))
         return sum;
 
-    const mirror weights = mirror_for(s->q, &s->memory, MIRROR_WEIGHTS, STRIA_DOUBLE, a.rows, 1);
-    for (int64_t i = 0; !failed(s->q) && i < a.rows; i++)
+    const mirror weights = mirror_for(s->q, &s->memory, MIRROR_WEIGHTS, STRIA_DOUBLE, n, 1);
+    for (int64_t i = 0; !failed(s->q) && i < n; i++)
         host_column(weights, 0)[i] = shrink;
     publish_mirror(s->q, weights);
-    return largest_product(measure_columns(s, a, weights.shared).sum, NULL, a.cols) / shrink;
+    return largest_product(measure_matrix(s, transpose, weights.shared).sum, NULL, n) / shrink;
 }
 
 static scaling scaling_in(mirror scales, int forward, int inverse)
@@ -78,15 +77,30 @@ static scaling scaling_in(mirror scales, int forward, int inverse)
     return (scaling){column(scales.shared, forward), column(scales.shared, inverse), factors};
 }
 
+void reserve_scales(linear_system *s)
+{
+    s->scales = mirror_for(s->q, &s->memory, MIRROR_SCALES, STRIA_DOUBLE, s->a.rows, SCALE_COLUMNS);
+    s->row_scaling = s->col_scaling = (scaling){no_view(), no_view(), NULL};
+}
+
+void adopt_scales(linear_system *s)
+{
+    s->row_scaling = scaling_in(s->scales, ROW_FORWARD, ROW_INVERSE);
+    s->col_scaling = scaling_in(s->scales, COL_FORWARD, COL_INVERSE);
+    publish_mirror(s->q, s->scales);
+    s->report.equilibrated = 1;
+}
+
 /* Given R, chooses C and measures S. */
-static void finish_scaling(linear_system *s, mirror scales)
+static void finish_scaling(linear_system *s)
 {
     const int64_t n = s->a.rows;
-    double *row_factors = host_column(scales, ROW_FORWARD);
-    double *col_factors = host_column(scales, COL_FORWARD);
+    double *row_factors = host_column(s->scales, ROW_FORWARD);
+    double *col_factors = host_column(s->scales, COL_FORWARD);
 
-    publish_mirror(s->q, mirror_column(scales, ROW_FORWARD));
-    const column_figures of_columns = measure_columns(s, s->a, column(scales.shared, ROW_FORWARD));
+    publish_mirror(s->q, mirror_column(s->scales, ROW_FORWARD));
+    const column_figures of_columns =
+        measure_matrix(s, false, column(s->scales.shared, ROW_FORWARD));
     if (!of_columns.largest)
         return;
     choose_factors(of_columns.largest, n, col_factors);
@@ -94,37 +108,37 @@ static void finish_scaling(linear_system *s, mirror scales)
     s->scaled_norms.largest = largest_product(of_columns.largest, col_factors, n);
 
     centre(row_factors, col_factors, n);
-    s->row_scaling = scaling_in(scales, ROW_FORWARD, ROW_INVERSE);
-    s->col_scaling = scaling_in(scales, COL_FORWARD, COL_INVERSE);
-    publish_mirror(s->q, scales);
-    s->scaled_norms.infinity = largest_product(
-        measure_columns(s, transposed(s->a), s->col_scaling.forward).sum, row_factors, n);
-    s->report.equilibrated = 1;
+    adopt_scales(s);
+    s->scaled_norms.infinity =
+        largest_product(measure_matrix(s, true, s->col_scaling.forward).sum, row_factors, n);
 }
 
 void equilibrate(linear_system *s)
 {
     const int64_t n = s->a.rows;
-    const mirror scales =
-        mirror_for(s->q, &s->memory, MIRROR_SCALES, STRIA_DOUBLE, n, SCALE_COLUMNS);
 
-    s->row_scaling = s->col_scaling = (scaling){no_view(), no_view(), NULL};
+    reserve_scales(s);
 
-    const column_figures of_columns = measure_finite(s, "a", s->a);
-    if (!of_columns.largest)
+    const matrix_figures found = survey_matrix(s);
+    if (!found.of_columns.largest)
         return;
-    bool uneven = choose_factors(of_columns.largest, n, host_column(scales, COL_FORWARD));
-    s->norms.largest = largest_of(of_columns.largest, n);
-    s->norms.one = without_overflow(s, s->a, largest_of(of_columns.sum, n));
 
-    const column_figures of_rows = measure_columns(s, transposed(s->a), no_view());
-    if (!of_rows.largest)
-        return;
-    uneven |= choose_factors(of_rows.largest, n, host_column(scales, ROW_FORWARD));
-    s->norms.infinity = without_overflow(s, transposed(s->a), largest_of(of_rows.sum, n));
+    double *row_factors = host_column(s->scales, ROW_FORWARD);
+    double *col_factors = host_column(s->scales, COL_FORWARD);
+    const bool uneven_rows = choose_factors(found.of_rows.largest, n, row_factors);
+    const bool uneven_columns = choose_factors(found.of_columns.largest, n, col_factors);
+    const double largest = largest_of(found.of_columns.largest, n);
+    const double row_sum = largest_of(found.of_rows.sum, n);
 
+    s->norms.largest = largest;
+    s->norms.one = without_overflow(s, false, largest_of(found.of_columns.sum, n));
+    s->norms.infinity = without_overflow(s, true, row_sum);
     s->scaled_norms = s->norms;
-    if (uneven || s->norms.largest > tolerated_size ||
-        (s->norms.largest > 0 && s->norms.largest < 1 / tolerated_size))
-        finish_scaling(s, scales);
+    if (uneven_rows || uneven_columns || largest > tolerated_size ||
+        (largest > 0 && largest < 1 / tolerated_size)) {
+        finish_scaling(s);
+        return;
+    }
+    for (int64_t i = 0; i < n; i++)
+        row_factors[i] = col_factors[i] = 1;
 }

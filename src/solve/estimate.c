@@ -5,8 +5,8 @@
 #include "solve/estimate.h"
 
 #include "backend/queue.h"
-#include "lu/substitute.h"
 #include "solve/measure.h"
+#include "solve/operator.h"
 
 #include <complex.h>
 
@@ -42,13 +42,12 @@ static void weigh(const estimator *e, weights by)
 /* x <- M x or M^H x */
 static void multiply(const estimator *e, bool by_adjoint)
 {
-    const linear_system *s = e->system;
+    linear_system *s = e->system;
 
     weigh(e, by_adjoint ? e->left : e->right);
     publish_mirror(s->q, e->vector);
     copy(s->q, e->vector.shared, e->rounded);
-    lu_substitute(s->q, by_adjoint == e->adjoint ? STRIA_PLAIN : STRIA_CONJUGATE_TRANSPOSE, s->lu.a,
-                  s->lu.pivots, e->rounded);
+    substitute(s, by_adjoint == e->adjoint ? STRIA_PLAIN : STRIA_CONJUGATE_TRANSPOSE, e->rounded);
     copy(s->q, e->rounded, e->vector.shared);
     fetch_mirror(s->q, e->vector);
     weigh(e, by_adjoint ? e->right : e->left);

@@ -1,6 +1,7 @@
 /* From a matrix to factors that can be relied on, in the lowest precision that allows it. */
 #include "backend/queue.h"
 #include "core/arguments.h"
+#include "slabs/left_looking.h"
 #include "solve/measure.h"
 
 #include <inttypes.h>
@@ -16,67 +17,116 @@ void note_fallback(stria_report *report, const char *note)
                        used ? "; " : "", note);
 }
 
-static void describe_method(linear_system *s)
+void prepare_factors(linear_system *s, stria_type type)
 {
+    s->pivots = mirror_for(s->q, &s->memory, MIRROR_PIVOTS, STRIA_INT64, s->a.rows, 1);
+    s->zero_pivot = mirror_for(s->q, &s->memory, MIRROR_ZERO_PIVOT, STRIA_INT64, 1, 1);
+    s->lu.a = shape_of(type, s->a.rows, s->a.cols);
+    s->lu.pivots = s->pivots.shared;
+    s->lu.zero_pivot = s->zero_pivot.shared;
+    s->lu.products = is_mixed(s) ? PRODUCT_SPLIT : PRODUCT_EXACT;
+
     s->report.precision = is_mixed(s) ? STRIA_PRECISION_MIXED : STRIA_PRECISION_FULL;
-    (void)snprintf(s->report.method, sizeof s->report.method, "%s LU, %s%s%s",
-                   type_name(s->lu.a.type), s->lu.pivoting ? "partial pivoting" : "no pivoting",
-                   s->report.equilibrated ? ", equilibrated" : "",
-                   is_mixed(s) ? ", refined to double" : "");
+    (void)snprintf(
+        s->report.method, sizeof s->report.method, "%s LU%s, %s%s%s%s", type_name(type),
+        s->flipped ? " of the transpose" : "", s->lu.pivoting ? "partial pivoting" : "no pivoting",
+        s->report.equilibrated ? ", equilibrated" : "", is_mixed(s) ? ", refined to double" : "",
+        s->plan.tier == STRIA_TIER_IN_CORE ? "" : ", out of core");
+}
+
+static void factor_in_core(linear_system *s)
+{
+    const span all = between(0, s->a.rows);
+    const scaling *left = s->stored_transposed ? &s->col_scaling : &s->row_scaling;
+    const scaling *right = s->stored_transposed ? &s->row_scaling : &s->col_scaling;
+
+    s->lu.a = room_for(s->q, &s->memory, ROOM_FACTORS, s->lu.a.type, all.end, all.end);
+    if (lu_wants_row_major(s->q.backend, all.end, s->lu.pivoting))
+        s->lu.a = transposed(s->lu.a);
+    keep_in_memory(&s->factors, s->lu.a, true);
+
+    const view as_stored = s->stored_transposed ? transposed(s->lu.a) : s->lu.a;
+    for (sweep it = sweep_over(&s->pipe, &s->matrix, PART_WHOLE, all, false); advance(&it);)
+        copy_as(
+            s->q, it.block, columns(as_stored, it.columns),
+            (copy_mode){.row_scale = left->forward, .col_scale = rows(right->forward, it.columns)});
+    lu_factor(s->q, &s->lu, s->options);
+    inspect_factors(s, s->lu.a, all);
+    report_factor_figures(s, all);
+}
+
+/* Makes the call fail if the factors so far are of no use. */
+static void check_factors(linear_system *s)
+{
+    stria_report *report = &s->report;
+    const char *line = s->flipped ? "row" : "column";
+
+    if (report->zero_pivot && s->lu.pivoting) {
+        report->rcond = report->rcond_equilibrated = 0;
+        backend_fail(s->q.backend, STRIA_SINGULAR,
+                     "%s is singular: the pivot in %s %" PRId64 " is zero", s->name, line,
+                     report->zero_pivot);
+    } else if (report->zero_pivot) {
+        backend_fail(s->q.backend, STRIA_SINGULAR,
+                     "the pivot in %s %" PRId64 " of %s is zero, and pivoting is off", line,
+                     report->zero_pivot, s->name);
+    } else if (!isfinite(report->pivot_growth)) {
+        backend_fail(s->q.backend, STRIA_NON_FINITE,
+                     "the factors of %s overflow, as its entries grow during elimination", s->name);
+    }
+}
+
+static void on_panel_factored(void *system, view whole, span panel)
+{
+    inspect_factors(system, whole, panel);
+}
+
+static void on_slab_stored(void *system, span slab)
+{
+    linear_system *s = system;
+
+    report_factor_figures(s, slab);
+    check_factors(s);
+    if (s->needs.saved)
+        commit_columns(s, slab.end);
+}
+
+static void factor_out_of_core(linear_system *s)
+{
+    if (s->needs.saved)
+        start_or_resume(s);
+    factor_by_slabs(&(slab_work){.pipe = &s->pipe,
+                                 .options = s->options,
+                                 .matrix = &s->matrix,
+                                 .factors = &s->factors,
+                                 .row_scale = s->row_scaling.forward,
+                                 .col_scale = s->col_scaling.forward,
+                                 .lu = s->lu,
+                                 .slab_width = s->plan.slab_width,
+                                 .first = s->report.resumed_columns,
+                                 .panel_factored = on_panel_factored,
+                                 .slab_stored = on_slab_stored,
+                                 .owner = s});
 }
 
 /* Factors S in the given type, and measures the factors. */
 static void factor_as(linear_system *s, stria_type type)
 {
-    const int64_t n = s->a.rows;
-    stria_report *report = &s->report;
-
     s->factored = false;
-    s->pivots = mirror_for(s->q, &s->memory, MIRROR_PIVOTS, STRIA_INT64, n, 1);
-    s->zero_pivot = mirror_for(s->q, &s->memory, MIRROR_ZERO_PIVOT, STRIA_INT64, 1, 1);
-    s->lu.a = room_for(s->q, &s->memory, ROOM_FACTORS, type, n, n);
-    if (lu_wants_row_major(s->q.backend, n, s->lu.pivoting))
-        s->lu.a = transposed(s->lu.a);
-    s->lu.pivots = s->pivots.shared;
-    s->lu.zero_pivot = s->zero_pivot.shared;
-    s->lu.products = is_mixed(s) ? PRODUCT_SPLIT : PRODUCT_EXACT;
-    describe_method(s);
-
-    copy_as(s->q, s->a, s->lu.a,
-            (copy_mode){.row_scale = s->row_scaling.forward, .col_scale = s->col_scaling.forward});
-    lu_factor(s->q, &s->lu, s->options);
-
-    if (!fetch_mirror(s->q, s->zero_pivot))
-        return;
-    report->zero_pivot = *(const int64_t *)s->zero_pivot.host.data;
-    report->pivot_growth =
-        s->scaled_norms.largest > 0
-            ? (double)(largest_modulus(s, s->lu.a, true) / s->scaled_norms.largest)
-            : 1;
-    report_determinant(s);
+    prepare_factors(s, type);
+    start_factor_figures(s);
+    if (s->plan.tier == STRIA_TIER_IN_CORE)
+        factor_in_core(s);
+    else
+        factor_out_of_core(s);
 }
 
 static void factor_in_full(linear_system *s)
 {
-    stria_report *report = &s->report;
-
     factor_as(s, s->a.type);
-    if (failed(s->q))
-        return;
-    if (report->zero_pivot && s->lu.pivoting) {
-        report->rcond = report->rcond_equilibrated = 0;
-        backend_fail(s->q.backend, STRIA_SINGULAR,
-                     "a is singular: the pivot in column %" PRId64 " is zero", report->zero_pivot);
-    } else if (report->zero_pivot) {
-        backend_fail(s->q.backend, STRIA_SINGULAR,
-                     "the pivot in column %" PRId64 " of a is zero, and pivoting is off",
-                     report->zero_pivot);
-    } else if (!isfinite(report->pivot_growth)) {
-        backend_fail(s->q.backend, STRIA_NON_FINITE,
-                     "the factors of a overflow, as its entries grow during elimination");
-    } else if (!s->options->skip_condition) {
+    check_factors(s);
+    if (!failed(s->q) && !s->options->skip_condition)
         report_condition(s);
-    }
     s->factored = !failed(s->q);
 }
 
@@ -116,15 +166,19 @@ static void factor_nothing(linear_system *s)
 {
     stria_report *report = &s->report;
 
-    s->lu.a = s->a;
+    reserve_scales(s);
+    prepare_factors(s, s->a.type);
+    if (s->needs.saved)
+        start_or_resume(s);
     s->factored = true;
-    describe_method(s);
     report->rcond = report->rcond_equilibrated = report->pivot_growth = report->det_sign[0] = 1;
     report->log_abs_det = report->det_sign[1] = 0;
 }
 
 void factorize(linear_system *s, bool try_mixed)
 {
+    if (failed(s->q))
+        return;
     if (is_empty(s->a)) {
         factor_nothing(s);
         return;
@@ -132,9 +186,12 @@ void factorize(linear_system *s, bool try_mixed)
     equilibrate(s);
     if (failed(s->q))
         return;
+    const bool in_core = s->plan.tier == STRIA_TIER_IN_CORE;
     if (try_mixed && is_single(s->a.type))
         note_fallback(&s->report, "mixed precision needs a matrix of doubles");
-    if (try_mixed && !is_single(s->a.type))
+    else if (try_mixed && !in_core)
+        note_fallback(&s->report, "mixed precision needs the factors in core");
+    if (try_mixed && !is_single(s->a.type) && in_core)
         factor_in_single(s);
     else
         factor_in_full(s);

@@ -17,7 +17,7 @@ envelope start_envelope(linear_system *s)
 /* Each x is scaled to this size rather than to 1, since |A| |x| is then sure to be in range. */
 static double size_of_x(const linear_operator *op)
 {
-    return op->right.host ? largest_of(op->right.host, op->a.rows) : 1;
+    return op->right.host ? largest_of(op->right.host, op->system->a.rows) : 1;
 }
 
 static void widen(linear_system *s, double *widest, view a, view weights)
@@ -56,7 +56,7 @@ forward_error bound_forward_error(const linear_operator *op, envelope e)
         host_column(x, 0)[i] = factor_at(op->right.host, i) * e.y[i];
     publish_mirror(s->q, x);
 
-    const double *image = measure_columns(s, transposed(op->a), x.shared).sum; /* |A| |x| */
+    const double *image = measure_matrix(s, !op->transposed, x.shared).sum; /* |A| |x| */
     double share = 0; /* the most that one rounding leaves of any w(i) */
     for (int64_t i = 0; image && i < n; i++) {
         const double rounding = epsilon_of(s->a.type) * (factor_at(op->left.host, i) * image[i]);

@@ -7,12 +7,14 @@
 typedef struct linear_operator {
     linear_system *system;
     bool transposed;
-    view a;                        /* these as the transposition has them */
-    scaling left, right;           /* S = left A right */
+    scaling left, right;           /* S = left A right, as the transposition has them */
     long double norm, scaled_norm; /* the infinity norms of A and S */
 } linear_operator;
 
 linear_operator operator_of(linear_system *s, bool transpose);
+
+/* b <- op(L U)^-1 b, in the type of the factors. */
+void substitute(linear_system *s, stria_operation operation, view b);
 
 /* r <- r - S y, from A itself, in A's precision. */
 void subtract_image(const linear_operator *op, view y, view r);

@@ -120,6 +120,8 @@ refinement refine(const linear_operator *op, view b)
     bool promising = true;
 
     apply_inverse(op, b, block.y);
+    if (!s->has_matrix)
+        return block;
     take_residual(op, &block);
     while (block.error > goal_for(b) && promising && block.steps < MOST_STEPS) {
         if (by_krylov) {

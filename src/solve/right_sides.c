@@ -6,15 +6,13 @@
 
 #include <inttypes.h>
 
-/* A block is wide enough for efficient products, and no wider than its working copies need be. */
-enum { BLOCK_ENTRIES = 1 << 22, NARROWEST_BLOCK = 512 };
-
 enum { SHRINK, RESTORE, GIVEN_NORM, FIGURE_COUNT };
 
 typedef struct task {
     linear_operator op;
     bool conjugate; /* A^H X = B is solved as A^T conj(X) = conj(B) */
-    view b, x;
+    bool bounded;   /* whether the forward error is wanted */
+    located b, x;
     mirror figures; /* for each column of the present block */
     envelope widest;
     double error;
@@ -22,16 +20,49 @@ typedef struct task {
     int64_t steps;
 } task;
 
+static span block_at(const linear_system *s, int64_t begin, int64_t count)
+{
+    return between(begin, least(begin + s->plan.side_width, count));
+}
+
+/* Those columns of `m` if the back end can use them, or else room for them. */
+static view local_columns(linear_system *s, located m, span range, room_id id)
+{
+    const view part = columns(m.matrix, range);
+
+    if (m.resident)
+        return part;
+    return reserve_like(s->q.backend, &s->memory.rooms[id], part, part.type, "right-hand sides");
+}
+
+static view given_columns(linear_system *s, located b, span range)
+{
+    const view local = local_columns(s, b, range, ROOM_RIGHT_SIDES);
+
+    if (!b.resident)
+        upload(s->q, columns(b.matrix, range), local);
+    return local;
+}
+
+void check_right_sides(linear_system *s, located b)
+{
+    const int64_t count = is_empty(b.matrix) ? 0 : b.matrix.cols;
+
+    for (span range = block_at(s, 0, count); length(range) > 0 && !failed(s->q);
+         range = block_at(s, range.end, count))
+        measure_finite(s, "b", given_columns(s, b, range), range.begin, false);
+}
+
 /* R B for the columns in `range`, each scaled by a power of two to a norm near 1. */
 static view scale_in(task *t, span range)
 {
     linear_system *s = t->op.system;
-    const view scaled = room_for(s->q, &s->memory, ROOM_B, t->x.type, t->x.rows, length(range));
-    const view given = t->b.data ? columns(t->b, range) : scaled;
+    const view scaled = room_for(s->q, &s->memory, ROOM_B, s->a.type, s->a.rows, length(range));
+    const view given = t->b.matrix.data ? given_columns(s, t->b, range) : scaled;
 
     t->figures =
         mirror_for(s->q, &s->memory, MIRROR_COLUMNS, STRIA_DOUBLE, length(range), FIGURE_COUNT);
-    if (!t->b.data) {
+    if (!t->b.matrix.data) {
         set_zero(s->q, scaled);
         set_identity(s->q, rows(scaled, range));
     }
@@ -56,7 +87,7 @@ static view scale_in(task *t, span range)
 static double scale_out(const task *t, span range, refinement *block)
 {
     linear_system *s = t->op.system;
-    const view x = columns(t->x, range);
+    const view x = local_columns(s, t->x, range, ROOM_ANSWER_BLOCK);
     const double smallest_normal = is_single(x.type) ? FLT_MIN : DBL_MIN;
     bool underflowed = false;
     bool vanished = false;
@@ -76,6 +107,10 @@ static double scale_out(const task *t, span range, refinement *block)
         underflowed |= wanted && norms[j] < smallest_normal;
         vanished |= wanted && norms[j] == 0;
     }
+    if (!t->x.resident)
+        download(s->q, x, columns(t->x.matrix, range));
+    if (!s->has_matrix)
+        return vanished ? 1 : NAN;
     if (underflowed) { /* digits that Y had may be lost */
         copy_as(s->q, x, block->y,
                 (copy_mode){t->op.right.inverse, column(t->figures.shared, SHRINK), t->conjugate,
@@ -94,8 +129,9 @@ static bool solve_block(task *t, span range)
     if (is_mixed(s) && !(block.error <= tolerated_error(s->a)))
         return false;
     t->steps = greatest(t->steps, block.steps);
-    t->error = worse(t->error, scale_out(t, range, &block));
-    if (!s->options->skip_condition)
+    const double error = scale_out(t, range, &block);
+    t->error = s->has_matrix ? worse(t->error, error) : fmax(t->error, error);
+    if (t->bounded)
         widen_envelope(&t->op, t->widest, &block);
     return true;
 }
@@ -104,20 +140,18 @@ static bool solve_block(task *t, span range)
 static const char *solve_blocks(task *t)
 {
     linear_system *s = t->op.system;
-    const int64_t count = t->x.cols;
-    const int64_t width = greatest(BLOCK_ENTRIES / t->x.rows, NARROWEST_BLOCK);
+    const int64_t count = t->x.matrix.cols;
 
     t->widest = start_envelope(s);
-    t->error = 0;
+    t->error = s->has_matrix ? 0 : NAN;
     t->steps = 0;
-    for (int64_t begin = 0; begin < count && !failed(s->q); begin += width) {
-        const span range = between(begin, least(begin + width, count));
-
+    for (span range = block_at(s, 0, count); length(range) > 0 && !failed(s->q);
+         range = block_at(s, range.end, count)) {
         if (!solve_block(t, range))
             return "mixed precision given up: refinement did not converge";
         report_progress(s->options, s->q, "solve", (double)range.end / (double)count);
     }
-    if (s->options->skip_condition)
+    if (!t->bounded)
         return NULL;
 
     /* Refinement makes the residual small in norm, which for a graded matrix may not be enough. */
@@ -127,14 +161,16 @@ static const char *solve_blocks(task *t)
     return NULL;
 }
 
-findings solve_right_sides(linear_system *s, stria_operation operation, view b, view x)
+findings solve_right_sides(linear_system *s, stria_operation operation, located b, located x)
 {
-    task t = {.op = operator_of(s, operation != STRIA_PLAIN),
+    const bool bounded = s->has_matrix && !s->options->skip_condition;
+    task t = {.op = operator_of(s, (operation != STRIA_PLAIN) != s->flipped),
               .conjugate = operation == STRIA_CONJUGATE_TRANSPOSE,
+              .bounded = bounded,
               .b = b,
               .x = x,
-              .forward = {.bound = s->options->skip_condition ? NAN : 0}};
-    const char *shortfall = is_empty(x) ? NULL : solve_blocks(&t);
+              .forward = {.bound = bounded ? 0 : NAN}};
+    const char *shortfall = is_empty(x.matrix) ? NULL : solve_blocks(&t);
 
     if (shortfall) {
         fall_back(s, shortfall);
@@ -142,8 +178,9 @@ findings solve_right_sides(linear_system *s, stria_operation operation, view b, 
     }
 
     findings found = {s->report, t.forward.likely};
-    found.report.right_hand_sides = x.cols;
+    found.report.right_hand_sides = x.matrix.cols;
     if (!failed(s->q)) {
+        found.report.residual_checked = s->has_matrix;
         found.report.refinement_steps = t.steps;
         found.report.backward_error = t.error;
         found.report.forward_error = t.forward.bound;

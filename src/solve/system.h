@@ -1,11 +1,17 @@
 /* A matrix with its factors and all that is known of it: the state behind <stria/solve.h>.
  *
  * The factors are those of S = R A C, where R and C are diagonal powers of two (the identity unless
- * A is badly scaled). A X = B is solved as S Y = R B, X = C Y. */
+ * A is badly scaled). A X = B is solved as S Y = R B, X = C Y.
+ *
+ * Out of core, a file by rows can be read only by columns of its transpose. That is then the A of
+ * this folder, and `flipped` turns the caller's operations and figures round. */
 #ifndef STRIA_SOLVE_SYSTEM_H
 #define STRIA_SOLVE_SYSTEM_H
 
 #include "lu/factor.h"
+#include "slabs/pipeline.h"
+#include "slabs/plan.h"
+#include "solve/saving.h"
 #include "solve/workspace.h"
 #include "stria/solve.h"
 
@@ -28,11 +34,26 @@ typedef struct linear_system {
     const stria_options *options;
     workspace memory;
 
-    view a;
+    pipeline pipe;
+    demand needs;
+    layout plan;
+
+    char name[256]; /* of the matrix, for messages */
+    view a;         /* its size and type; its entries are in `matrix` */
+    store matrix;
+    bool matrix_resident;   /* the caller's own is in the back end's memory */
+    bool has_matrix;        /* saved factors may come without */
+    bool stored_transposed; /* the columns of `matrix` are the rows of A */
+    bool flipped;
+    uint64_t fingerprint;
+
+    mirror scales;
     scaling row_scaling, col_scaling;
     matrix_norms norms, scaled_norms;
 
-    lu_work lu;
+    lu_work lu; /* its `a` has data only in core */
+    store factors;
+    saving saved;
     mirror pivots, zero_pivot;
     bool factored; /* false while the factors are being made, and if that failed */
 
@@ -68,20 +89,33 @@ static inline double normalizer(double x)
     return x > 0 && isfinite(x) ? ldexp(1, (int)greatest(-limit, least(-ilogb(x), limit))) : 1;
 }
 
-/* equilibrate.c: measures s->a and chooses R and C. It fails on NaN or Inf. */
+enum { ROW_FORWARD, COL_FORWARD, ROW_INVERSE, COL_INVERSE, SCALE_COLUMNS };
+
+/* equilibrate.c: measures A and chooses R and C. It fails on NaN or Inf. */
 void equilibrate(linear_system *s);
 
-/* factorize.c: scales and factors s->a, and fills the report. With `try_mixed` the factors are in
+/* Makes room for R and C, which are the identity until adopt_scales() takes them from the forward
+ * columns of `s->scales` on the host. */
+void reserve_scales(linear_system *s);
+void adopt_scales(linear_system *s);
+
+/* factorize.c: scales and factors A, and fills the report. With `try_mixed` the factors are in
  * single precision unless that fails. A zero pivot makes the call fail with STRIA_SINGULAR. */
 void factorize(linear_system *s, bool try_mixed);
 
 /* Replaces single-precision factors by full ones, and notes the reason. */
 void fall_back(linear_system *s, const char *reason);
 
+/* Makes room for the pivots of factors of that type, and names the method in the report. */
+void prepare_factors(linear_system *s, stria_type type);
+
 void note_fallback(stria_report *report, const char *note);
 
-/* determinant.c */
-void report_determinant(linear_system *s);
+/* factor_figures.c: the pivot growth and the determinant, gathered as columns become final. The
+ * second queues work on those columns, given whole; the third adds what it found to the report. */
+void start_factor_figures(linear_system *s);
+void inspect_factors(linear_system *s, view whole, span range);
+void report_factor_figures(linear_system *s, span range);
 
 /* condition.c: fills both estimates of the report. */
 void report_condition(linear_system *s);
@@ -95,8 +129,16 @@ typedef struct findings {
     double likely_error; /* of the answer, from its residual and one rounding of the data; or 0 */
 } findings;
 
-/* right_sides.c: solves op(A) X = B into `x`. Both are on the back end; a `b` with no data is the
- * identity. */
-findings solve_right_sides(linear_system *s, stria_operation operation, view b, view x);
+/* A matrix in the back end's memory, or else in the host's. */
+typedef struct located {
+    view matrix;
+    bool resident;
+} located;
+
+/* right_sides.c: fails at the first NaN or Inf in `b`. */
+void check_right_sides(linear_system *s, located b);
+
+/* Solves op(A) X = B into `x`. A `b` with no data is the identity. */
+findings solve_right_sides(linear_system *s, stria_operation operation, located b, located x);
 
 #endif

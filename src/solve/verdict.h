@@ -5,6 +5,6 @@
 #include "solve/system.h"
 
 /* STRIA_OK, or else STRIA_INACCURATE or STRIA_ILL_CONDITIONED with the message set. */
-stria_status judge(stria_context *context, view a, const findings *found);
+stria_status judge(stria_context *context, const linear_system *s, const findings *found);
 
 #endif

@@ -10,18 +10,20 @@ view room_for(queue q, workspace *w, room_id id, stria_type type, int64_t rows, 
                    id == ROOM_FACTORS ? "the factors" : small_purpose);
 }
 
+view host_room_for(queue q, workspace *w, room_id id, stria_type type, int64_t rows, int64_t cols)
+{
+    return reserve_on_host(q, w->cpu, &w->rooms[id], type, rows, cols,
+                           id == ROOM_CACHE ? "the factors" : small_purpose);
+}
+
 mirror mirror_for(queue q, workspace *w, mirror_id id, stria_type type, int64_t rows, int64_t cols)
 {
     const view shared = reserve(q.backend, &w->mirrors[id], type, rows, cols, small_purpose);
-    mirror m = {shared, shared};
 
-    if (q.backend == w->cpu || failed(q))
-        return m;
-    w->cpu->status = STRIA_OK;
-    m.host = reserve(w->cpu, &w->host_sides[id], type, rows, cols, small_purpose);
-    if (w->cpu->status != STRIA_OK)
-        backend_fail(q.backend, w->cpu->status, "%s", w->cpu->message);
-    return m;
+    if (q.backend == w->cpu)
+        return (mirror){shared, shared};
+    return (mirror){
+        shared, reserve_on_host(q, w->cpu, &w->host_sides[id], type, rows, cols, small_purpose)};
 }
 
 /* On the CPU the two sides are one. */
@@ -45,7 +47,9 @@ int64_t workspace_bytes(const workspace *w, const backend *owner)
     int64_t bytes = 0;
 
     for (int id = 0; id < ROOM_COUNT; id++)
-        bytes += w->rooms[id].owner == owner ? w->rooms[id].bytes : 0;
+        bytes += held_on(&w->rooms[id], owner);
+    for (int id = 0; id < MIRROR_COUNT; id++)
+        bytes += held_on(&w->mirrors[id], owner) + held_on(&w->host_sides[id], owner);
     return bytes;
 }
 

@@ -4,13 +4,17 @@
 
 #include "backend/buffer.h"
 
-/* On the back end. */
+/* On the back end, unless it says otherwise. */
 typedef enum room_id {
     ROOM_MATRIX,
     ROOM_FACTORS,
     ROOM_RIGHT_SIDES,
-    ROOM_ANSWER,
-    ROOM_B, /* the blocks of refinement */
+    ROOM_ANSWER, /* on the host if the matrix is streamed */
+    ROOM_ANSWER_BLOCK,
+    ROOM_CACHE,     /* on the host */
+    ROOM_CHECKSUMS, /* on the host */
+    ROOM_TOTALS,    /* on the host */
+    ROOM_B,         /* the blocks of refinement */
     ROOM_Y,
     ROOM_TRIAL,
     ROOM_RESIDUAL,
@@ -28,6 +32,8 @@ typedef enum mirror_id {
     MIRROR_ZERO_PIVOT,
     MIRROR_SCALES,
     MIRROR_NORMS,
+    MIRROR_DIAGONAL,
+    MIRROR_UPPER_NORMS,
     MIRROR_WEIGHTS,
     MIRROR_VECTOR,
     MIRROR_COLUMNS, /* figures for each right-hand side of a block */
@@ -48,8 +54,9 @@ typedef struct mirror {
     view shared, host;
 } mirror;
 
-/* Both make the back end of `q` fail if memory runs out. */
+/* These make the back end of `q` fail if memory runs out. */
 view room_for(queue q, workspace *w, room_id id, stria_type type, int64_t rows, int64_t cols);
+view host_room_for(queue q, workspace *w, room_id id, stria_type type, int64_t rows, int64_t cols);
 mirror mirror_for(queue q, workspace *w, mirror_id id, stria_type type, int64_t rows, int64_t cols);
 
 static inline mirror mirror_column(mirror m, int64_t j)

@@ -1,0 +1,202 @@
+#include "slabs/factor_file.h"
+
+#include "backend/queue.h"
+#include "slabs/checksum.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+
+_Static_assert(sizeof(factor_header) == 256, "the header has no padding");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "factor files are little-endian");
+
+static const char magic[8] = {'\x89', 'S', 'T', 'R', 'I', 'A', 'L', 'U'};
+
+enum { ENTRY_BYTES = 8 };
+
+factor_header new_header(view shape, int64_t panel_width, int64_t slab_width)
+{
+    factor_header h = {.version = FACTOR_FILE_VERSION,
+                       .type = shape.type,
+                       .n = shape.rows,
+                       .panel_width = panel_width,
+                       .slab_width = slab_width};
+
+    memcpy(h.magic, magic, sizeof magic);
+    return h;
+}
+
+int stria_is_factor_file(const char *path)
+{
+    struct stat facts;
+    data_file file = {0};
+    char start[sizeof magic];
+
+    /* Opening a pipe, let alone reading it, would take from whoever reads it next. */
+    if (!path || stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) ||
+        open_file(&file, path, O_RDONLY, path))
+        return 0;
+
+    const int error = read_at(&file, start, sizeof start, 0);
+    close_file(&file);
+    return !error && memcmp(start, magic, sizeof magic) == 0;
+}
+
+/* A bijection in which every bit depends on every other: the finalizer of SplitMix64. */
+static uint64_t mix(uint64_t x)
+{
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9U;
+    x = (x ^ x >> 27) * 0x94d049bb133111ebU;
+    return x ^ x >> 31;
+}
+
+/* The terms of `count` elements that are `step` apart in the matrix's column-major order. */
+static uint64_t fingerprint_line(const char *data, int64_t size, int64_t count, uint64_t index,
+                                 uint64_t step)
+{
+    const uint64_t golden = 0x9e3779b97f4a7c15U;
+    uint64_t sum = 0;
+
+    for (int64_t i = 0; i < count; i++, index += step, data += size) {
+        uint64_t words[2] = {0, 0};
+        if (size == 4)
+            memcpy(words, data, 4);
+        else
+            memcpy(words, data, 8);
+        if (size == 16) {
+            memcpy(words + 1, data + 8, 8);
+            words[0] += mix(words[1]);
+        }
+        sum += mix(words[0] + golden * (index + 1));
+    }
+    return sum;
+}
+
+uint64_t fingerprint_of(view host, int64_t first, bool of_transpose)
+{
+    const uint64_t n = (uint64_t)host.rows;
+    const uint64_t corner = (uint64_t)first * (of_transpose ? 1 : n);
+    const bool by_columns = is_column_major(host);
+    const view lines = by_columns ? host : transposed(host);
+    const uint64_t along = by_columns == of_transpose ? n : 1;
+    const uint64_t across = by_columns == of_transpose ? 1 : n;
+    uint64_t sum = 0;
+
+    for (int64_t j = 0; host.data && j < lines.cols; j++)
+        sum += fingerprint_line(column(lines, j).data, element_size(host), lines.rows,
+                                corner + (uint64_t)j * across, along);
+    return sum;
+}
+
+static int64_t table_offset(const factor_header *h, int table)
+{
+    return (int64_t)sizeof *h + table * h->n * ENTRY_BYTES;
+}
+
+int64_t panels_offset(const factor_header *h)
+{
+    return table_offset(h, TABLE_COUNT);
+}
+
+int64_t factor_file_bytes(const factor_header *h)
+{
+    return panels_offset(h) + filed_bytes(shape_of(h->type, h->n, h->n), h->panel_width, 0, 1);
+}
+
+static uint64_t header_checksum(const factor_header *h)
+{
+    return checksum(h, offsetof(factor_header, header_checksum), 0);
+}
+
+/* Each table's checksum is the seed of the next. */
+static uint64_t tables_checksum(const factor_header *h, void *const tables[TABLE_COUNT])
+{
+    uint64_t sum = 0;
+
+    for (int table = 0; table < TABLE_COUNT; table++)
+        sum = checksum(tables[table], h->finished * ENTRY_BYTES, sum);
+    return sum;
+}
+
+static bool makes_sense(const factor_header *h)
+{
+    return h->type >= STRIA_FLOAT && h->type <= STRIA_COMPLEX_DOUBLE && h->n >= 0 &&
+           h->n <= LARGEST_SIZE && h->panel_width >= 1 && h->panel_width <= greatest(h->n, 1) &&
+           h->slab_width >= h->panel_width && h->slab_width <= 2 * (int64_t)LARGEST_SIZE &&
+           h->slab_width % h->panel_width == 0 && h->finished >= 0 &&
+           (h->finished == h->n || (h->finished < h->n && h->finished % h->slab_width == 0 &&
+                                    !(h->flags & FACTORS_COMPLETE))) &&
+           !(h->flags & ~(uint64_t)FACTORS_KNOWN_FLAGS);
+}
+
+const char *read_header(queue q, const data_file *file, factor_header *h)
+{
+    const int64_t bytes = file_length(file);
+
+    *h = (factor_header){0};
+    if (!check_file(q, "read", file->name, read_at(file, h, least(bytes, sizeof *h), 0)))
+        return "cannot be read";
+    if (memcmp(h->magic, magic, sizeof magic) != 0)
+        return "is not a factor file";
+    if (bytes < (int64_t)sizeof *h)
+        return "is truncated within its header";
+    if (h->header_checksum != header_checksum(h))
+        return "is damaged: the checksum of its header does not match";
+    if (h->version > FACTOR_FILE_VERSION)
+        return "has a later format version than this release of Stria reads";
+    if (h->version < 1 || !makes_sense(h))
+        return "is damaged: its header makes no sense";
+    if (bytes != factor_file_bytes(h))
+        return bytes < factor_file_bytes(h) ? "is truncated" : "is longer than its header says";
+    return NULL;
+}
+
+static bool is_scale(double factor)
+{
+    return factor > 0 && isnormal(factor);
+}
+
+static bool entries_make_sense(const factor_header *h, void *const tables[TABLE_COUNT])
+{
+    const int64_t *pivots = tables[TABLE_PIVOTS];
+    const double *row_scales = tables[TABLE_ROW_SCALES];
+    const double *col_scales = tables[TABLE_COL_SCALES];
+
+    for (int64_t k = 0; k < h->finished; k++)
+        if (pivots[k] <= k || pivots[k] > h->n || !is_scale(row_scales[k]) ||
+            !is_scale(col_scales[k]))
+            return false;
+    return true;
+}
+
+void read_tables(queue q, const data_file *file, const factor_header *h,
+                 void *const tables[TABLE_COUNT])
+{
+    for (int table = 0; table < TABLE_COUNT && !failed(q); table++)
+        check_file(q, "read", file->name,
+                   read_at(file, tables[table], h->finished * ENTRY_BYTES, table_offset(h, table)));
+    if (!failed(q) &&
+        (h->tables_checksum != tables_checksum(h, tables) || !entries_make_sense(h, tables)))
+        check_file(q, "read", file->name, FILE_IS_ALTERED);
+}
+
+/* The entries of columns that were finished before are rewritten with the same bytes, and the
+ * header lies within one sector, so at any moment the file is as one commit or the next left it. */
+void commit_header(queue q, const data_file *file, factor_header *h,
+                   void *const tables[TABLE_COUNT])
+{
+    int error = 0;
+
+    if (failed(q))
+        return;
+    h->tables_checksum = tables_checksum(h, tables);
+    h->header_checksum = header_checksum(h);
+    for (int table = 0; table < TABLE_COUNT && !error; table++)
+        error = write_at(file, tables[table], h->finished * ENTRY_BYTES, table_offset(h, table));
+    if (!error)
+        error = flush_file(file);
+    if (!error)
+        error = write_at(file, h, sizeof *h, 0);
+    check_file(q, "write", file->name, error ? error : flush_file(file));
+}

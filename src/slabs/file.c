@@ -1,0 +1,189 @@
+#include "slabs/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int adopt(data_file *file, int descriptor, const char *prefix, const char *name)
+{
+    if (asprintf(&file->name, "%s%s", prefix, name) < 0) {
+        file->name = NULL;
+        (void)close(descriptor);
+        return ENOMEM;
+    }
+    file->descriptor = file->direct = descriptor;
+    return 0;
+}
+
+/* O_NONBLOCK means nothing to a regular file, and keeps a pipe given by mistake from hanging. */
+int open_file(data_file *file, const char *path, int flags, const char *name)
+{
+    const int descriptor = open(path, flags | O_CLOEXEC | O_NONBLOCK, 0666);
+
+    return descriptor < 0 ? errno : adopt(file, descriptor, "", name);
+}
+
+int open_nameless(const char *folder, int *descriptor)
+{
+    char path[PATH_MAX];
+
+    *descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (*descriptor >= 0)
+        return 0;
+    if (snprintf(path, sizeof path, "%s/stria-XXXXXX", folder) >= (int)sizeof path)
+        return ENAMETOOLONG;
+    *descriptor = mkostemp(path, O_CLOEXEC);
+    if (*descriptor < 0)
+        return errno;
+    (void)unlink(path);
+    return 0;
+}
+
+int open_scratch_file(data_file *file, const char *folder)
+{
+    int descriptor = -1;
+    const int error = open_nameless(folder, &descriptor);
+
+    return error ? error : adopt(file, descriptor, "a scratch file in ", folder);
+}
+
+void close_file(data_file *file)
+{
+    if (!file->name)
+        return;
+    if (file->direct != file->descriptor)
+        (void)close(file->direct);
+    (void)close(file->descriptor);
+    free(file->name);
+    *file = (data_file){0};
+}
+
+void bypass_cache(data_file *file)
+{
+    char path[64];
+
+    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", file->descriptor);
+    const int direct =
+        open(path, (fcntl(file->descriptor, F_GETFL) & O_ACCMODE) | O_DIRECT | O_CLOEXEC);
+    if (direct >= 0)
+        file->direct = direct;
+}
+
+int64_t file_length(const data_file *file)
+{
+    struct stat facts;
+
+    return fstat(file->descriptor, &facts) == 0 && S_ISREG(facts.st_mode) ? facts.st_size : -1;
+}
+
+int set_length(const data_file *file, int64_t bytes)
+{
+    if (ftruncate(file->descriptor, bytes) != 0)
+        return errno;
+    while (bytes > 0 && fallocate(file->descriptor, 0, 0, bytes) != 0)
+        if (errno != EINTR)
+            return errno == EOPNOTSUPP ? 0 : errno;
+    return 0;
+}
+
+/* Both move as much as they can, add that to `*done`, and return why they stopped short. */
+static int read_some(int descriptor, char *data, int64_t bytes, int64_t offset, int64_t *done)
+{
+    while (*done < bytes) {
+        const ssize_t got =
+            pread(descriptor, data + *done, (size_t)(bytes - *done), offset + *done);
+        if (got == 0)
+            return FILE_ENDS_EARLY;
+        if (got < 0 && errno != EINTR)
+            return errno;
+        *done += greatest(got, 0);
+    }
+    return 0;
+}
+
+static int write_some(int descriptor, const char *data, int64_t bytes, int64_t offset,
+                      int64_t *done)
+{
+    while (*done < bytes) {
+        const ssize_t put =
+            pwrite(descriptor, data + *done, (size_t)(bytes - *done), offset + *done);
+        if (put == 0)
+            return ENOSPC;
+        if (put < 0 && errno != EINTR)
+            return errno;
+        *done += greatest(put, 0);
+    }
+    return 0;
+}
+
+int read_at(const data_file *file, void *data, int64_t bytes, int64_t offset)
+{
+    int64_t done = 0;
+    return read_some(file->descriptor, data, bytes, offset, &done);
+}
+
+int write_at(const data_file *file, const void *data, int64_t bytes, int64_t offset)
+{
+    int64_t done = 0;
+    return write_some(file->descriptor, data, bytes, offset, &done);
+}
+
+int flush_file(const data_file *file)
+{
+    return fdatasync(file->descriptor) == 0 ? 0 : errno;
+}
+
+/* What direct I/O does not take goes through the cache: the end of a file, or all of it on a file
+ * system that wants a coarser alignment. */
+static bool is_declined(int error)
+{
+    return error == 0 || error == EINVAL || error == FILE_ENDS_EARLY;
+}
+
+int read_pages(const data_file *file, char *data, int64_t bytes, int64_t offset)
+{
+    const int64_t lead = offset % PAGE_BYTES;
+    int64_t done = 0;
+    int error = 0;
+
+    if (file->direct != file->descriptor)
+        error = read_some(file->direct, data - lead, pieces(lead + bytes, PAGE_BYTES) * PAGE_BYTES,
+                          offset - lead, &done);
+    done = greatest(done - lead, 0);
+    return is_declined(error) ? read_some(file->descriptor, data, bytes, offset, &done) : error;
+}
+
+/* The first and last pages are shared with the neighbours, so only those between go direct. */
+int write_pages(const data_file *file, const char *data, int64_t bytes, int64_t offset)
+{
+    const int64_t head = least(bytes, pieces(offset, PAGE_BYTES) * PAGE_BYTES - offset);
+    int64_t done = 0;
+    int error = 0;
+
+    if (file->direct != file->descriptor) {
+        error = write_some(file->descriptor, data, head, offset, &done);
+        if (!error)
+            error =
+                write_some(file->direct, data, bytes - (bytes - head) % PAGE_BYTES, offset, &done);
+    }
+    return is_declined(error) ? write_some(file->descriptor, data, bytes, offset, &done) : error;
+}
+
+bool check_file(queue q, const char *verb, const char *name, int error)
+{
+    char words[128];
+
+    if (error == FILE_IS_ALTERED)
+        backend_fail(q.backend, STRIA_BAD_FILE, "%s is damaged: a checksum does not match", name);
+    else if (error == FILE_ENDS_EARLY)
+        backend_fail(q.backend, STRIA_IO_ERROR, "cannot %s %s: it ends early", verb, name);
+    else if (error)
+        backend_fail(q.backend, error == ENOMEM ? STRIA_OUT_OF_MEMORY : STRIA_IO_ERROR,
+                     "cannot %s %s: %s", verb, name, strerror_r(error, words, sizeof words));
+    return !error;
+}

@@ -1,0 +1,292 @@
+#include "slabs/pipeline.h"
+
+#include "backend/queue.h"
+
+#include <inttypes.h>
+
+static bool on_gpu(const pipeline *pipe)
+{
+    return pipe->q.backend != pipe->cpu;
+}
+
+static void *perform(void *argument)
+{
+    slot *s = argument;
+
+    s->error = s->writing ? write_panel(s->parts) : read_block(s->parts);
+    return NULL;
+}
+
+/* Without a thread, the work is done when it is waited for. */
+static void launch(slot *s, span range, bool writing)
+{
+    s->columns = range;
+    s->writing = writing;
+    s->busy = true;
+    s->has_thread = pthread_create(&s->thread, NULL, perform, s) == 0;
+}
+
+static void finish(pipeline *pipe, slot *s)
+{
+    if (!s->busy)
+        return;
+
+    const double start = seconds_now();
+    if (s->has_thread)
+        (void)pthread_join(s->thread, NULL);
+    else
+        perform(s);
+    s->busy = false;
+    pipe->waited += seconds_now() - start;
+    check_file(pipe->q, s->writing ? "write" : "read", s->parts->file->name, s->error);
+}
+
+static void finish_reads(pipeline *pipe)
+{
+    for (int i = 0; i <= pipe->depth; i++)
+        finish(pipe, &pipe->reads[i]);
+}
+
+/* Those that touch `range`. */
+static void finish_writes(pipeline *pipe, span range)
+{
+    for (slot *s = pipe->writes; s < pipe->writes + pipe->depth; s++)
+        if (s->columns.begin < range.end && range.begin < s->columns.end)
+            finish(pipe, s);
+}
+
+void finish_writing(pipeline *pipe)
+{
+    finish_writes(pipe, between(0, INT64_MAX));
+}
+
+void drain(pipeline *pipe)
+{
+    finish_reads(pipe);
+    finish_writing(pipe);
+}
+
+int64_t pipeline_bytes(const pipeline *pipe, const backend *owner)
+{
+    int64_t bytes = held_on(&pipe->outgoing, owner) + held_on(&pipe->incoming[0], owner) +
+                    held_on(&pipe->incoming[1], owner);
+
+    for (int i = 0; i <= pipe->depth; i++)
+        bytes += held_on(&pipe->reads[i].memory, owner);
+    for (int i = 0; i < pipe->depth; i++)
+        bytes += held_on(&pipe->writes[i].memory, owner);
+    return bytes;
+}
+
+void clear_pipeline(pipeline *pipe)
+{
+    for (int i = 0; i <= MOST_SCRATCH_FOLDERS; i++)
+        release(&pipe->reads[i].memory);
+    for (int i = 0; i < MOST_SCRATCH_FOLDERS; i++)
+        release(&pipe->writes[i].memory);
+    release(&pipe->incoming[0]);
+    release(&pipe->incoming[1]);
+    release(&pipe->outgoing);
+}
+
+/* NULL after a failure. */
+static void *room_in(pipeline *pipe, slot *s, view shape)
+{
+    return reserve_on_host(pipe->q, pipe->cpu, &s->memory, STRIA_INT64,
+                           pieces(slot_bytes(shape, pipe->width), sizeof(int64_t)), 1,
+                           "a block in transit")
+        .data;
+}
+
+/* Room on the GPU for a block in the order of `model`, in a buffer that never has to grow. */
+static view staging_like(pipeline *pipe, buffer *b, view shape, view model)
+{
+    const char *purpose = "a block in transit";
+
+    reserve(pipe->q.backend, b, shape.type, shape.rows, pipe->width, purpose);
+    return reserve_like(pipe->q.backend, b, model, model.type, purpose);
+}
+
+/* Takes the next block off one end of `rest`. A block lies within one panel. */
+static span take_block(const sweep *it, span *rest)
+{
+    const int64_t next = it->backward ? rest->end - 1 : rest->begin;
+    const span panel = panel_of(it->from, next);
+    const int64_t begin = next - (next - panel.begin) % it->width;
+    const span taken = between(greatest(begin, rest->begin),
+                               least(begin + it->width, least(panel.end, rest->end)));
+
+    *rest = it->backward ? between(rest->begin, taken.begin) : between(taken.end, rest->end);
+    return taken;
+}
+
+static slot *read_slot(const sweep *it, int64_t index)
+{
+    return &it->pipe->reads[index % (it->pipe->depth + 1)];
+}
+
+static void read_ahead(sweep *it)
+{
+    pipeline *pipe = it->pipe;
+
+    while (it->from->file_count && length(it->unread) > 0 &&
+           it->reads_started <= it->reads_finished + pipe->depth) {
+        slot *s = read_slot(it, it->reads_started++);
+        const span range = take_block(it, &it->unread);
+        void *room = room_in(pipe, s, it->from->shape);
+
+        finish_writes(pipe, range);
+        if (failed(pipe->q))
+            return;
+        s->parts[0] = place_block(it->from, it->which, range, room);
+        pipe->traffic.read += bytes_in(s->parts[0].image);
+        launch(s, range, false);
+    }
+}
+
+sweep sweep_over(pipeline *pipe, const store *from, part which, span range, bool backward)
+{
+    sweep it = {.pipe = pipe,
+                .from = from,
+                .which = which,
+                .backward = backward,
+                .width = from->resident ? from->shape.cols : pipe->width,
+                .unseen = range,
+                .unread = between(greatest(range.begin, from->memory.cols), range.end)};
+
+    finish_reads(pipe);
+    read_ahead(&it);
+    return it;
+}
+
+static view from_file(sweep *it)
+{
+    slot *s = read_slot(it, it->reads_finished++);
+    const span wanted = rows_of(it->from, it->which, it->columns);
+    const int64_t first = rows_of(it->from, it->which, panel_of(it->from, it->columns.begin)).begin;
+
+    finish(it->pipe, s);
+    return rows(s->parts[0].image, between(wanted.begin - first, wanted.end - first));
+}
+
+static view from_callback(const sweep *it)
+{
+    const store *from = it->from;
+    const view made = packed(room_in(it->pipe, it->pipe->reads, from->shape), from->shape.type,
+                             from->shape.rows, length(it->columns));
+
+    if (failed(it->pipe->q))
+        return made;
+
+    const stria_status status = from->fill(from->fill_data, 0, it->columns.begin, made);
+    const char *message = stria_message(from->context);
+    it->pipe->traffic.read += bytes_in(made);
+    if (status != STRIA_OK) /* a status that promises an answer must not pass for the call's own */
+        backend_fail(it->pipe->q.backend,
+                     stria_status_kind_of(status) == STRIA_KIND_NUMERICAL ? STRIA_NON_FINITE
+                                                                          : status,
+                     "the fill callback failed at column %" PRId64 ": %s", it->columns.begin + 1,
+                     message[0] ? message : stria_status_name(status));
+    return made;
+}
+
+static view to_gpu(pipeline *pipe, view shape, view host)
+{
+    const queue in = queue_of(pipe->q.backend, QUEUE_COPY_IN);
+    const view staged = staging_like(pipe, &pipe->incoming[pipe->blocks_in++ % 2], shape, host);
+
+    /* This buffer held the block before last, whose work was queued before the last record. */
+    wait_for_event(in, EVENT_BLOCK_USED);
+    record_event(pipe->q, EVENT_BLOCK_USED);
+    upload(in, host, staged);
+    record_event(in, EVENT_COPIED_IN);
+    wait_for_event(pipe->q, EVENT_COPIED_IN);
+    pipe->traffic.to_gpu += bytes_in(host);
+    return staged;
+}
+
+bool advance(sweep *it)
+{
+    const store *from = it->from;
+    pipeline *pipe = it->pipe;
+
+    if (length(it->unseen) == 0)
+        return false;
+    if (!on_gpu(pipe))
+        sync_queue(pipe->q); /* the last block's slot is about to be refilled */
+    read_ahead(it);
+    if (failed(pipe->q))
+        return false;
+
+    it->columns = take_block(it, &it->unseen);
+    const bool in_memory = it->columns.begin < from->memory.cols;
+    if (in_memory)
+        it->host = block(from->memory, rows_of(from, it->which, it->columns), it->columns);
+    else
+        it->host = from->fill ? from_callback(it) : from_file(it);
+
+    it->block = it->host;
+    if (on_gpu(pipe) && in_memory && from->resident)
+        it->host = no_view();
+    else if (on_gpu(pipe) && !failed(pipe->q))
+        it->block = to_gpu(pipe, from->shape, it->host);
+    return !failed(pipe->q);
+}
+
+/* Any order to any order. */
+static void to_host(pipeline *pipe, queue q, view shape, view from, view host)
+{
+    if (!on_gpu(pipe)) {
+        copy(q, from, host);
+        return;
+    }
+    if (is_column_major(from) != is_column_major(host)) {
+        const view staged = staging_like(pipe, &pipe->outgoing, shape, host);
+        copy(q, from, staged);
+        from = staged;
+    }
+    download(q, from, host);
+    pipe->traffic.from_gpu += bytes_in(host);
+}
+
+view host_block(sweep *it)
+{
+    if (!it->host.data) {
+        it->host = packed(room_in(it->pipe, it->pipe->reads, it->from->shape), it->block.type,
+                          it->block.rows, it->block.cols);
+        to_host(it->pipe, it->pipe->q, it->from->shape, it->block, it->host);
+    }
+    return failed(it->pipe->q) ? no_view() : it->host;
+}
+
+static void start_write(pipeline *pipe, queue out, const store *to, span panel, view whole)
+{
+    slot *s = &pipe->writes[pipe->panels_out++ % pipe->depth];
+
+    finish(pipe, s);
+    void *room = room_in(pipe, s, to->shape);
+    if (failed(out))
+        return;
+    place_panel(to, panel, room, s->parts);
+    for (part which = PART_UPPER; which <= PART_LOWER; which++) {
+        to_host(pipe, out, to->shape, rows(whole, rows_of(to, which, panel)),
+                s->parts[which].image);
+        pipe->traffic.written += bytes_in(s->parts[which].image);
+    }
+    sync_queue(out);
+    if (!failed(out))
+        launch(s, panel, true);
+}
+
+void put_panel(pipeline *pipe, const store *to, span panel, view whole)
+{
+    const queue out = queue_of(pipe->q.backend, QUEUE_COPY_OUT);
+
+    wait_for_event(out, EVENT_BLOCK_READY);
+    if (panel.begin < to->memory.cols)
+        to_host(pipe, out, to->shape, whole, columns(to->memory, panel));
+    if (to->file_count && panel.begin >= to->first_filed)
+        start_write(pipe, out, to, panel, whole);
+    record_event(out, EVENT_COPIED_OUT);
+    wait_for_event(pipe->q, EVENT_COPIED_OUT);
+}

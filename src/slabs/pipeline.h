@@ -1,0 +1,88 @@
+/* Moving blocks of columns between a store and the back end, beside the arithmetic.
+ *
+ *     file  <->  slots in host memory  <->  staging buffers on the GPU  <->  the main queue
+ *        helper threads              the copy queues
+ *
+ * The calling thread queues the work on one block and then moves the next, while helper threads
+ * read those after it. A block that the back end can use where it lies is not moved at all. */
+#ifndef STRIA_SLABS_PIPELINE_H
+#define STRIA_SLABS_PIPELINE_H
+
+#include "backend/buffer.h"
+#include "backend/clock.h"
+#include "slabs/store.h"
+
+#include <pthread.h>
+
+enum { STAGING_BUFFERS = 3 }; /* two in, one out */
+
+/* A host buffer, and the read or write that may be under way in it. */
+typedef struct slot {
+    buffer memory;
+    filed_block parts[2];
+    span columns;
+    bool writing, busy, has_thread;
+    pthread_t thread;
+    int error;
+} slot;
+
+/* All zeros, with the first four fields set, is ready for use. */
+typedef struct pipeline {
+    queue q;
+    backend *cpu;
+    int64_t width; /* most columns in a block */
+    int depth;     /* writes under way at once; reads have one more slot */
+
+    slot reads[MOST_SCRATCH_FOLDERS + 1], writes[MOST_SCRATCH_FOLDERS];
+    buffer incoming[2], outgoing;
+    int64_t blocks_in, panels_out;
+
+    stria_traffic traffic;
+    double waited; /* seconds, for files */
+} pipeline;
+
+/* A pass over some columns of a store. A pipeline serves one at a time:
+ *
+ *     for (sweep it = sweep_over(...); advance(&it);)
+ *         queue work on it.block
+ */
+typedef struct sweep {
+    span columns;
+    view block; /* the part's rows of those columns, on the back end until the next advance */
+    view host;  /* the same in host memory, or no data if it never was there */
+
+    pipeline *pipe;
+    const store *from;
+    part which;
+    bool backward;
+    int64_t width;
+    span unseen, unread;
+    int64_t reads_started, reads_finished;
+} sweep;
+
+/* Memory that is resident comes in whole panels, unless `width` is then set. */
+sweep sweep_over(pipeline *pipe, const store *from, part which, span range, bool backward);
+
+/* False at the end, and after a failure. */
+bool advance(sweep *it);
+
+/* The present block in host memory, even if it has to be fetched; no data after a failure. */
+view host_block(sweep *it);
+
+/* Stores a factored panel, given as whole columns on the back end, as they were at the last record
+ * of EVENT_BLOCK_READY. Work queued afterwards may overwrite them. */
+void put_panel(pipeline *pipe, const store *to, span panel, view whole);
+
+/* Waits for the panels that were put to reach their files. */
+void finish_writing(pipeline *pipe);
+
+/* Waits for every read and write. A call that used the pipeline must do so before it ends. */
+void drain(pipeline *pipe);
+
+/* Bytes that its buffers take on `owner`. */
+int64_t pipeline_bytes(const pipeline *pipe, const backend *owner);
+
+/* Frees the buffers of a drained pipeline. */
+void clear_pipeline(pipeline *pipe);
+
+#endif

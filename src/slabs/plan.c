@@ -1,0 +1,320 @@
+#include "slabs/plan.h"
+
+#include "core/tuning.h"
+#include "slabs/pipeline.h"
+
+#include <math.h>
+
+/* Working memory beside the matrices, rounded up. */
+enum {
+    VECTOR_BYTES_PER_ROW = 256, /* pivots, scales, norms and the like */
+    SMALL_BYTES = 4096,
+    KRYLOV_COLUMNS = 64,
+    COLUMNS_PER_SIDE = 10,        /* in refinement */
+    GPU_KERNEL_BYTES = 320 << 10, /* and one narrow panel */
+    GPU_KERNEL_COLUMNS = 128,
+    GPU_LIBRARY_BYTES = 64 << 20,
+};
+
+static int64_t round_up(int64_t size, int64_t unit)
+{
+    return pieces(size, unit) * unit;
+}
+
+/* Sizes are worked in double, which cannot overflow. */
+static double matrix_bytes(view shape, int64_t cols)
+{
+    return (double)padded_length(shape.type, shape.rows) * (double)padded_length(shape.type, cols) *
+           (double)element_size(shape);
+}
+
+static int64_t as_count(double bytes)
+{
+    return bytes < 0x1p62 ? (int64_t)ceil(bytes) : INT64_MAX;
+}
+
+static int write_depth(const demand *d)
+{
+    return d->saved ? 1 : d->folders;
+}
+
+/* What the back end holds for the whole job. */
+static double lasting_bytes(const demand *d, const layout *l)
+{
+    const double whole = matrix_bytes(d->shape, d->shape.cols);
+    const double factors = d->mixed ? 0.65 * whole : whole;
+
+    if (d->in_place)
+        return matrix_bytes(d->shape, d->sides) + (l->streamed ? 0 : whole);
+    return (l->tier == STRIA_TIER_IN_CORE ? factors : 0) +
+           (l->streamed || d->resident ? 0 : whole) +
+           (l->streamed ? 0 : matrix_bytes(d->shape, d->sides));
+}
+
+static footprint weigh(const demand *d, const layout *l, bool on_gpu)
+{
+    const view shape = d->shape;
+    const bool on_disk = l->tier == STRIA_TIER_DISK;
+    const int slots = (d->from_slots || on_disk ? write_depth(d) + 1 : 0) +
+                      (on_disk && !d->factored ? write_depth(d) : 0);
+    const double vectors = VECTOR_BYTES_PER_ROW * (double)shape.rows + SMALL_BYTES;
+    const double slab = l->tier == STRIA_TIER_IN_CORE ? 0 : matrix_bytes(shape, l->slab_width);
+    const double refinement =
+        d->in_place ? 0
+                    : matrix_bytes(shape, KRYLOV_COLUMNS + COLUMNS_PER_SIDE * l->side_width) +
+                          VECTOR_BYTES_PER_ROW * (double)l->side_width;
+
+    /* The slab is freed before the first solve. */
+    double engine = vectors + lasting_bytes(d, l) + fmax(slab, refinement);
+    double host = slots * (double)slot_bytes(shape, l->panel_width);
+    if (!d->in_place)
+        host += matrix_bytes(shape, l->cached) + (l->streamed ? matrix_bytes(shape, d->sides) : 0);
+    if (!on_gpu)
+        return (footprint){.host = as_count(host + engine)};
+
+    if (l->streamed || d->from_slots)
+        engine += STAGING_BUFFERS * matrix_bytes(shape, l->panel_width);
+    engine += GPU_KERNEL_BYTES + matrix_bytes(shape, least(l->slab_width, GPU_KERNEL_COLUMNS));
+    engine += fmin(GPU_LIBRARY_BYTES, engine / 3);
+    return (footprint){.host =
+                           as_count(host + vectors + VECTOR_BYTES_PER_ROW * (double)l->side_width),
+                       .gpu = as_count(engine)};
+}
+
+typedef struct search {
+    const demand *d;
+    bool on_gpu;
+    footprint room;
+} search;
+
+static bool fits(const search *s, layout *l)
+{
+    l->bytes = weigh(s->d, l, s->on_gpu);
+    return l->bytes.host <= s->room.host && l->bytes.gpu <= s->room.gpu;
+}
+
+/* Raises a field of a layout that fits, by whole units, as far as it still fits. */
+static void grow(const search *s, layout *l, int64_t *field, int64_t unit, int64_t most)
+{
+    int64_t low = *field / unit;
+    int64_t high = greatest(pieces(most, unit), low);
+
+    while (low < high) {
+        *field = (low + high + 1) / 2 * unit;
+        if (fits(s, l))
+            low = *field / unit;
+        else
+            high = *field / unit - 1;
+    }
+    *field = low * unit;
+    fits(s, l);
+}
+
+static int64_t narrowest_panel(const demand *d)
+{
+    return greatest(least(d->panel_width ? d->panel_width : NARROWEST_PANEL, d->shape.cols), 1);
+}
+
+/* A panel's diagonal block is stored twice, so panels stay well short of the matrix's width. */
+static int64_t widest_panel(const demand *d, bool on_gpu)
+{
+    int64_t width = narrowest_panel(d);
+
+    while (!d->panel_width && width < (on_gpu ? WIDEST_GPU_PANEL : WIDEST_CPU_PANEL) &&
+           2 * width * PANELS_IN_A_MATRIX <= d->shape.cols)
+        width *= 2;
+    return width;
+}
+
+/* Enough for efficient products. */
+static int64_t widest_sides(const demand *d)
+{
+    const int64_t width =
+        greatest(SIDE_BLOCK_ENTRIES / greatest(d->shape.rows, 1), SIDE_BLOCK_WIDTH);
+
+    return least(width, greatest(d->sides, 1));
+}
+
+layout roomiest_layout(const demand *d, bool on_gpu)
+{
+    layout l = {.tier = STRIA_TIER_IN_CORE,
+                .panel_width = widest_panel(d, on_gpu),
+                .slab_width = d->shape.cols,
+                .side_width = widest_sides(d)};
+
+    l.bytes = weigh(d, &l, on_gpu);
+    return l;
+}
+
+/* The least of a kind, with panels of the given width. */
+static layout smallest(const demand *d, stria_tier tier, bool streamed, int64_t width)
+{
+    const int64_t slab = d->factored ? 0 : greatest(d->slab_width, width);
+
+    return (layout){.tier = tier,
+                    .streamed = streamed,
+                    .panel_width = width,
+                    .slab_width = tier == STRIA_TIER_IN_CORE ? d->shape.cols : slab,
+                    .cached = tier == STRIA_TIER_HOST_MEMORY ? d->shape.cols : 0,
+                    .side_width = 1};
+}
+
+layout tightest_layout(const demand *d, bool on_gpu)
+{
+    layout in_core = smallest(d, STRIA_TIER_IN_CORE, false, narrowest_panel(d));
+    layout l = smallest(d, d->in_place ? STRIA_TIER_HOST_MEMORY : STRIA_TIER_DISK, true,
+                        narrowest_panel(d));
+
+    in_core.bytes = weigh(d, &in_core, on_gpu);
+    l.bytes = weigh(d, &l, on_gpu);
+    return !d->saved && in_core.bytes.host <= l.bytes.host && in_core.bytes.gpu <= l.bytes.gpu
+               ? in_core
+               : l;
+}
+
+/* As wide as there is room for, and then all alike. A saved job has several, to resume from. */
+static void widen_slabs(const search *s, layout *l)
+{
+    const demand *d = s->d;
+    const int64_t n = d->shape.cols;
+
+    if (d->slab_width || d->factored)
+        return;
+    grow(s, l, &l->slab_width, l->panel_width, d->saved ? pieces(n, FEWEST_SAVED_SLABS) : n);
+    l->slab_width = round_up(pieces(n, pieces(n, l->slab_width)), l->panel_width);
+}
+
+/* The widest panels that fit, and that leave a slab several panels wide. */
+static bool try_kind(const search *s, stria_tier tier, bool streamed, layout *l)
+{
+    const demand *d = s->d;
+
+    for (int64_t width = widest_panel(d, s->on_gpu);; width /= 2) {
+        const bool last = width <= narrowest_panel(d);
+
+        *l = smallest(d, tier, streamed, width);
+        if (tier != STRIA_TIER_IN_CORE && !last && l->slab_width == width)
+            l->slab_width =
+                least(PANELS_IN_A_SLAB, pieces(d->shape.cols, FEWEST_SAVED_SLABS * width)) * width;
+        if (fits(s, l))
+            break;
+        if (last)
+            return false;
+    }
+    if (tier != STRIA_TIER_IN_CORE)
+        widen_slabs(s, l);
+    grow(s, l, &l->side_width, 1, widest_sides(d));
+    if (tier == STRIA_TIER_DISK && s->on_gpu && !d->factored) {
+        grow(s, l, &l->cached, l->panel_width, d->shape.cols);
+        l->cached = least(l->cached, d->shape.cols);
+    }
+    return true;
+}
+
+static bool find_layout(const search *s, layout *l)
+{
+    const demand *d = s->d;
+
+    if (d->saved)
+        return try_kind(s, STRIA_TIER_DISK, true, l);
+    if (try_kind(s, STRIA_TIER_IN_CORE, false, l))
+        return true;
+    if (d->in_place)
+        return try_kind(s, STRIA_TIER_HOST_MEMORY, true, l);
+    return try_kind(s, STRIA_TIER_IN_CORE, true, l) ||
+           (s->on_gpu && try_kind(s, STRIA_TIER_HOST_MEMORY, true, l)) ||
+           try_kind(s, STRIA_TIER_DISK, true, l);
+}
+
+/* Of what is free, a margin is left for libraries and other programs; a budget is taken whole. */
+static int64_t room_on(backend *engine, int64_t held, int64_t wanted)
+{
+    const int64_t budget =
+        engine->budget ? greatest(engine->budget - engine->allocated, 0) + held : INT64_MAX;
+
+    if (wanted <= greatest(held, LARGE_BYTES))
+        return least(budget, wanted);
+
+    const int64_t unused = engine->ops->free_bytes(engine);
+    return least(budget, unused - unused / FREE_MEMORY_MARGIN + held);
+}
+
+static void refuse(queue q, const search *s, footprint needed)
+{
+    const bool gpu_short = needed.gpu > s->room.gpu;
+    const int64_t bytes = gpu_short ? needed.gpu : needed.host;
+    const double mebibyte = 1 << 20;
+
+    backend_fail(q.backend, STRIA_OUT_OF_MEMORY,
+                 "out of %s memory: this job needs a budget of at least %.0f bytes (%.4g MiB), and "
+                 "has %.4g MiB",
+                 gpu_short ? "GPU" : "host", (double)bytes, (double)bytes / mebibyte,
+                 (double)(gpu_short ? s->room.gpu : s->room.host) / mebibyte);
+}
+
+layout plan_layout(queue q, backend *cpu, const demand *d, footprint held)
+{
+    search s = {.d = d, .on_gpu = q.backend != cpu};
+    layout l = roomiest_layout(d, s.on_gpu);
+
+    s.room.host = room_on(cpu, held.host, l.bytes.host);
+    s.room.gpu = s.on_gpu ? room_on(q.backend, held.gpu, l.bytes.gpu) : 0;
+    if (is_empty(d->shape) || (!d->saved && fits(&s, &l)))
+        return l;
+
+    s.room.host = room_on(cpu, held.host, INT64_MAX);
+    s.room.gpu = s.on_gpu ? room_on(q.backend, held.gpu, INT64_MAX) : 0;
+    if (!find_layout(&s, &l)) {
+        l = tightest_layout(d, s.on_gpu);
+        refuse(q, &s, l.bytes);
+    }
+    return l;
+}
+
+void plan_sides(queue q, backend *cpu, const demand *d, footprint held, layout *l)
+{
+    search s = {.d = d, .on_gpu = q.backend != cpu};
+
+    l->side_width = widest_sides(d);
+
+    const footprint wanted = weigh(d, l, s.on_gpu);
+    s.room.host = room_on(cpu, held.host, wanted.host);
+    s.room.gpu = s.on_gpu ? room_on(q.backend, held.gpu, wanted.gpu) : 0;
+    if (fits(&s, l))
+        return;
+    l->side_width = 1;
+    grow(&s, l, &l->side_width, 1, widest_sides(d));
+}
+
+int64_t planned_disk(const demand *d, const layout *l)
+{
+    if (l->tier != STRIA_TIER_DISK)
+        return 0;
+    return write_depth(d) *
+           filed_bytes(d->shape, l->panel_width, d->saved ? 0 : l->cached, write_depth(d));
+}
+
+stria_traffic planned_traffic(const demand *d, const layout *l, bool on_gpu)
+{
+    const int64_t n = d->shape.rows;
+    const int64_t size = element_size(d->shape);
+    const int64_t passes = l->streamed ? 2 : d->from_slots; /* to measure A, and to factor it */
+    stria_traffic t = {.read = d->from_slots ? passes * n * n * size : 0,
+                       .to_gpu = d->resident ? 0 : passes * n * n * size};
+
+    for (int64_t begin = 0; l->tier != STRIA_TIER_IN_CORE && begin < n; begin += l->panel_width) {
+        const int64_t width = least(l->panel_width, n - begin);
+        const int64_t later_slabs = (n - 1) / l->slab_width - begin / l->slab_width;
+        const int64_t lower = later_slabs * (n - begin) * width * size;
+        const bool is_cached = begin < l->cached;
+        const int64_t written = is_cached && !d->saved ? 0 : (n + width) * width * size;
+
+        t.read += is_cached ? 0 : lower;
+        t.written += written;
+        t.to_gpu += lower;
+        t.from_gpu += written + (is_cached ? n * width * size : 0);
+    }
+    if (!on_gpu)
+        t.to_gpu = t.from_gpu = 0;
+    return t;
+}

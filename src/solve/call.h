@@ -1,0 +1,33 @@
+/* What the calls of <stria/solve.h> and <stria/source.h> share: their checks and their ending. */
+#ifndef STRIA_SOLVE_CALL_H
+#define STRIA_SOLVE_CALL_H
+
+#include "core/placement.h"
+#include "solve/system.h"
+
+stria_report blank_report(void);
+
+/* As those of core/arguments.h. `a` need only have its shape. The first also rejects no context. */
+bool check_report(stria_context *context, const stria_report *report);
+bool check_answer(stria_context *context, const char *name, view x, view a, int64_t cols);
+bool check_sides(stria_context *context, view a, view b, view x);
+
+/* Hands the figures to the caller, and returns `status`. */
+stria_status deliver(stria_status status, stria_report figures, stria_report *report);
+
+/* The report counts what is moved from here on. */
+void start_traffic(linear_system *s);
+
+/* Closes the call and completes the report. If nothing failed, the figures decide the status. */
+stria_status conclude(stria_context *context, linear_system *s, findings *found);
+
+static inline located locate_for(queue q, const operand *x)
+{
+    return (located){x->matrix, is_resident(q, x)};
+}
+
+/* Solves into `x`, which stays as it was unless all of the answer is there; then concludes. */
+stria_status solve_and_conclude(stria_context *context, linear_system *s, stria_operation operation,
+                                located b, const operand *x, stria_report *report);
+
+#endif

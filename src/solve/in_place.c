@@ -1,0 +1,264 @@
+/* The calls of <stria/lu.h>: check the arguments, bring them to a back end, run the driver. A
+ * matrix in host memory that the GPU cannot hold passes through it a slab at a time. */
+#include "stria/lu.h"
+
+#include "backend/queue.h"
+#include "core/arguments.h"
+#include "core/context.h"
+#include "core/placement.h"
+#include "core/tuning.h"
+#include "lu/factor.h"
+#include "lu/substitute.h"
+#include "slabs/left_looking.h"
+#include "slabs/plan.h"
+#include "slabs/substitute_stored.h"
+
+#include <inttypes.h>
+
+/* Room on the back end for arguments that live elsewhere. */
+typedef struct staging {
+    buffer matrix, pivots, zero_pivot, right_side;
+} staging;
+
+static void clear_staging(void *state)
+{
+    staging *room = state;
+
+    release(&room->matrix);
+    release(&room->pivots);
+    release(&room->zero_pivot);
+    release(&room->right_side);
+}
+
+static staging *staging_of(stria_context *context)
+{
+    return cached_state(context, CACHE_IN_PLACE, sizeof(staging), clear_staging);
+}
+
+/* An array of `count` integers, or nothing if it is NULL. */
+static operand integers(const char *name, const int64_t *data, int64_t count)
+{
+    return (operand){.name = name, .matrix = packed(data, STRIA_INT64, data ? count : 0, 1)};
+}
+
+static bool check_factor_arguments(stria_context *context, view a, const operand *pivots)
+{
+    if (!context || !check_matrix(context, "a", a))
+        return false;
+    if (!pivots->matrix.data && !is_empty(a) && context->options.pivoting != STRIA_PIVOT_NONE)
+        return reject(context, "pivots is NULL");
+    return check_apart(context, "pivots", pivots->matrix, "a", a);
+}
+
+static demand demand_of(const stria_context *context, view a, int64_t sides)
+{
+    return (demand){.shape = shape_of(a.type, a.rows, a.cols),
+                    .sides = sides,
+                    .in_place = true,
+                    .factored = sides > 0,
+                    .folders = 1,
+                    .panel_width = context->options.stripe_width};
+}
+
+static job job_of(const stria_context *context, const staging *room, const demand *d, double flops)
+{
+    /* Small calls are common, and could not afford to weigh a layout. */
+    if (flops < GPU_FLOPS_WARM)
+        return (job){0};
+    return (job){flops, tightest_layout(d, true).bytes.gpu - held_on(&room->matrix, context->gpu)};
+}
+
+/* Sets `pipe->width` if the matrix has to be streamed, and returns the width of a slab. */
+static int64_t plan_streaming(pipeline *pipe, staging *room, const operand *matrix, const demand *d)
+{
+    const queue q = pipe->q;
+
+    if (is_resident(q, matrix) || is_empty(matrix->matrix))
+        return 0;
+
+    const footprint held = {.gpu = held_on(&room->matrix, q.backend) +
+                                   held_on(&room->right_side, q.backend)};
+    const layout plan = plan_layout(q, pipe->cpu, d, held);
+    if (!plan.streamed || failed(q))
+        return 0;
+    clear_staging(room);
+    pipe->width = plan.panel_width;
+    return plan.slab_width;
+}
+
+/* Stored panels lack the exchanges of later ones, which LAPACK's form has. */
+static void apply_later_exchanges(stria_context *context, queue q, const store *factors,
+                                  view pivots)
+{
+    const view a = factors->memory;
+    buffer room = {0};
+    const view on_host =
+        reserve_on_host(q, context->cpu, &room, STRIA_INT64, pivots.rows, 1, "pivots");
+
+    download(q, pivots, on_host);
+
+    const queue host = begin_host_work(context, q);
+    for (span panel = panel_of(factors, 0); panel.end < pivots.rows;
+         panel = panel_of(factors, panel.end)) {
+        const exchanges later = {rows(on_host, between(panel.end, pivots.rows)), panel.end};
+        swap_rows(host, block(a, between(panel.end, a.rows), panel), later, SWAP_FORWARD);
+    }
+    end_host_work(host, q);
+    release(&room);
+}
+
+static void factor_streamed(stria_context *context, pipeline *pipe, view a, const lu_work *lu,
+                            int64_t slab_width)
+{
+    backend *engine = pipe->q.backend;
+    store home = {0};
+
+    keep_in_memory(&home, a, false);
+    home.panel_width = pipe->width;
+    factor_by_slabs(&(slab_work){.pipe = pipe,
+                                 .options = &context->options,
+                                 .matrix = &home,
+                                 .factors = &home,
+                                 .lu = *lu,
+                                 .slab_width = slab_width});
+    clear_pipeline(pipe);
+    if (lu->pivoting)
+        apply_later_exchanges(context, pipe->q, &home, lu->pivots);
+    if (engine->status == STRIA_OUT_OF_MEMORY && pipe->traffic.from_gpu > 0)
+        engine->status = STRIA_DEVICE_ERROR; /* the other promises that `a` is unchanged */
+}
+
+static void run_factor(stria_context *context, queue q, staging *room, operand *const operands[3],
+                       const demand *d, int64_t *column)
+{
+    const operand *matrix = operands[0];
+    const operand *pivots = operands[1];
+    const operand *zero = operands[2];
+    pipeline pipe = {.q = q, .cpu = context->cpu, .depth = 1};
+    const int64_t slab_width = plan_streaming(&pipe, room, matrix, d);
+    lu_work lu = {.pivoting = context->options.pivoting != STRIA_PIVOT_NONE};
+
+    lu.pivots = pivots->matrix.data ? stand_in(q, pivots, &room->pivots)
+                                    : reserve(q.backend, &room->pivots, STRIA_INT64,
+                                              least(d->shape.rows, d->shape.cols), 1, "pivots");
+    lu.zero_pivot = stand_in(q, zero, &room->zero_pivot);
+    if (pipe.width) {
+        factor_streamed(context, &pipe, matrix->matrix, &lu, slab_width);
+    } else {
+        lu.a = bring_in(q, matrix, &room->matrix);
+        lu_factor(q, &lu, &context->options);
+        send_back(q, lu.a, matrix);
+    }
+    if (pivots->matrix.data)
+        send_back(q, lu.pivots, pivots);
+    if (!zero->on_gpu || !matrix->on_gpu || (pivots->matrix.data && !pivots->on_gpu))
+        download(q, lu.zero_pivot, packed(column, STRIA_INT64, 1, 1));
+}
+
+stria_status stria_lu_factor(stria_context *context, stria_matrix a, int64_t *pivots,
+                             int64_t *zero_pivot)
+{
+    const int64_t steps = least(a.rows, a.cols);
+    int64_t column = 0;
+    operand matrix = {.name = "a", .matrix = a};
+    operand exchanged = integers("pivots", pivots, steps);
+    operand zero = integers("zero_pivot", zero_pivot ? zero_pivot : &column, 1);
+    operand *const operands[] = {&matrix, &exchanged, &zero};
+    placement where;
+
+    if (!check_factor_arguments(context, a, &exchanged))
+        return STRIA_BAD_ARGUMENT;
+    staging *room = staging_of(context);
+    if (!room)
+        return STRIA_OUT_OF_MEMORY;
+    const demand d = demand_of(context, a, 0);
+    stria_status status = place(context, context->options.device,
+                                job_of(context, room, &d, lu_flops(a)), operands, 3, &where);
+    if (status != STRIA_OK)
+        return status;
+
+    run_factor(context, begin_call(context, where.engine), room, operands, &d, &column);
+    status = end_call(context, where.engine);
+
+    if (status == STRIA_OK && zero_pivot && !zero.on_gpu)
+        *zero_pivot = column;
+    if (status == STRIA_OK && column)
+        return stria_fail(context, STRIA_SINGULAR, "the pivot in column %" PRId64 " is zero",
+                          column);
+    return status;
+}
+
+/* Pivots in GPU memory cannot be checked without waiting; the kernels ignore a bad one. */
+static bool check_pivots(stria_context *context, const operand *pivots)
+{
+    const int64_t *row = pivots->matrix.data;
+    const int64_t n = pivots->on_gpu ? 0 : pivots->matrix.rows;
+
+    for (int64_t k = 0; k < n; k++)
+        if (row[k] <= k || row[k] > n)
+            return reject(
+                context, "pivots[%" PRId64 "] is %" PRId64 ", not between %" PRId64 " and %" PRId64,
+                k, row[k], k + 1, n);
+    return true;
+}
+
+/* Few right-hand sides cost less to solve on the CPU than the factors cost to move. */
+static double solve_flops(view lu, view b)
+{
+    const double each = (is_complex(lu.type) ? 8.0 : 2.0) * (double)lu.rows * (double)lu.rows;
+
+    return b.cols < GPU_RIGHT_SIDES ? 0 : each * (double)b.cols;
+}
+
+static void run_solve(pipeline *pipe, staging *room, stria_operation operation,
+                      operand *const operands[3], const demand *d)
+{
+    const queue q = pipe->q;
+    const operand *factors = operands[0];
+
+    plan_streaming(pipe, room, factors, d);
+
+    const view pivots = bring_in(q, operands[1], &room->pivots);
+    const view x = bring_in(q, operands[2], &room->right_side);
+    if (pipe->width) {
+        store home = {0};
+        keep_in_memory(&home, factors->matrix, false);
+        substitute_stored(pipe, operation, &home, pivots, x);
+    } else {
+        lu_substitute(q, operation, bring_in(q, factors, &room->matrix), pivots, x);
+    }
+    send_back(q, x, operands[2]);
+    if (!factors->on_gpu || (operands[1]->matrix.data && !operands[1]->on_gpu))
+        sync_queue(q);
+    if (pipe->width)
+        clear_pipeline(pipe);
+}
+
+stria_status stria_lu_solve(stria_context *context, stria_operation operation, stria_matrix lu,
+                            const int64_t *pivots, stria_matrix b)
+{
+    operand factors = {.name = "lu", .matrix = lu};
+    operand exchanged = integers("pivots", pivots, lu.rows);
+    operand right_side = {.name = "b", .matrix = b};
+    operand *const operands[] = {&factors, &exchanged, &right_side};
+    placement where;
+
+    if (!context || !check_operation(context, operation) || !check_square(context, "lu", lu) ||
+        !check_right_side(context, "b", b, lu) || !check_apart(context, "b", b, "lu", lu))
+        return STRIA_BAD_ARGUMENT;
+    staging *room = staging_of(context);
+    if (!room)
+        return STRIA_OUT_OF_MEMORY;
+    const demand d = demand_of(context, lu, b.cols);
+    const stria_status status =
+        place(context, context->options.device, job_of(context, room, &d, solve_flops(lu, b)),
+              operands, 3, &where);
+    if (status != STRIA_OK)
+        return status;
+    if (!check_pivots(context, &exchanged))
+        return STRIA_BAD_ARGUMENT;
+
+    pipeline pipe = {.q = begin_call(context, where.engine), .cpu = context->cpu, .depth = 1};
+    run_solve(&pipe, room, operation, operands, &d);
+    return end_call(context, where.engine);
+}

@@ -1,0 +1,271 @@
+#include "backend/queue.h"
+#include "solve/measure.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static data_file *file_of(linear_system *s)
+{
+    return &s->factors.files[0];
+}
+
+static void list_tables(const linear_system *s, void *tables[TABLE_COUNT])
+{
+    tables[TABLE_ROW_SCALES] = host_column(s->scales, ROW_FORWARD);
+    tables[TABLE_COL_SCALES] = host_column(s->scales, COL_FORWARD);
+    tables[TABLE_PIVOTS] = s->pivots.host.data;
+    tables[TABLE_UPPER_CHECKSUMS] = s->factors.checksums[PART_UPPER];
+    tables[TABLE_LOWER_CHECKSUMS] = s->factors.checksums[PART_LOWER];
+}
+
+static bool is_same_file(const char *path, const data_file *file)
+{
+    struct stat named;
+    struct stat held;
+
+    return file->name && stat(path, &named) == 0 && fstat(file->descriptor, &held) == 0 &&
+           named.st_dev == held.st_dev && named.st_ino == held.st_ino;
+}
+
+/* The final rename must not be what fails, nor replace what it should not. */
+static void check_destination(linear_system *s, const char *path)
+{
+    struct stat facts;
+
+    if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode))
+        backend_fail(s->q.backend, STRIA_BAD_ARGUMENT, "%s is not a regular file", path);
+    if (is_same_file(path, &s->matrix.files[0]))
+        backend_fail(s->q.backend, STRIA_BAD_ARGUMENT, "%s is the matrix's own file", path);
+}
+
+/* A run that has just finished may have renamed the file between our open and our lock. */
+static bool lock(const data_file *file)
+{
+    return (flock(file->descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
+           is_same_file(file->name, file);
+}
+
+static void read_earlier_header(linear_system *s)
+{
+    static const char blank[sizeof s->saved.header.magic];
+    factor_header *h = &s->saved.header;
+    const char *fault = read_header(s->q, file_of(s), h);
+
+    if (!fault)
+        return;
+    if (memcmp(h->magic, blank, sizeof blank) != 0 &&
+        (s->saved.must_resume || !stria_is_factor_file(file_of(s)->name)))
+        backend_fail(s->q.backend, STRIA_BAD_FILE, "%s %s; remove it to start again",
+                     file_of(s)->name, fault);
+    *h = (factor_header){0};
+}
+
+void claim_partial_file(linear_system *s, const char *path, bool must_resume)
+{
+    char partial[PATH_MAX];
+    const factor_header *h = &s->saved.header;
+
+    s->saved = (saving){.path = path, .must_resume = must_resume};
+    if (snprintf(partial, sizeof partial, "%s.partial", path) >= (int)sizeof partial)
+        check_file(s->q, "write", path, ENAMETOOLONG);
+    check_destination(s, path);
+    check_destination(s, partial);
+    if (failed(s->q) || !check_file(s->q, "write", partial,
+                                    open_file(file_of(s), partial, O_RDWR | O_CREAT, partial)))
+        return;
+    if (!lock(file_of(s))) {
+        backend_fail(s->q.backend, STRIA_IO_ERROR, "another run is writing %s", path);
+        return;
+    }
+    read_earlier_header(s);
+    s->saved.owns_partial = !failed(s->q);
+    if (must_resume && h->finished > 0 && h->n == s->a.rows) {
+        s->needs.panel_width = h->panel_width;
+        s->needs.slab_width = h->slab_width;
+    }
+}
+
+static saved_norms to_saved(matrix_norms norms)
+{
+    const long double unit = norms.largest > 0 ? norms.largest : 1;
+
+    return (saved_norms){(double)norms.largest, (double)(norms.one / unit),
+                         (double)(norms.infinity / unit)};
+}
+
+static matrix_norms from_saved(saved_norms norms)
+{
+    const long double unit = norms.largest;
+
+    return (matrix_norms){
+        .one = norms.one * unit, .infinity = norms.infinity * unit, .largest = unit};
+}
+
+static factor_header header_of_job(const linear_system *s)
+{
+    factor_header h = new_header(s->a, s->plan.panel_width, greatest(s->plan.slab_width, 1));
+
+    h.flags = (s->lu.pivoting ? FACTORS_PIVOTED : 0) |
+              (s->report.equilibrated ? FACTORS_EQUILIBRATED : 0) |
+              (s->flipped ? FACTORS_OF_TRANSPOSE : 0);
+    h.fingerprint = s->fingerprint;
+    h.norms = to_saved(s->norms);
+    h.scaled_norms = to_saved(s->scaled_norms);
+    return h;
+}
+
+/* NULL if the earlier work is that of the present job. */
+static const char *difference(const factor_header *earlier, const factor_header *job)
+{
+    if (earlier->n != job->n || earlier->type != job->type ||
+        earlier->fingerprint != job->fingerprint)
+        return "the matrix has changed";
+    if ((earlier->flags & ~(uint64_t)FACTORS_COMPLETE) != job->flags)
+        return "the pivoting or the order of the matrix's file has changed";
+    if (earlier->panel_width != job->panel_width || earlier->slab_width != job->slab_width)
+        return "the slabs have another width";
+    return NULL;
+}
+
+/* The finished columns' pivots and checksums, and their share of the figures. */
+static void take_up_columns(linear_system *s)
+{
+    const factor_header *h = &s->saved.header;
+    const span done = between(0, h->finished);
+    void *tables[TABLE_COUNT];
+
+    list_tables(s, tables);
+    read_tables(s->q, file_of(s), h, tables);
+    publish_mirror(s->q, (mirror){rows(s->pivots.shared, done), rows(s->pivots.host, done)});
+    s->report.pivot_growth = h->pivot_growth;
+    s->report.log_abs_det = h->log_abs_det;
+    memcpy(s->report.det_sign, h->det_sign, sizeof h->det_sign);
+}
+
+void start_or_resume(linear_system *s)
+{
+    factor_header *h = &s->saved.header;
+    const factor_header job = header_of_job(s);
+    const char *changed = difference(h, &job);
+
+    if (failed(s->q))
+        return;
+    s->factors.offset = panels_offset(&job);
+    if (h->finished > 0 && !changed) {
+        take_up_columns(s);
+        s->report.resumed_columns = h->finished;
+        s->factors.memory = no_view(); /* the cache never saw them */
+    } else if (h->finished > 0 && s->saved.must_resume) {
+        backend_fail(s->q.backend, STRIA_BAD_FILE, "cannot resume %s: %s", file_of(s)->name,
+                     changed);
+    } else {
+        *h = job;
+        if (check_file(s->q, "write", file_of(s)->name, set_length(file_of(s), 0)))
+            check_file(s->q, "write", file_of(s)->name,
+                       set_length(file_of(s), factor_file_bytes(h)));
+        commit_columns(s, 0);
+    }
+}
+
+void commit_columns(linear_system *s, int64_t count)
+{
+    factor_header *h = &s->saved.header;
+    void *tables[TABLE_COUNT];
+
+    finish_writing(&s->pipe);
+    if (failed(s->q))
+        return;
+    h->finished = count;
+    h->pivot_growth = s->report.pivot_growth;
+    h->log_abs_det = s->report.log_abs_det;
+    memcpy(h->det_sign, s->report.det_sign, sizeof h->det_sign);
+    h->rcond = s->report.rcond;
+    h->rcond_equilibrated = s->report.rcond_equilibrated;
+    list_tables(s, tables);
+
+    const double start = seconds_now();
+    commit_header(s->q, file_of(s), h, tables);
+    s->pipe.waited += seconds_now() - start;
+}
+
+/* So that the new name lasts a crash too. Some file systems cannot do it, and need not. */
+static void flush_folder_of(const char *path)
+{
+    char copy[PATH_MAX];
+    data_file folder = {0};
+
+    (void)snprintf(copy, sizeof copy, "%s", path);
+    if (!open_file(&folder, dirname(copy), O_RDONLY | O_DIRECTORY, path))
+        (void)fsync(folder.descriptor);
+    close_file(&folder);
+}
+
+void finish_saving(linear_system *s)
+{
+    data_file *file = file_of(s);
+    const char *path = s->saved.path;
+
+    if (!s->saved.owns_partial)
+        return;
+    s->saved.owns_partial = false;
+    if (!failed(s->q))
+        s->saved.header.flags |= FACTORS_COMPLETE;
+    commit_columns(s, s->a.cols);
+    if (!failed(s->q) && check_file(s->q, "write", path, rename(file->name, path) ? errno : 0)) {
+        file->name[strlen(path)] = '\0';
+        flush_folder_of(path);
+    } else if (s->saved.header.finished == 0 || s->report.zero_pivot) {
+        (void)unlink(file->name);
+    }
+    (void)flock(file->descriptor, LOCK_UN);
+}
+
+void open_saved(linear_system *s, const char *path)
+{
+    char words[128];
+    const int error = open_file(file_of(s), path, O_RDONLY, path);
+
+    if (error) {
+        backend_fail(s->q.backend, STRIA_BAD_FILE, "cannot open %s: %s", path,
+                     strerror_r(error, words, sizeof words));
+        return;
+    }
+
+    const char *fault = read_header(s->q, file_of(s), &s->saved.header);
+    if (!fault && !(s->saved.header.flags & FACTORS_COMPLETE))
+        fault = "is an unfinished factorization: resume it first";
+    if (fault)
+        backend_fail(s->q.backend, STRIA_BAD_FILE, "%s %s", path, fault);
+}
+
+void load_saved(linear_system *s)
+{
+    const factor_header *h = &s->saved.header;
+
+    s->factors.offset = panels_offset(h);
+    s->factors.panel_width = h->panel_width;
+    s->lu.pivoting = h->flags & FACTORS_PIVOTED;
+    s->norms = from_saved(h->norms);
+    s->scaled_norms = from_saved(h->scaled_norms);
+    s->report.equilibrated = (h->flags & FACTORS_EQUILIBRATED) != 0;
+    s->report.rcond = h->rcond;
+    s->report.rcond_equilibrated = h->rcond_equilibrated;
+    reserve_scales(s);
+    prepare_factors(s, s->a.type);
+    if (failed(s->q))
+        return;
+    take_up_columns(s);
+    if (!failed(s->q) && s->report.equilibrated)
+        adopt_scales(s);
+    if (s->has_matrix && survey_matrix(s).of_rows.largest && s->fingerprint != h->fingerprint)
+        backend_fail(s->q.backend, STRIA_BAD_ARGUMENT, "%s is not the matrix that %s was made from",
+                     s->name, file_of(s)->name);
+    s->factored = !failed(s->q);
+}

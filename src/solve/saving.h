@@ -1,0 +1,36 @@
+/* A system's factors in a file of their own: writing it, resuming it and opening it.
+ *
+ * The file is the first of the factors' store. Each step makes the call fail if it must. */
+#ifndef STRIA_SOLVE_SAVING_H
+#define STRIA_SOLVE_SAVING_H
+
+#include "slabs/factor_file.h"
+
+typedef struct saving {
+    const char *path; /* only during the call that writes the file */
+    bool must_resume;
+    bool owns_partial; /* this call has locked the unfinished file, and may remove it */
+    factor_header header;
+} saving;
+
+struct linear_system;
+
+/* Before planning: opens and locks the unfinished file. A resumed job takes its widths from it. */
+void claim_partial_file(struct linear_system *s, const char *path, bool must_resume);
+
+/* Once the matrix is measured: takes up the finished columns, or else starts the file afresh. */
+void start_or_resume(struct linear_system *s);
+
+/* Makes the first `count` columns last a crash. */
+void commit_columns(struct linear_system *s, int64_t count);
+
+/* Gives the file its name or, after a failure, keeps it if there is something to resume. */
+void finish_saving(struct linear_system *s);
+
+/* Opens a finished file and reads its header. This needs no more of the system than its queue. */
+void open_saved(struct linear_system *s, const char *path);
+
+/* Takes the pivots, the scaling and the figures from the open file. */
+void load_saved(struct linear_system *s);
+
+#endif
