@@ -70,8 +70,7 @@ static stria_status write_answer(run *self, const char *path, stria_array array,
     stria_status status = stria_set_options(self->context, &self->given.options);
 
     if (is_standard_output(path))
-        set_overall_progress("writing", 0);
-    clear_progress_bar();
+        yield_terminal();
     if (status == STRIA_OK)
         status = stria_writer_open(self->context, path, &array, &writer);
     if (status == STRIA_OK)

@@ -98,6 +98,8 @@ static stria_status convert(run *self)
     stria_status status = check_output(self, path);
     if (status == STRIA_OK)
         status = open_operand(self, given->operands[0], &given->reading, &work.from);
+    if (is_standard_output(path))
+        yield_terminal();
     work.to = work.from.array;
     work.to.format = STRIA_FORMAT_AUTO;
     if (given->reading.raw_order != STRIA_ORDER_ANY)

@@ -6,10 +6,7 @@
 #include <string.h>
 
 static const command *const commands[] = {
-    &solve_command,
-    &inverse_command,
-    &convert_command,
-    &info_command,
+    &solve_command, &inverse_command, &convert_command, &info_command, NULL,
 };
 
 static const char files_help[] =
@@ -21,7 +18,7 @@ static const char files_help[] =
 
 static const command *find_command(const char *name)
 {
-    for (size_t i = 0; name && i < COUNT_OF(commands); i++)
+    for (size_t i = 0; name && commands[i]; i++)
         if (strcmp(name, commands[i]->name) == 0)
             return commands[i];
     return NULL;
@@ -35,7 +32,7 @@ static void print_help(FILE *to, const command *chosen)
         print_flags(to, chosen->flag_groups | FLAGS_COMMON);
     } else {
         (void)fputs("usage: stria COMMAND FILE... [OPTION...]\n\n", to);
-        for (size_t i = 0; i < COUNT_OF(commands); i++)
+        for (size_t i = 0; commands[i]; i++)
             (void)fprintf(to, "  %-8s%-12s%s\n", commands[i]->name, commands[i]->usage,
                           commands[i]->summary);
         (void)fputs(

@@ -59,6 +59,12 @@ void clear_progress_bar(void)
     bar.is_drawn = false;
 }
 
+void yield_terminal(void)
+{
+    clear_progress_bar();
+    bar.is_wanted &= !isatty(STDOUT_FILENO);
+}
+
 static void draw(double fraction, double elapsed)
 {
     static const char full[] = "##############################";
@@ -84,7 +90,7 @@ static void update_bar(const char *stage, double fraction)
         bar.stage_began = now;
     }
 
-    /* At zero the work may be waiting for the user's typing, or printing to the same terminal. */
+    /* At zero the work may be waiting for the user's typing. */
     if (now >= bar.next_drawing && fraction > 0) {
         draw(fraction, now - bar.stage_began);
         bar.next_drawing = now + 0.1;

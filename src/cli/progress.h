@@ -12,6 +12,9 @@ void watch_progress(stria_options *options, bool is_quiet);
 /* From now on the bar shows this, and not the library's stages. */
 void set_overall_progress(const char *stage, double fraction);
 
+/* No bar from now on, if standard output is about to print on the same terminal. */
+void yield_terminal(void);
+
 /* Call it before printing anything. */
 void clear_progress_bar(void);
 

@@ -7,12 +7,13 @@
 
 const module_format *load_module_format(job *work, stria_format format)
 {
-    const bool is_mat = format == STRIA_FORMAT_MAT;
+    static const bool is_built[] = {STRIA_HAVE_HDF5, STRIA_HAVE_MATIO};
     static const char name[] = STRIA_IO_MODULE;
+    const bool is_mat = format == STRIA_FORMAT_MAT;
     char path[PATH_MAX];
     Dl_info self;
 
-    if (!(is_mat ? STRIA_HAVE_MATIO : STRIA_HAVE_HDF5)) {
+    if (!is_built[is_mat]) {
         record_failure(work, STRIA_UNSUPPORTED,
                        "this build of Stria has no %s, and so no %s files: use .npy, Matrix Market "
                        "or CSV",

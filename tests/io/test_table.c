@@ -32,16 +32,14 @@ static void every_way_of_saving_gives_the_same_matrix(void **state)
         "1.5, -2\n3 , 4\n",
         "1.5,\t-2\n3,\t4\n",
         "\"1.5\",\"-2\"\n'3','4'\n",
-        "\xef\xbb\xbf"
-        "1.5,-2\r\n3,4\r\n",
+        "\ufeff1.5,-2\r\n3,4\r\n",
         "1.5,-2\r3,4\r",
         "1.5,-2\r\r\n3,4\r\r\n\x1a",
         "\n\n1.5,-2\n\n3,4\n\n",
         "1.5,-2,,\n3,4,,\n,,,\n,,,\n",
         "# a\n% b\n! c\n// d\n1.5,-2 # e, f\n3,4 % g\n",
         "1.5 -2 ! one\n3 4\n",
-        "+1.5,\xe2\x88\x92"
-        "2\n3.,.4e1\n",
+        "+1.5,\u22122\n3.,.4e1\n",
         "0.15D1 -2d0\n3Q0 0.4E+01\n",
         "\xef\xbc\x91.5,\xc2\xa0-2\n3,4\n",
     };
@@ -77,6 +75,7 @@ static void what_is_skipped_is_said(void **state)
     reads_with_note("x,y\n1,2\n3,4\n", "1 2; 3 4", "line 1 (\"x,y\")");
     reads_with_note("Run 7 of 9\n\ncol 1,col 2\n1,2\n3,4\n", "1 2; 3 4", "2 lines");
     reads_with_note("Matrix 3\n1 2 3\n4 5 6\n", "1 2 3; 4 5 6", "Matrix 3");
+    reads_with_note("Test matrix 3\n1 2 3\n", "1 2 3", "Test matrix 3");
     reads_with_note("sep=;\n1;2\n3;4\n", "1 2; 3 4", "sep=;");
     reads_with_note("\"a, b\",1,2\nrow #2,3,4\n", "1 2; 3 4", "1 column of row labels");
     reads_with_note("day;x\n2024-01-31;1\n2024-02-01;2\n", "1; 2", "row labels");

@@ -146,7 +146,7 @@ static bool read_slabs(const mat *self, const window *w, bool is_random)
     const window across = along_lines(*w, STRIA_ORDER_COLUMNS);
     const encoding stored = encoding_of_class(self->chosen->class_type);
     const int parts = self->chosen->isComplex ? 2 : 1;
-    const int64_t column_bytes = w->block.rows * stored.size;
+    const int64_t column_bytes = larger(w->block.rows * stored.size, 1);
     const int64_t least = is_random ? 1 : (w->block.cols + MOST_SLABS - 1) / MOST_SLABS;
     const int64_t width = smaller(larger(SLAB_BYTES / parts / column_bytes, least), w->block.cols);
     unsigned char *buffer = allocate(w->work, parts * width * column_bytes);

@@ -17,13 +17,14 @@ typedef struct market {
 
 static bool wrong_field_count(const market *self, const char *how)
 {
-    static const char *const values[] = {"", "one value", "a real and an imaginary part"};
     const market_header *header = &self->header;
+    const char *value = header->parts == 2 ? "a real and an imaginary part" : "one value";
     const char *indices = header->is_vector ? "an index" : "a row, a column";
 
     return malformed_at(self->work, self->text.number, "too %s fields: an entry is %s%s%s", how,
                         header->is_coordinate ? indices : "",
-                        header->is_coordinate && header->parts ? ", " : "", values[header->parts]);
+                        header->is_coordinate && header->parts ? ", " : "",
+                        header->parts ? value : "");
 }
 
 static bool take_number(const market *self, slice *line, double *value)

@@ -95,9 +95,9 @@ static extreme measure_extreme(slice text)
     const char *leading = text.first;
     int64_t exponent = 0;
 
-    while (leading < end && (*leading == '0' || *leading == '.'))
+    while (leading < text.end && (*leading == '0' || *leading == '.'))
         leading++;
-    if (leading == end)
+    if (leading >= end)
         return (extreme){NULL, 0};
     if (end + 1 < text.end && is_among(*end, "eE")) {
         const bool is_negative = end[1] == '-';

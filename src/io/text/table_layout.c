@@ -109,7 +109,7 @@ static bool is_title(profile line, profile model)
     if (line.numbers == 0) /* but not a labelled row of missing values */
         return !(is_as_wide && line.faulty > 0 && line.leading + line.faulty == line.cells);
     if (line.labels > line.numbers && line.labels > model.labels)
-        return !is_as_wide || !line.is_clean;
+        return !is_as_wide || !line.is_clean || (line.delimiter == ' ' && model.labels == 0);
     return !is_as_wide && model.labels == 0 && line.numbers < model.numbers;
 }
 
