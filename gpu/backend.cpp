@@ -249,7 +249,7 @@ void start(state &gpu, const char *version, int ordinal)
 {
     gpu.ops = &table;
     gpu.device = STRIA_DEVICE_GPU;
-    gpu.row_major_from = tuning::knob("K_TRANSPOSE", tuning::row_major_from);
+    gpu.row_major_from = tuning::row_major_from;
     gpu.ordinal = ordinal;
     if (std::strcmp(version, STRIA_VERSION) != 0)
         backend_fail(&gpu, STRIA_DEVICE_ERROR, "the GPU module is version %s, the library %s",

@@ -93,7 +93,7 @@ bool is_aligned(view a)
 
 bool is_worth_realigning(view a, view b, view c)
 {
-    return c.type == STRIA_DOUBLE && least(c.rows, c.cols) >= tuning::knob("K_REALIGN", tuning::realigned_rows) &&
+    return c.type == STRIA_DOUBLE && least(c.rows, c.cols) >= tuning::realigned_rows &&
            !(is_aligned(a) && is_aligned(b) && is_aligned(c));
 }
 

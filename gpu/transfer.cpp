@@ -136,7 +136,7 @@ size_t thread_count(int64_t bytes)
     cpu_set_t usable;
     const int cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
 
-    return least(least(cores, tuning::knob("K_THREADS", tuning::relay_threads)), bytes / (2 * tuning::relay_bytes));
+    return least(least(cores, tuning::relay_threads), bytes / (2 * tuning::relay_bytes));
 }
 
 // Pinned memory may be scarce. Fewer relays than asked for only slow the transfer.

@@ -19,14 +19,13 @@ inline int64_t knob(const char *name, int64_t otherwise)
 inline int64_t stripe_width(view remaining, product_kind kind)
 {
     const int64_t size = least(remaining.rows, remaining.cols) * (is_complex(remaining.type) ? 2 : 1);
-    (void)kind;
-    if (size >= knob("K_2048", 40000))
+    if (size >= (kind == PRODUCT_SPLIT ? knob("K_S2048", 40000) : knob("K_2048", 20000)))
         return 2048;
-    if (size >= knob("K_1024", 20000))
+    if (size >= (kind == PRODUCT_SPLIT ? knob("K_S1024", 20000) : knob("K_1024", 10000)))
         return 1024;
     if (size >= knob("K_512", 8192))
         return 512;
-    if (size >= knob("K_256", 3072))
+    if (size >= knob("K_256", 2048))
         return 256;
     return knob("K_LAST", 128);
 }
@@ -41,15 +40,18 @@ constexpr int64_t realigned_rows = 3072;
 
 // Columns that one launch of the register kernel factors. Its own updates run on its few
 // multiprocessors, so the more that each thread holds, the sooner cuBLAS should take over.
-inline int64_t panel_width(stria_type type, int rows_per_thread)
+inline int64_t panel_width(stria_type type, int64_t rows, int rows_per_thread)
 {
     const int64_t load = rows_per_thread * static_cast<int64_t>(stria_type_size(type));
 
-    return load <= knob("K_LEAF128", 8) ? 128 : load <= knob("K_LEAF64", 32) ? 64 : 32;
+    return load <= knob("K_LEAF128", 8) || rows >= knob("K_TALL", 16385) ? 128 : load <= knob("K_LEAF64", 32) ? 64 : 32;
 }
 
 // Up to this many right-hand sides are solved one at a time, each in one pass over the triangle.
 constexpr int64_t single_vectors = 4;
+
+// Up to this many, for each multiprocessor, the kernel with the least latency takes them.
+constexpr int64_t few_sides_per_multiprocessor = 24;
 
 // A split product repays its conversions when every dimension has this size.
 constexpr int64_t split_rows = 512, split_depth = 256;

@@ -13,7 +13,6 @@
 
 #include "launch.cuh"
 #include "panel/exchange.cuh"
-#include "tuning.h"
 
 #include <algorithm>
 
@@ -392,7 +391,7 @@ template <class T, class Thread>
 void launch_in_registers(queue q, const register_job<T> &job, panel_shape shape)
 {
     const auto kernel = factor_in_registers<T, Thread>;
-    const panel_launch launch(kernel, greatest(sizeof(typename Thread::shared_memory), tuning::knob("K_SMEM", 0)), shape.blocks,
+    const panel_launch launch(kernel, sizeof(typename Thread::shared_memory), shape.blocks,
                               shape.cluster, stream_of(q));
 
     check(q.backend, cudaLaunchKernelEx(&launch.config, kernel, job), "the panel kernel");

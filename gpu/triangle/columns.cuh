@@ -1,4 +1,4 @@
-// A small triangle, and right-hand sides that are few or stored by columns.
+// A small triangle, and few right-hand sides, for which latency is all that counts.
 #pragma once
 
 #include "triangle/slab.cuh"
@@ -6,23 +6,21 @@
 namespace gpu::triangles
 {
 
-// A warp holds COLS right-hand sides in registers, while the block passes the triangle through shared memory a slab at a time.
-template <class T, int COLS>
+// A warp holds one right-hand side in registers, while the block passes the triangle through shared
+// memory a slab at a time.
+template <class T>
 __global__ void __launch_bounds__(THREADS, 2) solve_columns(system<T> sys)
 {
     using slab_type = slab<T, BANDS<T>>;
     __shared__ slab_type part;
-
-    const int64_t first = (int64_t{blockIdx.x} * WARPS + warp_id()) * COLS;
-    T x[BANDS<T>][COLS] = {};
+    const int64_t j = int64_t{blockIdx.x} * WARPS + warp_id();
+    T x[BANDS<T>] = {};
     T held[slab_type::PER_THREAD];
     const auto for_each_unknown = [&](auto visit) {
 #pragma unroll
         for (int r = 0; r < BANDS<T>; r++)
-#pragma unroll
-            for (int c = 0; c < COLS; c++)
-                if (r * WARP + lane_id() < sys.b.rows && first + c < sys.b.cols)
-                    visit(x[r][c], sys.b(r * WARP + lane_id(), first + c));
+            if (r * WARP + lane_id() < sys.b.rows && j < sys.b.cols)
+                visit(x[r], sys.b(r * WARP + lane_id(), j));
     };
 
     slab_type::fetch(sys, 0, 0, held);

@@ -1,4 +1,4 @@
-// A small triangle, and many right-hand sides that are stored by rows.
+// A small triangle and many right-hand sides.
 #pragma once
 
 #include "triangle/system.cuh"
@@ -9,10 +9,11 @@ namespace gpu::triangles
 // A warp owns a band of 16 rows, and each lane holds that band of COLS right-hand sides. In step s,
 // warp s finishes its band and shows it in shared memory; the warps below subtract its terms. Each
 // warp passes its own 16 x 16 tiles of the triangle through shared memory, one for each step.
-template <class T>
+template <class T, bool DOWN>
 struct row_solver {
     static constexpr int BAND = 16;
     static constexpr int WARPS = BANDS<T> * WARP / BAND;
+    static constexpr int THREADS = WARPS * WARP;
     static constexpr int COLS = sizeof(T) <= 8 ? 2 : 1;
     static constexpr int PER_LANE = BAND * BAND / WARP;
 
@@ -33,16 +34,67 @@ struct row_solver {
 
     static __device__ void fetch(const system<T> &sys, int s, T (&held)[PER_LANE])
     {
+        int first_row = warp_id() * BAND;
+        asm volatile("" : "+r"(first_row)); // as in move_band
         for_each_entry(sys.down, [&](int r, int i, int k) {
-            held[r] = sys.entry(warp_id() * BAND + i, s * BAND + k);
+            held[r] = sys.entry(first_row + i, s * BAND + k);
         });
     }
 
-    __device__ void store(const system<T> &sys, const T (&held)[PER_LANE])
+    __device__ void store(bool down, const T (&held)[PER_LANE])
     {
         __syncwarp(); // the last tile is finished with
-        for_each_entry(sys.down, [&](int r, int i, int k) { tile[warp_id()][k][i] = held[r]; });
+        for_each_entry(down, [&](int r, int i, int k) { tile[warp_id()][k][i] = held[r]; });
         __syncwarp();
+    }
+
+    // Moves this warp's band of right-hand sides between B and registers. Lanes take neighbouring
+    // columns, so a B that is stored by columns is turned round in the warp's tile.
+    template <bool STORE>
+    __device__ void move_band(const system<T> &sys, T (&x)[BAND][COLS])
+    {
+        int first_row = warp_id() * BAND;
+        asm volatile("" : "+r"(first_row)); // or the compiler keeps every address, and spills
+        const auto move = [](T &own, T &stored) { (STORE ? stored : own) = STORE ? own : stored; };
+        const auto move_entry = [&](T &own, int i, int j) {
+            const int64_t col = int64_t{blockIdx.x} * COLS * WARP + j;
+            if (first_row + i < sys.b.rows && col < sys.b.cols)
+                move(own, sys.b(first_row + i, col));
+        };
+
+        if constexpr (!DOWN) {
+#pragma unroll
+            for (int i = 0; i < BAND; i++)
+#pragma unroll
+                for (int c = 0; c < COLS; c++)
+                    move_entry(x[i][c], i, c * WARP + lane_id());
+        } else {
+            constexpr int PARTS_OF_BAND = COLS * WARP / BAND;
+            T held[PARTS_OF_BAND][PER_LANE] = {};
+            const auto move_part = [&](int part) {
+                for_each_entry(true, [&](int r, int i, int k) {
+                    move_entry(held[part][r], i, part * BAND + k);
+                });
+            };
+#pragma unroll
+            for (int part = 0; !STORE && part < PARTS_OF_BAND; part++)
+                move_part(part);
+#pragma unroll
+            for (int part = 0; part < PARTS_OF_BAND; part++) {
+                if (!STORE)
+                    store(true, held[part]);
+                __syncwarp();
+                if (lane_id() / BAND == part % 2)
+#pragma unroll
+                    for (int i = 0; i < BAND; i++)
+                        move(x[i][part / 2], tile[warp_id()][lane_id() % BAND][i]);
+                __syncwarp();
+                if (STORE) {
+                    for_each_entry(true, [&](int r, int i, int k) { held[part][r] = tile[warp_id()][k][i]; });
+                    move_part(part);
+                }
+            }
+        }
     }
 
     __device__ void finish_band(bool unit, int s, T (&x)[BAND][COLS])
@@ -76,33 +128,22 @@ struct row_solver {
     }
 };
 
-template <class T>
-__global__ void __launch_bounds__(row_solver<T>::WARPS *WARP, 2) solve_rows(system<T> sys)
+template <class T, bool DOWN>
+__global__ void __launch_bounds__(row_solver<T, DOWN>::THREADS, 2) solve_rows(system<T> sys)
 {
-    using solver_type = row_solver<T>;
+    using solver_type = row_solver<T, DOWN>;
     constexpr int BAND = solver_type::BAND;
     constexpr int COLS = solver_type::COLS;
     __shared__ solver_type solver;
     T x[BAND][COLS] = {};
     T held[solver_type::PER_LANE];
-    const auto for_each_unknown = [&](auto visit) {
-        int first_row = warp_id() * BAND;
-        asm volatile("" : "+r"(first_row)); // or the compiler keeps every address, and spills
-        const int64_t first_col = int64_t{blockIdx.x} * COLS * WARP + lane_id();
-#pragma unroll
-        for (int i = 0; i < BAND; i++)
-#pragma unroll
-            for (int c = 0; c < COLS; c++)
-                if (first_row + i < sys.b.rows && first_col + c * WARP < sys.b.cols)
-                    visit(x[i][c], (&sys.b(first_row + i, first_col))[c * WARP]);
-    };
 
+    solver.template move_band<false>(sys, x);
     solver_type::fetch(sys, 0, held);
-    for_each_unknown([](T &own, T &stored) { own = stored; });
 #pragma unroll 1
     for (int s = 0; s * BAND < sys.t.rows; s++) {
         if (s <= warp_id())
-            solver.store(sys, held);
+            solver.store(sys.down, held);
         if (s == warp_id())
             solver.finish_band(sys.unit, s, x);
         if (s < warp_id())
@@ -111,7 +152,7 @@ __global__ void __launch_bounds__(row_solver<T>::WARPS *WARP, 2) solve_rows(syst
         if (s < warp_id())
             solver.subtract_band(s, x);
     }
-    for_each_unknown([](T &own, T &stored) { stored = own; });
+    solver.template move_band<true>(sys, x);
 }
 
 } // namespace gpu::triangles

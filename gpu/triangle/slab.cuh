@@ -49,30 +49,26 @@ struct slab {
             pivot[threadIdx.x] = divisor<T>::of(entry[threadIdx.x][s * WARP + threadIdx.x]);
     }
 
-    // Lane l holds rows l, l + 32, ... of COLS right-hand sides. This finishes the 32 rows of band
-    // `s`, and subtracts their terms from the rows below.
-    template <bool UNIT, int COLS>
-    __device__ void substitute(int s, T (&x)[ROWS][COLS]) const
+    // Lane l holds rows l, l + 32, ... of a right-hand side. This finishes the 32 rows of band `s`,
+    // and subtracts their terms from the rows below.
+    template <bool UNIT>
+    __device__ void substitute(int s, T (&x)[ROWS]) const
     {
-#pragma unroll 4
+#pragma unroll 8
         for (int k = 0; k < WARP; k++) {
+            T solved = from_lane(x[s], k);
+            if (!UNIT)
+                solved = pivot[k].divide(solved);
+            if (!UNIT && lane_id() == k)
+                x[s] = solved;
 #pragma unroll
-            for (int c = 0; c < COLS; c++) {
-                T solved = from_lane(x[s][c], k);
-                if (!UNIT)
-                    solved = pivot[k].divide(solved);
-                if (!UNIT && lane_id() == k)
-                    x[s][c] = solved;
-#pragma unroll
-                for (int r = s; r < ROWS; r++)
-                    if (r > s || lane_id() > k)
-                        x[r][c] = minus_product(x[r][c], entry[k][r * WARP + lane_id()], solved);
-            }
+            for (int r = s; r < ROWS; r++)
+                if (r > s || lane_id() > k)
+                    x[r] = minus_product(x[r], entry[k][r * WARP + lane_id()], solved);
         }
     }
 
-    template <int COLS>
-    __device__ void substitute(bool unit, int s, T (&x)[ROWS][COLS]) const
+    __device__ void substitute(bool unit, int s, T (&x)[ROWS]) const
     {
         if (unit)
             substitute<true>(s, x);

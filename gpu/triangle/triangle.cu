@@ -40,18 +40,19 @@ void solve_one(queue q, triangle t, view b)
             as_lower<T>(t, b), unknowns, reinterpret_cast<unsigned *>(unknowns + b.rows));
 }
 
-template <class T, int COLS>
-void solve_many(queue q, triangle t, view b)
+template <class T>
+void solve_few(queue q, triangle t, view b)
 {
-    solve_columns<T, COLS>
-        <<<pieces(b.cols, WARPS * COLS), THREADS, 0, stream_of(q)>>>(as_lower<T>(t, b));
+    solve_columns<<<pieces(b.cols, WARPS), THREADS, 0, stream_of(q)>>>(as_lower<T>(t, b));
 }
 
-template <class T>
-void solve_many_by_rows(queue q, triangle t, view b)
+template <class T, bool DOWN>
+void solve_many(queue q, triangle t, view b)
 {
-    solve_rows<<<pieces(b.cols, row_solver<T>::COLS * WARP), row_solver<T>::WARPS * WARP, 0,
-                 stream_of(q)>>>(as_lower<T>(t, b));
+    using solver = row_solver<T, DOWN>;
+
+    solve_rows<T, DOWN><<<pieces(b.cols, solver::COLS * WARP), solver::THREADS, 0, stream_of(q)>>>(
+        as_lower<T>(t, b));
 }
 
 } // namespace
@@ -63,12 +64,12 @@ void solve_triangle(queue q, triangle t, view b)
         if (b.rows > BANDS<T> * WARP)
             for (int64_t j = 0; j < b.cols; j++)
                 solve_one<T>(q, t, column(b, j));
-        else if (b.cols <= WARPS * state_of(q.backend).multiprocessors)
-            solve_many<T, 1>(q, t, b);
+        else if (b.cols <= tuning::few_sides_per_multiprocessor * state_of(q.backend).multiprocessors)
+            solve_few<T>(q, t, b);
         else if (runs_down(b))
-            solve_many<T, 4>(q, t, b);
+            solve_many<T, true>(q, t, b);
         else
-            solve_many_by_rows<T>(q, t, b);
+            solve_many<T, false>(q, t, b);
     });
     check_launch(q, "a triangular solve");
 }

@@ -68,18 +68,18 @@ struct vector_solver {
 
     __device__ void solve_diagonal(const system<T> &sys, int64_t first, letter<T> *unknowns) const
     {
-        T x[ROWS][1];
+        T x[ROWS];
 
 #pragma unroll
         for (int s = 0; s < ROWS; s++)
-            x[s][0] = remainder[s * WARP + lane_id()];
+            x[s] = remainder[s * WARP + lane_id()];
 #pragma unroll
         for (int s = 0; s < ROWS; s++) {
             const int64_t i = first + s * WARP + lane_id();
             diagonal[s].substitute(sys.unit, s, x);
             if (i < sys.t.rows) {
-                unknowns[i].post(x[s][0], POSTED);
-                sys.b(i, 0) = x[s][0];
+                unknowns[i].post(x[s], POSTED);
+                sys.b(i, 0) = x[s];
             }
         }
     }

@@ -16,6 +16,9 @@
 #define MIXED_ROWS_CPU 3072
 #define MIXED_ROWS_PER_SIDE 256
 
+/* The first stripe has the width that suits a matrix this many times narrower. */
+#define FIRST_STRIPE_DIVISOR 4
+
 /* Out of core: panels are as wide as products need, within a share of the slab and of the matrix.
  */
 #define NARROWEST_PANEL 8

@@ -8,6 +8,7 @@
 
 #include "backend/queue.h"
 #include "core/context.h"
+#include "core/tuning.h"
 #include "lu/substitute.h"
 
 static span from(const lu_work *lu, int64_t row)
@@ -87,8 +88,11 @@ static span stripe_at(const lu_work *lu, backend *engine, int64_t begin, int64_t
 
     if (is_empty(remaining))
         return between(begin, begin);
-    if (!width)
-        width = engine->ops->stripe_width(engine, remaining, lu->products);
+    if (!width) { /* no update hides the first panel, so it is that of a smaller matrix */
+        const span part =
+            between(0, begin ? remaining.cols : pieces(remaining.cols, FIRST_STRIPE_DIVISOR));
+        width = engine->ops->stripe_width(engine, columns(remaining, part), lu->products);
+    }
     return between(begin, begin + least(width, least(remaining.rows, remaining.cols)));
 }
 

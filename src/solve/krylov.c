@@ -13,7 +13,13 @@
 
 #include <complex.h>
 
-enum { MOST_STEPS = 30, STEPS_BEFORE_JUDGING = 4 };
+enum { MOST_STEPS = 30 };
+
+/* The method stalls until it has met each direction that the factors have wrong, so it is not
+ * judged at once. A step costs some 300 / n of a factorization, and a tenth of one is worth
+ * risking. */
+enum { FEWEST_STEPS = 4, ROWS_PER_STEP = 3000 };
+
 enum { MINUS_ONE, LENGTH_RECIPROCAL, SCALAR_COUNT };
 
 typedef struct krylov {
@@ -68,14 +74,14 @@ static void set_scalar(const krylov *k, int which, double value)
     publish_mirror(k->system->q, mirror_column(k->scalars, which));
 }
 
-/* Fills column `step` of the basis. False if the new image adds nothing. */
+/* Fills column `step` of the basis from `lead`. False if the new image adds nothing. */
 static bool extend_basis(const krylov *k, const linear_operator *op, view basis, int64_t step,
-                         view residual)
+                         view lead)
 {
     const queue q = k->system->q;
     const view v = column(basis, step);
 
-    apply_inverse(op, residual, lower_half(k, v));
+    apply_inverse(op, lead, lower_half(k, v));
     set_zero(q, upper_half(k, v));
     subtract_image(op, lower_half(k, v), upper_half(k, v));
     project_out(k, columns(basis, between(0, step)), v);
@@ -89,9 +95,9 @@ static bool extend_basis(const krylov *k, const linear_operator *op, view basis,
 }
 
 /* Whether the rate so far, even if it doubled, would miss the reduction in the steps allowed. */
-static bool is_out_of_reach(double so_far, int64_t steps, double reduction)
+static bool is_out_of_reach(int64_t n, double so_far, int64_t steps, double reduction)
 {
-    return steps >= STEPS_BEFORE_JUDGING &&
+    return steps >= greatest(FEWEST_STEPS, n / ROWS_PER_STEP) &&
            !(pow(so_far, 2.0 * MOST_STEPS / (double)steps) <= reduction);
 }
 
@@ -119,10 +125,17 @@ int64_t solve_by_krylov(const linear_operator *op, view r, view z, double reduct
     set_zero(s->q, lower_half(&k, state));
 
     const double start = length_of(&k, state);
-    while (so_far > reduction && steps < MOST_STEPS && !is_out_of_reach(so_far, steps, reduction) &&
-           extend_basis(&k, op, room, steps, upper_half(&k, state))) {
-        project_out(&k, column(room, steps++), state);
+    view lead = state;
+    while (so_far > reduction && steps < MOST_STEPS &&
+           !is_out_of_reach(n, so_far, steps, reduction) &&
+           extend_basis(&k, op, room, steps, upper_half(&k, lead))) {
+        const view newest = column(room, steps++);
+        const double before = so_far;
+
+        project_out(&k, newest, state);
         so_far = length_of(&k, state) / start;
+        /* A residual that hardly moved would give the same direction again. */
+        lead = so_far < 0.9 * before ? state : newest;
     }
     copy(s->q, lower_half(&k, state), z);
     *reached = so_far <= sqrt(reduction); /* or at least, another round would get there */
