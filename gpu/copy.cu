@@ -35,7 +35,8 @@ __device__ void for_each_in_tile(bool down, int64_t rows_left, int64_t cols_left
 
 // A block takes a 32 x 32 tile through shared memory, so that both sides move whole lines.
 template <class From, class To>
-__global__ void __launch_bounds__(THREADS) copy_tiles(matrix<From> from, matrix<To> to, copy_job job)
+__global__ void __launch_bounds__(THREADS)
+    copy_tiles(matrix<From> from, matrix<To> to, copy_job job)
 {
     using wide = std::conditional_t<PARTS<From> * PARTS<To> == 1, double, complex<double>>;
     __shared__ From tile[TILE][TILE + 1];
@@ -87,9 +88,11 @@ __global__ void __launch_bounds__(THREADS) transpose_tiles(matrix<T> a)
     if (blockIdx.x < blockIdx.y)
         return;
     for_each_element([&](int side, int r, int, int, T &stored) { held[side][r] = stored; });
-    for_each_element([&](int side, int r, int i, int j, T &) { tiles[side][j][i] = held[side][r]; });
+    for_each_element(
+        [&](int side, int r, int i, int j, T &) { tiles[side][j][i] = held[side][r]; });
     __syncthreads();
-    for_each_element([&](int side, int, int i, int j, T &stored) { stored = tiles[1 - side][i][j]; });
+    for_each_element(
+        [&](int side, int, int i, int j, T &stored) { stored = tiles[1 - side][i][j]; });
 }
 
 // A thread takes an element, with the lanes down the columns.
@@ -150,9 +153,8 @@ void fill(queue q, view a, double on_diagonal)
     if (a.type == STRIA_INT64)
         fill_as(q, a, static_cast<int64_t>(on_diagonal));
     else
-        with_type(a.type, [&](auto zero) {
-            fill_as(q, a, from_parts<decltype(zero)>(on_diagonal, 0));
-        });
+        with_type(a.type,
+                  [&](auto zero) { fill_as(q, a, from_parts<decltype(zero)>(on_diagonal, 0)); });
 }
 
 } // namespace gpu

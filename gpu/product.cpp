@@ -63,8 +63,8 @@ cublasStatus_t multiply(cublasHandle_t blas, Gemm gemm, Gemv gemv, T minus_one, 
     if (c.cols == 1)
         return gemv(blas, left.op, left.stored.rows, left.stored.cols, &minus_one, a_data, left.ld,
                     b_data, step_of(b), &one, c_data, step_of(c));
-    return gemm(blas, left.op, right.op, c.rows, c.cols, a.cols, &minus_one, a_data, left.ld, b_data,
-                right.ld, &one, c_data, leading_dimension(c));
+    return gemm(blas, left.op, right.op, c.rows, c.cols, a.cols, &minus_one, a_data, left.ld,
+                b_data, right.ld, &one, c_data, leading_dimension(c));
 }
 
 cublasStatus_t multiply_exactly(cublasHandle_t blas, view a, view b, view c)
@@ -110,8 +110,8 @@ void multiply_realigned(queue q, cublasHandle_t blas, view a, view b, view c)
     const int64_t a_ld = pieces(a.rows, 16) * 16;
     const int64_t b_ld = pieces(b.rows, 16) * 16;
     const copy_mode plain{};
-    auto *room = static_cast<double *>(reserve_scratch(
-        q, SCRATCH_OPERANDS, (a_ld * a.cols + b_ld * b.cols) * element_size(c)));
+    auto *room = static_cast<double *>(
+        reserve_scratch(q, SCRATCH_OPERANDS, (a_ld * a.cols + b_ld * b.cols) * element_size(c)));
 
     if (room == nullptr)
         return;
@@ -139,17 +139,17 @@ cublasStatus_t multiply_halves(cublasHandle_t blas, const split_product &halves,
 
     (void)cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE);
     const cublasStatus_t status = cublasGemmEx_64(
-        blas, CUBLAS_OP_N, CUBLAS_OP_N, parts * c.rows, c.cols, halves.depth, halves.alpha, halves.a,
-        CUDA_R_16F, halves.a_ld, halves.b, CUDA_R_16F, halves.b_ld, halves.beta, c.data, CUDA_R_32F,
-        parts * leading_dimension(c), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+        blas, CUBLAS_OP_N, CUBLAS_OP_N, parts * c.rows, c.cols, halves.depth, halves.alpha,
+        halves.a, CUDA_R_16F, halves.a_ld, halves.b, CUDA_R_16F, halves.b_ld, halves.beta, c.data,
+        CUDA_R_32F, parts * leading_dimension(c), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
     (void)cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_HOST);
     return status;
 }
 
 bool is_worth_splitting(view a, view c)
 {
-    return is_single(c.type) && least(c.rows, c.cols) >= tuning::knob("K_SPLIT_ROWS", tuning::split_rows) &&
-           a.cols >= tuning::knob("K_SPLIT_DEPTH", tuning::split_depth);
+    return is_single(c.type) && least(c.rows, c.cols) >= tuning::split_rows &&
+           a.cols >= tuning::split_depth;
 }
 
 } // namespace

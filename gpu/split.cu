@@ -59,9 +59,8 @@ __global__ void __launch_bounds__(THREADS) find_largest(matrix<T> a, unsigned *l
 {
     unsigned own = 0;
 
-    for_each_element(a, [&](int64_t, int64_t, T x) {
-        own = max(own, __float_as_uint(largest_part(x)));
-    });
+    for_each_element(
+        a, [&](int64_t, int64_t, T x) { own = max(own, __float_as_uint(largest_part(x))); });
     own = warp_max(own);
     if (lane_id() == 0 && own > *static_cast<volatile unsigned *>(largest))
         atomicMax(largest, own);

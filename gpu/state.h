@@ -72,7 +72,8 @@ inline bool check(backend *self, cudaError_t error, const char *what)
     if (error == cudaSuccess)
         return true;
     (void)cudaGetLastError(); // or the next launch would report it again
-    backend_fail(self, error == cudaErrorMemoryAllocation ? STRIA_OUT_OF_MEMORY : STRIA_DEVICE_ERROR,
+    backend_fail(self,
+                 error == cudaErrorMemoryAllocation ? STRIA_OUT_OF_MEMORY : STRIA_DEVICE_ERROR,
                  "GPU error in %s: %s", what, cudaGetErrorString(error));
     return false;
 }
@@ -81,7 +82,8 @@ inline bool check(backend *self, cublasStatus_t error, const char *what)
 {
     if (error == CUBLAS_STATUS_SUCCESS)
         return true;
-    backend_fail(self, error == CUBLAS_STATUS_ALLOC_FAILED ? STRIA_OUT_OF_MEMORY : STRIA_DEVICE_ERROR,
+    backend_fail(self,
+                 error == CUBLAS_STATUS_ALLOC_FAILED ? STRIA_OUT_OF_MEMORY : STRIA_DEVICE_ERROR,
                  "cuBLAS error in %s: %s", what, cublasGetStatusString(error));
     return false;
 }

@@ -135,7 +135,8 @@ void swap_as(queue q, view a, swap_job job)
 
     // Few columns are spread thinly, so that every multiprocessor has some.
     job.log_width = least(widest, greatest(narrowest, ceiling_log2(a.cols / multiprocessors)));
-    const int64_t blocks = least(pieces(a.cols, 1 << job.log_width), tuning::knob("K_SWAP_BLOCKS", 8) * multiprocessors);
+    const int64_t blocks = least(pieces(a.cols, 1 << job.log_width),
+                                 tuning::swap_blocks_per_multiprocessor * multiprocessors);
     permute_rows<<<blocks, THREADS, 0, stream_of(q)>>>(matrix<Word>(a), job);
     check_launch(q, "row exchanges");
 }

@@ -32,7 +32,8 @@ class grid_exchange
     __device__ void open() {}
 
     template <int LIVE>
-    __device__ const offer<T, WIDTH> &trade(const offer<T, WIDTH> &own, unsigned step, void *post_office)
+    __device__ const offer<T, WIDTH> &trade(const offer<T, WIDTH> &own, unsigned step,
+                                            void *post_office)
     {
         mailbox *boxes = static_cast<mailbox *>(post_office) + step % 2 * gridDim.x;
         const uint32_t tag = step + 1;
@@ -97,9 +98,10 @@ class cluster_exchange
     {
 #if __CUDA_ARCH__ >= 900
         if (threadIdx.x < 2)
-            asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;"
-                         "fence.mbarrier_init.release.cluster;" ::"r"(address(&arrivals[threadIdx.x]))
-                         : "memory");
+            asm volatile(
+                "mbarrier.init.shared::cta.b64 [%0], 1;"
+                "fence.mbarrier_init.release.cluster;" ::"r"(address(&arrivals[threadIdx.x]))
+                : "memory");
         synchronize();
 #endif
     }

@@ -18,7 +18,7 @@ std::optional<panel_shape> shape_for(const state &gpu, view a)
 {
     const int most_rows = a.type == STRIA_FLOAT ? 8 : 4;
     const bool cluster = !gpu.portable && gpu.cluster_blocks > 0;
-    const int64_t few_blocks = cluster ? tuning::knob("K_CLUSTER", gpu.cluster_blocks) : LARGEST_CLUSTER;
+    const int64_t few_blocks = cluster ? gpu.cluster_blocks : LARGEST_CLUSTER;
 
     for (int rows = 1; rows <= most_rows; rows *= 2) {
         const int64_t blocks = pieces(a.rows, int64_t{rows} * PANEL_THREADS);
@@ -69,7 +69,7 @@ int64_t panel_width(backend *self, view panel)
 {
     const std::optional<panel_shape> shape = shape_for(state_of(self), panel);
 
-    return shape ? tuning::panel_width(panel.type, panel.rows, shape->rows_per_thread) : WIDEST_TALL_PANEL;
+    return shape ? tuning::panel_width(panel, shape->rows_per_thread) : WIDEST_TALL_PANEL;
 }
 
 } // namespace gpu

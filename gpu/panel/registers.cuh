@@ -233,7 +233,8 @@ class panel_thread
         __syncthreads();
 
         // Every block has all of U12, so they share the work of keeping it.
-        for (int c = WIDTH + blockIdx.x * STEP + threadIdx.x / WIDTH; c < cols; c += gridDim.x * STEP)
+        for (int c = WIDTH + blockIdx.x * STEP + threadIdx.x / WIDTH; c < cols;
+             c += gridDim.x * STEP)
             upper(begin + k, begin + c) = shared.top[c][k];
     }
 
@@ -367,7 +368,8 @@ class panel_launch
     template <class Kernel>
     panel_launch(Kernel kernel, size_t shared_bytes, int blocks, bool cluster, cudaStream_t stream)
     {
-        attribute.id = cluster ? cudaLaunchAttributeClusterDimension : cudaLaunchAttributeCooperative;
+        attribute.id =
+            cluster ? cudaLaunchAttributeClusterDimension : cudaLaunchAttributeCooperative;
         if (cluster)
             attribute.val.clusterDim = {static_cast<unsigned>(blocks), 1, 1};
         else
@@ -375,7 +377,8 @@ class panel_launch
         config = {dim3(blocks), dim3(PANEL_THREADS), shared_bytes, stream, &attribute, 1};
 
         // A failure here shows as a failure of the launch.
-        (void)cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
+        (void)cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                   shared_bytes);
         if (cluster)
             (void)cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
     }
@@ -414,7 +417,8 @@ void factor_as(queue q, const panel_job &job, panel_shape shape)
         job.offset,
         job.zero_pivot,
         job.pivoting,
-        static_cast<T *>(reserve_scratch(q, SCRATCH_UPPER, WIDEST_PANEL * WIDEST_PANEL * sizeof(T))),
+        static_cast<T *>(
+            reserve_scratch(q, SCRATCH_UPPER, WIDEST_PANEL * WIDEST_PANEL * sizeof(T))),
         shape.cluster ? nullptr
                       : zeroed_scratch(q, SCRATCH_MAILBOX, 2 * shape.blocks * sizeof(mailbox))};
 

@@ -18,7 +18,8 @@ int largest_cluster()
 {
     using thread = panel_thread_of<double, 4, cluster_exchange>;
     const auto kernel = factor_in_registers<double, thread>;
-    const panel_launch launch(kernel, sizeof(thread::shared_memory), LARGEST_CLUSTER, true, nullptr);
+    const panel_launch launch(kernel, sizeof(thread::shared_memory), LARGEST_CLUSTER, true,
+                              nullptr);
     cudaFuncAttributes compiled{};
     int blocks = 0;
 

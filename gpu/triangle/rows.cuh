@@ -90,7 +90,8 @@ struct row_solver {
                         move(x[i][part / 2], tile[warp_id()][lane_id() % BAND][i]);
                 __syncwarp();
                 if (STORE) {
-                    for_each_entry(true, [&](int r, int i, int k) { held[part][r] = tile[warp_id()][k][i]; });
+                    for_each_entry(
+                        true, [&](int r, int i, int k) { held[part][r] = tile[warp_id()][k][i]; });
                     move_part(part);
                 }
             }

@@ -32,8 +32,8 @@ triangles::system<T> as_lower(triangle t, view b)
 template <class T>
 void solve_one(queue q, triangle t, view b)
 {
-    auto *unknowns =
-        static_cast<letter<T> *>(zeroed_scratch(q, SCRATCH_MAILBOX, (b.rows + 1) * sizeof(letter<T>)));
+    auto *unknowns = static_cast<letter<T> *>(
+        zeroed_scratch(q, SCRATCH_MAILBOX, (b.rows + 1) * sizeof(letter<T>)));
 
     if (unknowns != nullptr)
         solve_vector<<<pieces(b.rows, vector_solver<T>::SIZE), THREADS, 0, stream_of(q)>>>(
@@ -64,7 +64,8 @@ void solve_triangle(queue q, triangle t, view b)
         if (b.rows > BANDS<T> * WARP)
             for (int64_t j = 0; j < b.cols; j++)
                 solve_one<T>(q, t, column(b, j));
-        else if (b.cols <= tuning::few_sides_per_multiprocessor * state_of(q.backend).multiprocessors)
+        else if (b.cols <=
+                 tuning::few_sides_per_multiprocessor * state_of(q.backend).multiprocessors)
             solve_few<T>(q, t, b);
         else if (runs_down(b))
             solve_many<T, true>(q, t, b);

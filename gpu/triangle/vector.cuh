@@ -12,6 +12,8 @@ namespace gpu::triangles
 // result. Blocks take their rows by ticket, so those that one waits for have always started.
 template <class T>
 struct vector_solver {
+    using wide = std::conditional_t<PARTS<T> == 1, double, complex<double>>;
+
     static constexpr int ROWS = BANDS<T> / 2;
     static constexpr int SIZE = ROWS * WARP;
     static constexpr int SHARERS = THREADS / SIZE; // neighbouring lanes that share a row
@@ -34,15 +36,19 @@ struct vector_solver {
     }
 
     // remainder <- b - (the tiles left of the diagonal) x
+    //
+    // The tiles' terms are added up in double. A long sum of floats would round anew for each b,
+    // and that noise, unlike the fixed error of the factors, is beyond a Krylov method's reach.
     __device__ void subtract_known(const system<T> &sys, int64_t first, const letter<T> *unknowns)
     {
         const int share = threadIdx.x % SHARERS;
         const int64_t i = min(first + threadIdx.x / SHARERS, sys.t.rows - 1);
-        T sum[2] = {share == 0 ? sys.b(i, 0) : T{}, T{}};
+        wide total = convert<wide>(share == 0 ? sys.b(i, 0) : T{});
 
         for (int64_t j = 0; j < first; j += SIZE) {
             T *x = known[j / SIZE % 2];
             T tile[PER_THREAD];
+            T sum[2] = {};
 #pragma unroll
             for (int r = 0; r < PER_THREAD; r++)
                 tile[r] = sys.t(i, j + share + r * SHARERS);
@@ -57,13 +63,12 @@ struct vector_solver {
 #pragma unroll
             for (int r = 0; r < PER_THREAD; r++)
                 sum[r % 2] = minus_product(sum[r % 2], tile[r], x[share + r * SHARERS]);
+            total = total + convert<wide>(sum[0] + sum[1]);
         }
-
-        T total = sum[0] + sum[1];
         for (int distance = 1; distance < SHARERS; distance *= 2)
             total = total + from_lane(total, lane_id() ^ distance);
         if (share == 0)
-            remainder[threadIdx.x / SHARERS] = total;
+            remainder[threadIdx.x / SHARERS] = convert<T>(total);
     }
 
     __device__ void solve_diagonal(const system<T> &sys, int64_t first, letter<T> *unknowns) const

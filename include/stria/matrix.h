@@ -62,19 +62,19 @@ static inline stria_matrix stria_view(const void *data, stria_type type, int64_t
 #ifdef __cplusplus
 #include <complex>
 extern "C++" {
-constexpr stria_type stria_type_of(const float *)
+constexpr stria_type stria_type_of(const float * /*data*/)
 {
     return STRIA_FLOAT;
 }
-constexpr stria_type stria_type_of(const double *)
+constexpr stria_type stria_type_of(const double * /*data*/)
 {
     return STRIA_DOUBLE;
 }
-constexpr stria_type stria_type_of(const std::complex<float> *)
+constexpr stria_type stria_type_of(const std::complex<float> * /*data*/)
 {
     return STRIA_COMPLEX_FLOAT;
 }
-constexpr stria_type stria_type_of(const std::complex<double> *)
+constexpr stria_type stria_type_of(const std::complex<double> * /*data*/)
 {
     return STRIA_COMPLEX_DOUBLE;
 }
