@@ -7,13 +7,15 @@ add_executable(stria-bench
     cpu_machine.c
     dense.c
     families/factor.c
+    families/out_of_core.c
     families/solve.c
     families/substitute.c
+    host_entries.c
     main.c
     output.c
     timing.c)
 target_include_directories(stria-bench PRIVATE .)
-target_link_libraries(stria-bench PRIVATE stria PkgConfig::BENCH_PEERS m)
+target_link_libraries(stria-bench PRIVATE stria PkgConfig::BENCH_PEERS Threads::Threads m)
 
 if(STRIA_HAVE_CUDA)
     # The tests of very large matrices make their input in the same way.
@@ -22,10 +24,10 @@ if(STRIA_HAVE_CUDA)
     target_link_libraries(stria_gpu_entries PUBLIC CUDA::cudart_static)
 
     target_sources(stria-bench PRIVATE gpu_machine.c)
-    target_link_libraries(stria-bench PRIVATE stria_gpu_entries CUDA::cusolver)
+    target_link_libraries(stria-bench PRIVATE stria_gpu_entries CUDA::cublas CUDA::cusolver)
     target_compile_definitions(stria-bench PRIVATE STRIA_BENCH_GPU)
 endif()
 
 add_test(NAME bench.cpu COMMAND stria-bench lu/cpu/s/33 lu-row/cpu/z/70 nopivot/cpu/d/65
-         getrs/cpu/c/90 checked/cpu/d/50 mixed/cpu/z/80 host/cpu/d/40
+         getrs/cpu/c/90 checked/cpu/d/50 mixed/cpu/z/80 host/cpu/d/40 ooc/cpu/z/700
          --pad 3 --repeats 1 --profile)

@@ -53,6 +53,7 @@ typedef struct family {
 
 extern const family lu_family, lu_row_family, nopivot_family, getrs_family;
 extern const family checked_family, mixed_family, host_family;
+extern const family ooc_family, ooc_disk_family, ooc_pageable_family;
 
 /* Every family, ending with NULL. */
 extern const family *const families[];
@@ -70,6 +71,12 @@ typedef struct timed_work {
 /* The median time of `repeats` runs, or NaN if one fails. Zero repeats are at least three, and as
  * many more as fit in a tenth of a second. The caller warms up. */
 double median_seconds(const machine *on, timed_work work, int64_t repeats);
+
+/* Seconds on a steady clock. */
+double now(void);
+
+/* Adds a line to the note. */
+void add_note(result *r, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 void print_result(const bench_case *c, const result *r);
 

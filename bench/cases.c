@@ -6,8 +6,10 @@
 
 enum { LARGEST_N = 1 << 24 };
 
-const family *const families[] = {&lu_family,      &lu_row_family, &nopivot_family, &getrs_family,
-                                  &checked_family, &mixed_family,  &host_family,    NULL};
+const family *const families[] = {
+    &lu_family,    &lu_row_family, &nopivot_family,  &getrs_family, &checked_family,
+    &mixed_family, &host_family,   &ooc_disk_family, &ooc_family,   &ooc_pageable_family,
+    NULL};
 
 /* Steps over `word` and the slash after it, if they come next. */
 static bool take(const char **text, const char *word)
@@ -33,8 +35,9 @@ bool parse_case(const char *name, bench_case *c)
     while (*f && !take(&name, (*f)->name))
         f++;
     c->family = *f;
-    c->device = take(&name, "gpu") ? STRIA_DEVICE_GPU : STRIA_DEVICE_CPU;
-    if (!*f || (c->device == STRIA_DEVICE_CPU && !take(&name, "cpu")))
+    c->device = take(&name, "cpu") ? STRIA_DEVICE_CPU : STRIA_DEVICE_GPU;
+    /* A family whose name has two parts is on the GPU unless it says otherwise. */
+    if (!*f || (c->device == STRIA_DEVICE_GPU && !take(&name, "gpu") && !strchr((*f)->name, '/')))
         return false;
 
     c->type = STRIA_FLOAT;

@@ -19,11 +19,10 @@ static bool set_options(dense_problem *p, stria_precision precision, bool condit
     return succeeded(p, stria_set_options(p->c->context, &options));
 }
 
-bool open_problem(dense_problem *p, const bench_case *c, result *out, bool pivoting)
+bool open_sides(dense_problem *p, const bench_case *c, result *out, bool pivoting)
 {
     const machine *on = c->machine;
     const int64_t n = c->n;
-    const int64_t ld = n + c->settings->padding;
     const int64_t size = (int64_t)stria_type_size(c->type);
     dense_system *s = &p->system;
 
@@ -31,16 +30,28 @@ bool open_problem(dense_problem *p, const bench_case *c, result *out, bool pivot
                          .out = out,
                          .a_entries = {c->type, 1, pivoting ? 0 : (double)n},
                          .b_entries = {c->type, 2, 0}};
-    s->a = stria_view(on->allocate(ld * n * size), c->type, n, n, 1, ld);
     s->b = stria_view(on->allocate(n * size), c->type, n, 1, 1, n);
     s->x = stria_view(on->allocate(n * size), c->type, n, 1, 1, n);
     s->pivots = on->allocate((2 * n + 1) * (int64_t)sizeof *s->pivots);
     s->pivoting = pivoting;
     out->flops = (has_two_parts(c->type) ? 4 : 1) * 2.0 / 3 * pow((double)n, 3);
-    if (s->a.data && s->b.data && s->x.data && s->pivots)
+    if (s->b.data && s->x.data && s->pivots)
         return set_options(p, STRIA_PRECISION_AUTO, true, false);
-    (void)snprintf(out->note, sizeof out->note, "the matrix does not fit in memory");
+    add_note(out, "the right-hand side does not fit in memory");
     return false;
+}
+
+bool open_problem(dense_problem *p, const bench_case *c, result *out, bool pivoting)
+{
+    const int64_t ld = c->n + c->settings->padding;
+
+    if (!open_sides(p, c, out, pivoting))
+        return false;
+    p->system.a = stria_view(c->machine->allocate(ld * c->n * (int64_t)stria_type_size(c->type)),
+                             c->type, c->n, c->n, 1, ld);
+    if (!p->system.a.data)
+        add_note(out, "the matrix does not fit in memory");
+    return p->system.a.data != NULL;
 }
 
 void close_problem(dense_problem *p)
@@ -144,6 +155,13 @@ static double error_limit(const bench_case *c)
     return (30 + (double)c->n / 16) * (has_float_parts(c->type) ? 0x1p-24 : 0x1p-53);
 }
 
+measurement judge_answer(const dense_problem *p, const char *name, double seconds)
+{
+    const double error = backward_error(p);
+
+    return (measurement){name, seconds, error, error < error_limit(p->c)};
+}
+
 static bool run_once(dense_problem *p, dense_side side)
 {
     return !isnan(median_seconds(p->c->machine, (timed_work){side.prepare, side.run, p}, 1));
@@ -153,13 +171,12 @@ static measurement measure(dense_problem *p, dense_side side, const char *name)
 {
     const int64_t asked = p->c->settings->repeats;
     const int64_t repeats = !asked && (side.once || p->c->n >= LONG_RUN_SIZE) ? 1 : asked;
-    measurement m = {.name = name, .error = NAN};
+    const double seconds =
+        median_seconds(p->c->machine, (timed_work){side.prepare, side.run, p}, repeats);
 
-    m.seconds = median_seconds(p->c->machine, (timed_work){side.prepare, side.run, p}, repeats);
-    if (!isnan(m.seconds) && (!side.finish || side.finish(p)))
-        m.error = backward_error(p);
-    m.correct = m.error < error_limit(p->c);
-    return m;
+    if (!isnan(seconds) && (!side.finish || side.finish(p)))
+        return judge_answer(p, name, seconds);
+    return (measurement){.name = name, .seconds = seconds, .error = NAN};
 }
 
 void measure_ours(dense_problem *p, dense_side side, stria_precision precision, bool condition)

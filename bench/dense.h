@@ -26,6 +26,12 @@ typedef struct dense_side {
 bool open_problem(dense_problem *p, const bench_case *c, result *out, bool pivoting);
 void close_problem(dense_problem *p);
 
+/* The same with no memory for A. */
+bool open_sides(dense_problem *p, const bench_case *c, result *out, bool pivoting);
+
+/* A measurement with the backward error of the present x. */
+measurement judge_answer(const dense_problem *p, const char *name, double seconds);
+
 /* Writes b and x = b; the second writes A too. */
 void generate_right_side(void *problem);
 void generate_system(void *problem);

@@ -1,6 +1,7 @@
 /* GPU memory, and cuSOLVER as the peer. Everything is on the default stream. */
 #include "machine.h"
 
+#include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>
 #include <stdio.h>
@@ -9,6 +10,7 @@
 static struct {
     cusolverDnHandle_t handle;
     cusolverDnParams_t params;
+    cublasHandle_t blas;
     void *device, *host; /* workspace */
     size_t device_bytes, host_bytes;
 } peer;
@@ -107,6 +109,35 @@ static cudaDataType data_type(const dense_system *s)
                                          [STRIA_COMPLEX_FLOAT] = CUDA_C_32F,
                                          [STRIA_COMPLEX_DOUBLE] = CUDA_C_64F};
     return types[s->a.type];
+}
+
+static bool pin(void *host, int64_t bytes)
+{
+    return cudaHostRegister(host, (size_t)bytes, cudaHostRegisterDefault) == cudaSuccess;
+}
+
+static void unpin(void *host)
+{
+    check(cudaHostUnregister(host));
+}
+
+static bool subtract_product(stria_matrix c_a_b)
+{
+    static const float narrow[2][2] = {{-1, 0}, {1, 0}};
+    static const double wide[2][2] = {{-1, 0}, {1, 0}};
+    const bool single = has_float_parts(c_a_b.type);
+    const cudaDataType type = data_type(&(dense_system){.a = c_a_b});
+    const int m = (int)c_a_b.rows;
+    const int k = (int)(c_a_b.cols - m) / 2;
+    const size_t column_bytes = (size_t)m * stria_type_size(c_a_b.type);
+    const char *a = (const char *)c_a_b.data + (size_t)m * column_bytes;
+    const void *alpha = single ? (const void *)narrow[0] : wide[0];
+    const void *beta = single ? (const void *)narrow[1] : wide[1];
+
+    return (peer.blas || !cublasCreate(&peer.blas)) &&
+           !cublasGemmEx(peer.blas, CUBLAS_OP_N, CUBLAS_OP_T, m, m, k, alpha, a, type, m,
+                         a + (size_t)k * column_bytes, type, m, beta, c_a_b.data, type, m,
+                         single ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT);
 }
 
 static int *short_pivots(const dense_system *s)
@@ -245,6 +276,9 @@ const machine gpu_machine = {
     .copy = copy,
     .generate = generate,
     .multiply = multiply,
+    .pin = pin,
+    .unpin = unpin,
+    .subtract_product = subtract_product,
     .factor = {"cusolverDnXgetrf", prepare_factor, factor},
     .substitutes = {{"cusolverDnXgetrs", NULL, substitute},
                     {"cusolverDn<t>getrs", shorten_pivots, substitute_short}},

@@ -32,6 +32,12 @@ typedef struct machine {
     /* For each i < n, row_terms(source, i, ...) with `x` in the machine's memory. */
     void (*multiply)(entries source, stria_matrix x, row_sums *host_sums);
 
+    /* On the GPU only. The first two register host memory. In the last, `c_a_b` is [C A B] with a
+     * square C, and C becomes C - A B^T. */
+    bool (*pin)(void *host, int64_t bytes);
+    void (*unpin)(void *host);
+    bool (*subtract_product)(stria_matrix c_a_b);
+
     /* Lists end with a routine that has no name. */
     peer_routine factor;
     peer_routine substitutes[MOST_PEERS]; /* from the factors; the first needs no `prepare` */

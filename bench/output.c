@@ -2,7 +2,21 @@
 #include "bench.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
+
+void add_note(result *r, const char *format, ...)
+{
+    char line[sizeof r->note];
+    const size_t used = strlen(r->note);
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    (void)snprintf(r->note + used, sizeof r->note - used, "%s%s", used ? "\n    " : "", line);
+}
 
 /* JSON has no NaN. */
 static void print_number(const char *key, double value)

@@ -7,7 +7,7 @@ enum { FEWEST_RUNS = 3, MOST_RUNS = 10001 };
 
 static const double patience = 0.1;
 
-static double now(void)
+double now(void)
 {
     struct timespec time;
 
