@@ -109,13 +109,19 @@ static uint64_t header_checksum(const factor_header *h)
     return checksum(h, offsetof(factor_header, header_checksum), 0);
 }
 
+/* The scales are known from the start. The other tables grow with the finished columns. */
+static int64_t table_bytes(const factor_header *h, int table)
+{
+    return (table < TABLE_PIVOTS ? h->n : h->finished) * ENTRY_BYTES;
+}
+
 /* Each table's checksum is the seed of the next. */
 static uint64_t tables_checksum(const factor_header *h, void *const tables[TABLE_COUNT])
 {
     uint64_t sum = 0;
 
     for (int table = 0; table < TABLE_COUNT; table++)
-        sum = checksum(tables[table], h->finished * ENTRY_BYTES, sum);
+        sum = checksum(tables[table], table_bytes(h, table), sum);
     return sum;
 }
 
@@ -163,9 +169,9 @@ static bool entries_make_sense(const factor_header *h, void *const tables[TABLE_
     const double *row_scales = tables[TABLE_ROW_SCALES];
     const double *col_scales = tables[TABLE_COL_SCALES];
 
-    for (int64_t k = 0; k < h->finished; k++)
-        if (pivots[k] <= k || pivots[k] > h->n || !is_scale(row_scales[k]) ||
-            !is_scale(col_scales[k]))
+    for (int64_t k = 0; k < h->n; k++)
+        if (!is_scale(row_scales[k]) || !is_scale(col_scales[k]) ||
+            (k < h->finished && (pivots[k] <= k || pivots[k] > h->n)))
             return false;
     return true;
 }
@@ -175,7 +181,7 @@ void read_tables(queue q, const data_file *file, const factor_header *h,
 {
     for (int table = 0; table < TABLE_COUNT && !failed(q); table++)
         check_file(q, "read", file->name,
-                   read_at(file, tables[table], h->finished * ENTRY_BYTES, table_offset(h, table)));
+                   read_at(file, tables[table], table_bytes(h, table), table_offset(h, table)));
     if (!failed(q) &&
         (h->tables_checksum != tables_checksum(h, tables) || !entries_make_sense(h, tables)))
         check_file(q, "read", file->name, FILE_IS_ALTERED);
@@ -193,7 +199,7 @@ void commit_header(queue q, const data_file *file, factor_header *h,
     h->tables_checksum = tables_checksum(h, tables);
     h->header_checksum = header_checksum(h);
     for (int table = 0; table < TABLE_COUNT && !error; table++)
-        error = write_at(file, tables[table], h->finished * ENTRY_BYTES, table_offset(h, table));
+        error = write_at(file, tables[table], table_bytes(h, table), table_offset(h, table));
     if (!error)
         error = flush_file(file);
     if (!error)

@@ -60,7 +60,8 @@ int64_t factor_file_bytes(const factor_header *h);
  * follow the file's name. A failed read makes the call fail too. */
 const char *read_header(queue q, const data_file *file, factor_header *h);
 
-/* Reads the finished columns' entries, and makes the call fail if they are not sound. */
+/* Reads the scales and the finished columns' entries, and makes the call fail if they are not
+ * sound. */
 void read_tables(queue q, const data_file *file, const factor_header *h,
                  void *const tables[TABLE_COUNT]);
 

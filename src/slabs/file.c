@@ -81,6 +81,15 @@ int64_t file_length(const data_file *file)
     return fstat(file->descriptor, &facts) == 0 && S_ISREG(facts.st_mode) ? facts.st_size : -1;
 }
 
+uint64_t last_change(const data_file *file)
+{
+    struct stat facts;
+
+    if (fstat(file->descriptor, &facts) != 0)
+        return 0;
+    return (uint64_t)facts.st_mtim.tv_sec * 1000000000U + (uint64_t)facts.st_mtim.tv_nsec;
+}
+
 int set_length(const data_file *file, int64_t bytes)
 {
     if (ftruncate(file->descriptor, bytes) != 0)

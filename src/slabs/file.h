@@ -32,6 +32,9 @@ void bypass_cache(data_file *file);
 /* The length of a regular file, or -1. */
 int64_t file_length(const data_file *file);
 
+/* When the contents were last written, in nanoseconds. */
+uint64_t last_change(const data_file *file);
+
 /* Takes the disk space now, so that a full disk shows before the work and not after it. */
 int set_length(const data_file *file, int64_t bytes);
 

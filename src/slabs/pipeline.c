@@ -64,6 +64,7 @@ void drain(pipeline *pipe)
 {
     finish_reads(pipe);
     finish_writing(pipe);
+    pipe->blocks_in = 0;
 }
 
 int64_t pipeline_bytes(const pipeline *pipe, const backend *owner)
@@ -193,7 +194,11 @@ static view from_callback(const sweep *it)
 static view to_gpu(pipeline *pipe, view shape, view host)
 {
     const queue in = queue_of(pipe->q.backend, QUEUE_COPY_IN);
-    const view staged = staging_like(pipe, &pipe->incoming[pipe->blocks_in++ % 2], shape, host);
+    const view staged = staging_like(pipe, &pipe->incoming[pipe->blocks_in % 2], shape, host);
+
+    /* The first block follows the caller's own work, which may still be writing it. */
+    if (pipe->blocks_in++ == 0)
+        record_event(pipe->q, EVENT_BLOCK_USED);
 
     /* This buffer held the block before last, whose work was queued before the last record. */
     wait_for_event(in, EVENT_BLOCK_USED);

@@ -35,7 +35,8 @@ typedef struct pipeline {
 
     slot reads[MOST_SCRATCH_FOLDERS + 1], writes[MOST_SCRATCH_FOLDERS];
     buffer incoming[2], outgoing;
-    int64_t blocks_in, panels_out;
+    int64_t blocks_in; /* since it was last drained */
+    int64_t panels_out;
 
     stria_traffic traffic;
     double waited; /* seconds, for files */

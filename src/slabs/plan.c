@@ -159,17 +159,27 @@ static layout smallest(const demand *d, stria_tier tier, bool streamed, int64_t 
                     .side_width = 1};
 }
 
+/* A matrix that is hardly wider than the buffers for moving it is better off in core. */
 layout tightest_layout(const demand *d, bool on_gpu)
 {
-    layout in_core = smallest(d, STRIA_TIER_IN_CORE, false, narrowest_panel(d));
-    layout l = smallest(d, d->in_place ? STRIA_TIER_HOST_MEMORY : STRIA_TIER_DISK, true,
-                        narrowest_panel(d));
+    const int64_t width = narrowest_panel(d);
+    const layout kinds[] = {smallest(d, STRIA_TIER_DISK, true, width),
+                            smallest(d, STRIA_TIER_IN_CORE, true, width),
+                            smallest(d, STRIA_TIER_HOST_MEMORY, true, width),
+                            smallest(d, STRIA_TIER_IN_CORE, false, width)};
+    const int first = d->in_place ? 2 : 0;
+    search s = {.d = d, .on_gpu = on_gpu, .room = {INT64_MAX, INT64_MAX}};
+    layout best = kinds[first];
 
-    in_core.bytes = weigh(d, &in_core, on_gpu);
-    l.bytes = weigh(d, &l, on_gpu);
-    return !d->saved && in_core.bytes.host <= l.bytes.host && in_core.bytes.gpu <= l.bytes.gpu
-               ? in_core
-               : l;
+    for (int i = first; i < (d->saved ? 1 : 4); i++) {
+        layout l = kinds[i];
+
+        if (fits(&s, &l)) {
+            best = l;
+            s.room = l.bytes;
+        }
+    }
+    return best;
 }
 
 /* As wide as there is room for, and then all alike. A saved job has several, to resume from. */
@@ -297,24 +307,28 @@ int64_t planned_disk(const demand *d, const layout *l)
 stria_traffic planned_traffic(const demand *d, const layout *l, bool on_gpu)
 {
     const int64_t n = d->shape.rows;
-    const int64_t size = element_size(d->shape);
-    const int64_t passes = l->streamed ? 2 : d->from_slots; /* to measure A, and to factor it */
-    stria_traffic t = {.read = d->from_slots ? passes * n * n * size : 0,
-                       .to_gpu = d->resident ? 0 : passes * n * n * size};
+    const double column_bytes = (double)(n * element_size(d->shape));
+    const int passes = l->streamed ? 2 : d->from_slots; /* to measure A, and to factor it */
+    const double of_matrix = passes * (double)n * column_bytes;
+    double read = d->from_slots ? of_matrix : 0;
+    double to_gpu = d->resident ? 0 : of_matrix;
+    double written = 0;
+    const int64_t fetched = l->cached + (d->resident && d->saved ? n : 0); /* for a fingerprint */
 
     for (int64_t begin = 0; l->tier != STRIA_TIER_IN_CORE && begin < n; begin += l->panel_width) {
         const int64_t width = least(l->panel_width, n - begin);
         const int64_t later_slabs = (n - 1) / l->slab_width - begin / l->slab_width;
-        const int64_t lower = later_slabs * (n - begin) * width * size;
+        const double row_bytes = (double)(width * element_size(d->shape));
+        const double lower = (double)(later_slabs * (n - begin)) * row_bytes;
         const bool is_cached = begin < l->cached;
-        const int64_t written = is_cached && !d->saved ? 0 : (n + width) * width * size;
 
-        t.read += is_cached ? 0 : lower;
-        t.written += written;
-        t.to_gpu += lower;
-        t.from_gpu += written + (is_cached ? n * width * size : 0);
+        read += is_cached ? 0 : lower;
+        to_gpu += lower;
+        written += is_cached && !d->saved ? 0 : (double)(n + width) * row_bytes;
     }
-    if (!on_gpu)
-        t.to_gpu = t.from_gpu = 0;
-    return t;
+    return (stria_traffic){.read = as_count(read),
+                           .written = as_count(written),
+                           .to_gpu = on_gpu ? as_count(to_gpu) : 0,
+                           .from_gpu =
+                               on_gpu ? as_count(written + (double)fetched * column_bytes) : 0};
 }

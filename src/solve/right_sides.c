@@ -170,7 +170,7 @@ findings solve_right_sides(linear_system *s, stria_operation operation, located 
               .b = b,
               .x = x,
               .forward = {.bound = bounded ? 0 : NAN}};
-    const char *shortfall = is_empty(x.matrix) ? NULL : solve_blocks(&t);
+    const char *shortfall = is_empty(x.matrix) || failed(s->q) ? NULL : solve_blocks(&t);
 
     if (shortfall) {
         fall_back(s, shortfall);

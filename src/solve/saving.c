@@ -73,6 +73,8 @@ void claim_partial_file(linear_system *s, const char *path, bool must_resume)
     const factor_header *h = &s->saved.header;
 
     s->saved = (saving){.path = path, .must_resume = must_resume};
+    if (s->matrix.file_count)
+        s->saved.source_change = last_change(&s->matrix.files[0]);
     if (snprintf(partial, sizeof partial, "%s.partial", path) >= (int)sizeof partial)
         check_file(s->q, "write", path, ENAMETOOLONG);
     check_destination(s, path);
@@ -134,7 +136,8 @@ static const char *difference(const factor_header *earlier, const factor_header 
     return NULL;
 }
 
-/* The finished columns' pivots and checksums, and their share of the figures. */
+/* The finished columns' pivots and checksums, their share of the figures, and the scaling that they
+ * were made with, which another device might not choose to the last bit. */
 static void take_up_columns(linear_system *s)
 {
     const factor_header *h = &s->saved.header;
@@ -144,6 +147,8 @@ static void take_up_columns(linear_system *s)
     list_tables(s, tables);
     read_tables(s->q, file_of(s), h, tables);
     publish_mirror(s->q, (mirror){rows(s->pivots.shared, done), rows(s->pivots.host, done)});
+    if (!failed(s->q) && (h->flags & FACTORS_EQUILIBRATED))
+        adopt_scales(s);
     s->report.pivot_growth = h->pivot_growth;
     s->report.log_abs_det = h->log_abs_det;
     memcpy(s->report.det_sign, h->det_sign, sizeof h->det_sign);
@@ -174,12 +179,21 @@ void start_or_resume(linear_system *s)
     }
 }
 
+/* Columns of a matrix that was rewritten meanwhile would be saved under the old fingerprint. */
+static void check_source_unchanged(linear_system *s)
+{
+    if (s->matrix.file_count && last_change(&s->matrix.files[0]) != s->saved.source_change)
+        backend_fail(s->q.backend, STRIA_BAD_FILE, "%s changed while it was being factored",
+                     s->name);
+}
+
 void commit_columns(linear_system *s, int64_t count)
 {
     factor_header *h = &s->saved.header;
     void *tables[TABLE_COUNT];
 
     finish_writing(&s->pipe);
+    check_source_unchanged(s);
     if (failed(s->q))
         return;
     h->finished = count;
@@ -262,8 +276,6 @@ void load_saved(linear_system *s)
     if (failed(s->q))
         return;
     take_up_columns(s);
-    if (!failed(s->q) && s->report.equilibrated)
-        adopt_scales(s);
     if (s->has_matrix && survey_matrix(s).of_rows.largest && s->fingerprint != h->fingerprint)
         backend_fail(s->q.backend, STRIA_BAD_ARGUMENT, "%s is not the matrix that %s was made from",
                      s->name, file_of(s)->name);

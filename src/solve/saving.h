@@ -9,7 +9,8 @@
 typedef struct saving {
     const char *path; /* only during the call that writes the file */
     bool must_resume;
-    bool owns_partial; /* this call has locked the unfinished file, and may remove it */
+    bool owns_partial;      /* this call has locked the unfinished file, and may remove it */
+    uint64_t source_change; /* of the matrix's file, before it was first read */
     factor_header header;
 } saving;
 
