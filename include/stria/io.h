@@ -10,6 +10,7 @@
 
 #include "stria/context.h"
 #include "stria/matrix.h"
+#include "stria/source.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -127,6 +128,21 @@ STRIA_API stria_status stria_reader_read_block(stria_reader *reader, int64_t row
 /* Goes through a file that has to be parsed or decompressed, keeping nothing, to find its faults.
  */
 STRIA_API stria_status stria_reader_check(stria_reader *reader);
+
+/* Makes the file a source for the calls of <stria/source.h>, of `type`, or of the file's own type if
+ * that is 0. Of an array with more columns than rows, such as [A | B], the source is the leading
+ * square. The caller sets `source->size`; the source is valid until the reader is destroyed.
+ *
+ * An uncompressed .npy or raw file of that very type is used as it is, in either order. Anything
+ * else is staged: copied, within the context's memory budget, to a nameless file in its first
+ * scratch folder. */
+STRIA_API stria_status stria_reader_source(stria_reader *reader, stria_type type,
+                                           stria_source *source);
+
+/* The bytes of memory and of scratch disk that stria_reader_source() would take now. Both are 0 if
+ * nothing has to be staged. It reads and writes nothing. */
+STRIA_API stria_status stria_reader_plan_source(stria_reader *reader, stria_type type,
+                                                int64_t *memory, int64_t *disk);
 
 /* NULL is allowed. */
 STRIA_API void stria_reader_destroy(stria_reader *reader);

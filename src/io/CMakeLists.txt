@@ -48,6 +48,7 @@ add_library(stria_io SHARED
     detect.c
     module.c
     reader.c
+    source.c
     text/cells.c
     text/digits.cpp
     text/lines.c

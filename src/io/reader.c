@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 const char *stria_format_name(stria_format format)
 {
@@ -49,7 +50,7 @@ stria_status stria_reader_open(stria_context *context, const char *path,
     stria_reader *self = calloc(1, sizeof *self);
     if (!self)
         return stria_fail(context, STRIA_OUT_OF_MEMORY, "%s: out of memory", path);
-    self->work = (job){context, path, "scanning", STRIA_OK};
+    self->work = (job){.context = context, .name = path, .stage = "scanning"};
     self->file.descriptor = -1;
     self->array.size = sizeof self->array;
     if (!open_reader(self, path, options)) {
@@ -70,6 +71,9 @@ void stria_reader_destroy(stria_reader *reader)
     if (reader->state && reader->close)
         reader->close(reader->state);
     free(reader->state);
+    for (size_t i = 0; i < COUNT_OF(reader->sources); i++)
+        if (reader->sources[i].path[0])
+            close(reader->sources[i].descriptor);
     stream_close(reader->bytes);
     close_input(&reader->file);
     free(reader);

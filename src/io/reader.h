@@ -7,12 +7,19 @@
 #include "io/base/stream.h"
 #include "io/base/window.h"
 
+/* The matrix in the solver's form. It is open if it has a path. */
+typedef struct source_file {
+    int descriptor;
+    char path[32];
+} source_file;
+
 struct stria_reader {
     job work;
     input file;
     stream *bytes;              /* of the file, decompressed */
     stria_read_options options; /* valid while it is being opened */
     stria_array array;
+    source_file sources[4]; /* one for each floating type */
 
     /* Fills a window. An empty one at the far corner asks only that the file be checked. */
     bool (*read)(stria_reader *reader, window w);

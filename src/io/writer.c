@@ -88,7 +88,7 @@ static stria_status start_writer(stria_context *context, const char *path, const
     stria_writer *self = calloc(1, sizeof *self);
     if (!self)
         return stria_fail(context, STRIA_OUT_OF_MEMORY, "%s: out of memory", path);
-    self->work = (job){context, path, "writing", STRIA_OK};
+    self->work = (job){.context = context, .name = path, .stage = "writing"};
     self->file.descriptor = -1;
     if (take_array(self, array) && choose_destination(self, path) && choose_format(self) &&
         ((is_trial && is_direct_output(self->path)) || open_file(self))) {

@@ -51,7 +51,8 @@ void *allocate_large(job *work, int64_t bytes)
 bool proceed(job *work, int64_t done, int64_t total)
 {
     stria_options options = {.size = sizeof options};
-    const double fraction = total > 0 ? (double)smaller(done, total) / (double)total : 0;
+    const double own = total > 0 ? (double)smaller(done, total) / (double)total : 0;
+    const double fraction = work->overall > 0 ? work->overall : own;
 
     if (stria_get_options(work->context, &options) != STRIA_OK || !options.progress ||
         !options.progress(options.progress_data, work->stage, fraction))

@@ -15,6 +15,7 @@ typedef struct job {
     const char *name;    /* of the file, as messages give it */
     const char *stage;   /* for the progress callback */
     stria_status status; /* the first failure of the present call */
+    double overall;      /* if above 0, the progress that is reported in place of a pass's own */
 } job;
 
 void record_failure(job *work, stria_status status, const char *format, ...) PRINTF_LIKE(3, 4);
