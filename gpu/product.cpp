@@ -34,16 +34,16 @@ cublasHandle_t blas_of(queue q)
 
 // An operand as BLAS takes it: a column-major matrix, and whether to transpose it.
 struct blas_operand {
-    explicit blas_operand(view a)
-        : op(is_column_major(a) ? CUBLAS_OP_N : CUBLAS_OP_T),
-          stored(is_column_major(a) ? a : transposed(a)), ld(leading_dimension(stored))
-    {
-    }
-
     cublasOperation_t op;
     view stored;
     int64_t ld;
 };
+
+blas_operand for_blas(view a)
+{
+    const view stored = is_column_major(a) ? a : transposed(a);
+    return {is_column_major(a) ? CUBLAS_OP_N : CUBLAS_OP_T, stored, leading_dimension(stored)};
+}
 
 int64_t step_of(view vector)
 {
@@ -54,8 +54,8 @@ template <class T, class Gemm, class Gemv>
 cublasStatus_t multiply(cublasHandle_t blas, Gemm gemm, Gemv gemv, T minus_one, T one, view a,
                         view b, view c)
 {
-    const blas_operand left(a);
-    const blas_operand right(b);
+    const blas_operand left = for_blas(a);
+    const blas_operand right = for_blas(b);
     const auto *a_data = static_cast<const T *>(a.data);
     const auto *b_data = static_cast<const T *>(b.data);
     auto *c_data = static_cast<T *>(c.data);
@@ -88,7 +88,7 @@ bool starts_aligned(view a)
 
 bool is_aligned(view a)
 {
-    return starts_aligned(a) && blas_operand(a).ld % 2 == 0;
+    return starts_aligned(a) && for_blas(a).ld % 2 == 0;
 }
 
 bool is_worth_realigning(view a, view b, view c)

@@ -9,7 +9,7 @@ envelope start_envelope(linear_system *s)
     const mirror both = mirror_for(s->q, &s->memory, MIRROR_ENVELOPE, STRIA_DOUBLE, s->a.rows, 2);
     const envelope e = {host_column(both, 0), host_column(both, 1)};
 
-    for (int64_t i = 0; !failed(s->q) && i < s->a.rows; i++)
+    for (int64_t i = 0; e.y && e.r && i < s->a.rows; i++)
         e.y[i] = e.r[i] = 0;
     return e;
 }

@@ -87,7 +87,7 @@ static void start_totals(linear_system *s, totals lines[2])
 
     for (int64_t side = 0; side < 2; side++) {
         lines[side] = (totals){column(room, 2 * side).data, column(room, 2 * side + 1).data};
-        for (int64_t i = 0; !failed(s->q) && i < room.rows; i++)
+        for (int64_t i = 0; lines[side].largest && lines[side].sum && i < room.rows; i++)
             lines[side].largest[i] = lines[side].sum[i] = 0;
     }
 }
