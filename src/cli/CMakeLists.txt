@@ -3,6 +3,8 @@
 add_executable(stria_command
     answer.c
     convert.c
+    dry_run.c
+    factor.c
     flags.c
     info.c
     inverse.c
@@ -10,9 +12,12 @@ add_executable(stria_command
     main.c
     operand.c
     outcome.c
+    plan.c
     progress.c
     report.c
+    saved.c
     solve.c
+    solving.c
     system.c)
 target_include_directories(stria_command PRIVATE ..)
 target_link_libraries(stria_command PRIVATE stria_io m)

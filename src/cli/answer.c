@@ -15,13 +15,13 @@ static double part_at(stria_matrix a, int64_t i, int64_t j, int part)
 {
     const int64_t k = (i * a.row_stride + j * a.col_stride) * parts_of(a.type) + part;
 
-    if (a.type == STRIA_FLOAT || a.type == STRIA_COMPLEX_FLOAT)
+    if (is_single(a.type))
         return ((const float *)a.data)[k];
     return ((const double *)a.data)[k];
 }
 
 /* The solver knows neither the file's name nor how its matrix was cut or turned. */
-static bool blame_non_finite(run *self, const operand *file)
+static bool blame_non_finite(run *self, const operand *file, int64_t first_col)
 {
     const stria_matrix a = file->matrix;
     const bool by_rows = file->array.order == STRIA_ORDER_ROWS;
@@ -36,7 +36,8 @@ static bool blame_non_finite(run *self, const operand *file)
             if (!isfinite(value))
                 return stria_fail(self->context, STRIA_NON_FINITE,
                                   "%s: row %" PRId64 ", column %" PRId64 " is %s", file->name,
-                                  i + 1, j + 1, isnan(value) ? "NaN" : "infinite (Inf)");
+                                  i + 1, first_col + j + 1,
+                                  isnan(value) ? "NaN" : "infinite (Inf)");
         }
     }
     return false;
@@ -49,9 +50,12 @@ static void reword(run *self, const linear_system *system, stria_status status, 
     const bool is_about_a = strncmp(message, "a is ", strlen("a is ")) == 0;
 
     if (status == STRIA_NON_FINITE &&
-        (blame_non_finite(self, &system->a) || blame_non_finite(self, &system->b)))
+        (blame_non_finite(self, &system->a, 0) ||
+         blame_non_finite(self, &system->b, self->given.augmented ? system->a.array.rows : 0)))
         return;
-    if (status == STRIA_SINGULAR && self->given.options.pivoting == STRIA_PIVOT_NONE)
+    if (!system->a.matrix.data) /* the solver read the file, and knows its name */
+        stria_fail(self->context, status, "%s", message);
+    else if (status == STRIA_SINGULAR && self->given.options.pivoting == STRIA_PIVOT_NONE)
         stria_fail(self->context, status,
                    "%s: the pivot in %s %" PRId64 " is zero, and --pivoting none forbids a swap",
                    name, line, self->report.zero_pivot);
@@ -94,7 +98,7 @@ static void add_row(json *to, stria_matrix x, int64_t i)
     }
 }
 
-static void add_answer(run *self, const stria_array *array, stria_matrix x)
+void add_answer(run *self, const stria_array *array, stria_matrix x)
 {
     json *to = &self->fields;
 
@@ -104,10 +108,14 @@ static void add_answer(run *self, const stria_array *array, stria_matrix x)
     }
     json_open(to, "x", '[');
     for (int64_t i = 0; i < x.rows; i++) {
-        if (array->dimensions == 2)
+        if (array->dimensions == 3 && i % array->rows == 0)
+            json_open(to, NULL, '[');
+        if (array->dimensions >= 2)
             json_open(to, NULL, '[');
         add_row(to, x, i);
-        if (array->dimensions == 2)
+        if (array->dimensions >= 2)
+            json_close(to, ']');
+        if (array->dimensions == 3 && (i + 1) % array->rows == 0)
             json_close(to, ']');
     }
     json_close(to, ']');
@@ -158,6 +166,10 @@ stria_status finish_system(run *self, const linear_system *system, stria_matrix 
     json_string(&self->fields, "type", type_in_words(system->type));
     json_number(&self->fields, "seconds", system->seconds);
     if (status == STRIA_OK || status == STRIA_ILL_CONDITIONED || status == STRIA_INACCURATE) {
+        if (system->saved.name && !system->a.reader)
+            note(self, "no residual was checked, as only the factors were given: add --matrix A");
+        stria_trim(self->context);
+
         const stria_status delivery = deliver(self, system, x);
 
         if (delivery != STRIA_OK)

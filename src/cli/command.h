@@ -16,6 +16,7 @@ typedef struct run {
     stria_report report;
     json fields; /* what --json prints beside the status, the report and the notes */
     json notes;
+    char interruption[1024]; /* what a stop has left, if it has left something */
 } run;
 
 typedef struct command {
@@ -30,6 +31,7 @@ typedef struct command {
 } command;
 
 extern const command solve_command, inverse_command, convert_command, info_command;
+extern const command factor_command;
 
 /* Tells the user something that is not a failure. */
 void note(run *self, const char *format, ...) __attribute__((format(printf, 2, 3)));

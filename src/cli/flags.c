@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 typedef struct flag flag;
 
@@ -38,6 +39,21 @@ static bool set_text(const flag *self, const char *text, void *field)
     (void)self;
     *(const char **)field = text;
     return text[0] != '\0';
+}
+
+static bool add_folder(const flag *self, const char *text, void *field)
+{
+    const char **folders = field;
+    struct stat facts;
+    int count = 0;
+
+    (void)self;
+    while (folders[count])
+        count++;
+    if (count == MOST_SCRATCH_FOLDERS || stat(text, &facts) != 0 || !S_ISDIR(facts.st_mode))
+        return false;
+    folders[count] = text;
+    return true;
 }
 
 /* The choices stand in the order of the enumeration's values. */
@@ -129,6 +145,11 @@ static bool set_shape(const flag *self, const char *text, void *field)
 static const flag flags[] = {
     {"--output", "FILE", set_text, FIELD(output), FLAGS_OUTPUT,
      ".npy, .mtx, .csv, .tsv, .txt, .mat, .h5 or .bin"},
+    {"--output", "FILE", set_text, FIELD(output), FLAGS_FACTOR, "where the factors go"},
+    {"--resume", NULL, set_switch, FIELD(resume), FLAGS_FACTOR,
+     "continue a stopped run from its last finished slab"},
+    {"--matrix", "A", set_text, FIELD(matrix), FLAGS_SAVED,
+     "with saved factors: refine and check X against A"},
     {"--augmented", NULL, set_switch, FIELD(augmented), FLAGS_SYSTEM, "one file holds [A | B]"},
     {"--transpose", NULL, set_switch, FIELD(transpose), FLAGS_SYSTEM, "solve A^T X = B"},
     {"--device", "auto|cpu|gpu", set_choice, FIELD(options.device), FLAGS_SOLVER,
@@ -145,6 +166,12 @@ static const flag flags[] = {
      "most host memory to use, such as 256M or 1.5G"},
     {"--gpu-memory", "SIZE", set_size, FIELD(options.gpu_memory), FLAGS_SOLVER,
      "most GPU memory to use, such as 8G"},
+    {"--scratch", "DIR", add_folder, FIELD(scratch), FLAGS_PLAN,
+     "an existing folder for temporary files; up to 16"},
+    {"--direct-io", NULL, set_int_switch, FIELD(options.direct_io), FLAGS_PLAN,
+     "bypass the page cache"},
+    {"--dry-run", NULL, set_switch, FIELD(dry_run), FLAGS_PLAN,
+     "only tell the plan, and the memory and disk it needs"},
     {"--decimal", "auto|point|comma", set_choice, FIELD(reading.decimal), FLAGS_INPUT,
      "the decimal mark of delimited text"},
     {"--shape", "ROWSxCOLS", set_shape, FIELD(reading), FLAGS_INPUT, "the shape of raw binary"},
@@ -160,9 +187,11 @@ static const flag flags[] = {
 static const char *const short_forms[][2] = {
     {"-o", "--output"}, {"-q", "--quiet"}, {"-h", "--help"}};
 
-/* Sets `attached` to the value in --name=value or -ovalue, or to NULL. */
-static const flag *find_flag(const char *word, const char **attached)
+/* Sets `attached` to the value in --name=value or -ovalue, or to NULL. Of two flags with one name,
+ * it finds the one in `groups`. */
+static const flag *find_flag(const char *word, unsigned groups, const char **attached)
 {
+    const flag *found = NULL;
     size_t length = strcspn(word, "=");
 
     *attached = word[length] ? word + length + 1 : NULL;
@@ -174,9 +203,10 @@ static const flag *find_flag(const char *word, const char **attached)
         }
     }
     for (size_t i = 0; i < COUNT_OF(flags); i++)
-        if (strlen(flags[i].name) == length && strncmp(word, flags[i].name, length) == 0)
-            return &flags[i];
-    return NULL;
+        if (strlen(flags[i].name) == length && strncmp(word, flags[i].name, length) == 0 &&
+            (!found || flags[i].group & groups))
+            found = &flags[i];
+    return found;
 }
 
 void find_overriding_flags(char **words, arguments *given)
@@ -194,7 +224,7 @@ static stria_status take_flag(stria_context *context, char ***words, unsigned gr
 {
     const char *word = **words;
     const char *value = NULL;
-    const flag *found = find_flag(word, &value);
+    const flag *found = find_flag(word, groups, &value);
 
     if (!found || !(found->group & groups))
         return stria_fail(context, STRIA_BAD_ARGUMENT, "%s is not an option%s", word,
@@ -228,6 +258,7 @@ stria_status parse_flags(stria_context *context, char **words, unsigned groups, 
         else if (!is_flag && given->operand_count <= MOST_OPERANDS)
             given->operands[given->operand_count++] = word;
     }
+    given->options.scratch = given->scratch[0] ? given->scratch : NULL;
     return STRIA_OK;
 }
 

@@ -12,16 +12,21 @@ enum flag_group {
     FLAGS_SYSTEM = 1 << 1,
     FLAGS_SOLVER = 1 << 2,
     FLAGS_MEMORY = 1 << 3,
+    FLAGS_PLAN = 1 << 8,
+    FLAGS_SAVED = 1 << 9,
+    FLAGS_FACTOR = 1 << 10,
     FLAGS_INPUT = 1 << 4,
     FLAGS_COMMON = 1 << 5
 };
 
-enum { MOST_OPERANDS = 2 };
+enum { MOST_OPERANDS = 2, MOST_SCRATCH_FOLDERS = 16 };
 
 typedef struct arguments {
     const char *operands[MOST_OPERANDS + 1]; /* one more, to name it in the complaint */
     int operand_count;
-    const char *output;
+    const char *output, *matrix;
+    const char *scratch[MOST_SCRATCH_FOLDERS + 1]; /* ends with NULL */
+    bool dry_run, resume;
     bool json, quiet, help, version, augmented, transpose;
     stria_options options;
     stria_read_options reading;

@@ -1,6 +1,6 @@
 /* stria info */
-#include "cli/operand.h"
 #include "cli/progress.h"
+#include "cli/saved.h"
 
 #include <stdlib.h>
 
@@ -56,6 +56,8 @@ static stria_status info(run *self)
     listing list = {0};
     operand file = {0};
 
+    if (stria_is_factor_file(self->given.operands[0]))
+        return inspect_saved(self, self->given.operands[0]);
     list.lines = open_memstream(&list.text, &list.size);
     if (!list.lines)
         return stria_fail(self->context, STRIA_OUT_OF_MEMORY, "out of memory");
@@ -85,7 +87,7 @@ const command info_command = {
     .name = "info",
     .usage = "FILE",
     .summary = "describe and check a file, or list its variables",
-    .details = "Text and compressed files are read to their end, so that their faults show.\n",
+    .details = "Text, compressed and factor files are read to their end, so that faults show.\n",
     .flag_groups = FLAGS_INPUT,
     .least_operands = 1,
     .most_operands = 1,

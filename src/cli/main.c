@@ -6,7 +6,7 @@
 #include <string.h>
 
 static const command *const commands[] = {
-    &solve_command, &inverse_command, &convert_command, &info_command, NULL,
+    &solve_command, &factor_command, &inverse_command, &convert_command, &info_command, NULL,
 };
 
 static const char files_help[] =

@@ -12,6 +12,9 @@ stria_status open_operand(run *self, const char *path, const stria_read_options 
 {
     file->name = strcmp(path, "-") == 0 ? "standard input" : path;
     file->array.size = sizeof file->array;
+    if (stria_is_factor_file(path))
+        return stria_fail(self->context, STRIA_BAD_FILE, "%s holds saved factors, not a matrix",
+                          path);
 
     stria_status status = stria_reader_open(self->context, path, options, &file->reader);
     if (status == STRIA_OK)
@@ -19,6 +22,11 @@ stria_status open_operand(run *self, const char *path, const stria_read_options 
     if (status == STRIA_OK && file->array.note[0])
         note(self, "%s: %s", file->name, file->array.note);
     return status;
+}
+
+bool is_single(stria_type type)
+{
+    return type == STRIA_FLOAT || type == STRIA_COMPLEX_FLOAT;
 }
 
 int64_t bytes_of(const stria_array *array, stria_type type)
@@ -84,22 +92,30 @@ static bool find_file(const char *path, int standard_descriptor, struct stat *fi
     return S_ISREG(file->st_mode);
 }
 
-stria_status check_output(run *self, const char *path)
+stria_status check_not_an_input(run *self, const char *path)
 {
     const arguments *given = &self->given;
+    const char *const inputs[] = {given->operands[0], given->operands[1], given->matrix};
     struct stat output;
     struct stat input;
 
-    if (given->json && is_standard_output(path))
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "--json and the matrix cannot both go to standard output");
-    for (int i = 0; i < given->operand_count && find_file(path, STDOUT_FILENO, &output); i++)
-        if (given->operands[i] != path && find_file(given->operands[i], STDIN_FILENO, &input) &&
+    for (size_t i = 0; i < COUNT_OF(inputs) && find_file(path, STDOUT_FILENO, &output); i++)
+        if (inputs[i] && inputs[i] != path && find_file(inputs[i], STDIN_FILENO, &input) &&
             input.st_dev == output.st_dev && input.st_ino == output.st_ino)
             return stria_fail(self->context, STRIA_BAD_ARGUMENT,
                               "the output %s would overwrite the input %s: choose another name",
-                              path, given->operands[i]);
-    return stria_check_output(self->context, path, NULL);
+                              path, inputs[i]);
+    return STRIA_OK;
+}
+
+stria_status check_output(run *self, const char *path)
+{
+    if (self->given.json && is_standard_output(path))
+        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
+                          "--json and the matrix cannot both go to standard output");
+
+    const stria_status status = check_not_an_input(self, path);
+    return status == STRIA_OK ? stria_check_output(self->context, path, NULL) : status;
 }
 
 words size_in_words(double bytes)
@@ -112,6 +128,16 @@ words size_in_words(double bytes)
         bytes /= 1024;
     (void)snprintf(size.text, sizeof size.text, "%.4g %s", bytes, units[unit]);
     return size;
+}
+
+words budget_in_words(int64_t bytes)
+{
+    const int shift = bytes < 16 << 20 ? 10 : 20;
+    words budget;
+
+    (void)snprintf(budget.text, sizeof budget.text, "%" PRId64 "%c",
+                   bytes > 0 ? ((bytes - 1) >> shift) + 1 : 1, shift == 10 ? 'K' : 'M');
+    return budget;
 }
 
 words shape_in_words(const stria_array *array)
@@ -139,10 +165,8 @@ const char *type_in_words(stria_type type)
     return names[type];
 }
 
-void add_array_fields(json *to, const stria_array *array)
+void add_shape_fields(json *to, const stria_array *array)
 {
-    json_string(to, "format", stria_format_name(array->format));
-    json_string(to, "type", type_in_words(array->type));
     json_open(to, "shape", '[');
     if (array->dimensions == 3)
         json_integer(to, NULL, array->count);
@@ -152,5 +176,12 @@ void add_array_fields(json *to, const stria_array *array)
     json_close(to, ']');
     json_integer(to, "rows", array->rows);
     json_integer(to, "cols", array->cols);
+}
+
+void add_array_fields(json *to, const stria_array *array)
+{
+    json_string(to, "format", stria_format_name(array->format));
+    json_string(to, "type", type_in_words(array->type));
+    add_shape_fields(to, array);
     json_string(to, "order", array->order == STRIA_ORDER_ROWS ? "row" : "column");
 }

@@ -43,6 +43,13 @@ static bool print_json(run *self, const command *chosen, stria_status status, co
     return is_whole;
 }
 
+static const char *describe_stop(run *self)
+{
+    stria_fail(self->context, STRIA_CANCELLED, "interrupted; %s",
+               self->interruption[0] ? self->interruption : "no output file was written");
+    return stria_message(self->context);
+}
+
 int conclude(run *self, const command *chosen, stria_status status)
 {
     const bool has_answer = status == STRIA_ILL_CONDITIONED || status == STRIA_INACCURATE;
@@ -50,7 +57,7 @@ int conclude(run *self, const command *chosen, stria_status status)
 
     clear_progress_bar();
     if (status == STRIA_CANCELLED)
-        message = "interrupted; no output file was written";
+        message = describe_stop(self);
     if (status != STRIA_OK) {
         (void)fflush(stdout);
         (void)fprintf(stderr, "stria: %s%s\n", has_answer ? "warning: " : "", message);

@@ -1,7 +1,8 @@
 #include "cli/progress.h"
 
-#include "cli/command.h"
+#include "cli/operand.h"
 
+#include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -17,6 +18,8 @@ static struct {
     bool is_wanted, is_drawn;
     char stage[32];
     double stage_began, next_drawing;
+    double first_fraction; /* of this stage: a resumed one starts late */
+    double bytes, flops;   /* in the matrix, and in factoring it; or 0 */
     const char *overall_stage;
     double overall_fraction;
 } bar;
@@ -65,19 +68,35 @@ void yield_terminal(void)
     bar.is_wanted &= !isatty(STDOUT_FILENO);
 }
 
+/* `speed` is the part of the stage that a second does. */
+static void describe_pace(char *text, size_t size, double fraction, double speed)
+{
+    const long seconds = (long)fmin((1 - fraction) / speed, 1e9) + 1;
+    const bool is_a_pass = strcmp(bar.stage, "measure") == 0 || strcmp(bar.stage, "staging") == 0 ||
+                           strcmp(bar.stage, "reading") == 0;
+    char rate[sizeof(words) + 8] = "";
+
+    if (bar.flops > 0 && strcmp(bar.stage, "factor") == 0)
+        (void)snprintf(rate, sizeof rate, "  %.1f GFLOP/s", 1e-9 * bar.flops * speed);
+    else if (bar.bytes > 0 && is_a_pass)
+        (void)snprintf(rate, sizeof rate, "  %s/s", size_in_words(bar.bytes * speed).text);
+    if (seconds < 3600)
+        (void)snprintf(text, size, "%s  %ld:%02ld left", rate, seconds / 60, seconds % 60);
+    else
+        (void)snprintf(text, size, "%s  %ld:%02ld:%02ld left", rate, seconds / 3600,
+                       seconds / 60 % 60, seconds % 60);
+}
+
 static void draw(double fraction, double elapsed)
 {
-    static const char full[] = "##############################";
+    static const char full[] = "########################";
     const int width = (int)sizeof full - 1;
-    char left[32] = "";
+    char pace[160] = "";
 
-    if (fraction > 0.02 && elapsed > 1) {
-        const long seconds = (long)(elapsed * (1 - fraction) / fraction) + 1;
-
-        (void)snprintf(left, sizeof left, "  %ld:%02ld left", seconds / 60, seconds % 60);
-    }
+    if (fraction > bar.first_fraction && elapsed > 0.25)
+        describe_pace(pace, sizeof pace, fraction, (fraction - bar.first_fraction) / elapsed);
     (void)fprintf(stderr, "\r%-10s [%-*.*s] %3.0f%%%s\033[K", bar.stage, width,
-                  (int)(fraction * width), full, 100 * fraction, left);
+                  (int)(fraction * width), full, 100 * fraction, pace);
     bar.is_drawn = true;
 }
 
@@ -88,6 +107,7 @@ static void update_bar(const char *stage, double fraction)
     if (strcmp(stage, bar.stage) != 0) {
         (void)snprintf(bar.stage, sizeof bar.stage, "%s", stage);
         bar.stage_began = now;
+        bar.first_fraction = fraction;
     }
 
     /* At zero the work may be waiting for the user's typing. */
@@ -111,6 +131,15 @@ void set_overall_progress(const char *stage, double fraction)
 {
     bar.overall_stage = stage;
     bar.overall_fraction = fraction;
+}
+
+void set_progress_scale(int64_t n, stria_type type)
+{
+    const bool is_complex = type == STRIA_COMPLEX_FLOAT || type == STRIA_COMPLEX_DOUBLE;
+    const double elements = (double)n * (double)n;
+
+    bar.bytes = elements * (double)stria_type_size(type);
+    bar.flops = (is_complex ? 8 : 2) * elements * (double)n / 3;
 }
 
 void watch_progress(stria_options *options, bool is_quiet)

@@ -3,6 +3,7 @@
 #define STRIA_CLI_PROGRESS_H
 
 #include "stria/context.h"
+#include "stria/matrix.h"
 
 #include <stdbool.h>
 
@@ -11,6 +12,9 @@ void watch_progress(stria_options *options, bool is_quiet);
 
 /* From now on the bar shows this, and not the library's stages. */
 void set_overall_progress(const char *stage, double fraction);
+
+/* The size and type of the matrix, from which the bar works out a rate. */
+void set_progress_scale(int64_t n, stria_type type);
 
 /* No bar from now on, if standard output is about to print on the same terminal. */
 void yield_terminal(void);

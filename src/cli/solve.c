@@ -1,23 +1,9 @@
 /* stria solve */
-#include "cli/progress.h"
 #include "cli/system.h"
 
 #include <string.h>
 
-static stria_matrix transposed(stria_matrix a)
-{
-    return stria_view(a.data, a.type, a.cols, a.rows, a.col_stride, a.row_stride);
-}
-
-static stria_matrix columns(stria_matrix a, int64_t first, int64_t count)
-{
-    const int64_t offset = first * a.col_stride * (int64_t)stria_type_size(a.type);
-
-    return stria_view((char *)a.data + offset, a.type, a.rows, count, a.row_stride, a.col_stride);
-}
-
-/* Single only if both are, and complex if either is. */
-static stria_type common_type(stria_type a, stria_type b)
+stria_type common_type(stria_type a, stria_type b)
 {
     const bool is_double = a == STRIA_DOUBLE || a == STRIA_COMPLEX_DOUBLE || b == STRIA_DOUBLE ||
                            b == STRIA_COMPLEX_DOUBLE;
@@ -42,16 +28,24 @@ static stria_read_options options_for_b(const run *self, const stria_array *a)
     return options;
 }
 
-static bool is_row_vector(const stria_array *b, int64_t n)
+/* Saved factors fix the precision. A complex B stays complex. */
+static stria_type type_of_answer(run *self, const linear_system *system)
 {
-    return b->rows == 1 && b->cols == n && n != 1;
+    const operand *a = subject_of(system);
+    const stria_type both = common_type(a->array.type, system->b.array.type);
+
+    if (a != &system->saved || is_single(both) == is_single(a->array.type))
+        return both;
+    note(self, "%s: rounded to single precision, which the factors in %s have", system->b.name,
+         a->name);
+    return both == STRIA_DOUBLE ? STRIA_FLOAT : STRIA_COMPLEX_FLOAT;
 }
 
 static stria_status open_right_sides(run *self, linear_system *system)
 {
-    const stria_array *a = &system->a.array;
+    const stria_array *a = &subject_of(system)->array;
     const stria_array *b = &system->b.array;
-    const stria_read_options options = options_for_b(self, a);
+    const stria_read_options options = options_for_b(self, &system->a.array);
     char complaint[1024];
 
     if (a->rows != a->cols)
@@ -66,13 +60,13 @@ static stria_status open_right_sides(run *self, linear_system *system)
         return status;
     if (b->dimensions == 3 || (b->rows != a->rows && !is_row_vector(b, a->rows))) {
         (void)snprintf(complaint, sizeof complaint,
-                       "but %s is %s: the right-hand side needs %" PRId64 " rows", system->a.name,
-                       shape_in_words(a).text, a->rows);
+                       "but %s is %s: the right-hand side needs %" PRId64 " rows",
+                       subject_of(system)->name, shape_in_words(a).text, a->rows);
         return refuse_shape(self, &system->b, complaint);
     }
     if (is_row_vector(b, a->rows))
         note(self, "%s: took its one row as the right-hand side", system->b.name);
-    system->type = common_type(a->type, b->type);
+    system->type = type_of_answer(self, system);
     system->answer = (stria_array){.dimensions = b->dimensions, .rows = b->rows, .cols = b->cols};
     return STRIA_OK;
 }
@@ -87,22 +81,6 @@ static stria_status split_augmented(run *self, linear_system *system)
     system->answer =
         (stria_array){.dimensions = count > 1 ? 2 : 1, .rows = both->rows, .cols = count};
     return STRIA_OK;
-}
-
-/* X takes the place of B. */
-static stria_status solve_loaded(run *self, linear_system *system)
-{
-    const int64_t n = system->a.array.rows;
-    const stria_matrix a = columns(system->a.matrix, 0, n);
-    const stria_matrix x = self->given.augmented ? columns(system->a.matrix, n, system->answer.cols)
-                                                 : system->b.matrix;
-    const stria_matrix b = is_row_vector(&system->b.array, n) ? transposed(x) : x;
-    const double start = seconds_now();
-    const stria_status status =
-        stria_solve(self->context, self->given.transpose ? transposed(a) : a, b, b, &self->report);
-
-    system->seconds = seconds_now() - start;
-    return finish_system(self, system, x, status);
 }
 
 static bool is_standard_input(const char *path)
@@ -120,7 +98,8 @@ static stria_status check_operands(run *self)
         return stria_fail(self->context, STRIA_BAD_ARGUMENT,
                           "solve needs a file B after A, or --augmented if %s holds [A | B]",
                           given->operands[0]);
-    if (!given->augmented && is_standard_input(given->operands[0]) &&
+    if (!given->augmented &&
+        is_standard_input(given->matrix ? given->matrix : given->operands[0]) &&
         is_standard_input(given->operands[1]))
         return stria_fail(self->context, STRIA_BAD_ARGUMENT,
                           "only one file can come from standard input; see --augmented");
@@ -138,13 +117,7 @@ static stria_status solve(run *self)
     if (status == STRIA_OK)
         status = is_augmented ? split_augmented(self, &system) : open_right_sides(self, &system);
     if (status == STRIA_OK)
-        status = prepare_system(self, &system);
-    if (status == STRIA_OK && !is_augmented) /* first, as a fault in it shows sooner */
-        status = load_operand(self, &system.b, system.type);
-    if (status == STRIA_OK)
-        status = load_operand(self, &system.a, system.type);
-    if (status == STRIA_OK)
-        status = solve_loaded(self, &system);
+        status = solve_system(self, &system);
     close_system(&system);
     return status;
 }
@@ -154,8 +127,10 @@ const command solve_command = {
     .usage = "A B [-o X]",
     .summary = "solve A X = B, and say how far X can be trusted",
     .details = "B is a vector or has a column for each right-hand side, and X has its shape.\n"
+               "A may be a file from stria factor. A matrix too large for memory is streamed.\n"
                "Without -o, X is printed as text.\n",
-    .flag_groups = FLAGS_OUTPUT | FLAGS_SYSTEM | FLAGS_SOLVER | FLAGS_MEMORY | FLAGS_INPUT,
+    .flag_groups = FLAGS_OUTPUT | FLAGS_SYSTEM | FLAGS_SOLVER | FLAGS_MEMORY | FLAGS_PLAN |
+                   FLAGS_SAVED | FLAGS_INPUT,
     .least_operands = 1,
     .most_operands = 2,
     .has_report = true,

@@ -9,28 +9,45 @@ enum { MOST_PRINTED = 1000 };
 
 /* Start from zeros, and end with close_system(). */
 typedef struct linear_system {
-    operand a, b; /* `b` is unused if one file holds everything */
-    stria_type type;
+    operand a, b;    /* `b` has no file if it lies beside A, or is the identity */
+    operand saved;   /* if it has a name, factors stand for A, and `a` is open only for --matrix */
+    stria_type type; /* of B and X */
     stria_array answer; /* the shape of the output file */
+    bool takes_batch;   /* A may have three dimensions */
     double seconds;     /* that the solver took */
 } linear_system;
 
 void close_system(linear_system *system);
 
+/* What the first operand names: A, or its saved factors. */
+const operand *subject_of(const linear_system *system);
+
+/* Whether B is one row that counts as a vector. */
+bool is_row_vector(const stria_array *b, int64_t n);
+
 /* Refuses a file for its shape, in the words "FILE is SHAPE, COMPLAINT". A fault inside the file,
  * which may be the cause, is reported instead if there is one. */
 stria_status refuse_shape(run *self, operand *file, const char *complaint);
 
-/* Opens A, once the output has passed its checks. */
+/* Opens A or its saved factors, once the output has passed its checks. */
 stria_status open_matrix(run *self, linear_system *system);
 
-/* Checks the device, the output and the memory before anything large is allocated, and leaves the
- * solver what the files do not take of the budget. */
-stria_status prepare_system(run *self, linear_system *system);
+/* Single only if both are, and complex if either is. */
+stria_type common_type(stria_type a, stria_type b);
+
+/* Checks that the answer has somewhere to go, and that a GPU that was asked for is there. */
+stria_status check_answer_and_device(run *self, const linear_system *system);
+stria_status check_device(run *self);
+
+/* Once the files are open and the answer has its shape: plans the solve, and does it. */
+stria_status solve_system(run *self, linear_system *system);
 
 /* Delivers `x` if the solver's `status` says that there is an answer, and words the message in
  * terms of the files. */
 stria_status finish_system(run *self, const linear_system *system, stria_matrix x,
                            stria_status status);
+
+/* Adds a small answer to what --json prints. The matrices of a batch are stacked in `x`. */
+void add_answer(run *self, const stria_array *array, stria_matrix x);
 
 #endif

@@ -1,0 +1,139 @@
+/* The work of a solve, on an A that is loaded, streamed from its file, or factored already. */
+#include "cli/progress.h"
+#include "cli/saved.h"
+#include "cli/system.h"
+
+#include <limits.h>
+#include <string.h>
+
+static stria_matrix transposed(stria_matrix a)
+{
+    return stria_view(a.data, a.type, a.cols, a.rows, a.col_stride, a.row_stride);
+}
+
+static stria_matrix columns(stria_matrix a, int64_t first, int64_t count)
+{
+    const int64_t offset = first * a.col_stride * (int64_t)stria_type_size(a.type);
+
+    return stria_view((char *)a.data + offset, a.type, a.rows, count, a.row_stride, a.col_stride);
+}
+
+/* X takes the place of B. The writer of MATLAB files takes a copy of it. */
+static job_plan job_of(const run *self, const linear_system *system)
+{
+    const operand *subject = subject_of(system);
+    const stria_array *x = &system->answer;
+    const stria_type type = subject == &system->saved ? subject->array.type : system->type;
+    const int64_t sides = is_row_vector(x, subject->array.rows) ? 1 : x->cols;
+    const int64_t copies = self->given.output && strcasestr(self->given.output, ".mat") ? 2 : 1;
+
+    return (job_plan){.subject = subject,
+                      .a = &system->a,
+                      .type = type,
+                      .sides = type == system->type ? sides : 2 * sides,
+                      .held = copies * x->rows * x->cols * (int64_t)stria_type_size(x->type)};
+}
+
+static void set_identity(stria_matrix a)
+{
+    const size_t size = stria_type_size(a.type);
+    const float single = 1;
+    const double full = 1;
+
+    memset(a.data, 0, (size_t)(a.rows * a.cols) * size);
+    for (int64_t i = 0; i < a.rows; i++) {
+        char *diagonal = (char *)a.data + (size_t)(i * (a.rows + 1)) * size;
+
+        if (is_single(a.type))
+            memcpy(diagonal, &single, sizeof single);
+        else
+            memcpy(diagonal, &full, sizeof full);
+    }
+}
+
+/* B from its own file, from the columns beside A, or as the identity. */
+static stria_status load_sides(run *self, linear_system *system, const job_plan *job)
+{
+    const stria_array *x = &system->answer;
+    operand *b = &system->b;
+
+    if (job->type != system->type) /* so that its parts are a real matrix */
+        b->array.order = STRIA_ORDER_ROWS;
+    if (b->reader)
+        return load_operand(self, b, system->type);
+    b->name = job->subject->name;
+    b->array.order = job->subject->array.order;
+
+    const stria_status status =
+        allocate_matrix(self, b->name, x->type, x->rows, x->cols, b->array.order, &b->matrix);
+    if (status == STRIA_OK && self->given.augmented)
+        return stria_reader_read_block(system->a.reader, 0, x->rows, b->matrix);
+    if (status == STRIA_OK)
+        set_identity(b->matrix);
+    return status;
+}
+
+static stria_status solve_streamed(run *self, stria_source a, stria_matrix b)
+{
+    char name[PATH_MAX];
+
+    if (self->given.transpose) {
+        (void)snprintf(name, sizeof name, "the transpose of %s", a.name);
+        a.name = name;
+        a.row_major = !a.row_major;
+    }
+    return stria_solve_source(self->context, STRIA_PLAIN, &a, b, b, &self->report);
+}
+
+static stria_status run_solver(run *self, const job_plan *job, const stria_source *source,
+                               stria_matrix x)
+{
+    const int64_t n = job->subject->array.rows;
+    const stria_matrix b = x.rows == n ? x : transposed(x);
+
+    if (job->subject != job->a)
+        return solve_saved(self, job, source->path ? source : NULL, b);
+    if (!job->loads_a)
+        return solve_streamed(self, *source, b);
+
+    const stria_matrix a = columns(job->a->matrix, 0, n);
+    return stria_solve(self->context, self->given.transpose ? transposed(a) : a, b, b,
+                       &self->report);
+}
+
+static stria_status carry_out(run *self, linear_system *system, const job_plan *job)
+{
+    const int64_t n = job->subject->array.rows;
+    const bool is_one_matrix = job->loads_a && self->given.augmented;
+    stria_source source = {.size = sizeof source};
+
+    /* B comes first, as a fault in it shows sooner. */
+    stria_status status = is_one_matrix ? STRIA_OK : load_sides(self, system, job);
+    set_progress_scale(n, job->type);
+    if (status == STRIA_OK && job->loads_a)
+        status = load_operand(self, &system->a, job->type);
+    else if (status == STRIA_OK && system->a.reader)
+        status = stria_reader_source(system->a.reader, job->type, &source);
+    if (status != STRIA_OK)
+        return status;
+
+    const stria_matrix x =
+        is_one_matrix ? columns(system->a.matrix, n, system->answer.cols) : system->b.matrix;
+    const double start = seconds_now();
+    status = run_solver(self, job, &source, x);
+    system->seconds = seconds_now() - start;
+    return finish_system(self, system, x, status);
+}
+
+stria_status solve_system(run *self, linear_system *system)
+{
+    system->answer.size = sizeof system->answer;
+    system->answer.type = system->type;
+    self->report.n = subject_of(system)->array.rows;
+
+    job_plan job = job_of(self, system);
+    stria_status status = check_answer_and_device(self, system);
+    if (status == STRIA_OK)
+        status = plan_job(self, &job);
+    return status == STRIA_OK && !self->given.dry_run ? carry_out(self, system, &job) : status;
+}
