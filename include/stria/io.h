@@ -129,8 +129,8 @@ STRIA_API stria_status stria_reader_read_block(stria_reader *reader, int64_t row
  */
 STRIA_API stria_status stria_reader_check(stria_reader *reader);
 
-/* Makes the file a source for the calls of <stria/source.h>, of `type`, or of the file's own type if
- * that is 0. Of an array with more columns than rows, such as [A | B], the source is the leading
+/* Makes the file a source for the calls of <stria/source.h>, of `type`, or of the file's own type
+ * if that is 0. Of an array with more columns than rows, such as [A | B], the source is the leading
  * square. The caller sets `source->size`; the source is valid until the reader is destroyed.
  *
  * An uncompressed .npy or raw file of that very type is used as it is, in either order. Anything

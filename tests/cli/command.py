@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import resource
 import struct
 import subprocess
 import tempfile
@@ -18,8 +19,8 @@ FIXTURES = Path(__file__).resolve().parents[1] / "io" / "fixtures"
 CODES = {"<f4": "f", "<f8": "d", "<c8": "f", "<c16": "d", "<i4": "i"}
 
 
-def npy_header(kind: str, shape: tuple[int, ...]) -> bytes:
-    text = repr({"descr": kind, "fortran_order": False, "shape": shape}).encode()
+def npy_header(kind: str, shape: tuple[int, ...], by_columns: bool = False) -> bytes:
+    text = repr({"descr": kind, "fortran_order": by_columns, "shape": shape}).encode().ljust(118)
     return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(text)) + text
 
 
@@ -39,6 +40,11 @@ def get_npy(name: str) -> tuple[str, tuple[int, ...], list[float]]:
 
 def put(name: str, text: str) -> None:
     Path(name).write_text(text, encoding="utf-8")
+
+
+def limit_file_size() -> None:
+    """For a child process, to which the disk is then full after 64 KiB of any file."""
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 16, 1 << 16))
 
 
 def refuse_constant(name: str) -> None:

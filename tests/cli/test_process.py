@@ -34,7 +34,7 @@ def wait_until_it_has_written(process: subprocess.Popen[bytes]) -> None:
 
 class Process(CommandTest):
     def test_help_and_version(self) -> None:
-        for name in ("solve", "inverse", "convert", "info"):
+        for name in ("solve", "factor", "inverse", "convert", "info"):
             self.assertIn(name.encode(), self.stria("--help").stdout)
             self.assertIn(f"usage: stria {name}".encode(), self.stria(f"{name} --help").stdout)
         self.assertIn(b"--gpu-memory", self.stria("help solve").stdout)

@@ -1,5 +1,6 @@
 /* Any bytes are either refused with a message that names the file, or are one matrix however they
- * are read. Bytes that start with "options:" and six more choose the reader's options. */
+ * are read. Bytes that start with "options:" and six more choose the reader's options, and
+ * those after "seal:" are a factor file whose checksums are to be made right. */
 #include "fuzz_reader.h"
 
 #include "stria/io.h"
@@ -87,7 +88,7 @@ static const char *try_file(stria_context *context, const char *path,
     return broken;
 }
 
-const char *broken_promise(const uint8_t *bytes, size_t size)
+static const char *try_bytes(const uint8_t *bytes, size_t size)
 {
     stria_read_options options = {.size = sizeof options};
     const size_t skipped = take_options(bytes, size, &options);
@@ -98,10 +99,24 @@ const char *broken_promise(const uint8_t *bytes, size_t size)
 
     (void)snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     if (write(file, bytes + skipped, size - skipped) == (ssize_t)(size - skipped))
-        broken = try_file(context, path, &options);
+        broken = stria_is_factor_file(path) ? try_factor_file(context, path)
+                                            : try_file(context, path, &options);
     close(file);
     stria_destroy(context);
     return broken;
+}
+
+const char *broken_promise(const uint8_t *bytes, size_t size)
+{
+    static const char mark[] = "seal:";
+    static unsigned char file[SEALED_BYTES];
+    enum { MARK = sizeof mark - 1 };
+
+    if (size < MARK || size > SEALED_BYTES || memcmp(bytes, mark, MARK) != 0)
+        return try_bytes(bytes, size);
+    memset(file, 0, sizeof file);
+    memcpy(file, bytes + MARK, size - MARK);
+    return try_bytes(file, seal_factor_file(file, size - MARK));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
