@@ -159,26 +159,50 @@ static layout smallest(const demand *d, stria_tier tier, bool streamed, int64_t 
                     .side_width = 1};
 }
 
+enum { KINDS = 4 };
+
+/* The smallest layout of each kind that the job allows. Returns how many there are. */
+static int list_smallest(const demand *d, bool on_gpu, layout kinds[KINDS])
+{
+    const int64_t width = narrowest_panel(d);
+    int count = 0;
+
+    if (!d->in_place)
+        kinds[count++] = smallest(d, STRIA_TIER_DISK, true, width);
+    if (!d->saved && (on_gpu || d->in_place))
+        kinds[count++] = smallest(d, STRIA_TIER_HOST_MEMORY, true, width);
+    if (!d->saved && !d->in_place)
+        kinds[count++] = smallest(d, STRIA_TIER_IN_CORE, true, width);
+    if (!d->saved)
+        kinds[count++] = smallest(d, STRIA_TIER_IN_CORE, false, width);
+    for (int i = 0; i < count; i++)
+        kinds[i].bytes = weigh(d, &kinds[i], on_gpu);
+    return count;
+}
+
 /* A matrix that is hardly wider than the buffers for moving it is better off in core. */
 layout tightest_layout(const demand *d, bool on_gpu)
 {
-    const int64_t width = narrowest_panel(d);
-    const layout kinds[] = {smallest(d, STRIA_TIER_DISK, true, width),
-                            smallest(d, STRIA_TIER_IN_CORE, true, width),
-                            smallest(d, STRIA_TIER_HOST_MEMORY, true, width),
-                            smallest(d, STRIA_TIER_IN_CORE, false, width)};
-    const int first = d->in_place ? 2 : 0;
-    search s = {.d = d, .on_gpu = on_gpu, .room = {INT64_MAX, INT64_MAX}};
-    layout best = kinds[first];
+    layout kinds[KINDS];
+    const int count = list_smallest(d, on_gpu, kinds);
+    layout best = kinds[0];
 
-    for (int i = first; i < (d->saved ? 1 : 4); i++) {
-        layout l = kinds[i];
+    for (const layout *l = kinds; l < kinds + count; l++)
+        if (l->bytes.host <= best.bytes.host && l->bytes.gpu <= best.bytes.gpu)
+            best = *l;
+    return best;
+}
 
-        if (fits(&s, &l)) {
-            best = l;
-            s.room = l.bytes;
-        }
-    }
+/* The layout that lacks least: room on the GPU may make up for room on the host. */
+static layout nearest_layout(const search *s)
+{
+    layout kinds[KINDS];
+    const int count = list_smallest(s->d, s->on_gpu, kinds);
+    layout best = tightest_layout(s->d, s->on_gpu);
+
+    for (const layout *l = kinds; l < kinds + count; l++)
+        if (l->bytes.gpu <= s->room.gpu && l->bytes.host < best.bytes.host)
+            best = *l;
     return best;
 }
 
@@ -275,7 +299,7 @@ layout plan_layout(queue q, backend *cpu, const demand *d, footprint held)
     s.room.host = room_on(cpu, held.host, INT64_MAX);
     s.room.gpu = s.on_gpu ? room_on(q.backend, held.gpu, INT64_MAX) : 0;
     if (!find_layout(&s, &l)) {
-        l = tightest_layout(d, s.on_gpu);
+        l = nearest_layout(&s);
         refuse(q, &s, l.bytes);
     }
     return l;

@@ -172,7 +172,8 @@ void start_or_resume(linear_system *s)
                      changed);
     } else {
         *h = job;
-        if (check_file(s->q, "write", file_of(s)->name, set_length(file_of(s), 0)))
+        if (file_length(file_of(s)) == 0 ||
+            check_file(s->q, "write", file_of(s)->name, set_length(file_of(s), 0)))
             check_file(s->q, "write", file_of(s)->name,
                        set_length(file_of(s), factor_file_bytes(h)));
         commit_columns(s, 0);

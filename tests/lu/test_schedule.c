@@ -182,12 +182,15 @@ static void a_call_joins_its_queues_wherever_the_device_fails(void **state)
     assert_true(k > STEPS);
 }
 
-static void the_memory_budget_holds(void **state)
+static void the_memory_budget_holds_and_a_refusal_names_the_least(void **state)
 {
-    const int64_t needed = INT64_C(8) * (N * N + N + 1);
+    int64_t needed = INT64_MAX;
 
     (void)state;
-    for (int64_t budget = needed / 4; budget < 2 * needed; budget += needed / 4) {
+    for (int step = 0; step < 8; step++) {
+        const int64_t budget = step == 0   ? 1
+                               : step == 1 ? needed - 1
+                                           : needed / 2 * step + needed % 2;
         begin_case("a budget of %" PRId64 " bytes", budget);
         const problem p = make_problem(false);
         stria_options options = rig.options;
@@ -200,7 +203,8 @@ static void the_memory_budget_holds(void **state)
             expect_status(status, STRIA_OK);
             expect_factored(&p);
         } else if (expect_status(status, STRIA_OUT_OF_MEMORY)) {
-            expect_message("budget");
+            needed = least_budget_named();
+            expect_holds(&p.a, p.values);
         }
     }
 }
@@ -236,7 +240,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_repeated_call_allocates_nothing),
         cmocka_unit_test(each_failed_allocation_leaves_the_input_and_a_usable_context),
         cmocka_unit_test(a_call_joins_its_queues_wherever_the_device_fails),
-        cmocka_unit_test(the_memory_budget_holds),
+        cmocka_unit_test(the_memory_budget_holds_and_a_refusal_names_the_least),
         cmocka_unit_test(auto_takes_the_gpu_only_where_it_pays_and_fits),
     };
     return run_checker_suite(argc, argv, tests, COUNT_OF(tests));

@@ -16,22 +16,16 @@ bool has_answer(stria_status status)
     return status == STRIA_OK || status == STRIA_ILL_CONDITIONED || status == STRIA_INACCURATE;
 }
 
-/* The arguments that both kinds of solve have. */
-typedef struct sides {
-    view given, old;
-    array b, x;
-} sides;
-
-static sides make_sides(view b)
+solve_sides make_sides(view b)
 {
-    sides s = {.given = b, .old = random_matrix(b.type, b.rows, b.cols)};
+    solve_sides s = {.given = b, .old = random_matrix(b.type, b.rows, b.cols)};
 
     s.b = make_array("b", b, random_layout());
     s.x = make_array("x", s.old, random_layout());
     return s;
 }
 
-static void finish(outcome *got, const sides *s)
+void finish_solve(outcome *got, const solve_sides *s)
 {
     (void)snprintf(got->message, sizeof got->message, "%s", stria_message(rig.context));
     expect(got->report.status == got->status, "the report's status is %d", got->report.status);
@@ -46,23 +40,23 @@ static void finish(outcome *got, const sides *s)
 outcome solve(view a, view b)
 {
     const array matrix = make_array("a", a, random_layout());
-    const sides s = make_sides(b);
+    const solve_sides s = make_sides(b);
     outcome got = {.report.size = sizeof got.report};
 
     got.status = stria_solve(rig.context, matrix.given, s.b.given, s.x.given, &got.report);
-    finish(&got, &s);
+    finish_solve(&got, &s);
     expect_holds(&matrix, a);
     return got;
 }
 
 outcome solve_with(stria_factors *factors, stria_operation operation, view b)
 {
-    const sides s = make_sides(b);
+    const solve_sides s = make_sides(b);
     outcome got = {.report.size = sizeof got.report};
 
     describe(", operation %d", operation);
     got.status = stria_factors_solve(factors, operation, s.b.given, s.x.given, &got.report);
-    finish(&got, &s);
+    finish_solve(&got, &s);
     return got;
 }
 

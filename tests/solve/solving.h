@@ -22,6 +22,15 @@ bool has_answer(stria_status status);
 outcome solve(view a, view b);
 outcome solve_with(stria_factors *factors, stria_operation operation, view b);
 
+/* What comes before and after the call in those two. */
+typedef struct solve_sides {
+    view given, old;
+    array b, x;
+} solve_sides;
+
+solve_sides make_sides(view b);
+void finish_solve(outcome *got, const solve_sides *s);
+
 /* A X rounded to A's type, for a random X. */
 view right_sides_for(view a, int64_t count);
 

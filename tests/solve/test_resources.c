@@ -164,14 +164,15 @@ static void a_repeated_solve_allocates_nothing_and_gives_the_same_bits(void **st
     }
 }
 
+/* Each budget goes up in eighths of the least, which the first refusal names. */
 static void the_budgets_hold(void **state)
 {
-    int solved = 0;
+    int64_t needed[2] = {INT64_MAX, INT64_MAX};
 
     (void)state;
     for (int step = 0; step < 2 * 20; step++) {
         const problem p = begin_problem(1, step);
-        const int64_t budget = INT64_C(1000) * (step / 2 + 1);
+        const int64_t budget = step < 2 ? 1 : needed[step % 2] * (step / 2) / 8;
         stria_options options = rig.options;
 
         *(step % 2 ? &options.memory : &options.gpu_memory) = budget;
@@ -179,13 +180,11 @@ static void the_budgets_hold(void **state)
         const stria_status status = solve_directly(&p);
         assert_true((step % 2 ? rig.context->cpu->allocated : rig.checker->counts.peak_bytes) <=
                     budget);
-        if (status == STRIA_OK)
+        if (budget < needed[step % 2] && expect_status(status, STRIA_OUT_OF_MEMORY))
+            needed[step % 2] = least_budget_named();
+        else if (expect_status(status, STRIA_OK))
             expect_solution_of(p.a, p.x, p.b);
-        else if (expect_status(status, STRIA_OUT_OF_MEMORY))
-            expect_message("budget");
-        solved += status == STRIA_OK;
     }
-    assert_in_range(solved, 2, 2 * 20 - 2);
 }
 
 static void a_mixed_solve_needs_little_more_than_half_the_matrix(void **state)

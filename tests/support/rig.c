@@ -139,6 +139,15 @@ bool expect_message(const char *part)
     return expect(strstr(message, part) != NULL, "the message \"%s\" lacks \"%s\"", message, part);
 }
 
+int64_t least_budget_named(void)
+{
+    static const char words[] = "a budget of at least ";
+    const char *found = strstr(stria_message(rig.context), words);
+
+    expect_message(words);
+    return found ? strtoll(found + strlen(words), NULL, 10) : 0;
+}
+
 void use_options(stria_options options)
 {
     expect_status(stria_set_options(rig.context, &options), STRIA_OK);

@@ -54,6 +54,9 @@ bool expect_below(const char *what, double error, double limit);
 bool expect_status(stria_status got, stria_status wanted);
 bool expect_message(const char *part);
 
+/* The bytes that the message of a refused job asks for. */
+int64_t least_budget_named(void);
+
 /* Memory that lasts until the next case: the host's, and that of the back end under test. */
 void *case_memory(int64_t bytes);
 void *case_device_memory(int64_t bytes);
