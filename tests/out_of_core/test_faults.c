@@ -363,5 +363,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_run_killed_at_any_write_resumes_to_the_same_bytes),
         cmocka_unit_test(a_run_killed_again_and_again_ends_with_the_same_bytes),
     };
+
+    /* A disk takes minutes to make and remove thousands of files, so use memory where it can. */
+    if (access("/dev/shm", W_OK) == 0 && chdir("/dev/shm"))
+        return EXIT_FAILURE;
     return run_suite_in_folder(argc, argv, tests, COUNT_OF(tests));
 }
