@@ -9,6 +9,11 @@ set_tests_properties(example.first PROPERTIES
 add_executable(example_capacitance capacitance.c)
 target_link_libraries(example_capacitance PRIVATE stria::io m)
 
+add_executable(example_cylinder cylinder.c)
+target_link_libraries(example_cylinder PRIVATE stria::stria m)
+add_test(NAME example.cylinder COMMAND example_cylinder 500 2)
+set_tests_properties(example.cylinder PROPERTIES FAIL_REGULAR_EXPRESSION " 0\\.0 MB written")
+
 # What demo.sh runs. The core library brings the GPU module with it.
 add_custom_target(demo_programs)
 if(TARGET stria_command)
