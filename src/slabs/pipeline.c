@@ -4,6 +4,9 @@
 
 #include <inttypes.h>
 
+/* Fewer bytes are moved sooner than a thread starts. */
+enum { THREAD_BYTES = 16 << 10 };
+
 static bool on_gpu(const pipeline *pipe)
 {
     return pipe->q.backend != pipe->cpu;
@@ -20,10 +23,12 @@ static void *perform(void *argument)
 /* Without a thread, the work is done when it is waited for. */
 static void launch(slot *s, span range, bool writing)
 {
+    const int64_t bytes = bytes_in(s->parts[0].image) + (writing ? bytes_in(s->parts[1].image) : 0);
+
     s->columns = range;
     s->writing = writing;
     s->busy = true;
-    s->has_thread = pthread_create(&s->thread, NULL, perform, s) == 0;
+    s->has_thread = bytes >= THREAD_BYTES && pthread_create(&s->thread, NULL, perform, s) == 0;
 }
 
 static void finish(pipeline *pipe, slot *s)

@@ -189,7 +189,7 @@ static bool save_with_fault(int fault, int64_t k)
 static void a_saving_run_resumes_after_any_fault(void **state)
 {
     (void)state;
-    try_every_fault(save_with_fault, 7);
+    try_every_fault(save_with_fault, 6);
 }
 
 static bool resume_with_fault(int fault, int64_t k)
@@ -217,7 +217,7 @@ static bool resume_with_fault(int fault, int64_t k)
 static void a_fault_while_resuming_loses_nothing(void **state)
 {
     (void)state;
-    try_every_fault(resume_with_fault, 7);
+    try_every_fault(resume_with_fault, 6);
 }
 
 static bool solve_with_fault(const problem *p, bool saved, int fault, int64_t k)
@@ -249,6 +249,7 @@ static bool solve_with_fault(const problem *p, bool saved, int fault, int64_t k)
     return struck;
 }
 
+/* Its blocks are large enough to be moved by threads. */
 static bool solve_through_scratch(int fault, int64_t k)
 {
     problem p = begin_problem(110, 20);
@@ -276,7 +277,7 @@ static bool solve_from_saved(int fault, int64_t k)
 static void a_solve_from_saved_factors_fails_cleanly_at_any_fault(void **state)
 {
     (void)state;
-    try_every_fault(solve_from_saved, 5);
+    try_every_fault(solve_from_saved, 4);
 }
 
 static void short_and_interrupted_transfers_change_nothing(void **state)
@@ -336,7 +337,7 @@ static void a_run_killed_at_any_write_resumes_to_the_same_bytes(void **state)
 
 static void a_run_killed_again_and_again_ends_with_the_same_bytes(void **state)
 {
-    const problem p = begin_problem(60, 3);
+    const problem p = begin_problem(150, 16);
     const double start = seconds_now();
     const bytes unbroken = unbroken_run(&p);
     const double step = (seconds_now() - start) / 8;
