@@ -6,7 +6,7 @@
 #       "$(mktemp -d)" tests/fuzz/corpus/table
 #
 # The seeds choose the parser: corpus/table, market, npy, raw or factors, or ../io/fixtures for
-# containers.
+# containers. For factors add -entropic=0 -focus_function=read_header, or it drifts off to text.
 
 option(STRIA_FUZZ "Build the libFuzzer target, which needs clang" OFF)
 
