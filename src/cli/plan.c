@@ -101,7 +101,7 @@ static bool is_on(dev_t device, const char *folder)
 static double factor_bytes_on(dev_t device, const run *self, const job_plan *job)
 {
     const char *const *folders = self->given.scratch;
-    const double bytes = (double)job->whole.disk;
+    const double bytes = (double)(job->whole.disk - job->staged);
     char path[PATH_MAX];
     struct stat partial;
     int count = 0;
@@ -139,26 +139,23 @@ static stria_status check_staging_room(run *self, const job_plan *job)
     if (needed <= unused)
         return STRIA_OK;
     return stria_fail(self->context, STRIA_IO_ERROR,
-                      "out of disk space in the scratch folder: %s needed, %s free; see --scratch",
+                      "out of disk space in the scratch folder: %s needed with the staged matrix, "
+                      "%s free; see --scratch",
                       size_in_words(needed).text, size_in_words(unused).text);
 }
 
 /* Staging is over before the solver starts, so the two take turns with the memory. */
-static stria_status add_staging(run *self, job_plan *job, stria_status status)
+static stria_status add_staging(run *self, job_plan *job)
 {
     stria_plan *whole = &job->whole;
     int64_t memory = 0;
 
     if (job->loads_a || !job->a->reader)
-        return status;
+        return STRIA_OK;
     set_memory(self, self->given.options, job->room);
 
-    const stria_status refusal =
+    const stria_status status =
         stria_reader_plan_source(job->a->reader, job->type, &memory, &job->staged);
-    if (refusal != STRIA_OK)
-        return refusal;
-    if (status == STRIA_OK && job->staged > 0)
-        status = check_staging_room(self, job);
     whole->memory = memory > whole->memory ? memory : whole->memory;
     whole->disk += job->staged;
     whole->traffic.written += job->staged;
@@ -186,11 +183,16 @@ static stria_status find_plan(run *self, job_plan *job)
         status = ask_solver(self, self->given.options, job, shape_of_job(job));
     (void)snprintf(message, sizeof message, "%s", stria_message(self->context));
 
-    const stria_status with_staging = add_staging(self, job, status);
-    if (status == STRIA_OK || with_staging != status)
-        return with_staging;
-    return stria_fail(self->context, status, "%s is %s: %s", job->subject->name,
-                      shape_in_words(&job->subject->array).text, message);
+    stria_status staging = add_staging(self, job);
+    if (staging != STRIA_OK)
+        return staging;
+    if (job->staged > 0 && status != STRIA_OUT_OF_MEMORY)
+        staging = check_staging_room(self, job);
+    if (status == STRIA_OK && staging == STRIA_OK)
+        return STRIA_OK;
+    return stria_fail(self->context, staging == STRIA_OK ? status : staging, "%s is %s: %s",
+                      job->subject->name, shape_in_words(&job->subject->array).text,
+                      staging == STRIA_OK ? message : stria_message(self->context));
 }
 
 stria_status plan_job(run *self, job_plan *job)
@@ -208,6 +210,6 @@ stria_status plan_job(run *self, job_plan *job)
     if (status == STRIA_OUT_OF_MEMORY && is_short)
         refuse_for_memory(self, job, available - margin);
     if (self->given.dry_run)
-        tell_plan(self, job, status == STRIA_OK);
+        tell_plan(self, job, status != STRIA_OUT_OF_MEMORY);
     return status == STRIA_OK ? pass_budget(self, job->room) : status;
 }

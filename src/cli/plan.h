@@ -30,7 +30,7 @@ stria_status plan_job(run *self, job_plan *job);
 /* Gives the solver `bytes` if the user set a budget; otherwise it takes what is free. */
 stria_status pass_budget(run *self, int64_t bytes);
 
-/* Prints the plan of a job that fits, or adds that of any job to what --json prints. */
+/* Prints the plan of a job that fits in memory, or adds that of any job to what --json prints. */
 void tell_plan(run *self, const job_plan *job, bool fits);
 
 #endif

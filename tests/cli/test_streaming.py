@@ -1,6 +1,7 @@
 """Solving within a budget: streaming, staging, plans and refusals."""
 
 import math
+import shutil
 import subprocess
 import unittest
 from pathlib import Path
@@ -132,6 +133,12 @@ class Budgets(LargeTest):
         self.fails(f"{line} --memory {least}", 2, "M.mtx: line")
         put("huge.mtx", "%%MatrixMarket matrix coordinate real general\n9000000 9000000 0\n")
         self.fails("factor huge.mtx -o F.lu --device cpu", 3, "huge.mtx is 9000000 x")
+        line = "factor huge.mtx -o F.lu --device cpu --scratch s1 --dry-run"
+        put("huge.mtx", "%%MatrixMarket matrix coordinate real general\n900000 900000 0\n")
+        if shutil.disk_usage(".").free < 8 * 900000**2:
+            done = self.stria(line, 3)
+            self.assertRegex(done.stdout, rb"disk +11\.\d+ TiB, with 5.894 TiB for the staged")
+            self.assertRegex(done.stderr, rb"11\.\d+ TiB needed with the staged matrix")
         self.fails(f"{line} --scratch absent", 2, '--scratch cannot be "absent"')
 
     @unittest.skipIf(IS_SANITIZED, "the sanitizer's own memory would be counted")
