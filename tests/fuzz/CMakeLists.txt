@@ -6,7 +6,8 @@
 #       "$(mktemp -d)" tests/fuzz/corpus/table
 #
 # The seeds choose the parser: corpus/table, market, npy, raw or factors, or ../io/fixtures for
-# containers. For factors add -entropic=0 -focus_function=read_header, or it drifts off to text.
+# containers. For factors add -entropic=0 -focus_function=read_header, or it drifts off to text,
+# and set TMPDIR=/dev/shm, as resuming flushes to the disk.
 
 option(STRIA_FUZZ "Build the libFuzzer target, which needs clang" OFF)
 

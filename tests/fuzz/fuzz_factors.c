@@ -7,6 +7,7 @@
 #include "slabs/checksum.h"
 #include "slabs/factor_file.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -142,11 +143,13 @@ static bool copy_file(const char *from, const char *to)
 
 static const char *try_resuming(stria_context *context, const char *path, const stria_source *a)
 {
-    char folder[] = "/tmp/stria-fuzz-XXXXXX";
-    char whole[64];
-    char partial[80];
+    const char *parent = getenv("TMPDIR");
+    char folder[PATH_MAX];
+    char whole[sizeof folder + 8];
+    char partial[sizeof whole + 8];
     const char *broken = "the input could not be stored";
 
+    (void)snprintf(folder, sizeof folder, "%s/stria-XXXXXX", parent && *parent ? parent : "/tmp");
     if (!mkdtemp(folder))
         return broken;
     (void)snprintf(whole, sizeof whole, "%s/F.lu", folder);
