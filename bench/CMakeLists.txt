@@ -7,6 +7,7 @@ add_executable(stria-bench
     cpu_machine.c
     dense.c
     families/factor.c
+    families/ode.c
     families/out_of_core.c
     families/solve.c
     families/substitute.c
@@ -16,6 +17,21 @@ add_executable(stria-bench
     timing.c)
 target_include_directories(stria-bench PRIVATE .)
 target_link_libraries(stria-bench PRIVATE stria PkgConfig::BENCH_PEERS Threads::Threads m)
+
+# CVODE is the peer of the stiff ODE cases, where SUNDIALS 6 or later is installed.
+target_link_libraries(stria-bench PRIVATE stria_example_models)
+find_path(CVODE_INCLUDE_DIR sundials/sundials_context.h)
+find_library(CVODE_LIBRARY sundials_cvode)
+find_library(SUNDIALS_CORE_LIBRARY sundials_core)
+if(CVODE_INCLUDE_DIR AND CVODE_LIBRARY)
+    target_sources(stria-bench PRIVATE cvode.c)
+    target_include_directories(stria-bench SYSTEM PRIVATE "${CVODE_INCLUDE_DIR}")
+    target_link_libraries(stria-bench PRIVATE "${CVODE_LIBRARY}"
+        "$<$<BOOL:${SUNDIALS_CORE_LIBRARY}>:${SUNDIALS_CORE_LIBRARY}>")
+    target_compile_definitions(stria-bench PRIVATE STRIA_BENCH_CVODE)
+endif()
+add_test(NAME bench.ode COMMAND stria-bench ode/cpu/rober ode/cpu/pollu ode/cpu/chain5 --repeats 1
+         --no-baseline)
 
 if(STRIA_HAVE_CUDA)
     # The tests of very large matrices make their input in the same way.

@@ -55,6 +55,10 @@ extern const family lu_family, lu_row_family, nopivot_family, getrs_family;
 extern const family checked_family, mixed_family, host_family;
 extern const family ooc_family, ooc_disk_family, ooc_pageable_family;
 
+/* Its cases are ode/DEVICE/PROBLEM. */
+extern const family ode_family;
+bool is_ode_problem(const char *name);
+
 /* Every family, ending with NULL. */
 extern const family *const families[];
 

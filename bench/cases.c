@@ -6,10 +6,10 @@
 
 enum { LARGEST_N = 1 << 24 };
 
-const family *const families[] = {
-    &lu_family,    &lu_row_family, &nopivot_family,  &getrs_family, &checked_family,
-    &mixed_family, &host_family,   &ooc_disk_family, &ooc_family,   &ooc_pageable_family,
-    NULL};
+const family *const families[] = {&lu_family,           &lu_row_family,   &nopivot_family,
+                                  &getrs_family,        &checked_family,  &mixed_family,
+                                  &host_family,         &ooc_disk_family, &ooc_family,
+                                  &ooc_pageable_family, &ode_family,      NULL};
 
 /* Steps over `word` and the slash after it, if they come next. */
 static bool take(const char **text, const char *word)
@@ -39,6 +39,9 @@ bool parse_case(const char *name, bench_case *c)
     /* A family whose name has two parts is on the GPU unless it says otherwise. */
     if (!*f || (c->device == STRIA_DEVICE_GPU && !take(&name, "gpu") && !strchr((*f)->name, '/')))
         return false;
+
+    if (*f == &ode_family)
+        return is_ode_problem(name);
 
     c->type = STRIA_FLOAT;
     while (c->type <= STRIA_COMPLEX_DOUBLE && !take(&name, letters[c->type]))

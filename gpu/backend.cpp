@@ -1,4 +1,5 @@
 // The module's entry point: the table, and the entries for memory, ordering and timing.
+#include "jit/kernels.h"
 #include "operations.h"
 #include "tuning.h"
 
@@ -209,6 +210,7 @@ constexpr backend_ops make_table()
     table.stripe_width = stripe_width;
     table.panel_width = panel_width;
     table.triangle_width = triangle_width;
+    table.runtime_kernels = &runtime_kernels;
     return table;
 }
 

@@ -19,6 +19,8 @@ add_subdirectory(backend/cpu)
 add_subdirectory(lu)
 add_subdirectory(slabs)
 add_subdirectory(solve)
+add_subdirectory(model)
+add_subdirectory(stepper)
 
 add_library(stria SHARED)
 add_library(stria::stria ALIAS stria)

@@ -16,6 +16,7 @@ typedef enum stria_status {
     STRIA_ILL_CONDITIONED = 101, /* the answer is stored, but none of its digits may be right */
     STRIA_INACCURATE = 102,      /* the answer is stored, but its backward error stayed large */
     STRIA_NON_FINITE = 103,      /* NaN or Inf in the input, or the answer overflows */
+    STRIA_UNFINISHED = 110,      /* some system of a stepper did not reach its end time */
 
     STRIA_BAD_ARGUMENT = 200,
     STRIA_BAD_FILE = 201,    /* an input file is missing or malformed */

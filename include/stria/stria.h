@@ -5,6 +5,8 @@
 #include "stria/context.h"
 #include "stria/lu.h"
 #include "stria/matrix.h"
+#include "stria/model.h"
+#include "stria/ode.h"
 #include "stria/solve.h"
 #include "stria/source.h"
 #include "stria/status.h"

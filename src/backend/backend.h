@@ -139,6 +139,8 @@ typedef struct backend_ops {
     int64_t (*stripe_width)(backend *self, view remaining, product_kind kind);
     int64_t (*panel_width)(backend *self, view panel);
     int64_t (*triangle_width)(backend *self, view t, view b);
+
+    const struct runtime_kernel_ops *runtime_kernels; /* runtime_kernels.h; NULL if it has none */
 } backend_ops;
 
 /* The head of every back end's state. */

@@ -10,6 +10,12 @@ add_executable(stria_command
     inverse.c
     json.c
     main.c
+    ode/chart.c
+    ode/command.c
+    ode/numbers.c
+    ode/plot.c
+    ode/systems.c
+    ode/trajectory.c
     operand.c
     outcome.c
     plan.c

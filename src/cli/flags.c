@@ -56,6 +56,12 @@ static bool add_folder(const flag *self, const char *text, void *field)
     return true;
 }
 
+static bool add_text(const flag *self, const char *text, void *field)
+{
+    repeated *list = field;
+    return list->count < MOST_REPEATS && set_text(self, text, &list->values[list->count++]);
+}
+
 /* The choices stand in the order of the enumeration's values. */
 static bool set_choice(const flag *self, const char *text, void *field)
 {
@@ -152,7 +158,38 @@ static const flag flags[] = {
      "with saved factors: refine and check X against A"},
     {"--augmented", NULL, set_switch, FIELD(augmented), FLAGS_SYSTEM, "one file holds [A | B]"},
     {"--transpose", NULL, set_switch, FIELD(transpose), FLAGS_SYSTEM, "solve A^T X = B"},
-    {"--device", "auto|cpu|gpu", set_choice, FIELD(options.device), FLAGS_SOLVER,
+    {"--to", "T", set_text, FIELD(ode.to), FLAGS_STEPPER, "the end time"},
+    {"--from", "T", set_text, FIELD(ode.from), FLAGS_STEPPER, "the start time; 0 by default"},
+    {"--set", "NAME=NUMBERS", add_text, FIELD(ode.set), FLAGS_STEPPER,
+     "a parameter or initial state: one value, or one a system"},
+    {"--sweep", "NAME=NUMBERS", add_text, FIELD(ode.sweep), FLAGS_STEPPER,
+     "the same, in every combination with the others"},
+    {"--rtol", "[STATE=]R", add_text, FIELD(ode.rtol), FLAGS_STEPPER,
+     "relative tolerance; 1e-6 by default"},
+    {"--atol", "[STATE=]A", add_text, FIELD(ode.atol), FLAGS_STEPPER,
+     "absolute tolerance; 1e-10 by default"},
+    {"--method", "NAME", set_text, FIELD(ode.method), FLAGS_STEPPER, "one of the methods above"},
+    {"--step", "H", set_text, FIELD(ode.step), FLAGS_STEPPER,
+     "a fixed step, such as 0.01 or 1/1024"},
+    {"--max-step", "H", set_text, FIELD(ode.max_step), FLAGS_STEPPER, "the longest adaptive step"},
+    {"--max-steps", "COUNT", set_count, FIELD(ode.max_steps), FLAGS_STEPPER,
+     "most tries for a system; 100000 if adaptive"},
+    {"--single", NULL, set_switch, FIELD(ode.single), FLAGS_STEPPER,
+     "work in float; tolerances are then 1e-4 and 1e-7"},
+    {"--trajectory", "FILE", set_text, FIELD(ode.trajectory), FLAGS_STEPPER,
+     "write samples: the time, then the states"},
+    {"--times", "NUMBERS", set_text, FIELD(ode.times), FLAGS_STEPPER, "sample at these times"},
+    {"--every", "K", set_count, FIELD(ode.every), FLAGS_STEPPER,
+     "or at the start and after every K steps"},
+    {"--outcomes", "FILE", set_text, FIELD(ode.outcomes), FLAGS_STEPPER,
+     "each system's outcome, time, counters and parameters"},
+    {"--plot", "FILE.svg", set_text, FIELD(ode.plot), FLAGS_STEPPER,
+     "draw the states against time"},
+    {"--show", "STATE,...", set_text, FIELD(ode.show), FLAGS_STEPPER, "the states to draw"},
+    {"--log-time", NULL, set_switch, FIELD(ode.log_time), FLAGS_STEPPER, "a logarithmic time axis"},
+    {"--log-states", NULL, set_switch, FIELD(ode.log_states), FLAGS_STEPPER,
+     "a logarithmic axis for the states"},
+    {"--device", "auto|cpu|gpu", set_choice, FIELD(options.device), FLAGS_SOLVER | FLAGS_STEPPER,
      "auto takes the GPU for large systems"},
     {"--precision", "auto|full|mixed", set_choice, FIELD(options.precision), FLAGS_SOLVER,
      "mixed factors in single precision and refines"},
@@ -164,7 +201,7 @@ static const flag flags[] = {
      "columns eliminated per step"},
     {"--memory", "SIZE", set_size, FIELD(options.memory), FLAGS_MEMORY,
      "most host memory to use, such as 256M or 1.5G"},
-    {"--gpu-memory", "SIZE", set_size, FIELD(options.gpu_memory), FLAGS_SOLVER,
+    {"--gpu-memory", "SIZE", set_size, FIELD(options.gpu_memory), FLAGS_SOLVER | FLAGS_STEPPER,
      "most GPU memory to use, such as 8G"},
     {"--scratch", "DIR", add_folder, FIELD(scratch), FLAGS_PLAN,
      "an existing folder for temporary files; up to 16"},
@@ -172,8 +209,8 @@ static const flag flags[] = {
      "bypass the page cache"},
     {"--dry-run", NULL, set_switch, FIELD(dry_run), FLAGS_PLAN,
      "only tell the plan, and the memory and disk it needs"},
-    {"--decimal", "auto|point|comma", set_choice, FIELD(reading.decimal), FLAGS_INPUT,
-     "the decimal mark of delimited text"},
+    {"--decimal", "auto|point|comma", set_choice, FIELD(reading.decimal),
+     FLAGS_INPUT | FLAGS_STEPPER, "the decimal mark of delimited text"},
     {"--shape", "ROWSxCOLS", set_shape, FIELD(reading), FLAGS_INPUT, "the shape of raw binary"},
     {"--type", "TYPE", set_text, FIELD(reading.raw_type), FLAGS_INPUT,
      "its type: double (default), float, complex-double, ..."},

@@ -2,6 +2,7 @@
 #ifndef STRIA_CLI_FLAGS_H
 #define STRIA_CLI_FLAGS_H
 
+#include "cli/ode/words.h"
 #include "stria/io.h"
 
 #include <stdbool.h>
@@ -16,6 +17,7 @@ enum flag_group {
     FLAGS_SAVED = 1 << 9,
     FLAGS_FACTOR = 1 << 10,
     FLAGS_INPUT = 1 << 4,
+    FLAGS_STEPPER = 1 << 6,
     FLAGS_COMMON = 1 << 5
 };
 
@@ -30,6 +32,7 @@ typedef struct arguments {
     bool json, quiet, help, version, augmented, transpose;
     stria_options options;
     stria_read_options reading;
+    ode_words ode;
 } arguments;
 
 /* Sets `json`, `help` and `version`, which count even if the rest of the line is wrong. */

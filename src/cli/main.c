@@ -6,7 +6,9 @@
 #include <string.h>
 
 static const command *const commands[] = {
-    &solve_command, &factor_command, &inverse_command, &convert_command, &info_command, NULL,
+    &solve_command, &factor_command,  &inverse_command,
+    &ode_command,   &convert_command, &info_command,
+    NULL,
 };
 
 static const char files_help[] =
@@ -33,7 +35,7 @@ static void print_help(FILE *to, const command *chosen)
     } else {
         (void)fputs("usage: stria COMMAND FILE... [OPTION...]\n\n", to);
         for (size_t i = 0; commands[i]; i++)
-            (void)fprintf(to, "  %-8s%-12s%s\n", commands[i]->name, commands[i]->usage,
+            (void)fprintf(to, "  %-8s%-14s%s\n", commands[i]->name, commands[i]->usage,
                           commands[i]->summary);
         (void)fputs(
             "\nstria COMMAND --help lists a command's options, such as --json and --device.\n"

@@ -28,7 +28,9 @@ static bool print_json(run *self, const command *chosen, stria_status status, co
     json all = {0};
 
     json_string(&all, "status", stria_status_name(status));
-    json_string(&all, "device", device_name(has_report ? self->report.device : STRIA_DEVICE_CPU));
+    json_string(
+        &all, "device",
+        device_name(has_report || self->report.device ? self->report.device : STRIA_DEVICE_CPU));
     if (has_report)
         add_report_fields(&all, &self->report);
     json_splice(&all, &self->fields);
@@ -52,7 +54,8 @@ static const char *describe_stop(run *self)
 
 int conclude(run *self, const command *chosen, stria_status status)
 {
-    const bool has_answer = status == STRIA_ILL_CONDITIONED || status == STRIA_INACCURATE;
+    const bool has_answer =
+        status == STRIA_ILL_CONDITIONED || status == STRIA_INACCURATE || status == STRIA_UNFINISHED;
     const char *message = self->context ? stria_message(self->context) : "out of memory";
 
     clear_progress_bar();

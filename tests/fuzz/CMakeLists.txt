@@ -28,4 +28,10 @@ if(STRIA_FUZZ)
     add_executable(fuzz_reader)
     target_link_libraries(fuzz_reader PRIVATE stria_fuzz_target)
     target_link_options(fuzz_reader PRIVATE -fsanitize=fuzzer)
+
+    # The model parser. Its seeds are examples/models.
+    target_compile_options(stria_objects PRIVATE -fsanitize=fuzzer-no-link)
+    add_executable(fuzz_model fuzz_model.c)
+    target_link_libraries(fuzz_model PRIVATE stria)
+    target_link_options(fuzz_model PRIVATE -fsanitize=fuzzer)
 endif()

@@ -1,0 +1,94 @@
+/* Models: the equations that <stria/ode.h> integrates, as text or as C functions.
+ *
+ * A model is M y' = f(t, y, p), with states y and parameters p. M is diagonal: 1 for a state with a
+ * rate equation, 0 for an algebraic one. docs/models.md describes the language. A model never
+ * changes and belongs to no context, so threads may share it. */
+#ifndef STRIA_MODEL_H
+#define STRIA_MODEL_H
+
+#include "stria/context.h"
+#include "stria/matrix.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct stria_model stria_model;
+
+/* Each kind of symbol is numbered from 0, in the order of its declarations. */
+typedef enum stria_symbol_kind {
+    STRIA_SYMBOL_STATE = 0,
+    STRIA_SYMBOL_PARAMETER = 1
+} stria_symbol_kind;
+
+/* Fills `result` from the time and one system's states and parameters, in double precision whatever
+ * the run's type. It returns 0; or a positive number if it has no value there, and a shorter step
+ * is tried; or a negative one to end the call with STRIA_CANCELLED. It must not use the context. */
+typedef int (*stria_model_fn)(void *data, double t, const double *y, const double *p,
+                              double *result);
+
+/* Start from `{.size = sizeof(stria_callbacks)}`. Only `states` and `rates` are required. */
+typedef struct stria_callbacks {
+    size_t size;
+    int64_t states, parameters;
+    void *data;
+    stria_model_fn rates; /* result[i] = f_i */
+    /* result[i * states + j] = df_i / dy_j, over zeros. Without it, finite differences. */
+    stria_model_fn jacobian;
+    stria_model_fn time_derivative; /* result[i] = df_i / dt. Without it, a finite difference. */
+    stria_model_fn stop;            /* result[0] = nonzero where the system is to stop */
+    const int *algebraic;           /* for each state, nonzero if its equation is 0 = f_i */
+    int autonomous;                 /* nonzero: f does not depend on t */
+    int concurrent;                 /* nonzero: several threads may call the functions at once */
+} stria_callbacks;
+
+/* Makes a model of `text`. A mistake is STRIA_BAD_ARGUMENT, and the message shows its line with a
+ * caret under its column. After a failure `*model` is NULL. */
+STRIA_API stria_status stria_model_parse(stria_context *context, const char *text,
+                                         stria_model **model);
+
+/* The same for the text in a file, where a mistake is STRIA_BAD_FILE. */
+STRIA_API stria_status stria_model_read(stria_context *context, const char *path,
+                                        stria_model **model);
+
+/* Makes a model of functions, which always run on the CPU. Its symbols are y0, y1, ... and p0, p1,
+ * ..., and have no default values. */
+STRIA_API stria_status stria_model_from_callbacks(stria_context *context,
+                                                  const stria_callbacks *callbacks,
+                                                  stria_model **model);
+
+/* Destroy a model's steppers before it. NULL is allowed. */
+STRIA_API void stria_model_destroy(stria_model *model);
+
+STRIA_API int64_t stria_model_count(const stria_model *model, stria_symbol_kind kind);
+
+/* A symbol's name, which lasts as long as the model, or NULL if there is no such symbol. */
+STRIA_API const char *stria_model_name(const stria_model *model, stria_symbol_kind kind,
+                                       int64_t index);
+
+/* A symbol's index, or -1. */
+STRIA_API int64_t stria_model_find(const stria_model *model, stria_symbol_kind kind,
+                                   const char *name);
+
+/* A symbol's value in the text (a state's, at the default parameters), or NaN if it has none. */
+STRIA_API double stria_model_default(const stria_model *model, stria_symbol_kind kind,
+                                     int64_t index);
+
+/* Fills each row of `states` with the initial values that the text gives for that row of
+ * `parameters`. One row of parameters serves all; without data they are the defaults. Both
+ * matrices are float or double, in host memory. */
+STRIA_API stria_status stria_model_initial_states(stria_context *context, const stria_model *model,
+                                                  stria_matrix parameters, stria_matrix states);
+
+/* Evaluates a text model at one point. Any result may be NULL, and so may `p`, for the defaults.
+ * The results are laid out as those of the callbacks above. */
+STRIA_API stria_status stria_model_evaluate(stria_context *context, const stria_model *model,
+                                            double t, const double *y, const double *p,
+                                            double *rates, double *jacobian,
+                                            double *time_derivative);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,162 @@
+#include "cli/ode/chart.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LEFT = 80, RIGHT = 720, TOP = 44, BOTTOM = 464, HEIGHT = 520, LOG_DECADES = 20 };
+
+/* Its ends and its step are logarithms if it is logarithmic. */
+typedef struct axis {
+    double least, most, step;
+    double begin, end; /* in the picture */
+    bool is_log;
+} axis;
+
+static double scaled(bool is_log, double value)
+{
+    return is_log ? log10(value) : value;
+}
+
+static double place_on(const axis *a, double value)
+{
+    return a->begin + (a->end - a->begin) * (value - a->least) / (a->most - a->least);
+}
+
+/* Ticks are 1, 2 or 5 times a power of ten apart, and whole decades on a logarithmic axis. */
+static void choose_ticks(axis *a, bool widens)
+{
+    if (!(a->least <= a->most))
+        a->least = a->most = 0;
+    if (a->most - a->least <= 1e-9 * fabs(a->most)) {
+        const double margin = fabs(a->most) > 1e-300 ? fabs(a->most) / 10 : 1;
+        a->least -= margin;
+        a->most += margin;
+    }
+
+    const double rough = a->most / 10 - a->least / 10;
+    const double unit = pow(10, floor(log10(rough)));
+    a->step = rough <= unit ? unit : 2 * unit;
+    if (rough > 2 * unit)
+        a->step = rough <= 5 * unit ? 5 * unit : 10 * unit;
+    a->step = a->is_log ? fmax(a->step, 1) : a->step;
+    if (widens) {
+        a->least = floor(a->least / a->step + 1e-3) * a->step;
+        a->most = fmax(ceil(a->most / a->step - 1e-3) * a->step, a->least + a->step);
+    }
+}
+
+static double y_at(const chart *c, int series, int64_t row)
+{
+    return scaled(
+        c->log_y,
+        ((double *)c->y.data)[row * c->y.row_stride + c->columns[series] * c->y.col_stride]);
+}
+
+static axis y_axis(const chart *c)
+{
+    axis a = {INFINITY, -INFINITY, 0, BOTTOM, TOP, c->log_y};
+
+    for (int series = 0; series < c->series_count; series++)
+        for (int64_t row = 0; row < c->points * c->copies; row++) {
+            const double y = y_at(c, series, row);
+
+            a.least = isfinite(y) ? fmin(a.least, fmax(y, -1e300)) : a.least;
+            a.most = isfinite(y) ? fmax(a.most, fmin(y, 1e300)) : a.most;
+        }
+    a.least = a.is_log ? fmax(a.least, a.most - LOG_DECADES) : a.least;
+    choose_ticks(&a, true);
+    return a;
+}
+
+static void draw_text(FILE *to, double x, double y, const char *anchor, const char *text)
+{
+    (void)fprintf(to, "<text x='%.1f' y='%.1f' text-anchor='%s'>", x, y, anchor);
+    for (; *text; text++)
+        if (*text == '<' || *text == '&' || *text == '>')
+            (void)fprintf(to, "&#%d;", *text);
+        else
+            (void)fputc((unsigned char)*text < ' ' ? ' ' : *text, to);
+    (void)fputs("</text>\n", to);
+}
+
+static void draw_ticks(FILE *to, const axis *a, bool is_vertical)
+{
+    const double first = ceil(a->least / a->step - 1e-9);
+
+    for (int i = 0; i < 20 && first + i <= a->most / a->step + 1e-9; i++) {
+        const double value = (first + i) * a->step + 0;
+        const double at = place_on(a, value);
+        char label[32];
+
+        (void)snprintf(label, sizeof label, a->is_log ? "1e%.0f" : "%.10g", value);
+        if (a->is_log && value == 0)
+            memcpy(label, "1", 2);
+        if (is_vertical) {
+            (void)fprintf(to, "<path d='M%d %.1fH%d' stroke='#e2e2e2'/>\n", LEFT, at, RIGHT);
+            draw_text(to, LEFT - 8, at + 4, "end", label);
+        } else {
+            (void)fprintf(to, "<path d='M%.1f %dV%d' stroke='#e2e2e2'/>\n", at, TOP, BOTTOM);
+            draw_text(to, at, BOTTOM + 19, "middle", label);
+        }
+    }
+}
+
+static void begin_series(FILE *to, int series)
+{
+    static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00",
+                                          "#56b4e9", "#000000", "#7f3c8d", "#8c8c8c", "#a6a600"};
+
+    (void)fprintf(to, "<path fill='none' stroke-width='1.6' stroke='%s'%s d='",
+                  colours[series % 10], series < 10 ? "" : " stroke-dasharray='6 3'");
+}
+
+static void draw_series(FILE *to, const chart *c, int series, const axis *x, const axis *y)
+{
+    const int legend = TOP + 10 + 21 * series;
+
+    begin_series(to, series);
+    for (int64_t copy = 0; copy < c->copies; copy++) {
+        char move = 'M';
+
+        for (int64_t p = 0; p < c->points; p++) {
+            const double height = place_on(y, y_at(c, series, p * c->copies + copy));
+            const bool shows = height >= TOP - 1 && height <= BOTTOM + 1;
+
+            if (shows)
+                (void)fprintf(to, "%c%.1f %.1f", move, place_on(x, scaled(c->log_x, c->x[p])),
+                              height);
+            move = shows ? 'L' : 'M';
+        }
+    }
+    (void)fprintf(to, "M%d %dh28'/>\n", RIGHT + 16, legend);
+    draw_text(to, RIGHT + 52, legend + 4, "start", c->names[series]);
+}
+
+void draw_chart(FILE *to, const chart *c)
+{
+    axis x = {
+        scaled(c->log_x, c->x[0]), scaled(c->log_x, c->x[c->points - 1]), 0, LEFT, RIGHT, c->log_x};
+    const axis y = y_axis(c);
+    size_t longest = 0;
+
+    for (int series = 0; series < c->series_count; series++)
+        longest = strlen(c->names[series]) > longest ? strlen(c->names[series]) : longest;
+
+    const int width = RIGHT + 68 + 9 * (int)longest;
+    choose_ticks(&x, false);
+    (void)fprintf(
+        to,
+        "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' viewBox='0 0 %d %d' "
+        "font-family='sans-serif' font-size='13'>\n<rect width='100%%' height='100%%' "
+        "fill='white'/>\n",
+        width, HEIGHT, width, HEIGHT);
+    draw_ticks(to, &x, false);
+    draw_ticks(to, &y, true);
+    (void)fprintf(to, "<path d='M%d %dV%dH%d' fill='none' stroke='#444'/>\n", LEFT, TOP, BOTTOM,
+                  RIGHT);
+    draw_text(to, LEFT, TOP - 16, "start", c->title);
+    draw_text(to, (LEFT + RIGHT) / 2.0, BOTTOM + 42, "middle", c->x_label);
+    for (int series = 0; series < c->series_count; series++)
+        draw_series(to, c, series, &x, &y);
+    (void)fputs("</svg>\n", to);
+}

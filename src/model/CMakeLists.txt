@@ -1,0 +1,16 @@
+# The model language, a part of stria_objects.
+
+target_sources(stria_objects PRIVATE
+    compile.c
+    derivative.c
+    emit.c
+    evaluate.c
+    expression.c
+    graph.c
+    lexer.c
+    model.c
+    operations.c
+    program.c
+    resolve.c
+    source.c
+    statements.c)

@@ -1,0 +1,161 @@
+#include "model/derivative.h"
+
+#include <math.h>
+
+/* In these a ZERO is structural: the term is absent, whatever the other factor's value. */
+static node_id product(graph *g, node_id a, node_id b)
+{
+    return a == ZERO || b == ZERO ? ZERO : binary(g, OP_MULTIPLY, a, b);
+}
+
+static node_id sum(graph *g, node_id a, node_id b)
+{
+    if (a == ZERO || b == ZERO)
+        return a == ZERO ? b : a;
+    return binary(g, OP_ADD, a, b);
+}
+
+static node_id difference(graph *g, node_id a, node_id b)
+{
+    if (b == ZERO)
+        return a;
+    return a == ZERO ? unary(g, OP_NEGATE, b) : binary(g, OP_SUBTRACT, a, b);
+}
+
+static node_id over(graph *g, double numerator, node_id denominator)
+{
+    return binary(g, OP_DIVIDE, constant_node(g, numerator), denominator);
+}
+
+static node_id square(graph *g, node_id a)
+{
+    return product(g, a, a);
+}
+
+/* f'(x) for a function of one operand, whose value is `f`. */
+static node_id function_slope(graph *g, opcode op, node_id x, node_id f)
+{
+    switch (op) {
+    case OP_ABS:
+        return unary(g, OP_SIGN, x);
+    case OP_SQRT:
+        return over(g, 0.5, f);
+    case OP_CBRT:
+        return over(g, 1.0 / 3, square(g, f));
+    case OP_EXP:
+    case OP_EXPM1:
+        return unary(g, OP_EXP, x);
+    case OP_LOG:
+        return over(g, 1, x);
+    case OP_LOG1P:
+        return over(g, 1, sum(g, ONE, x));
+    case OP_LOG2:
+        return over(g, M_LOG2E, x);
+    case OP_LOG10:
+        return over(g, M_LOG10E, x);
+    case OP_SIN:
+        return unary(g, OP_COS, x);
+    case OP_COS:
+        return unary(g, OP_NEGATE, unary(g, OP_SIN, x));
+    case OP_TAN:
+        return sum(g, ONE, square(g, f));
+    case OP_ASIN:
+    case OP_ACOS:
+        return over(g, op == OP_ASIN ? 1 : -1, unary(g, OP_SQRT, difference(g, ONE, square(g, x))));
+    case OP_ATAN:
+        return over(g, 1, sum(g, ONE, square(g, x)));
+    case OP_SINH:
+        return unary(g, OP_COSH, x);
+    case OP_COSH:
+        return unary(g, OP_SINH, x);
+    case OP_TANH:
+        return difference(g, ONE, square(g, f));
+    case OP_ASINH:
+        return over(g, 1, binary(g, OP_HYPOT, x, ONE));
+    case OP_ACOSH:
+        return over(g, 1, unary(g, OP_SQRT, difference(g, square(g, x), ONE)));
+    case OP_ATANH:
+        return over(g, 1, difference(g, ONE, square(g, x)));
+    case OP_ERF:
+    case OP_ERFC:
+        return over(g, op == OP_ERF ? M_2_SQRTPI : -M_2_SQRTPI, unary(g, OP_EXP, square(g, x)));
+    default: /* comparisons and steps are flat */
+        return ZERO;
+    }
+}
+
+/* The derivative of the function `f` by its operand `which`. */
+static node_id partial(graph *g, node_id f, int which)
+{
+    const node n = g->nodes[f];
+    const node_id a = n.operands[0];
+    const node_id b = n.operands[1];
+
+    switch (n.op) {
+    case OP_POW:
+        return which ? product(g, f, unary(g, OP_LOG, a))
+                     : product(g, b, binary(g, OP_POW, a, difference(g, b, ONE)));
+    case OP_MOD:
+        return which ? unary(g, OP_NEGATE, unary(g, OP_FLOOR, binary(g, OP_DIVIDE, a, b))) : ONE;
+    case OP_HYPOT:
+        return binary(g, OP_DIVIDE, n.operands[which], f);
+    case OP_ATAN2:
+        return binary(g, OP_DIVIDE, which ? unary(g, OP_NEGATE, a) : b,
+                      sum(g, square(g, a), square(g, b)));
+    default:
+        return function_slope(g, n.op, a, f);
+    }
+}
+
+/* One term of the chain rule. An infinite slope, as of sqrt at 0, counts as none: in a Jacobian it
+ * would freeze its state with no error to show for it, or turn a zero factor into NaN. */
+static node_id chain(graph *g, node_id f, int which, node_id inner)
+{
+    return inner == ZERO ? ZERO : product(g, unary(g, OP_IF_FINITE, partial(g, f, which)), inner);
+}
+
+static node_id slope_of(graph *g, node_id f, const node_id *slopes)
+{
+    const node n = g->nodes[f];
+    const node_id a = n.operands[0];
+    const node_id b = n.operands[1];
+    const node_id da = slopes[a];
+    const node_id db = slopes[b];
+
+    if (da == ZERO && db == ZERO && slopes[n.operands[2]] == ZERO)
+        return ZERO;
+    switch (n.op) {
+    case OP_ADD:
+        return sum(g, da, db);
+    case OP_SUBTRACT:
+        return difference(g, da, db);
+    case OP_NEGATE:
+        return difference(g, ZERO, da);
+    case OP_MULTIPLY:
+        return sum(g, product(g, da, b), product(g, a, db));
+    case OP_DIVIDE:
+        return product(g, difference(g, da, product(g, f, db)), over(g, 1, b));
+    case OP_SELECT:
+        return ternary(g, OP_SELECT, a, db, slopes[n.operands[2]]);
+    case OP_MIN:
+        return ternary(g, OP_SELECT, binary(g, OP_LESS, a, b), da, db);
+    case OP_MAX:
+        return ternary(g, OP_SELECT, binary(g, OP_LESS, b, a), da, db);
+    default:
+        return sum(g, chain(g, f, 0, da), chain(g, f, 1, db));
+    }
+}
+
+void differentiate(graph *g, int count, input variable, node_id *slopes)
+{
+    for (node_id id = 0; id < count; id++) {
+        const node *n = &g->nodes[id];
+
+        if (!reads(g, id, variable.kind))
+            slopes[id] = ZERO;
+        else if (n->op == OP_INPUT)
+            slopes[id] = n->source.index == variable.index ? ONE : ZERO;
+        else
+            slopes[id] = slope_of(g, id, slopes);
+    }
+}

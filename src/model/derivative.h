@@ -1,0 +1,11 @@
+/* Differentiation, which adds nodes to the graph. */
+#ifndef STRIA_MODEL_DERIVATIVE_H
+#define STRIA_MODEL_DERIVATIVE_H
+
+#include "model/graph.h"
+
+/* Sets slopes[id], for each of the first `count` nodes, to its derivative by `variable`. That is
+ * ZERO for a node that does not depend on it. */
+void differentiate(graph *g, int count, input variable, node_id *slopes);
+
+#endif

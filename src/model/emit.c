@@ -1,0 +1,69 @@
+#include "model/emit.h"
+
+#include <float.h>
+#include <math.h>
+
+/* Exact, and without the decimal mark that printf would take from the locale. */
+static void emit_constant(FILE *to, double value)
+{
+    const char *sign = signbit(value) ? "-" : "";
+    int exponent = 0;
+
+    if (!isfinite(value)) {
+        (void)fprintf(to, "%s__int_as_float(%s)", sign, isnan(value) ? "0x7fc00000" : "0x7f800000");
+        return;
+    }
+
+    const double digits = ldexp(frexp(fabs(value), &exponent), DBL_MANT_DIG);
+    (void)fprintf(to, "real(%s0x%llxp%d)", sign, (unsigned long long)digits,
+                  exponent - DBL_MANT_DIG);
+}
+
+static void emit_value(FILE *to, const instruction *next)
+{
+    static const char *const inputs[INPUT_KINDS] = {
+        [INPUT_TIME] = "time", [INPUT_STATE] = "state", [INPUT_PARAMETER] = "parameter"};
+
+    if (next->op == OP_CONSTANT) {
+        emit_constant(to, next->value);
+    } else if (next->op == OP_INPUT) {
+        (void)fprintf(to, "in.%s(%d)", inputs[next->source.kind], next->source.index);
+    } else {
+        for (const char *c = operation_of(next->op)->source; *c; c++)
+            if (*c == '$')
+                (void)fprintf(to, "v%d", next->operands[*++c - '0']);
+            else
+                (void)fputc(*c, to);
+    }
+}
+
+static void emit_output(FILE *to, output target, int slot)
+{
+    if (target.kind == OUTPUT_MATRIX)
+        (void)fprintf(to, "out.matrix(%d, %d, v%d)", target.row, target.col, slot);
+    else
+        (void)fprintf(to, "out.vector(%d, v%d)", target.row, slot);
+}
+
+void emit_function(FILE *to, const char *name, const program *p)
+{
+    (void)fprintf(to,
+                  "template <class Inputs, class Outputs>\n"
+                  "__device__ __forceinline__ void %s(const Inputs &in, const Outputs &out)\n{\n",
+                  name);
+    for (int slot = 0; slot < p->slots; slot++)
+        (void)fprintf(to, "    real v%d;\n", slot);
+    for (int i = 0; i < p->count; i++) {
+        const instruction *next = &p->instructions[i];
+
+        (void)fputs("    ", to);
+        if (next->op == OP_OUTPUT) {
+            emit_output(to, next->target, next->operands[0]);
+        } else {
+            (void)fprintf(to, "v%d = ", next->slot);
+            emit_value(to, next);
+        }
+        (void)fputs(";\n", to);
+    }
+    (void)fputs("}\n\n", to);
+}

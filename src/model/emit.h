@@ -1,0 +1,13 @@
+/* A program as source text for the GPU. It is made of numbers alone: no name of the model's. */
+#ifndef STRIA_MODEL_EMIT_H
+#define STRIA_MODEL_EMIT_H
+
+#include "model/program.h"
+
+#include <stdio.h>
+
+/* Writes the function `name`(in, out), a template in both. It reads in.time(0), in.state(i) and
+ * in.parameter(i), calls out.vector(i, x) and out.matrix(i, j, x), and works in the type `real`. */
+void emit_function(FILE *to, const char *name, const program *p);
+
+#endif

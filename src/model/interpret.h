@@ -1,0 +1,114 @@
+/* Runs a program for several systems at once, which shares the cost of decoding it.
+ *
+ * Whoever includes this has defined the type `real`, and LANES, the number of systems. */
+#ifndef STRIA_MODEL_INTERPRET_H
+#define STRIA_MODEL_INTERPRET_H
+
+#include "model/program.h"
+
+#include <math.h>
+#include <string.h>
+
+/* One value for each system. */
+typedef real lanes[LANES];
+
+#if LANES > 1
+#define EACH_LANE(l) _Pragma("omp simd") for (int l = 0; (l) < LANES; (l)++)
+#else
+#define EACH_LANE(l) for (int l = 0; (l) < 1; (l)++)
+#endif
+
+typedef struct frame {
+    lanes *inputs[INPUT_KINDS];
+    lanes *outputs[OUTPUT_KINDS]; /* one that is NULL is not wanted */
+    int columns;                  /* of the matrix, which is row-major */
+    lanes *slots;
+} frame;
+
+/* Arithmetic that the processor has. False for any other operation. */
+static inline bool interpret_arithmetic(opcode op, real *x, const real *a, const real *b)
+{
+    switch (op) {
+    case OP_ADD:
+        EACH_LANE (l)
+            x[l] = a[l] + b[l];
+        return true;
+    case OP_SUBTRACT:
+        EACH_LANE (l)
+            x[l] = a[l] - b[l];
+        return true;
+    case OP_MULTIPLY:
+        EACH_LANE (l)
+            x[l] = a[l] * b[l];
+        return true;
+    case OP_DIVIDE:
+        EACH_LANE (l)
+            x[l] = a[l] / b[l];
+        return true;
+    case OP_NEGATE:
+        EACH_LANE (l)
+            x[l] = -a[l];
+        return true;
+    default:
+        return false;
+    }
+}
+
+static inline bool interpret_logic(opcode op, real *x, const real *a, const real *b, const real *c)
+{
+    switch (op) {
+    case OP_LESS:
+        EACH_LANE (l)
+            x[l] = (real)(a[l] < b[l]);
+        return true;
+    case OP_AT_MOST:
+        EACH_LANE (l)
+            x[l] = (real)(a[l] <= b[l]);
+        return true;
+    case OP_SELECT:
+        EACH_LANE (l)
+            x[l] = a[l] != 0 ? b[l] : c[l];
+        return true;
+    case OP_IF_FINITE:
+        EACH_LANE (l)
+            x[l] = a[l] * 0 == 0 ? a[l] : 0;
+        return true;
+    default:
+        return false;
+    }
+}
+
+static inline void store_output(const frame *f, output target, const real *value)
+{
+    const ptrdiff_t width = target.kind == OUTPUT_MATRIX ? f->columns : 1;
+
+    if (f->outputs[target.kind])
+        memcpy(f->outputs[target.kind][target.row * width + target.col], value, sizeof(lanes));
+}
+
+static inline void interpret(const program *p, const frame *f)
+{
+    for (int i = 0; i < p->count; i++) {
+        const instruction *next = &p->instructions[i];
+        real *x = f->slots[next->slot];
+        const real *a = f->slots[next->operands[0]];
+        const real *b = f->slots[next->operands[1]];
+        const real *c = f->slots[next->operands[2]];
+
+        if (next->op == OP_CONSTANT) {
+            const real value = (real)next->value;
+            EACH_LANE (l)
+                x[l] = value;
+        } else if (next->op == OP_INPUT) {
+            memcpy(x, f->inputs[next->source.kind][next->source.index], sizeof(lanes));
+        } else if (next->op == OP_OUTPUT) {
+            store_output(f, next->target, a);
+        } else if (!interpret_arithmetic(next->op, x, a, b) &&
+                   !interpret_logic(next->op, x, a, b, c)) {
+            for (int l = 0; l < LANES; l++)
+                x[l] = (real)apply_operation(next->op, a[l], b[l], c[l]);
+        }
+    }
+}
+
+#endif

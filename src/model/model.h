@@ -1,0 +1,69 @@
+/* The inside of a model. */
+#ifndef STRIA_MODEL_MODEL_H
+#define STRIA_MODEL_MODEL_H
+
+#include "model/program.h"
+#include "model/source.h"
+#include "stria/model.h"
+
+enum { SYMBOL_KINDS = 2 };
+
+typedef struct symbol {
+    char *name;
+    double value;
+    bool algebraic;
+} symbol;
+
+typedef enum program_id {
+    PROGRAM_RATES,    /* the vector f */
+    PROGRAM_JACOBIAN, /* the matrix df/dy and the vector df/dt, less their structural zeros */
+    PROGRAM_STOP,     /* one value: whether the stop condition holds */
+    PROGRAM_INITIAL,  /* the vector y, from the parameters */
+    PROGRAM_COUNT
+} program_id;
+
+/* It has programs or else callbacks. */
+struct stria_model {
+    symbol *symbols[SYMBOL_KINDS];
+    int counts[SYMBOL_KINDS];
+    bool has_algebraic, has_stop, autonomous;
+    program programs[PROGRAM_COUNT];
+    stria_callbacks callbacks;
+};
+
+static inline int state_count(const stria_model *model)
+{
+    return model->counts[STRIA_SYMBOL_STATE];
+}
+
+static inline int parameter_count(const stria_model *model)
+{
+    return model->counts[STRIA_SYMBOL_PARAMETER];
+}
+
+static inline bool has_callbacks(const stria_model *model)
+{
+    return model->callbacks.rates != NULL;
+}
+
+/* The slots that suffice for any of its programs; at least one. */
+int most_slots(const stria_model *model);
+
+/* Gives an empty model room for its symbols. False if memory ran out. */
+bool allocate_symbols(stria_model *model, int states, int parameters);
+
+/* Fills an empty model from the text, or sets the source's status. */
+void compile_model(source *s, stria_model *model);
+
+/* Sets the states' default values from those of the parameters. False if memory ran out. */
+bool set_default_states(stria_model *model);
+
+/* `a` is a real matrix with a column for each of the model's symbols of that kind. */
+bool check_symbol_matrix(stria_context *context, const stria_model *model, stria_symbol_kind kind,
+                         const char *name, stria_matrix a);
+
+/* `parameters` has one row, or one for each of `systems`, or no data if there are defaults. */
+bool check_parameters(stria_context *context, const stria_model *model, stria_matrix parameters,
+                      int64_t systems);
+
+#endif

@@ -1,0 +1,57 @@
+/* From tokens to a graph, in two passes: statements.c finds what each statement defines, and
+ * resolve.c has expression.c parse each one after those that it names, so their order is free. */
+#ifndef STRIA_MODEL_PARSER_H
+#define STRIA_MODEL_PARSER_H
+
+#include "model/graph.h"
+#include "model/lexer.h"
+
+enum { MOST_STATES = 2048, MOST_PARAMETERS = 16384, DEEPEST_NESTING = 200 };
+
+typedef enum statement_kind {
+    STATEMENT_STATE,     /* state x = value */
+    STATEMENT_PARAMETER, /* param k = value */
+    STATEMENT_NAMED,     /* name = value */
+    STATEMENT_RATE,      /* x' = value */
+    STATEMENT_ALGEBRAIC, /* 0 = value */
+    STATEMENT_STOP,      /* stop value */
+    STATEMENT_KINDS
+} statement_kind;
+
+typedef enum progress { UNVISITED, VISITING, PARSED } progress;
+
+typedef struct statement {
+    statement_kind kind;
+    int index;         /* among those of its kind */
+    const token *head; /* the name, the 0 or the word stop */
+    const token *begin, *end;
+    node_id value;
+
+    /* The walk of resolve.c. */
+    progress progress;
+    const token *scanned;
+    struct statement *needed_by;
+} statement;
+
+typedef struct parser {
+    source *source;
+    token *tokens;
+    statement *statements;
+    int count, counts[STATEMENT_KINDS];
+    statement **names; /* the statements that declare one, sorted by it */
+    int name_count;
+    graph graph;
+} parser;
+
+/* Each returns false after a mistake. */
+bool find_statements(parser *p);
+bool resolve_statements(parser *p);
+bool parse_expression(parser *p, statement *s);
+
+/* The statement that declares a name, or NULL. */
+statement *declaration_of(const parser *p, const token *name);
+
+/* Reports a fault of the graph, if it has one, as a mistake at `where`. */
+bool check_graph(parser *p, const char *where);
+
+#endif

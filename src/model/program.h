@@ -1,0 +1,39 @@
+/* A program: the part of a graph that some outputs need, as straight-line code over a few slots.
+ * interpret.h runs it on the CPU, and emit.h writes it as source text. */
+#ifndef STRIA_MODEL_PROGRAM_H
+#define STRIA_MODEL_PROGRAM_H
+
+#include "model/graph.h"
+
+/* The arrays that a program can write: a vector, and a matrix whose other entries it leaves. */
+typedef enum output_kind { OUTPUT_VECTOR, OUTPUT_MATRIX, OUTPUT_KINDS } output_kind;
+
+typedef struct output {
+    node_id value;
+    output_kind kind;
+    int row, col;
+} output;
+
+/* An instruction's slot is none of those that it reads. */
+typedef struct instruction {
+    opcode op;
+    int slot, operands[MOST_OPERANDS];
+    union {
+        double value;  /* OP_CONSTANT */
+        input source;  /* OP_INPUT */
+        output target; /* OP_OUTPUT */
+    };
+} instruction;
+
+/* All zeros is the program that does nothing. */
+typedef struct program {
+    instruction *instructions;
+    int count, slots;
+} program;
+
+/* False if memory ran out. It reorders `outputs`. */
+bool build_program(const graph *g, output *outputs, int count, program *built);
+
+void program_free(program *p);
+
+#endif

@@ -1,0 +1,151 @@
+/* The first pass: what each statement is, and the table of names.
+ *
+ * A keyword is one only where a name could not stand, so new ones take no name from old models. */
+#include "model/list.h"
+#include "model/parser.h"
+
+#include <string.h>
+
+/* The end of the expression at `t`: that of the statement, or a comma outside brackets. */
+static const token *expression_end(const token *t)
+{
+    for (int depth = 0; t->kind != TOKEN_END && (depth || t->kind != TOKEN_COMMA); t++)
+        depth += (t->kind == TOKEN_OPEN) - (t->kind == TOKEN_CLOSE);
+    return t;
+}
+
+/* Returns the token after the statement, or NULL. */
+static const token *add(parser *p, statement_kind kind, const token *head, const token *begin)
+{
+    statement *statements = with_room(p->statements, p->count, sizeof *statements);
+    const statement next = {.kind = kind,
+                            .index = p->counts[kind]++,
+                            .head = head,
+                            .begin = begin,
+                            .end = expression_end(begin)};
+
+    if (!statements) {
+        no_memory(p->source);
+        return NULL;
+    }
+    p->statements = statements;
+    statements[p->count++] = next;
+    if (p->counts[STATEMENT_STATE] > MOST_STATES)
+        mistake(p->source, head->text, "a model may have %d states at most", MOST_STATES);
+    if (p->counts[STATEMENT_PARAMETER] > MOST_PARAMETERS)
+        mistake(p->source, head->text, "a model may have %d parameters at most", MOST_PARAMETERS);
+    if (next.end->kind == TOKEN_COMMA && next.end[1].kind == TOKEN_NUMBER)
+        mistake(p->source, next.end->text, "unexpected ',': the decimal mark is a point");
+    else if (next.end->kind == TOKEN_COMMA && kind > STATEMENT_PARAMETER)
+        mistake(p->source, next.end->text, "unexpected ','");
+    return p->source->status == STRIA_OK ? next.end : NULL;
+}
+
+/* `t` is the keyword of a list such as: param a = 1, b = 2 */
+static const token *add_declarations(parser *p, statement_kind kind, const token *t)
+{
+    do {
+        const token *name = t + 1;
+
+        if (name->kind != TOKEN_NAME) {
+            mistake(p->source, name->text, "expected a name");
+            return NULL;
+        }
+        if (name[1].kind != TOKEN_DEFINE) {
+            mistake(p->source, name[1].text, "expected '=' and the %s value of '%.*s'",
+                    kind == STATEMENT_STATE ? "initial" : "default", name->length, name->text);
+            return NULL;
+        }
+        t = add(p, kind, name, name + 2);
+    } while (t && t->kind == TOKEN_COMMA);
+    return t;
+}
+
+static const token *add_statement(parser *p, const token *t)
+{
+    const bool named = t->kind == TOKEN_NAME;
+
+    if (named && t[1].kind == TOKEN_DEFINE)
+        return add(p, STATEMENT_NAMED, t, t + 2);
+    if (named && t[1].kind == TOKEN_PRIME && t[2].kind == TOKEN_DEFINE)
+        return add(p, STATEMENT_RATE, t, t + 3);
+    if (t->kind == TOKEN_NUMBER && t->number == 0 && t[1].kind == TOKEN_DEFINE)
+        return add(p, STATEMENT_ALGEBRAIC, t, t + 2);
+    if (token_is(t, "state"))
+        return add_declarations(p, STATEMENT_STATE, t);
+    if (token_is(t, "param"))
+        return add_declarations(p, STATEMENT_PARAMETER, t);
+    if (token_is(t, "stop"))
+        return add(p, STATEMENT_STOP, t, t + 1);
+
+    if (named && t[1].kind == TOKEN_PRIME)
+        mistake(p->source, t[2].text, "expected '='%s",
+                t[2].kind == TOKEN_PRIME ? ": give the first derivative a state of its own" : "");
+    else
+        mistake(p->source, t->text,
+                "expected a statement: param k = ..., state x = ..., name = ..., x' = ..., "
+                "0 = ... or stop ...");
+    return NULL;
+}
+
+static int compare_names(const token *a, const token *b)
+{
+    return a->length != b->length ? a->length - b->length
+                                  : memcmp(a->text, b->text, (size_t)a->length);
+}
+
+static int by_name_then_place(const void *a, const void *b)
+{
+    const statement *x = *(statement *const *)a;
+    const statement *y = *(statement *const *)b;
+    const int order = compare_names(x->head, y->head);
+
+    return order ? order : (x > y) - (x < y);
+}
+
+static int by_name(const void *name, const void *entry)
+{
+    return compare_names(name, (*(statement *const *)entry)->head);
+}
+
+statement *declaration_of(const parser *p, const token *name)
+{
+    statement **found =
+        bsearch(name, p->names, (size_t)p->name_count, sizeof(statement *), by_name);
+
+    return found ? *found : NULL;
+}
+
+static bool sort_names(parser *p)
+{
+    p->names = malloc(((size_t)p->count + 1) * sizeof(statement *));
+    if (!p->names)
+        return no_memory(p->source);
+    for (int i = 0; i < p->count; i++)
+        if (p->statements[i].kind <= STATEMENT_NAMED)
+            p->names[p->name_count++] = &p->statements[i];
+    qsort(p->names, (size_t)p->name_count, sizeof(statement *), by_name_then_place);
+
+    for (int i = 0; i < p->name_count; i++) {
+        const token *name = p->names[i]->head;
+
+        if (token_is(name, "t"))
+            return mistake(p->source, name->text, "'t' is the time, and cannot be defined");
+        if (i && !compare_names(name, p->names[i - 1]->head))
+            return mistake(p->source, name->text, "'%.*s' is already defined on line %d",
+                           name->length, name->text,
+                           line_of(p->source, p->names[i - 1]->head->text));
+    }
+    return true;
+}
+
+bool find_statements(parser *p)
+{
+    for (const token *t = p->tokens; t->kind != TOKEN_FINISH; t++) {
+        if (t->kind != TOKEN_END)
+            t = add_statement(p, t);
+        if (!t)
+            return false;
+    }
+    return sort_names(p);
+}

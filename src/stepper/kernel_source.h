@@ -1,0 +1,24 @@
+/* The source of a model's GPU kernel. */
+#ifndef STRIA_STEPPER_KERNEL_SOURCE_H
+#define STRIA_STEPPER_KERNEL_SOURCE_H
+
+#include "model/model.h"
+#include "stepper/methods.h"
+
+#define KERNEL_ENTRY "advance_kernel"
+
+typedef struct kernel_shape {
+    int group;        /* threads that share a system */
+    int threads;      /* of a block */
+    int shared_bytes; /* of a block */
+    int spare_bytes;  /* of global memory for each group, if its matrix is too large to share */
+} kernel_shape;
+
+kernel_shape choose_shape(const stria_model *model, const method *how, stria_type type,
+                          int shared_limit);
+
+/* The caller frees it. NULL if memory ran out. */
+char *kernel_source(const stria_model *model, const method *how, bool adaptive, stria_type type,
+                    kernel_shape shape);
+
+#endif

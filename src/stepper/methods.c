@@ -1,0 +1,41 @@
+#include "stepper/methods.h"
+
+#include "stepper/shared/tableau.h"
+
+const method *method_for(stria_method id)
+{
+    static const method methods[] = {
+        [STRIA_METHOD_RODAS5P] = {"rodas5p", &rodas5p},
+        [STRIA_METHOD_RODAS3D] = {"rodas3d", &rodas3d},
+        [STRIA_METHOD_DOPRI5] = {"dopri5", &dopri5},
+        [STRIA_METHOD_EULER] = {"euler", &euler},
+        [STRIA_METHOD_BACKWARD_EULER] = {"backward_euler", &backward_euler},
+        [STRIA_METHOD_TRAPEZOIDAL] = {"trapezoidal", &trapezoidal},
+        [STRIA_METHOD_MIDPOINT] = {"midpoint", &midpoint},
+    };
+
+    if (id == STRIA_METHOD_DEFAULT)
+        id = STRIA_METHOD_RODAS5P;
+    return (unsigned)id < sizeof methods / sizeof *methods ? &methods[id] : NULL;
+}
+
+const char *stria_method_name(stria_method method)
+{
+    return method_for(method) ? method_for(method)->name : NULL;
+}
+
+const char *stria_outcome_name(stria_outcome outcome)
+{
+    static const char *const names[] = {
+        [STRIA_OUTCOME_REACHED] = "reached",
+        [STRIA_OUTCOME_STOPPED] = "stopped",
+        [STRIA_OUTCOME_TOO_MANY_STEPS] = "too_many_steps",
+        [STRIA_OUTCOME_OUTPUT_FULL] = "output_full",
+        [STRIA_OUTCOME_INTERRUPTED] = "interrupted",
+        [STRIA_OUTCOME_STEP_TOO_SMALL] = "step_too_small",
+        [STRIA_OUTCOME_NON_FINITE] = "non_finite",
+        [STRIA_OUTCOME_NO_CONVERGENCE] = "no_convergence",
+        [STRIA_OUTCOME_INCONSISTENT] = "inconsistent",
+    };
+    return (unsigned)outcome < sizeof names / sizeof *names ? names[outcome] : NULL;
+}

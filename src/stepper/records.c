@@ -1,0 +1,180 @@
+/* The systems' records, as the host sees them. */
+#include "core/arguments.h"
+#include "core/context.h"
+#include "stepper/ode.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+_Static_assert((int)STRIA_ODE_TIME == FIELD_TIME && (int)STRIA_ODE_STEP == FIELD_STEP &&
+                   (int)STRIA_ODE_OUTCOME == FIELD_OUTCOME &&
+                   (int)STRIA_ODE_FACTORIZATIONS == FIELD_FACTORIZATIONS,
+               "a record starts with the public fields");
+
+static const char purpose[] = "the systems' records";
+
+/* Each copy doubles the rows that are set. */
+static void set_column(queue q, view x, double value)
+{
+    upload(q, packed(&value, STRIA_DOUBLE, 1, 1), rows(x, between(0, 1)));
+    for (int64_t done = 1; done < x.rows; done *= 2) {
+        const int64_t count = least(done, x.rows - done);
+        copy(q, rows(x, between(0, count)), rows(x, between(done, done + count)));
+    }
+}
+
+static view field_column(const stria_ode *ode, int field)
+{
+    view x = column(ode->records, field);
+
+    x.type = field == FIELD_TIME || field == FIELD_STEP ? STRIA_DOUBLE : STRIA_INT64;
+    return x;
+}
+
+void place_records(stria_ode *ode, queue q)
+{
+    if (ode->records_on == q.backend || !ode->systems)
+        return;
+
+    buffer room = ode->records_on ? (buffer){0} : ode->records_room;
+    const view records = reserve(q.backend, &room, STRIA_INT64, ode->systems, FIELD_COUNT, purpose);
+    if (ode->records_on) {
+        upload(q, ode->records, records);
+        release(failed(q) ? &room : &ode->records_room);
+        if (failed(q))
+            return;
+    }
+    ode->records_room = room;
+    ode->records = records;
+    if (!ode->records_on && !failed(q)) {
+        set_zero(q, records);
+        if (ode->earliest != 0)
+            set_column(q, field_column(ode, FIELD_TIME), ode->earliest);
+    }
+    ode->records_on = failed(q) ? NULL : q.backend;
+}
+
+stria_status stria_ode_restart(stria_ode *ode, double start)
+{
+    if (!ode || !(isfinite(start) || reject(ode->context, "start is %g", start)))
+        return STRIA_BAD_ARGUMENT;
+    ode->earliest = start;
+    ode->records_on = NULL;
+    ode->blocked.shift = 0;
+    return STRIA_OK;
+}
+
+static bool check_field(stria_ode *ode, stria_ode_field field, view values)
+{
+    stria_context *context = ode->context;
+    operand given = {.name = "values", .matrix = values};
+
+    if ((unsigned)field > STRIA_ODE_FACTORIZATIONS)
+        return reject(context, "field cannot be %d", (int)field);
+
+    const stria_type type = field <= STRIA_ODE_STEP ? STRIA_DOUBLE : STRIA_INT64;
+    if (values.type != type || values.rows != ode->systems || values.cols != 1 ||
+        !is_column_major(values) || (!values.data && values.rows))
+        return reject(context, "values must be a column of %" PRId64 " %s, without gaps",
+                      ode->systems, type_name(type));
+    return locate(context, STRIA_DEVICE_CPU, (operand *[]){&given}, 1) == STRIA_OK;
+}
+
+/* On the CPU it is a plain copy, which integers survive. */
+static void move_field(queue q, view record, view host, transfer_direction direction)
+{
+    const view from = direction == TO_HOST ? record : host;
+    const view to = direction == TO_HOST ? host : record;
+
+    if (q.backend->device == STRIA_DEVICE_GPU)
+        (direction == TO_HOST ? download : upload)(q, from, to);
+    else if (!failed(q) && !is_empty(from))
+        memcpy(to.data, from.data, (size_t)from.rows * sizeof(integer));
+}
+
+static stria_status access_field(stria_ode *ode, stria_ode_field field, view values,
+                                 transfer_direction direction)
+{
+    backend *engine = ode->looper ? ode->looper : ode->context->cpu;
+
+    engine = ode->records_on ? ode->records_on : engine;
+
+    const queue q = begin_call(ode->context, engine);
+    place_records(ode, q);
+    if (ode->records_on)
+        move_field(q, field_column(ode, (int)field), values, direction);
+    return end_call(ode->context, engine);
+}
+
+stria_status stria_ode_get(stria_ode *ode, stria_ode_field field, stria_matrix values)
+{
+    if (!ode || !check_field(ode, field, values))
+        return STRIA_BAD_ARGUMENT;
+    return access_field(ode, field, values, TO_HOST);
+}
+
+static bool is_allowed(stria_ode_field field, const void *values, int64_t i)
+{
+    if (field > STRIA_ODE_STEP) {
+        const int64_t count = ((const int64_t *)values)[i];
+        return count >= 0 &&
+               count <= (field == STRIA_ODE_OUTCOME ? STRIA_OUTCOME_INCONSISTENT : INT64_MAX / 4);
+    }
+
+    const double x = ((const double *)values)[i];
+    return isfinite(x) && (field == STRIA_ODE_TIME || x >= 0);
+}
+
+stria_status stria_ode_set(stria_ode *ode, stria_ode_field field, stria_matrix values)
+{
+    double earliest = INFINITY;
+
+    if (!ode || !check_field(ode, field, values))
+        return STRIA_BAD_ARGUMENT;
+    for (int64_t i = 0; i < values.rows; i++) {
+        if (!is_allowed(field, values.data, i))
+            return stria_fail(ode->context, STRIA_BAD_ARGUMENT,
+                              "values: row %" PRId64 " is out of this field's range", i + 1);
+        if (field == STRIA_ODE_TIME)
+            earliest = fmin(earliest, ((const double *)values.data)[i]);
+    }
+
+    const stria_status status = access_field(ode, field, values, TO_BACKEND);
+    if (status == STRIA_OK && isfinite(earliest))
+        ode->earliest = earliest;
+    return status;
+}
+
+stria_status report_unfinished(const ode_call *call)
+{
+    static const char *const reasons[] = {
+        [STRIA_OUTCOME_TOO_MANY_STEPS] = "it has used all its steps",
+        [STRIA_OUTCOME_OUTPUT_FULL] = "the output is full",
+        [STRIA_OUTCOME_INTERRUPTED] = "it was interrupted",
+        [STRIA_OUTCOME_STEP_TOO_SMALL] = "its step became too small, as where a solution blows up",
+        [STRIA_OUTCOME_NON_FINITE] = "a state or a rate is NaN or infinite",
+        [STRIA_OUTCOME_NO_CONVERGENCE] = "Newton's iteration failed; try a smaller step",
+        [STRIA_OUTCOME_INCONSISTENT] =
+            "its algebraic equations could not be solved from that start",
+    };
+    const stria_ode *ode = call->ode;
+    const int64_t first = call->report.first_unfinished;
+    const span row = between(first, first + 1);
+    int64_t outcome = STRIA_OUTCOME_INTERRUPTED;
+    double time = NAN;
+
+    move_field(call->q, rows(field_column(ode, FIELD_OUTCOME), row),
+               packed(&outcome, STRIA_INT64, 1, 1), TO_HOST);
+    move_field(call->q, rows(field_column(ode, FIELD_TIME), row), packed(&time, STRIA_DOUBLE, 1, 1),
+               TO_HOST);
+    if (ode->systems == 1)
+        return stria_fail(ode->context, STRIA_UNFINISHED,
+                          "the system ended at t = %.9g of %.9g: %s", time, call->job.to,
+                          reasons[outcome]);
+    return stria_fail(
+        ode->context, STRIA_UNFINISHED,
+        "%" PRId64 " of %" PRId64 " systems did not reach t = %.9g; the first, in row "
+        "%" PRId64 ", ended at t = %.9g: %s",
+        call->report.unfinished, ode->systems, call->job.to, first + 1, time, reasons[outcome]);
+}

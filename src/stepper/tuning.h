@@ -1,0 +1,31 @@
+/* The steppers' crossovers. Those for the GPU were measured on an H200. */
+#ifndef STRIA_STEPPER_TUNING_H
+#define STRIA_STEPPER_TUNING_H
+
+enum {
+    /* Beyond this many states, systems step one at a time and their matrices go to the blocked LU.
+     * Callbacks, which take one system at a time anyway, go to it sooner. */
+    SMALL_STATES = 128,
+    SMALL_CALLBACK_STATES = 48,
+
+    /* From this many states, the GPU repays a copy of the Jacobian for each factorization. */
+    GPU_LU_STATES = 1024,
+
+    /* A GPU thread has a system to itself while its matrix is no larger than this. Beyond that,
+     * the fewest threads share one that leave each no more than SHARED_ROWS. */
+    THREAD_STATES = 12,
+    SHARED_ROWS = 3,
+    FEW_STATES = 20, /* up to this many, shared memory has room for smaller groups */
+    FEW_STATES_ROWS = 5,
+    BLOCK_THREADS = 64,
+
+    WINDOW_BYTES = 256 << 20 /* of samples on their way out */
+};
+
+/* A launch between two reports of progress is made about this long. */
+#define SLICE_SECONDS 0.1
+
+/* CPU work, in operations of the model and its matrix, that repays compiling a kernel. */
+#define KERNEL_WORTH 2e9
+
+#endif

@@ -1,0 +1,71 @@
+"""stria ode."""
+
+import math
+from pathlib import Path
+from xml.etree import ElementTree
+
+from command import CommandTest, get_npy, put, put_npy
+
+
+class OdeTest(CommandTest):
+    """decay.model has the solution y = a exp(-k t)."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        put("decay.model", "param k = 1, a = 1\nstate y = a\ny' = -k*y\n")
+
+    def assert_close(self, got: list[float], wanted: list[float]) -> None:
+        for x, y in zip(got, wanted, strict=True):
+            self.assertTrue(math.isclose(x, y, rel_tol=1e-5), (got, wanted))
+
+    def test_a_file_gives_one_value_a_system(self) -> None:
+        put_npy("k.npy", "<f8", (3,), [1, 2, 3])
+        found = self.report("ode decay.model --to 1 --set k=k.npy --set a=2 -o Y.npy")
+        self.assertEqual((found["status"], found["device"], found["systems"]), ("ok", "cpu", 3))
+        self.assertEqual(get_npy("Y.npy")[:2], ("<f8", (3, 1)))
+        self.assert_close(get_npy("Y.npy")[2], [2 * math.exp(-k) for k in (1, 2, 3)])
+
+    def test_sweeps_take_every_combination(self) -> None:
+        self.stria("ode decay.model --to 1 --sweep k=0:1:2 --sweep y=1:100:3:log -o Y.npy")
+        wanted = [y * math.exp(-k) for k in (0, 1) for y in (1, 10, 100)]
+        self.assert_close(get_npy("Y.npy")[2], wanted)
+
+    def test_samples_are_written_with_their_times(self) -> None:
+        self.stria("ode decay.model --to 2 --set k=1,2 --times 0,1.5 --trajectory T.npy")
+        self.assertEqual(get_npy("T.npy")[1], (2, 2, 2))
+        self.assert_close(get_npy("T.npy")[2], [0, 1, 0, 1, 1.5, math.exp(-1.5), 1.5, math.exp(-3)])
+        self.prints(
+            "ode decay.model --to 1 --method euler --step 1/2 --every 2 --set a=4,8 --trajectory -",
+            "1 0 4\n2 0 8\n1 1 1\n2 1 2\n",
+        )
+
+    def test_a_failed_system_is_one_line_and_the_rest_are_written(self) -> None:
+        put("pole.model", "state y = 1\ny' = y^2\n")
+        done = self.stria("ode pole.model --to 2 --set y=-1,1 -o Y.npy --outcomes O.npy", 1)
+        self.assertEqual(done.stderr.count(b"\n"), 1)
+        self.assertIn(b"1 of 2 systems did not reach t = 2", done.stderr)
+        self.assert_close(get_npy("Y.npy")[2][:1], [-1 / 3])
+        self.assert_close(get_npy("O.npy")[2][:4], [0, 5, 2, 1])
+
+    def test_the_plot_has_axes_and_a_legend(self) -> None:
+        self.stria("ode decay.model --to 100 --set k=1,2 --plot p.svg --log-time")
+        picture = ElementTree.fromstring(Path("p.svg").read_text(encoding="utf-8"))
+        labels = {each.text for each in picture.iter()}
+        self.assertLessEqual({"time", "y", "1e2", "decay.model: 2 of 2 systems"}, labels)
+
+    def test_mistakes_are_named_before_any_file_is_written(self) -> None:
+        put("bad.model", "state y = 1\ny' = -k*y\n")
+        self.fails("ode bad.model --to 1 -o Y.npy", 2, "bad.model:2:7: unknown name 'k'")
+        for flags, words in [
+            ("", "--to is missing"),
+            ("--to soon", "takes a finite number"),
+            ("--to -1", "time runs forward"),
+            ("--to 1 --set q=1", 'no parameter or state "q"'),
+            ("--to 1 --set k=1,2 --set a=1,2,3", "an earlier one has 2"),
+            ("--to 1 --set k=A.csv", "not one row or one column"),
+            ("--to 1 --method euler", "give it a fixed step"),
+            ("--to 1 --atol z=1", "no such state"),
+            ("--to 1 --times 0,2 --trajectory T.npy", "the run ends at 1"),
+            ("--to 1 --plot p.png", "must end in .svg"),
+        ]:
+            self.fails(f"ode decay.model -o Y.npy {flags}", 2, words)

@@ -1,0 +1,247 @@
+/* Models of C functions: small ones on the CPU, and a large one on the back end's LU. */
+#include "ode/stepping.h"
+
+#include <math.h>
+
+enum { CELLS = 150 };
+
+static void use_cpu(void)
+{
+    stria_options options = rig.options;
+
+    options.device = STRIA_DEVICE_CPU;
+    use_options(options);
+}
+
+/* y0 = cos t, held there stiffly, and an algebraic y1 = 2 y0. */
+static int driven_rates(void *data, double t, const double *y, const double *p, double *f)
+{
+    (void)data;
+    f[0] = -p[0] * (y[1] / 2 - cos(t)) - sin(t);
+    f[1] = y[1] - 2 * y[0];
+    return 0;
+}
+
+static int driven_jacobian(void *data, double t, const double *y, const double *p, double *j)
+{
+    (void)data, (void)t, (void)y;
+    j[1] = -p[0] / 2;
+    j[2] = -2;
+    j[3] = 1;
+    return 0;
+}
+
+static int driven_drift(void *data, double t, const double *y, const double *p, double *result)
+{
+    (void)data, (void)y;
+    result[0] = -p[0] * sin(t) - cos(t);
+    return 0;
+}
+
+static int driven_stop(void *data, double t, const double *y, const double *p, double *result)
+{
+    (void)data, (void)t, (void)p;
+    result[0] = y[0] < 0.5;
+    return 0;
+}
+
+static void derivatives_are_optional(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 8; i++) {
+        begin_case("case %d", i);
+        use_cpu();
+
+        const stria_callbacks callbacks = {.states = 2,
+                                           .parameters = 1,
+                                           .rates = driven_rates,
+                                           .jacobian = i & 2 ? driven_jacobian : NULL,
+                                           .time_derivative = i & 4 ? driven_drift : NULL,
+                                           .stop = driven_stop,
+                                           .algebraic = (int[]){0, 1},
+                                           .concurrent = i & 2};
+        trial *t = begin_callback_trial(callbacks, i & 1 ? STRIA_FLOAT : STRIA_DOUBLE, 9,
+                                        (stria_ode_options){.rtol = i & 1 ? 1e-4 : 1e-7});
+        for (int s = 0; s < 9; s++) {
+            set_value(t->states, s, 0, 1);
+            set_value(t->parameters, s, 0, pow(3, s));
+        }
+        expect_status(advance_to(t, 2, NULL), STRIA_OK);
+        for (int s = 0; s < 9; s++) {
+            expect_close("the time", field_at(t, STRIA_ODE_TIME, s), M_PI / 3, i & 1 ? 1e-3 : 1e-5);
+            expect_close("y1", value_at(t->states, s, 1), 1, i & 1 ? 1e-3 : 1e-5);
+        }
+        expect_below("the steps", (double)t->report.steps, 9 * 100);
+    }
+    end_trial();
+}
+
+/* y' = -y, which has no value below zero, and gives up after the time in `data`. */
+static int fussy_rates(void *data, double t, const double *y, const double *p, double *f)
+{
+    (void)p;
+    f[0] = -y[0];
+    return t > *(double *)data ? -5 : y[0] < 0;
+}
+
+static void a_callback_may_decline_or_cancel(void **state)
+{
+    double patience = 3;
+
+    (void)state;
+    use_cpu();
+
+    trial *t = begin_callback_trial(
+        (stria_callbacks){.states = 1, .rates = fussy_rates, .data = &patience}, STRIA_DOUBLE, 2,
+        (stria_ode_options){.method = STRIA_METHOD_DOPRI5, .first_step = 2.9});
+    set_value(t->states, 0, 0, 1);
+    set_value(t->states, 1, 0, 1);
+    expect_status(advance_to(t, 4, NULL), STRIA_CANCELLED);
+    expect_message("returned -5");
+    expect(t->report.rejected > 0, "the long first step was taken");
+    for (int s = 0; s < 2; s++)
+        expect_close("y", value_at(t->states, s, 0), exp(-field_at(t, STRIA_ODE_TIME, s)), 1e-5);
+    patience = 9;
+    expect_status(advance_to(t, 4, NULL), STRIA_OK);
+    expect_close("y at the end", value_at(t->states, 1, 0), exp(-4), 1e-5);
+    end_trial();
+}
+
+/* One lane takes most of them in a loop of their own, which must meet every limit exactly. */
+static void fixed_explicit_steps_keep_their_count(void **state)
+{
+    double patience = 9;
+    const view values = new_rows(STRIA_DOUBLE, 5, 1);
+
+    (void)state;
+    use_cpu();
+
+    trial *t = begin_callback_trial(
+        (stria_callbacks){.states = 1, .rates = fussy_rates, .data = &patience}, STRIA_DOUBLE, 1,
+        (stria_ode_options){.method = STRIA_METHOD_EULER, .step = 0.01, .max_steps = 70});
+    set_value(t->states, 0, 0, 1);
+    expect_status(advance_to(t, 2, &(stria_ode_output){.every = 10, .values = values}),
+                  STRIA_UNFINISHED);
+    expect_close("the steps with the output full", field_at(t, STRIA_ODE_STEPS, 0), 50, 0);
+    expect_close("the last sample", value_at(values, 4, 0), pow(0.99, 40), 1e-13);
+    expect_status(
+        advance_to(t, 2,
+                   &(stria_ode_output){.at = (double[]){0.805}, .count = 1, .values = values}),
+        STRIA_UNFINISHED);
+    expect_close("the steps at the cap", field_at(t, STRIA_ODE_STEPS, 0), 120, 0);
+    expect_close("a sample inside a step", value_at(values, 0, 0), pow(0.99, 80) * 0.995, 1e-13);
+    expect_status(advance_to(t, 1.505, NULL), STRIA_OK);
+    expect_close("y", value_at(t->states, 0, 0), pow(0.99, 150) * 0.995, 1e-13);
+    end_trial();
+}
+
+/* Each cell is drawn stiffly to a lopsided mean of all, and decays as -p y^2. From equal values
+ * of 1 they stay equal, at 1 / (1 + p t). */
+static double weight_of(int j)
+{
+    return 2.0 * (j + 1) / (CELLS * (CELLS + 1));
+}
+
+static int dense_rates(void *data, double t, const double *y, const double *p, double *f)
+{
+    double mean = 0;
+
+    (void)data, (void)t;
+    for (int j = 0; j < CELLS; j++)
+        mean += weight_of(j) * y[j];
+    for (int i = 0; i < CELLS; i++)
+        f[i] = 1e3 * (mean - y[i]) - p[0] * y[i] * y[i];
+    return 0;
+}
+
+static int dense_jacobian(void *data, double t, const double *y, const double *p, double *a)
+{
+    (void)data, (void)t;
+    for (int i = 0; i < CELLS; i++)
+        for (int j = 0; j < CELLS; j++)
+            a[i * CELLS + j] = 1e3 * weight_of(j) - (i == j ? 1e3 + 2 * p[0] * y[i] : 0);
+    return 0;
+}
+
+static trial *begin_dense(bool has_jacobian, stria_type type, stria_ode_options options)
+{
+    const stria_callbacks callbacks = {.states = CELLS,
+                                       .parameters = 1,
+                                       .rates = dense_rates,
+                                       .jacobian = has_jacobian ? dense_jacobian : NULL,
+                                       .autonomous = 1};
+    trial *t = begin_callback_trial(callbacks, type, 1, options);
+
+    for (int j = 0; j < CELLS; j++)
+        set_value(t->states, 0, j, 1);
+    set_value(t->parameters, 0, 0, 1);
+    return t;
+}
+
+static void a_large_system_steps_on_the_blocked_lu(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 3; i++) {
+        begin_case("case %d", i);
+
+        trial *t = begin_dense(i > 0, i == 2 ? STRIA_FLOAT : STRIA_DOUBLE, (stria_ode_options){0});
+        expect_status(advance_to(t, 1, NULL), STRIA_OK);
+        expect(t->report.device == rig.engine->device, "it ran elsewhere");
+        expect_below("the steps", (double)t->report.steps, 30);
+        for (int j = 0; j < CELLS; j++)
+            expect_close("a cell", value_at(t->states, 0, j), 0.5, i == 2 ? 1e-3 : 1e-6);
+    }
+    end_trial();
+}
+
+static void factors_are_kept_while_newton_converges(void **state)
+{
+    const double h = 0.01;
+    trial *t = begin_dense(true, STRIA_DOUBLE,
+                           (stria_ode_options){.method = STRIA_METHOD_BACKWARD_EULER, .step = h});
+    double y = 1;
+
+    (void)state;
+    for (int call = 1; call <= 30; call++) {
+        const double p = call <= 20 ? 1 : 3000;
+
+        if (call == 21)
+            expect_close("the factorizations", field_at(t, STRIA_ODE_FACTORIZATIONS, 0), 1, 0);
+        set_value(t->parameters, 0, 0, p);
+        expect_status(advance_to(t, h * call, NULL), STRIA_OK);
+        y = 2 * y / (1 + sqrt(1 + 4 * h * p * y));
+        expect_close("a cell", value_at(t->states, 0, 77), y, 1e-6);
+    }
+    expect(field_at(t, STRIA_ODE_FACTORIZATIONS, 0) > 1, "stale factors were never renewed");
+    end_trial();
+}
+
+static void a_matrix_without_room_changes_nothing(void **state)
+{
+    stria_options options = rig.options;
+
+    (void)state;
+    options.memory = options.gpu_memory = 50000;
+    use_options(options);
+
+    trial *t = begin_dense(true, STRIA_DOUBLE, (stria_ode_options){0});
+    expect_status(advance_to(t, 1, NULL), STRIA_OUT_OF_MEMORY);
+    expect_message("the Jacobian");
+    use_options(rig.options);
+    expect_status(advance_to(t, 1, NULL), STRIA_OK);
+    expect_close("a cell", value_at(t->states, 0, 0), 0.5, 1e-6);
+    end_trial();
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(derivatives_are_optional),
+        cmocka_unit_test(a_callback_may_decline_or_cancel),
+        cmocka_unit_test(fixed_explicit_steps_keep_their_count),
+        cmocka_unit_test(a_large_system_steps_on_the_blocked_lu),
+        cmocka_unit_test(factors_are_kept_while_newton_converges),
+        cmocka_unit_test(a_matrix_without_room_changes_nothing),
+    };
+    return run_suite(argc, argv, tests, COUNT_OF(tests));
+}

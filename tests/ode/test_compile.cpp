@@ -1,0 +1,150 @@
+// Generated kernels compile, and the cache holds them. Neither needs a GPU.
+#include "jit/compiler.h"
+
+#include <example_models.h>
+
+#include <csetjmp>
+#include <cstdarg>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "stria/stria.h"
+
+extern "C" {
+#include "stepper/kernel_source.h"
+const char *chain_text(int n);
+
+#include <cmocka.h>
+}
+
+namespace
+{
+
+namespace fs = std::filesystem;
+namespace jit = gpu::jit;
+
+std::string source_of(const char *text, stria_method id, stria_type type, int shared_limit = 200000)
+{
+    stria_context *context = stria_create();
+    stria_model *model = nullptr;
+    const method *how = method_for(id);
+
+    assert_int_equal(stria_model_parse(context, text, &model), STRIA_OK);
+
+    char *made = kernel_source(model, how, id <= STRIA_METHOD_DOPRI5, type,
+                               choose_shape(model, how, type, shared_limit));
+    std::string source = made;
+    free(made);
+    stria_model_destroy(model);
+    stria_destroy(context);
+    return source;
+}
+
+void expect_compiles(const std::string &source, int capability = 90)
+{
+    try {
+        assert_true(jit::compile(source, capability).find(KERNEL_ENTRY) != std::string::npos);
+    } catch (const jit::failure &error) {
+        if (error.status == STRIA_UNSUPPORTED)
+            skip();
+        fail_msg("%s", error.what());
+    }
+}
+
+void every_example_model_compiles(void ** /*state*/)
+{
+    for (const char *const *text = example_models; *text != nullptr; text++)
+        expect_compiles(source_of(*text, STRIA_METHOD_DEFAULT, STRIA_DOUBLE));
+}
+
+void every_family_compiles_in_float_for_the_oldest_gpu(void ** /*state*/)
+{
+    expect_compiles(source_of(robertson_dae_model, STRIA_METHOD_MIDPOINT, STRIA_FLOAT), 75);
+    expect_compiles(source_of(projectile_model, STRIA_METHOD_DOPRI5, STRIA_FLOAT), 75);
+    expect_compiles(source_of(chain_text(100), STRIA_METHOD_RODAS3D, STRIA_FLOAT, 30000), 75);
+}
+
+void every_function_compiles_and_no_name_reaches_the_source(void ** /*state*/)
+{
+    std::string text = "param zebra = 1; state quagga = 1; okapi = 1/0; quagga' = zebra*okapi";
+
+    for (int op = 0; op < OP_COUNT; op++)
+        if (const operation *each = operation_of(static_cast<opcode>(op)); each->name != nullptr)
+            text +=
+                std::string("+") + each->name + (each->operands == 1 ? "(quagga)" : "(quagga, t)");
+
+    const std::string source = source_of(text.c_str(), STRIA_METHOD_BACKWARD_EULER, STRIA_FLOAT);
+    for (const char *name : {"zebra", "quagga", "okapi"})
+        assert_true(source.find(name) == std::string::npos);
+    expect_compiles(source);
+}
+
+fs::path fresh_cache()
+{
+    std::string folder = fs::temp_directory_path() / "stria-cache-XXXXXX";
+
+    assert_non_null(mkdtemp(folder.data()));
+    setenv("STRIA_CACHE_DIR", folder.c_str(), 1);
+    return folder;
+}
+
+void a_spoiled_entry_is_a_miss(void ** /*state*/)
+{
+    const fs::path folder = fresh_cache();
+
+    assert_false(jit::cache_find("key").has_value());
+    jit::cache_store("key", "value");
+    assert_true(jit::cache_find("key") == "value");
+
+    const fs::path entry = fs::directory_iterator(folder)->path();
+    fs::permissions(entry, fs::perms::others_write, fs::perm_options::add);
+    assert_false(jit::cache_find("key").has_value());
+    for (const uintmax_t size : {22, 17, 0}) {
+        jit::cache_store("key", "value");
+        fs::resize_file(entry, size);
+        assert_false(jit::cache_find("key").has_value());
+    }
+    setenv("STRIA_CACHE_DIR", (entry / "below-a-file").c_str(), 1);
+    jit::cache_store("key", "value");
+    assert_false(jit::cache_find("key").has_value());
+    fs::remove_all(folder);
+}
+
+void concurrent_runs_see_only_whole_entries(void ** /*state*/)
+{
+    const fs::path folder = fresh_cache();
+    const std::string value(100000, 'x');
+    int status = 0;
+
+    jit::cache_store("key", value);
+    for (int i = 0; i < 4; i++) {
+        if (fork() != 0)
+            continue;
+        for (int round = 0; round < 50; round++) {
+            jit::cache_store("key", value);
+            status |= static_cast<int>(jit::cache_find("key") != value);
+        }
+        _exit(status);
+    }
+    while (wait(&status) > 0)
+        assert_int_equal(status, 0);
+    assert_int_equal(std::distance(fs::directory_iterator(folder), {}), 1);
+    fs::remove_all(folder);
+}
+
+} // namespace
+
+int main()
+{
+    const CMUnitTest tests[] = {
+        cmocka_unit_test(a_spoiled_entry_is_a_miss),
+        cmocka_unit_test(concurrent_runs_see_only_whole_entries),
+        cmocka_unit_test(every_example_model_compiles),
+        cmocka_unit_test(every_family_compiles_in_float_for_the_oldest_gpu),
+        cmocka_unit_test(every_function_compiles_and_no_name_reaches_the_source),
+    };
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
+}
