@@ -101,6 +101,12 @@ static bool solve(const dense_system *s)
     }
 }
 
+/* Some releases of OpenBLAS run gesv on one thread when there are few right-hand sides. */
+static bool solve_in_two_calls(const dense_system *s)
+{
+    return factor(s) && substitute(s);
+}
+
 const machine cpu_machine = {
     .allocate = allocate,
     .release = free,
@@ -112,5 +118,6 @@ const machine cpu_machine = {
     .factor = {"LAPACKE_<t>getrf_work", is_pivoted, factor},
     .substitutes = {{"LAPACKE_<t>getrs_work", NULL, substitute}},
     .solve = {"LAPACKE_<t>gesv_work", NULL, solve},
+    .other_solvers = {{"LAPACKE_<t>getrf_work + getrs_work", NULL, solve_in_two_calls}},
     .trim = nothing,
 };

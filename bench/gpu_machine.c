@@ -226,7 +226,9 @@ static bool prepare_refiner(const dense_system *s, refiner r)
     size_t bytes = 0;
 
     chosen = r;
-    if (has_float_parts(s->a.type) || !open_peer())
+    /* At n = 65,536 these solvers fault, which ends the process's use of the GPU. They take 32-bit
+     * sizes, so they are not asked for more elements than those can count. */
+    if (has_float_parts(s->a.type) || s->a.col_stride * s->a.cols > INT32_MAX || !open_peer())
         return false;
     const cusolverStatus_t status =
         has_two_parts(s->a.type) ? r.complex_size(peer.handle, n, 1, s->a.data, ld, short_pivots(s),
@@ -283,8 +285,8 @@ const machine gpu_machine = {
     .substitutes = {{"cusolverDnXgetrs", NULL, substitute},
                     {"cusolverDn<t>getrs", shorten_pivots, substitute_short}},
     .solve = {"cusolverDnXgetrf + Xgetrs", prepare_factor, solve},
-    .refiners = {{"cusolverDn gesv, FP32 factors", prepare_fp32, refine},
-                 {"cusolverDn gesv, TF32 factors", prepare_tf32, refine},
-                 {"cusolverDn gesv, FP16 factors", prepare_fp16, refine}},
+    .other_solvers = {{"cusolverDn gesv, FP32 factors", prepare_fp32, refine},
+                      {"cusolverDn gesv, TF32 factors", prepare_tf32, refine},
+                      {"cusolverDn gesv, FP16 factors", prepare_fp16, refine}},
     .trim = trim,
 };

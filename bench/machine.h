@@ -40,10 +40,10 @@ typedef struct machine {
 
     /* Lists end with a routine that has no name. */
     peer_routine factor;
-    peer_routine substitutes[MOST_PEERS]; /* from the factors; the first needs no `prepare` */
-    peer_routine solve;                   /* from A, in the input's precision */
-    peer_routine refiners[MOST_PEERS];    /* from A, in mixed precision */
-    void (*trim)(void);                   /* frees the peers' workspace */
+    peer_routine substitutes[MOST_PEERS];   /* from the factors; the first needs no `prepare` */
+    peer_routine solve;                     /* from A, in the input's precision */
+    peer_routine other_solvers[MOST_PEERS]; /* from A, in mixed precision */
+    void (*trim)(void);                     /* frees the peers' workspace */
 } machine;
 
 extern const machine cpu_machine, gpu_machine;

@@ -44,7 +44,7 @@ static void run_mixed(const bench_case *c, result *out)
     if (open_problem(&p, c, out, true)) {
         measure_ours(&p, our_side, STRIA_PRECISION_MIXED, false);
         measure_peer(&p, peer_side, &c->machine->solve);
-        for (const peer_routine *peer = c->machine->refiners; peer->name; peer++)
+        for (const peer_routine *peer = c->machine->other_solvers; peer->name; peer++)
             measure_peer(&p, (dense_side){generate_system, run_peer, .once = true}, peer);
     }
     close_problem(&p);
