@@ -6,6 +6,8 @@ add_executable(stria-bench
     cases.c
     cpu_machine.c
     dense.c
+    families/batched.c
+    families/batched_cpu.c
     families/factor.c
     families/ode.c
     families/out_of_core.c
@@ -42,8 +44,12 @@ if(STRIA_HAVE_CUDA)
     target_sources(stria-bench PRIVATE gpu_machine.c)
     target_link_libraries(stria-bench PRIVATE stria_gpu_entries CUDA::cublas CUDA::cusolver)
     target_compile_definitions(stria-bench PRIVATE STRIA_BENCH_GPU)
+    target_sources(stria-bench PRIVATE families/batched_gpu.c)
+    target_link_libraries(stria-bench PRIVATE CUDA::cublas CUDA::cusparse)
 endif()
 
 add_test(NAME bench.cpu COMMAND stria-bench lu/cpu/s/33 lu-row/cpu/z/70 nopivot/cpu/d/65
          getrs/cpu/c/90 checked/cpu/d/50 mixed/cpu/z/80 host/cpu/d/40 ooc/cpu/z/700
          --pad 3 --repeats 1 --profile)
+add_test(NAME bench.batched COMMAND stria-bench batched/cpu/s/5 batched-row/cpu/z/9
+         interleaved/cpu/d/3 tridiagonal/cpu/c/17 --repeats 1)

@@ -6,10 +6,11 @@
 
 enum { LARGEST_N = 1 << 24 };
 
-const family *const families[] = {&lu_family,           &lu_row_family,   &nopivot_family,
-                                  &getrs_family,        &checked_family,  &mixed_family,
-                                  &host_family,         &ooc_disk_family, &ooc_family,
-                                  &ooc_pageable_family, &ode_family,      NULL};
+const family *const families[] = {
+    &lu_family,          &lu_row_family,       &nopivot_family, &getrs_family,
+    &checked_family,     &mixed_family,        &host_family,    &ooc_disk_family,
+    &ooc_family,         &ooc_pageable_family, &batched_family, &batched_row_family,
+    &interleaved_family, &tridiagonal_family,  &ode_family,     NULL};
 
 /* Steps over `word` and the slash after it, if they come next. */
 static bool take(const char **text, const char *word)

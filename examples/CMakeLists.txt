@@ -30,3 +30,23 @@ add_test(NAME example.sweep COMMAND example_sweep)
 set_tests_properties(example.sweep PROPERTIES PASS_REGULAR_EXPRESSION "a = 0\\.7158 at t = 40")
 add_test(NAME example.nonlocal COMMAND example_nonlocal 400)
 set_tests_properties(example.nonlocal PROPERTIES PASS_REGULAR_EXPRESSION "after 50 steps, with 1 f")
+
+add_executable(example_batch batch.c)
+target_link_libraries(example_batch PRIVATE stria::stria)
+add_test(NAME example.batch COMMAND example_batch)
+set_tests_properties(example.batch PROPERTIES
+    PASS_REGULAR_EXPRESSION "^ok: \\(1\\.33333, 0\\.5\\)\nsingular: .*\nok: \\(1, 2\\)")
+
+# Robertson's reaction leaves 0.7158 at t = 40.
+function(add_reactions_example name source)
+    add_executable(example_${name} ${source})
+    target_include_directories(example_${name} PRIVATE ../include)
+    add_test(NAME example.${name} COMMAND example_${name})
+    set_tests_properties(example.${name} PROPERTIES
+        PASS_REGULAR_EXPRESSION "rate 0\\.04 leaves 0\\.716" SKIP_RETURN_CODE 77)
+endfunction()
+add_reactions_example(reactions reactions.c)
+if(STRIA_HAVE_CUDA)
+    add_reactions_example(reactions_gpu reactions.cu)
+    set_tests_properties(example.reactions_gpu PROPERTIES LABELS gpu)
+endif()

@@ -3,6 +3,15 @@
 add_library(stria_gpu MODULE
     ../src/backend/fail.c
     backend.cpp
+    batched/block_plan.cpp
+    batched/chores.cu
+    batched/shares.cpp
+    batched/solve_complex_double.cu
+    batched/solve_complex_float.cu
+    batched/solve_double.cu
+    batched/solve_float.cu
+    batched/table.cu
+    batched/tridiagonal.cu
     copy.cu
     norms.cu
     panel/panel.cpp

@@ -1,4 +1,5 @@
 // The module's entry point: the table, and the entries for memory, ordering and timing.
+#include "batched/batched.h"
 #include "jit/kernels.h"
 #include "operations.h"
 #include "tuning.h"
@@ -15,7 +16,8 @@ namespace
 
 constexpr int oldest_capability = 75;
 
-// Makes the back end's GPU current for a scope that may lie outside any call.
+// Makes the back end's GPU current for a scope that may lie outside any call. The scope may
+// allocate even while a stream is being captured.
 class on_device
 {
   public:
@@ -23,9 +25,11 @@ class on_device
     {
         (void)cudaGetDevice(&previous);
         (void)cudaSetDevice(wanted);
+        (void)cudaThreadExchangeStreamCaptureMode(&capture_mode);
     }
     ~on_device()
     {
+        (void)cudaThreadExchangeStreamCaptureMode(&capture_mode);
         if (previous != wanted)
             (void)cudaSetDevice(previous);
     }
@@ -34,6 +38,7 @@ class on_device
 
   private:
     int wanted, previous;
+    cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeRelaxed;
 };
 
 void *allocate(backend *self, int64_t bytes)
@@ -79,6 +84,7 @@ void trim(backend *self)
     const on_device scope(self);
     release_scratch(state_of(self));
     release_relays(state_of(self));
+    batched::release_shares(state_of(self));
 }
 
 // Whatever is queued on `later` from now on follows what `earlier` has so far.
@@ -185,6 +191,7 @@ constexpr backend_ops make_table()
 {
     backend_ops table{};
 
+    table.batched = &batched::table;
     table.destroy = destroy;
     table.allocate = allocate;
     table.release = release;
@@ -224,6 +231,7 @@ void describe_device(state &gpu)
         return;
     (void)std::snprintf(gpu.name, sizeof gpu.name, "%s", properties.name);
     gpu.multiprocessors = properties.multiProcessorCount;
+    gpu.shared_bytes = static_cast<int>(properties.sharedMemPerBlockOptin);
     if (10 * properties.major + properties.minor < oldest_capability)
         backend_fail(&gpu, STRIA_DEVICE_ERROR, "%s has compute capability %d.%d; 7.5 is needed",
                      gpu.name, properties.major, properties.minor);

@@ -37,6 +37,7 @@ struct relay {
 struct state : backend {
     int ordinal = 0;
     int multiprocessors = 0;
+    int shared_bytes = 0;   // that a block may have
     int cluster_blocks = 0; // the largest cluster that the panel kernel can have, or 0
 
     std::array<lane, QUEUE_COUNT> lanes;
@@ -44,6 +45,7 @@ struct state : backend {
     cudaEvent_t handover = nullptr; // between the caller's stream and the main queue
     std::vector<cudaEvent_t> stamps;
     std::vector<relay> relays;
+    std::array<scratch, 40> batch_scratches; // each at least twice the last
 
     // The present call.
     cudaStream_t caller_stream = nullptr;

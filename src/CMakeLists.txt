@@ -16,6 +16,7 @@ target_compile_definitions(stria_objects PRIVATE STRIA_VERSION="${PROJECT_VERSIO
 target_link_libraries(stria_objects PUBLIC m ${CMAKE_DL_LIBS})
 
 add_subdirectory(backend/cpu)
+add_subdirectory(batched)
 add_subdirectory(lu)
 add_subdirectory(slabs)
 add_subdirectory(solve)

@@ -129,7 +129,7 @@ struct stria_real_of_<double, 8> {
 
 #define STRIA_GENERIC_ STRIA_INLINE_
 #define STRIA_GENERIC_CALLER_ STRIA_INLINE_
-#define STRIA_FUNCTION_(name) void (*name)(const STRIA_T_ *, STRIA_T_ *, STRIA_T_ *, void *)
+#define STRIA_FUNCTION_(name) void (*(name))(const STRIA_T_ *, STRIA_T_ *, STRIA_T_ *, void *)
 
 #define STRIA_T_ float
 #define STRIA_REAL_ float

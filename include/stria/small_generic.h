@@ -9,6 +9,8 @@
 
 /* ---- Arithmetic ---- */
 
+/* NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): a real type has no use for imaginary parts */
+
 STRIA_GENERIC_ STRIA_REAL_ STRIA_NAME_(re_)(STRIA_T_ x)
 {
     return ((const STRIA_REAL_ *)&x)[0];
@@ -89,6 +91,8 @@ STRIA_GENERIC_ STRIA_T_ STRIA_NAME_(quotient_)(STRIA_T_ x, STRIA_T_ d)
     const STRIA_REAL_ im = is_flat ? -r * w : -w;
     return STRIA_NAME_(with_)(x, x_re * re - x_im * im, x_re * im + x_im * re);
 }
+
+/* NOLINTEND(clang-analyzer-deadcode.DeadStores) */
 
 /* ---- Elimination ---- */
 
@@ -202,19 +206,24 @@ STRIA_GENERIC_ int STRIA_NAME_(step_)(int n, STRIA_T_ *a, int k, int pivoting)
     return row;
 }
 
-STRIA_GENERIC_ int STRIA_NAME_(factor)(int n, STRIA_T_ *a, int *pivots)
+STRIA_GENERIC_ int STRIA_NAME_(factor_)(int n, STRIA_T_ *a, int *pivots, int pivoting)
 {
     int result = 0;
 
     n = stria_small_bound_(n);
     STRIA_UNROLL_
     for (int k = 0; k < n; k++) {
-        const int row = STRIA_NAME_(step_)(n, a, k, pivots ? 1 : 0);
+        const int row = STRIA_NAME_(step_)(n, a, k, pivoting);
         if (pivots)
             pivots[k] = row + 1;
         result = STRIA_NAME_(judge_)(result, k, a[k * n + k]);
     }
     return result;
+}
+
+STRIA_GENERIC_ int STRIA_NAME_(factor)(int n, STRIA_T_ *a, int *pivots)
+{
+    return STRIA_NAME_(factor_)(n, a, pivots, pivots ? 1 : 0);
 }
 
 STRIA_GENERIC_ void STRIA_NAME_(substitute)(int n, const STRIA_T_ *lu, const int *pivots,

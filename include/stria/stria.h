@@ -2,6 +2,7 @@
 #ifndef STRIA_STRIA_H
 #define STRIA_STRIA_H
 
+#include "stria/batched.h"
 #include "stria/context.h"
 #include "stria/lu.h"
 #include "stria/matrix.h"

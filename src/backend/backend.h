@@ -140,6 +140,7 @@ typedef struct backend_ops {
     int64_t (*panel_width)(backend *self, view panel);
     int64_t (*triangle_width)(backend *self, view t, view b);
 
+    const struct batched_ops *batched;                /* batched.h */
     const struct runtime_kernel_ops *runtime_kernels; /* runtime_kernels.h; NULL if it has none */
 } backend_ops;
 

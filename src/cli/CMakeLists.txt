@@ -2,6 +2,7 @@
 
 add_executable(stria_command
     answer.c
+    batch.c
     convert.c
     dry_run.c
     factor.c

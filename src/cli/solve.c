@@ -109,11 +109,16 @@ static stria_status check_operands(run *self)
 static stria_status solve(run *self)
 {
     const bool is_augmented = self->given.augmented;
-    linear_system system = {0};
+    linear_system system = {.takes_batch = !is_augmented};
     stria_status status = check_operands(self);
 
     if (status == STRIA_OK)
         status = open_matrix(self, &system);
+    if (status == STRIA_OK && system.a.array.dimensions == 3) {
+        status = solve_batch(self, &system);
+        close_system(&system);
+        return status;
+    }
     if (status == STRIA_OK)
         status = is_augmented ? split_augmented(self, &system) : open_right_sides(self, &system);
     if (status == STRIA_OK)
@@ -128,6 +133,7 @@ const command solve_command = {
     .summary = "solve A X = B, and say how far X can be trusted",
     .details = "B is a vector or has a column for each right-hand side, and X has its shape.\n"
                "A may be a file from stria factor. A matrix too large for memory is streamed.\n"
+               "An A of shape (count, n, n) is a batch, with B of (count, n) or (count, n, k).\n"
                "Without -o, X is printed as text.\n",
     .flag_groups = FLAGS_OUTPUT | FLAGS_SYSTEM | FLAGS_SOLVER | FLAGS_MEMORY | FLAGS_PLAN |
                    FLAGS_SAVED | FLAGS_INPUT,

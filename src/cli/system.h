@@ -50,4 +50,7 @@ stria_status finish_system(run *self, const linear_system *system, stria_matrix 
 /* Adds a small answer to what --json prints. The matrices of a batch are stacked in `x`. */
 void add_answer(run *self, const stria_array *array, stria_matrix x);
 
+/* batch.c: the rest of a solve whose A, which is open, has three dimensions. */
+stria_status solve_batch(run *self, linear_system *system);
+
 #endif

@@ -7,7 +7,7 @@ if(NOT Python3_FOUND)
     return()
 endif()
 
-foreach(subject solve files process streaming factors ode)
+foreach(subject solve batch files process streaming factors ode)
     add_test(NAME cli_${subject}
         COMMAND Python3::Interpreter -B -m unittest -v test_${subject}
         WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")

@@ -2,7 +2,8 @@
 
 pkg_check_modules(REFERENCE_BLAS REQUIRED IMPORTED_TARGET openblas)
 
-add_library(stria_test_support STATIC arrays.c checker.c matrices.c ordering.c reference.c rig.c)
+add_library(stria_test_support STATIC arrays.c checker.c checker_batched.c
+    matrices.c ordering.c reference.c rig.c)
 target_include_directories(stria_test_support PUBLIC ..
     "$<TARGET_PROPERTY:stria_objects,INTERFACE_INCLUDE_DIRECTORIES>")
 target_link_libraries(stria_test_support PUBLIC

@@ -230,6 +230,18 @@ static bool admit(queue q, const char *name, const use uses[MOST_ACCESSES])
     return q.backend->status == STRIA_OK;
 }
 
+void *checker_real_memory(queue q, const void *address, int64_t bytes)
+{
+    checker *self = checker_of(q.backend);
+    view words = packed(address, STRIA_FLOAT, bytes / 4, 1);
+
+    self->cpu->ops->sync(inner(q));
+    return require(self, self->in_call && q.id == QUEUE_UPDATE, "a batch is off the main queue") &&
+                   translate(self, "a batch", &words)
+               ? words.data
+               : NULL;
+}
+
 static void pass_on_error(queue q)
 {
     const backend *cpu = inner(q).backend;
@@ -397,6 +409,7 @@ static const backend_ops checker_ops = {
     .stripe_width = stripe_width,
     .panel_width = panel_width,
     .triangle_width = triangle_width,
+    .batched = &checker_batched_ops,
 };
 
 checker *checker_install(stria_context *context)

@@ -42,6 +42,11 @@ typedef struct checker {
 /* Makes a new checker the context's GPU. The context destroys it. */
 checker *checker_install(stria_context *context);
 
+/* For checker_batched.c: where `bytes` of the device's memory really are, once the CPU back end has
+ * caught up. If they are not the device's, the call fails and it is NULL. */
+void *checker_real_memory(queue q, const void *address, int64_t bytes);
+extern const struct batched_ops checker_batched_ops;
+
 /* Clears the settings, the counts and the fault, and waits for every queue. */
 void checker_reset(checker *self);
 

@@ -29,3 +29,5 @@ target_sources(stria_objects PRIVATE
     simd.c
     team.c)
 target_link_libraries(stria_objects PUBLIC stria_cpu_kernels PkgConfig::OPENBLAS Threads::Threads)
+
+add_subdirectory(batched)

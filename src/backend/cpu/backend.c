@@ -1,4 +1,5 @@
 /* The CPU back end's table, and the entries that are too small for a file of their own. */
+#include "backend/batched.h"
 #include "backend/cpu/queues.h"
 #include "backend/cpu/team.h"
 #include "backend/cpu/tuning.h"
@@ -98,6 +99,7 @@ backend *cpu_backend_create(void)
         .stripe_width = stripe_width,
         .panel_width = panel_width,
         .triangle_width = triangle_width,
+        .batched = &cpu_batched_ops,
     };
     const simd_level level = simd_choose_level();
     cpu_backend *cpu = calloc(1, sizeof *cpu);

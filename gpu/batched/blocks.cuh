@@ -1,0 +1,337 @@
+// Items of up to 512 rows: a block takes one at a time, in panels of W columns.
+//
+// For a panel, which is in shared memory, a thread holds a row. For the update that follows it
+// holds a column: W entries of U in registers, while the rest streams past. The working matrix is
+// row-major, in shared memory if there is room, and its rows never move: origins[i] is the one at
+// position i.
+#pragma once
+
+#include "batched/block_plan.h"
+#include "batched/rows.cuh"
+
+namespace gpu::batched
+{
+
+constexpr int GROUP = 4;
+
+template <class T>
+struct alignas(16) group_of {
+    T entries[GROUP];
+};
+
+// Entry j of a row that starts on 16 bytes. Reads of neighbours merge into wide ones.
+template <class T>
+__device__ T &aligned_entry(T *row, int j)
+{
+    return reinterpret_cast<group_of<T> *>(row)[j / GROUP].entries[j % GROUP];
+}
+
+template <int W, class T>
+struct block_team {
+    static constexpr int PITCH = W + 16 / sizeof(T);
+
+    int rank;
+    claim *claims; // each warp's strongest
+    T *row;        // this thread's, in the panel
+
+    struct pivot_row {
+        T *stored;
+        int position;
+
+        __device__ T entry(T /*mine*/, int j) const
+        {
+            return aligned_entry(stored, j);
+        }
+    };
+
+    template <int S>
+    __device__ pivot_row share_pivot(claim mine, const T (&a)[W]) const
+    {
+        if (lane_id() == max(strongest_lane<WARP>(mine), 0))
+            claims[warp_id()] = mine;
+        __syncthreads();
+
+        const claim offered = lane_id() * WARP < blockDim.x ? claims[lane_id()] : claim{};
+        const int warp = strongest_lane<WARP>(offered);
+        const int winner = __shfl_sync(ALL_LANES, offered.thread, warp);
+        if (rank == winner) {
+#pragma unroll
+            for (int j = S / GROUP * GROUP; j < W; j++)
+                aligned_entry(row, j) = a[j];
+        }
+        __syncthreads();
+        return {row + (winner - rank) * PITCH, __shfl_sync(ALL_LANES, offered.position, warp)};
+    }
+
+    // Factors the `width` columns of the panel that starts at column `first`.
+    __device__ void factor(int first, int width, bool pivoting, row_state &me) const
+    {
+        T a[W];
+
+#pragma unroll
+        for (int j = 0; j < W; j++)
+            a[j] = aligned_entry(row, j);
+        eliminate(*this, a, first, 0, width, pivoting, me);
+        __syncthreads(); // the last pivot row has been read
+#pragma unroll
+        for (int j = 0; j < W; j++)
+            aligned_entry(row, j) = a[j];
+    }
+};
+
+template <int W, class T>
+struct block_solver {
+    static constexpr int PITCH = block_team<W, T>::PITCH;
+    static constexpr int SIDES = sides_at_once(sizeof(T));
+
+    T *panel;     // a row for each thread
+    T *known;     // the unknowns of one diagonal block
+    int *origins; // one for each thread
+    claim *claims;
+    int n, rank;
+    bool in_order; // the factors are the caller's, whose rows have moved
+
+    __device__ int row_at(int position) const
+    {
+        return in_order ? position : origins[position];
+    }
+
+    // Copies the rows at positions `top` to `bottom` of the panel that starts at column `first`.
+    __device__ void load_panel(item<T> a, int first, int top, int bottom) const
+    {
+        constexpr int IN_FLIGHT = 8;
+        const bool across = a.runs_across();
+        const int down = across ? blockDim.x / W : 0;
+        const int right = across ? 0 : 1;
+        const int width = min(W, n - first);
+
+        __syncthreads(); // the last panel is finished with
+        for (int i = top + (across ? rank / W : rank), j = across ? rank % W : 0;
+             i < bottom && j < width; i += IN_FLIGHT * down, j += IN_FLIGHT * right) {
+            T entries[IN_FLIGHT];
+#pragma unroll
+            for (int s = 0; s < IN_FLIGHT; s++)
+                entries[s] =
+                    a(row_at(min(i + s * down, bottom - 1)), first + min(j + s * right, width - 1));
+#pragma unroll
+            for (int s = 0; s < IN_FLIGHT; s++)
+                if (i + s * down < bottom && j + s * right < width)
+                    panel[row_at(i + s * down) * PITCH + j + s * right] = entries[s];
+        }
+        __syncthreads();
+    }
+
+    __device__ void store_panel(item<T> tile, int first) const
+    {
+        const int j = rank % W;
+
+#pragma unroll 4
+        for (int i = first + rank / W; i < n && first + j < n; i += blockDim.x / W)
+            tile(origins[i], first + j) = panel[origins[i] * PITCH + j];
+    }
+
+    // For column j: A12 <- L11^-1 A12, then A22 <- A22 - L21 A12.
+    __device__ void update_column(item<T> from, item<T> to, int first, int j) const
+    {
+        T u[W];
+
+#pragma unroll
+        for (int k = 0; k < W; k++)
+            u[k] = from(origins[first + k], j);
+#pragma unroll
+        for (int k = 0; k < W; k++) {
+            const int row = origins[first + k];
+#pragma unroll
+            for (int m = 0; m < k; m++)
+                u[k] = minus_product(u[k], aligned_entry(panel + row * PITCH, m), u[m]);
+            to(row, j) = u[k];
+        }
+        subtract_products(from, to, first + W, j, u);
+    }
+
+    __device__ void subtract_products(item<T> from, item<T> to, int top, int j,
+                                      const T (&u)[W]) const
+    {
+        constexpr int ROWS = sizeof(T) == 16 ? 2 : 4;
+        constexpr int AHEAD = 16;
+        T next[ROWS];
+
+#pragma unroll
+        for (int s = 0; s < ROWS; s++)
+            next[s] = from(origins[min(top + s, n - 1)], j);
+#pragma unroll 1
+        for (int i = top; i < n; i += ROWS) {
+            T c[ROWS];
+            int rows[ROWS];
+#pragma unroll
+            for (int s = 0; s < ROWS; s++) {
+                c[s] = next[s];
+                rows[s] = origins[min(i + s, n - 1)];
+                next[s] = from(origins[min(i + ROWS + s, n - 1)], j);
+            }
+            prefetch(&from(origins[min(i + AHEAD + rank % ROWS, n - 1)], j));
+#pragma unroll
+            for (int m = 0; m < W; m++)
+#pragma unroll
+                for (int s = 0; s < ROWS; s++)
+                    c[s] = minus_product(c[s], aligned_entry(panel + rows[s] * PITCH, m), u[m]);
+#pragma unroll
+            for (int s = 0; s < ROWS; s++)
+                if (i + s < n)
+                    to(rows[s], j) = c[s];
+        }
+    }
+
+    // The first step reads `a`, and the others what it left in the tile.
+    __device__ void factor(item<T> a, item<T> tile, bool pivoting, row_state &me) const
+    {
+        for (int first = 0; first < n; first += W, a = tile) {
+            load_panel(a, first, first, n);
+            block_team<W, T>{rank, claims, panel + rank * PITCH}.factor(first, min(W, n - first),
+                                                                        pivoting, me);
+            if (me.position >= first)
+                origins[me.position] = rank;
+            __syncthreads();
+            store_panel(tile, first);
+            if (first + W + rank < n)
+                update_column(a, tile, first, first + W + rank);
+        }
+        __syncthreads();
+    }
+
+    // One panel's part of a substitution. A thread has the row at its own position.
+    template <bool UPPER, int R>
+    __device__ void substitute_panel(item<T> lu, int first, T (&x)[R], divisor<T> by) const
+    {
+        const int width = min(W, n - first);
+        const diagonal_block<T> block{panel + row_at(rank) * PITCH, rank - first, width, width,
+                                      first % WARP};
+
+        load_panel(lu, first, UPPER ? 0 : first, UPPER ? first + width : n);
+        if (warp_id() == first / WARP) {
+            if constexpr (UPPER)
+                block.backward(x, by);
+            else
+                block.forward(x);
+#pragma unroll
+            for (int c = 0; c < R; c++)
+                if (0 <= block.index && block.index < width)
+                    known[block.index * R + c] = x[c];
+        }
+        __syncthreads();
+        if (UPPER ? rank >= first : rank < first + width || rank >= n)
+            return;
+#pragma unroll 4
+        for (int step = 0; step < width; step++) {
+            const int k = UPPER ? width - 1 - step : step;
+#pragma unroll
+            for (int c = 0; c < R; c++)
+                x[c] = minus_product(x[c], block.row[k], known[k * R + c]);
+        }
+    }
+
+    template <int R>
+    __device__ void substitute(item<T> lu, T (&x)[R], divisor<T> by) const
+    {
+        for (int first = 0; first < n; first += W)
+            substitute_panel<false>(lu, first, x, by);
+        for (int first = (n - 1) / W * W; first >= 0; first -= W)
+            substitute_panel<true>(lu, first, x, by);
+    }
+
+    // The largest x in the block.
+    __device__ unsigned largest(unsigned x) const
+    {
+        x = warp_max(x);
+        __syncthreads();
+        if (lane_id() == 0)
+            claims[warp_id()].high = x;
+        __syncthreads();
+        return warp_max(lane_id() * WARP < blockDim.x ? claims[lane_id()].high : 0);
+    }
+
+    __device__ void run(const batched_job &job, int64_t t, item<T> tile) const
+    {
+        const item<T> a = item_at<T>(job.a, t, n);
+        const item<T> lu = job.factored ? a : tile;
+        int32_t *pivots = job.pivots != nullptr ? job.pivots + t * job.a.rows : nullptr;
+        row_state me = {rank < n ? rank : -1, 0};
+
+        if (job.factored)
+            me.position = follow_exchanges(pivots, n, me.position);
+        origins[rank < n ? me.position : rank] = rank;
+        if (job.factored)
+            __syncthreads();
+        else
+            factor(a, tile, job.pivoting, me);
+
+        if (!job.factored && pivots != nullptr && rank < n)
+            pivots[rank] = me.pivot;
+        if (is_given(&job.lu)) {
+            const item<T> out = item_at<T>(job.lu, t, n);
+            for_each_entry(n, rank, out.runs_across(),
+                           [&](int i, int j) { out(i, j) = tile(origins[i], j); });
+        }
+
+        const T pivot = rank < n ? lu(row_at(rank), rank) : from_parts<T>(1, 0);
+        const right_sides<T> sides{
+            job, t, n, rank, origins[rank], largest(trouble_with(pivot, rank))};
+        const unsigned trouble = largest(sides.template solve<SIDES>(
+            n, [&](auto &x) { substitute(lu, x, divisor<T>::of_pivot(pivot)); }));
+        if (job.info != nullptr && rank == 0)
+            job.info[t] = info_for(trouble);
+    }
+};
+
+template <int W, class T>
+__global__ void __launch_bounds__(tuning::most_block_threads)
+    solve_in_blocks(const __grid_constant__ batched_job job, size_class sizes, block_plan plan,
+                    T *scratch)
+{
+    extern __shared__ __align__(16) unsigned char room[];
+    __shared__ claim claims[tuning::most_block_threads / WARP];
+    T *tile = plan.tile_shared ? reinterpret_cast<T *>(room + plan.tile_at)
+                               : scratch + int64_t{blockIdx.x} * sizes.upto * plan.pitch;
+
+    for (int64_t t = blockIdx.x; t < job.a.count; t += gridDim.x) {
+        const int64_t n = size_of(&job.a, t);
+        if (n <= sizes.above || n > sizes.upto)
+            continue;
+        const block_solver<W, T> solver{reinterpret_cast<T *>(room),
+                                        reinterpret_cast<T *>(room + plan.known_at),
+                                        reinterpret_cast<int *>(room + plan.origins_at),
+                                        claims,
+                                        static_cast<int>(n),
+                                        static_cast<int>(threadIdx.x),
+                                        job.factored};
+        solver.run(job, t, {tile, plan.pitch, 1});
+    }
+}
+
+template <class T>
+void solve_by_blocks(const launch &call)
+{
+    const block_plan plan = plan_block(call.gpu, sizeof(T), call.sizes.upto);
+    const auto kernel = solve_in_blocks<panel_columns(sizeof(T)), T>;
+    int resident = 0;
+
+    // The limit is the same for every launch, so that contexts in other threads cannot lower it.
+    if (!check(&call.gpu,
+               cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                    call.gpu.shared_bytes - static_shared_bytes),
+               "a batch") ||
+        !check(&call.gpu,
+               cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, plan.threads,
+                                                             plan.shared_bytes),
+               "a batch"))
+        return;
+
+    shares blocks = {nullptr, least(call.job.a.count, resident * call.gpu.multiprocessors)};
+    if (!plan.tile_shared && !call.job.factored)
+        blocks = reserve_shares(call.gpu, blocks.count, sizeof(T) * call.sizes.upto * plan.pitch);
+    if (blocks.count > 0)
+        kernel<<<blocks.count, plan.threads, plan.shared_bytes, call.stream>>>(
+            call.job, call.sizes, plan, static_cast<T *>(blocks.data));
+}
+
+} // namespace gpu::batched

@@ -1,0 +1,145 @@
+// Items of up to 32 rows: 8, 16 or 32 lanes of a warp take one, and a lane holds a row.
+//
+// The item passes through a tile in shared memory, where its factors then stay.
+#pragma once
+
+#include "batched/rows.cuh"
+
+namespace gpu::batched
+{
+
+constexpr int LANES_THREADS = 64;
+
+// A row has up to W entries.
+template <int LANES, int W>
+struct lane_team {
+    int rank;
+
+    struct pivot_row {
+        int lane, position;
+
+        template <class T>
+        __device__ T entry(T mine, int /*j*/) const
+        {
+            return from_lane(mine, lane);
+        }
+    };
+
+    // A team that has finished, while another in its warp goes on, gets a position that none has.
+    template <int S, class T>
+    __device__ pivot_row share_pivot(claim mine, const T (&)[W]) const
+    {
+        const int lane = strongest_lane<LANES>(mine);
+        const int position = __shfl_sync(ALL_LANES, mine.position, lane);
+        return {lane, LANES < WARP && lane < 0 ? LANES : position};
+    }
+
+    // The n columns take the last registers, so that a smaller item skips the longest steps.
+    template <class T>
+    __device__ void factor(T *row, int n, bool pivoting, row_state &me) const
+    {
+        const int skipped = W - n;
+        T a[W];
+
+#pragma unroll
+        for (int j = 0; j < W; j++)
+            a[j] = j >= skipped ? row[j - skipped] : T{};
+        eliminate(*this, a, -skipped, skipped, W, pivoting, me);
+#pragma unroll
+        for (int j = 0; j < W; j++)
+            if (j >= skipped)
+                row[j - skipped] = a[j];
+    }
+};
+
+// Starts to copy the n entries of a line, which lie `step` apart, to places `to_step` apart.
+template <class T>
+__device__ void start_line(T *to, int to_step, const T *from, int64_t step, int n)
+{
+#pragma unroll 4
+    for (int k = 0; k < n; k++, to += to_step, from += step)
+        start_copy(*to, *from);
+}
+
+template <int LANES, int W, class T>
+__global__ void __launch_bounds__(LANES_THREADS)
+    solve_in_lanes(const __grid_constant__ batched_job job, size_class sizes)
+{
+    constexpr int TEAMS = LANES_THREADS / LANES;
+    __shared__ T tiles[TEAMS][LANES][W + 1]; // an odd pitch serves rows and columns alike
+    __shared__ int origins[TEAMS][LANES];    // the row that ends at each position
+
+    const int rank = threadIdx.x % LANES;
+    const int64_t t = int64_t{blockIdx.x} * TEAMS + threadIdx.x / LANES;
+    const int64_t size = t < job.a.count ? size_of(&job.a, t) : -1;
+    const bool taken = sizes.above < size && size <= sizes.upto;
+    const int n = taken ? size : 0;
+    const int steps = warp_max(n);
+    auto &tile = tiles[threadIdx.x / LANES];
+    auto &origin = origins[threadIdx.x / LANES];
+
+    if (rank < n) {
+        const item<T> a = item_at<T>(job.a, t, n);
+        const bool across = a.runs_across();
+        start_line(across ? &tile[0][rank] : &tile[rank][0], across ? W + 1 : 1,
+                   a.data + rank * (across ? a.col_stride : a.row_stride),
+                   across ? a.row_stride : a.col_stride, n);
+        if (job.b.cols > 0)
+            prefetch(&item_at<T>(job.b, t, n)(rank, 0));
+    }
+    finish_copies();
+
+    int32_t *pivots = job.pivots != nullptr && taken ? job.pivots + t * job.a.rows : nullptr;
+    row_state me = {rank < n ? rank : -1, 0};
+    if (job.factored)
+        me.position = follow_exchanges(pivots, n, me.position);
+    else
+        lane_team<LANES, W>{rank}.factor(tile[rank], steps, job.pivoting, me);
+    origin[rank < n ? me.position : rank] = rank;
+    __syncwarp();
+
+    if (!job.factored && pivots != nullptr && rank < n)
+        pivots[rank] = me.pivot;
+    if (is_given(&job.lu) && rank < n) {
+        const item<T> lu = item_at<T>(job.lu, t, n);
+        for_each_entry(n, rank, lu.runs_across(),
+                       [&](int i, int j) { lu(i, j) = tile[origin[i]][j]; });
+    }
+
+    // From here on a lane has the row at its own position.
+    const diagonal_block<T> factors{tile[job.factored ? rank : origin[rank]], rank, n, steps,
+                                    lane_id() - rank};
+    const T pivot = rank < n ? factors.row[rank] : from_parts<T>(1, 0);
+    const right_sides<T> sides{
+        job, t, n, rank, origin[rank], lanes_max<LANES>(trouble_with(pivot, rank))};
+    const unsigned trouble = lanes_max<LANES>(sides.template solve<4>(steps, [&](auto &x) {
+        factors.forward(x);
+        factors.backward(x, divisor<T>::of_pivot(pivot));
+        __syncwarp();
+    }));
+    if (job.info != nullptr && taken && rank == 0)
+        job.info[t] = has_bad_size(&job.a, t) ? STRIA_ITEM_BAD_SIZE : info_for(trouble);
+}
+
+// Widths go up in eights.
+template <class T, int W = tuning::largest_for_lanes>
+void launch_lanes(const launch &call)
+{
+    constexpr int LANES = W > WARP / 2 ? WARP : W;
+
+    if constexpr (W > 8) {
+        if (call.sizes.upto <= W - 8)
+            return launch_lanes<T, W - 8>(call);
+    }
+    solve_in_lanes<LANES, W, T>
+        <<<pieces(call.job.a.count, LANES_THREADS / LANES), LANES_THREADS, 0, call.stream>>>(
+            call.job, call.sizes);
+}
+
+template <class T>
+void solve_by_lanes(const launch &call)
+{
+    launch_lanes<T>(call);
+}
+
+} // namespace gpu::batched

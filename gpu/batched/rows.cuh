@@ -1,0 +1,254 @@
+// Elimination and substitution by a team in which a thread holds one row.
+//
+// Rows never move. Each thread tracks the position that LAPACK's exchanges would have given its
+// row. The team is part of a warp in lanes.cuh and a block in blocks.cuh.
+#pragma once
+
+#include "batched/items.cuh"
+
+#include <climits>
+
+namespace gpu::batched
+{
+
+#if __CUDA_ARCH__ >= 800
+constexpr bool REDUCES_IN_HARDWARE = true;
+#else
+constexpr bool REDUCES_IN_HARDWARE = false;
+#endif
+
+// The largest x among each LANES neighbouring lanes.
+template <int LANES>
+__device__ unsigned lanes_max(unsigned x)
+{
+    if constexpr (LANES == WARP) {
+        x = warp_max(x);
+    } else if constexpr (LANES == WARP / 2 && REDUCES_IN_HARDWARE) {
+        const bool low = lane_id() < LANES;
+        const unsigned of_low = warp_max(low ? x : 0);
+        const unsigned of_high = warp_max(low ? 0 : x);
+        x = low ? of_low : of_high;
+    } else {
+#pragma unroll
+        for (int distance = LANES / 2; distance > 0; distance /= 2)
+            x = max(x, __shfl_xor_sync(ALL_LANES, x, distance));
+    }
+    return x;
+}
+
+// A row's claim to be the pivot: its magnitude's bits, with NaN the largest. `high` is 0 for none.
+struct alignas(16) claim {
+    unsigned high, low;
+    int position, thread;
+};
+
+template <class T>
+__device__ claim claim_of(T x, int position, int k, bool pivoting)
+{
+    claim mine = {1, 0, position, static_cast<int>(threadIdx.x)};
+
+    if constexpr (sizeof(real<T>) == 4) {
+        mine.high += __float_as_uint(magnitude(x)) & 0x7fffffffU;
+    } else {
+        mine.high += __double2hiint(magnitude(x)) & 0x7fffffffU;
+        mine.low = __double2loint(magnitude(x));
+    }
+    if (static_cast<unsigned>(position - k) > (pivoting ? INT_MAX : 0U))
+        mine.high = 0;
+    return mine;
+}
+
+// The lane, of each LANES, with the largest claim and then the first position; -1 if none claims.
+template <int LANES>
+__device__ int strongest_lane(claim mine)
+{
+    const unsigned team = ALL_LANES >> (WARP - LANES) << (lane_id() / LANES * LANES);
+    bool leads = lanes_max<LANES>(mine.high) == mine.high && mine.high != 0;
+    unsigned leaders = __ballot_sync(ALL_LANES, leads) & team;
+
+    const bool is_tied = (leaders & (leaders - 1)) != 0;
+    if (LANES == WARP ? is_tied : __any_sync(ALL_LANES, is_tied)) {
+        leads &= lanes_max<LANES>(leads ? mine.low : 0) == mine.low;
+        leads &= lanes_max<LANES>(leads ? ~mine.position : 0) == ~unsigned(mine.position);
+        leaders = __ballot_sync(ALL_LANES, leads) & team;
+    }
+    return WARP - 1 - __clz(leaders);
+}
+
+struct row_state {
+    int position; // -1 for a thread with no row
+    int pivot;    // of the step that has the thread's rank, counting from 1
+};
+
+// Step k, whose column is a[S].
+template <int S, int W, class T, class Team>
+__device__ void eliminate_column(const Team &team, T (&a)[W], int k, bool pivoting, row_state &me)
+{
+    const auto pivot = team.template share_pivot<S>(claim_of(a[S], me.position, k, pivoting), a);
+    const T quotient = divisor<T>::of_pivot(pivot.entry(a[S], S)).divide(a[S]);
+
+    me.pivot = team.rank == k ? pivot.position + 1 : me.pivot;
+    if (me.position == k || me.position == pivot.position)
+        me.position = k + pivot.position - me.position;
+
+    // A finished row takes a multiplier of zero.
+    const bool below = me.position > k;
+    const T l = below ? quotient : T{};
+    a[S] = below ? quotient : a[S];
+#pragma unroll
+    for (int j = S + 1; j < W; j++)
+        a[j] = minus_product(a[j], l, pivot.entry(a[j], j));
+}
+
+// Eliminates the columns from <= j < to of the thread's row `a`, whose a[0] is column `first`.
+template <int S = 0, int W, class T, class Team>
+__device__ void eliminate(const Team &team, T (&a)[W], int first, int from, int to, bool pivoting,
+                          row_state &me)
+{
+    if (from <= S && S < to)
+        eliminate_column<S>(team, a, first + S, pivoting, me);
+    if constexpr (S + 1 < W)
+        eliminate<S + 1>(team, a, first, from, to, pivoting, me);
+}
+
+// Where given exchanges take the row `position`.
+__device__ inline int follow_exchanges(const int32_t *pivots, int n, int position)
+{
+    for (int k = 0; pivots != nullptr && k < n; k++) {
+        const int32_t stored = pivots[k];
+        const int other = stored > k && stored <= n ? stored - 1 : k;
+        if (position == k || position == other)
+            position = k + other - position;
+    }
+    return position;
+}
+
+// A diagonal block of the factors, whose rows are with neighbouring lanes of one warp.
+template <class T>
+struct diagonal_block {
+    const T *row;   // this lane's
+    int index;      // of that row, if it is in 0 <= index < size
+    int size;       // which may differ between the teams of a warp
+    int steps;      // the warp's largest size
+    int first_lane; // has row 0
+
+    // x <- L^-1 x
+    template <int R>
+    __device__ void forward(T (&x)[R]) const
+    {
+#pragma unroll 4
+        for (int k = 0; k < steps - 1; k++) {
+            const bool takes_part = k < index && index < size;
+            subtract(x, takes_part, takes_part ? row[k] : T{}, x, k);
+        }
+    }
+
+    // x <- U^-1 x, where `by` is the lane's diagonal entry.
+    template <int R>
+    __device__ void backward(T (&x)[R], divisor<T> by) const
+    {
+        T divided[R];
+
+#pragma unroll 4
+        for (int k = steps - 1; k > 0; k--) {
+            const bool takes_part = 0 <= index && index < k && k < size;
+#pragma unroll
+            for (int c = 0; c < R; c++)
+                divided[c] = by.divide(x[c]);
+            subtract(x, takes_part, takes_part ? row[k] : T{}, divided, k);
+        }
+#pragma unroll
+        for (int c = 0; c < R; c++)
+            x[c] = 0 <= index && index < size ? by.divide(x[c]) : x[c];
+    }
+
+  private:
+    template <int R>
+    __device__ void subtract(T (&x)[R], bool takes_part, T entry, const T (&known)[R], int k) const
+    {
+#pragma unroll
+        for (int c = 0; c < R; c++) {
+            const T other = from_lane(known[c], first_lane + k);
+            if (takes_part)
+                x[c] = minus_product(x[c], entry, other);
+        }
+    }
+};
+
+// What is wrong with an item, ranked so that the largest in the team is the one to report.
+constexpr unsigned OVERFLOWED = 1, BAD_PIVOT = 1U << 30;
+
+template <class T>
+__device__ unsigned trouble_with(T pivot, int k)
+{
+    if (!is_finite(pivot))
+        return BAD_PIVOT;
+    return is_zero(pivot) ? BAD_PIVOT - 1 - k : 0;
+}
+
+__device__ inline int32_t info_for(unsigned trouble)
+{
+    if (trouble == OVERFLOWED || trouble == BAD_PIVOT)
+        return STRIA_ITEM_NON_FINITE;
+    return trouble == 0 ? 0 : BAD_PIVOT - trouble;
+}
+
+// A thread's row of X, which starts as row `origin` of B.
+template <class T>
+struct right_sides {
+    const batched_job &job;
+    int64_t t;
+    int n, row, origin;
+    unsigned trouble; // the team's so far
+
+    // Solves for the R columns from `first` on. substitute(x) also orders the team's reads of B
+    // before its writes to X, which may be the same memory.
+    template <int R, class Substitute>
+    __device__ bool solve_columns(int64_t first, Substitute substitute) const
+    {
+        const bool has_b = is_given(&job.b);
+        const int64_t cols = row < n ? (has_b ? job.x.cols : n) - first : 0;
+        bool overflowed = false;
+        T x[R];
+
+#pragma unroll
+        for (int c = 0; c < R; c++)
+            x[c] = has_b && c < cols ? item_at<T>(job.b, t, n)(origin, first + c)
+                                     : from_parts<T>(!has_b && first + c == origin ? 1 : 0, 0);
+        substitute(x);
+#pragma unroll
+        for (int c = 0; c < R; c++) {
+            if (c < cols) {
+                item_at<T>(job.x, t, n)(row, first + c) = trouble == 0 ? x[c] : no_answer<T>();
+                overflowed |= !is_finite(x[c]);
+            }
+        }
+        return overflowed;
+    }
+
+    // Solves for all columns, R at a time, and returns this thread's trouble. All threads that
+    // run together pass the same `largest_n`.
+    template <int R, class Substitute>
+    __device__ unsigned solve(int largest_n, Substitute substitute) const
+    {
+        const int64_t cols = is_given(&job.b) || !is_given(&job.x) ? job.x.cols : largest_n;
+        bool overflowed = false;
+
+        if (cols == 1)
+            overflowed = solve_columns<1>(0, substitute);
+        for (int64_t first = 0; cols > 1 && first < cols; first += R)
+            overflowed |= solve_columns<R>(first, substitute);
+        return max(trouble, overflowed ? OVERFLOWED : 0);
+    }
+};
+
+// Copies an n x n matrix, with a thread for each row or each column, as suits the global side.
+template <class Copy>
+__device__ void for_each_entry(int n, int rank, bool across, Copy copy)
+{
+#pragma unroll 4
+    for (int line = 0; line < (rank < n ? n : 0); line++)
+        copy(across ? line : rank, across ? rank : line);
+}
+
+} // namespace gpu::batched

@@ -1,0 +1,294 @@
+/* A batched job, LANES items of one size at a time. */
+#include "backend/cpu/batched/elimination.h"
+
+/* Items of one size. After `count`, the last is repeated. */
+typedef struct group {
+    int64_t items[LANES];
+    int64_t count;
+} group;
+
+/* Zero while the lanes are good; NaN where something was not finite. */
+typedef struct findings {
+    reals zero_pivot, factors, answer;
+} findings;
+
+INLINE spread spread_of(const batch *a, const group *g, int64_t n)
+{
+    spread s;
+
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        s.data[lane] = item_of(a, g->items[lane], n, sizeof(scalar)).data;
+    set_steps(&s, item_of(a, g->items[0], n, sizeof(scalar)));
+    return s;
+}
+
+/* Reads in the order of storage. */
+INLINE void load_matrix(const batch *from, const group *g, factors f)
+{
+    spread a = spread_of(from, g, f.n);
+    const bool across = a.col_step <= a.row_step;
+    const int64_t line_step = across ? f.width : 1;
+    const int64_t entry_step = across ? 1 : f.width;
+
+    if (!across) {
+        const int64_t step = a.row_step;
+        a.row_step = a.col_step;
+        a.col_step = step;
+    }
+    for (int64_t line = 0; line < f.n; line++)
+        for (int64_t k = 0; k < f.n; k++)
+            f.lu[line * line_step + k * entry_step] = gather(&a, line, k);
+}
+
+static void load_pivots(const batched_job *job, const group *g, factors f)
+{
+    for (int64_t k = 0; k < f.n; k++) {
+        for (int lane = 0; lane < LANES; lane++) {
+            const int64_t row = job->pivots ? job->pivots[g->items[lane] * job->a.rows + k] : 0;
+            f.pivots[k][lane] = (real)(row > k && row <= f.n ? row - 1 : k);
+        }
+        f.diagonal[k] = divisor_of(*entry(f, k, k));
+    }
+}
+
+static void store_factors(const batched_job *job, const group *g, factors f)
+{
+    const spread lu = spread_of(&job->lu, g, f.n);
+
+    for (int64_t i = 0; i < f.n; i++)
+        for (int64_t j = 0; j < f.n; j++)
+            scatter(&lu, i, j, *entry(f, i, j));
+    for (int lane = 0; job->pivots && lane < g->count; lane++)
+        for (int64_t k = 0; k < f.n; k++)
+            job->pivots[g->items[lane] * job->a.rows + k] = (int32_t)f.pivots[k][lane] + 1;
+}
+
+/* Elimination spreads a NaN or an Inf until it is a pivot, so no other entry needs checking. */
+INLINE findings inspect_diagonal(factors f)
+{
+    findings found = {{0}, {0}, {0}};
+
+    for (int64_t k = f.n - 1; k >= 0; k--) {
+        const pack pivot = *entry(f, k, k);
+        found.zero_pivot =
+            either((mask)(magnitudes(pivot) == 0), all_lanes((real)(k + 1)), found.zero_pivot);
+        found.factors += poison_in(pivot);
+    }
+    return found;
+}
+
+/* Column `col` of the answer is `x`, with `pitch` between its entries. */
+INLINE void store_column(const spread *to, int64_t col, const pack *x, int64_t pitch, int64_t n,
+                         findings *found)
+{
+    const mask good = (mask)(found->zero_pivot + found->factors == 0);
+
+    for (int64_t i = 0; i < n; i++) {
+        found->answer += poison_in(x[i * pitch]);
+        scatter(to, i, col, either_pack(good, x[i * pitch], pack_of(NAN, NAN)));
+    }
+}
+
+/* Solves for the columns of B, or of the identity, a panel of them at a time. */
+static void solve_columns(const batched_job *job, const group *g, factors f, pack *x,
+                          findings *found)
+{
+    const bool has_b = is_given(&job->b);
+    const int64_t cols = has_b ? job->b.cols : f.n;
+    const spread to = spread_of(&job->x, g, f.n);
+    const spread from = has_b ? spread_of(&job->b, g, f.n) : to;
+
+    for (int64_t first = 0; first < cols; first += PANEL) {
+        for (int64_t at = 0; at < f.n * PANEL; at++) {
+            const int64_t i = at / PANEL;
+            const int64_t j = first + at % PANEL;
+            x[at] = has_b && j < cols ? gather(&from, i, j) : pack_of(i == j ? 1 : 0, 0);
+        }
+        substitute_forward(f, (sides){x, PANEL, PANEL}, job->pivoting);
+        substitute_backward(f, (sides){x, PANEL, PANEL});
+        for (int64_t j = first; j < least(first + PANEL, cols); j++)
+            store_column(&to, j, x + j - first, PANEL, f.n, found);
+    }
+}
+
+INLINE void store_info(int32_t *info, const group *g, const findings *found)
+{
+    const reals bad = all_lanes(STRIA_ITEM_NON_FINITE);
+    const mask is_singular = (mask)(found->zero_pivot > 0);
+    const reals answer = either(is_singular | (mask)(found->answer == 0), found->zero_pivot, bad);
+    const reals all = either((mask)(found->factors == 0), answer, bad);
+
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        info[g->items[lane]] = (int32_t)all[lane];
+}
+
+INLINE factors factors_in(void *room, int64_t n, int64_t width)
+{
+    divisor *const diagonal = (divisor *)((pack *)room + n * (n + PANEL));
+    return (factors){n, width, room, (reals *)(diagonal + n), diagonal};
+}
+
+__attribute__((noinline)) static void factor(factors f, bool pivoting)
+{
+    factor_in_panels(f, pivoting);
+}
+
+/* The end of a solve whose right-hand side rode along. */
+INLINE void finish_at_once(const batched_job *job, const group *g, factors f)
+{
+    const spread x = spread_of(&job->x, g, f.n);
+    findings found = inspect_diagonal(f);
+
+    substitute_backward(f, (sides){entry(f, 0, f.n), f.width, 1});
+    store_column(&x, 0, entry(f, 0, f.n), f.width, f.n, &found);
+    if (job->info)
+        store_info(job->info, g, &found);
+}
+
+INLINE void solve_unrolled(const batched_job *job, const group *g, int64_t n)
+{
+    pack lu[LARGEST_UNROLLED * (LARGEST_UNROLLED + 1)];
+    divisor diagonal[LARGEST_UNROLLED];
+    const factors f = {n, n + 1, lu, NULL, diagonal};
+    const spread a = spread_of(&job->a, g, n);
+    const spread b = spread_of(&job->b, g, n);
+
+    for (int64_t i = 0; i < n; i++) {
+        UNROLLED
+        for (int64_t j = 0; j < n; j++)
+            *entry(f, i, j) = gather(&a, i, j);
+        *entry(f, i, n) = gather(&b, i, 0);
+    }
+    UNROLLED
+    for (int64_t k = 0; k < n; k++)
+        eliminate_unrolled(f, k, job->pivoting);
+    finish_at_once(job, g, f);
+}
+
+/* A solve for one right-hand side. */
+static void solve_at_once(const batched_job *job, const group *g, int64_t n, void *room)
+{
+    const factors f = factors_in(room, n, n + 1);
+    const spread b = spread_of(&job->b, g, n);
+    load_matrix(&job->a, g, f);
+    for (int64_t i = 0; i < n; i++)
+        *entry(f, i, n) = gather(&b, i, 0);
+    factor(f, job->pivoting);
+    finish_at_once(job, g, f);
+}
+
+static void solve_in_stages(const batched_job *job, const group *g, int64_t n, void *room)
+{
+    const factors f = factors_in(room, n, n);
+
+    load_matrix(&job->a, g, f);
+    if (job->factored)
+        load_pivots(job, g, f);
+    else
+        factor(f, job->pivoting);
+    if (is_given(&job->lu))
+        store_factors(job, g, f);
+
+    findings found = inspect_diagonal(f);
+    if (is_given(&job->x))
+        solve_columns(job, g, f, entry(f, n, 0), &found);
+    if (job->info)
+        store_info(job->info, g, &found);
+}
+
+static void solve_group(const batched_job *job, group *g, int64_t n, void *room)
+{
+    for (int64_t lane = g->count; lane < LANES; lane++)
+        g->items[lane] = g->items[lane - 1];
+    if (job->factored || job->b.cols != 1 || is_given(&job->lu))
+        solve_in_stages(job, g, n, room);
+    else if (n == 2)
+        solve_unrolled(job, g, 2);
+    else if (n == 3)
+        solve_unrolled(job, g, 3);
+    else if (n == 4 && !IS_COMPLEX)
+        solve_unrolled(job, g, 4);
+    else if (n == 5 && !IS_COMPLEX)
+        solve_unrolled(job, g, 5);
+    else if (n == 6 && !IS_COMPLEX)
+        solve_unrolled(job, g, 6);
+    else if (n == 7 && !IS_COMPLEX)
+        solve_unrolled(job, g, 7);
+    else if (n == 8 && !IS_COMPLEX)
+        solve_unrolled(job, g, 8);
+    else
+        solve_at_once(job, g, n, room);
+    g->count = 0;
+}
+
+static int64_t largest_in(const batched_job *job)
+{
+    return least(job->a.rows, LARGEST_ITEM);
+}
+
+static int64_t factors_bytes(int64_t n)
+{
+    return n * (int64_t)((n + PANEL) * sizeof(pack) + sizeof(divisor) + sizeof(reals));
+}
+
+static int64_t room_bytes(const batched_job *job)
+{
+    return factors_bytes(largest_in(job)) + (largest_in(job) + 1) * (int64_t)sizeof(group);
+}
+
+/* An item waits in the group of its size until that is full. */
+static void run_unequal(const batched_job *job, span range, void *room)
+{
+    const int64_t largest = largest_in(job);
+    group *groups = (group *)((char *)room + factors_bytes(largest));
+
+    for (int64_t n = 0; n <= largest; n++)
+        groups[n].count = 0;
+    for (int64_t t = range.begin; t < range.end; t++) {
+        const int64_t n = size_of(&job->a, t);
+
+        if (n == 0 && job->info)
+            job->info[t] = has_bad_size(&job->a, t) ? STRIA_ITEM_BAD_SIZE : 0;
+        if (n == 0 || n > largest)
+            continue;
+        groups[n].items[groups[n].count++] = t;
+        if (groups[n].count == LANES)
+            solve_group(job, &groups[n], n, room);
+    }
+    for (int64_t n = 1; n <= largest; n++)
+        if (groups[n].count > 0)
+            solve_group(job, &groups[n], n, room);
+}
+
+/* A group reads its items side by side, which the processor does not foresee if they are small. */
+static void prefetch_group(const batch *a, int64_t first)
+{
+    const int64_t bytes = LANES * a->item_stride * (int64_t)sizeof(scalar);
+
+    if (a->indirect || bytes > PREFETCHED_BYTES || first + LANES > a->count)
+        return;
+
+    const char *start = item_of(a, first, a->rows, sizeof(scalar)).data;
+    for (int64_t offset = 0; offset < bytes; offset += 64)
+        __builtin_prefetch(start + offset);
+}
+
+static void run(const batched_job *job, span range, void *room)
+{
+    if (job->a.sizes || job->a.rows == 0) {
+        run_unequal(job, range, room);
+        return;
+    }
+    for (int64_t first = range.begin; first < range.end; first += LANES) {
+        group g = {.count = least(range.end - first, LANES)};
+
+        for (int lane = 0; lane < LANES; lane++)
+            g.items[lane] = first + lane;
+        prefetch_group(&job->a, first + LANES);
+        solve_group(job, &g, job->a.rows, room);
+    }
+}
+
+const dense_kernel KERNEL(dense_kernel) = {room_bytes, run};

@@ -1,0 +1,212 @@
+/* LU with partial pivoting and substitution, for a system in each lane. Matrices are row-major. */
+#ifndef STRIA_BACKEND_CPU_BATCHED_ELIMINATION_H
+#define STRIA_BACKEND_CPU_BATCHED_ELIMINATION_H
+
+#include "backend/cpu/batched/lanes.h"
+
+/* Columns in a panel, whose multipliers for one or two rows fit in registers. */
+enum { PANEL = 4, ROWS_AT_ONCE = IS_COMPLEX ? 1 : 2 };
+
+enum { LARGEST_UNROLLED = IS_COMPLEX ? 3 : 8 };
+
+/* A right-hand side may ride along as column n. Elimination then leaves L^-1 P b there, and as
+ * nothing needs L afterwards, does not exchange its rows. */
+typedef struct factors {
+    int64_t n, width;
+    pack *restrict lu;
+    reals *restrict pivots; /* rows, counting from 0 */
+    divisor *restrict diagonal;
+} factors;
+
+INLINE pack *entry(factors f, int64_t i, int64_t j)
+{
+    return f.lu + i * f.width + j;
+}
+
+INLINE reals pivot_rows(factors f, int64_t k)
+{
+    reals largest = magnitudes(*entry(f, k, k));
+    reals row = all_lanes((real)k);
+    reals candidate = row;
+
+    for (int64_t i = k + 1; i < f.n; i++) {
+        const reals size = magnitudes(*entry(f, i, k));
+        const mask larger = (mask)(size > largest);
+
+        candidate += 1;
+        largest = either(larger, size, largest);
+        row = either(larger, candidate, row);
+    }
+    return row;
+}
+
+/* Exchanges `count` entries of row k with those of each lane's `row`, one lane at a time. */
+static void exchange_by_lanes(pack *a, int64_t pitch, int64_t count, int64_t k, reals row)
+{
+    pack *others[LANES];
+
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        others[lane] = a + (int64_t)row[lane] * pitch;
+    for (int64_t j = 0; j < count; j++) {
+        pack top = a[k * pitch + j];
+        UNROLLED
+        for (int lane = 0; lane < LANES; lane++) {
+            mask alone = {0};
+            alone[lane] = -1;
+            exchange_where(alone, &top, &others[lane][j]);
+        }
+        a[k * pitch + j] = top;
+    }
+}
+
+/* The same for a matrix of n rows. It visits those below k instead if they are few. */
+INLINE void exchange_rows(pack *a, int64_t n, int64_t pitch, int64_t count, int64_t k, reals row)
+{
+    if (n - k > greatest(LANES / 2, PANEL)) {
+        exchange_by_lanes(a, pitch, count, k, row);
+        return;
+    }
+    for (int64_t i = k + 1; i < n; i++) {
+        const mask wanted = (mask)(row == (real)i);
+        for (int64_t j = 0; j < count; j++)
+            exchange_where(wanted, &a[k * pitch + j], &a[i * pitch + j]);
+    }
+}
+
+/* Step k of the panel at `first`, which updates the columns before `end` only. */
+INLINE void eliminate_column(factors f, int64_t first, int64_t k, int64_t end, bool pivoting)
+{
+    const int64_t left = f.width > f.n ? first : 0;
+
+    f.pivots[k] = pivoting ? pivot_rows(f, k) : all_lanes((real)k);
+    if (pivoting)
+        exchange_rows(f.lu + left, f.n, f.width, f.width - left, k, f.pivots[k]);
+
+    const divisor by = f.diagonal[k] = divisor_of(*entry(f, k, k));
+    for (int64_t i = k + 1; i < f.n; i++) {
+        const pack l = *entry(f, i, k) = divided(*entry(f, i, k), by);
+        for (int64_t j = k + 1; j < end; j++)
+            *entry(f, i, j) = minus_product(*entry(f, i, j), l, *entry(f, k, j));
+    }
+}
+
+/* For `count` rows from `top`, right of the panel at `first`: A <- A - L U over `depth` columns. */
+INLINE void update_rows(factors f, int64_t first, int64_t top, int count, int depth)
+{
+    pack l[ROWS_AT_ONCE][PANEL];
+
+    for (int i = 0; i < count; i++)
+        for (int k = 0; k < depth; k++)
+            l[i][k] = *entry(f, top + i, first + k);
+    for (int64_t j = first + PANEL; j < f.width; j++) {
+        pack c[ROWS_AT_ONCE];
+        for (int i = 0; i < count; i++) {
+            c[i] = *entry(f, top + i, j);
+            for (int k = 0; k < depth; k++)
+                c[i] = minus_product(c[i], l[i][k], *entry(f, first + k, j));
+        }
+        for (int i = 0; i < count; i++)
+            *entry(f, top + i, j) = c[i];
+    }
+}
+
+INLINE void factor_in_panels(factors f, bool pivoting)
+{
+    for (int64_t first = 0; first < f.n; first += PANEL) {
+        const int64_t end = first + PANEL;
+        int64_t top = end;
+
+        if (end > f.n) {
+            for (int64_t k = first; k < f.n; k++)
+                eliminate_column(f, first, k, f.width, pivoting);
+            return;
+        }
+        UNROLLED
+        for (int k = 0; k < PANEL; k++)
+            eliminate_column(f, first, first + k, end, pivoting);
+        UNROLLED
+        for (int k = 1; k < PANEL; k++)
+            update_rows(f, first, first + k, 1, k); /* A12 <- L11^-1 A12 */
+        for (; top + ROWS_AT_ONCE <= f.n; top += ROWS_AT_ONCE)
+            update_rows(f, first, top, ROWS_AT_ONCE, PANEL); /* A22 <- A22 - L21 A12 */
+        if (top < f.n)
+            update_rows(f, first, top, 1, PANEL);
+    }
+}
+
+/* Step k for a constant n, with b riding along. With no loop left, entries stay in registers. */
+INLINE void eliminate_unrolled(factors f, int64_t k, bool pivoting)
+{
+    const reals row = pivoting ? pivot_rows(f, k) : all_lanes((real)k);
+    mask chosen[LARGEST_UNROLLED];
+
+    UNROLLED
+    for (int64_t i = k + 1; i < f.n; i++)
+        chosen[i] = (mask)(row == (real)i);
+
+    pack l[LARGEST_UNROLLED];
+    UNROLLED
+    for (int64_t j = k; j <= f.n; j++) {
+        const pack top = *entry(f, k, j);
+        pack u = top;
+
+        UNROLLED
+        for (int64_t i = k + 1; i < f.n; i++)
+            u = either_pack(chosen[i], *entry(f, i, j), u);
+        *entry(f, k, j) = u;
+        if (j == k)
+            f.diagonal[k] = divisor_of(u);
+        UNROLLED
+        for (int64_t i = k + 1; i < f.n; i++) {
+            const pack x = either_pack(chosen[i], top, *entry(f, i, j));
+            if (j == k)
+                l[i] = divided(x, f.diagonal[k]);
+            else
+                *entry(f, i, j) = minus_product(x, l[i], u);
+        }
+    }
+}
+
+/* Right-hand sides: n rows of `cols` entries, no more than a panel's. */
+typedef struct sides {
+    pack *x;
+    int64_t pitch;
+    int cols;
+} sides;
+
+/* X <- L^-1 P X */
+INLINE void substitute_forward(factors f, sides s, bool pivoting)
+{
+    for (int64_t k = 0; pivoting && k < f.n; k++)
+        exchange_by_lanes(s.x, s.pitch, s.cols, k, f.pivots[k]);
+    for (int64_t i = 1; i < f.n; i++) {
+        pack sums[PANEL];
+
+        for (int j = 0; j < s.cols; j++)
+            sums[j] = s.x[i * s.pitch + j];
+        for (int64_t k = 0; k < i; k++)
+            for (int j = 0; j < s.cols; j++)
+                sums[j] = minus_product(sums[j], *entry(f, i, k), s.x[k * s.pitch + j]);
+        for (int j = 0; j < s.cols; j++)
+            s.x[i * s.pitch + j] = sums[j];
+    }
+}
+
+/* X <- U^-1 X */
+INLINE void substitute_backward(factors f, sides s)
+{
+    for (int64_t i = f.n - 1; i >= 0; i--) {
+        pack sums[PANEL];
+
+        for (int j = 0; j < s.cols; j++)
+            sums[j] = s.x[i * s.pitch + j];
+        for (int64_t k = f.n - 1; k > i; k--)
+            for (int j = 0; j < s.cols; j++)
+                sums[j] = minus_product(sums[j], *entry(f, i, k), s.x[k * s.pitch + j]);
+        for (int j = 0; j < s.cols; j++)
+            s.x[i * s.pitch + j] = divided(sums[j], f.diagonal[i]);
+    }
+}
+
+#endif

@@ -1,0 +1,188 @@
+/* The calls of <stria/batched.h>: each describes its arrays, and hands them to one driver. */
+#include "stria/batched.h"
+
+#include "batched/arguments.h"
+#include "batched/run.h"
+#include "core/arguments.h"
+#include "core/context.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { READS = 1, WRITES = 2, SQUARE = 4 };
+
+stria_status stria_item_status(int32_t info)
+{
+    switch (info) {
+    case 0:
+        return STRIA_OK;
+    case STRIA_ITEM_NON_FINITE:
+        return STRIA_NON_FINITE;
+    case STRIA_ITEM_ILL_CONDITIONED:
+        return STRIA_ILL_CONDITIONED;
+    case STRIA_ITEM_INACCURATE:
+        return STRIA_INACCURATE;
+    default:
+        return info > 0 ? STRIA_SINGULAR : STRIA_BAD_ARGUMENT;
+    }
+}
+
+static void add_batch(request *r, role which, const char *name, batch a, int use)
+{
+    r->arguments[which] =
+        (argument){name, a, .reads = use & READS, .writes = use & WRITES, .square = use & SQUARE};
+}
+
+/* `entries` for each item, unless `data` is NULL. */
+static void add_array(request *r, role which, const char *name, const void *data, stria_type type,
+                      int64_t entries, int use)
+{
+    if (data)
+        add_batch(r, which, name, flat_batch(data, type, r->count, entries), use);
+}
+
+static request start_request(batch_task task, const char *name, batch a, int use)
+{
+    request r = {.task = task, .count = a.count};
+
+    add_batch(&r, ROLE_A, name, a, use);
+    add_array(&r, ROLE_SIZES, "sizes", a.sizes, STRIA_INT64, 1, READS);
+    return r;
+}
+
+static bool add_report(stria_context *context, request *r, const stria_batch_report *given)
+{
+    const bool is_tridiagonal = r->task == TASK_TRIDIAGONAL;
+    stria_batch_report report = {.size = sizeof report};
+
+    if (!given)
+        return true;
+    if (!check_sized(context, "report", given))
+        return false;
+    store_sized(&report, given);
+    if (report.backward_error && r->task != TASK_SOLVE)
+        return reject(context, "report.backward_error is only for stria_batch_solve()");
+    if (report.rcond && (is_tridiagonal || r->task == TASK_SUBSTITUTE))
+        return reject(context, "report.rcond is only for calls that are given dense matrices");
+    add_array(r, ROLE_INFO, "report.info", report.info, INT32_BITS,
+              is_tridiagonal ? batch_in(r, ROLE_B).cols : 1, WRITES);
+    add_array(r, ROLE_ERROR, "report.backward_error", report.backward_error, STRIA_DOUBLE, 1,
+              WRITES);
+    add_array(r, ROLE_RCOND, "report.rcond", report.rcond, STRIA_DOUBLE, 1, WRITES);
+    return true;
+}
+
+static void store_tally(stria_batch_report *given, tally found)
+{
+    stria_batch_report report = {.size = sizeof report};
+
+    store_sized(&report, given);
+    report.device = found.device;
+    report.failures = found.failures;
+    report.first_failure = found.first_failure;
+    store_sized(given, &report);
+}
+
+static stria_status report_failures(stria_context *context, tally found)
+{
+    static const char *const troubles[] = {
+        [-STRIA_ITEM_NON_FINITE] = "holds NaN or Inf, or overflows",
+        [-STRIA_ITEM_ILL_CONDITIONED] = "is singular to working precision",
+        [-STRIA_ITEM_INACCURATE] = "has a large backward error",
+        [-STRIA_ITEM_BAD_SIZE] = "has a size that is out of range"};
+    char singular[64];
+
+    (void)snprintf(singular, sizeof singular, "has a zero pivot in column %" PRId32,
+                   found.first_info);
+    return stria_fail(context, stria_item_status(found.first_info),
+                      "%" PRId64 " of the batch failed; the first, at index %" PRId64 ", %s",
+                      found.failures, found.first_failure,
+                      found.first_info > 0 ? singular : troubles[-found.first_info]);
+}
+
+static stria_status submit(stria_context *context, request *r, stria_batch_report *report)
+{
+    tally found = {0};
+
+    if (!context || !add_report(context, r, report) || !check_request(context, r))
+        return STRIA_BAD_ARGUMENT;
+    r->pivoting = context->options.pivoting != STRIA_PIVOT_NONE;
+
+    stria_status status = locate_request(context, r);
+    if (status == STRIA_OK)
+        status = run_request(context, r, &found);
+    if (status != STRIA_OK)
+        return status;
+    if (report)
+        store_tally(report, found);
+    return found.failures > 0 ? report_failures(context, found) : STRIA_OK;
+}
+
+static stria_status submit_sides(stria_context *context, request *r, batch b, batch x,
+                                 stria_batch_report *report)
+{
+    add_batch(r, ROLE_B, "b", b, READS);
+    add_batch(r, ROLE_X, "x", x, WRITES);
+    return submit(context, r, report);
+}
+
+stria_status stria_batch_solve(stria_context *context, stria_batch a, stria_batch b, stria_batch x,
+                               stria_batch_report *report)
+{
+    request r = start_request(TASK_SOLVE, "a", a, READS | SQUARE);
+    return submit_sides(context, &r, b, x, report);
+}
+
+stria_status stria_batch_factor(stria_context *context, stria_batch a, int32_t *pivots,
+                                stria_batch_report *report)
+{
+    request r = start_request(TASK_FACTOR, "a", a, READS | WRITES | SQUARE);
+
+    if (context && !pivots && has_elements(a) && context->options.pivoting != STRIA_PIVOT_NONE)
+        return stria_fail(context, STRIA_BAD_ARGUMENT, "pivots is NULL");
+    /* What lies past a smaller item's pivots must come back from a GPU as it was. */
+    add_array(&r, ROLE_PIVOTS, "pivots", pivots, INT32_BITS, a.rows,
+              a.sizes ? READS | WRITES : WRITES);
+    return submit(context, &r, report);
+}
+
+stria_status stria_batch_substitute(stria_context *context, stria_batch lu, const int32_t *pivots,
+                                    stria_batch b, stria_batch x, stria_batch_report *report)
+{
+    request r = start_request(TASK_SUBSTITUTE, "lu", lu, READS | SQUARE);
+
+    add_array(&r, ROLE_PIVOTS, "pivots", pivots, INT32_BITS, lu.rows, READS);
+    return submit_sides(context, &r, b, x, report);
+}
+
+stria_status stria_batch_inverse(stria_context *context, stria_batch a, stria_batch inverse,
+                                 stria_batch_report *report)
+{
+    request r = start_request(TASK_INVERSE, "a", a, READS | SQUARE);
+
+    add_batch(&r, ROLE_X, "inverse", inverse, WRITES | SQUARE);
+    return submit(context, &r, report);
+}
+
+stria_status stria_batch_determinant(stria_context *context, stria_batch a, void *values,
+                                     double *log_abs, stria_batch_report *report)
+{
+    request r = start_request(TASK_DETERMINANT, "a", a, READS | SQUARE);
+
+    if (context && !values && a.count > 0)
+        return stria_fail(context, STRIA_BAD_ARGUMENT, "values is NULL");
+    add_array(&r, ROLE_VALUES, "values", values, a.type, 1, WRITES);
+    add_array(&r, ROLE_LOG_ABS, "log_abs", log_abs, STRIA_DOUBLE, 1, WRITES);
+    return submit(context, &r, report);
+}
+
+stria_status stria_batch_tridiagonal(stria_context *context, stria_bands a, stria_batch b,
+                                     stria_batch x, stria_batch_report *report)
+{
+    request r = start_request(TASK_TRIDIAGONAL, "diagonal", a.diagonal, READS);
+
+    r.periodic = a.periodic != 0;
+    add_batch(&r, ROLE_LOWER, "lower", a.lower, READS);
+    add_batch(&r, ROLE_UPPER, "upper", a.upper, READS);
+    return submit_sides(context, &r, b, x, report);
+}

@@ -1,0 +1,134 @@
+#include "batched/dense.h"
+
+#include "backend/queue.h"
+#include "batched/layout.h"
+#include "batched/operations.h"
+
+#include <float.h>
+
+/* Inverses and factors that only lead to a figure pass through this much memory. */
+enum { FIGURE_BYTES = 32 << 20 };
+
+static void eliminate(const batch_work *w, batched_job job)
+{
+    const bool has_large_items = job.a.rows > largest_item(w->q, job.a.type);
+
+    if (!has_large_items || job.a.sizes)
+        solve_items(w->q, job);
+    if (has_large_items)
+        solve_large_items(w, &job);
+}
+
+bool is_one_job(const request *r)
+{
+    return r->task != TASK_DETERMINANT && r->task != TASK_TRIDIAGONAL && !array_in(r, ROLE_ERROR) &&
+           !array_in(r, ROLE_RCOND);
+}
+
+batched_job job_of(const request *r)
+{
+    const bool factored = r->task == TASK_SUBSTITUTE;
+
+    return (batched_job){.a = batch_in(r, ROLE_A),
+                         .pivoting = factored ? array_in(r, ROLE_PIVOTS) != NULL : r->pivoting,
+                         .factored = factored,
+                         .lu = r->task == TASK_FACTOR ? batch_in(r, ROLE_A) : (batch){0},
+                         .pivots = array_in(r, ROLE_PIVOTS),
+                         .b = batch_in(r, ROLE_B),
+                         .x = batch_in(r, ROLE_X),
+                         .info = array_in(r, ROLE_INFO)};
+}
+
+static void find_condition(const batch_work *w, const request *r, char *room)
+{
+    const batch a = batch_in(r, ROLE_A);
+    const batch inverse = packed_like(a, room);
+
+    eliminate(w, (batched_job){.a = a, .pivoting = r->pivoting, .x = inverse});
+    do_chore(w->q, (chore){CHORE_CONDITION, a, .x = inverse, .square = true,
+                           .rcond = array_in(r, ROLE_RCOND)});
+}
+
+static void find_determinants(const batch_work *w, const request *r, char *room)
+{
+    batched_job job = job_of(r);
+
+    job.lu = packed_like(job.a, room);
+    job.pivots = (int32_t *)(room + r->count * item_bytes(job.a));
+    eliminate(w, job);
+    do_chore(w->q,
+             (chore){CHORE_DETERMINANT, job.lu, .pivots = job.pivots, .info = job.info,
+                     .values = array_in(r, ROLE_VALUES), .log_abs = array_in(r, ROLE_LOG_ABS)});
+}
+
+/* What elimination with no refinement is expected to stay within. */
+static double tolerated_error(batch a)
+{
+    return (double)greatest(a.rows, 16) * (is_single(a.type) ? FLT_EPSILON : DBL_EPSILON);
+}
+
+/* The residual needs B after X has taken its place. */
+static bool must_keep_b(const request *r)
+{
+    return array_in(r, ROLE_ERROR) && (is_same_batch(batch_in(r, ROLE_B), batch_in(r, ROLE_X)) ||
+                                       batch_in(r, ROLE_X).indirect);
+}
+
+/* Each stage has `room` to itself. The condition comes first, as the task may overwrite A. */
+static void run_stages(const batch_work *w, const request *r, char *room)
+{
+    const batched_job job = job_of(r);
+    chore verdict = {CHORE_VERDICT,
+                     job.a,
+                     job.b,
+                     job.x,
+                     .square = !is_given(&job.b),
+                     .info = job.info,
+                     .rcond = array_in(r, ROLE_RCOND),
+                     .backward_error = array_in(r, ROLE_ERROR),
+                     .tolerated_error = tolerated_error(job.a)};
+
+    if (verdict.rcond)
+        find_condition(w, r, room);
+    if (r->task == TASK_DETERMINANT) {
+        find_determinants(w, r, room);
+        return;
+    }
+    if (must_keep_b(r)) {
+        verdict.b = packed_like(job.b, room);
+        copy_items(w->q, job.b, verdict.b, false);
+    }
+    eliminate(w, job);
+    do_chore(w->q, verdict);
+}
+
+static int64_t room_for_item(const request *r)
+{
+    const batch a = batch_in(r, ROLE_A);
+    const bool keeps_matrix = array_in(r, ROLE_RCOND) || r->task == TASK_DETERMINANT;
+
+    return greatest(keeps_matrix ? item_bytes(a) + a.rows * (int64_t)sizeof(int32_t) : 0,
+                    must_keep_b(r) ? item_bytes(batch_in(r, ROLE_B)) : 0);
+}
+
+void run_dense(const batch_work *w, const request *r)
+{
+    backend *engine = w->q.backend;
+
+    if (is_one_job(r)) {
+        eliminate(w, job_of(r));
+        return;
+    }
+
+    /* On a GPU a few items would leave most multiprocessors idle. */
+    const int64_t each = room_for_item(r);
+    const int64_t usual = engine->device == STRIA_DEVICE_GPU ? 8 * FIGURE_BYTES : FIGURE_BYTES;
+    const int64_t limit = engine->budget ? least(engine->budget / 8, usual) : usual;
+    const int64_t step = each ? least(greatest(limit / each, 1), r->count) : r->count;
+    char *room = take_from_arena(engine, &w->memory->figures, step * each, "a batch's figures");
+
+    for (int64_t first = 0; first < r->count && !failed(w->q); first += step) {
+        const request part = part_of(r, between(first, least(first + step, r->count)));
+        run_stages(w, &part, room);
+    }
+}

@@ -1,0 +1,100 @@
+/* A call on a batch. Each of its arrays is described as a batch, so that one code can check it, cut
+ * it and move it. */
+#ifndef STRIA_BATCHED_REQUEST_H
+#define STRIA_BATCHED_REQUEST_H
+
+#include "backend/batched.h"
+
+typedef enum batch_task {
+    TASK_SOLVE,
+    TASK_FACTOR,
+    TASK_SUBSTITUTE,
+    TASK_INVERSE,
+    TASK_DETERMINANT,
+    TASK_TRIDIAGONAL
+} batch_task;
+
+/* Those before ROLE_PIVOTS are the caller's batches; the others are plain arrays. */
+typedef enum role {
+    ROLE_A, /* or the diagonal */
+    ROLE_LOWER,
+    ROLE_UPPER,
+    ROLE_B,
+    ROLE_X,
+    ROLE_PIVOTS,
+    ROLE_VALUES,
+    ROLE_LOG_ABS,
+    ROLE_INFO,
+    ROLE_ERROR,
+    ROLE_RCOND,
+    ROLE_SIZES,
+    ROLE_COUNT
+} role;
+
+/* Arrays of int32_t are only ever copied, and so pose as floats. */
+#define INT32_BITS STRIA_FLOAT
+
+typedef struct argument {
+    const char *name; /* NULL if it is left out */
+    batch items;
+    bool reads, writes;
+    bool square;
+    bool on_gpu, pointers_on_gpu;
+} argument;
+
+typedef struct request {
+    batch_task task;
+    bool pivoting, periodic;
+    int64_t count;
+    argument arguments[ROLE_COUNT];
+} request;
+
+/* `entries` elements for each item, with no gaps. */
+static inline batch flat_batch(const void *data, stria_type type, int64_t count, int64_t entries)
+{
+    return stria_batch_view(data, type, count, entries, 1, entries, 1, 1);
+}
+
+/* Column-major items with no gaps, in the shape of `model`. */
+static inline batch packed_like(batch model, void *data)
+{
+    batch a = stria_batch_view(data, model.type, model.count, model.rows, model.cols,
+                               model.rows * model.cols, 1, greatest(model.rows, 1));
+
+    a.sizes = model.sizes;
+    return a;
+}
+
+static inline int64_t item_bytes(batch a)
+{
+    return a.rows * a.cols * (int64_t)stria_type_size(a.type);
+}
+
+static inline bool has_elements(batch a)
+{
+    return a.count > 0 && a.rows > 0 && a.cols > 0;
+}
+
+static inline batch batch_in(const request *r, role which)
+{
+    return r->arguments[which].items;
+}
+
+static inline void *array_in(const request *r, role which)
+{
+    return r->arguments[which].items.data;
+}
+
+/* The same request for the items in `range`. */
+static inline request part_of(const request *r, span range)
+{
+    request part = *r;
+
+    part.count = length(range);
+    for (argument *each = part.arguments; each < part.arguments + ROLE_COUNT; each++)
+        if (each->name)
+            each->items = items(each->items, range);
+    return part;
+}
+
+#endif

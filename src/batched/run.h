@@ -1,0 +1,15 @@
+/* Runs a checked request: picks the device, and streams the items through it. */
+#ifndef STRIA_BATCHED_RUN_H
+#define STRIA_BATCHED_RUN_H
+
+#include "batched/request.h"
+
+typedef struct tally {
+    stria_device device;
+    int64_t failures, first_failure; /* as in stria_batch_report */
+    int32_t first_info;
+} tally;
+
+stria_status run_request(stria_context *context, const request *r, tally *found);
+
+#endif

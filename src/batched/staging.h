@@ -1,0 +1,25 @@
+/* Getting the host's arguments of a request to a GPU and back. */
+#ifndef STRIA_BATCHED_STAGING_H
+#define STRIA_BATCHED_STAGING_H
+
+#include "batched/workspace.h"
+
+typedef struct stage {
+    queue q;
+    backend *host;
+    batch_memory *memory;
+} stage;
+
+/* Whether the back end can work on the argument where it is. */
+bool is_in_place(const backend *engine, const argument *x);
+
+/* Bytes of the back end's memory that each item of the request needs. */
+int64_t staged_item_bytes(const backend *engine, const request *r);
+
+/* The same request in the back end's memory, with its inputs. */
+request stage_request(const stage *s, const request *r);
+
+/* Stores the outputs of `staged` in the request that it was made from. */
+void unstage_request(const stage *s, const request *staged, const request *r);
+
+#endif

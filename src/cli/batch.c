@@ -1,0 +1,326 @@
+/* stria solve, where A has three dimensions. The files pass through memory in pieces. */
+#include "cli/progress.h"
+#include "cli/system.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PIECE_BYTES = 256 << 20, LISTED_FAILURES = 5, LISTED_IN_JSON = 1000 };
+
+typedef struct failure {
+    int64_t index;
+    int32_t info;
+} failure;
+
+/* Each matrix holds the items of a piece, stacked and row-major. */
+typedef struct batch_run {
+    linear_system *system;
+    int64_t count, n, sides;
+    int64_t piece; /* items */
+    stria_matrix a, b, x;
+    stria_batch_report report;
+    stria_writer *writer;
+    int64_t failures;
+    failure first[LISTED_IN_JSON];
+} batch_run;
+
+static stria_status open_sides(run *self, batch_run *batch)
+{
+    linear_system *system = batch->system;
+    const stria_array *a = &system->a.array;
+    const stria_array *b = &system->b.array;
+    char complaint[1024];
+
+    if (a->rows != a->cols)
+        return refuse_shape(self, &system->a, "but the matrices of a batch must be square");
+
+    const stria_status status =
+        open_operand(self, self->given.operands[1], &self->given.reading, &system->b);
+    if (status != STRIA_OK)
+        return status;
+    if (b->dimensions == 3 ? b->count != a->count || b->rows != a->rows
+                           : b->rows != a->count || b->cols != a->rows) {
+        (void)snprintf(complaint, sizeof complaint,
+                       "but %s is %s: the right-hand sides must be %" PRId64 " x %" PRId64
+                       " or %" PRId64 " x %" PRId64 " x k",
+                       system->a.name, shape_in_words(a).text, a->count, a->rows, a->count,
+                       a->rows);
+        return refuse_shape(self, &system->b, complaint);
+    }
+    system->type = common_type(a->type, b->type);
+    system->answer = (stria_array){.size = sizeof system->answer,
+                                   .type = system->type,
+                                   .order = STRIA_ORDER_ROWS,
+                                   .dimensions = b->dimensions,
+                                   .count = b->count,
+                                   .rows = b->rows,
+                                   .cols = b->cols};
+    batch->count = a->count;
+    batch->n = self->report.n = a->rows;
+    batch->sides = self->report.right_hand_sides = b->dimensions == 3 ? b->cols : 1;
+    return check_answer_and_device(self, system);
+}
+
+static stria_status allocate_piece(run *self, batch_run *batch)
+{
+    const stria_type type = batch->system->type;
+    const char *name = batch->system->a.name;
+    const int64_t n = batch->n;
+    const int64_t available = stria_available_memory(self->context, STRIA_DEVICE_CPU);
+    const double each =
+        (double)n * (double)(n + 2 * batch->sides) * (double)stria_type_size(type) + 20;
+
+    if (each > (double)available)
+        return stria_fail(self->context, STRIA_OUT_OF_MEMORY,
+                          "%s: one system takes %s of memory, and there is %s", name,
+                          size_in_words(each).text, size_in_words((double)available).text);
+    batch->piece = (int64_t)fmax(
+        1, fmin((double)batch->count, fmin(PIECE_BYTES, (double)available / 2) / each));
+
+    const int64_t rows = batch->piece * n;
+    stria_status status = allocate_matrix(self, name, type, rows, n, STRIA_ORDER_ROWS, &batch->a);
+    if (status == STRIA_OK)
+        status = allocate_matrix(self, name, type, rows, batch->sides, STRIA_ORDER_ROWS, &batch->b);
+    if (status == STRIA_OK)
+        status = allocate_matrix(self, name, type, rows, batch->sides, STRIA_ORDER_ROWS, &batch->x);
+
+    const bool has_rcond = !self->given.options.skip_condition;
+    stria_batch_report *report = &batch->report;
+    report->info = calloc((size_t)batch->piece, sizeof *report->info);
+    report->backward_error = calloc((size_t)batch->piece, sizeof(double));
+    report->rcond = has_rcond ? calloc((size_t)batch->piece, sizeof(double)) : NULL;
+    if (status == STRIA_OK &&
+        !(report->info && report->backward_error && (report->rcond || !has_rcond)))
+        return stria_fail(self->context, STRIA_OUT_OF_MEMORY, "%s: out of memory", name);
+    return status;
+}
+
+/* Text has no third dimension, so printed items are stacked. */
+static stria_status open_writer(run *self, batch_run *batch)
+{
+    const char *path = self->given.output;
+    stria_array array = batch->system->answer;
+
+    if (!path && self->given.json)
+        return STRIA_OK;
+    if (array.dimensions == 3 && (!path || is_standard_output(path))) {
+        array.dimensions = 2;
+        array.rows *= array.count;
+    }
+
+    const stria_status status =
+        stria_writer_open(self->context, path ? path : "-", &array, &batch->writer);
+    if (status == STRIA_OK && array.order == STRIA_ORDER_COLUMNS && batch->piece < batch->count)
+        return stria_fail(
+            self->context, STRIA_BAD_ARGUMENT,
+            "%s: this format is written by columns, which a batch of this size is not: use .npy",
+            path);
+    return status;
+}
+
+/* The right-hand sides or answers of `count` items, in the shape that their file has. */
+static stria_matrix as_in_file(const batch_run *batch, stria_matrix sides, int64_t count)
+{
+    if (batch->system->answer.dimensions == 3)
+        return stria_view(sides.data, sides.type, count * batch->n, sides.cols, sides.cols, 1);
+    return stria_view(sides.data, sides.type, count, batch->n, batch->n, 1);
+}
+
+static stria_matrix item_at(const batch_run *batch, stria_matrix all, int64_t t, bool transposed)
+{
+    char *data = (char *)all.data + t * batch->n * all.cols * (int64_t)stria_type_size(all.type);
+
+    return stria_view(data, all.type, batch->n, all.cols, transposed ? 1 : all.cols,
+                      transposed ? all.cols : 1);
+}
+
+static stria_batch as_batch(const batch_run *batch, stria_matrix all, int64_t count,
+                            bool transposed)
+{
+    const stria_matrix first = item_at(batch, all, 0, transposed);
+
+    return stria_batch_view(all.data, all.type, count, first.rows, first.cols,
+                            first.rows * first.cols, first.row_stride, first.col_stride);
+}
+
+/* A doubtful item may only be badly scaled, or need refinement. The checked solver decides. */
+static stria_status solve_again(run *self, batch_run *batch, int64_t t)
+{
+    stria_report report = {.size = sizeof report};
+    const stria_status status = stria_solve(
+        self->context, item_at(batch, batch->a, t, self->given.transpose),
+        item_at(batch, batch->b, t, false), item_at(batch, batch->x, t, false), &report);
+
+    if (status == STRIA_OK) {
+        batch->report.info[t] = 0;
+        batch->report.backward_error[t] = report.backward_error;
+    }
+    return stria_status_kind_of(status) > STRIA_KIND_NUMERICAL ? status : STRIA_OK;
+}
+
+static void fill_with_nan(stria_matrix x)
+{
+    const bool is_single = x.type == STRIA_FLOAT || x.type == STRIA_COMPLEX_FLOAT;
+    const size_t parts = (size_t)(x.rows * x.cols) * stria_type_size(x.type) / (is_single ? 4 : 8);
+
+    for (size_t k = 0; k < parts; k++) {
+        if (is_single)
+            ((float *)x.data)[k] = NAN;
+        else
+            ((double *)x.data)[k] = NAN;
+    }
+}
+
+/* The run's figures are the worst among the good items. */
+static stria_status review_item(run *self, batch_run *batch, int64_t first, int64_t t)
+{
+    const stria_batch_report *found = &batch->report;
+    const bool is_doubtful =
+        found->info[t] == STRIA_ITEM_ILL_CONDITIONED || found->info[t] == STRIA_ITEM_INACCURATE;
+    const stria_status status = is_doubtful ? solve_again(self, batch, t) : STRIA_OK;
+
+    if (found->info[t] == 0) {
+        self->report.backward_error = fmax(self->report.backward_error, found->backward_error[t]);
+        self->report.rcond = fmin(self->report.rcond, found->rcond ? found->rcond[t] : NAN);
+        return status;
+    }
+    fill_with_nan(item_at(batch, batch->x, t, false));
+    if (batch->failures < LISTED_IN_JSON)
+        batch->first[batch->failures] = (failure){first + t, found->info[t]};
+    batch->failures++;
+    return status;
+}
+
+static stria_status solve_piece(run *self, batch_run *batch, int64_t first, int64_t count)
+{
+    linear_system *system = batch->system;
+    stria_matrix a = batch->a;
+
+    a.rows = count * batch->n;
+    set_overall_progress("solving", (double)first / (double)batch->count);
+
+    stria_status status = stria_reader_read_block(
+        system->b.reader, first * (system->answer.dimensions == 3 ? batch->n : 1), 0,
+        as_in_file(batch, batch->b, count));
+    if (status == STRIA_OK)
+        status = stria_reader_read_block(system->a.reader, first * batch->n, 0, a);
+    if (status != STRIA_OK)
+        return status;
+
+    const double start = seconds_now();
+    status = stria_batch_solve(self->context, as_batch(batch, a, count, self->given.transpose),
+                               as_batch(batch, batch->b, count, false),
+                               as_batch(batch, batch->x, count, false), &batch->report);
+    self->report.device = batch->report.device;
+    if (stria_status_kind_of(status) == STRIA_KIND_NUMERICAL)
+        status = STRIA_OK;
+    for (int64_t t = 0; t < count && status == STRIA_OK; t++)
+        status = review_item(self, batch, first, t);
+    system->seconds += seconds_now() - start;
+    if (status != STRIA_OK || !batch->writer)
+        return status;
+    if (!self->given.output || is_standard_output(self->given.output))
+        clear_progress_bar();
+    return stria_writer_append(batch->writer, as_in_file(batch, batch->x, count));
+}
+
+static void add_fields(run *self, const batch_run *batch)
+{
+    json *to = &self->fields;
+
+    json_string(to, "type", type_in_words(batch->system->type));
+    json_number(to, "seconds", batch->system->seconds);
+    json_integer(to, "count", batch->count);
+    json_integer(to, "failures", batch->failures);
+    json_open(to, "failed", '[');
+    for (int64_t k = 0; k < batch->failures && k < LISTED_IN_JSON; k++) {
+        json_open(to, NULL, '{');
+        json_integer(to, "index", batch->first[k].index);
+        json_string(to, "status", stria_status_name(stria_item_status(batch->first[k].info)));
+        if (batch->first[k].info > 0)
+            json_integer(to, "zero_pivot", batch->first[k].info);
+        json_close(to, '}');
+    }
+    json_close(to, ']');
+    if (batch->writer)
+        json_string(to, "output", self->given.output);
+    else if (batch->piece >= batch->count)
+        add_answer(self, &batch->system->answer, as_in_file(batch, batch->x, batch->count));
+    else
+        note(self, "the answer is too large for --json and was not kept: give -o FILE");
+}
+
+static stria_status summarize(run *self, const batch_run *batch)
+{
+    const char *path = self->given.output;
+    const char *gpu =
+        self->report.device == STRIA_DEVICE_GPU ? stria_gpu_name(self->context) : NULL;
+    char list[64 * LISTED_FAILURES] = "";
+
+    clear_progress_bar();
+    if (batch->failures == 0 && !self->given.json && !self->given.quiet)
+        (void)fprintf(path && !is_standard_output(path) ? stdout : stderr,
+                      "Solved %" PRId64 " systems of %" PRId64
+                      " equations on the %s in %.3g s; the "
+                      "largest backward error is %.2g\n",
+                      batch->count, batch->n, gpu ? gpu : "CPU", batch->system->seconds,
+                      fmax(self->report.backward_error, 0));
+    if (batch->failures == 0)
+        return STRIA_OK;
+    for (int64_t k = 0; k < batch->failures && k < LISTED_FAILURES; k++)
+        (void)snprintf(list + strlen(list), sizeof list - strlen(list), "%s%" PRId64 " (%s)",
+                       k ? ", " : "", batch->first[k].index,
+                       stria_status_name(stria_item_status(batch->first[k].info)));
+    return stria_fail(self->context, stria_item_status(batch->first[0].info),
+                      "%s: %" PRId64 " of %" PRId64
+                      " systems failed, and their answers are NaN; counting from 0: %s%s",
+                      batch->system->a.name, batch->failures, batch->count, list,
+                      batch->failures > LISTED_FAILURES ? ", ..." : "");
+}
+
+static void print_plan(run *self, const batch_run *batch)
+{
+    json_integer(&self->fields, "count", batch->count);
+    json_integer(&self->fields, "piece", batch->piece);
+    if (!self->given.json)
+        printf("Would solve %" PRId64 " systems of %" PRId64 " equations, %" PRId64 " at a time\n",
+               batch->count, batch->n, batch->piece);
+}
+
+static stria_status solve_pieces(run *self, batch_run *batch)
+{
+    stria_status status = open_writer(self, batch);
+
+    for (int64_t first = 0; first < batch->count && status == STRIA_OK; first += batch->piece) {
+        const int64_t left = batch->count - first;
+        status = solve_piece(self, batch, first, left < batch->piece ? left : batch->piece);
+    }
+    if (status == STRIA_OK && batch->writer)
+        status = stria_writer_commit(batch->writer);
+    if (status != STRIA_OK)
+        return status;
+    add_fields(self, batch);
+    return summarize(self, batch);
+}
+
+stria_status solve_batch(run *self, linear_system *system)
+{
+    batch_run batch = {system, .report = {.size = sizeof batch.report}};
+    stria_status status = open_sides(self, &batch);
+
+    if (status == STRIA_OK)
+        status = allocate_piece(self, &batch);
+    if (status == STRIA_OK && self->given.dry_run)
+        print_plan(self, &batch);
+    else if (status == STRIA_OK)
+        status = solve_pieces(self, &batch);
+    stria_writer_destroy(batch.writer);
+    free(batch.a.data);
+    free(batch.b.data);
+    free(batch.x.data);
+    free(batch.report.info);
+    free(batch.report.backward_error);
+    free(batch.report.rcond);
+    return status;
+}

@@ -1,0 +1,170 @@
+/* Batches in GPU memory are ordered on the caller's stream, can be captured, and may be huge. */
+#include "batched/batches.h"
+#include "gpu/delay.h"
+
+#include <stdlib.h>
+
+enum { COUNT = 3, DELAY_MILLISECONDS = 30 };
+
+static void expect_cuda(cudaError_t error)
+{
+    expect(error == cudaSuccess, "CUDA: %s", cudaGetErrorString(error));
+}
+
+typedef struct stepper {
+    int64_t n;
+    test_batch a, b, x;
+    array info, errors;
+    cudaStream_t stream;
+} stepper;
+
+static stepper make_stepper(int64_t n)
+{
+    const placing where = {BY_COLUMNS, true};
+    stepper s = {n,
+                 make_batch("a", zeros(STRIA_DOUBLE, n, n * COUNT), COUNT, where),
+                 make_batch("b", random_matrix(STRIA_DOUBLE, n, COUNT), COUNT, where),
+                 make_batch("x", zeros(STRIA_DOUBLE, n, COUNT), COUNT, where),
+                 make_plain("info", NULL, sizeof(int32_t[COUNT]), true),
+                 make_plain("errors", NULL, sizeof(double[COUNT]), true),
+                 NULL};
+    stria_options options = rig.options;
+
+    stria_trim(rig.context);
+    expect_cuda(cudaDeviceSynchronize());
+    expect_cuda(cudaStreamCreateWithFlags(&s.stream, cudaStreamNonBlocking));
+    options.stream = s.stream;
+    use_options(options);
+    return s;
+}
+
+static void queue_solve(const stepper *s, bool with_figures)
+{
+    stria_batch_report report = {.size = sizeof report,
+                                 .info = s->info.given.data,
+                                 .backward_error = with_figures ? s->errors.given.data : NULL};
+
+    expect_status(stria_batch_solve(rig.context, s->a.given, s->b.given, s->x.given, &report),
+                  STRIA_OK);
+    expect(report.failures == -1, "the call waited");
+}
+
+/* New matrices, of which the last is singular, arrive late. They are wiped right after the solve.
+ */
+static void run_step(const stepper *s, cudaGraphExec_t graph, bool with_figures)
+{
+    const view a = random_matrix(STRIA_DOUBLE, s->n, s->n * COUNT);
+
+    scale_by(column(a, a.cols - 1), 0);
+
+    const array source = make_array("source", a, (layout){.on_device = true});
+    expect_cuda(copy_late(s->a.given.data, source.given.data, a.rows * a.cols, DELAY_MILLISECONDS,
+                          s->stream));
+    if (graph)
+        expect_cuda(cudaGraphLaunch(graph, s->stream));
+    else
+        queue_solve(s, with_figures);
+    expect_cuda(cudaMemsetAsync(s->a.given.data, 0xff, (size_t)(a.rows * a.cols) * sizeof(double),
+                                s->stream));
+
+    const view x = read_batch(&s->x);
+    const int32_t *info = read_int32(&s->info);
+    expect(info[0] == 0 && info[COUNT - 1] == s->n, "info is %d and %d", info[0], info[COUNT - 1]);
+    expect_solution_of(item_in(a, COUNT, 0), column(x, 0), column(read_batch(&s->b), 0));
+}
+
+/* The capture comes first, so that it has to make its own allocations. */
+static void check_stream(int64_t n, bool with_figures)
+{
+    const stepper s = make_stepper(n);
+    cudaGraph_t graph = NULL;
+    cudaGraphExec_t replay = NULL;
+
+    if (n > 512) /* the blocked LU starts cuBLAS */
+        run_step(&s, NULL, with_figures);
+    expect_cuda(cudaStreamBeginCapture(s.stream, cudaStreamCaptureModeGlobal));
+    queue_solve(&s, with_figures);
+    expect_cuda(cudaStreamEndCapture(s.stream, &graph));
+    expect_cuda(cudaGraphInstantiate(&replay, graph, 0));
+    run_step(&s, replay, with_figures);
+    run_step(&s, NULL, with_figures);
+    run_step(&s, replay, with_figures);
+    expect_cuda(cudaGraphExecDestroy(replay));
+    expect_cuda(cudaGraphDestroy(graph));
+    use_options(rig.options);
+    expect_cuda(cudaStreamDestroy(s.stream));
+}
+
+static void a_solve_keeps_its_place_in_a_stream_and_in_a_graph(void **state)
+{
+    static const int64_t sizes[] = {4, 20, 48, 130, 600};
+
+    (void)state;
+    for (int i = 0; i < 2 * COUNT_OF(sizes) && !too_large(sizes[i / 2] * sizes[i / 2]); i++) {
+        begin_case("n = %" PRId64 ", figures %d", sizes[i / 2], i % 2);
+        check_stream(sizes[i / 2], i % 2);
+    }
+}
+
+/* Fills `count` floats with the `period` that are at their start. */
+static void repeat(float *data, int64_t period, int64_t count)
+{
+    for (int64_t done = period; done < count; done *= 2)
+        expect_cuda(cudaMemcpy(data + done, data, (size_t)least(done, count - done) * sizeof(float),
+                               cudaMemcpyDeviceToDevice));
+}
+
+/* Seven systems repeat, so the bits of all answers follow from those of the first seven. */
+static void check_huge(int64_t n)
+{
+    const int64_t period = 7;
+    const int64_t count = ((INT64_C(1) << 31) / (n * n * period) + 2) * period;
+    const view a = random_matrix(STRIA_FLOAT, n, n * period);
+    const view b = random_matrix(STRIA_FLOAT, n, period);
+    const view x = zeros(STRIA_FLOAT, n, count);
+    float *matrices = NULL;
+
+    if (cudaMalloc((void **)&matrices, (size_t)(count * n * (n + 1)) * sizeof(float)) !=
+        cudaSuccess) {
+        (void)cudaGetLastError();
+        skip();
+    }
+
+    float *sides = matrices + count * n * n;
+    expect_cuda(cudaMemcpy(matrices, a.data, (size_t)(n * n * period) * sizeof(float),
+                           cudaMemcpyHostToDevice));
+    expect_cuda(
+        cudaMemcpy(sides, b.data, (size_t)(n * period) * sizeof(float), cudaMemcpyHostToDevice));
+    repeat(matrices, n * n * period, n * n * count);
+    repeat(sides, n * period, n * count);
+    expect_status(stria_batch_solve(rig.context, stria_batch_col_major(matrices, count, n, n),
+                                    stria_batch_col_major(sides, count, n, 1),
+                                    stria_batch_col_major(sides, count, n, 1), NULL),
+                  STRIA_OK);
+    expect_cuda(
+        cudaMemcpy(x.data, sides, (size_t)(n * count) * sizeof(float), cudaMemcpyDeviceToHost));
+    expect_cuda(cudaFree(matrices));
+    for (int64_t t = 0; t < period; t++)
+        expect_solution_of(item_in(a, period, t), column(x, t), column(b, t));
+    expect(memcmp(x.data, column(x, period).data, (size_t)(n * (count - period)) * sizeof(float)) ==
+               0,
+           "equal systems have unequal answers");
+}
+
+static void a_batch_past_2_to_the_31_elements_is_right(void **state)
+{
+    (void)state;
+    for (int64_t n = 8; n <= 128 && !rig.small; n *= 4) {
+        begin_case("n = %" PRId64, n);
+        check_huge(n);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_solve_keeps_its_place_in_a_stream_and_in_a_graph),
+        cmocka_unit_test(a_batch_past_2_to_the_31_elements_is_right),
+    };
+    return run_suite(argc, argv, tests, COUNT_OF(tests));
+}
