@@ -260,6 +260,26 @@ void open_saved(linear_system *s, const char *path)
         backend_fail(s->q.backend, STRIA_BAD_FILE, "%s %s", path, fault);
 }
 
+/* The backward error rests on the norms, so they are taken from the matrix, unless they overflow.
+ */
+static void recognize_matrix(linear_system *s)
+{
+    const matrix_figures found = survey_matrix(s);
+
+    if (!found.of_rows.largest)
+        return;
+    if (s->fingerprint != s->saved.header.fingerprint)
+        backend_fail(s->q.backend, STRIA_BAD_ARGUMENT, "%s is not the matrix that %s was made from",
+                     s->name, file_of(s)->name);
+
+    const double one = largest_of(found.of_columns.sum, s->a.rows);
+    const double infinity = largest_of(found.of_rows.sum, s->a.rows);
+    s->norms.one = isfinite(one) ? one : s->norms.one;
+    s->norms.infinity = isfinite(infinity) ? infinity : s->norms.infinity;
+    if (!s->report.equilibrated)
+        s->scaled_norms = s->norms;
+}
+
 void load_saved(linear_system *s)
 {
     const factor_header *h = &s->saved.header;
@@ -277,8 +297,7 @@ void load_saved(linear_system *s)
     if (failed(s->q))
         return;
     take_up_columns(s);
-    if (s->has_matrix && survey_matrix(s).of_rows.largest && s->fingerprint != h->fingerprint)
-        backend_fail(s->q.backend, STRIA_BAD_ARGUMENT, "%s is not the matrix that %s was made from",
-                     s->name, file_of(s)->name);
+    if (s->has_matrix)
+        recognize_matrix(s);
     s->factored = !failed(s->q);
 }
