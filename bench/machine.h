@@ -42,7 +42,7 @@ typedef struct machine {
     peer_routine factor;
     peer_routine substitutes[MOST_PEERS];   /* from the factors; the first needs no `prepare` */
     peer_routine solve;                     /* from A, in the input's precision */
-    peer_routine other_solvers[MOST_PEERS]; /* from A, in mixed precision */
+    peer_routine other_solvers[MOST_PEERS]; /* from A, by another route */
     void (*trim)(void);                     /* frees the peers' workspace */
 } machine;
 
