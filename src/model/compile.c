@@ -11,7 +11,8 @@
 #define MOST_VISITS 5e8
 
 typedef struct equation {
-    const statement *state, *definition;
+    const token *state, *definition; /* where each is written */
+    node_id rate;
     bool solvable; /* an algebraic equation has been seen to hold an algebraic state */
 } equation;
 
@@ -37,7 +38,7 @@ static bool add_symbol(compiler *c, const statement *s)
         &c->model->symbols[is_state ? STRIA_SYMBOL_STATE : STRIA_SYMBOL_PARAMETER][s->index];
 
     if (is_state)
-        c->equations[s->index].state = s;
+        c->equations[s->index].state = s->head;
     if (is_state && (value->reads & ~(1U << INPUT_PARAMETER)))
         return about(text, s->head, "the initial value of ", " may depend on parameters alone");
     if (!is_state && value->reads)
@@ -58,11 +59,12 @@ static bool add_rate(compiler *c, const statement *s)
     if (!state || state->kind != STATEMENT_STATE)
         return about(text, s->head, "", " is not a state: declare it with 'state' and a value");
 
-    const statement *earlier = c->equations[state->index].definition;
+    const token *earlier = c->equations[state->index].definition;
     if (earlier)
         return mistake(text, s->head->text, "'%.*s' already has an equation, on line %d",
-                       s->head->length, s->head->text, line_of(text, earlier->head->text));
-    c->equations[state->index].definition = s;
+                       s->head->length, s->head->text, line_of(text, earlier->text));
+    c->equations[state->index].definition = s->head;
+    c->equations[state->index].rate = s->value;
     return true;
 }
 
@@ -71,12 +73,19 @@ static bool add_algebraic(compiler *c, const statement *s)
 {
     for (int i = 0; i < state_count(c->model); i++)
         if (!c->equations[i].definition) {
-            c->equations[i].definition = s;
+            c->equations[i].definition = s->head;
+            c->equations[i].rate = s->value;
             c->model->symbols[STRIA_SYMBOL_STATE][i].algebraic = true;
             return c->model->has_algebraic = true;
         }
     return mistake(c->parser.source, s->head->text,
                    "one equation too many: each '0 =' needs a state that has no rate equation");
+}
+
+static bool check_has_equation(compiler *c, const statement *s)
+{
+    return c->equations[s->index].definition ||
+           about(c->parser.source, s->head, "the state ", " has no equation");
 }
 
 static bool for_each(compiler *c, statement_kind kind, bool (*add)(compiler *, const statement *))
@@ -99,10 +108,9 @@ static bool pair_equations(compiler *c)
         !for_each(c, STATEMENT_STATE, add_symbol) || !for_each(c, STATEMENT_RATE, add_rate) ||
         !for_each(c, STATEMENT_ALGEBRAIC, add_algebraic))
         return false;
-    for (int i = 0; i < n; i++)
-        if (!c->equations[i].definition)
-            return about(text, c->equations[i].state->head, "the state ", " has no equation");
-    return n || mistake(text, text->text, "the model has no state: declare one as in state x = 1");
+    return for_each(c, STATEMENT_STATE, check_has_equation) &&
+           (n ||
+            mistake(text, text->text, "the model has no state: declare one as in state x = 1"));
 }
 
 static bool add_output(compiler *c, output next)
@@ -121,26 +129,31 @@ static bool finish_program(compiler *c, program_id id)
     const int count = c->output_count;
 
     c->output_count = 0;
-    return check_graph(&c->parser, c->equations[0].definition->head->text) &&
+    return check_graph(&c->parser, c->parser.source->text) &&
            (build_program(&c->parser.graph, c->outputs, count, &c->model->programs[id]) ||
             no_memory(c->parser.source));
 }
 
+static bool add_initial_output(compiler *c, const statement *state)
+{
+    return add_output(c, (output){state->value, OUTPUT_VECTOR, state->index, 0});
+}
+
+static bool add_rate_output(compiler *c, const statement *state)
+{
+    return add_output(c, (output){c->equations[state->index].rate, OUTPUT_VECTOR, state->index, 0});
+}
+
 static bool build_vector(compiler *c, program_id id)
 {
-    for (int i = 0; i < state_count(c->model); i++) {
-        const equation *e = &c->equations[i];
-        const statement *s = id == PROGRAM_RATES ? e->definition : e->state;
-
-        if (!add_output(c, (output){s->value, OUTPUT_VECTOR, i, 0}))
-            return false;
-    }
-    return finish_program(c, id);
+    return for_each(c, STATEMENT_STATE,
+                    id == PROGRAM_RATES ? add_rate_output : add_initial_output) &&
+           finish_program(c, id);
 }
 
 static bool is_algebraic(const compiler *c, int state)
 {
-    return c->equations[state].definition->kind == STATEMENT_ALGEBRAIC;
+    return c->model->symbols[STRIA_SYMBOL_STATE][state].algebraic;
 }
 
 /* Index 1 needs every algebraic state in an algebraic equation, and one in every such equation. */
@@ -151,7 +164,7 @@ static bool add_derivatives(compiler *c, input variable, const node_id *slopes)
     bool determined = false;
 
     for (int i = 0; i < state_count(c->model); i++) {
-        const node_id slope = slopes[c->equations[i].definition->value];
+        const node_id slope = slopes[c->equations[i].rate];
 
         if (slope == ZERO)
             continue;
@@ -163,7 +176,7 @@ static bool add_derivatives(compiler *c, input variable, const node_id *slopes)
             return false;
     }
     return !unknown || determined ||
-           about(c->parser.source, c->equations[variable.index].state->head, "the state ",
+           about(c->parser.source, c->equations[variable.index].state, "the state ",
                  " has no rate equation, and no algebraic equation holds it (the index must be 1)");
 }
 
@@ -191,7 +204,7 @@ static bool build_jacobian(compiler *c)
     free(slopes);
     for (int i = 0; good && i < n; i++)
         if (is_algebraic(c, i) && !c->equations[i].solvable)
-            good = mistake(text, c->equations[i].definition->head->text,
+            good = mistake(text, c->equations[i].definition->text,
                            "this equation holds no algebraic state (the index must be 1)");
     return good && finish_program(c, PROGRAM_JACOBIAN);
 }

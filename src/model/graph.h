@@ -53,7 +53,7 @@ node_id unary(graph *g, opcode op, node_id a);
 
 static inline bool reads(const graph *g, node_id id, input_kind kind)
 {
-    return g->nodes[id].reads >> kind & 1;
+    return (g->nodes[id].reads >> kind & 1) != 0;
 }
 
 #endif

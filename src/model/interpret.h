@@ -12,11 +12,13 @@
 /* One value for each system. */
 typedef real lanes[LANES];
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared. */
 #if LANES > 1
 #define EACH_LANE(l) _Pragma("omp simd") for (int l = 0; (l) < LANES; (l)++)
 #else
 #define EACH_LANE(l) for (int l = 0; (l) < 1; (l)++)
 #endif
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef struct frame {
     lanes *inputs[INPUT_KINDS];
@@ -24,6 +26,8 @@ typedef struct frame {
     int columns;                  /* of the matrix, which is row-major */
     lanes *slots;
 } frame;
+
+/* NOLINTBEGIN(bugprone-branch-clone): it does not look inside a SIMD loop. */
 
 /* Arithmetic that the processor has. False for any other operation. */
 static inline bool interpret_arithmetic(opcode op, real *x, const real *a, const real *b)
@@ -77,6 +81,8 @@ static inline bool interpret_logic(opcode op, real *x, const real *a, const real
         return false;
     }
 }
+
+/* NOLINTEND(bugprone-branch-clone) */
 
 static inline void store_output(const frame *f, output target, const real *value)
 {

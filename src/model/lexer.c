@@ -221,14 +221,17 @@ static bool advance(lexer *x)
 token *tokenize(source *s)
 {
     lexer x = {.source = s, .at = s->text, .c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0)};
-    bool good = x.c_locale || no_memory(s);
+    bool good = true;
 
+    if (!x.c_locale) {
+        no_memory(s);
+        return NULL;
+    }
     while (good && *x.at)
         good = advance(&x);
     x.line_break = x.line_break ? x.line_break : x.at;
     good = good && take(&x, TOKEN_FINISH, x.at, 0);
-    if (x.c_locale)
-        freelocale(x.c_locale);
+    freelocale(x.c_locale);
     if (good)
         return x.tokens;
     free(x.tokens);

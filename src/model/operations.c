@@ -100,6 +100,8 @@ double apply_operation(opcode op, double a, double b, double c)
     case OP_IF_FINITE:
         return isfinite(a) ? a : 0;
     default:
-        return function->unary ? function->unary(a) : function->binary(a, b);
+        if (function->unary)
+            return function->unary(a);
+        return function->binary ? function->binary(a, b) : NAN;
     }
 }

@@ -89,7 +89,7 @@ static void move_field(queue q, view record, view host, transfer_direction direc
 
     if (q.backend->device == STRIA_DEVICE_GPU)
         (direction == TO_HOST ? download : upload)(q, from, to);
-    else if (!failed(q) && !is_empty(from))
+    else if (!failed(q) && from.data && to.data)
         memcpy(to.data, from.data, (size_t)from.rows * sizeof(integer));
 }
 

@@ -1,4 +1,4 @@
-/* The steppers' crossovers. Those for the GPU were measured on an H200. */
+/* The steppers' crossovers. Those for the GPU were measured on an H100 80GB HBM3. */
 #ifndef STRIA_STEPPER_TUNING_H
 #define STRIA_STEPPER_TUNING_H
 
@@ -13,7 +13,7 @@ enum {
 
     /* A GPU thread has a system to itself while its matrix is no larger than this. Beyond that,
      * the fewest threads share one that leave each no more than SHARED_ROWS. */
-    THREAD_STATES = 12,
+    THREAD_STATES = 15,
     SHARED_ROWS = 3,
     FEW_STATES = 20, /* up to this many, shared memory has room for smaller groups */
     FEW_STATES_ROWS = 5,

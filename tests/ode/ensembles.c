@@ -67,13 +67,15 @@ void hopeless_systems_end_soon(void **state)
 
     (void)state;
     for (int i = 0; i < 2 * COUNT_OF(cases); i++) {
+        const int which = i / 2;
+
         begin_case("case %d", i);
 
-        trial *t = begin_trial(text, i % 2 ? STRIA_FLOAT : STRIA_DOUBLE, 1, cases[i / 2].options);
-        set_value(t->states, 0, 0, cases[i / 2].y);
-        set_value(t->parameters, 0, 0, cases[i / 2].k);
+        trial *t = begin_trial(text, i % 2 ? STRIA_FLOAT : STRIA_DOUBLE, 1, cases[which].options);
+        set_value(t->states, 0, 0, cases[which].y);
+        set_value(t->parameters, 0, 0, cases[which].k);
         expect_status(advance_to(t, 2, NULL), STRIA_UNFINISHED);
-        expect_close("the outcome", field_at(t, STRIA_ODE_OUTCOME, 0), cases[i / 2].outcome, 0);
+        expect_close("the outcome", field_at(t, STRIA_ODE_OUTCOME, 0), cases[which].outcome, 0);
         expect_below("the tries", (double)(t->report.steps + t->report.rejected), 1000);
         expect(!isnan(value_at(t->states, 0, 0)), "the last good state is lost");
     }

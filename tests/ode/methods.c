@@ -111,7 +111,7 @@ static trial *begin_pair(int model, int method)
                                                .rtol = 1e-12,
                                                .atol = 1e-12});
     for (int i = 0; i < 2; i++)
-        for (int j = 0; j < t->states.cols; j++)
+        for (int j = 0; j < t->states.cols && j < 3; j++)
             set_value(t->states, i, j, (double[]){exp(sin(0.5)), cos(0.5), sin(0.5)}[j]);
     expect_status(stria_ode_set(t->ode, STRIA_ODE_STEP, stria_vector(steps, 2)), STRIA_OK);
     return t;
@@ -159,7 +159,7 @@ void algebraic_states_start_consistent(void **state)
 
     trial *t = begin_trial("param c = 0; state z = 9, x = 1; x' = -z; 0 = atan(z - x) - c",
                            STRIA_DOUBLE, 2, (stria_ode_options){0});
-    const view first = new_rows(STRIA_DOUBLE, 2, 2);
+    view first = new_rows(STRIA_DOUBLE, 2, 2);
     set_value(t->parameters, 1, 0, 2);
     expect_status(
         advance_to(t, 1, &(stria_ode_output){.at = (double[]){0}, .count = 1, .values = first}),
@@ -171,6 +171,7 @@ void algebraic_states_start_consistent(void **state)
     expect_close("the guess", value_at(t->states, 1, 0), 9, 0);
 
     begin_case("an algebraic state between the steps");
+    first = new_rows(STRIA_DOUBLE, 2, 2);
     t = begin_trial("state x = 1, z = 0; x' = 0; 0 = z - sin(t)", STRIA_DOUBLE, 2,
                     (stria_ode_options){0});
     expect_status(

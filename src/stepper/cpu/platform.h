@@ -83,7 +83,7 @@ SHARED bool is_abandoned(const stepper *w)
 {
     const cpu_job *run = w->own.run;
 
-    return LANES == 1 && (atomic_load(run->refusal) || (run->blocked && failed(run->blocked->q)));
+    return atomic_load(run->refusal) || (run->blocked && failed(run->blocked->q));
 }
 
 static inline void run_program(stepper *w, program_id id, const position *at, lanes *results)

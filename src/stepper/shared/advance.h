@@ -182,8 +182,8 @@ SHARED bool has_clear_steps(const stepper *w)
 {
     const tableau *m = method_of(w);
 
-    return LANES == 1 && m->family == FAMILY_EXPLICIT && !m->ends_on_stage && !is_adaptive(w) &&
-           !has_stop(w);
+    return m->family == FAMILY_EXPLICIT && !m->ends_on_stage && !is_adaptive(w) && !has_stop(w) &&
+           LANES == 1;
 }
 
 /* Takes the systems from w->first on as far as one launch goes, and adds them to `tally`. */

@@ -17,9 +17,11 @@
 #include "stepper/shared/job.h"
 #include "stepper/shared/tableau.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `i` is declared. */
 #define EACH_ROW(w, i)                                                                             \
     UNROLLED                                                                                       \
     for (int i = 0; (i) < rows_held(w); (i)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* One system: its record as job.h describes it, and the step that it is trying. */
 typedef struct course {
