@@ -213,6 +213,7 @@ static stria_status solve_piece(run *self, batch_run *batch, int64_t first, int6
                                as_batch(batch, batch->b, count, false),
                                as_batch(batch, batch->x, count, false), &batch->report);
     self->report.device = batch->report.device;
+    self->report.residual_checked = 1;
     if (stria_status_kind_of(status) == STRIA_KIND_NUMERICAL)
         status = STRIA_OK;
     for (int64_t t = 0; t < count && status == STRIA_OK; t++)

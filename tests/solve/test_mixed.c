@@ -180,20 +180,26 @@ static void auto_is_mixed_only_for_a_large_matrix_with_few_right_sides(void **st
 {
     static const struct {
         int64_t n, right_sides;
+        bool estimates;
         stria_precision wanted;
-    } cases[] = {{200, 1, STRIA_PRECISION_FULL},
-                 {2048, 1, STRIA_PRECISION_MIXED},
-                 {2048, 100, STRIA_PRECISION_FULL}};
+    } cases[] = {{200, 1, false, STRIA_PRECISION_FULL},
+                 {1536, 1, false, STRIA_PRECISION_MIXED},
+                 {1536, 100, false, STRIA_PRECISION_FULL},
+                 {1536, 1, true, STRIA_PRECISION_FULL},
+                 {3072, 1, true, STRIA_PRECISION_MIXED}};
 
     (void)state;
-    if (rig.engine->device != STRIA_DEVICE_CPU || too_large(cases[1].n * cases[1].n))
+    if (rig.engine->device != STRIA_DEVICE_CPU || too_large(cases[4].n * cases[4].n))
         skip();
     for (int i = 0; i < COUNT_OF(cases); i++) {
         begin_case("n %" PRId64 " with %" PRId64 " right sides", cases[i].n, cases[i].right_sides);
         const view a = identity(STRIA_COMPLEX_DOUBLE, cases[i].n);
         const view x = random_matrix(a.type, a.rows, cases[i].right_sides);
         outcome got = {.report.size = sizeof got.report};
+        stria_options options = rig.options;
 
+        options.skip_condition = !cases[i].estimates;
+        use_options(options);
         expect_status(stria_solve(rig.context, a, x, x, &got.report), STRIA_OK);
         expect_precision(&got, cases[i].wanted);
     }
