@@ -1,9 +1,9 @@
 #include "core/gpu_loader.h"
 
 #include "core/context.h"
+#include "core/module.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
@@ -41,18 +41,11 @@ static bool has_gpu(char why[MESSAGE_SIZE])
     return !error;
 }
 
-/* The module lies beside this library, and is never unloaded: CUDA does not survive that. */
 static backend *open_module(int ordinal, char why[MESSAGE_SIZE])
 {
-    Dl_info self;
-    char path[PATH_MAX];
     gpu_backend_create_fn *create = NULL;
+    void *module = open_own_module(module_name);
 
-    const char *slash = dladdr(module_name, &self) ? strrchr(self.dli_fname, '/') : NULL;
-    (void)snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - self.dli_fname) : 0,
-                   slash ? self.dli_fname : "", module_name);
-
-    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (module)
         find_function(module, "stria_gpu_backend_create", &create);
     if (!create) {

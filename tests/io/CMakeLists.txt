@@ -6,9 +6,12 @@ target_compile_definitions(stria_io_test_support PUBLIC
     FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/"
     $<TARGET_PROPERTY:stria_io_base,INTERFACE_COMPILE_DEFINITIONS>)
 
-foreach(subject binary containers interface market output round_trip samples source table)
+foreach(subject binary containers interface market module output round_trip samples source table)
     stria_add_test(io_${subject} SOURCES test_${subject}.c LIBRARIES stria_io_test_support)
 endforeach()
+
+set_tests_properties(io_module PROPERTIES
+    ENVIRONMENT LD_LIBRARY_PATH=. WORKING_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 # A locale with a decimal comma, for the test that it changes nothing.
 find_program(LOCALEDEF localedef)
