@@ -51,6 +51,12 @@ static double lasting_bytes(const demand *d, const layout *l)
            (l->streamed ? 0 : matrix_bytes(d->shape, d->sides));
 }
 
+/* What the GPU's kernels take for themselves. */
+static double kernel_bytes(view shape, int64_t slab_width)
+{
+    return GPU_KERNEL_BYTES + matrix_bytes(shape, least(slab_width, GPU_KERNEL_COLUMNS));
+}
+
 static footprint weigh(const demand *d, const layout *l, bool on_gpu)
 {
     const view shape = d->shape;
@@ -74,7 +80,7 @@ static footprint weigh(const demand *d, const layout *l, bool on_gpu)
 
     if (l->streamed || d->from_slots)
         engine += STAGING_BUFFERS * matrix_bytes(shape, l->panel_width);
-    engine += GPU_KERNEL_BYTES + matrix_bytes(shape, least(l->slab_width, GPU_KERNEL_COLUMNS));
+    engine += kernel_bytes(shape, l->slab_width);
     engine += fmin(GPU_LIBRARY_BYTES, engine / 3);
     return (footprint){.host =
                            as_count(host + vectors + VECTOR_BYTES_PER_ROW * (double)l->side_width),
@@ -273,6 +279,18 @@ static int64_t room_on(backend *engine, int64_t held, int64_t wanted)
     return least(budget, unused - unused / FREE_MEMORY_MARGIN + held);
 }
 
+/* The kernels keep their scratch memory from call to call. It counts against the budget then, and
+ * is in every layout's weight too, so it is taken as held. */
+static int64_t room_on_gpu(queue q, const search *s, footprint held, int64_t wanted)
+{
+    if (!s->on_gpu)
+        return 0;
+
+    const int64_t kept = least(greatest(q.backend->allocated - held.gpu, 0),
+                               as_count(kernel_bytes(s->d->shape, narrowest_panel(s->d))));
+    return room_on(q.backend, held.gpu + kept, wanted);
+}
+
 static void refuse(queue q, const search *s, footprint needed)
 {
     const bool gpu_short = needed.gpu > s->room.gpu;
@@ -292,12 +310,12 @@ layout plan_layout(queue q, backend *cpu, const demand *d, footprint held)
     layout l = roomiest_layout(d, s.on_gpu);
 
     s.room.host = room_on(cpu, held.host, l.bytes.host);
-    s.room.gpu = s.on_gpu ? room_on(q.backend, held.gpu, l.bytes.gpu) : 0;
+    s.room.gpu = room_on_gpu(q, &s, held, l.bytes.gpu);
     if (is_empty(d->shape) || (!d->saved && fits(&s, &l)))
         return l;
 
     s.room.host = room_on(cpu, held.host, INT64_MAX);
-    s.room.gpu = s.on_gpu ? room_on(q.backend, held.gpu, INT64_MAX) : 0;
+    s.room.gpu = room_on_gpu(q, &s, held, INT64_MAX);
     if (!find_layout(&s, &l)) {
         l = nearest_layout(&s);
         refuse(q, &s, l.bytes);
@@ -313,7 +331,7 @@ void plan_sides(queue q, backend *cpu, const demand *d, footprint held, layout *
 
     const footprint wanted = weigh(d, l, s.on_gpu);
     s.room.host = room_on(cpu, held.host, wanted.host);
-    s.room.gpu = s.on_gpu ? room_on(q.backend, held.gpu, wanted.gpu) : 0;
+    s.room.gpu = room_on_gpu(q, &s, held, wanted.gpu);
     if (fits(&s, l))
         return;
     l->side_width = 1;

@@ -179,6 +179,22 @@ static void resuming_keeps_the_widths_under_other_budgets(void **state)
     remove_factors();
 }
 
+/* The GPU's kernels keep scratch memory, which the checking back end has to pretend. */
+static void the_least_budgets_do_for_a_second_job(void **state)
+{
+    const int64_t pretended = rig.checker ? 128 << 10 : 0;
+    const stria_source source = make_source(FROM_FILE, scaled_matrix(STRIA_DOUBLE, 150, 0));
+    stria_options options = streaming_options(0, 1);
+
+    (void)state;
+    use_budgets(&options, &source, 0, FACTORS, least_budgets);
+    expect_status(save_factors(&source, 0, NULL), STRIA_OK);
+    rig.engine->allocated += pretended;
+    expect_status(save_factors(&source, 0, NULL), STRIA_OK);
+    rig.engine->allocated -= pretended;
+    remove_factors();
+}
+
 static void expect_not_resumed(source_kind kind, view a, const char *why)
 {
     const bytes before = read_file(PARTIAL);
@@ -312,6 +328,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_handle_of_the_saving_run_solves_too),
         cmocka_unit_test(a_run_cancelled_anywhere_resumes_to_the_same_bytes),
         cmocka_unit_test(resuming_keeps_the_widths_under_other_budgets),
+        cmocka_unit_test(the_least_budgets_do_for_a_second_job),
         cmocka_unit_test(another_matrix_is_neither_resumed_nor_paired_with_the_factors),
         cmocka_unit_test(a_file_that_is_rewritten_during_the_run_stops_it),
         cmocka_unit_test(a_second_run_on_one_output_is_refused_and_does_no_harm),
