@@ -121,14 +121,12 @@ INLINE divisor divisor_of(pack d)
     const mask is_huge = (mask)(size > 1 / SAFE_MIN);
     divisor by = {.scale = all_lanes(1)};
     reals re = d.part[RE];
-    reals im = d.part[IM];
 
     if (__builtin_expect(is_any(is_tiny | is_huge), 0)) {
         const mask is_zero = (mask)(size == 0);
         by.scale = either(is_tiny & ~is_zero, all_lanes(0x1p60F), by.scale);
         by.scale = either(is_huge, all_lanes(0.0625F), by.scale);
         re = either(is_zero, all_lanes(1), re * by.scale);
-        im *= by.scale;
     }
     if (!IS_COMPLEX) {
         by.reciprocal.part[RE] = 1 / re;
@@ -136,6 +134,7 @@ INLINE divisor divisor_of(pack d)
     }
 
     /* Smith's rule, which squares nothing: 1 / (p + iq) = (1 - ir) / (p + qr), for r = q / p. */
+    const reals im = d.part[IM] * by.scale;
     const mask is_flat = (mask)(absolutes(re) >= absolutes(im));
     const reals p = either(is_flat, re, im);
     const reals q = either(is_flat, im, re);
@@ -149,10 +148,11 @@ INLINE divisor divisor_of(pack d)
 INLINE pack divided(pack x, divisor by)
 {
     const reals re = x.part[RE] * by.scale;
-    const reals im = x.part[IM] * by.scale;
 
     x.part[RE] = re * by.reciprocal.part[RE];
     if (IS_COMPLEX) {
+        const reals im = x.part[IM] * by.scale;
+
         x.part[RE] -= im * by.reciprocal.part[IM];
         x.part[IM] = re * by.reciprocal.part[IM] + im * by.reciprocal.part[RE];
     }
