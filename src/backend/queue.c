@@ -1,18 +1,15 @@
 #include "backend/queue.h"
 
-#include "backend/profiler.h"
-
-/* Whether an operation on `operand` is to run. If so its time starts here, and ends at finish(). */
-static bool start(queue q, view operand, work_kind kind)
+bool start_operation(queue q, bool has_work, work_kind kind)
 {
-    if (failed(q) || is_empty(operand))
+    if (failed(q) || !has_work)
         return false;
     if (q.backend->profiler)
         profiler_start(q, kind);
     return true;
 }
 
-static void finish(queue q)
+void finish_operation(queue q)
 {
     if (q.backend->profiler)
         profiler_finish(q);
@@ -35,13 +32,13 @@ void sync_queue(queue q)
 
 static void transfer(queue q, view from, view to, transfer_direction direction)
 {
-    if (!start(q, from, WORK_OTHER))
+    if (!start_operation(q, !is_empty(from), WORK_OTHER))
         return;
     if (is_column_major(from) && is_column_major(to))
         q.backend->ops->transfer(q, from, to, direction);
     else
         q.backend->ops->transfer(q, transposed(from), transposed(to), direction);
-    finish(q);
+    finish_operation(q);
 }
 
 void upload(queue q, view host, view to)
@@ -56,10 +53,10 @@ void download(queue q, view from, view host)
 
 void copy_as(queue q, view from, view to, copy_mode mode)
 {
-    if (!start(q, from, WORK_OTHER))
+    if (!start_operation(q, !is_empty(from), WORK_OTHER))
         return;
     q.backend->ops->copy(q, from, to, &mode);
-    finish(q);
+    finish_operation(q);
 }
 
 void copy(queue q, view from, view to)
@@ -69,18 +66,18 @@ void copy(queue q, view from, view to)
 
 void transpose_in_place(queue q, view a)
 {
-    if (!start(q, a, WORK_OTHER))
+    if (!start_operation(q, !is_empty(a), WORK_OTHER))
         return;
     q.backend->ops->transpose(q, a);
-    finish(q);
+    finish_operation(q);
 }
 
 static void fill(queue q, view a, double on_diagonal)
 {
-    if (!start(q, a, WORK_OTHER))
+    if (!start_operation(q, !is_empty(a), WORK_OTHER))
         return;
     q.backend->ops->fill(q, a, on_diagonal);
-    finish(q);
+    finish_operation(q);
 }
 
 void set_zero(queue q, view a)
@@ -95,40 +92,40 @@ void set_identity(queue q, view a)
 
 void factor_narrow_panel(queue q, view a, exchanges chosen, bool pivoting, view zero_pivot)
 {
-    if (!start(q, a, WORK_PANEL))
+    if (!start_operation(q, !is_empty(a), WORK_PANEL))
         return;
     q.backend->ops->factor_panel(q, a, chosen, pivoting, zero_pivot);
-    finish(q);
+    finish_operation(q);
 }
 
 void swap_rows(queue q, view a, exchanges chosen, swap_order order)
 {
-    if (is_empty(chosen.pivots) || !start(q, a, WORK_SWAP))
+    if (is_empty(chosen.pivots) || !start_operation(q, !is_empty(a), WORK_SWAP))
         return;
     q.backend->ops->swap_rows(q, a, chosen, order);
-    finish(q);
+    finish_operation(q);
 }
 
 void solve_small_triangle(queue q, triangle t, view b)
 {
-    if (!start(q, b, WORK_TRIANGLE))
+    if (!start_operation(q, !is_empty(b), WORK_TRIANGLE))
         return;
     q.backend->ops->solve_triangle(q, t, b);
-    finish(q);
+    finish_operation(q);
 }
 
 void subtract_product(queue q, view a, view b, view c, product_kind kind)
 {
-    if (is_empty(a) || !start(q, c, WORK_PRODUCT))
+    if (is_empty(a) || !start_operation(q, !is_empty(c), WORK_PRODUCT))
         return;
     q.backend->ops->subtract_product(q, a, b, c, kind);
-    finish(q);
+    finish_operation(q);
 }
 
 void column_norms(queue q, view a, norm_request request)
 {
-    if (!start(q, a, WORK_OTHER))
+    if (!start_operation(q, !is_empty(a), WORK_OTHER))
         return;
     q.backend->ops->column_norms(q, a, &request);
-    finish(q);
+    finish_operation(q);
 }

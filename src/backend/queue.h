@@ -6,6 +6,7 @@
 #define STRIA_BACKEND_QUEUE_H
 
 #include "backend/backend.h"
+#include "backend/profiler.h"
 
 static inline queue queue_of(backend *owner, queue_id id)
 {
@@ -16,6 +17,10 @@ static inline bool failed(queue q)
 {
     return q.backend->status != STRIA_OK;
 }
+
+/* Whether an operation is to run. If so its time starts here, and ends at finish_operation(). */
+bool start_operation(queue q, bool has_work, work_kind kind);
+void finish_operation(queue q);
 
 /* Ordering goes on after an error, so that a call still joins its queues. */
 void record_event(queue q, event_id event);
