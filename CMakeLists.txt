@@ -3,6 +3,7 @@ project(stria VERSION 0.1.0 DESCRIPTION "Dense linear systems on CUDA and OpenBL
 
 option(STRIA_GPU "Build the CUDA back end where nvcc is found" ON)
 option(STRIA_TESTS "Build the tests, the benchmark and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(STRIA_ADAPTERS "Build the adapters whose libraries are found" ON)
 option(STRIA_WERROR "Treat compiler warnings as errors" OFF)
 option(STRIA_SANITIZE "Build host code with ASan and UBSan" OFF)
 
@@ -10,7 +11,10 @@ include(cmake/Settings.cmake)
 include(cmake/Cuda.cmake)
 
 # Each part builds itself. The order is that of their dependencies.
-set(parts src gpu src/io src/cli src/adapters/lapack)
+set(parts src gpu src/io src/cli)
+if(STRIA_ADAPTERS)
+    list(APPEND parts src/adapters/lapack)
+endif()
 if(STRIA_TESTS)
     enable_testing()
     list(APPEND parts examples bench tests)
@@ -21,3 +25,8 @@ endif()
 foreach(part IN LISTS parts)
     add_subdirectory(${part})
 endforeach()
+
+include(cmake/Install.cmake)
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+    include(cmake/Package.cmake)
+endif()
