@@ -2,7 +2,7 @@
 
 find_package(Threads REQUIRED)
 
-add_library(stria_lapack_objects OBJECT call.c routines.c session.c symbols.c)
+add_library(stria_lapack_objects OBJECT call.c routines.c symbols.c thread_state.c)
 target_include_directories(stria_lapack_objects PUBLIC "${PROJECT_SOURCE_DIR}/src")
 # OpenBLAS supplies xerbla_ to a program that has none of its own.
 target_link_libraries(stria_lapack_objects PUBLIC stria PkgConfig::OPENBLAS Threads::Threads m)

@@ -1,13 +1,13 @@
 #include "adapters/lapack/call.h"
 
 #include "adapters/lapack/element.h"
+#include "backend/clock.h"
 #include "stria/lu.h"
 
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 /* The program's own, if it has one. It may print, stop, or return. */
 void xerbla_(const char *routine, const int *position, size_t routine_length);
@@ -17,17 +17,9 @@ static char letter(stria_type type)
     return "sdcz"[type - STRIA_FLOAT];
 }
 
-static double milliseconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
-}
-
 call start_call(stria_type type, const char *routine)
 {
-    return (call){type, routine, session_of_thread(), session_is_verbose() ? milliseconds() : 0};
+    return (call){type, routine, state_of_thread(), is_verbose() ? seconds_now() : 0};
 }
 
 int finish_call(const call *c, int info, const char *format, ...)
@@ -35,13 +27,13 @@ int finish_call(const call *c, int info, const char *format, ...)
     char sizes[128];
     va_list arguments;
 
-    if (!session_is_verbose())
+    if (!is_verbose())
         return info;
     va_start(arguments, format);
     (void)vsnprintf(sizes, sizeof sizes, format, arguments);
     va_end(arguments);
     (void)fprintf(stderr, "stria: %c%s %s info=%d %.3f ms\n", letter(c->type), c->routine, sizes,
-                  info, milliseconds() - c->started);
+                  info, 1e3 * (seconds_now() - c->started));
     return info;
 }
 
@@ -58,7 +50,7 @@ int refuse_argument(const call *c, int position)
 
 static const char *cause(const call *c)
 {
-    return c->session ? stria_message(c->session->context) : "out of host memory";
+    return c->thread ? stria_message(c->thread->context) : "out of host memory";
 }
 
 int fail_loudly(const call *c, stria_matrix result)
@@ -69,7 +61,7 @@ int fail_loudly(const call *c, stria_matrix result)
     return INFO_FAILED;
 }
 
-static void use_device(session *s, stria_device device)
+static void use_device(thread_state *s, stria_device device)
 {
     stria_options options = s->options;
 
@@ -80,18 +72,18 @@ static void use_device(session *s, stria_device device)
 /* Lack of memory leaves the arguments as they were; a fault of the device may not. */
 static bool turn_to_cpu(const call *c, stria_status status)
 {
-    if (status != STRIA_OUT_OF_MEMORY || c->session->options.device != STRIA_DEVICE_AUTO)
+    if (status != STRIA_OUT_OF_MEMORY || c->thread->options.device != STRIA_DEVICE_AUTO)
         return false;
-    if (session_is_verbose())
+    if (is_verbose())
         (void)fprintf(stderr, "stria: %c%s turns to the CPU: %s\n", letter(c->type), c->routine,
                       cause(c));
-    stria_trim(c->session->context);
-    use_device(c->session, STRIA_DEVICE_CPU);
+    stria_trim(c->thread->context);
+    use_device(c->thread, STRIA_DEVICE_CPU);
     return true;
 }
 
 /* A GPU that has failed once is not tried again, unless the user insists on it. */
-static void note_device_error(session *s, stria_status status)
+static void note_device_error(thread_state *s, stria_status status)
 {
     if (status == STRIA_DEVICE_ERROR && s->options.device == STRIA_DEVICE_AUTO) {
         s->options.device = STRIA_DEVICE_CPU;
@@ -101,7 +93,7 @@ static void note_device_error(session *s, stria_status status)
 
 bool call_factor(const call *c, stria_matrix a, int64_t *pivots, int64_t *zero_pivot)
 {
-    session *s = c->session;
+    thread_state *s = c->thread;
     stria_status status = stria_lu_factor(s->context, a, pivots, zero_pivot);
 
     if (turn_to_cpu(c, status)) {
@@ -115,7 +107,7 @@ bool call_factor(const call *c, stria_matrix a, int64_t *pivots, int64_t *zero_p
 bool call_solve(const call *c, stria_operation operation, stria_matrix lu, const int64_t *pivots,
                 stria_matrix b)
 {
-    session *s = c->session;
+    thread_state *s = c->thread;
     stria_status status = stria_lu_solve(s->context, operation, lu, pivots, b);
 
     if (turn_to_cpu(c, status)) {

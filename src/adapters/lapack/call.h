@@ -2,7 +2,7 @@
 #ifndef STRIA_ADAPTERS_LAPACK_CALL_H
 #define STRIA_ADAPTERS_LAPACK_CALL_H
 
-#include "adapters/lapack/session.h"
+#include "adapters/lapack/thread_state.h"
 #include "stria/matrix.h"
 
 /* INFO after a failure that LAPACK has no code for: LAPACKE's code for lack of memory. */
@@ -10,8 +10,8 @@ enum { INFO_FAILED = -1010 };
 
 typedef struct call {
     stria_type type;
-    const char *routine; /* without its type's letter */
-    session *session;    /* NULL if memory ran out */
+    const char *routine;  /* without its type's letter */
+    thread_state *thread; /* NULL if memory ran out */
     double started;
 } call;
 

@@ -40,7 +40,7 @@ static bool out_of_range(const int *ipiv, int n)
  * exchanges of that kind which make the same permutation. They are NULL if memory ran out. */
 static const int64_t *import_pivots(const call *c, const int *ipiv, int64_t n)
 {
-    int64_t *pivots = c->session ? session_integers(c->session, 3 * n) : NULL;
+    int64_t *pivots = c->thread ? thread_integers(c->thread, 3 * n) : NULL;
 
     if (!pivots)
         return NULL;
@@ -72,7 +72,7 @@ static int factor(const call *c, view a, int *ipiv)
     if (steps == 0)
         return 0;
 
-    int64_t *pivots = c->session ? session_integers(c->session, steps) : NULL;
+    int64_t *pivots = c->thread ? thread_integers(c->thread, steps) : NULL;
     const bool done = pivots && call_factor(c, a, pivots, &zero_pivot);
     for (int64_t k = 0; k < steps; k++)
         ipiv[k] = (int)(done ? pivots[k] : k + 1);
@@ -101,7 +101,7 @@ static int invert(const call *c, view a, const int *ipiv)
 
     const view lu = packed(calloc(column_bytes, (unsigned)a.cols), a.type, a.rows, a.cols);
     if (!lu.data) {
-        stria_fail(c->session ? c->session->context : NULL, STRIA_OUT_OF_MEMORY,
+        stria_fail(c->thread ? c->thread->context : NULL, STRIA_OUT_OF_MEMORY,
                    "out of host memory for a copy of the factors");
         return fail_loudly(c, a);
     }

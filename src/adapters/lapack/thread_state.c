@@ -1,4 +1,4 @@
-#include "adapters/lapack/session.h"
+#include "adapters/lapack/thread_state.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -49,9 +49,9 @@ static stria_device read_device(const char *name)
     return STRIA_DEVICE_AUTO;
 }
 
-static void end_session(void *state)
+static void free_state(void *state)
 {
-    session *s = state;
+    thread_state *s = state;
 
     stria_destroy(s->context);
     free(s->integers);
@@ -60,7 +60,7 @@ static void end_session(void *state)
 
 /* CUDA does not survive fork(): the child may not even free what the parent had on the GPU. Its new
  * context finds no usable GPU, if the parent had started CUDA, and stays on the CPU. */
-static void abandon_session(void)
+static void abandon_state(void)
 {
     (void)pthread_setspecific(settings.key, NULL);
 }
@@ -70,8 +70,8 @@ static void read_settings(void)
     settings.verbose = read_count("STRIA_VERBOSE") != 0;
     settings.options.stripe_width = read_count("STRIA_STRIPE_WIDTH");
     settings.options.device = read_device("STRIA_DEVICE");
-    settings.has_key = pthread_key_create(&settings.key, end_session) == 0 &&
-                       pthread_atfork(NULL, NULL, abandon_session) == 0;
+    settings.has_key = pthread_key_create(&settings.key, free_state) == 0 &&
+                       pthread_atfork(NULL, NULL, abandon_state) == 0;
 }
 
 static void need_settings(void)
@@ -80,13 +80,13 @@ static void need_settings(void)
     (void)pthread_once(&once, read_settings);
 }
 
-session *session_of_thread(void)
+thread_state *state_of_thread(void)
 {
     need_settings();
     if (!settings.has_key)
         return NULL;
 
-    session *s = pthread_getspecific(settings.key);
+    thread_state *s = pthread_getspecific(settings.key);
     if (s)
         return s;
     s = calloc(1, sizeof *s);
@@ -96,13 +96,13 @@ session *session_of_thread(void)
     s->options = settings.options;
     if (stria_set_options(s->context, &s->options) != STRIA_OK ||
         pthread_setspecific(settings.key, s) != 0) {
-        end_session(s);
+        free_state(s);
         return NULL;
     }
     return s;
 }
 
-int64_t *session_integers(session *s, int64_t count)
+int64_t *thread_integers(thread_state *s, int64_t count)
 {
     if (count > s->capacity) {
         free(s->integers);
@@ -114,7 +114,7 @@ int64_t *session_integers(session *s, int64_t count)
     return s->integers;
 }
 
-bool session_is_verbose(void)
+bool is_verbose(void)
 {
     need_settings();
     return settings.verbose;

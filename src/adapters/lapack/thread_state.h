@@ -1,25 +1,25 @@
 /* What LAPACK's interface has no argument for: a context for each thread, and the settings. */
-#ifndef STRIA_ADAPTERS_LAPACK_SESSION_H
-#define STRIA_ADAPTERS_LAPACK_SESSION_H
+#ifndef STRIA_ADAPTERS_LAPACK_THREAD_STATE_H
+#define STRIA_ADAPTERS_LAPACK_THREAD_STATE_H
 
 #include "stria/context.h"
 
 #include <stdbool.h>
 
-typedef struct session {
+typedef struct thread_state {
     stria_context *context;
     stria_options options;
     int64_t *integers;
     int64_t capacity;
-} session;
+} thread_state;
 
-/* The calling thread's session, or NULL if memory ran out. */
-session *session_of_thread(void);
+/* The calling thread's state, or NULL if memory ran out. */
+thread_state *state_of_thread(void);
 
 /* Room for `count` integers, kept for the next call; or NULL, with the context's message set. */
-int64_t *session_integers(session *s, int64_t count);
+int64_t *thread_integers(thread_state *s, int64_t count);
 
 /* Whether STRIA_VERBOSE asks for a line about each call. */
-bool session_is_verbose(void);
+bool is_verbose(void);
 
 #endif
