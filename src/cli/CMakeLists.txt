@@ -1,6 +1,6 @@
-# The stria command. It uses the public interface alone.
+# The stria command. It uses the public interface alone. stria-mpi shares all but main.c.
 
-add_executable(stria_command
+add_library(stria_cli STATIC
     answer.c
     batch.c
     convert.c
@@ -10,7 +10,6 @@ add_executable(stria_command
     info.c
     inverse.c
     json.c
-    main.c
     ode/chart.c
     ode/command.c
     ode/numbers.c
@@ -20,12 +19,16 @@ add_executable(stria_command
     operand.c
     outcome.c
     plan.c
+    program.c
     progress.c
     report.c
     saved.c
     solve.c
     solving.c
     system.c)
-target_include_directories(stria_command PRIVATE ..)
-target_link_libraries(stria_command PRIVATE stria_io m)
+target_include_directories(stria_cli PUBLIC ..)
+target_link_libraries(stria_cli PUBLIC stria_io m)
+
+add_executable(stria_command main.c)
+target_link_libraries(stria_command PRIVATE stria_cli)
 set_target_properties(stria_command PROPERTIES OUTPUT_NAME stria)

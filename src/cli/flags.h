@@ -16,6 +16,7 @@ enum flag_group {
     FLAGS_PLAN = 1 << 8,
     FLAGS_SAVED = 1 << 9,
     FLAGS_FACTOR = 1 << 10,
+    FLAGS_CLUSTER = 1 << 15, /* of stria-mpi */
     FLAGS_INPUT = 1 << 4,
     FLAGS_STEPPER = 1 << 6,
     FLAGS_COMMON = 1 << 5

@@ -41,7 +41,7 @@ static stria_type type_of_answer(run *self, const linear_system *system)
     return both == STRIA_DOUBLE ? STRIA_FLOAT : STRIA_COMPLEX_FLOAT;
 }
 
-static stria_status open_right_sides(run *self, linear_system *system)
+stria_status open_right_sides(run *self, linear_system *system)
 {
     const stria_array *a = &subject_of(system)->array;
     const stria_array *b = &system->b.array;

@@ -32,6 +32,9 @@ stria_status refuse_shape(run *self, operand *file, const char *complaint);
 /* Opens A or its saved factors, once the output has passed its checks. */
 stria_status open_matrix(run *self, linear_system *system);
 
+/* Then opens B, checks the two shapes, and gives the answer its type and shape. */
+stria_status open_right_sides(run *self, linear_system *system);
+
 /* Single only if both are, and complex if either is. */
 stria_type common_type(stria_type a, stria_type b);
 
