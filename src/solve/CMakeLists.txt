@@ -4,6 +4,7 @@ target_sources(stria_objects PRIVATE
     condition.c
     equilibrate.c
     estimate.c
+    external.c
     factor_figures.c
     factorize.c
     forward_error.c

@@ -101,3 +101,19 @@ void report_factor_figures(linear_system *s, span range)
         add_determinant(s, u.host.data, range);
     }
 }
+
+void factor_externally(linear_system *s)
+{
+    const external_factors found = {s->pivots.host, pivot_values(s).host,
+                                    column(upper_norms(s).host, WITHIN_LARGEST)};
+    const double complex *u = found.diagonal.data;
+    int64_t k = 0;
+
+    s->external->factor(s->external->holder, s->row_scaling.forward, s->col_scaling.forward, found);
+    if (failed(s->q))
+        return;
+    while (k < s->a.rows && u[k] != 0)
+        k++;
+    *(int64_t *)s->zero_pivot.host.data = k < s->a.rows ? k + 1 : 0;
+    report_factor_figures(s, between(0, s->a.rows));
+}

@@ -115,7 +115,9 @@ static void factor_as(linear_system *s, stria_type type)
     s->factored = false;
     prepare_factors(s, type);
     start_factor_figures(s);
-    if (s->plan.tier == STRIA_TIER_IN_CORE)
+    if (s->external)
+        factor_externally(s);
+    else if (s->plan.tier == STRIA_TIER_IN_CORE)
         factor_in_core(s);
     else
         factor_out_of_core(s);

@@ -105,6 +105,35 @@ static column_figures finished(const linear_system *s, totals lines)
     return failed(s->q) ? (column_figures){0} : (column_figures){lines.largest, lines.sum};
 }
 
+static column_figures measure_externally(linear_system *s, bool transpose, view weights,
+                                         totals lines)
+{
+    const int64_t n = s->a.rows;
+
+    s->external->measure(s->external->holder, transpose,
+                         (norm_request){.weights = weights,
+                                        .largest = packed(lines.largest, STRIA_DOUBLE, n, 1),
+                                        .sum = packed(lines.sum, STRIA_DOUBLE, n, 1)});
+    return finished(s, lines);
+}
+
+static matrix_figures survey_externally(linear_system *s, const totals lines[2])
+{
+    const double *largest = measure_externally(s, false, no_view(), lines[0]).largest;
+
+    for (int64_t j = 0; largest && j < s->a.cols && !failed(s->q); j++) {
+        if (!isfinite(largest[j])) {
+            const view line = room_for(s->q, &s->memory, ROOM_Y, s->a.type, s->a.rows, 1);
+
+            s->external->read_column(s->external->holder, j, line);
+            fail_at_first_non_finite(s, s->name, line, j, false);
+        }
+    }
+
+    const column_figures of_rows = measure_externally(s, true, no_view(), lines[1]);
+    return (matrix_figures){finished(s, lines[0]), of_rows};
+}
+
 matrix_figures survey_matrix(linear_system *s)
 {
     const span all = between(0, s->a.rows);
@@ -112,6 +141,8 @@ matrix_figures survey_matrix(linear_system *s)
     totals lines[2];
 
     start_totals(s, lines);
+    if (s->external)
+        return survey_externally(s, lines);
     s->fingerprint = 0;
 
     sweep it = sweep_over(&s->pipe, &s->matrix, PART_WHOLE, all, false);
@@ -136,6 +167,8 @@ column_figures measure_matrix(linear_system *s, bool transpose, view weights)
     totals lines[2];
 
     start_totals(s, lines);
+    if (s->external)
+        return measure_externally(s, transpose, weights, lines[0]);
     for (sweep it = sweep_over(&s->pipe, &s->matrix, PART_WHOLE, all, false); advance(&it);) {
         if (transpose == s->stored_transposed)
             add_to(lines[0], it.columns, measure_columns(s, it.block, weights));

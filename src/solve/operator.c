@@ -20,6 +20,10 @@ static void subtract_unscaled(const linear_operator *op, view x, view r)
 {
     linear_system *s = op->system;
 
+    if (s->external) {
+        s->external->subtract_product(s->external->holder, op->transposed, x, r);
+        return;
+    }
     for (sweep it = sweep_over(&s->pipe, &s->matrix, PART_WHOLE, between(0, x.rows), false);
          advance(&it);) {
         if (op->transposed == s->stored_transposed)
@@ -31,8 +35,11 @@ static void subtract_unscaled(const linear_operator *op, view x, view r)
 
 void substitute(linear_system *s, stria_operation operation, view b)
 {
-    substitute_stored(&s->pipe, operation, &s->factors, s->lu.pivoting ? s->lu.pivots : no_view(),
-                      b);
+    if (s->external)
+        s->external->substitute(s->external->holder, operation, b);
+    else
+        substitute_stored(&s->pipe, operation, &s->factors,
+                          s->lu.pivoting ? s->lu.pivots : no_view(), b);
 }
 
 void subtract_image(const linear_operator *op, view y, view r)

@@ -11,6 +11,7 @@
 #include "lu/factor.h"
 #include "slabs/pipeline.h"
 #include "slabs/plan.h"
+#include "solve/external.h"
 #include "solve/saving.h"
 #include "solve/workspace.h"
 #include "stria/solve.h"
@@ -46,6 +47,7 @@ typedef struct linear_system {
     bool stored_transposed; /* the columns of `matrix` are the rows of A */
     bool flipped;
     uint64_t fingerprint;
+    const external_matrix *external; /* if not NULL, it stands for both stores */
 
     mirror scales;
     scaling row_scaling, col_scaling;
@@ -116,6 +118,9 @@ void note_fallback(stria_report *report, const char *note);
 void start_factor_figures(linear_system *s);
 void inspect_factors(linear_system *s, view whole, span range);
 void report_factor_figures(linear_system *s, span range);
+
+/* Has the holder of an external matrix factor S, and takes the figures from it. */
+void factor_externally(linear_system *s);
 
 /* condition.c: fills both estimates of the report. */
 void report_condition(linear_system *s);
