@@ -1,4 +1,4 @@
-/* Models: the equations that <stria/ode.h> integrates, as text or as C functions.
+/* Models: the equations that <stria/ode.h> and <stria/cells.h> step, as text or as C functions.
  *
  * A model is M y' = f(t, y, p), with states y and parameters p. M is diagonal: 1 for a state with a
  * rate equation, 0 for an algebraic one. docs/models.md describes the language. A model never
@@ -18,8 +18,21 @@ typedef struct stria_model stria_model;
 /* Each kind of symbol is numbered from 0, in the order of its declarations. */
 typedef enum stria_symbol_kind {
     STRIA_SYMBOL_STATE = 0,
-    STRIA_SYMBOL_PARAMETER = 1
+    STRIA_SYMBOL_PARAMETER = 1,
+    STRIA_SYMBOL_AXIS = 2 /* of a grid */
 } stria_symbol_kind;
+
+/* What a model has beyond the equations of one system. With any of these it needs <stria/cells.h>,
+ * and cannot be evaluated by the calls below. */
+typedef enum stria_model_feature {
+    STRIA_MODEL_GRID = 1,
+    STRIA_MODEL_NETWORK = 2,
+    STRIA_MODEL_EDGES = 4, /* sum() */
+    STRIA_MODEL_PAIRS = 8, /* sum_all() */
+    STRIA_MODEL_NOISE = 16,
+    STRIA_MODEL_RULES = 32, /* next(u) = ... */
+    STRIA_MODEL_MASK = 64
+} stria_model_feature;
 
 /* Fills `result` from the time and one system's states and parameters, in double precision whatever
  * the run's type. It returns 0; or a positive number if it has no value there, and a shorter step
@@ -60,6 +73,9 @@ STRIA_API stria_status stria_model_from_callbacks(stria_context *context,
 /* Destroy a model's steppers before it. NULL is allowed. */
 STRIA_API void stria_model_destroy(stria_model *model);
 
+/* The sum of the model's features. */
+STRIA_API unsigned stria_model_features(const stria_model *model);
+
 STRIA_API int64_t stria_model_count(const stria_model *model, stria_symbol_kind kind);
 
 /* A symbol's name, which lasts as long as the model, or NULL if there is no such symbol. */
@@ -70,7 +86,8 @@ STRIA_API const char *stria_model_name(const stria_model *model, stria_symbol_ki
 STRIA_API int64_t stria_model_find(const stria_model *model, stria_symbol_kind kind,
                                    const char *name);
 
-/* A symbol's value in the text (a state's, at the default parameters), or NaN if it has none. */
+/* A symbol's value in the text (a state's, at the default parameters), or NaN if it has none or
+ * that differs from cell to cell. */
 STRIA_API double stria_model_default(const stria_model *model, stria_symbol_kind kind,
                                      int64_t index);
 

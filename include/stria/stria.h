@@ -3,6 +3,7 @@
 #define STRIA_STRIA_H
 
 #include "stria/batched.h"
+#include "stria/cells.h"
 #include "stria/context.h"
 #include "stria/lu.h"
 #include "stria/matrix.h"
