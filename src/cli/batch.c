@@ -1,4 +1,4 @@
-/* stria solve, where A has three dimensions. The files pass through memory in pieces. */
+/* stria solve and stria inverse, where A has three dimensions. The files pass through memory in pieces. */
 #include "cli/progress.h"
 #include "cli/system.h"
 
@@ -29,14 +29,15 @@ static stria_status open_sides(run *self, batch_run *batch)
 {
     linear_system *system = batch->system;
     const stria_array *a = &system->a.array;
-    const stria_array *b = &system->b.array;
+    const char *path = self->given.operands[1];
+    const stria_array *b = path ? &system->b.array : a;
     char complaint[1024];
 
     if (a->rows != a->cols)
         return refuse_shape(self, &system->a, "but the matrices of a batch must be square");
 
     const stria_status status =
-        open_operand(self, self->given.operands[1], &self->given.reading, &system->b);
+        path ? open_operand(self, path, &self->given.reading, &system->b) : STRIA_OK;
     if (status != STRIA_OK)
         return status;
     if (b->dimensions == 3 ? b->count != a->count || b->rows != a->rows
@@ -192,6 +193,19 @@ static stria_status review_item(run *self, batch_run *batch, int64_t first, int6
     return status;
 }
 
+static stria_status load_sides(const batch_run *batch, int64_t first, int64_t count)
+{
+    const linear_system *system = batch->system;
+
+    if (system->b.reader)
+        return stria_reader_read_block(system->b.reader,
+                                       first * (system->answer.dimensions == 3 ? batch->n : 1), 0,
+                                       as_in_file(batch, batch->b, count));
+    for (int64_t t = 0; t < count; t++)
+        set_identity(item_at(batch, batch->b, t, false));
+    return STRIA_OK;
+}
+
 static stria_status solve_piece(run *self, batch_run *batch, int64_t first, int64_t count)
 {
     linear_system *system = batch->system;
@@ -200,9 +214,7 @@ static stria_status solve_piece(run *self, batch_run *batch, int64_t first, int6
     a.rows = count * batch->n;
     set_overall_progress("solving", (double)first / (double)batch->count);
 
-    stria_status status = stria_reader_read_block(
-        system->b.reader, first * (system->answer.dimensions == 3 ? batch->n : 1), 0,
-        as_in_file(batch, batch->b, count));
+    stria_status status = load_sides(batch, first, count);
     if (status == STRIA_OK)
         status = stria_reader_read_block(system->a.reader, first * batch->n, 0, a);
     if (status != STRIA_OK)

@@ -3,10 +3,15 @@
 
 static stria_status invert(run *self)
 {
-    linear_system system = {0};
+    linear_system system = {.takes_batch = true};
     stria_status status = open_matrix(self, &system);
     const stria_array *a = &subject_of(&system)->array;
 
+    if (status == STRIA_OK && a->dimensions == 3) {
+        status = solve_batch(self, &system);
+        close_system(&system);
+        return status;
+    }
     if (status == STRIA_OK && a->rows != a->cols)
         status = refuse_shape(self, &system.a, "not square");
     system.answer =
@@ -22,7 +27,7 @@ const command inverse_command = {
     .usage = "A [-o X]",
     .summary = "invert A, as the checked solution of A X = I",
     .details = "Without -o, X is printed as text. To apply the inverse, solve is faster and more\n"
-               "accurate. A may be a file from stria factor.\n",
+               "accurate. A may be a file from stria factor, or a batch of shape (count, n, n).\n",
     .flag_groups =
         FLAGS_OUTPUT | FLAGS_SOLVER | FLAGS_MEMORY | FLAGS_PLAN | FLAGS_SAVED | FLAGS_INPUT,
     .least_operands = 1,

@@ -24,14 +24,6 @@ static struct {
     double overall_fraction;
 } bar;
 
-double seconds_now(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static void die_by(int number)
 {
     (void)signal(number, SIG_DFL);

@@ -2,6 +2,7 @@
 #ifndef STRIA_CLI_PROGRESS_H
 #define STRIA_CLI_PROGRESS_H
 
+#include "backend/clock.h"
 #include "stria/context.h"
 #include "stria/matrix.h"
 
@@ -24,7 +25,5 @@ void clear_progress_bar(void);
 
 /* If a signal asked to stop, dies by it, so that a shell's loop stops too. */
 void pass_on_signal(void);
-
-double seconds_now(void);
 
 #endif

@@ -34,7 +34,7 @@ static job_plan job_of(const run *self, const linear_system *system)
                       .held = copies * x->rows * x->cols * (int64_t)stria_type_size(x->type)};
 }
 
-static void set_identity(stria_matrix a)
+void set_identity(stria_matrix a)
 {
     const size_t size = stria_type_size(a.type);
     const float single = 1;

@@ -50,10 +50,14 @@ stria_status solve_system(run *self, linear_system *system);
 stria_status finish_system(run *self, const linear_system *system, stria_matrix x,
                            stria_status status);
 
+/* `a` is square, and has no gaps. */
+void set_identity(stria_matrix a);
+
 /* Adds a small answer to what --json prints. The matrices of a batch are stacked in `x`. */
 void add_answer(run *self, const stria_array *array, stria_matrix x);
 
-/* batch.c: the rest of a solve whose A, which is open, has three dimensions. */
+/* batch.c: the rest of a solve whose A, which is open, has three dimensions. Without a file B,
+ * each item is inverted. */
 stria_status solve_batch(run *self, linear_system *system);
 
 #endif

@@ -1,4 +1,4 @@
-"""stria solve on a three-dimensional A."""
+"""stria solve and stria inverse on a three-dimensional A."""
 
 import math
 import random
@@ -22,6 +22,15 @@ class Batches(CommandTest):
         self.assertEqual(found["x"], [[[2], [-2]], [[-2], [-0.25]]])
         self.assertEqual((found["count"], found["failures"], found["n"]), (2, 0, 2))
         self.assertAlmostEqual(found["rcond"], 1 / 6)
+
+    def test_each_item_is_inverted(self) -> None:
+        put_npy("A.npy", "<f4", (3, 2, 2), [*GOOD, 0, 2, -4, 0, 1, 2, 2, 4])
+        found = self.report("inverse A.npy -o X.npy", 1)
+        self.assertEqual(found["failed"], [{"index": 2, "status": "singular", "zero_pivot": 2}])
+        kind, shape, x = get_npy("X.npy")
+        self.assertEqual((kind, shape), ("<f4", (3, 2, 2)))
+        self.assertEqual(x[:8], [0.25, -0.5, 0, 1, 0, -0.25, 0.5, 0])
+        self.assertTrue(all(map(math.isnan, x[8:])))
 
     def test_a_complex_b_gives_a_complex_answer(self) -> None:
         put_npy("A.npy", "<f4", (1, 2, 2), GOOD)
