@@ -50,6 +50,8 @@ typedef enum stria_decimal {
     STRIA_DECIMAL_PREFER_COMMA = 3 /* as AUTO, but a comma where the file could mean either */
 } stria_decimal;
 
+enum { STRIA_MOST_AXES = 8 };
+
 /* The array in a file. Start from `{.size = sizeof(stria_array)}`.
  *
  * A vector is a matrix of one column. An array of shape (count, rows, cols) is read and written
@@ -69,7 +71,26 @@ typedef struct stria_array {
     char stored[96];       /* in words: "coordinate real symmetric", "big-endian int32" */
     char variable[256];    /* the variable of a container, or "" */
     char note[512];        /* what was skipped or assumed, for the user to see, or "" */
+    int is_sparse;         /* nonzero if the file lists entries: see stria_reader_read_sparse() */
+
+    /* Only a writer reads these. With `axes` above 0, a .npy or HDF5 file records this shape, in
+     * C's order, for the same elements. Other formats ignore it. */
+    int axes;
+    int64_t lengths[STRIA_MOST_AXES];
 } stria_array;
+
+/* A real matrix as compressed rows. Start from `{.size = sizeof(stria_sparse)}`.
+ *
+ * Row i has the entries k from starts[i] up to starts[i + 1], in increasing columns[k]. All count
+ * from zero. */
+typedef struct stria_sparse {
+    size_t size;
+    stria_type type; /* of `values` */
+    int64_t rows, cols, entries;
+    int64_t *starts; /* rows + 1 of them */
+    int64_t *columns;
+    void *values;
+} stria_sparse;
 
 /* Start from `{.size = sizeof(stria_read_options)}`: zero is the default of every other field. */
 typedef struct stria_read_options {
@@ -124,6 +145,19 @@ STRIA_API stria_status stria_reader_read(stria_reader *reader, stria_matrix matr
 /* Likewise for the block whose first element is (row, col), counted from zero. */
 STRIA_API stria_status stria_reader_read_block(stria_reader *reader, int64_t row, int64_t col,
                                                stria_matrix block);
+
+/* Reads the nonzero entries of a real matrix in any format, as STRIA_FLOAT or STRIA_DOUBLE, or as
+ * the file's own type if `type` is 0. Repeated entries are summed. Memory goes with the number of
+ * entries and rows: no matrix is made dense. After a failure `matrix` holds nothing. */
+STRIA_API stria_status stria_reader_read_sparse(stria_reader *reader, stria_type type,
+                                                stria_sparse *matrix);
+
+/* The same from a path. */
+STRIA_API stria_status stria_read_sparse(stria_context *context, const char *path, stria_type type,
+                                         stria_sparse *matrix);
+
+/* Frees what one of those two allocated, and leaves a matrix of no rows. NULL is allowed. */
+STRIA_API void stria_sparse_free(stria_sparse *matrix);
 
 /* Goes through a file that has to be parsed or decompressed, keeping nothing, to find its faults.
  */

@@ -1,6 +1,6 @@
 # libstria_io, and its module for MATLAB and HDF5 files. Each format's library is optional.
 
-set(STRIA_IO_WITHOUT "" CACHE STRING "Libraries to leave out: any of ZLIB;BZIP2;LIBZIP;HDF5;MATIO")
+set(STRIA_IO_WITHOUT "" CACHE STRING "Libraries to leave out: any of ZLIB;BZIP2;LIBZIP;HDF5;MATIO;PNG")
 
 find_package(Threads REQUIRED)
 find_package(ZLIB QUIET)
@@ -15,6 +15,7 @@ add_library(stria_io_base STATIC
     base/codecs.c
     base/decoder.c
     base/encoding.c
+    base/entries.c
     base/input.c
     base/job.c
     base/output.c
@@ -49,6 +50,7 @@ add_library(stria_io SHARED
     module.c
     reader.c
     source.c
+    sparse.c
     text/cells.c
     text/digits.cpp
     text/lines.c

@@ -109,7 +109,7 @@ stria_status stria_reader_read_block(stria_reader *reader, int64_t row, int64_t 
     if (!reader)
         return STRIA_BAD_ARGUMENT;
 
-    window w = {&reader->work, block, row, col};
+    window w = {&reader->work, block, row, col, NULL};
     reader->work.status = STRIA_OK;
     if (!check_window(&reader->array, w) || block.rows == 0 || block.cols == 0)
         return reader->work.status;
@@ -129,7 +129,7 @@ stria_status stria_reader_check(stria_reader *reader)
     const stria_array *array = &reader->array;
     const stria_matrix nothing = packed(NULL, array->type, 0, 0, array->order);
     reader->work.status = STRIA_OK;
-    reader->read(reader, (window){&reader->work, nothing, stacked_rows(array), array->cols});
+    reader->read(reader, (window){&reader->work, nothing, stacked_rows(array), array->cols, NULL});
     return reader->work.status;
 }
 

@@ -29,6 +29,29 @@ static const write_ops *ops_for(job *work, stria_format format)
     }
 }
 
+/* Leaves every array with its shape in `lengths`. */
+static bool take_axes(job *work, stria_array *array)
+{
+    const int64_t own[] = {array->count, array->rows, array->cols};
+    int64_t product = 1;
+    bool is_sound = (unsigned)array->axes <= STRIA_MOST_AXES;
+
+    if (array->axes == 0) {
+        array->axes = array->dimensions;
+        for (int i = 0; i < array->axes; i++)
+            array->lengths[i] = own[i + (array->dimensions < 3)];
+        return true;
+    }
+    for (int i = 0; is_sound && i < array->axes; i++)
+        is_sound = array->lengths[i] >= 0 && array->lengths[i] <= LONGEST_DIMENSION &&
+                   !__builtin_mul_overflow(product, array->lengths[i], &product);
+    array->order = STRIA_ORDER_ROWS;
+    return (is_sound && product == element_count(array)) ||
+           fail(work, STRIA_BAD_ARGUMENT,
+                "array.axes and array.lengths are not a shape of its %" PRId64 " elements",
+                element_count(array));
+}
+
 static bool take_array(stria_writer *writer, const stria_array *given)
 {
     stria_array *array = &writer->array;
@@ -47,7 +70,7 @@ static bool take_array(stria_writer *writer, const stria_array *given)
         return fail(work, STRIA_BAD_ARGUMENT,
                     "array.dimensions cannot be %d with %" PRId64 " columns", array->dimensions,
                     array->cols);
-    return check_limits(work, STRIA_BAD_ARGUMENT, array);
+    return check_limits(work, STRIA_BAD_ARGUMENT, array) && take_axes(work, array);
 }
 
 static bool choose_format(stria_writer *writer)
@@ -109,8 +132,12 @@ stria_status stria_writer_open(stria_context *context, const char *path, stria_a
     *writer = NULL;
 
     const stria_status status = start_writer(context, path, array, false, writer);
-    if (*writer)
-        copy_sized(&(*writer)->work, "array", array, &(*writer)->array);
+    if (*writer) {
+        stria_array settled = (*writer)->array;
+
+        settled.size = offsetof(stria_array, access);
+        copy_sized(&(*writer)->work, "array", array, &settled);
+    }
     return status;
 }
 

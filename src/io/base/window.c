@@ -44,7 +44,9 @@ void copy_matrix(stria_matrix to, stria_matrix from)
 
 window along_lines(window w, stria_order order)
 {
-    return order == STRIA_ORDER_COLUMNS ? (window){w.work, transposed(w.block), w.col, w.row} : w;
+    if (order != STRIA_ORDER_COLUMNS)
+        return w;
+    return (window){w.work, transposed(w.block), w.col, w.row, w.list};
 }
 
 void clear_window(const window *w)
@@ -52,7 +54,7 @@ void clear_window(const window *w)
     const stria_matrix a = w->block.col_stride == 1 ? w->block : transposed(w->block);
     const int64_t run = a.col_stride == 1 ? a.cols : 1;
 
-    for (int64_t i = 0; a.cols > 0 && i < a.rows; i++)
+    for (int64_t i = 0; !w->list && a.cols > 0 && i < a.rows; i++)
         for (int64_t j = 0; j < a.cols; j += run)
             memset(element_at(a, i, j), 0, (size_t)run * stria_type_size(a.type));
 }
@@ -153,6 +155,8 @@ bool add_entry(const window *w, int64_t row, int64_t col, const double value[2])
 
     if (inside.first >= inside.end)
         return true;
+    if (w->list)
+        return list_entry(w->list, row * w->block.row_stride + col * w->block.col_stride, value[0]);
 
     void *element = element_at(w->block, row - w->row, col - w->col);
     load_element(w->block.type, element, sum);

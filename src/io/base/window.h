@@ -4,11 +4,16 @@
 #define STRIA_IO_BASE_WINDOW_H
 
 #include "io/base/encoding.h"
+#include "io/base/entries.h"
 
 typedef struct window {
     job *work;
     stria_matrix block;
     int64_t row, col; /* where the block lies in the file's matrix */
+
+    /* Or NULL. A sparse format's entries are listed here, and the block is only a shape: the whole
+     * matrix, with the strides that give an entry its place. */
+    entry_list *list;
 } window;
 
 stria_matrix transposed(stria_matrix a);

@@ -45,7 +45,7 @@ static bool read_lines(const dense_body *body, window w, int64_t length)
     const bool read_through = step - w.block.cols * size < PAGE;
 
     for (int64_t i = 0; i < w.block.rows; i++) {
-        const window line = {w.work, block_of(w.block, i, 0, 1, w.block.cols), 0, 0};
+        const window line = {w.work, block_of(w.block, i, 0, 1, w.block.cols), 0, 0, NULL};
 
         if (!read_run(body, &line, body->start + (w.row + i) * step + w.col * size,
                       read_through ? (w.block.rows - i) * step : 0))
@@ -72,7 +72,7 @@ static bool read_interleaved(const dense_body *body, window w, const stria_array
             const stria_matrix items =
                 stria_view(element_at(w.block, first * rows + i - w.row, j), w.block.type, 1,
                            end - first, 1, rows * w.block.row_stride);
-            const window run = {w.work, items, 0, 0};
+            const window run = {w.work, items, 0, 0, NULL};
             if (!read_run(body, &run, body->start + index * body->stored.size,
                           end - first == array->count ? LARGEST_VIEW : 0))
                 return false;

@@ -20,6 +20,15 @@ typedef struct npy_header {
 
 bool read_npy_header(stream *bytes, npy_header *header);
 
+/* All that comes before the elements. */
+typedef struct npy_preamble {
+    char bytes[256];
+    int size;
+} npy_preamble;
+
+/* `type` is NumPy's, without its byte order, which is this machine's: "f8". */
+npy_preamble make_npy_preamble(const char *type, bool by_columns, int axes, const int64_t *lengths);
+
 /* Describes the array in `body->bytes` to the reader, and completes `body`. */
 bool open_npy_body(stria_reader *reader, dense_body *body);
 

@@ -275,6 +275,7 @@ bool open_sparse_npz(stria_reader *reader, zip_t *archive)
     array->type = type_for(data->stored);
     array->order = STRIA_ORDER_COLUMNS;
     array->access = STRIA_ACCESS_WHOLE;
+    array->is_sparse = 1;
     append_text(array->stored, sizeof array->stored, "sparse %s ", self->kind->name);
     describe_encoding(data->stored, array->stored, sizeof array->stored);
     return reader->work.status == STRIA_OK;

@@ -26,27 +26,38 @@ bool append_binary(stria_writer *writer, stria_matrix lines)
 }
 
 /* Version 1, padded so that the elements are aligned. */
+npy_preamble make_npy_preamble(const char *type, bool by_columns, int axes, const int64_t *lengths)
+{
+    enum { PREFIX = 10, ALIGNMENT = 128 };
+    npy_preamble made = {.bytes = NPY_MAGIC "\x01"};
+    char *text = made.bytes + PREFIX;
+    const size_t room = sizeof made.bytes - PREFIX;
+
+    append_text(text, room, "{'descr': '%c%s', 'fortran_order': %s, 'shape': (",
+                MACHINE_IS_BIG_ENDIAN ? '>' : '<', type, by_columns ? "True" : "False");
+    for (int i = 0; i < axes; i++)
+        append_text(text, room, "%s%" PRId64 "%s", i ? ", " : "", lengths[i], axes == 1 ? "," : "");
+    append_text(text, room, "), }");
+
+    const int used = PREFIX + (int)strlen(text);
+    made.size = (used / ALIGNMENT + 1) * ALIGNMENT;
+    made.bytes[PREFIX - 2] = (char)(made.size - PREFIX);
+    memset(made.bytes + used, ' ', (size_t)(made.size - used));
+    made.bytes[made.size - 1] = '\n';
+    return made;
+}
+
 static bool begin_npy(stria_writer *writer)
 {
-    enum { SIZE = 128, PREFIX = 10 };
     const stria_array *array = &writer->array;
     const encoding stored = encoding_of(array->type);
-    char header[SIZE] = NPY_MAGIC "\x01";
-    char *text = header + PREFIX;
+    char type[8] = "";
 
-    header[PREFIX - 2] = SIZE - PREFIX;
-    append_text(text, SIZE - PREFIX, "{'descr': '%c%c%d', 'fortran_order': %s, 'shape': (",
-                MACHINE_IS_BIG_ENDIAN ? '>' : '<', stored.kind, stored.size,
-                array->order == STRIA_ORDER_COLUMNS ? "True" : "False");
-    if (array->dimensions == 3)
-        append_text(text, SIZE - PREFIX, "%" PRId64 ", ", array->count);
-    append_text(text, SIZE - PREFIX, "%" PRId64 ",", array->rows);
-    if (array->dimensions > 1)
-        append_text(text, SIZE - PREFIX, " %" PRId64, array->cols);
-    append_text(text, SIZE - PREFIX, "), }");
-    memset(text + strlen(text), ' ', SIZE - PREFIX - strlen(text));
-    header[SIZE - 1] = '\n';
-    return write_output(&writer->file, header, SIZE);
+    append_text(type, sizeof type, "%c%d", stored.kind, stored.size);
+
+    const npy_preamble preamble =
+        make_npy_preamble(type, array->order == STRIA_ORDER_COLUMNS, array->axes, array->lengths);
+    return write_output(&writer->file, preamble.bytes, preamble.size);
 }
 
 const write_ops npy_writer = {.takes_batches = true, .begin = begin_npy, .append = append_binary};

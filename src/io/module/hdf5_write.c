@@ -8,8 +8,12 @@
 static bool create_dataset(stria_writer *writer, hid_t file, haddr_t *start)
 {
     const stria_array *array = &writer->array;
-    const hsize_t shape[] = {(hsize_t)array->count, (hsize_t)array->rows, (hsize_t)array->cols};
-    const hid_t space = H5Screate_simple(array->dimensions, shape + (array->dimensions < 3), NULL);
+    hsize_t shape[STRIA_MOST_AXES];
+
+    for (int i = 0; i < array->axes; i++)
+        shape[i] = (hsize_t)array->lengths[i];
+
+    const hid_t space = H5Screate_simple(array->axes, shape, NULL);
     const hid_t type = hdf5_type_for(array->type, "r", "i"); /* as h5py names them */
     const hid_t linking = H5Pcreate(H5P_LINK_CREATE);
     const hid_t layout = H5Pcreate(H5P_DATASET_CREATE);

@@ -260,6 +260,7 @@ static bool describe_chosen(const mat *self, stria_reader *reader)
         array->type = var->isComplex ? STRIA_COMPLEX_DOUBLE : STRIA_DOUBLE;
     array->order = STRIA_ORDER_COLUMNS;
     array->access = is_sparse || is_compressed ? STRIA_ACCESS_WHOLE : STRIA_ACCESS_RANDOM;
+    array->is_sparse = is_sparse;
     describe_class(var, array->stored, sizeof array->stored);
     return set_shape(reader, 2, shape) &&
            check_mat_variable(reader, self->index, is_sparse ? 0 : element_count(array));

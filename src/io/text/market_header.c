@@ -167,6 +167,7 @@ bool read_market_header(stria_reader *reader, lines *text, market_header *header
         return false;
     array->type = header->parts == 2 ? STRIA_COMPLEX_DOUBLE : STRIA_DOUBLE;
     array->order = STRIA_ORDER_COLUMNS;
+    array->is_sparse = header->is_coordinate;
     array->access = header->is_coordinate || header->symmetry != GENERAL ? STRIA_ACCESS_WHOLE
                                                                          : STRIA_ACCESS_SEQUENTIAL;
     return true;

@@ -1,0 +1,181 @@
+/* Reading a matrix as compressed rows. */
+#include "io/reader.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { BLOCK_ELEMENTS = 1 << 21 };
+
+/* A format that stores every element passes through in blocks of whole lines. */
+static bool list_dense(stria_reader *reader, entry_list *list)
+{
+    const stria_array *array = &reader->array;
+    const window all = along_lines(
+        (window){.block = packed(NULL, STRIA_DOUBLE, array->rows, array->cols, STRIA_ORDER_ROWS)},
+        array->order);
+    const int64_t length = all.block.cols;
+    const int64_t step = smaller(larger(BLOCK_ELEMENTS / length, 1), all.block.rows);
+    double *values = allocate(&reader->work, step * length * (int64_t)sizeof(double));
+    bool done = values != NULL;
+
+    for (int64_t first = 0; done && first < all.block.rows; first += step) {
+        const int64_t count = smaller(step, all.block.rows - first);
+        const window lines = {&reader->work,
+                              packed(values, STRIA_DOUBLE, count, length, STRIA_ORDER_ROWS), first,
+                              0, NULL};
+        const window w = along_lines(lines, array->order);
+
+        done = stria_reader_read_block(reader, w.row, w.col, w.block) == STRIA_OK;
+        for (int64_t i = 0; i < count; i++)
+            for (int64_t j = 0; done && j < length; j++)
+                done =
+                    list_entry(list, (first + i) * all.block.row_stride + j * all.block.col_stride,
+                               values[i * length + j]);
+    }
+    free(values);
+    return done;
+}
+
+static bool list_entries(stria_reader *reader, entry_list *list)
+{
+    const stria_array *array = &reader->array;
+    const stria_matrix shape =
+        packed(NULL, STRIA_DOUBLE, array->rows, array->cols, STRIA_ORDER_ROWS);
+
+    if (element_count(array) == 0)
+        return stria_reader_check(reader) == STRIA_OK;
+    if (!array->is_sparse)
+        return list_dense(reader, list);
+    return reader->read(reader, (window){&reader->work, shape, 0, 0, list});
+}
+
+/* Values break ties, so that a sum of repeated entries does not depend on the C library's sort. */
+static int by_place(const void *first, const void *second)
+{
+    const entry *a = first;
+    const entry *b = second;
+    uint64_t bits[2];
+
+    if (a->place != b->place)
+        return a->place > b->place ? 1 : -1;
+    memcpy(&bits[0], &a->value, sizeof *bits);
+    memcpy(&bits[1], &b->value, sizeof *bits);
+    return (bits[0] > bits[1]) - (bits[0] < bits[1]);
+}
+
+/* Sorts the entries, sums those of one place, and drops the sums that are zero. */
+static void settle(entry_list *list)
+{
+    entry *items = list->items;
+    int64_t kept = 0;
+    bool is_sorted = true;
+
+    for (int64_t k = 1; is_sorted && k < list->count; k++)
+        is_sorted = items[k - 1].place < items[k].place;
+    if (is_sorted)
+        return;
+    qsort(items, (size_t)list->count, sizeof *items, by_place);
+    for (int64_t k = 0; k < list->count;) {
+        entry sum = items[k++];
+
+        while (k < list->count && items[k].place == sum.place)
+            sum.value += items[k++].value;
+        if (sum.value != 0)
+            items[kept++] = sum;
+    }
+    list->count = kept;
+}
+
+static bool compress(const entry_list *list, stria_sparse *a)
+{
+    job *work = list->work;
+    const int64_t size = (int64_t)stria_type_size(a->type);
+    const int64_t bytes = 8 * (a->rows + 1) + (8 + size) * list->count;
+
+    if (bytes > stria_available_memory(work->context, STRIA_DEVICE_CPU))
+        return fail(work, STRIA_OUT_OF_MEMORY,
+                    "out of memory for %" PRId64 " rows with %" PRId64 " entries", a->rows,
+                    list->count);
+    a->entries = list->count;
+    a->starts = allocate(work, 8 * (a->rows + 1));
+    a->columns = allocate(work, 8 * a->entries);
+    a->values = allocate(work, size * a->entries);
+    if (!a->starts || !a->columns || !a->values)
+        return false;
+
+    const window values = {work, packed(a->values, a->type, 1, a->entries, STRIA_ORDER_ROWS), 0, 0,
+                           NULL};
+    for (int64_t k = 0; k < a->entries; k++) {
+        a->starts[list->items[k].place / a->cols + 1]++;
+        a->columns[k] = list->items[k].place % a->cols;
+        if (!store_values(&values, 0, k, &list->items[k].value, 1, 1))
+            return false;
+    }
+    for (int64_t i = 0; i < a->rows; i++)
+        a->starts[i + 1] += a->starts[i];
+    return true;
+}
+
+static bool check_request(job *work, const stria_array *array, stria_type type)
+{
+    if (array->dimensions == 3)
+        return malformed(work, "the array has three dimensions, and so is not a matrix");
+    if (is_complex(array->type))
+        return malformed(work, "its numbers are complex, but the matrix is real");
+    return type == STRIA_FLOAT || type == STRIA_DOUBLE ||
+           fail(work, STRIA_BAD_ARGUMENT, "a sparse matrix cannot have the type %d", type);
+}
+
+stria_status stria_reader_read_sparse(stria_reader *reader, stria_type type, stria_sparse *matrix)
+{
+    if (!reader)
+        return STRIA_BAD_ARGUMENT;
+
+    const stria_array *array = &reader->array;
+    job *work = &reader->work;
+    entry_list list = {.work = work};
+    stria_sparse found = {.size = sizeof found,
+                          .type = type ? type : array->type,
+                          .rows = array->rows,
+                          .cols = array->cols};
+
+    work->status = STRIA_OK;
+    if (!copy_sized(work, "matrix", matrix, &(stria_sparse){.size = sizeof found}))
+        return work->status;
+    if (check_request(work, array, found.type) && list_entries(reader, &list)) {
+        settle(&list);
+        compress(&list, &found);
+    }
+    free(list.items);
+    if (work->status == STRIA_OK)
+        copy_sized(work, "matrix", matrix, &found);
+    else
+        stria_sparse_free(&found);
+    return work->status;
+}
+
+stria_status stria_read_sparse(stria_context *context, const char *path, stria_type type,
+                               stria_sparse *matrix)
+{
+    stria_reader *reader = NULL;
+
+    if (!matrix || matrix->size < sizeof *matrix)
+        return stria_fail(context, STRIA_BAD_ARGUMENT, "matrix is NULL, or its size is not set");
+    *matrix = (stria_sparse){.size = matrix->size};
+
+    stria_status status = stria_reader_open(context, path, NULL, &reader);
+    if (status == STRIA_OK)
+        status = stria_reader_read_sparse(reader, type, matrix);
+    stria_reader_destroy(reader);
+    return status;
+}
+
+void stria_sparse_free(stria_sparse *matrix)
+{
+    if (!matrix)
+        return;
+    free(matrix->starts);
+    free(matrix->columns);
+    free(matrix->values);
+    *matrix = (stria_sparse){.size = matrix->size};
+}
