@@ -1,4 +1,5 @@
-/* stria solve and stria inverse, where A has three dimensions. The files pass through memory in pieces. */
+/* stria solve and stria inverse, where A has three dimensions. The files pass through memory in
+ * pieces. */
 #include "cli/progress.h"
 #include "cli/system.h"
 

@@ -2,7 +2,7 @@
 #ifndef STRIA_CLI_FLAGS_H
 #define STRIA_CLI_FLAGS_H
 
-#include "cli/ode/words.h"
+#include "cli/stepper_words.h"
 #include "stria/io.h"
 
 #include <stdbool.h>

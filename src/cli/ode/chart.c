@@ -1,48 +1,16 @@
 #include "cli/ode/chart.h"
 
+#include "cli/picture/axis.h"
+
 #include <math.h>
 #include <string.h>
 
-enum { LEFT = 80, RIGHT = 720, TOP = 44, BOTTOM = 464, HEIGHT = 520, LOG_DECADES = 20 };
-
-/* Its ends and its step are logarithms if it is logarithmic. */
-typedef struct axis {
-    double least, most, step;
-    double begin, end; /* in the picture */
-    bool is_log;
-} axis;
+enum { LEFT = 80, RIGHT = 720, TOP = 44, BOTTOM = 464, HEIGHT = 520 };
+enum { TICKS = 10, LOG_DECADES = 20 };
 
 static double scaled(bool is_log, double value)
 {
     return is_log ? log10(value) : value;
-}
-
-static double place_on(const axis *a, double value)
-{
-    return a->begin + (a->end - a->begin) * (value - a->least) / (a->most - a->least);
-}
-
-/* Ticks are 1, 2 or 5 times a power of ten apart, and whole decades on a logarithmic axis. */
-static void choose_ticks(axis *a, bool widens)
-{
-    if (!(a->least <= a->most))
-        a->least = a->most = 0;
-    if (a->most - a->least <= 1e-9 * fabs(a->most)) {
-        const double margin = fabs(a->most) > 1e-300 ? fabs(a->most) / 10 : 1;
-        a->least -= margin;
-        a->most += margin;
-    }
-
-    const double rough = a->most / 10 - a->least / 10;
-    const double unit = pow(10, floor(log10(rough)));
-    a->step = rough <= unit ? unit : 2 * unit;
-    if (rough > 2 * unit)
-        a->step = rough <= 5 * unit ? 5 * unit : 10 * unit;
-    a->step = a->is_log ? fmax(a->step, 1) : a->step;
-    if (widens) {
-        a->least = floor(a->least / a->step + 1e-3) * a->step;
-        a->most = fmax(ceil(a->most / a->step - 1e-3) * a->step, a->least + a->step);
-    }
 }
 
 static double y_at(const chart *c, int series, int64_t row)
@@ -57,14 +25,10 @@ static axis y_axis(const chart *c)
     axis a = {INFINITY, -INFINITY, 0, BOTTOM, TOP, c->log_y};
 
     for (int series = 0; series < c->series_count; series++)
-        for (int64_t row = 0; row < c->points * c->copies; row++) {
-            const double y = y_at(c, series, row);
-
-            a.least = isfinite(y) ? fmin(a.least, fmax(y, -1e300)) : a.least;
-            a.most = isfinite(y) ? fmax(a.most, fmin(y, 1e300)) : a.most;
-        }
+        for (int64_t row = 0; row < c->points * c->copies; row++)
+            reach_value(&a, y_at(c, series, row));
     a.least = a.is_log ? fmax(a.least, a.most - LOG_DECADES) : a.least;
-    choose_ticks(&a, true);
+    choose_ticks(&a, TICKS, true);
     return a;
 }
 
@@ -81,22 +45,15 @@ static void draw_text(FILE *to, double x, double y, const char *anchor, const ch
 
 static void draw_ticks(FILE *to, const axis *a, bool is_vertical)
 {
-    const double first = ceil(a->least / a->step - 1e-9);
+    tick each;
 
-    for (int i = 0; i < 20 && first + i <= a->most / a->step + 1e-9; i++) {
-        const double value = (first + i) * a->step + 0;
-        const double at = place_on(a, value);
-        char label[32];
-
-        (void)snprintf(label, sizeof label, a->is_log ? "1e%.0f" : "%.10g", value);
-        if (a->is_log && value == 0)
-            memcpy(label, "1", 2);
+    for (int i = 0; find_tick(a, i, &each); i++) {
         if (is_vertical) {
-            (void)fprintf(to, "<path d='M%d %.1fH%d' stroke='#e2e2e2'/>\n", LEFT, at, RIGHT);
-            draw_text(to, LEFT - 8, at + 4, "end", label);
+            (void)fprintf(to, "<path d='M%d %.1fH%d' stroke='#e2e2e2'/>\n", LEFT, each.at, RIGHT);
+            draw_text(to, LEFT - 8, each.at + 4, "end", each.label);
         } else {
-            (void)fprintf(to, "<path d='M%.1f %dV%d' stroke='#e2e2e2'/>\n", at, TOP, BOTTOM);
-            draw_text(to, at, BOTTOM + 19, "middle", label);
+            (void)fprintf(to, "<path d='M%.1f %dV%d' stroke='#e2e2e2'/>\n", each.at, TOP, BOTTOM);
+            draw_text(to, each.at, BOTTOM + 19, "middle", each.label);
         }
     }
 }
@@ -132,8 +89,9 @@ static void draw_series(FILE *to, const chart *c, int series, const axis *x, con
     draw_text(to, RIGHT + 52, legend + 4, "start", c->names[series]);
 }
 
-void draw_chart(FILE *to, const chart *c)
+bool draw_chart(FILE *to, const void *picture)
 {
+    const chart *c = picture;
     axis x = {
         scaled(c->log_x, c->x[0]), scaled(c->log_x, c->x[c->points - 1]), 0, LEFT, RIGHT, c->log_x};
     const axis y = y_axis(c);
@@ -143,7 +101,7 @@ void draw_chart(FILE *to, const chart *c)
         longest = strlen(c->names[series]) > longest ? strlen(c->names[series]) : longest;
 
     const int width = RIGHT + 68 + 9 * (int)longest;
-    choose_ticks(&x, false);
+    choose_ticks(&x, TICKS, false);
     (void)fprintf(
         to,
         "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' viewBox='0 0 %d %d' "
@@ -158,5 +116,5 @@ void draw_chart(FILE *to, const chart *c)
     draw_text(to, (LEFT + RIGHT) / 2.0, BOTTOM + 42, "middle", c->x_label);
     for (int series = 0; series < c->series_count; series++)
         draw_series(to, c, series, &x, &y);
-    (void)fputs("</svg>\n", to);
+    return fputs("</svg>\n", to) >= 0;
 }

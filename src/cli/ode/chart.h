@@ -22,6 +22,7 @@ typedef struct chart {
     bool log_x, log_y;
 } chart;
 
-void draw_chart(FILE *to, const chart *c);
+/* `picture` is a chart. */
+bool draw_chart(FILE *to, const void *picture);
 
 #endif

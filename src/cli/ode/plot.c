@@ -2,15 +2,11 @@
  */
 #include "cli/ode/chart.h"
 #include "cli/ode/study.h"
+#include "cli/picture/file.h"
 
-#include <errno.h>
-#include <libgen.h>
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-#include <unistd.h>
 
 enum { MOST_COPIES = 8, POINTS = 1281 };
 
@@ -44,19 +40,8 @@ static stria_status choose_series(const study *s, chart *c)
 
 stria_status check_plot(study *s)
 {
-    const char *path = s->words->plot;
-    const char *dot = strrchr(path, '.');
-    char folder[PATH_MAX];
-    char inside[PATH_MAX + 2];
-
-    (void)snprintf(folder, sizeof folder, "%s", path);
-    if (!dot || strcasecmp(dot, ".svg") != 0)
-        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                          "--plot writes SVG, so %s must end in .svg", path);
-    (void)snprintf(inside, sizeof inside, "%s/.", dirname(folder));
-    if (access(inside, W_OK) != 0)
-        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT, "%s: cannot write: %s", path,
-                          strerror(errno));
+    if (check_picture_path(s->run, s->words->plot, ".svg") != STRIA_OK)
+        return STRIA_BAD_ARGUMENT;
     if (s->words->log_time && s->options.start < 0)
         return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
                           "--log-time cannot show a negative time");
@@ -119,27 +104,6 @@ static stria_status sample(sketch *k)
     return status == STRIA_OK ? rerun(k, s->options.max_steps, &output, &last) : status;
 }
 
-static stria_status save(const study *s, const chart *c)
-{
-    const char *path = s->words->plot;
-    char draft[PATH_MAX + 32];
-
-    (void)snprintf(draft, sizeof draft, "%s.%ld.part", path, (long)getpid());
-
-    FILE *file = fopen(draft, "wxe");
-    if (file) {
-        draw_chart(file, c);
-
-        const bool is_whole = !ferror(file);
-        if (fclose(file) == 0 && is_whole && rename(draft, path) == 0)
-            return STRIA_OK;
-    }
-    stria_fail(s->run->context, STRIA_IO_ERROR, "%s: cannot write: %s", path, strerror(errno));
-    if (file)
-        (void)unlink(draft);
-    return STRIA_IO_ERROR;
-}
-
 stria_status write_plot(study *s)
 {
     const int64_t copies = s->states.rows < MOST_COPIES ? s->states.rows : MOST_COPIES;
@@ -174,7 +138,7 @@ stria_status write_plot(study *s)
                          STRIA_ORDER_ROWS, &k.chart.y))
         status = sample(&k);
     if (status == STRIA_OK)
-        status = save(s, &k.chart);
+        status = save_picture(s->run, s->words->plot, draw_chart, &k.chart);
     if (status == STRIA_UNFINISHED)
         note(s->run, "%s", stria_message(s->run->context));
     free(k.states.data);

@@ -2,13 +2,7 @@
 #ifndef STRIA_CLI_ODE_STUDY_H
 #define STRIA_CLI_ODE_STUDY_H
 
-#include "cli/operand.h"
-
-/* Numbers from the command line or a file. Whoever holds them frees `values`. */
-typedef struct numbers {
-    double *values;
-    int64_t count;
-} numbers;
+#include "cli/numbers.h"
 
 typedef struct study {
     run *run;
@@ -22,18 +16,6 @@ typedef struct study {
     stria_ode *ode;
     stria_ode_report report;
 } study;
-
-/* numbers.c */
-stria_status read_number(run *self, const char *flag, const char *text, double *value);
-
-/* `text` is a number, a list 1,2,5, a range FROM:TO:COUNT[:log], or a file of one row or column. */
-stria_status read_numbers(run *self, const char *flag, const char *text, numbers *found);
-
-/* `count` values from `from` to `to`, both exact, evenly spaced or in even ratios. */
-void space_numbers(double from, double to, bool is_log, numbers *range);
-
-double matrix_value(stria_matrix a, int64_t i, int64_t j);
-void set_matrix_value(stria_matrix a, int64_t i, int64_t j, double value);
 
 /* systems.c: the options, and each system's parameters and starting states. */
 stria_status read_stepper_options(study *s);

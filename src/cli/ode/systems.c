@@ -19,17 +19,6 @@ int64_t find_symbol(const study *s, stria_symbol_kind kind, const char *name, si
     return stria_model_find(s->model, kind, whole);
 }
 
-static stria_status read_positive(const study *s, const char *flag, const char *text, double *value)
-{
-    if (!text)
-        return STRIA_OK;
-
-    const stria_status status = read_number(s->run, flag, text, value);
-    if (status == STRIA_OK && *value <= 0)
-        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT, "%s must be above zero", flag);
-    return status;
-}
-
 /* Each is VALUE, for all states, or NAME=VALUE. */
 static stria_status read_tolerances(study *s, const char *flag, const repeated *given,
                                     double *common, double *each)
@@ -43,7 +32,8 @@ static stria_status read_tolerances(study *s, const char *flag, const repeated *
         if (state < 0)
             return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
                               "%s %s: the model has no such state", flag, text);
-        if (read_positive(s, flag, equals ? equals + 1 : text, equals ? &each[state] : common))
+        if (read_positive_number(s->run, flag, equals ? equals + 1 : text,
+                                 equals ? &each[state] : common))
             return STRIA_BAD_ARGUMENT;
     }
     return STRIA_OK;
@@ -82,8 +72,8 @@ stria_status read_stepper_options(study *s)
                                    .max_steps = given->max_steps};
     if (read_method(s) || read_number(s->run, "--to", given->to, &s->to) ||
         read_number(s->run, "--from", given->from ? given->from : "0", &options->start) ||
-        read_positive(s, "--step", given->step, &options->step) ||
-        read_positive(s, "--max-step", given->max_step, &options->max_step) ||
+        read_positive_number(s->run, "--step", given->step, &options->step) ||
+        read_positive_number(s->run, "--max-step", given->max_step, &options->max_step) ||
         read_tolerances(s, "--rtol", &given->rtol, &options->rtol, s->tolerances) ||
         read_tolerances(s, "--atol", &given->atol, &options->atol, s->tolerances + n))
         return STRIA_BAD_ARGUMENT;

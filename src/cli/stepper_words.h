@@ -1,6 +1,6 @@
 /* The flags of `stria ode`, as they were typed. Most can be read only once the model is known. */
-#ifndef STRIA_CLI_ODE_WORDS_H
-#define STRIA_CLI_ODE_WORDS_H
+#ifndef STRIA_CLI_STEPPER_WORDS_H
+#define STRIA_CLI_STEPPER_WORDS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,5 +1,4 @@
-/* Numbers, lists and ranges on the command line. */
-#include "cli/ode/study.h"
+#include "cli/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -40,6 +39,17 @@ stria_status read_number(run *self, const char *flag, const char *text, double *
         return STRIA_OK;
     return stria_fail(self->context, STRIA_BAD_ARGUMENT, "%s takes a finite number, not \"%s\"",
                       flag, text);
+}
+
+stria_status read_positive_number(run *self, const char *flag, const char *text, double *value)
+{
+    if (!text)
+        return STRIA_OK;
+
+    const stria_status status = read_number(self, flag, text, value);
+    if (status == STRIA_OK && *value <= 0)
+        return stria_fail(self->context, STRIA_BAD_ARGUMENT, "%s must be above zero", flag);
+    return status;
 }
 
 void space_numbers(double from, double to, bool is_log, numbers *range)
@@ -124,13 +134,18 @@ static stria_status read_file(run *self, const char *flag, const char *path, num
     return status;
 }
 
-stria_status read_numbers(run *self, const char *flag, const char *text, numbers *found)
+bool names_a_file(const char *text)
 {
     double first = 0;
     const char *end = scan(text, &first);
 
-    if (end && *end == ':')
-        return read_range(self, flag, text, found);
-    return end && (!*end || *end == ',') ? read_list(self, flag, text, found)
-                                         : read_file(self, flag, text, found);
+    return !end || (*end && *end != ',' && *end != ':');
+}
+
+stria_status read_numbers(run *self, const char *flag, const char *text, numbers *found)
+{
+    if (names_a_file(text))
+        return read_file(self, flag, text, found);
+    return strchr(text, ':') ? read_range(self, flag, text, found)
+                             : read_list(self, flag, text, found);
 }

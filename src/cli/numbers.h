@@ -1,0 +1,31 @@
+/* Numbers, lists and ranges on the command line. */
+#ifndef STRIA_CLI_NUMBERS_H
+#define STRIA_CLI_NUMBERS_H
+
+#include "cli/operand.h"
+
+/* Numbers from the command line or a file. Whoever holds them frees `values`. */
+typedef struct numbers {
+    double *values;
+    int64_t count;
+} numbers;
+
+stria_status read_number(run *self, const char *flag, const char *text, double *value);
+
+/* Leaves `value` as it is if `text` is NULL. */
+stria_status read_positive_number(run *self, const char *flag, const char *text, double *value);
+
+/* Whether read_numbers() takes `text` for a file. */
+bool names_a_file(const char *text);
+
+/* `text` is a number, a list 1,2,5, a range FROM:TO:COUNT[:log], or a file of one row or column. */
+stria_status read_numbers(run *self, const char *flag, const char *text, numbers *found);
+
+/* `count` values from `from` to `to`, both exact, evenly spaced or in even ratios. */
+void space_numbers(double from, double to, bool is_log, numbers *range);
+
+/* `a` is float or double. */
+double matrix_value(stria_matrix a, int64_t i, int64_t j);
+void set_matrix_value(stria_matrix a, int64_t i, int64_t j, double value);
+
+#endif

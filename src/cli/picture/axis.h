@@ -1,0 +1,31 @@
+/* An axis of a picture, and its ticks. */
+#ifndef STRIA_CLI_PICTURE_AXIS_H
+#define STRIA_CLI_PICTURE_AXIS_H
+
+#include <stdbool.h>
+
+/* Its ends and its step are logarithms if it is logarithmic. */
+typedef struct axis {
+    double least, most, step;
+    double begin, end; /* in the picture */
+    bool is_log;
+} axis;
+
+typedef struct tick {
+    double at; /* in the picture */
+    char label[32];
+} tick;
+
+/* Widens the axis to hold `value`, if that is finite. Start from least = INFINITY, most =
+ * -INFINITY. */
+void reach_value(axis *a, double value);
+
+/* Sets the step, for at most about `count` ticks. With `widens`, both ends move out to a tick. */
+void choose_ticks(axis *a, double count, bool widens);
+
+/* False past the last one. */
+bool find_tick(const axis *a, int index, tick *found);
+
+double place_on(const axis *a, double value);
+
+#endif
