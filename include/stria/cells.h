@@ -61,12 +61,16 @@ typedef struct stria_cells_options {
  *
  * Edge e leads from the cell senders[e] to the cell receivers[e]: it is the entry in row
  * receivers[e] and column senders[e]. Edges may come in any order, and a repeated one counts each
- * time. A weight of 0 is no edge. */
+ * time. A weight of 0 is no edge.
+ *
+ * Compressed rows have `starts` instead of `receivers`: one more than there are cells, rising from
+ * 0 to `count`. The edges into cell i are those from starts[i] up to starts[i + 1]. */
 typedef struct stria_edges {
     size_t size;
     int64_t count;
     const int64_t *receivers, *senders;
     const double *weights; /* NULL: every weight is 1 */
+    const int64_t *starts;
 } stria_edges;
 
 /* Takes the states after `steps` steps in all. `values` is in host memory, has the stepper's type,
@@ -122,6 +126,11 @@ typedef struct stria_cells_report {
 STRIA_API stria_status stria_cells_create(stria_context *context, const stria_model *model,
                                           const stria_cells_options *options, stria_cells **cells);
 
+/* What the stepper was made from. The options, whose `size` the caller has set, come back with
+ * their defaults filled in. */
+STRIA_API const stria_model *stria_cells_model(const stria_cells *cells);
+STRIA_API stria_status stria_cells_get_options(stria_cells *cells, stria_cells_options *options);
+
 /* Sets the states or the parameters from number `first` on, one for each column of `values`. That
  * has a row for each cell, or one row for all. It is float or double, in either order, in host
  * memory or, for a stepper on the GPU, in GPU memory.
@@ -135,6 +144,9 @@ STRIA_API stria_status stria_cells_set(stria_cells *cells, stria_symbol_kind kin
  * the same in all cells. */
 STRIA_API stria_status stria_cells_get(stria_cells *cells, stria_symbol_kind kind, int64_t first,
                                        stria_matrix values);
+
+/* Whether a parameter was last set with a row for each cell. */
+STRIA_API int stria_cells_varies(const stria_cells *cells, int64_t parameter);
 
 /* Fills a column with 1 for each cell that is inside the model's mask, and 0 for the others. */
 STRIA_API stria_status stria_cells_get_mask(stria_cells *cells, stria_matrix values);

@@ -73,6 +73,9 @@ STRIA_API stria_status stria_model_from_callbacks(stria_context *context,
 /* Destroy a model's steppers before it. NULL is allowed. */
 STRIA_API void stria_model_destroy(stria_model *model);
 
+/* The text in UTF-8, which lasts as long as the model, or NULL for a model of functions. */
+STRIA_API const char *stria_model_text(const stria_model *model);
+
 /* The sum of the model's features. */
 STRIA_API unsigned stria_model_features(const stria_model *model);
 
