@@ -1,4 +1,5 @@
 /* The CPU back end's pool, with more threads than a small machine has cores. */
+#include "backend/clock.h"
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/team.h"
 #include "core/context.h"
@@ -74,11 +75,11 @@ static void jobs_side_by_side_visit_each_index_once(void **state)
 static void meet(const void *job, span range, int thread)
 {
     atomic_int *arrived = *(atomic_int *const *)job;
-    const double deadline = cpu_seconds() + 30;
+    const double deadline = seconds_now() + 30;
 
     (void)range, (void)thread;
     ++arrived[0];
-    while (arrived[0] < 2 && cpu_seconds() < deadline)
+    while (arrived[0] < 2 && seconds_now() < deadline)
         usleep(100);
     arrived[1] += arrived[0] == 2;
 }

@@ -5,8 +5,6 @@
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/simd.h"
 
-#include <time.h>
-
 /* Memory that an operation needs for itself. It only grows, until the back end is trimmed. */
 typedef struct scratch {
     void *data;
@@ -43,14 +41,6 @@ static inline const cpu_kernels *kernels_for(queue q, view a)
 static inline int64_t product_cost(view c, int64_t depth)
 {
     return c.rows * c.cols * least(depth, 1 << 16) * element_size(c) / (is_complex(c.type) ? 2 : 4);
-}
-
-static inline double cpu_seconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 /* queues.c: finishes whatever was put off. An operation that is never put off calls it first. */

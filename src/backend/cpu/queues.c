@@ -5,6 +5,7 @@
  * next wait or sync, which ends the stretch: there they run side by side. */
 #include "backend/cpu/queues.h"
 
+#include "backend/clock.h"
 #include "backend/cpu/team.h"
 #include "backend/cpu/tuning.h"
 
@@ -56,7 +57,7 @@ static void execute(queue q, const command *c)
         cpu_subtract_product(q, c->a, c->b, c->target);
         break;
     case DO_STAMP:
-        cpu_of(q.backend)->stamps[c->stamp] = cpu_seconds();
+        cpu_of(q.backend)->stamps[c->stamp] = seconds_now();
         break;
     }
 }

@@ -1,5 +1,6 @@
 #include "backend/cpu/team.h"
 
+#include "backend/clock.h"
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/tuning.h"
 
@@ -100,9 +101,9 @@ static void *work(void *shared)
         if (help(t, thread)) {
             turn = 0;
         } else if (turn <= TEAM_SPINS) {
-            idle_since = turn == TEAM_SPINS ? cpu_seconds() : 0;
+            idle_since = turn == TEAM_SPINS ? seconds_now() : 0;
             relax(turn);
-        } else if (cpu_seconds() - idle_since < 1e-6 * TEAM_AWAKE_MICROSECONDS) {
+        } else if (seconds_now() - idle_since < 1e-6 * TEAM_AWAKE_MICROSECONDS) {
             relax(turn);
         } else {
             t->sleepers++;
