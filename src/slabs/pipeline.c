@@ -1,8 +1,10 @@
 #include "slabs/pipeline.h"
 
 #include "backend/queue.h"
+#include "core/context.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 /* Fewer bytes are moved sooner than a thread starts. */
 enum { THREAD_BYTES = 16 << 10 };
@@ -165,6 +167,25 @@ sweep sweep_over(pipeline *pipe, const store *from, part which, span range, bool
     return it;
 }
 
+sweep pass_over(pipeline *pipe, const store *from, part which, bool backward)
+{
+    sweep it = sweep_over(pipe, from, which, between(0, from->shape.cols), backward);
+
+    if (it.width < from->shape.cols)
+        (void)snprintf(it.stage, sizeof it.stage, "pass %" PRId64, ++pipe->passes);
+    return it;
+}
+
+/* After each block. It waits only for a queue that is idle. */
+static void report_pass(const sweep *it)
+{
+    const double left = (double)length(it->unseen) / (double)it->from->shape.cols;
+
+    if (it->stage[0] && length(it->columns) > 0)
+        report_progress(it->pipe->options, queue_of(it->pipe->q.backend, QUEUE_COPY_IN), it->stage,
+                        1 - left);
+}
+
 static view from_file(sweep *it)
 {
     slot *s = read_slot(it, it->reads_finished++);
@@ -220,6 +241,7 @@ bool advance(sweep *it)
     const store *from = it->from;
     pipeline *pipe = it->pipe;
 
+    report_pass(it);
     if (length(it->unseen) == 0)
         return false;
     if (!on_gpu(pipe))

@@ -26,12 +26,13 @@ typedef struct slot {
     int error;
 } slot;
 
-/* All zeros, with the first four fields set, is ready for use. */
+/* All zeros, with the first five fields set, is ready for use. */
 typedef struct pipeline {
     queue q;
     backend *cpu;
-    int64_t width; /* most columns in a block */
-    int depth;     /* writes under way at once; reads have one more slot */
+    const stria_options *options; /* for the progress callback */
+    int64_t width;                /* most columns in a block */
+    int depth;                    /* writes under way at once; reads have one more slot */
 
     slot reads[MOST_SCRATCH_FOLDERS + 1], writes[MOST_SCRATCH_FOLDERS];
     buffer incoming[2], outgoing;
@@ -39,18 +40,20 @@ typedef struct pipeline {
     int64_t panels_out;
 
     stria_traffic traffic;
+    int64_t passes;
     double waited; /* seconds, for files */
 } pipeline;
 
-/* A pass over some columns of a store. A pipeline serves one at a time:
+/* A walk over some columns of a store. A pipeline serves one at a time:
  *
  *     for (sweep it = sweep_over(...); advance(&it);)
  *         queue work on it.block
  */
 typedef struct sweep {
     span columns;
-    view block; /* the part's rows of those columns, on the back end until the next advance */
-    view host;  /* the same in host memory, or no data if it never was there */
+    view block;     /* the part's rows of those columns, on the back end until the next advance */
+    view host;      /* the same in host memory, or no data if it never was there */
+    char stage[32]; /* under which its progress is reported, or "" */
 
     pipeline *pipe;
     const store *from;
@@ -63,6 +66,9 @@ typedef struct sweep {
 
 /* Memory that is resident comes in whole panels, unless `width` is then set. */
 sweep sweep_over(pipeline *pipe, const store *from, part which, span range, bool backward);
+
+/* A sweep over every column. One that moves blocks may take long, so it is a stage of its own. */
+sweep pass_over(pipeline *pipe, const store *from, part which, bool backward);
 
 /* False at the end, and after a failure. */
 bool advance(sweep *it);

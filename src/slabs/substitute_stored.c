@@ -27,20 +27,20 @@ void apply_stored_lower(const sweep *it, view pivots, view b)
 void substitute_stored(pipeline *pipe, stria_operation operation, const store *factors, view pivots,
                        view b)
 {
-    const span all = between(0, is_empty(b) ? 0 : factors->shape.cols);
-
+    if (is_empty(b))
+        return;
     if (operation == STRIA_PLAIN) {
-        for (sweep it = sweep_over(pipe, factors, PART_LOWER, all, false); advance(&it);)
+        for (sweep it = pass_over(pipe, factors, PART_LOWER, false); advance(&it);)
             apply_stored_lower(&it, pivots, b);
-        for (sweep it = sweep_over(pipe, factors, PART_UPPER, all, true); advance(&it);)
+        for (sweep it = pass_over(pipe, factors, PART_UPPER, true); advance(&it);)
             apply_upper(pipe->q, it.block, rows_met(&it, b));
         return;
     }
 
     conjugate_for(pipe->q, operation, b);
-    for (sweep it = sweep_over(pipe, factors, PART_UPPER, all, false); advance(&it);)
+    for (sweep it = pass_over(pipe, factors, PART_UPPER, false); advance(&it);)
         apply_upper_transposed(pipe->q, it.block, rows_met(&it, b));
-    for (sweep it = sweep_over(pipe, factors, PART_LOWER, all, true); advance(&it);)
+    for (sweep it = pass_over(pipe, factors, PART_LOWER, true); advance(&it);)
         apply_lower_transposed(pipe->q, it.block, exchanges_of(&it, pivots), rows_met(&it, b));
     conjugate_for(pipe->q, operation, b);
 }

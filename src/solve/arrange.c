@@ -128,7 +128,7 @@ stria_status begin_system(stria_context *context, linear_system *s, const reques
 
     s->q = s->pipe.q = q;
     s->memory.cpu = s->pipe.cpu = context->cpu;
-    s->options = &context->options;
+    s->options = s->pipe.options = &context->options;
     s->needs = d;
     s->a = d.shape;
     s->has_matrix = r->has_matrix;
@@ -232,8 +232,7 @@ static void load_matrix(linear_system *s)
     if (given.data && !s->matrix.resident)
         upload(s->q, given, room);
     else
-        for (sweep it = sweep_over(&s->pipe, &s->matrix, PART_WHOLE, between(0, room.cols), false);
-             advance(&it);)
+        for (sweep it = pass_over(&s->pipe, &s->matrix, PART_WHOLE, false); advance(&it);)
             copy(s->q, it.block, columns(room, it.columns));
     drain(&s->pipe);
     keep_in_memory(&s->matrix, room, true);

@@ -53,6 +53,7 @@ stria_status deliver(stria_status status, stria_report figures, stria_report *re
 void start_traffic(linear_system *s)
 {
     s->pipe.traffic = (stria_traffic){0};
+    s->pipe.passes = 0;
     s->pipe.waited = 0;
 }
 

@@ -46,7 +46,7 @@ static void factor_in_core(linear_system *s)
     keep_in_memory(&s->factors, s->lu.a, true);
 
     const view as_stored = s->stored_transposed ? transposed(s->lu.a) : s->lu.a;
-    for (sweep it = sweep_over(&s->pipe, &s->matrix, PART_WHOLE, all, false); advance(&it);)
+    for (sweep it = pass_over(&s->pipe, &s->matrix, PART_WHOLE, false); advance(&it);)
         copy_as(
             s->q, it.block, columns(as_stored, it.columns),
             (copy_mode){.row_scale = left->forward, .col_scale = rows(right->forward, it.columns)});

@@ -134,7 +134,7 @@ static void run_factor(stria_context *context, queue q, staging *room, operand *
     const operand *matrix = operands[0];
     const operand *pivots = operands[1];
     const operand *zero = operands[2];
-    pipeline pipe = {.q = q, .cpu = context->cpu, .depth = 1};
+    pipeline pipe = {q, context->cpu, &context->options, .depth = 1};
     const int64_t slab_width = plan_streaming(&pipe, room, matrix, d);
     lu_work lu = {.pivoting = context->options.pivoting != STRIA_PIVOT_NONE};
 
@@ -258,7 +258,8 @@ stria_status stria_lu_solve(stria_context *context, stria_operation operation, s
     if (!check_pivots(context, &exchanged))
         return STRIA_BAD_ARGUMENT;
 
-    pipeline pipe = {.q = begin_call(context, where.engine), .cpu = context->cpu, .depth = 1};
+    pipeline pipe = {begin_call(context, where.engine), context->cpu, &context->options,
+                     .depth = 1};
     run_solve(&pipe, room, operation, operands, &d);
     return end_call(context, where.engine);
 }

@@ -5,6 +5,7 @@
 
 #include <complex.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 column_figures measure_columns(linear_system *s, view a, view weights)
 {
@@ -148,14 +149,14 @@ matrix_figures survey_matrix(linear_system *s)
     sweep it = sweep_over(&s->pipe, &s->matrix, PART_WHOLE, all, false);
     if (s->needs.saved)
         it.width = s->pipe.width;
+    if (it.width < all.end)
+        (void)snprintf(it.stage, sizeof it.stage, "measure");
     while (advance(&it)) {
         add_to(lines[0], it.columns,
                measure_finite(s, s->name, it.block, it.columns.begin, of_transpose));
         add_to(lines[1], all, measure_columns(s, transposed(it.block), no_view()));
         if (s->needs.saved)
             s->fingerprint += fingerprint_of(host_block(&it), it.columns.begin, of_transpose);
-        if (length(it.columns) < all.end)
-            report_progress(s->options, s->q, "measure", (double)it.columns.end / (double)all.end);
     }
     return (matrix_figures){finished(s, lines[s->stored_transposed]),
                             finished(s, lines[!s->stored_transposed])};
@@ -169,7 +170,7 @@ column_figures measure_matrix(linear_system *s, bool transpose, view weights)
     start_totals(s, lines);
     if (s->external)
         return measure_externally(s, transpose, weights, lines[0]);
-    for (sweep it = sweep_over(&s->pipe, &s->matrix, PART_WHOLE, all, false); advance(&it);) {
+    for (sweep it = pass_over(&s->pipe, &s->matrix, PART_WHOLE, false); advance(&it);) {
         if (transpose == s->stored_transposed)
             add_to(lines[0], it.columns, measure_columns(s, it.block, weights));
         else

@@ -24,8 +24,7 @@ static void subtract_unscaled(const linear_operator *op, view x, view r)
         s->external->subtract_product(s->external->holder, op->transposed, x, r);
         return;
     }
-    for (sweep it = sweep_over(&s->pipe, &s->matrix, PART_WHOLE, between(0, x.rows), false);
-         advance(&it);) {
+    for (sweep it = pass_over(&s->pipe, &s->matrix, PART_WHOLE, false); advance(&it);) {
         if (op->transposed == s->stored_transposed)
             subtract_product(s->q, it.block, rows(x, it.columns), r, PRODUCT_EXACT);
         else

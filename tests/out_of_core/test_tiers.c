@@ -86,6 +86,45 @@ static void every_tier_source_type_and_operation_solves_within_its_plan(void **s
     assert_true(seen[STRIA_TIER_HOST_MEMORY][1] || rig.engine == rig.context->cpu);
 }
 
+typedef struct silence {
+    stria_source source;
+    int64_t blocks, longest; /* filled since the last progress, and the most of that */
+} silence;
+
+static stria_status fill_unheard(void *data, int64_t row, int64_t col, stria_matrix part)
+{
+    silence *quiet = data;
+
+    quiet->longest = greatest(quiet->longest, ++quiet->blocks);
+    return quiet->source.fill(quiet->source.fill_data, row, col, part);
+}
+
+static int break_silence(void *data, const char *stage, double fraction)
+{
+    (void)stage, (void)fraction;
+    ((silence *)data)->blocks = 0;
+    return 0;
+}
+
+static void progress_is_heard_throughout_refinement_and_the_estimates(void **state)
+{
+    const view a = solvable_matrix(STRIA_DOUBLE, 400);
+    silence quiet = {.source = make_source(FROM_CALLBACK, a)};
+    stria_source source = quiet.source;
+    stria_options options = streaming_options(8, 1);
+
+    (void)state;
+    source.fill = fill_unheard;
+    source.fill_data = options.progress_data = &quiet;
+    options.progress = break_silence;
+    const stria_plan plan = use_budgets(&options, &source, 1, NULL, least_budgets);
+    const outcome got = solve_source(&source, STRIA_PLAIN, right_sides_for(a, 1));
+
+    expect_outcome(&got, STRIA_OK);
+    assert_true(plan.matrix_streamed && 4 * plan.slab_width < a.cols);
+    assert_in_range(quiet.longest, 1, plan.slab_width / plan.panel_width + 1);
+}
+
 static void expect_same_figures(const stria_report *got, const stria_report *wanted,
                                 stria_type type)
 {
@@ -145,7 +184,7 @@ static outcome solve_on_disk(source_kind kind, view a, stria_pivoting pivoting, 
 static void pivots_come_from_the_whole_column(void **state)
 {
     const span half = between(0, 100);
-    const view a = solvable_matrix(STRIA_DOUBLE, 200);
+    const view a = solvable_matrix(STRIA_DOUBLE, 400);
 
     (void)state;
     scale_by(block(a, half, half), 0);
@@ -355,6 +394,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_tier_source_type_and_operation_solves_within_its_plan),
+        cmocka_unit_test(progress_is_heard_throughout_refinement_and_the_estimates),
         cmocka_unit_test(the_report_is_the_in_core_one_however_the_matrix_is_scaled),
         cmocka_unit_test(pivots_come_from_the_whole_column),
         cmocka_unit_test(a_zero_line_or_a_nan_is_named_by_its_place),
