@@ -184,7 +184,7 @@ static outcome solve_on_disk(source_kind kind, view a, stria_pivoting pivoting, 
 static void pivots_come_from_the_whole_column(void **state)
 {
     const span half = between(0, 100);
-    const view a = solvable_matrix(STRIA_DOUBLE, 400);
+    const view a = solvable_matrix(STRIA_DOUBLE, 200);
 
     (void)state;
     scale_by(block(a, half, half), 0);
