@@ -22,15 +22,17 @@ target_link_libraries(stria-bench PRIVATE stria PkgConfig::BENCH_PEERS Threads::
 
 # CVODE is the peer of the stiff ODE cases, where SUNDIALS 6 or later is installed.
 target_link_libraries(stria-bench PRIVATE stria_example_models)
-find_path(CVODE_INCLUDE_DIR sundials/sundials_context.h)
-find_library(CVODE_LIBRARY sundials_cvode)
-find_library(SUNDIALS_CORE_LIBRARY sundials_core)
-if(CVODE_INCLUDE_DIR AND CVODE_LIBRARY)
+if(TARGET Sundials::cvode AND STRIA_SUNDIALS_PRECISION STREQUAL "DOUBLE")
     target_sources(stria-bench PRIVATE cvode.c)
-    target_include_directories(stria-bench SYSTEM PRIVATE "${CVODE_INCLUDE_DIR}")
-    target_link_libraries(stria-bench PRIVATE "${CVODE_LIBRARY}"
-        "$<$<BOOL:${SUNDIALS_CORE_LIBRARY}>:${SUNDIALS_CORE_LIBRARY}>")
+    target_link_libraries(stria-bench PRIVATE Sundials::cvode)
     target_compile_definitions(stria-bench PRIVATE STRIA_BENCH_CVODE)
+    if(TARGET stria_sundials)
+        target_sources(stria-bench PRIVATE families/sundials.c)
+        target_link_libraries(stria-bench PRIVATE stria_sundials)
+        set_property(SOURCE cases.c APPEND PROPERTY COMPILE_DEFINITIONS STRIA_BENCH_SUNDIALS)
+        add_test(NAME bench.sundials
+                 COMMAND stria-bench cvode/cpu/d/50 cvode-blocks/cpu/d/3 --repeats 1)
+    endif()
 endif()
 add_test(NAME bench.ode COMMAND stria-bench ode/cpu/rober ode/cpu/pollu ode/cpu/chain5 --repeats 1
          --no-baseline)

@@ -7,6 +7,9 @@
 enum { LARGEST_N = 1 << 24 };
 
 const family *const families[] = {
+#ifdef STRIA_BENCH_SUNDIALS
+    &cvode_family,       &cvode_blocks_family,
+#endif
     &lu_family,          &lu_row_family,       &nopivot_family, &getrs_family,
     &checked_family,     &mixed_family,        &host_family,    &ooc_disk_family,
     &ooc_family,         &ooc_pageable_family, &batched_family, &batched_row_family,
