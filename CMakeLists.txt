@@ -9,11 +9,12 @@ option(STRIA_SANITIZE "Build host code with ASan and UBSan" OFF)
 
 include(cmake/Settings.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Sundials.cmake)
 
 # Each part builds itself. The order is that of their dependencies.
 set(parts src gpu src/io src/cli)
 if(STRIA_ADAPTERS)
-    list(APPEND parts src/adapters/lapack)
+    list(APPEND parts src/adapters/lapack src/adapters/sundials src/adapters/scalapack)
 endif()
 if(STRIA_TESTS)
     enable_testing()

@@ -73,6 +73,11 @@ endforeach()
 stria_install_target(stria_command runtime)
 
 stria_install_adapter(stria_lapack "LAPACK's general-matrix routines, on Stria")
+stria_install_adapter(stria_sundials "Stria's linear solvers for CVODE, IDA and ARKODE")
+stria_install_adapter(stria_mpi "Stria's checked solve on a cluster, by ScaLAPACK")
+if(TARGET stria-mpi)
+    stria_install_target(stria-mpi adapters)
+endif()
 
 install(DIRECTORY include/ TYPE INCLUDE COMPONENT development)
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/stria"

@@ -2,6 +2,7 @@
 
 #include "backend/queue.h"
 #include "core/context.h"
+#include "slabs/fill.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -205,15 +206,9 @@ static view from_callback(const sweep *it)
     if (failed(it->pipe->q))
         return made;
 
-    const stria_status status = from->fill(from->fill_data, 0, it->columns.begin, made);
-    const char *message = stria_message(from->context);
+    check_filled(it->pipe->q.backend, from->context, it->columns.begin,
+                 from->fill(from->fill_data, 0, it->columns.begin, made));
     it->pipe->traffic.read += bytes_in(made);
-    if (status != STRIA_OK) /* a status that promises an answer must not pass for the call's own */
-        backend_fail(it->pipe->q.backend,
-                     stria_status_kind_of(status) == STRIA_KIND_NUMERICAL ? STRIA_NON_FINITE
-                                                                          : status,
-                     "the fill callback failed at column %" PRId64 ": %s", it->columns.begin + 1,
-                     message[0] ? message : stria_status_name(status));
     return made;
 }
 

@@ -6,18 +6,6 @@
 
 #include <inttypes.h>
 
-stria_report blank_report(void)
-{
-    return (stria_report){.size = sizeof(stria_report),
-                          .backward_error = NAN,
-                          .forward_error = NAN,
-                          .rcond = NAN,
-                          .rcond_equilibrated = NAN,
-                          .pivot_growth = NAN,
-                          .log_abs_det = NAN,
-                          .det_sign = {NAN, NAN}};
-}
-
 bool check_report(stria_context *context, const stria_report *report)
 {
     return context && (!report || check_sized(context, "report", report));

@@ -3,9 +3,8 @@
 #define STRIA_SOLVE_CALL_H
 
 #include "core/placement.h"
+#include "solve/blank_report.h"
 #include "solve/system.h"
-
-stria_report blank_report(void);
 
 /* As those of core/arguments.h. `a` need only have its shape. The first also rejects no context. */
 bool check_report(stria_context *context, const stria_report *report);

@@ -52,7 +52,7 @@ static stria_status solve(stria_context *context, stria_operation operation,
 
 const external_calls *stria_private_external_calls(const char *version)
 {
-    static const external_calls calls = {begin_call, end_call, solve};
+    static const external_calls calls = {begin_call, end_call, check_source, solve};
 
     return strcmp(version, stria_version()) == 0 ? &calls : NULL;
 }

@@ -6,7 +6,7 @@
 #define STRIA_SOLVE_EXTERNAL_H
 
 #include "backend/backend.h"
-#include "stria/solve.h"
+#include "stria/source.h"
 
 /* What factoring tells of P S = L U: a column of n for each. */
 typedef struct external_factors {
@@ -38,10 +38,12 @@ typedef struct external_matrix {
     void (*substitute)(void *holder, stria_operation operation, view b);
 } external_matrix;
 
-/* What such a library needs of the core: the calls of core/context.h, and stria_solve_source(). */
+/* What such a library needs of the core: its own calls of these names, and a solve. */
 typedef struct external_calls {
     queue (*begin_call)(stria_context *context, backend *engine);
     stria_status (*end_call)(stria_context *context, backend *engine);
+    bool (*check_source)(stria_context *context, const stria_source *given, bool may_be_empty,
+                         stria_source *source);
     stria_status (*solve)(stria_context *context, stria_operation operation,
                           const external_matrix *a, view b, view x, stria_report *report);
 } external_calls;
