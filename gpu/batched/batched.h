@@ -64,6 +64,9 @@ constexpr int fewest_shared_tiles = 6;
 constexpr int64_t scratch_bytes = 256 << 20;
 constexpr int tridiagonal_threads_per_multiprocessor = 1024;
 
+// A line keeps its checkpoints in shared memory if they take no more than this.
+constexpr int64_t shared_checkpoint_bytes = 432;
+
 } // namespace tuning
 
 } // namespace gpu::batched

@@ -89,7 +89,8 @@ struct block_solver {
     int *origins; // one for each thread
     claim *claims;
     int n, rank;
-    bool in_order; // the factors are the caller's, whose rows have moved
+    bool in_order;   // the factors are the caller's, whose rows have moved
+    bool transposed; // and they are read so
 
     __device__ int row_at(int position) const
     {
@@ -209,10 +210,7 @@ struct block_solver {
 
         load_panel(lu, first, UPPER ? 0 : first, UPPER ? first + width : n);
         if (warp_id() == first / WARP) {
-            if constexpr (UPPER)
-                block.backward(x, by);
-            else
-                block.forward(x);
+            block.template substitute<UPPER>(x, by, transposed);
 #pragma unroll
             for (int c = 0; c < R; c++)
                 if (0 <= block.index && block.index < width)
@@ -252,7 +250,7 @@ struct block_solver {
 
     __device__ void run(const batched_job &job, int64_t t, item<T> tile) const
     {
-        const item<T> a = item_at<T>(job.a, t, n);
+        const item<T> a = operand_at<T>(job, t, n);
         const item<T> lu = job.factored ? a : tile;
         int32_t *pivots = job.pivots != nullptr ? job.pivots + t * job.a.rows : nullptr;
         row_state me = {rank < n ? rank : -1, 0};
@@ -278,8 +276,15 @@ struct block_solver {
             job, t, n, rank, origins[rank], largest(trouble_with(pivot, rank))};
         const unsigned trouble = largest(sides.template solve<SIDES>(
             n, [&](auto &x) { substitute(lu, x, divisor<T>::of_pivot(pivot)); }));
+        int32_t info = info_for(trouble);
+        if (job.det.values != nullptr) {
+            panel[rank] = negated_if(me.pivot != rank + 1, pivot);
+            __syncthreads();
+            if (rank == 0)
+                info = multiply_pivots(job.det, t, panel, 1, n, info);
+        }
         if (job.info != nullptr && rank == 0)
-            job.info[t] = info_for(trouble);
+            job.info[t] = info;
     }
 };
 
@@ -303,7 +308,8 @@ __global__ void __launch_bounds__(tuning::most_block_threads)
                                         claims,
                                         static_cast<int>(n),
                                         static_cast<int>(threadIdx.x),
-                                        job.factored};
+                                        job.factored,
+                                        is_transposed(&job)};
         solver.run(job, t, {tile, plan.pitch, 1});
     }
 }

@@ -1,6 +1,7 @@
 // One item of a batch, as a kernel sees it.
 #pragma once
 
+#include "backend/numbers.h"
 #include "batched/batched.h"
 #include "launch.cuh"
 #include "warp.cuh"
@@ -34,6 +35,44 @@ __device__ item<T> item_at(const batch &a, int64_t t, int64_t n)
 {
     const view found = item_of(&a, t, n, sizeof(T));
     return {static_cast<T *>(found.data), found.row_stride, found.col_stride};
+}
+
+// Item t of the job's `a`, or its transpose if the job is for that.
+template <class T>
+__device__ item<T> operand_at(const batched_job &job, int64_t t, int64_t n)
+{
+    const item<T> a = item_at<T>(job.a, t, n);
+    return is_transposed(&job) ? item<T>{a.data, a.col_stride, a.row_stride} : a;
+}
+
+// A^H X = B is A^T conj(X) = conj(B), so this applies to an entry of either.
+template <class T>
+__device__ T conjugate_for(const batched_job &job, T x)
+{
+    return job.operation == STRIA_CONJUGATE_TRANSPOSE ? conjugate(x) : x;
+}
+
+template <class T>
+__device__ T negated_if(bool negative, T x)
+{
+    return x * real<T>(negative ? -1 : 1);
+}
+
+// Stores the product of n pivots that lie `step` apart, each negated if its step exchanged rows,
+// and returns the item's info. One copy serves all kernels, which keeps them quick to compile.
+template <class T>
+__device__ __noinline__ int32_t multiply_pivots(determinants to, int64_t t, const T *pivots,
+                                                int step, int n, int32_t info)
+{
+    constexpr stria_type real_type = sizeof(real<T>) == 4 ? STRIA_FLOAT : STRIA_DOUBLE;
+    constexpr stria_type complex_type =
+        sizeof(real<T>) == 4 ? STRIA_COMPLEX_FLOAT : STRIA_COMPLEX_DOUBLE;
+    long_product det = {{1, 0}, 0};
+
+#pragma unroll 1
+    for (int k = 0; k < n; k++, pivots += step)
+        multiply_by_pivot(&det, {real_part(*pivots), imaginary_part(*pivots)}, false);
+    return store_determinant(to, PARTS<T> == 1 ? real_type : complex_type, t, det, info);
 }
 
 template <class T>

@@ -79,7 +79,7 @@ __global__ void __launch_bounds__(LANES_THREADS)
     auto &origin = origins[threadIdx.x / LANES];
 
     if (rank < n) {
-        const item<T> a = item_at<T>(job.a, t, n);
+        const item<T> a = operand_at<T>(job, t, n);
         const bool across = a.runs_across();
         start_line(across ? &tile[0][rank] : &tile[rank][0], across ? W + 1 : 1,
                    a.data + rank * (across ? a.col_stride : a.row_stride),
@@ -113,12 +113,23 @@ __global__ void __launch_bounds__(LANES_THREADS)
     const right_sides<T> sides{
         job, t, n, rank, origin[rank], lanes_max<LANES>(trouble_with(pivot, rank))};
     const unsigned trouble = lanes_max<LANES>(sides.template solve<4>(steps, [&](auto &x) {
-        factors.forward(x);
-        factors.backward(x, divisor<T>::of_pivot(pivot));
+        const divisor<T> by = divisor<T>::of_pivot(pivot);
+        factors.template substitute<false>(x, by, is_transposed(&job));
+        factors.template substitute<true>(x, by, is_transposed(&job));
         __syncwarp();
     }));
-    if (job.info != nullptr && taken && rank == 0)
-        job.info[t] = has_bad_size(&job.a, t) ? STRIA_ITEM_BAD_SIZE : info_for(trouble);
+    if (job.det.values != nullptr) {
+        tile[rank][W] = negated_if(me.pivot != rank + 1, pivot);
+        __syncwarp();
+    }
+    if (!taken || rank != 0)
+        return;
+
+    int32_t info = has_bad_size(&job.a, t) ? STRIA_ITEM_BAD_SIZE : info_for(trouble);
+    if (job.det.values != nullptr && info != STRIA_ITEM_BAD_SIZE)
+        info = multiply_pivots(job.det, t, &tile[0][W], W + 1, n, info);
+    if (job.info != nullptr)
+        job.info[t] = info;
 }
 
 // Widths go up in eights.

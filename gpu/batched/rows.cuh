@@ -132,37 +132,38 @@ struct diagonal_block {
     int steps;      // the warp's largest size
     int first_lane; // has row 0
 
-    // x <- L^-1 x
-    template <int R>
-    __device__ void forward(T (&x)[R]) const
+    // x <- T^-1 x, for the upper or the lower triangle. U has the diagonal, of which `by` is the
+    // lane's entry; it is the lower one if the factors are `transposed`.
+    template <bool UPPER, int R>
+    __device__ void substitute(T (&x)[R], divisor<T> by, bool transposed) const
     {
-#pragma unroll 4
-        for (int k = 0; k < steps - 1; k++) {
-            const bool takes_part = k < index && index < size;
-            subtract(x, takes_part, takes_part ? row[k] : T{}, x, k);
-        }
-    }
-
-    // x <- U^-1 x, where `by` is the lane's diagonal entry.
-    template <int R>
-    __device__ void backward(T (&x)[R], divisor<T> by) const
-    {
-        T divided[R];
-
-#pragma unroll 4
-        for (int k = steps - 1; k > 0; k--) {
-            const bool takes_part = 0 <= index && index < k && k < size;
-#pragma unroll
-            for (int c = 0; c < R; c++)
-                divided[c] = by.divide(x[c]);
-            subtract(x, takes_part, takes_part ? row[k] : T{}, divided, k);
-        }
-#pragma unroll
-        for (int c = 0; c < R; c++)
-            x[c] = 0 <= index && index < size ? by.divide(x[c]) : x[c];
+        if (UPPER == transposed)
+            sweep<UPPER>(x, [](T entry) { return entry; });
+        else
+            sweep<UPPER>(x, [&](T entry) { return by.divide(entry); });
     }
 
   private:
+    template <bool UPPER, int R, class Finish>
+    __device__ void sweep(T (&x)[R], Finish finish) const
+    {
+        T finished[R];
+
+#pragma unroll 4
+        for (int step = 0; step < steps - 1; step++) {
+            const int k = UPPER ? steps - 1 - step : step;
+            const bool takes_part =
+                UPPER ? 0 <= index && index < k && k < size : k < index && index < size;
+#pragma unroll
+            for (int c = 0; c < R; c++)
+                finished[c] = finish(x[c]);
+            subtract(x, takes_part, takes_part ? row[k] : T{}, finished, k);
+        }
+#pragma unroll
+        for (int c = 0; c < R; c++)
+            x[c] = 0 <= index && index < size ? finish(x[c]) : x[c];
+    }
+
     template <int R>
     __device__ void subtract(T (&x)[R], bool takes_part, T entry, const T (&known)[R], int k) const
     {
@@ -193,7 +194,8 @@ __device__ inline int32_t info_for(unsigned trouble)
     return trouble == 0 ? 0 : BAD_PIVOT - trouble;
 }
 
-// A thread's row of X, which starts as row `origin` of B.
+// A thread's row of X, which starts as row `origin` of B. For a transpose the exchanges come last,
+// so the two trade places.
 template <class T>
 struct right_sides {
     const batched_job &job;
@@ -208,18 +210,21 @@ struct right_sides {
     {
         const bool has_b = is_given(&job.b);
         const int64_t cols = row < n ? (has_b ? job.x.cols : n) - first : 0;
+        const int from = is_transposed(&job) ? row : origin;
+        const int to = is_transposed(&job) ? origin : row;
         bool overflowed = false;
         T x[R];
 
 #pragma unroll
         for (int c = 0; c < R; c++)
-            x[c] = has_b && c < cols ? item_at<T>(job.b, t, n)(origin, first + c)
+            x[c] = has_b && c < cols ? conjugate_for(job, item_at<T>(job.b, t, n)(from, first + c))
                                      : from_parts<T>(!has_b && first + c == origin ? 1 : 0, 0);
         substitute(x);
 #pragma unroll
         for (int c = 0; c < R; c++) {
             if (c < cols) {
-                item_at<T>(job.x, t, n)(row, first + c) = trouble == 0 ? x[c] : no_answer<T>();
+                item_at<T>(job.x, t, n)(to, first + c) =
+                    trouble == 0 ? conjugate_for(job, x[c]) : no_answer<T>();
                 overflowed |= !is_finite(x[c]);
             }
         }

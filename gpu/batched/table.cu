@@ -56,14 +56,21 @@ bool solve_directly(backend *self, const stria_options *options, const batched_j
     if (cudaGetDevice(&current) != cudaSuccess || current != gpu.ordinal)
         return false;
     if (n > tuning::largest_for_lanes &&
-        (n > largest_size(self, job->a.type) || blocks_need_scratch(gpu, job->a.type, n)))
+        (n > largest_size(self, job->a.type) ||
+         (!job->factored && blocks_need_scratch(gpu, job->a.type, n))))
         return false;
     queue_solve(gpu, static_cast<cudaStream_t>(options->stream), *job);
     return true;
 }
 
+void reserve(backend *self)
+{
+    reserve_shares(state_of(self), INT64_MAX, 1);
+}
+
 } // namespace
 
-const batched_ops table = {largest_size, solve, tridiagonal, do_chore, copy, solve_directly};
+const batched_ops table = {largest_size, solve,          tridiagonal, do_chore,
+                           copy,         solve_directly, reserve};
 
 } // namespace gpu::batched

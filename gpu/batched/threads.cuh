@@ -125,18 +125,31 @@ struct small_system {
     }
 
     // Solves for column j of the tile, or if `unit` >= 0 for that column of the identity.
-    __device__ void solve(const warp_tiles<N, T> &tiles, int j, int unit)
+    __device__ void solve(const batched_job &job, const warp_tiles<N, T> &tiles, int j, int unit)
     {
         T x[N];
 
 #pragma unroll
         for (int i = 0; i < N; i++)
-            x[i] = unit < 0 ? tiles.mine(i, j) : from_parts<T>(i == unit ? 1 : 0, 0);
-        stria_small_substitute(N, lu, pivots, x);
+            x[i] = unit < 0 ? conjugate_for(job, tiles.mine(i, j))
+                            : from_parts<T>(i == unit ? 1 : 0, 0);
+        if (is_transposed(&job))
+            stria_small_substitute_transposed_(N, lu, pivots, x);
+        else
+            stria_small_substitute(N, lu, pivots, x);
         overflowed |= !stria_small_are_finite_(N, x, 1);
 #pragma unroll
         for (int i = 0; i < N; i++)
-            tiles.mine(i, j) = info == 0 ? x[i] : no_answer<T>();
+            tiles.mine(i, j) = info == 0 ? conjugate_for(job, x[i]) : no_answer<T>();
+    }
+
+    __device__ void find_determinant(const batched_job &job, const warp_tiles<N, T> &tiles)
+    {
+#pragma unroll
+        for (int k = 0; k < N; k++)
+            tiles.mine(0, k) = negated_if(pivots[k] != k + 1, lu[k * N + k]);
+        if (lane_id() < tiles.count)
+            info = multiply_pivots(job.det, tiles.first + lane_id(), &tiles.mine(0, 0), 1, N, info);
     }
 };
 
@@ -174,12 +187,14 @@ __global__ void __launch_bounds__(warp_tiles<N, T>::THREADS, warp_tiles<N, T>::B
         }
 #pragma unroll 1
         for (int j = 0; j < cols; j++)
-            system.solve(tiles, single ? N : j, has_b ? -1 : j);
+            system.solve(job, tiles, single ? N : j, has_b ? -1 : j);
         if (single)
             tiles.template store<1>(job.x, 0, 1, N);
         else
             tiles.template store<N>(job.x, done, cols, 0);
     }
+    if (job.det.values != nullptr)
+        system.find_determinant(job, tiles);
     if (job.info != nullptr && lane_id() < tiles.count)
         job.info[first + lane_id()] =
             system.info == 0 && system.overflowed ? STRIA_ITEM_NON_FINITE : system.info;

@@ -205,13 +205,17 @@ struct line_solver {
     }
 };
 
+// Without `scratch`, the checkpoints are in shared memory.
 template <int H, class T>
 __global__ void __launch_bounds__(THREADS)
-    solve_lines(const __grid_constant__ tridiagonal_job job, T *checkpoints, int64_t workers)
+    solve_lines(const __grid_constant__ tridiagonal_job job, T *scratch, int64_t workers)
 {
+    extern __shared__ __align__(16) unsigned char room[];
     const batch &x = job.x;
     const bool items_first = x.cols == 1 || (!x.indirect && x.item_stride < x.col_stride);
     const int64_t worker = int64_t{blockIdx.x} * THREADS + threadIdx.x;
+    T *checkpoints =
+        scratch != nullptr ? scratch + worker : reinterpret_cast<T *>(room) + threadIdx.x;
 
     for (int64_t index = worker; worker < workers && index < x.count * x.cols; index += workers) {
         const int64_t t = items_first ? index % x.count : index / x.cols;
@@ -222,8 +226,8 @@ __global__ void __launch_bounds__(THREADS)
         const line_solver<H, T> solver{{column_of(job.a.lower), column_of(job.a.diagonal),
                                         column_of(job.a.upper), column_of(job.b), column_of(x),
                                         x.rows},
-                                       checkpoints + worker,
-                                       workers};
+                                       checkpoints,
+                                       scratch != nullptr ? workers : THREADS};
         const int32_t info = solver.backward(solver.forward());
         if (job.info != nullptr)
             job.info[t * x.cols + j] = info;
@@ -238,13 +242,16 @@ void launch_lines(queue q, const tridiagonal_job &job)
     const int64_t words = pieces(job.x.rows + H, SEGMENT<T>) * window<H, T>::WORDS;
     const int64_t wanted =
         least(lines, gpu.multiprocessors * tuning::tridiagonal_threads_per_multiprocessor);
-    shares workers = reserve_shares(gpu, wanted, words * sizeof(T));
+    const int64_t bytes = words * sizeof(T);
+    const bool is_short = bytes <= tuning::shared_checkpoint_bytes;
+    shares workers =
+        is_short ? shares{nullptr, least(lines, INT32_MAX)} : reserve_shares(gpu, wanted, bytes);
 
     if (workers.count < lines && workers.count > THREADS)
         workers.count -= workers.count % THREADS;
     if (workers.count > 0)
-        solve_lines<H, T><<<pieces(workers.count, THREADS), THREADS, 0, stream_of(q)>>>(
-            job, static_cast<T *>(workers.data), workers.count);
+        solve_lines<H, T><<<pieces(workers.count, THREADS), THREADS, is_short ? THREADS * bytes : 0,
+                            stream_of(q)>>>(job, static_cast<T *>(workers.data), workers.count);
     check_launch(q, "a tridiagonal batch");
 }
 

@@ -115,18 +115,19 @@ STRIA_API stria_status stria_batch_solve(stria_context *context, stria_batch a, 
 STRIA_API stria_status stria_batch_factor(stria_context *context, stria_batch a, int32_t *pivots,
                                           stria_batch_report *report);
 
-/* As stria_batch_solve(), from what stria_batch_factor() left. NULL pivots mean no exchanges. */
-STRIA_API stria_status stria_batch_substitute(stria_context *context, stria_batch lu,
-                                              const int32_t *pivots, stria_batch b, stria_batch x,
-                                              stria_batch_report *report);
+/* As stria_batch_solve(), for the system that `operation` names, from what stria_batch_factor()
+ * left. NULL pivots mean no exchanges. */
+STRIA_API stria_status stria_batch_substitute(stria_context *context, stria_operation operation,
+                                              stria_batch lu, const int32_t *pivots, stria_batch b,
+                                              stria_batch x, stria_batch_report *report);
 
 /* Solves A X = I. `inverse` may be the very same view as `a`. */
 STRIA_API stria_status stria_batch_inverse(stria_context *context, stria_batch a,
                                            stria_batch inverse, stria_batch_report *report);
 
 /* Stores det A in `values`, an array of a's type. If `log_abs` is given, det A is instead
- * values[t] * exp(log_abs[t]), which cannot overflow. A singular item gives 0 and -Inf, and is
- * good. */
+ * values[t] * exp(log_abs[t]), which can neither overflow nor underflow. A singular item gives 0
+ * and -Inf, and is good. Rows are exchanged whatever the options say. */
 STRIA_API stria_status stria_batch_determinant(stria_context *context, stria_batch a, void *values,
                                                double *log_abs, stria_batch_report *report);
 
@@ -143,6 +144,11 @@ typedef struct stria_bands {
  * stria_batch_solve(). `info` has an entry for each line: t * b.cols + j. No batch has `sizes`. */
 STRIA_API stria_status stria_batch_tridiagonal(stria_context *context, stria_bands a, stria_batch b,
                                                stria_batch x, stria_batch_report *report);
+
+/* Opens the GPU and takes now the working memory that calls on GPU memory would take when they
+ * first need it: 512 MiB, or 3/8 of the option `gpu_memory`. Until stria_trim() they then allocate
+ * nothing, but for items so large that they go to the blocked LU. */
+STRIA_API stria_status stria_batch_reserve(stria_context *context);
 
 #ifdef __cplusplus
 }

@@ -239,6 +239,26 @@ STRIA_GENERIC_ void STRIA_NAME_(substitute)(int n, const STRIA_T_ *lu, const int
     STRIA_NAME_(backward_)(n, lu, b);
 }
 
+/* b <- A^-T b = P^T L^-T U^-T b */
+STRIA_GENERIC_ void STRIA_NAME_(substitute_transposed_)(int n, const STRIA_T_ *lu,
+                                                        const int *pivots, STRIA_T_ *b)
+{
+    STRIA_UNROLL_
+    for (int k = 0; k < n; k++) {
+        b[k] = STRIA_NAME_(quotient_)(b[k], lu[k * n + k]);
+        STRIA_UNROLL_
+        for (int i = k + 1; i < n; i++)
+            b[i] = STRIA_NAME_(minus_product_)(b[i], lu[k * n + i], b[k]);
+    }
+    STRIA_UNROLL_
+    for (int k = n - 1; k >= 0; k--) {
+        STRIA_UNROLL_
+        for (int i = 0; i < k; i++)
+            b[i] = STRIA_NAME_(minus_product_)(b[i], lu[k * n + i], b[k]);
+        STRIA_NAME_(exchange_)(n, b, 1, k, pivots[k] - 1);
+    }
+}
+
 STRIA_GENERIC_ int STRIA_NAME_(solve)(int n, STRIA_T_ *a, STRIA_T_ *b)
 {
     int result = 0;

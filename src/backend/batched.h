@@ -20,15 +20,23 @@ extern "C" {
 
 typedef stria_batch batch;
 
-/* For each item: P A = L U, then X <- A^-1 B. Where a pivot is zero or not finite, X <- NaN. */
+/* As in stria_batch_determinant(). A singular item's info becomes 0. */
+typedef struct determinants {
+    void *values;
+    double *log_abs;
+} determinants;
+
+/* For each item: P A = L U, then X <- op(A)^-1 B. Where a pivot is zero or not finite, X <- NaN. */
 typedef struct batched_job {
     batch a;
     bool pivoting;
-    bool factored;   /* `a` holds L and U already, and `pivots` is read; a bad one is ignored */
-    batch lu;        /* receives the factors; it may be `a` */
-    int32_t *pivots; /* a.rows for each item, counting from 1 */
-    batch b;         /* if it is left out and `x` is not, the identity */
-    batch x;         /* it may be `b`, or else `a` */
+    bool factored; /* `a` holds L and U already, and `pivots` is read; a bad one is ignored */
+    stria_operation operation; /* plain, unless `factored` */
+    batch lu;                  /* receives the factors; it may be `a` */
+    int32_t *pivots;           /* a.rows for each item, counting from 1 */
+    batch b;                   /* if it is left out and `x` is not, the identity */
+    batch x;                   /* it may be `b`, or else `a` */
+    determinants det;          /* only with `pivoting`, and no other result */
     int32_t *info;
 } batched_job;
 
@@ -41,21 +49,19 @@ typedef struct tridiagonal_job {
 
 /* The work round an elimination. It takes items of any size, and chores.h has its one text. */
 typedef enum chore_kind {
-    CHORE_JUDGE,       /* info and the NaNs in x, as a job leaves them, from the factors a */
-    CHORE_DETERMINANT, /* values and log_abs from the factors a; a singular item's info <- 0 */
-    CHORE_CONDITION,   /* rcond from a and its inverse x */
-    CHORE_VERDICT      /* backward_error from a, b and x; a good info <- what it and rcond say */
+    CHORE_JUDGE,     /* info, det and the NaNs in x, as a job leaves them, from the factors a */
+    CHORE_CONDITION, /* rcond from a and its inverse x */
+    CHORE_VERDICT    /* backward_error from a, b and x; a good info <- what it and rcond say */
 } chore_kind;
 
 typedef struct chore {
     chore_kind kind;
     batch a, b, x;
-    bool square; /* whether x is, so that sizes apply to its columns too */
-    const int32_t *pivots;
+    bool square;           /* whether x is, so that sizes apply to its columns too */
+    const int64_t *pivots; /* a.rows for each item */
     int32_t *info;
-    void *values;
-    double *log_abs, *rcond, *backward_error;
-    double tolerated_error;
+    determinants det;
+    double *rcond, *backward_error;
 } chore;
 
 typedef struct batched_ops {
@@ -72,6 +78,9 @@ typedef struct batched_ops {
     /* Outside any call: queues the job on the caller's stream itself, which saves the hand-overs
      * of `begin` and `end`. False, with nothing done, if the job needs them. It may be NULL. */
     bool (*solve_directly)(backend *self, const stria_options *options, const batched_job *job);
+
+    /* Takes all the scratch memory that `solve` and `tridiagonal` can need. It may be NULL. */
+    void (*reserve)(backend *self);
 } batched_ops;
 
 extern const batched_ops cpu_batched_ops;
@@ -79,6 +88,11 @@ extern const batched_ops cpu_batched_ops;
 EVERYWHERE bool is_given(const batch *a)
 {
     return (int)a->type != 0;
+}
+
+EVERYWHERE bool is_transposed(const batched_job *job)
+{
+    return job->operation != STRIA_PLAIN;
 }
 
 EVERYWHERE bool has_bad_size(const batch *a, int64_t t)

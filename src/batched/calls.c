@@ -106,7 +106,8 @@ static stria_status submit(stria_context *context, request *r, stria_batch_repor
 
     if (!context || !add_report(context, r, report) || !check_request(context, r))
         return STRIA_BAD_ARGUMENT;
-    r->pivoting = context->options.pivoting != STRIA_PIVOT_NONE;
+    /* Without exchanges a zero pivot would not mean that the determinant is zero. */
+    r->pivoting = context->options.pivoting != STRIA_PIVOT_NONE || r->task == TASK_DETERMINANT;
 
     stria_status status = locate_request(context, r);
     if (status == STRIA_OK)
@@ -146,11 +147,15 @@ stria_status stria_batch_factor(stria_context *context, stria_batch a, int32_t *
     return submit(context, &r, report);
 }
 
-stria_status stria_batch_substitute(stria_context *context, stria_batch lu, const int32_t *pivots,
-                                    stria_batch b, stria_batch x, stria_batch_report *report)
+stria_status stria_batch_substitute(stria_context *context, stria_operation operation,
+                                    stria_batch lu, const int32_t *pivots, stria_batch b,
+                                    stria_batch x, stria_batch_report *report)
 {
     request r = start_request(TASK_SUBSTITUTE, "lu", lu, READS | SQUARE);
 
+    if (context && !check_operation(context, operation))
+        return STRIA_BAD_ARGUMENT;
+    r.operation = operation;
     add_array(&r, ROLE_PIVOTS, "pivots", pivots, INT32_BITS, lu.rows, READS);
     return submit_sides(context, &r, b, x, report);
 }
@@ -185,4 +190,9 @@ stria_status stria_batch_tridiagonal(stria_context *context, stria_bands a, stri
     add_batch(&r, ROLE_LOWER, "lower", a.lower, READS);
     add_batch(&r, ROLE_UPPER, "upper", a.upper, READS);
     return submit_sides(context, &r, b, x, report);
+}
+
+stria_status stria_batch_reserve(stria_context *context)
+{
+    return context ? reserve_on_gpu(context) : STRIA_BAD_ARGUMENT;
 }

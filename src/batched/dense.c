@@ -4,9 +4,7 @@
 #include "batched/layout.h"
 #include "batched/operations.h"
 
-#include <float.h>
-
-/* Inverses and factors that only lead to a figure pass through this much memory. */
+/* Inverses and copies that only lead to a figure pass through this much memory. */
 enum { FIGURE_BYTES = 32 << 20 };
 
 static void eliminate(const batch_work *w, batched_job job)
@@ -21,8 +19,7 @@ static void eliminate(const batch_work *w, batched_job job)
 
 bool is_one_job(const request *r)
 {
-    return r->task != TASK_DETERMINANT && r->task != TASK_TRIDIAGONAL && !array_in(r, ROLE_ERROR) &&
-           !array_in(r, ROLE_RCOND);
+    return r->task != TASK_TRIDIAGONAL && !array_in(r, ROLE_ERROR) && !array_in(r, ROLE_RCOND);
 }
 
 batched_job job_of(const request *r)
@@ -32,39 +29,24 @@ batched_job job_of(const request *r)
     return (batched_job){.a = batch_in(r, ROLE_A),
                          .pivoting = factored ? array_in(r, ROLE_PIVOTS) != NULL : r->pivoting,
                          .factored = factored,
+                         .operation = r->operation,
                          .lu = r->task == TASK_FACTOR ? batch_in(r, ROLE_A) : (batch){0},
                          .pivots = array_in(r, ROLE_PIVOTS),
                          .b = batch_in(r, ROLE_B),
                          .x = batch_in(r, ROLE_X),
+                         .det = {array_in(r, ROLE_VALUES), array_in(r, ROLE_LOG_ABS)},
                          .info = array_in(r, ROLE_INFO)};
 }
 
+/* The condition belongs to A, so the option that turns pivoting off has no say in it. */
 static void find_condition(const batch_work *w, const request *r, char *room)
 {
     const batch a = batch_in(r, ROLE_A);
     const batch inverse = packed_like(a, room);
 
-    eliminate(w, (batched_job){.a = a, .pivoting = r->pivoting, .x = inverse});
+    eliminate(w, (batched_job){.a = a, .pivoting = true, .x = inverse});
     do_chore(w->q, (chore){CHORE_CONDITION, a, .x = inverse, .square = true,
                            .rcond = array_in(r, ROLE_RCOND)});
-}
-
-static void find_determinants(const batch_work *w, const request *r, char *room)
-{
-    batched_job job = job_of(r);
-
-    job.lu = packed_like(job.a, room);
-    job.pivots = (int32_t *)(room + r->count * item_bytes(job.a));
-    eliminate(w, job);
-    do_chore(w->q,
-             (chore){CHORE_DETERMINANT, job.lu, .pivots = job.pivots, .info = job.info,
-                     .values = array_in(r, ROLE_VALUES), .log_abs = array_in(r, ROLE_LOG_ABS)});
-}
-
-/* What elimination with no refinement is expected to stay within. */
-static double tolerated_error(batch a)
-{
-    return (double)greatest(a.rows, 16) * (is_single(a.type) ? FLT_EPSILON : DBL_EPSILON);
 }
 
 /* The residual needs B after X has taken its place. */
@@ -85,30 +67,41 @@ static void run_stages(const batch_work *w, const request *r, char *room)
                      .square = !is_given(&job.b),
                      .info = job.info,
                      .rcond = array_in(r, ROLE_RCOND),
-                     .backward_error = array_in(r, ROLE_ERROR),
-                     .tolerated_error = tolerated_error(job.a)};
+                     .backward_error = array_in(r, ROLE_ERROR)};
 
     if (verdict.rcond)
         find_condition(w, r, room);
-    if (r->task == TASK_DETERMINANT) {
-        find_determinants(w, r, room);
-        return;
-    }
     if (must_keep_b(r)) {
         verdict.b = packed_like(job.b, room);
         copy_items(w->q, job.b, verdict.b, false);
     }
     eliminate(w, job);
-    do_chore(w->q, verdict);
+    if (r->task != TASK_DETERMINANT)
+        do_chore(w->q, verdict);
 }
 
 static int64_t room_for_item(const request *r)
 {
-    const batch a = batch_in(r, ROLE_A);
-    const bool keeps_matrix = array_in(r, ROLE_RCOND) || r->task == TASK_DETERMINANT;
-
-    return greatest(keeps_matrix ? item_bytes(a) + a.rows * (int64_t)sizeof(int32_t) : 0,
+    return greatest(array_in(r, ROLE_RCOND) ? item_bytes(batch_in(r, ROLE_A)) : 0,
                     must_keep_b(r) ? item_bytes(batch_in(r, ROLE_B)) : 0);
+}
+
+/* On a GPU a few items would leave most multiprocessors idle. */
+static int64_t most_figure_bytes(const backend *engine)
+{
+    const int64_t usual = engine->device == STRIA_DEVICE_GPU ? 8 * FIGURE_BYTES : FIGURE_BYTES;
+
+    return engine->budget ? least(engine->budget / 8, usual) : usual;
+}
+
+static char *take_figure_room(backend *engine, batch_memory *memory, int64_t bytes)
+{
+    return bytes ? take_from_arena(engine, &memory->figures, bytes, "a batch's figures") : NULL;
+}
+
+void reserve_figures(backend *engine, batch_memory *memory)
+{
+    take_figure_room(engine, memory, most_figure_bytes(engine));
 }
 
 void run_dense(const batch_work *w, const request *r)
@@ -120,12 +113,10 @@ void run_dense(const batch_work *w, const request *r)
         return;
     }
 
-    /* On a GPU a few items would leave most multiprocessors idle. */
     const int64_t each = room_for_item(r);
-    const int64_t usual = engine->device == STRIA_DEVICE_GPU ? 8 * FIGURE_BYTES : FIGURE_BYTES;
-    const int64_t limit = engine->budget ? least(engine->budget / 8, usual) : usual;
-    const int64_t step = each ? least(greatest(limit / each, 1), r->count) : r->count;
-    char *room = take_from_arena(engine, &w->memory->figures, step * each, "a batch's figures");
+    const int64_t step =
+        each ? least(greatest(most_figure_bytes(engine) / each, 1), r->count) : r->count;
+    char *room = take_figure_room(engine, w->memory, step * each);
 
     for (int64_t first = 0; first < r->count && !failed(w->q); first += step) {
         const request part = part_of(r, between(first, least(first + step, r->count)));

@@ -19,4 +19,7 @@ void run_dense(const batch_work *w, const request *r);
 /* large.c: the items of a job that are too large for the back end's `solve`. */
 void solve_large_items(const batch_work *w, const batched_job *job);
 
+/* Takes all the memory that run_dense() needs for figures, unless one item needs more. */
+void reserve_figures(backend *engine, batch_memory *memory);
+
 #endif

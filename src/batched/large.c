@@ -68,8 +68,9 @@ static void solve_item(const batch_work *w, const batched_job *job, int64_t n, i
         set_identity(q, x);
     copy_items(q, job->b, own_x, false);
     if (!is_empty(x))
-        lu_substitute(q, STRIA_PLAIN, lu.a, job->pivoting ? lu.pivots : no_view(), x);
-    do_chore(q, (chore){CHORE_JUDGE, own_lu, .x = own_x, .info = job->info});
+        lu_substitute(q, job->operation, lu.a, job->pivoting ? lu.pivots : no_view(), x);
+    do_chore(q, (chore){CHORE_JUDGE, own_lu, .x = own_x, .pivots = lu.pivots.data,
+                        .info = job->info, .det = job->det});
     copy_items(q, own_x, job->x, inverts);
 }
 
@@ -79,6 +80,8 @@ static batched_job job_for_item(batched_job job, int64_t t)
 
     job.pivots = job.pivots ? job.pivots + t * job.a.rows : NULL;
     job.info = job.info ? job.info + t : NULL;
+    job.det.values = items(flat_batch(job.det.values, job.a.type, job.a.count, 1), one).data;
+    job.det.log_abs = job.det.log_abs ? job.det.log_abs + t : NULL;
     job.a = items(job.a, one);
     job.lu = items(job.lu, one);
     job.b = items(job.b, one);

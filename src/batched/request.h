@@ -44,6 +44,7 @@ typedef struct argument {
 
 typedef struct request {
     batch_task task;
+    stria_operation operation;
     bool pivoting, periodic;
     int64_t count;
     argument arguments[ROLE_COUNT];

@@ -185,3 +185,23 @@ stria_status run_request(stria_context *context, const request *r, tally *found)
     found->failures = -1;
     return run_without_waiting(context, &w, r);
 }
+
+stria_status reserve_on_gpu(stria_context *context)
+{
+    batch_memory *memory = batch_memory_of(context);
+    placement where = {0};
+
+    if (!memory)
+        return STRIA_OUT_OF_MEMORY;
+
+    const stria_status status = place(context, STRIA_DEVICE_GPU, (job){0}, NULL, 0, &where);
+    if (status != STRIA_OK)
+        return status;
+
+    backend *engine = where.engine;
+    begin_call(context, engine);
+    if (engine->ops->batched->reserve)
+        engine->ops->batched->reserve(engine);
+    reserve_figures(engine, memory);
+    return end_call(context, engine);
+}

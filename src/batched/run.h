@@ -12,4 +12,7 @@ typedef struct tally {
 
 stria_status run_request(stria_context *context, const request *r, tally *found);
 
+/* As stria_batch_reserve(). */
+stria_status reserve_on_gpu(stria_context *context);
+
 #endif

@@ -70,8 +70,11 @@ static void bad_batches_are_named_and_nothing_changes(void **state)
         stria_batch_solve(rig.context, a, b, x, &(stria_batch_report){sizeof report, .rcond = p.a}),
         "report.rcond overlaps a");
     expect_refusal(stria_batch_factor(rig.context, a, NULL, NULL), "pivots is NULL");
-    expect_refusal(stria_batch_substitute(rig.context, a, (int32_t[]){2, 2, 3, 2}, b, x, NULL),
-                   "pivots[2] is 3");
+    expect_refusal(
+        stria_batch_substitute(rig.context, STRIA_PLAIN, a, (int32_t[]){2, 2, 3, 2}, b, x, NULL),
+        "pivots[2] is 3");
+    expect_refusal(stria_batch_substitute(rig.context, (stria_operation)3, a, NULL, b, x, NULL),
+                   "operation cannot be 3");
     expect_refusal(stria_batch_determinant(rig.context, a, NULL, NULL, NULL), "values is NULL");
     expect_refusal(stria_batch_inverse(rig.context, a, a,
                                        &(stria_batch_report){sizeof report, .backward_error = p.x}),
@@ -256,6 +259,18 @@ static void repeated_calls_on_the_device_neither_allocate_nor_wait(void **state)
     }
 }
 
+static void after_reserving_even_a_first_call_allocates_nothing(void **state)
+{
+    (void)state;
+    if (!rig.checker)
+        skip();
+    stria_trim(rig.context);
+    expect_status(stria_batch_reserve(rig.context), STRIA_OK);
+    expect_status(solve_with_figures(100, (placing){PADDED, true}), STRIA_OK);
+    expect(rig.checker->counts.allocations == 0, "it allocated");
+    stria_trim(rig.context);
+}
+
 static void each_failed_allocation_is_reported(void **state)
 {
     stria_status status = STRIA_OUT_OF_MEMORY;
@@ -281,6 +296,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(offsets_past_2_to_the_31_are_right),
         cmocka_unit_test(a_host_batch_streams_through_a_small_device),
         cmocka_unit_test(repeated_calls_on_the_device_neither_allocate_nor_wait),
+        cmocka_unit_test(after_reserving_even_a_first_call_allocates_nothing),
         cmocka_unit_test(each_failed_allocation_is_reported),
     };
     return run_suite(argc, argv, tests, COUNT_OF(tests));

@@ -128,19 +128,31 @@ static factored factors_of_item(view all, const int32_t *pivots, int64_t count, 
     return f;
 }
 
+static void substitute(stria_operation operation, view a, stria_batch lu, const int32_t *pivots)
+{
+    const view b = random_matrix(a.type, a.rows, lu.count * (1 + random_below(3)));
+    const test_batch x = make_batch("b", b, lu.count, random_placing());
+
+    expect_status(
+        stria_batch_substitute(rig.context, operation, lu, pivots, x.given, x.given, NULL),
+        STRIA_OK);
+
+    const view answers = read_batch(&x);
+    for (int64_t t = 0; t < lu.count; t = next_sample(t, lu.count))
+        expect_solution_of(operated(item_in(a, lu.count, t), operation),
+                           item_in(answers, lu.count, t), item_in(b, lu.count, t));
+}
+
 static void factor_and_substitute(view a, int64_t count, bool pivoting)
 {
     const int64_t n = a.rows;
-    const view b = random_matrix(a.type, n, count * (1 + random_below(3)));
     const test_batch lu = make_batch("a", a, count, random_placing());
-    const test_batch x = make_batch("b", b, count, random_placing());
     const array pivots = make_plain("pivots", NULL, 4 * n * count, random_below(4));
     int32_t *given = pivoting || random_below(2) ? pivots.given.data : NULL;
 
     expect_status(stria_batch_factor(rig.context, lu.given, given, NULL), STRIA_OK);
-    expect_status(stria_batch_substitute(rig.context, lu.given, given, x.given, x.given, NULL),
-                  STRIA_OK);
-    expect_solutions(a, read_batch(&x), b, count);
+    for (stria_operation each = STRIA_PLAIN; each <= STRIA_CONJUGATE_TRANSPOSE; each++)
+        substitute(each, a, lu.given, given);
 
     const view all = read_batch(&lu);
     const int32_t *rows = given ? read_int32(&pivots) : NULL;
@@ -351,6 +363,7 @@ static void check_unequal_sizes(stria_type type, int64_t largest)
     const view matrices = duplicate(a.memory.host);
     const view b = duplicate(x.memory.host);
     const int way = (int)random_below(3);
+    const stria_operation operation = way == 1 ? (stria_operation)random_below(3) : STRIA_PLAIN;
     stria_batch_report report = {.size = sizeof report, .info = info.given.data};
 
     if (way == 0) {
@@ -358,8 +371,8 @@ static void check_unequal_sizes(stria_type type, int64_t largest)
         expect_status(stria_batch_solve(rig.context, a.given, x.given, x.given, &report), STRIA_OK);
     } else if (way == 1) {
         expect_status(stria_batch_factor(rig.context, a.given, pivots.given.data, NULL), STRIA_OK);
-        expect_status(stria_batch_substitute(rig.context, a.given, pivots.given.data, x.given,
-                                             x.given, &report),
+        expect_status(stria_batch_substitute(rig.context, operation, a.given, pivots.given.data,
+                                             x.given, x.given, &report),
                       STRIA_OK);
     } else {
         expect_status(stria_batch_inverse(rig.context, a.given, a.given, &report), STRIA_OK);
@@ -370,9 +383,29 @@ static void check_unequal_sizes(stria_type type, int64_t largest)
     const view answers = read_back(&out->memory);
     for (int64_t t = 0; t < count; t++)
         if (sizes[t] > 0)
-            expect_solution_of(ragged_item(&a, matrices, sizes, t),
+            expect_solution_of(operated(ragged_item(&a, matrices, sizes, t), operation),
                                ragged_item(out, answers, sizes, t),
                                way == 2 ? identity(type, sizes[t]) : ragged_item(&x, b, sizes, t));
+}
+
+/* Item t is the leading part of a matrix that starts as [0 2; 3 0], and goes on as the identity. */
+static void determinants_need_no_option_and_follow_each_size(void **state)
+{
+    const int64_t sizes[] = {0, 1, 2, 9, 40, 100, rig.small ? 3 : 520};
+    const int64_t n = 520;
+    const view a = identity(STRIA_DOUBLE, n);
+    double values[COUNT_OF(sizes)];
+    stria_batch items = stria_batch_view(a.data, a.type, COUNT_OF(sizes), n, n, 0, 1, a.col_stride);
+    stria_options options = rig.options;
+
+    (void)state;
+    assign(block(a, between(0, 2), between(0, 2)), from_rows(a.type, 2, 2, (double[]){0, 2, 3, 0}));
+    items.sizes = sizes;
+    options.pivoting = STRIA_PIVOT_NONE;
+    use_options(options);
+    expect_status(stria_batch_determinant(rig.context, items, values, NULL, NULL), STRIA_OK);
+    for (int t = 0; t < COUNT_OF(sizes); t++)
+        expect(values[t] == (t < 2 ? 1 - t : -6), "determinant %d is %g", t, values[t]);
 }
 
 static void items_may_have_sizes_of_their_own(void **state)
@@ -391,6 +424,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(pivoting_can_be_turned_off),
         cmocka_unit_test(inverses_come_with_their_condition),
         cmocka_unit_test(determinants_are_those_of_lapack),
+        cmocka_unit_test(determinants_need_no_option_and_follow_each_size),
         cmocka_unit_test(items_may_have_sizes_of_their_own),
     };
     return run_suite(argc, argv, tests, COUNT_OF(tests));

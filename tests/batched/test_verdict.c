@@ -239,6 +239,30 @@ static void hopeless_systems_are_never_called_good(void **state)
     expect_info(&got, 0, STRIA_ITEM_NON_FINITE);
 }
 
+/* Without exchanges, [d 1; 1 1] loses the digits that d lacks. */
+static void a_verdict_rests_on_the_item_alone(void **state)
+{
+    const int64_t two = 2;
+    const double a[] = {0x1.555p-10, 1, 1, 1};
+    const double b[] = {1, 1.7};
+    double x[2];
+    double error = 0;
+    stria_batch_report report = {.size = sizeof report, .backward_error = &error};
+    stria_options options = rig.options;
+
+    (void)state;
+    options.pivoting = STRIA_PIVOT_NONE;
+    use_options(options);
+
+    const stria_status status = stria_batch_solve(
+        rig.context,
+        stria_batch_pointers((const double *[]){a}, STRIA_DOUBLE, 1, 256, 256, 0, 1, &two),
+        stria_batch_pointers((const double *[]){b}, STRIA_DOUBLE, 1, 256, 1, 1, 0, NULL),
+        stria_batch_pointers((double *[]){x}, STRIA_DOUBLE, 1, 256, 1, 1, 0, NULL), &report);
+    expect(error > 16 * 0x1p-52 && error < 256 * 0x1p-52, "the backward error is %g", error);
+    expect_status(status, STRIA_INACCURATE);
+}
+
 /* In single precision the residual in double is exact enough to compare. */
 static void check_backward_error(stria_type type, int64_t n)
 {
@@ -307,6 +331,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_first_zero_pivot_is_named),
         cmocka_unit_test(pivots_are_ranked_and_divided_by_as_in_lapack),
         cmocka_unit_test(hopeless_systems_are_never_called_good),
+        cmocka_unit_test(a_verdict_rests_on_the_item_alone),
         cmocka_unit_test(the_backward_error_is_that_of_the_answer),
         cmocka_unit_test(counts_round_65536_are_all_solved),
     };

@@ -48,6 +48,12 @@ static void translate(translation *t, batch *a, bool square)
     a->data = pointers;
 }
 
+static determinants real_determinants(const translation *t, determinants det, const batch *a)
+{
+    return (determinants){real_array(t, det.values, a->count * (int64_t)stria_type_size(a->type)),
+                          real_array(t, det.log_abs, 8 * a->count)};
+}
+
 static queue on_cpu(const translation *t)
 {
     return (queue){((checker *)t->q.backend)->cpu, t->q.id};
@@ -84,6 +90,7 @@ static void solve(queue q, const batched_job *given)
     translate(&t, &job.x, !is_given(&job.b));
     job.pivots = real_array(&t, job.pivots, 4 * job.a.count * job.a.rows);
     job.info = real_array(&t, job.info, 4 * job.a.count);
+    job.det = real_determinants(&t, job.det, &job.a);
     if (may_run(&t))
         cpu_batched_ops.solve(on_cpu(&t), &job);
     finish(&t);
@@ -114,10 +121,9 @@ static void do_chore(queue q, const chore *given)
     translate(&t, &task.a, true);
     translate(&t, &task.b, false);
     translate(&t, &task.x, task.square);
-    task.pivots = real_array(&t, task.pivots, 4 * count * task.a.rows);
+    task.pivots = real_array(&t, task.pivots, 8 * count * task.a.rows);
     task.info = real_array(&t, task.info, 4 * count);
-    task.values = real_array(&t, task.values, count * (int64_t)stria_type_size(task.a.type));
-    task.log_abs = real_array(&t, task.log_abs, 8 * count);
+    task.det = real_determinants(&t, task.det, &task.a);
     task.rcond = real_array(&t, task.rcond, 8 * count);
     task.backward_error = real_array(&t, task.backward_error, 8 * count);
     if (may_run(&t))
@@ -138,4 +144,5 @@ static void copy(queue q, const batch *given_from, const batch *given_to, bool s
     finish(&t);
 }
 
-const batched_ops checker_batched_ops = {largest_size, solve, tridiagonal, do_chore, copy, NULL};
+const batched_ops checker_batched_ops = {largest_size, solve, tridiagonal, do_chore,
+                                         copy,         NULL,  NULL};

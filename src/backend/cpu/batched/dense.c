@@ -1,5 +1,6 @@
 /* A batched job, LANES items of one size at a time. */
 #include "backend/cpu/batched/elimination.h"
+#include "backend/numbers.h"
 
 /* Items of one size. After `count`, the last is repeated. */
 typedef struct group {
@@ -41,8 +42,12 @@ INLINE void load_matrix(const batch *from, const group *g, factors f)
             f.lu[line * line_step + k * entry_step] = gather(&a, line, k);
 }
 
-static void load_pivots(const batched_job *job, const group *g, factors f)
+/* Completes factors that the caller gave. Those of A^H are the conjugates of those of A^T. */
+static void adopt_factors(const batched_job *job, const group *g, factors f)
 {
+    for (int64_t at = 0;
+         IS_COMPLEX && job->operation == STRIA_CONJUGATE_TRANSPOSE && at < f.n * f.n; at++)
+        f.lu[at].part[IM] = -f.lu[at].part[IM];
     for (int64_t k = 0; k < f.n; k++) {
         for (int lane = 0; lane < LANES; lane++) {
             const int64_t row = job->pivots ? job->pivots[g->items[lane] * job->a.rows + k] : 0;
@@ -105,8 +110,12 @@ static void solve_columns(const batched_job *job, const group *g, factors f, pac
             const int64_t j = first + at % PANEL;
             x[at] = has_b && j < cols ? gather(&from, i, j) : pack_of(i == j ? 1 : 0, 0);
         }
-        substitute_forward(f, (sides){x, PANEL, PANEL}, job->pivoting);
-        substitute_backward(f, (sides){x, PANEL, PANEL});
+        if (is_transposed(job)) {
+            substitute_transposed(f, (sides){x, PANEL, PANEL}, job->pivoting);
+        } else {
+            substitute_forward(f, (sides){x, PANEL, PANEL}, job->pivoting);
+            substitute_backward(f, (sides){x, PANEL, PANEL});
+        }
         for (int64_t j = first; j < least(first + PANEL, cols); j++)
             store_column(&to, j, x + j - first, PANEL, f.n, found);
     }
@@ -122,6 +131,26 @@ INLINE void store_info(int32_t *info, const group *g, const findings *found)
     UNROLLED
     for (int lane = 0; lane < LANES; lane++)
         info[g->items[lane]] = (int32_t)all[lane];
+}
+
+static void store_determinants(const batched_job *job, const group *g, factors f,
+                               const findings *found)
+{
+    for (int lane = 0; lane < g->count; lane++) {
+        long_product det = {{1, 0}, 0};
+
+        for (int64_t k = 0; k < f.n; k++) {
+            const pack *pivot = entry(f, k, k);
+            const number z = {pivot->part[RE][lane], IS_COMPLEX ? pivot->part[IM][lane] : 0};
+            multiply_by_pivot(&det, z, f.pivots[k][lane] != (real)k);
+        }
+
+        const int32_t info =
+            store_determinant(job->det, job->a.type, g->items[lane], det,
+                              found->factors[lane] == 0 ? 0 : STRIA_ITEM_NON_FINITE);
+        if (job->info)
+            job->info[g->items[lane]] = info;
+    }
 }
 
 INLINE factors factors_in(void *room, int64_t n, int64_t width)
@@ -185,7 +214,7 @@ static void solve_in_stages(const batched_job *job, const group *g, int64_t n, v
 
     load_matrix(&job->a, g, f);
     if (job->factored)
-        load_pivots(job, g, f);
+        adopt_factors(job, g, f);
     else
         factor(f, job->pivoting);
     if (is_given(&job->lu))
@@ -194,7 +223,9 @@ static void solve_in_stages(const batched_job *job, const group *g, int64_t n, v
     findings found = inspect_diagonal(f);
     if (is_given(&job->x))
         solve_columns(job, g, f, entry(f, n, 0), &found);
-    if (job->info)
+    if (job->det.values)
+        store_determinants(job, g, f, &found);
+    else if (job->info)
         store_info(job->info, g, &found);
 }
 
@@ -251,6 +282,8 @@ static void run_unequal(const batched_job *job, span range, void *room)
 
         if (n == 0 && job->info)
             job->info[t] = has_bad_size(&job->a, t) ? STRIA_ITEM_BAD_SIZE : 0;
+        if (n == 0 && job->det.values && !has_bad_size(&job->a, t))
+            store_determinant(job->det, job->a.type, t, (long_product){{1, 0}, 0}, 0);
         if (n == 0 || n > largest)
             continue;
         groups[n].items[groups[n].count++] = t;

@@ -209,4 +209,32 @@ INLINE void substitute_backward(factors f, sides s)
     }
 }
 
+/* X(i) <- X(i) - the sum of F(k, i) X(k) over the rows k of the factors in `range`. */
+INLINE void subtract_column(factors f, sides s, int64_t i, span range)
+{
+    pack sums[PANEL];
+
+    for (int j = 0; j < s.cols; j++)
+        sums[j] = s.x[i * s.pitch + j];
+    for (int64_t k = range.begin; k < range.end; k++)
+        for (int j = 0; j < s.cols; j++)
+            sums[j] = minus_product(sums[j], *entry(f, k, i), s.x[k * s.pitch + j]);
+    for (int j = 0; j < s.cols; j++)
+        s.x[i * s.pitch + j] = sums[j];
+}
+
+/* X <- P^T L^-T U^-T X */
+INLINE void substitute_transposed(factors f, sides s, bool pivoting)
+{
+    for (int64_t i = 0; i < f.n; i++) {
+        subtract_column(f, s, i, between(0, i));
+        for (int j = 0; j < s.cols; j++)
+            s.x[i * s.pitch + j] = divided(s.x[i * s.pitch + j], f.diagonal[i]);
+    }
+    for (int64_t i = f.n - 2; i >= 0; i--)
+        subtract_column(f, s, i, between(i + 1, f.n));
+    for (int64_t k = f.n - 1; pivoting && k >= 0; k--)
+        exchange_by_lanes(s.x, s.pitch, s.cols, k, f.pivots[k]);
+}
+
 #endif
