@@ -8,22 +8,8 @@ const cpu_engine KERNEL(ENGINE) = {0};
 
 #else
 
+#include "stepper/cpu/arena.h"
 #include "stepper/cpu/platform.h"
-
-enum { CACHE_LINE = 64 };
-
-typedef struct arena {
-    char *base; /* NULL while it is only being measured */
-    int64_t used;
-} arena;
-
-static void *carve(arena *from, int64_t count, size_t size)
-{
-    void *part = from->base ? from->base + from->used : NULL;
-
-    from->used += pieces(count * (int64_t)size, CACHE_LINE) * CACHE_LINE;
-    return part;
-}
 
 static void lay_out(stepper *w, arena *from)
 {

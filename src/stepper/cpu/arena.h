@@ -1,0 +1,22 @@
+/* Cutting a thread's workspace into arrays, each on cache lines of its own. */
+#ifndef STRIA_STEPPER_CPU_ARENA_H
+#define STRIA_STEPPER_CPU_ARENA_H
+
+#include "backend/view.h"
+
+enum { CACHE_LINE = 64 };
+
+typedef struct arena {
+    char *base; /* NULL while it is only being measured */
+    int64_t used;
+} arena;
+
+static inline void *carve(arena *from, int64_t count, size_t size)
+{
+    void *part = from->base ? from->base + from->used : NULL;
+
+    from->used += pieces(count * (int64_t)size, CACHE_LINE) * CACHE_LINE;
+    return part;
+}
+
+#endif
