@@ -1,0 +1,74 @@
+/* <stria/batched.h>. */
+#include "binding.h"
+
+/* The result is the device. */
+static PyObject *batch_solve(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    session *s = NULL;
+    stria_batch a;
+    stria_batch b;
+    stria_batch x;
+    stria_batch_report report = {.size = sizeof report};
+
+    if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&", to_session, &s, to_batch, &a, to_batch, &b,
+                          to_batch, &x, to_address, &report.info, to_address,
+                          &report.backward_error, to_address, &report.rcond) ||
+        !begin_call(s))
+        return NULL;
+
+    const stria_status status = stria_batch_solve(s->context, a, b, x, &report);
+    return end_call(s) ? reply(s, status, PyLong_FromLong(report.device)) : NULL;
+}
+
+static PyObject *batch_factor(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    session *s = NULL;
+    stria_batch a;
+    int32_t *pivots = NULL;
+    stria_batch_report report = {.size = sizeof report};
+
+    if (!PyArg_ParseTuple(args, "O&O&O&O&", to_session, &s, to_batch, &a, to_address, &pivots,
+                          to_address, &report.info) ||
+        !begin_call(s))
+        return NULL;
+    return end_and_reply(s, stria_batch_factor(s->context, a, pivots, &report));
+}
+
+static PyObject *batch_substitute(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    session *s = NULL;
+    stria_operation operation = STRIA_PLAIN;
+    stria_batch lu;
+    stria_batch b;
+    stria_batch x;
+    const int32_t *pivots = NULL;
+
+    if (!PyArg_ParseTuple(args, "O&iO&O&O&O&", to_session, &s, &operation, to_batch, &lu,
+                          to_address, &pivots, to_batch, &b, to_batch, &x) ||
+        !begin_call(s))
+        return NULL;
+    return end_and_reply(s, stria_batch_substitute(s->context, operation, lu, pivots, b, x, NULL));
+}
+
+static PyObject *batch_determinant(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    session *s = NULL;
+    stria_batch a;
+    void *signs = NULL;
+    double *log_abs = NULL;
+    stria_batch_report report = {.size = sizeof report};
+
+    if (!PyArg_ParseTuple(args, "O&O&O&O&O&", to_session, &s, to_batch, &a, to_address, &signs,
+                          to_address, &log_abs, to_address, &report.info) ||
+        !begin_call(s))
+        return NULL;
+    return end_and_reply(s, stria_batch_determinant(s->context, a, signs, log_abs, &report));
+}
+
+PyMethodDef batched_methods[] = {
+    {"batch_solve", batch_solve, METH_VARARGS, NULL},
+    {"batch_factor", batch_factor, METH_VARARGS, NULL},
+    {"batch_substitute", batch_substitute, METH_VARARGS, NULL},
+    {"batch_determinant", batch_determinant, METH_VARARGS, NULL},
+    {0},
+};

@@ -1,0 +1,217 @@
+"""Options, and the contexts that calls run on."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import re
+import threading
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Concatenate, Literal, NamedTuple, ParamSpec, TypeAlias, TypedDict, TypeVar
+
+from . import _core
+from ._arrays import HOST, Library
+from ._errors import FAILURES, NUMERICAL
+from ._reports import DEVICES, PRECISIONS
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Path: TypeAlias = str | os.PathLike[str]
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments that every solver and stepper takes."""
+
+    device: Literal["auto", "cpu", "gpu"]
+    pivoting: Literal["partial", "none"]
+    precision: Literal["auto", "full", "mixed"]  # of the factors, not of the answer
+    skip_condition: bool  # no estimates: a nearly singular matrix then passes
+    direct_io: bool
+    stripe_width: int
+    memory: int | str | None  # the most working memory, as bytes or as "256M"
+    gpu_memory: int | str | None
+    scratch: Path | Sequence[Path] | None  # folders for factors that do not fit
+    progress: Callable[[str, float], object] | None  # (stage, fraction); raise to cancel
+
+
+class Settings(NamedTuple):
+    """The options, as the extension takes them."""
+
+    device: int
+    pivoting: int
+    precision: int
+    skip_condition: bool
+    direct_io: bool
+    stripe_width: int
+    memory: int
+    gpu_memory: int
+    scratch: tuple[bytes, ...]
+    progress: Callable[[str, float], object] | None
+
+
+def choice(name: str, value: object, choices: Sequence[object]) -> int:
+    if value not in choices:
+        raise ValueError(f"{name} is {value!r}, not one of {', '.join(map(repr, choices))}")
+    return choices.index(value)
+
+
+def names_of(name: Callable[[int], str | None], first: int) -> list[str]:
+    """The names of one of the library's enumerations."""
+    names: list[str] = []
+    while found := name(first + len(names)):
+        names.append(found)
+    return names
+
+
+def bytes_of(name: str, size: int | str | None) -> int:
+    if size is None:
+        return 0
+    parts = re.fullmatch(r"(\d+\.?\d*(?:e\+?\d+)?) ?(?:([KMGT])i?)?B?", str(size), re.IGNORECASE)
+    count = parts and int(float(parts[1]) * 1024 ** " KMGT".index((parts[2] or " ").upper()))
+    if not count:
+        raise ValueError(f"{name} is {size!r}, not a size such as 1000000, '256M' or '1.5G'")
+    return count
+
+
+def settings_of(options: Options) -> Settings:
+    for name in options:
+        if name not in Settings._fields:
+            raise TypeError(f"{name!r} is not an option; those are {', '.join(Settings._fields)}")
+    scratch = options.get("scratch") or ()
+    progress = options.get("progress")
+    if progress is not None and not callable(progress):
+        raise TypeError(f"progress is {progress!r}, not a function of the stage and the fraction")
+    return Settings(
+        choice("device", options.get("device", "auto"), DEVICES),
+        choice("pivoting", options.get("pivoting", "partial"), ("partial", "none")),
+        choice("precision", options.get("precision", "auto"), PRECISIONS),
+        options.get("skip_condition", False),
+        options.get("direct_io", False),
+        options.get("stripe_width", 0),
+        bytes_of("memory", options.get("memory")),
+        bytes_of("gpu_memory", options.get("gpu_memory")),
+        tuple(map(os.fsencode, [scratch] if isinstance(scratch, str | os.PathLike) else scratch)),
+        progress,
+    )
+
+
+DEFAULTS = settings_of({})
+
+
+class Context:
+    """Working memory and threads. Calls on it take turns."""
+
+    def __init__(self) -> None:
+        self.session = _core.create()
+        # A call from a callback gets past this lock, so that the extension can refuse it.
+        self.lock = threading.RLock()
+        self.calls = 0
+        self.configuration: tuple[Settings, int, bool] | None = None
+        with REGISTRY.lock:
+            REGISTRY.contexts.add(self)
+
+
+class Registry:
+    """Every context of this process, and those that each thread has for each GPU."""
+
+    def __init__(self) -> None:
+        self.contexts = weakref.WeakSet[Context]()
+        self.lock = threading.RLock()
+        self.thread = threading.local()
+
+    def idle_context(self, gpu: int | None) -> Context:
+        own: list[Context] = vars(self.thread).setdefault(str(gpu), [])
+        for context in own:
+            if not context.calls:
+                return context
+        own.append(Context())
+        return own[-1]
+
+    def after_fork(self) -> None:
+        """The threads that held the locks are gone, and so is CUDA."""
+        _core.after_fork()
+        self.lock = threading.RLock()
+        self.thread = threading.local()
+        for context in self.contexts:
+            context.lock = threading.RLock()
+
+
+REGISTRY = Registry()
+os.register_at_fork(after_in_child=REGISTRY.after_fork)
+atexit.register(_core.shut_down)
+
+
+def checked(reply: tuple[str, str, T]) -> tuple[str, str, T]:
+    """Raises for any status but a numerical one."""
+    if reply[0] not in NUMERICAL:
+        raise FAILURES.get(reply[0], RuntimeError)(reply[1])
+    return reply
+
+
+class Runner:
+    """Makes calls on one context, with one set of options, on the stream of a library's arrays."""
+
+    __slots__ = ("context", "is_watched", "library", "settings")
+
+    def __init__(
+        self, context: Context, settings: Settings, library: Library, is_watched: bool
+    ) -> None:
+        self.context = context
+        self.settings = settings
+        self.library = library
+        self.is_watched = is_watched  # whether it listens for Ctrl-C
+
+    def on(self, library: Library) -> Runner:
+        return Runner(self.context, self.settings, library, self.is_watched)
+
+    def __call__(
+        self,
+        function: Callable[Concatenate[_core.Session, P], tuple[str, str, T]],
+        /,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> tuple[str, str, T]:
+        context = self.context
+        configuration = (self.settings, self.library.stream(), self.is_watched)
+        with context.lock:
+            context.calls += 1
+            try:
+                if configuration != context.configuration:
+                    context.configuration = None
+                    checked(_core.configure(context.session, *configuration))
+                    context.configuration = configuration
+                return checked(function(context.session, *args, **kwargs))
+            finally:
+                context.calls -= 1
+
+
+def runner_for(
+    library: Library, options: Options, *, is_watched: bool = True, calls_back: bool = False
+) -> Runner:
+    """Work shares its thread's context, unless it has a budget or its callbacks might need that."""
+    settings = settings_of(options) if options else DEFAULTS
+    if calls_back or settings.progress is not None or settings.memory or settings.gpu_memory:
+        return Runner(Context(), settings, library, is_watched)
+    return Runner(REGISTRY.idle_context(library.gpu), settings, library, is_watched)
+
+
+def gpu_name() -> str | None:
+    """The name of the GPU, or None if there is none that Stria can use.
+
+    It starts CUDA, after which this thread sends smaller problems from host memory to the GPU.
+    """
+    return runner_for(HOST, {})(_core.gpu_name)[2]
+
+
+def trim() -> None:
+    """Frees the working memory that is kept between calls, except that of calls now running.
+
+    A CUDA graph that captured a call must not be replayed afterwards.
+    """
+    with REGISTRY.lock:
+        contexts = list(REGISTRY.contexts)
+    for context in contexts:
+        if not context.calls:
+            with context.lock:
+                _core.trim(context.session)

@@ -1,0 +1,209 @@
+"""Equations, as text or as Python functions."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _core
+from ._arrays import DOUBLE, FLOAT, HOST, INT32, Array, DType, Library, as_matrix, packed
+from ._context import Path, runner_for
+from ._sources import returned
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+Function: TypeAlias = Callable[[float, NDArray[np.float64], NDArray[np.float64]], ArrayLike]
+# Some of the symbols by name, or an array with all of them along its last axis.
+Values: TypeAlias = Mapping[str, Array] | Array
+
+STATE, PARAMETER, AXIS = range(3)
+
+
+class Model:
+    """M y' = f(t, y, p), from text in the language of docs/models.md.
+
+    `states`, `parameters` and `axes` hold their names in order. `defaults` maps the first two to
+    the values that the text gives them, or to NaN. A mistake in the text raises ValueError.
+    """
+
+    def __init__(self, text: str) -> None:
+        self._describe(runner_for(HOST, {})(_core.model_parse, text)[2])
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """The model in a file. A mistake in it raises OSError."""
+        model = cls.__new__(cls)
+        model._describe(runner_for(HOST, {})(_core.model_read, os.fsencode(path))[2])
+        return model
+
+    @classmethod
+    def from_functions(
+        cls,
+        rates: Function,
+        states: int,
+        parameters: int = 0,
+        *,
+        jacobian: Function | None = None,
+        time_derivative: Function | None = None,
+        stop: Function | None = None,
+        algebraic: Sequence[int] = (),
+        autonomous: bool = False,
+    ) -> Self:
+        """A model of functions of (t, y, p), with the symbols y0, y1, ... and p0, p1, ...
+
+        They run on the CPU, one system at a time, and take read-only float64 arrays. Derivatives
+        that are not given come from finite differences. Rates of NaN ask for a shorter step. The
+        states whose indices are in `algebraic` have the equation 0 = rates[i].
+        """
+        functions = (
+            adapted("rates", rates, (states,)),
+            jacobian and adapted("jacobian", jacobian, (states, states)),
+            time_derivative and adapted("time_derivative", time_derivative, (states,)),
+            stop and adapted("stop", stop, ()),
+        )
+        flags = np.zeros(states, INT32)
+        flags[list(algebraic)] = 1
+        made = runner_for(HOST, {})(
+            _core.model_from_functions,
+            functions,
+            states,
+            parameters,
+            HOST.address(flags),
+            autonomous,
+        )
+        model = cls.__new__(cls)
+        model._describe(made[2], functions)
+        return model
+
+    def _describe(self, handle: _core.Model, functions: tuple[object, ...] = ()) -> None:
+        self._handle = handle
+        self._functions = functions  # the extension only borrows them
+        states, parameters, axes = (
+            dict(_core.model_symbols(handle, kind)) for kind in (STATE, PARAMETER, AXIS)
+        )
+        self.states, self.parameters, self.axes = tuple(states), tuple(parameters), tuple(axes)
+        self.defaults: Mapping[str, float] = MappingProxyType(states | parameters)
+
+    def __repr__(self) -> str:
+        return f"<stria.Model with the states {self.states} and the parameters {self.parameters}>"
+
+    def initial_states(self, parameters: Values = None) -> NDArray[np.float64]:
+        """The values that the text gives, for one set of parameters or for each row of many."""
+        table = parameter_table(self, HOST, parameters, DOUBLE)
+        states = np.empty((*table.shape[:-1], len(self.states)))
+        runner_for(HOST, {})(
+            _core.model_initial_states,
+            self._handle,
+            as_matrix(HOST, as_rows(table), DOUBLE) if self.parameters else None,
+            packed(HOST, as_rows(states), DOUBLE),
+        )
+        return states
+
+    def rates(self, t: float, y: ArrayLike, parameters: Values = None) -> NDArray[np.float64]:
+        """f of a text model at one point."""
+        return self._evaluate(t, y, parameters, 1)
+
+    def jacobian(self, t: float, y: ArrayLike, parameters: Values = None) -> NDArray[np.float64]:
+        """The exact df/dy of a text model at one point."""
+        return self._evaluate(t, y, parameters, 2)
+
+    def _evaluate(self, t: float, y: ArrayLike, parameters: Values, axes: int) -> NDArray[Any]:
+        y = HOST.copy(real_array(HOST, "y", y), DOUBLE)
+        p = HOST.copy(parameter_table(self, HOST, parameters, DOUBLE), DOUBLE)
+        if np.shape(y) != (len(self.states),) or p.ndim != 1:
+            raise ValueError(f"a point has {len(self.states)} states, and one set of parameters")
+        result = np.empty((len(self.states),) * axes)
+        outputs = (HOST.address(result), None) if axes == 1 else (None, HOST.address(result))
+        run = runner_for(HOST, {})
+        run(_core.model_evaluate, self._handle, t, HOST.address(y), HOST.address(p), *outputs)
+        return result
+
+
+def call(name: str, f: Function, shape: tuple[int, ...], t: float, y: bytes, p: bytes) -> bytes:
+    return returned(f"{name}()", f(t, np.frombuffer(y), np.frombuffer(p)), shape, DOUBLE).tobytes()
+
+
+def adapted(name: str, f: Function, shape: tuple[int, ...]) -> _core.ModelFunction:
+    return functools.partial(call, name, f, shape)
+
+
+def arrays_in(*given: Values) -> list[Array]:
+    return [x for each in given for x in (each.values() if isinstance(each, Mapping) else [each])]
+
+
+def stepping_type(dtype: DTypeLike) -> DType:
+    if np.dtype(dtype) not in (FLOAT, DOUBLE):
+        raise TypeError(f"dtype is {np.dtype(dtype)}, not float32 or float64")
+    return np.dtype(dtype)
+
+
+def real_array(library: Library, name: str, values: Array) -> Array:
+    values = library.adopt(values)
+    if library.dtype_of(values).kind not in "biuf":
+        raise TypeError(f"{name} is {values.dtype}, not real")
+    return values
+
+
+def as_rows(table: Array) -> Array:
+    return table[None] if table.ndim == 1 else table
+
+
+def index_of(what: str, name: str, names: Sequence[str]) -> int:
+    if name not in names:
+        raise ValueError(f"{name!r} is not one of the model's {what}: {', '.join(names) or 'none'}")
+    return names.index(name)
+
+
+def table_of(
+    library: Library,
+    what: str,
+    given: Values,
+    names: Sequence[str],
+    defaults: Callable[[], Array],
+    dtype: DType,
+) -> Array:
+    """An array with a column for each of `names`, and either one axis or a row for each system."""
+    if given is not None and not isinstance(given, Mapping):
+        table = real_array(library, what, given)
+        if table.ndim not in (1, 2) or table.shape[-1] != len(names):
+            raise ValueError(
+                f"{what} has the shape {tuple(table.shape)}, "
+                f"not ({len(names)},) or (systems, {len(names)})"
+            )
+        return table
+
+    columns = {
+        index_of(what, name, names): real_array(library, name, values)
+        for name, values in (given or {}).items()
+    }
+    base = library.adopt(defaults() if len(columns) < len(names) else np.zeros(len(names)))
+    systems = count_systems(base.shape[:-1], *(values.shape for values in columns.values()))
+    table = library.copy(library.xp.broadcast_to(base, (*systems, len(names))), dtype)
+    for index, values in columns.items():
+        table[..., index] = values
+    return table
+
+
+def count_systems(*shapes: Sequence[int]) -> tuple[int, ...]:
+    """(systems,), or () if every value is a scalar."""
+    found = {tuple(shape) for shape in shapes}
+    many = found - {(), (1,)}
+    if len(many) > 1 or any(len(shape) > 1 for shape in many):
+        raise ValueError(f"values have the shapes {sorted(many)}, not one entry for each system")
+    return max(many or found)
+
+
+def parameter_table(model: Model, library: Library, given: Values, dtype: DType) -> Array:
+    def defaults() -> Array:
+        if model._functions:
+            raise ValueError("a model of functions has no defaults: give all of its parameters")
+        return np.array([model.defaults[name] for name in model.parameters])
+
+    return table_of(library, "parameters", given, model.parameters, defaults, dtype)

@@ -1,0 +1,303 @@
+"""Time stepping for independent copies of a model."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _core
+from ._arrays import (
+    DOUBLE,
+    FLOAT,
+    HOST,
+    INT64,
+    Array,
+    DType,
+    as_matrix,
+    library_of,
+    matrix_view,
+    packed,
+)
+from ._context import Options, choice, names_of, runner_for
+from ._errors import UnfinishedWarning, warn
+from ._model import (
+    Model,
+    Values,
+    arrays_in,
+    as_rows,
+    count_systems,
+    index_of,
+    parameter_table,
+    real_array,
+    stepping_type,
+    table_of,
+)
+from ._reports import DEVICES
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+METHODS = (None, *names_of(_core.method_name, 1))
+OUTCOMES = np.array(names_of(_core.outcome_name, 0))
+TIME, STEP, OUTCOME, STEPS, REJECTED = range(5)
+
+
+@dataclass(slots=True)
+class OdeReport:
+    """What one call did, in all systems together, and its samples."""
+
+    status: str  # "ok" or "unfinished"
+    device: str
+    systems: int
+    stopped: int  # systems whose stop condition holds
+    unfinished: int  # those that neither stopped nor reached the end
+    steps: int
+    rejected: int
+    evaluations: int
+    factorizations: int
+    method: str
+    fallback: str  # why work that suits the GPU ran on the CPU
+    # With `at` or `every`. A sample that a system did not reach is NaN.
+    samples: Array = None  # (samples, systems, states), or (samples, states) for one system
+    times: Array = None  # in NumPy: `at` itself, or (samples, systems) with `every`
+
+
+def tolerances(name: str, given: Values, model: Model) -> NDArray[np.float64]:
+    """One for each state, where 0 is the default."""
+    values = np.zeros(len(model.states))
+    if isinstance(given, Mapping):
+        for state, value in given.items():
+            values[index_of("states", state, model.states)] = positive(name, value)
+    elif given is not None:
+        if np.shape(given) not in ((), values.shape):
+            raise ValueError(f"{name} has the shape {np.shape(given)}, not () or {values.shape}")
+        values[:] = positive(name, given)
+    return values
+
+
+def positive(name: str, value: Any) -> Any:
+    """The library takes 0 for "the default", which is None here."""
+    if value is not None and not np.all(np.greater(value, 0)):
+        raise ValueError(f"{name} is {value}: it must be positive")
+    return 0 if value is None else value
+
+
+class Ode:
+    """Steps one copy of a model, or many, each with its own step size.
+
+    `states` and `parameters` each map names to a number or to one value a system, or are an array
+    of the shape (count,) or (systems, count). What is left out is as the model's text has it. The
+    stepper is in float32 if all the arrays are, and on their GPU if they are on one.
+
+    `ode.states` and `ode.parameters` are the stepper's own arrays, which may be changed between
+    calls; `ode["name"]` is a column of one. Without `copy`, a whole array that is given is used in
+    place if its type and strides allow.
+
+    `rtol` and `atol` are numbers, or have one for each state, or map names to them. `step` is a
+    fixed step, with no error control. docs/ode.md has the methods and the defaults.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        states: Values = None,
+        parameters: Values = None,
+        *,
+        method: str | None = None,
+        start: float = 0,
+        rtol: Values = None,
+        atol: Values = None,
+        step: float | None = None,
+        first_step: float | None = None,
+        max_step: float | None = None,
+        max_steps: int | None = None,
+        dtype: DTypeLike | None = None,
+        copy: bool = True,
+        **options: Unpack[Options],
+    ) -> None:
+        arrays = arrays_in(states, parameters)
+        library = library_of(*arrays)
+        self.model = model
+        self._run = runner_for(library, options, calls_back=bool(model._functions))
+        self._dtype = self._type_of(arrays) if dtype is None else stepping_type(dtype)
+
+        parameters = parameter_table(model, library, parameters, self._dtype)
+        initial = functools.partial(self._initial_states, parameters)
+        states = table_of(library, "states", states, model.states, initial, self._dtype)
+        self._systems = count_systems(states.shape[:-1], parameters.shape[:-1])
+        self._states = self._own(states, (*self._systems, len(model.states)), copy)
+        self._parameters = self._own(parameters, parameters.shape, copy)
+
+        rtols, atols = tolerances("rtol", rtol, model), tolerances("atol", atol, model)
+        self._handle = self._run(
+            _core.ode_create,
+            model._handle,
+            math.prod(self._systems),
+            choice("method", method, METHODS),
+            start,
+            HOST.address(rtols),
+            HOST.address(atols),
+            positive("step", step),
+            positive("first_step", first_step),
+            positive("max_step", None if max_step == math.inf else max_step),
+            positive("max_steps", max_steps),
+        )[2]
+
+    def _type_of(self, arrays: list[Array]) -> DType:
+        library = self._run.library
+        found = {library.dtype_of(library.adopt(x)) for x in arrays if getattr(x, "ndim", 0)}
+        return FLOAT if found == {FLOAT} else DOUBLE
+
+    def _initial_states(self, parameters: Array) -> Array:
+        if self.model._functions:
+            raise ValueError("a model of functions has no initial values: give all of its states")
+        return self.model.initial_states(self._run.library.to_numpy(parameters))
+
+    def _own(self, table: Array, shape: tuple[int, ...], copy: bool) -> Array:
+        library = self._run.library
+        may_share = not copy and table.shape == shape and library.may_overwrite(table)
+        if may_share and matrix_view(library, as_rows(table), self._dtype):
+            return table
+        return library.copy(library.xp.broadcast_to(table, shape), self._dtype)
+
+    @property
+    def states(self) -> Array:
+        """Of the shape (systems, states), or (states,) if no value was given for each system."""
+        return self._run.library.give(self._states)
+
+    @states.setter
+    def states(self, values: Array) -> None:
+        self._states[...] = real_array(self._run.library, "states", values)
+
+    @property
+    def parameters(self) -> Array:
+        """Of the shape (systems, parameters), or (parameters,) if all systems share them."""
+        return self._run.library.give(self._parameters)
+
+    @parameters.setter
+    def parameters(self, values: Array) -> None:
+        self._parameters[...] = real_array(self._run.library, "parameters", values)
+
+    def _place_of(self, name: str) -> tuple[Array, int]:
+        if name in self.model.parameters:
+            return self._parameters, self.model.parameters.index(name)
+        return self._states, index_of("states", name, self.model.states)
+
+    def __getitem__(self, name: str) -> Array:
+        table, column = self._place_of(name)
+        return self._run.library.give(table[..., column])
+
+    def __setitem__(self, name: str, values: Array) -> None:
+        table, column = self._place_of(name)
+        table[..., column] = real_array(self._run.library, name, values)
+
+    def advance(
+        self,
+        to: float,
+        *,
+        at: ArrayLike | None = None,
+        every: int | None = None,
+        check: bool = True,
+    ) -> OdeReport:
+        """Takes every system from its own time to the time `to`.
+
+        The report has samples `at` those increasing times, or of the start and `every` so many
+        steps. A system that fails keeps its last good states, and with `check` there is an
+        `UnfinishedWarning`. After that, and after Ctrl-C, another call goes on from where it is.
+        """
+        library, dtype = self._run.library, self._dtype
+        shape = tuple(self._states.shape)
+        times = None if at is None else host_times(at)
+        count = 0 if times is None else len(times)
+        samples = library.empty((count * math.prod(self._systems), shape[-1]), dtype)
+        windows: list[tuple[int, bytes, bytes]] = []
+
+        library.overwritten(self._states)
+        status, message, (device, *figures) = self._run(
+            _core.ode_advance,
+            self._handle,
+            packed(library, as_rows(self._states), dtype),
+            as_matrix(library, as_rows(self._parameters), dtype) if self.model.parameters else None,
+            to,
+            HOST.address(times) if count else None,
+            count,
+            packed(library, samples, dtype) if count else None,
+            positive("every", every),
+            lambda *window: windows.append(window),
+        )
+
+        report = OdeReport(status, DEVICES[device], *figures)
+        if every is not None:
+            count = sum(window[0] for window in windows)
+            samples = library.adopt(joined([window[1] for window in windows], dtype))
+            times = joined([window[2] for window in windows], DOUBLE).reshape(count, *self._systems)
+        if times is not None:
+            report.samples, report.times = library.give(samples.reshape(count, *shape)), times
+        if check and status != "ok":
+            warn(message, UnfinishedWarning)
+        return report
+
+    def restart(self, start: float = 0) -> None:
+        """Puts every system at that time, with no history. The states stay as they are."""
+        self._run(_core.ode_restart, self._handle, start)
+
+    def _get(self, field: int, dtype: DType) -> Any:
+        values = np.empty(self._systems, dtype)
+        view = packed(HOST, values.reshape(-1, 1), dtype)
+        self._run(_core.ode_field, self._handle, field, view, False)
+        return values[()]
+
+    def _set(self, field: int, values: ArrayLike) -> None:
+        column = np.full(self._systems, values, DOUBLE).reshape(-1, 1)
+        self._run(_core.ode_field, self._handle, field, packed(HOST, column, DOUBLE), True)
+
+    @property
+    def time(self) -> Array:
+        """Of each system. Like those below, it is a copy in NumPy."""
+        return self._get(TIME, DOUBLE)
+
+    @time.setter
+    def time(self, values: ArrayLike) -> None:
+        self._set(TIME, values)
+
+    @property
+    def next_step(self) -> Array:
+        """The step that each system will try. With `time` and `states`, it resumes a run."""
+        return self._get(STEP, DOUBLE)
+
+    @next_step.setter
+    def next_step(self, values: ArrayLike) -> None:
+        self._set(STEP, values)
+
+    @property
+    def outcome(self) -> Array:
+        """For each system: "reached", "stopped", "too_many_steps", "non_finite" and so on."""
+        return OUTCOMES[self._get(OUTCOME, INT64)]
+
+    @property
+    def steps(self) -> Array:
+        """The steps that each system has taken since its start."""
+        return self._get(STEPS, INT64)
+
+    @property
+    def rejected(self) -> Array:
+        """Those that it has tried in vain."""
+        return self._get(REJECTED, INT64)
+
+
+def host_times(at: Array) -> Array:
+    library = library_of(at)
+    times = HOST.copy(library.to_numpy(real_array(library, "at", at)), DOUBLE)
+    if times.ndim != 1:
+        raise ValueError(f"at has the shape {times.shape}, and is not a list of times")
+    return times
+
+
+def joined(pieces: list[bytes], dtype: DType) -> NDArray[Any]:
+    return np.frombuffer(bytearray().join(pieces), dtype)

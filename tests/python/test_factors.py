@@ -1,0 +1,143 @@
+"""Factorizations, saved factors, and matrices that are not in memory."""
+
+import gc
+import weakref
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+import scipy.io
+import stria
+from systems import TYPES, assert_agrees, hilbert, peak_bytes, regular, uniform
+
+N = 300
+BUDGET = "500K"  # the matrix has 703K
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_factors_solve_all_three_systems_after_the_matrix_has_changed(dtype: Any) -> None:
+    a = regular(20, dtype=dtype)
+    given = a.copy()
+    factors = stria.factorize(given)
+    given[:] = 0
+    for b in (uniform(20, dtype=dtype), uniform(2, 20, 3, dtype=np.result_type(dtype, "c8"))):
+        for trans, system in enumerate([a, a.T, a.T.conj()]):
+            assert_agrees(factors.solve(b, trans), np.linalg.solve(system, b))
+    assert_agrees(factors.inv(), np.linalg.inv(a))
+    assert_agrees(factors.slogdet().logabsdet, np.linalg.slogdet(a)[1])
+
+
+def test_factors_raise_and_warn_as_solve_does() -> None:
+    with pytest.raises(stria.SolveError):
+        stria.factorize(np.zeros((2, 2)))
+    with pytest.raises(stria.SolveError):
+        stria.factorize(np.zeros((2, 2)), check=False).solve(np.ones(2))
+    with pytest.warns(stria.LinAlgWarning):
+        factors = stria.factorize(hilbert(14))
+    with pytest.warns(stria.LinAlgWarning):
+        factors.solve(np.ones(14))
+    with pytest.raises(ValueError, match="takes stacks"):
+        stria.factorize(regular(2, 3))
+
+
+def test_closed_factors_refuse() -> None:
+    with stria.factorize(np.eye(2)) as factors:
+        assert factors.report.rcond == 1
+    with pytest.raises(ValueError, match="closed"):
+        factors.solve(np.ones(2))
+
+
+def test_saved_factors_solve_with_and_without_the_matrix(tmp_path: Path) -> None:
+    a, b = regular(50), uniform(50)
+    stria.factorize(a, save=tmp_path / "a.lu").close()
+    for matrix in (a, None):
+        x, report = stria.open_factors(tmp_path / "a.lu", matrix).solve(b, report=True)
+        assert_agrees(x, np.linalg.solve(a, b))
+        assert report.residual_checked == (matrix is not None)
+    with pytest.raises(ValueError, match=r"a\.lu"):
+        stria.open_factors(tmp_path / "a.lu", 2 * a)
+    with pytest.raises(OSError, match=r"absent\.lu"):
+        stria.open_factors(tmp_path / "absent.lu")
+
+
+def test_an_interrupted_factorization_is_resumed(tmp_path: Path) -> None:
+    def interrupt(stage: str, fraction: float) -> None:
+        if stage == "factor" and fraction > 0.7:
+            raise KeyboardInterrupt
+
+    a, b, path = regular(N), uniform(N), tmp_path / "a.lu"
+    with pytest.raises(KeyboardInterrupt):
+        stria.factorize(a, save=path, memory=BUDGET, progress=interrupt)
+    assert not path.exists()
+    factors = stria.factorize(a, save=path, memory=BUDGET, resume=True)
+    assert 0 < factors.report.resumed_columns < N
+    assert_agrees(factors.solve(b), np.linalg.solve(a, b))
+
+
+@pytest.mark.parametrize("form", ["path", "memmap"])
+@pytest.mark.parametrize(("stored", "order"), [("f8", "C"), ("f8", "F"), (">i4", "C")])
+def test_a_file_is_solved_out_of_core(tmp_path: Path, form: str, stored: str, order: Any) -> None:
+    a, b = np.array(1000 * regular(N), stored, order=order), uniform(N, dtype=complex)
+    np.save(tmp_path / "a.npy", a)
+    given = tmp_path / "a.npy" if form == "path" else np.load(tmp_path / "a.npy", mmap_mode="r")
+
+    x, report = stria.solve(given, b, report=True, memory=BUDGET, scratch=tmp_path)
+    assert_agrees(x, np.linalg.solve(a, b))
+    assert isinstance(report, stria.Report) and report.tier == "disk"
+    assert peak_bytes(lambda: stria.solve(given, b, memory=BUDGET)) < 8 * N * N / 2
+    assert [path.name for path in tmp_path.iterdir()] == ["a.npy"]
+
+
+def test_files_of_other_formats_and_shapes_are_read(tmp_path: Path) -> None:
+    a, stack, b = regular(6, dtype=complex), regular(3, 6), uniform(6, 2)
+    scipy.io.mmwrite(tmp_path / "a.mtx", a)
+    np.savetxt(tmp_path / "b.csv", b, delimiter=",")
+    assert_agrees(stria.solve(tmp_path / "a.mtx", f"{tmp_path}/b.csv"), np.linalg.solve(a, b))
+    assert_agrees(stria.inv(tmp_path / "a.mtx"), np.linalg.inv(a))
+    for array in (b[:, 0], np.asfortranarray(b), np.asfortranarray(stack), stack):
+        np.save(tmp_path / "x.npy", array)
+        assert np.array_equal(stria.read(tmp_path / "x.npy"), array)
+    assert_agrees(stria.solve(tmp_path / "x.npy", b), np.linalg.solve(stack, b[None]))
+    with pytest.raises(np.linalg.LinAlgError, match="6 x 2, not square"):
+        stria.solve(tmp_path / "b.csv", b)
+    with pytest.raises(OSError, match=r"absent\.npy"):
+        stria.solve(tmp_path / "absent.npy", b)
+
+
+def test_a_generated_matrix_may_use_other_factors() -> None:
+    a, c, b = regular(N), uniform(N, N), uniform(N)
+    inner = stria.factorize(a)
+    schur = stria.Generated(N, lambda rows, cols: a[rows, cols] - inner.solve(c[:, cols])[rows])
+    expected = np.linalg.solve(a - np.linalg.solve(a, c), b)
+    assert_agrees(stria.solve(schur, b), expected)
+    assert_agrees(stria.factorize(schur, memory=BUDGET, skip_condition=True).solve(b), expected)
+
+
+@pytest.mark.parametrize(
+    ("block", "error", "words"),
+    [
+        (lambda rows, cols: 1 / 0, ZeroDivisionError, "division"),
+        (lambda rows, cols: np.eye(2), ValueError, r"returned the shape \(2, 2\)"),
+        (lambda rows, cols: 1j * np.eye(3)[rows, cols], TypeError, "complex128, not float64"),
+    ],
+)
+def test_a_fault_of_a_block_reaches_the_caller(block: Any, error: Any, words: str) -> None:
+    with pytest.raises(error, match=words):
+        stria.solve(stria.Generated(3, block), np.ones(3))
+
+
+def test_factors_that_their_own_callbacks_refer_to_are_collected() -> None:
+    class Problem:
+        def __init__(self) -> None:
+            self.factors = stria.factorize(stria.Generated(3, self.block), progress=self.hear)
+
+        def block(self, rows: slice, cols: slice) -> Any:
+            return np.eye(3)[rows, cols]
+
+        def hear(self, stage: str, fraction: float) -> None:
+            self.stage = stage
+
+    problem = weakref.ref(Problem())
+    gc.collect()
+    assert problem() is None

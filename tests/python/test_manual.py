@@ -1,0 +1,29 @@
+"""The snippets of docs/python.md, run in order."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pytest
+from systems import need
+
+PAGE = Path(__file__).parents[2] / "docs" / "python.md"
+SNIPPETS = re.findall(r"^```python\n(.*?)^```", PAGE.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def run(snippets: list[str]) -> None:
+    assert len(snippets) > 1
+    names: dict[str, Any] = {}
+    for snippet in snippets:
+        exec(compile(snippet, PAGE, "exec"), names)
+
+
+def test_the_snippets_run(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+    run([snippet for snippet in SNIPPETS if "import torch" not in snippet])
+
+
+@pytest.mark.gpu
+def test_the_snippets_for_the_gpu_run() -> None:
+    need("torch")
+    run([SNIPPETS[0], *(snippet for snippet in SNIPPETS if "import torch" in snippet)])
