@@ -88,8 +88,8 @@ static stria_status substitute(solver *self, SUNMatrix a, sunrealtype *x)
     const stria_batch sides =
         stria_batch_col_major(x, self->n / self->block_size, self->block_size, 1);
 
-    return stria_batch_substitute(self->context, blocks_of(self, a), self->integers, sides, sides,
-                                  NULL);
+    return stria_batch_substitute(self->context, STRIA_PLAIN, blocks_of(self, a), self->integers,
+                                  sides, sides, NULL);
 }
 
 SUNLinearSolver stria_sundials_blocks(N_Vector y, SUNMatrix a, sunindextype block_size,
