@@ -7,6 +7,7 @@ option(STRIA_ADAPTERS "Build the adapters whose libraries are found" ON)
 option(STRIA_PYTHON "Build the Python package where Python.h is found" ${PROJECT_IS_TOP_LEVEL})
 option(STRIA_WERROR "Treat compiler warnings as errors" OFF)
 option(STRIA_SANITIZE "Build host code with ASan and UBSan" OFF)
+set(STRIA_SIMD avx512 CACHE STRING "The widest CPU kernels to build: portable, avx2 or avx512")
 
 include(cmake/Settings.cmake)
 include(cmake/Cuda.cmake)
@@ -29,6 +30,14 @@ if(NOT STRIA_HAVE_CUDA)
 endif()
 foreach(part IN LISTS parts)
     add_subdirectory(${part})
+endforeach()
+
+# The targets that have C++ in them.
+foreach(target stria_io stria_gpu)
+    if(TARGET ${target})
+        target_link_options(${target} PRIVATE
+            "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
+    endif()
 endforeach()
 
 include(cmake/Install.cmake)

@@ -2,17 +2,13 @@
 # each element type and SIMD level. scalar.h gives them their type; simd.h chooses among them.
 
 function(stria_add_variants name)
-    set(levels portable)
-    if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-        list(APPEND levels avx2 avx512)
-    endif()
     set(portable_flags "")
     set(avx2_flags -mavx2 -mfma)
     set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512bw -mavx512vl
         -mprefer-vector-width=512)
 
     add_library(${name} STATIC)
-    foreach(level IN LISTS levels)
+    foreach(level IN LISTS STRIA_SIMD_LEVELS)
         foreach(type s d c z)
             set(variant ${name}_${type}_${level})
             string(TOUPPER ${type} letter)

@@ -5,11 +5,12 @@
 
 static simd_level best_level(void)
 {
-#ifdef __x86_64__
+#if SIMD_LEVELS > 1
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
         return SIMD_PORTABLE;
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
+    if (SIMD_LEVELS > 2 && __builtin_cpu_supports("avx512f") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512vl"))
         return SIMD_AVX512;
     return SIMD_AVX2;
 #else
