@@ -18,9 +18,10 @@ add_library(stria_gpu MODULE
     panel/registers_complex.cu
     panel/registers_real.cu
     panel/tall.cu
-    product.cpp
+    product/deep.cu
+    product/product.cpp
+    product/split.cu
     scratch.cpp
-    split.cu
     swap.cu
     transfer.cpp
     triangle/triangle.cu)

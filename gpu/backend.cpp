@@ -172,9 +172,9 @@ void destroy(backend *self)
     const on_device scope(self);
 
     trim(self);
+    if (gpu.blas != nullptr)
+        (void)cublasDestroy(gpu.blas);
     for (const lane &each : gpu.lanes) {
-        if (each.blas != nullptr)
-            (void)cublasDestroy(each.blas);
         (void)cudaFree(each.blas_workspace);
         if (each.stream != nullptr)
             (void)cudaStreamDestroy(each.stream);
@@ -232,7 +232,8 @@ void describe_device(state &gpu)
     (void)std::snprintf(gpu.name, sizeof gpu.name, "%s", properties.name);
     gpu.multiprocessors = properties.multiProcessorCount;
     gpu.shared_bytes = static_cast<int>(properties.sharedMemPerBlockOptin);
-    if (10 * properties.major + properties.minor < oldest_capability)
+    gpu.capability = 10 * properties.major + properties.minor;
+    if (gpu.capability < oldest_capability)
         backend_fail(&gpu, STRIA_DEVICE_ERROR, "%s has compute capability %d.%d; 7.5 is needed",
                      gpu.name, properties.major, properties.minor);
     else if (properties.clusterLaunch != 0)

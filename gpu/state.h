@@ -23,7 +23,6 @@ enum scratch_id { SCRATCH_MAILBOX, SCRATCH_UPPER, SCRATCH_PANEL, SCRATCH_OPERAND
 // What one queue owns. Queues run side by side, so they share none of it.
 struct lane {
     cudaStream_t stream = nullptr;
-    cublasHandle_t blas = nullptr; // made by the first product
     void *blas_workspace = nullptr;
     std::array<scratch, SCRATCH_COUNT> scratches;
 };
@@ -36,11 +35,13 @@ struct relay {
 
 struct state : backend {
     int ordinal = 0;
+    int capability = 0; // 90 for 9.0
     int multiprocessors = 0;
     int shared_bytes = 0;   // that a block may have
     int cluster_blocks = 0; // the largest cluster that the panel kernel can have, or 0
 
     std::array<lane, QUEUE_COUNT> lanes;
+    cublasHandle_t blas = nullptr; // made by the first product
     std::array<cudaEvent_t, EVENT_COUNT> events{};
     cudaEvent_t handover = nullptr; // between the caller's stream and the main queue
     std::vector<cudaEvent_t> stamps;

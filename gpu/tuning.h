@@ -52,6 +52,10 @@ constexpr int64_t few_sides_per_multiprocessor = 24;
 // this size, that costs more than copying the operands.
 constexpr int64_t realigned_rows = 3072;
 
+// From this inner dimension (twice it, if complex) and these doubles in C, a factorization is long
+// enough to reach the power limit, where Stria's own product is faster than cuBLAS's.
+constexpr int64_t deep_depth = 1024, deep_entries = 1 << 24;
+
 // A split product repays its conversions from these sizes of C and of the inner dimension.
 constexpr int64_t split_rows = 512, split_depth = 256;
 

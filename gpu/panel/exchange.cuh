@@ -9,6 +9,7 @@
 // every offer for step j + 1, and those were made by blocks that had finished with step j.
 #pragma once
 
+#include "barrier.cuh"
 #include "letter.cuh"
 #include "panel/bid.cuh"
 #include "panel/panel.h"
@@ -98,10 +99,7 @@ class cluster_exchange
     {
 #if __CUDA_ARCH__ >= 900
         if (threadIdx.x < 2)
-            asm volatile(
-                "mbarrier.init.shared::cta.b64 [%0], 1;"
-                "fence.mbarrier_init.release.cluster;" ::"r"(address(&arrivals[threadIdx.x]))
-                : "memory");
+            open_barrier(shared_address(&arrivals[threadIdx.x]), 1);
         synchronize();
 #endif
     }
@@ -111,11 +109,12 @@ class cluster_exchange
     {
 #if __CUDA_ARCH__ >= 900
         constexpr int CHUNKS = sizeof(offer<T, LIVE>) / sizeof(uint4);
-        const uint32_t barrier = address(&arrivals[step % 2]);
+        const uint32_t barrier = shared_address(&arrivals[step % 2]);
 
         if (lane_id() < CHUNKS) {
             const uint4 chunk = reinterpret_cast<const uint4 *>(&own)[lane_id()];
-            const uint32_t slot = address(&inbox[step % 2][blockIdx.x]) + lane_id() * sizeof chunk;
+            const uint32_t slot =
+                shared_address(&inbox[step % 2][blockIdx.x]) + lane_id() * sizeof chunk;
 #pragma unroll
             for (int round = 0; round < LARGEST_CLUSTER * WARP / PANEL_THREADS; round++) {
                 const unsigned block = warp_id() + round * (PANEL_THREADS / WARP);
@@ -124,9 +123,8 @@ class cluster_exchange
             }
         }
         if (threadIdx.x == 0)
-            expect(barrier, gridDim.x * CHUNKS * sizeof(uint4));
-        while (!has_arrived(barrier, step / 2 % 2)) {
-        }
+            arrive_expecting(barrier, gridDim.x * CHUNKS * sizeof(uint4));
+        wait_for_round<true>(barrier, step / 2);
 #endif
         return best_offer(inbox[step % 2], gridDim.x);
     }
@@ -140,11 +138,6 @@ class cluster_exchange
 
   private:
 #if __CUDA_ARCH__ >= 900
-    static __device__ uint32_t address(const void *shared)
-    {
-        return static_cast<uint32_t>(__cvta_generic_to_shared(shared));
-    }
-
     static __device__ uint32_t in_block(uint32_t own, unsigned block)
     {
         uint32_t theirs;
@@ -158,25 +151,6 @@ class cluster_exchange
                      " [%0], {%1, %2, %3, %4}, [%5];" ::"r"(slot),
                      "r"(chunk.x), "r"(chunk.y), "r"(chunk.z), "r"(chunk.w), "r"(barrier)
                      : "memory");
-    }
-
-    static __device__ void expect(uint32_t barrier, uint32_t bytes)
-    {
-        asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier),
-                     "r"(bytes)
-                     : "memory");
-    }
-
-    static __device__ bool has_arrived(uint32_t barrier, uint32_t phase)
-    {
-        uint32_t arrived;
-        asm volatile("{ .reg .pred p;"
-                     "  mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 p, [%1], %2;"
-                     "  selp.u32 %0, 1, 0, p; }"
-                     : "=r"(arrived)
-                     : "r"(barrier), "r"(phase)
-                     : "memory");
-        return arrived != 0;
     }
 #endif
 

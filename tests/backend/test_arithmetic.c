@@ -24,7 +24,7 @@ typedef struct product_case {
     double a_scale, b_scale;
 } product_case;
 
-static void check_product(product_case p)
+static void check_product_in(product_case p, layout (*layout_of)(bool row_major))
 {
     begin_case("subtract_product %s%s m %" PRId64 " n %" PRId64 " k %" PRId64
                " orders %u scales %g %g",
@@ -37,9 +37,9 @@ static void check_product(product_case p)
     scale_by(a_values, p.a_scale);
     scale_by(b_values, p.b_scale);
     scale_by(c_values, p.a_scale * p.b_scale);
-    const array a = make_array("a", a_values, device_layout(p.orders & 1U));
-    const array b = make_array("b", b_values, device_layout(p.orders & 2U));
-    const array c = make_array("c", c_values, device_layout(p.orders & 4U));
+    const array a = make_array("a", a_values, layout_of(p.orders & 1U));
+    const array b = make_array("b", b_values, layout_of(p.orders & 2U));
+    const array c = make_array("c", c_values, layout_of(p.orders & 4U));
     subtract_product(begin_operations(), a.given, b.given, c.given, p.kind);
     end_operations();
 
@@ -52,6 +52,11 @@ static void check_product(product_case p)
     expect_near("c", read_back(&c), wanted, roundings * roundoff(p.type) * p.a_scale * p.b_scale);
     expect_holds(&a, a_values);
     expect_holds(&b, b_values);
+}
+
+static void check_product(product_case p)
+{
+    check_product_in(p, device_layout);
 }
 
 static void products_match_plain_loops(void **state)
@@ -86,6 +91,29 @@ static void large_misaligned_products_are_right(void **state)
     for (int i = 0; i < COUNT_OF(orders); i++)
         check_product(
             (product_case){STRIA_DOUBLE, 3073, 3075, 17 + i, orders[i], PRODUCT_EXACT, 1, 1});
+}
+
+static layout aligned_layout(bool row_major)
+{
+    return (layout){.row_major = row_major, .on_device = true, .padding = 2};
+}
+
+/* Hopper has a kernel of its own for these. No size is a whole number of its tiles or steps, and
+ * the last case reaches it by halves that have an odd number of rows. */
+static void large_deep_products_are_right(void **state)
+{
+    static const product_case cases[] = {
+        {STRIA_DOUBLE, 4098, 4230, 1026, 0, PRODUCT_EXACT, 1, 1},
+        {STRIA_DOUBLE, 4110, 4100, 1142, 7, PRODUCT_EXACT, 1, 1},
+        {STRIA_COMPLEX_DOUBLE, 2901, 2903, 2051, 0, PRODUCT_EXACT, 1, 1},
+        {STRIA_DOUBLE, 4101, 8201, 1025, 0, PRODUCT_EXACT, 1, 1},
+    };
+
+    (void)state;
+    if (!rig.real_gpu)
+        skip();
+    for (int i = 0; i < (rig.small ? 1 : COUNT_OF(cases)); i++)
+        check_product_in(cases[i], aligned_layout);
 }
 
 static void split_products_are_accurate_in_norm(void **state)
@@ -314,6 +342,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_match_plain_loops),
         cmocka_unit_test(large_misaligned_products_are_right),
+        cmocka_unit_test(large_deep_products_are_right),
         cmocka_unit_test(split_products_are_accurate_in_norm),
         cmocka_unit_test(split_products_take_operands_of_any_scale),
         cmocka_unit_test(triangles_are_solved_from_their_own_half),

@@ -1,6 +1,7 @@
 // C <- C - A B by cuBLAS.
 #include "operations.h"
-#include "split.h"
+#include "product/deep.h"
+#include "product/split.h"
 #include "tuning.h"
 
 namespace gpu
@@ -9,27 +10,19 @@ namespace gpu
 namespace
 {
 
-// Each queue has its own handle and workspace: sharing them makes results vary from run to run.
+// Each queue has its own workspace: sharing one makes results vary from run to run.
 cublasHandle_t blas_of(queue q)
 {
-    lane &own = lane_of(q);
-    cublasHandle_t made = nullptr;
-    const char *what = "starting cuBLAS";
+    cublasHandle_t &blas = state_of(q.backend).blas;
+    void *&workspace = lane_of(q).blas_workspace;
+    const auto succeeds = [&](auto error) { return check(q.backend, error, "starting cuBLAS"); };
+    const bool ready =
+        (workspace != nullptr || succeeds(cudaMalloc(&workspace, tuning::blas_workspace_bytes))) &&
+        (blas != nullptr || succeeds(cublasCreate(&blas))) &&
+        succeeds(cublasSetStream(blas, stream_of(q))) &&
+        succeeds(cublasSetWorkspace(blas, workspace, tuning::blas_workspace_bytes));
 
-    if (own.blas != nullptr)
-        return own.blas;
-    if (own.blas_workspace == nullptr &&
-        !check(q.backend, cudaMalloc(&own.blas_workspace, tuning::blas_workspace_bytes), what))
-        return nullptr;
-    if (!check(q.backend, cublasCreate(&made), what))
-        return nullptr;
-    if (check(q.backend, cublasSetStream(made, own.stream), what) &&
-        check(q.backend, cublasSetWorkspace(made, own.blas_workspace, tuning::blas_workspace_bytes),
-              what))
-        own.blas = made;
-    else
-        (void)cublasDestroy(made);
-    return own.blas;
+    return ready ? blas : nullptr;
 }
 
 // An operand as BLAS takes it: a column-major matrix, and whether to transpose it.
@@ -88,7 +81,16 @@ bool starts_aligned(view a)
 
 bool is_aligned(view a)
 {
-    return starts_aligned(a) && for_blas(a).ld % 2 == 0;
+    return starts_aligned(a) && for_blas(a).ld * element_size(a) % 16 == 0;
+}
+
+void multiply_as_stored(queue q, cublasHandle_t blas, view a, view b, view c)
+{
+    const auto is_plain = [](view x) { return is_column_major(x) && is_aligned(x); };
+
+    if (is_single(c.type) || !is_plain(a) || !is_plain(b) || !is_plain(c) ||
+        !multiply_deep(q, a, b, c))
+        check(q.backend, multiply_exactly(blas, a, b, c), "a product");
 }
 
 bool is_worth_realigning(view a, view b, view c)
@@ -126,7 +128,7 @@ void multiply_realigned(queue q, cublasHandle_t blas, view a, view b, view c)
         const view a_copy = stria_view(room, a.type, length(body), a.cols, 1, a_ld);
 
         copy(q, rows(a, body), a_copy, &plain);
-        check(q.backend, multiply_exactly(blas, a_copy, b_half, rows(c_half, body)), "a product");
+        multiply_as_stored(q, blas, a_copy, b_half, rows(c_half, body));
         if (length(head) > 0)
             subtract_product(q, rows(a, head), b_half, rows(c_half, head), PRODUCT_EXACT);
     }
@@ -168,7 +170,7 @@ void subtract_product(queue q, view a, view b, view c, product_kind kind)
     if (is_worth_realigning(a, b, c))
         multiply_realigned(q, blas, a, b, c);
     else if (kind == PRODUCT_EXACT || !is_worth_splitting(a, c))
-        check(q.backend, multiply_exactly(blas, a, b, c), "a product");
+        multiply_as_stored(q, blas, a, b, c);
     else if (split_operands(q, a, b, &halves))
         check(q.backend, multiply_halves(blas, halves, c), "a split product");
 }

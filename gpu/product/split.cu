@@ -7,7 +7,7 @@
 //
 // For complex operands, x + i y becomes | x -y | in A, and | x | in B.
 //                                       | y  x |           | y |
-#include "split.h"
+#include "product/split.h"
 
 #include "launch.cuh"
 #include "warp.cuh"
