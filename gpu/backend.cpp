@@ -94,6 +94,17 @@ void hand_over(state &gpu, cudaStream_t earlier, cudaStream_t later)
         check(&gpu, cudaStreamWaitEvent(later, gpu.handover, 0), "joining options.stream");
 }
 
+// A call may allocate and start cuBLAS even while its stream is being captured.
+void allow_capture(state &gpu)
+{
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+
+    gpu.caller_capture_mode = cudaStreamCaptureModeRelaxed;
+    (void)cudaThreadExchangeStreamCaptureMode(&gpu.caller_capture_mode);
+    check(&gpu, cudaStreamIsCapturing(gpu.caller_stream, &status), "joining options.stream");
+    gpu.was_captured |= status != cudaStreamCaptureStatusNone;
+}
+
 void begin(backend *self, const stria_options *options)
 {
     state &gpu = state_of(self);
@@ -103,6 +114,7 @@ void begin(backend *self, const stria_options *options)
     gpu.caller_ordinal = gpu.ordinal;
     (void)cudaGetDevice(&gpu.caller_ordinal);
     check(self, cudaSetDevice(gpu.ordinal), "selecting the device");
+    allow_capture(gpu);
     hand_over(gpu, gpu.caller_stream, gpu.lanes[QUEUE_UPDATE].stream);
 }
 
@@ -111,6 +123,7 @@ void end(backend *self)
     state &gpu = state_of(self);
 
     hand_over(gpu, gpu.lanes[QUEUE_UPDATE].stream, gpu.caller_stream);
+    (void)cudaThreadExchangeStreamCaptureMode(&gpu.caller_capture_mode);
     if (gpu.caller_ordinal != gpu.ordinal)
         (void)cudaSetDevice(gpu.caller_ordinal);
 }

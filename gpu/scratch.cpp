@@ -1,6 +1,8 @@
 // Device memory that operations keep for themselves.
 #include "state.h"
 
+#include <new>
+
 namespace gpu
 {
 
@@ -16,6 +18,24 @@ void release(state &gpu, scratch &room)
     room = {};
 }
 
+// A graph may point to the memory, which then stays until a trim. Returns the size to take instead:
+// growing by no less than a half bounds the sum of all that stays.
+int64_t outgrow(state &gpu, scratch &room, int64_t bytes)
+{
+    if (!gpu.was_captured || room.data == nullptr) {
+        release(gpu, room);
+        return bytes;
+    }
+    try {
+        gpu.outgrown.push_back(room);
+    } catch (const std::bad_alloc &) {
+        backend_fail(&gpu, STRIA_OUT_OF_MEMORY, "out of host memory");
+    }
+    bytes = greatest(bytes, room.bytes + room.bytes / 2);
+    room = {};
+    return bytes;
+}
+
 } // namespace
 
 void *reserve_scratch(queue q, scratch_id id, int64_t bytes)
@@ -25,7 +45,7 @@ void *reserve_scratch(queue q, scratch_id id, int64_t bytes)
 
     if (room.bytes >= bytes)
         return room.data;
-    release(gpu, room);
+    bytes = outgrow(gpu, room, bytes);
     if (gpu.budget != 0 && gpu.allocated + bytes > gpu.budget) {
         backend_fail(&gpu, STRIA_OUT_OF_MEMORY,
                      "out of GPU memory: %.4g MiB of scratch space exceed the budget",
@@ -55,6 +75,10 @@ void release_scratch(state &gpu)
     for (lane &each : gpu.lanes)
         for (scratch &room : each.scratches)
             release(gpu, room);
+    for (scratch &room : gpu.outgrown)
+        release(gpu, room);
+    gpu.outgrown.clear();
+    gpu.was_captured = false;
 }
 
 } // namespace gpu

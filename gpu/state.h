@@ -46,11 +46,14 @@ struct state : backend {
     cudaEvent_t handover = nullptr; // between the caller's stream and the main queue
     std::vector<cudaEvent_t> stamps;
     std::vector<relay> relays;
+    std::vector<scratch> outgrown;           // scratch memory that a graph may point to
+    bool was_captured = false;               // a call was, since the last trim
     std::array<scratch, 40> batch_scratches; // each at least twice the last
 
     // The present call.
     cudaStream_t caller_stream = nullptr;
     int caller_ordinal = 0;
+    cudaStreamCaptureMode caller_capture_mode = cudaStreamCaptureModeGlobal;
     bool portable = false;
 };
 
