@@ -4,8 +4,8 @@
  *   cvode-blocks   4,096 such systems of N unknowns each, against SUNLinSol_Band
  *
  * In a system, y(i)' = 1000 u(i) (v . y - y(i)) - y(i)^2, where the v(j) sum to 1.
- * From y = 1, every unknown is then 1 / (1 + t), which gives the
- * error. A rate costs O(N) and the Jacobian is exact, so most of the time is the matrix's. */
+ * From y = 1, every unknown is then 1 / (1 + t), which gives the error. A rate costs O(N) and the
+ * Jacobian is exact, so most of the time is the matrix's. */
 #include "bench.h"
 
 #include <cvode/cvode.h>
@@ -15,6 +15,7 @@
 #include <sunlinsol/sunlinsol_dense.h>
 
 enum { BLOCKS = 4096 };
+enum { SLOW_SIZE = 1000 }; /* from which the peer runs once, as it takes many seconds */
 
 static const double stiffness = 1000, end_time = 1, rtol = 1e-6;
 
@@ -95,10 +96,11 @@ static bool integrate(void *data)
 static measurement measure(const bench_case *c, const char *name, trial run, result *out)
 {
     measurement found = {.name = name, .seconds = NAN, .error = NAN};
+    const bool takes_long = !stria_sundials_context(run.solver) && run.size >= SLOW_SIZE;
+    const int64_t repeats = c->settings->repeats || !takes_long ? c->settings->repeats : 1;
 
     if (run.solver)
-        found.seconds =
-            median_seconds(&cpu_machine, (timed_work){NULL, integrate, &run}, c->settings->repeats);
+        found.seconds = median_seconds(&cpu_machine, (timed_work){NULL, integrate, &run}, repeats);
     if (isfinite(found.seconds)) {
         N_VAddConst(run.y, -1 / (1 + end_time), run.y);
         found.error = N_VL1Norm(run.y) / (double)NV_LENGTH_S(run.y);
