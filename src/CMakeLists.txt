@@ -22,6 +22,7 @@ add_subdirectory(slabs)
 add_subdirectory(solve)
 add_subdirectory(model)
 add_subdirectory(stepper)
+add_subdirectory(cells)
 
 add_library(stria SHARED)
 add_library(stria::stria ALIAS stria)

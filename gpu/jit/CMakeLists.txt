@@ -3,7 +3,8 @@
 
 set(root "${PROJECT_SOURCE_DIR}")
 file(GLOB shared RELATIVE "${root}" CONFIGURE_DEPENDS
-    "${root}/src/stepper/shared/*.h" "${root}/gpu/jit/stepper/*.cuh")
+    "${root}/src/stepper/shared/*.h" "${root}/gpu/jit/stepper/*.cuh"
+    "${root}/src/cells/shared/*.h" "${root}/gpu/jit/cells/*.cuh")
 set(paths "${root}/include/stria/small_generic.h")
 set(headers "small_generic.h=${paths}")
 foreach(file IN LISTS shared ITEMS include/stria/outcome.h include/stria/small.h)

@@ -21,4 +21,5 @@ Function *function_in(void *library, const char *name)
 } // namespace gpu::jit
 
 // A member with the name and the type of a function of `library`.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared.
 #define IMPORT(name) decltype(&::name) name = function_in<decltype(::name)>(library, #name)

@@ -170,7 +170,7 @@ STRIA_API stria_status stria_cells_advance(stria_cells *cells, double to,
                                            const stria_cells_output *output,
                                            stria_cells_report *report);
 
-/* The time, and the count of steps, which with the seed fixes the noise. A run that began at time 0
+/* The time, and the count of steps, which with the seed fixes the noise. A run of whole steps
  * goes on with the same bits in a new stepper that is given its options, parameters, edges, states
  * and clock. Either pointer may be NULL. */
 STRIA_API stria_status stria_cells_get_clock(stria_cells *cells, double *time, int64_t *steps);

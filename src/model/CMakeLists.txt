@@ -2,6 +2,7 @@
 
 target_sources(stria_objects PRIVATE
     compile.c
+    coupling.c
     derivative.c
     emit.c
     evaluate.c
@@ -10,6 +11,7 @@ target_sources(stria_objects PRIVATE
     lexer.c
     model.c
     operations.c
+    operators.c
     program.c
     resolve.c
     source.c

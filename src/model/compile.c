@@ -1,8 +1,7 @@
 /* From parsed statements to a model: pairs states with equations, and builds the programs. */
+#include "model/coupling.h"
 #include "model/derivative.h"
 #include "model/list.h"
-#include "model/model.h"
-#include "model/parser.h"
 
 #include <math.h>
 #include <string.h>
@@ -24,11 +23,6 @@ typedef struct compiler {
     int output_count;
 } compiler;
 
-static bool about(source *s, const token *name, const char *before, const char *after)
-{
-    return mistake(s, name->text, "%s'%.*s'%s", before, name->length, name->text, after);
-}
-
 static bool add_symbol(compiler *c, const statement *s)
 {
     const bool is_state = s->kind == STATEMENT_STATE;
@@ -39,25 +33,27 @@ static bool add_symbol(compiler *c, const statement *s)
 
     if (is_state)
         c->equations[s->index].state = s->head;
-    if (is_state && (value->reads & ~(1U << INPUT_PARAMETER)))
-        return about(text, s->head, "the initial value of ", " may depend on parameters alone");
+    if (is_state && (value->reads & ~(FIXED_KINDS | KIND(STEP))))
+        return about(text, s->head, "the initial value of ",
+                     has_cells(&c->parser) ? " may depend on parameters and the cell's place alone"
+                                           : " may depend on parameters alone");
     if (!is_state && value->reads)
         return about(text, s->head, "the default of ",
                      " must be a constant: without 'param' it can follow other values");
     if (!isfinite(value->value))
         return about(text, s->head, "the value of ", " is not finite");
-    added->value = value->value;
+    added->value = value->reads ? NAN : value->value;
     added->name = strndup(s->head->text, (size_t)s->head->length);
     return added->name || no_memory(text);
 }
 
 static bool add_rate(compiler *c, const statement *s)
 {
-    const statement *state = declaration_of(&c->parser, s->head);
+    const statement *state = state_named(&c->parser, s->head);
     source *text = c->parser.source;
 
-    if (!state || state->kind != STATEMENT_STATE)
-        return about(text, s->head, "", " is not a state: declare it with 'state' and a value");
+    if (!state)
+        return false;
 
     const token *earlier = c->equations[state->index].definition;
     if (earlier)
@@ -102,11 +98,12 @@ static bool pair_equations(compiler *c)
     source *text = c->parser.source;
 
     c->equations = calloc((size_t)n + 1, sizeof *c->equations);
-    if (!c->equations || !allocate_symbols(c->model, n, c->parser.counts[STATEMENT_PARAMETER]))
+    if (!c->equations || !allocate_symbols(c->model, n, c->parser.counts[STATEMENT_PARAMETER],
+                                           c->parser.counts[STATEMENT_AXIS]))
         return no_memory(text);
     if (!for_each(c, STATEMENT_PARAMETER, add_symbol) ||
         !for_each(c, STATEMENT_STATE, add_symbol) || !for_each(c, STATEMENT_RATE, add_rate) ||
-        !for_each(c, STATEMENT_ALGEBRAIC, add_algebraic))
+        !for_each(c, STATEMENT_RULE, add_rate) || !for_each(c, STATEMENT_ALGEBRAIC, add_algebraic))
         return false;
     return for_each(c, STATEMENT_STATE, check_has_equation) &&
            (n ||
@@ -134,9 +131,14 @@ static bool finish_program(compiler *c, program_id id)
             no_memory(c->parser.source));
 }
 
+/* One that differs from cell to cell has no default. */
 static bool add_initial_output(compiler *c, const statement *state)
 {
-    return add_output(c, (output){state->value, OUTPUT_VECTOR, state->index, 0});
+    graph *g = &c->parser.graph;
+    const bool is_fixed = !(g->nodes[state->value].reads & ~KIND(PARAMETER));
+
+    return add_output(c, (output){is_fixed ? state->value : constant_node(g, NAN), OUTPUT_VECTOR,
+                                  state->index, 0});
 }
 
 static bool add_rate_output(compiler *c, const statement *state)
@@ -196,7 +198,7 @@ static bool build_jacobian(compiler *c)
     bool good = slopes || no_memory(text);
     c->model->autonomous = true;
     for (int j = 0; slopes && good && j <= n; j++) {
-        const input variable = j < n ? (input){INPUT_STATE, j} : (input){INPUT_TIME, 0};
+        const input variable = {.kind = j < n ? INPUT_STATE : INPUT_TIME, .index = j < n ? j : 0};
 
         differentiate(g, nodes, variable, slopes);
         good = check_graph(&c->parser, text->text) && add_derivatives(c, variable, slopes);
@@ -245,12 +247,41 @@ static bool parse(parser *p)
            resolve_statements(p);
 }
 
+static bool keep_state(compiler *c, const statement *s)
+{
+    c->model->equations.states[s->index] =
+        (state_nodes){.initial = s->value, .equation = c->equations[s->index].rate};
+    return true;
+}
+
+/* The copy has the nodes of the text alone, and takes no more. */
+static bool keep_equations(compiler *c)
+{
+    const graph *g = &c->parser.graph;
+    const size_t bytes = (size_t)g->count * sizeof *g->nodes;
+    equations *kept = &c->model->equations;
+
+    c->model->text = strdup(c->parser.source->text);
+    kept->states = calloc((size_t)state_count(c->model), sizeof *kept->states);
+    kept->graph = (graph){.nodes = malloc(bytes), .count = g->count};
+    if (!c->model->text || !kept->states || !kept->graph.nodes)
+        return no_memory(c->parser.source);
+    memcpy(kept->graph.nodes, g->nodes, bytes);
+    return for_each(c, STATEMENT_STATE, keep_state) && add_coupling(&c->parser, c->model);
+}
+
+static bool build_programs(compiler *c)
+{
+    return build_vector(c, PROGRAM_INITIAL) &&
+           (c->model->features ||
+            (build_vector(c, PROGRAM_RATES) && build_jacobian(c) && build_stop(c)));
+}
+
 void compile_model(source *s, stria_model *model)
 {
     compiler c = {.parser.source = s, .model = model};
 
-    if (parse(&c.parser) && pair_equations(&c) && build_vector(&c, PROGRAM_RATES) &&
-        build_vector(&c, PROGRAM_INITIAL) && build_jacobian(&c) && build_stop(&c) &&
+    if (parse(&c.parser) && pair_equations(&c) && keep_equations(&c) && build_programs(&c) &&
         !set_default_states(model))
         no_memory(s);
     free(c.outputs);

@@ -1,6 +1,7 @@
 #include "model/derivative.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* In these a ZERO is structural: the term is absent, whatever the other factor's value. */
 static node_id product(graph *g, node_id a, node_id b)
@@ -146,16 +147,37 @@ static node_id slope_of(graph *g, node_id f, const node_id *slopes)
     }
 }
 
+static node_id next_slope(graph *g, node_id id, input variable, const node_id *slopes)
+{
+    if (!reads(g, id, variable.kind))
+        return ZERO;
+    if (g->nodes[id].op == OP_INPUT)
+        return same_input(g->nodes[id].source, variable) ? ONE : ZERO;
+    return slope_of(g, id, slopes);
+}
+
 void differentiate(graph *g, int count, input variable, node_id *slopes)
 {
-    for (node_id id = 0; id < count; id++) {
-        const node *n = &g->nodes[id];
+    for (node_id id = 0; id < count; id++)
+        slopes[id] = next_slope(g, id, variable, slopes);
+}
 
-        if (!reads(g, id, variable.kind))
-            slopes[id] = ZERO;
-        else if (n->op == OP_INPUT)
-            slopes[id] = n->source.index == variable.index ? ONE : ZERO;
-        else
-            slopes[id] = slope_of(g, id, slopes);
+node_id derivative_of(graph *g, node_id root, input variable)
+{
+    node_id *slopes = calloc((size_t)root + 1, sizeof *slopes + sizeof(bool));
+
+    if (!slopes) {
+        g->fault = GRAPH_NO_MEMORY;
+        return ZERO;
     }
+
+    bool *needed = (bool *)(slopes + root + 1);
+    mark_needed(g, root, needed);
+    for (node_id id = 0; id <= root; id++)
+        if (needed[id])
+            slopes[id] = next_slope(g, id, variable, slopes);
+
+    const node_id slope = slopes[root];
+    free(slopes);
+    return slope;
 }

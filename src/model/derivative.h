@@ -8,4 +8,7 @@
  * ZERO for a node that does not depend on it. */
 void differentiate(graph *g, int count, input variable, node_id *slopes);
 
+/* The derivative of one node. */
+node_id derivative_of(graph *g, node_id root, input variable);
+
 #endif

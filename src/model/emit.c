@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 /* Exact, and without the decimal mark that printf would take from the locale. */
 static void emit_constant(FILE *to, double value)
@@ -19,15 +20,28 @@ static void emit_constant(FILE *to, double value)
                   exponent - DBL_MANT_DIG);
 }
 
+static void emit_input(FILE *to, input source)
+{
+    static const char *const names[INPUT_KINDS] = {
+        [INPUT_TIME] = "time",       [INPUT_STATE] = "state",   [INPUT_PARAMETER] = "parameter",
+        [INPUT_PLACE] = "place",     [INPUT_RANDOM] = "random", [INPUT_WEIGHT] = "weight",
+        [INPUT_FIELD] = "field",     [INPUT_BEYOND] = "beyond", [INPUT_NOISE] = "noise",
+        [INPUT_UNIFORM] = "uniform", [INPUT_LOCAL] = "local",   [INPUT_RECEIVED] = "received",
+        [INPUT_SENT] = "sent"};
+    const short *along = source.offset.along;
+
+    (void)fprintf(to, "in.%s(%d", names[source.kind], source.index);
+    if (along[0] || along[1] || along[2])
+        (void)fprintf(to, ", {%d, %d, %d}", along[0], along[1], along[2]);
+    (void)fputc(')', to);
+}
+
 static void emit_value(FILE *to, const instruction *next)
 {
-    static const char *const inputs[INPUT_KINDS] = {
-        [INPUT_TIME] = "time", [INPUT_STATE] = "state", [INPUT_PARAMETER] = "parameter"};
-
     if (next->op == OP_CONSTANT) {
         emit_constant(to, next->value);
     } else if (next->op == OP_INPUT) {
-        (void)fprintf(to, "in.%s(%d)", inputs[next->source.kind], next->source.index);
+        emit_input(to, next->source);
     } else {
         for (const char *c = operation_of(next->op)->source; *c; c++)
             if (*c == '$')
@@ -42,7 +56,8 @@ static void emit_output(FILE *to, output target, int slot)
     if (target.kind == OUTPUT_MATRIX)
         (void)fprintf(to, "out.matrix(%d, %d, v%d)", target.row, target.col, slot);
     else
-        (void)fprintf(to, "out.vector(%d, v%d)", target.row, slot);
+        (void)fprintf(to, "out.%s(%d, v%d)", target.kind == OUTPUT_LOCAL ? "local" : "vector",
+                      target.row, slot);
 }
 
 void emit_function(FILE *to, const char *name, const program *p)
@@ -66,4 +81,14 @@ void emit_function(FILE *to, const char *name, const program *p)
         (void)fputs(";\n", to);
     }
     (void)fputs("}\n\n", to);
+}
+
+char *finish_text(FILE *to, char *const *text)
+{
+    const bool is_whole = !ferror(to);
+
+    if (fclose(to) == 0 && is_whole)
+        return *text;
+    free(*text);
+    return NULL;
 }

@@ -7,7 +7,11 @@
 #include <stdio.h>
 
 /* Writes the function `name`(in, out), a template in both. It reads in.time(0), in.state(i) and
- * in.parameter(i), calls out.vector(i, x) and out.matrix(i, j, x), and works in the type `real`. */
+ * their like, with any offset as a second argument. It calls out.vector(i, x), out.matrix(i, j, x)
+ * and out.local(i, x), and works in the type `real`. */
 void emit_function(FILE *to, const char *name, const program *p);
+
+/* Closes a stream from open_memstream(), and returns its text, or NULL if any is missing. */
+char *finish_text(FILE *to, char *const *text);
 
 #endif

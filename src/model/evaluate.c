@@ -45,7 +45,8 @@ static bool check_text_model(stria_context *context, const stria_model *model)
 {
     if (!model)
         return reject(context, "model is NULL");
-    return context && (!has_callbacks(model) || reject(context, "model is not made from text"));
+    return context && check_single_system(context, model) &&
+           (!has_callbacks(model) || reject(context, "model is not made from text"));
 }
 
 static void read_row(view a, int64_t i, lanes *values)

@@ -1,5 +1,5 @@
 /* Expressions, by precedence climbing. After a mistake every value is ZERO and nothing is read. */
-#include "model/parser.h"
+#include "model/operators.h"
 
 #include <math.h>
 
@@ -88,9 +88,16 @@ static opcode function_named(const token *name)
 static node_id parse_call(cursor *c, const token *name)
 {
     const opcode op = function_named(name);
+    const input_kind word = operator_named(name);
     node_id arguments[MOST_OPERANDS] = {ZERO, ZERO, ZERO};
     int count = 0;
 
+    if (word != INPUT_KINDS) {
+        const node_id inside = parse_from(c, CHOICE);
+
+        expect_token(c, TOKEN_CLOSE, "')'");
+        return apply_operator(c->parser, name, (input){.kind = word}, inside);
+    }
     if (op == OP_COUNT) {
         mistake(c->source, name->text, "unknown function '%.*s'%s", name->length, name->text,
                 declaration_of(c->parser, name) ? "; a product needs its '*'" : "");
@@ -114,14 +121,17 @@ static node_id value_of_name(cursor *c, const token *name)
 
     if (s && s->kind == STATEMENT_NAMED)
         return s->value;
-    if (s)
-        return input_node(
-            c->graph,
-            (input){s->kind == STATEMENT_STATE ? INPUT_STATE : INPUT_PARAMETER, s->index});
+    if (s && s->kind != STATEMENT_AXIS)
+        return own_input(c->graph, s->kind == STATEMENT_STATE ? INPUT_STATE : INPUT_PARAMETER,
+                         s->index);
     if (token_is(name, "t"))
-        return input_node(c->graph, (input){INPUT_TIME, 0});
-    if (token_is(name, "pi"))
+        return own_input(c->graph, INPUT_TIME, 0);
+    if (!s && token_is(name, "pi"))
         return constant_node(c->graph, M_PI);
+
+    const node_id of_cells = value_of_cells(c->parser, name);
+    if (of_cells != ZERO)
+        return of_cells;
     mistake(c->source, name->text, "unknown name '%.*s'%s", name->length, name->text,
             function_named(name) < OP_COUNT ? "; a function's argument goes in brackets" : "");
     return ZERO;
@@ -189,6 +199,8 @@ static node_id parse_from(cursor *c, int level)
     c->depth++;
 
     node_id value = parse_operand(c);
+    while (accept_token(c, TOKEN_OPEN_SQUARE))
+        value = parse_neighbour(c->parser, &c->at, value);
     while (c->source->status == STRIA_OK && infixes[c->at->kind].level >= level)
         value = parse_infix(c, infixes[c->at++->kind], value);
     c->depth--;

@@ -22,11 +22,16 @@ static uint64_t mix(uint64_t hash, uint64_t word)
     return hash ^ hash >> 32;
 }
 
+bool same_input(input a, input b)
+{
+    return a.kind == b.kind && a.index == b.index &&
+           !memcmp(a.offset.along, b.offset.along, sizeof a.offset.along);
+}
+
 static bool same(const node *a, const node *b)
 {
     return a->op == b->op && !memcmp(a->operands, b->operands, sizeof a->operands) &&
-           a->source.kind == b->source.kind && a->source.index == b->source.index &&
-           bits_of(a->value) == bits_of(b->value);
+           same_input(a->source, b->source) && bits_of(a->value) == bits_of(b->value);
 }
 
 /* The bucket that holds `wanted`, or else the empty one where it belongs. */
@@ -36,6 +41,8 @@ static node_id *bucket_of(const graph *g, const node *wanted)
 
     for (int i = 0; i < MOST_OPERANDS; i++)
         hash = mix(hash, (uint64_t)wanted->operands[i]);
+    for (int axis = 0; wanted->op == OP_INPUT && axis < AXES; axis++)
+        hash = mix(hash + wanted->source.kind, (uint64_t)wanted->source.offset.along[axis]);
     for (;; hash++) {
         node_id *bucket = &g->buckets[hash & (uint64_t)(g->bucket_count - 1)];
         if (*bucket < 0 || same(&g->nodes[*bucket], wanted))
@@ -105,6 +112,19 @@ node_id constant_node(graph *g, double value)
 node_id input_node(graph *g, input source)
 {
     return intern(g, (node){.op = OP_INPUT, .source = source, .reads = 1U << source.kind});
+}
+
+node_id own_input(graph *g, input_kind kind, int index)
+{
+    return input_node(g, (input){.kind = kind, .index = index});
+}
+
+void mark_needed(const graph *g, node_id root, bool *needed)
+{
+    needed[root] = true;
+    for (node_id id = root; id > ONE; id--)
+        for (int i = 0; needed[id] && i < MOST_OPERANDS; i++)
+            needed[g->nodes[id].operands[i]] = true;
 }
 
 static node_id whole_power(graph *g, node_id base, int exponent)

@@ -13,12 +13,64 @@ typedef int node_id;
 /* Every graph starts with these constants. */
 enum { ZERO = 0, ONE = 1 };
 
+/* A grid with fewer axes has the last of these, and a network the last one. */
+enum { AXES = 3, LAST_AXIS = AXES - 1, FARTHEST_NEIGHBOUR = 16 };
+
 /* The arrays that an expression can read. */
-typedef enum input_kind { INPUT_TIME, INPUT_STATE, INPUT_PARAMETER, INPUT_KINDS } input_kind;
+typedef enum input_kind {
+    INPUT_TIME,
+    INPUT_STATE,
+    INPUT_PARAMETER,
+
+    /* Of coupled cells. */
+    INPUT_STEP,
+    INPUT_EXTENT,     /* by axis: the number of cells along it */
+    INPUT_PLACE,      /* by axis: the cell's index along it */
+    INPUT_COORDINATE, /* by axis */
+    INPUT_SPACING,    /* by axis */
+    INPUT_RANDOM,
+    INPUT_WEIGHT,
+
+    /* These have no value. Each names the operator of an OP_APPLY, and so shows in its `reads`. */
+    INPUT_SHIFT,
+    INPUT_LAPLACIAN,
+    INPUT_SENDER,
+    INPUT_EDGES,
+    INPUT_PAIRS,
+    INPUT_EXPLICIT,
+    INPUT_NEXT,
+
+    /* What src/cells turns all those into; its plan.h tells of them. */
+    INPUT_OLD,
+    INPUT_NEW,
+    INPUT_WORK,
+    INPUT_GIVEN,
+    INPUT_FIELD,
+    INPUT_BEYOND,
+    INPUT_NOISE,
+    INPUT_UNIFORM,
+    INPUT_LOCAL,
+    INPUT_UNKNOWN,
+    INPUT_SOLVED,
+    INPUT_RECEIVED,
+    INPUT_SENT,
+    INPUT_KINDS
+} input_kind;
+
+/* A set of kinds is a sum of these. */
+#define KIND(name) (1U << INPUT_##name)
+
+/* What makes a value depend on other cells. */
+#define COUPLING_KINDS (KIND(SHIFT) | KIND(LAPLACIAN) | KIND(EDGES) | KIND(PAIRS))
+
+typedef struct offset {
+    short along[AXES];
+} offset;
 
 typedef struct input {
     input_kind kind;
     int index;
+    offset offset; /* of the cell that it is read in */
 } input;
 
 typedef struct node {
@@ -45,6 +97,16 @@ void graph_free(graph *g);
 
 node_id constant_node(graph *g, double value);
 node_id input_node(graph *g, input source);
+
+/* The input of the cell itself. */
+node_id own_input(graph *g, input_kind kind, int index);
+
+bool same_input(input a, input b);
+
+/* Sets needed[id], which has room for the nodes up to `root`, for it and for all that it is made
+ * of.
+ */
+void mark_needed(const graph *g, node_id root, bool *needed);
 
 /* These fold constants and expand whole powers, but never reorder arithmetic or drop a NaN. */
 node_id ternary(graph *g, opcode op, node_id a, node_id b, node_id c);

@@ -21,7 +21,7 @@ typedef real lanes[LANES];
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef struct frame {
-    lanes *inputs[INPUT_KINDS];
+    lanes *inputs[INPUT_EXTENT + 1];
     lanes *outputs[OUTPUT_KINDS]; /* one that is NULL is not wanted */
     int columns;                  /* of the matrix, which is row-major */
     lanes *slots;

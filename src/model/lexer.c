@@ -28,6 +28,8 @@ static const mark marks[] = {
     {"'", TOKEN_PRIME},
     {"(", TOKEN_OPEN},
     {")", TOKEN_CLOSE},
+    {"[", TOKEN_OPEN_SQUARE},
+    {"]", TOKEN_CLOSE_SQUARE},
     {",", TOKEN_COMMA},
     {"+", TOKEN_PLUS},
     {"-", TOKEN_MINUS},
@@ -76,6 +78,12 @@ typedef struct lexer {
 bool token_is(const token *t, const char *name)
 {
     return t->kind == TOKEN_NAME && !strncmp(t->text, name, (size_t)t->length) && !name[t->length];
+}
+
+int nesting_of(token_kind kind)
+{
+    return (kind == TOKEN_OPEN || kind == TOKEN_OPEN_SQUARE) -
+           (kind == TOKEN_CLOSE || kind == TOKEN_CLOSE_SQUARE);
 }
 
 static const mark *mark_at(const char *text)
@@ -134,12 +142,12 @@ static bool take(lexer *x, token_kind kind, const char *end, double number)
 
     if (ends_statement(x, kind) && !append(x, (token){.kind = TOKEN_END, .text = x->line_break}))
         return false;
-    if (kind == TOKEN_OPEN && x->depth++ == 0)
+    if (nesting_of(kind) > 0 && x->depth++ == 0)
         x->outermost = x->at;
-    if (kind == TOKEN_CLOSE && x->depth-- == 0)
-        return mistake(x->source, x->at, "this ')' closes no bracket");
+    if (nesting_of(kind) < 0 && x->depth-- == 0)
+        return mistake(x->source, x->at, "this '%c' closes no bracket", *x->at);
     if (x->depth && (kind == TOKEN_END || kind == TOKEN_FINISH))
-        return mistake(x->source, x->outermost, "this '(' is never closed");
+        return mistake(x->source, x->outermost, "this '%c' is never closed", *x->outermost);
     x->line_break = NULL;
     x->at = end;
     return append(x, next);

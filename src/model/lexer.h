@@ -14,6 +14,8 @@ typedef enum token_kind {
     TOKEN_PRIME,
     TOKEN_OPEN,
     TOKEN_CLOSE,
+    TOKEN_OPEN_SQUARE,
+    TOKEN_CLOSE_SQUARE,
     TOKEN_NOT,
 
     /* These stand between two things, so a line break beside one does not end the statement. */
@@ -49,5 +51,8 @@ typedef struct token {
 token *tokenize(source *s);
 
 bool token_is(const token *t, const char *name);
+
+/* 1 for a bracket that opens, -1 for one that closes, and 0 for any other token. */
+int nesting_of(token_kind kind);
 
 #endif

@@ -20,9 +20,11 @@ int most_slots(const stria_model *model)
     return slots;
 }
 
-bool allocate_symbols(stria_model *model, int states, int parameters)
+bool allocate_symbols(stria_model *model, int states, int parameters, int axes)
 {
-    const int counts[] = {[STRIA_SYMBOL_STATE] = states, [STRIA_SYMBOL_PARAMETER] = parameters};
+    const int counts[] = {[STRIA_SYMBOL_STATE] = states,
+                          [STRIA_SYMBOL_PARAMETER] = parameters,
+                          [STRIA_SYMBOL_AXIS] = axes};
 
     for (int kind = 0; kind < SYMBOL_KINDS; kind++) {
         model->symbols[kind] = calloc((size_t)counts[kind] + 1, sizeof(symbol));
@@ -44,6 +46,9 @@ void stria_model_destroy(stria_model *model)
     }
     for (int id = 0; id < PROGRAM_COUNT; id++)
         program_free(&model->programs[id]);
+    graph_free(&model->equations.graph);
+    free(model->equations.states);
+    free(model->text);
     free(model);
 }
 
@@ -101,7 +106,7 @@ stria_status stria_model_read(stria_context *context, const char *path, stria_mo
 
 static bool adopt_callbacks(stria_model *model, stria_callbacks given)
 {
-    if (!allocate_symbols(model, (int)given.states, (int)given.parameters))
+    if (!allocate_symbols(model, (int)given.states, (int)given.parameters, 0))
         return false;
     for (int kind = 0; kind < SYMBOL_KINDS; kind++)
         for (int i = 0; i < model->counts[kind]; i++) {
@@ -154,6 +159,16 @@ stria_status stria_model_from_callbacks(stria_context *context, const stria_call
     return deliver(&s, made, model);
 }
 
+const char *stria_model_text(const stria_model *model)
+{
+    return model ? model->text : NULL;
+}
+
+unsigned stria_model_features(const stria_model *model)
+{
+    return model ? model->features : 0;
+}
+
 int64_t stria_model_count(const stria_model *model, stria_symbol_kind kind)
 {
     return model && (unsigned)kind < SYMBOL_KINDS ? model->counts[kind] : 0;
@@ -183,6 +198,13 @@ int64_t stria_model_find(const stria_model *model, stria_symbol_kind kind, const
         if (!strcmp(model->symbols[kind][i].name, name))
             return i;
     return -1;
+}
+
+bool check_single_system(stria_context *context, const stria_model *model)
+{
+    return !model->features ||
+           reject(context, "the model has a grid, a network, noise or update rules: step it as "
+                           "coupled cells (stria cells, or <stria/cells.h>)");
 }
 
 bool check_symbol_matrix(stria_context *context, const stria_model *model, stria_symbol_kind kind,

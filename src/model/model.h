@@ -6,7 +6,7 @@
 #include "model/source.h"
 #include "stria/model.h"
 
-enum { SYMBOL_KINDS = 2 };
+enum { SYMBOL_KINDS = 3 };
 
 typedef struct symbol {
     char *name;
@@ -22,11 +22,39 @@ typedef enum program_id {
     PROGRAM_COUNT
 } program_id;
 
-/* It has programs or else callbacks. */
+typedef struct wall {
+    node_id value;
+    int narrowness; /* 0 if there is no condition; else 1 for u, 2 for u[x] and 3 for u[x-] */
+    bool is_ghost;  /* the value is that beyond the wall, and not that on it */
+} wall;
+
+typedef struct state_nodes {
+    node_id initial, noise;
+    node_id equation;    /* a rate, a rule, or some algebraic equation */
+    wall walls[AXES][2]; /* the lower, then the upper */
+} state_nodes;
+
+typedef struct axis_nodes {
+    node_id ends[2];
+    bool periodic;
+} axis_nodes;
+
+/* A text's expressions as they were written, from which src/cells makes its programs. */
+typedef struct equations {
+    graph graph;
+    state_nodes *states;
+    axis_nodes axes[AXES];
+    node_id mask;
+} equations;
+
+/* It has a text or else callbacks. A text with no features has programs too. */
 struct stria_model {
     symbol *symbols[SYMBOL_KINDS];
     int counts[SYMBOL_KINDS];
     bool has_algebraic, has_stop, autonomous;
+    unsigned features;
+    char *text;
+    equations equations;
     program programs[PROGRAM_COUNT];
     stria_callbacks callbacks;
 };
@@ -41,6 +69,11 @@ static inline int parameter_count(const stria_model *model)
     return model->counts[STRIA_SYMBOL_PARAMETER];
 }
 
+static inline int axis_count(const stria_model *model)
+{
+    return model->counts[STRIA_SYMBOL_AXIS];
+}
+
 static inline bool has_callbacks(const stria_model *model)
 {
     return model->callbacks.rates != NULL;
@@ -50,13 +83,16 @@ static inline bool has_callbacks(const stria_model *model)
 int most_slots(const stria_model *model);
 
 /* Gives an empty model room for its symbols. False if memory ran out. */
-bool allocate_symbols(stria_model *model, int states, int parameters);
+bool allocate_symbols(stria_model *model, int states, int parameters, int axes);
 
 /* Fills an empty model from the text, or sets the source's status. */
 void compile_model(source *s, stria_model *model);
 
 /* Sets the states' default values from those of the parameters. False if memory ran out. */
 bool set_default_states(stria_model *model);
+
+/* The model is not one of coupled cells. */
+bool check_single_system(stria_context *context, const stria_model *model);
 
 /* `a` is a real matrix with a column for each of the model's symbols of that kind. */
 bool check_symbol_matrix(stria_context *context, const stria_model *model, stria_symbol_kind kind,

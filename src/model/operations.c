@@ -24,10 +24,16 @@ static double modulo(double a, double b)
     return a - b * floor(a / b);
 }
 
+static double inverse_root(double a)
+{
+    return 1 / sqrt(a);
+}
+
 const operation *operation_of(opcode op)
 {
     static const operation table[OP_COUNT] = {
         [OP_OUTPUT] = {.operands = 1},
+        [OP_APPLY] = {.operands = 2},
         [OP_ADD] = {.operands = 2, .source = "$0 + $1"},
         [OP_SUBTRACT] = {.operands = 2, .source = "$0 - $1"},
         [OP_MULTIPLY] = {.operands = 2, .source = "$0 * $1"},
@@ -47,6 +53,7 @@ const operation *operation_of(opcode op)
         [OP_CEIL] = {"ceil", 1, "ceil($0)", ceil, NULL},
         [OP_MOD] = {"mod", 2, "$0 - $1 * floor($0 / $1)", NULL, modulo},
         [OP_SQRT] = {"sqrt", 1, "sqrt($0)", sqrt, NULL},
+        [OP_INVERSE_ROOT] = {NULL, 1, "inverse_root($0)", inverse_root, NULL},
         [OP_CBRT] = {"cbrt", 1, "cbrt($0)", cbrt, NULL},
         [OP_HYPOT] = {"hypot", 2, "hypot($0, $1)", NULL, hypot},
         [OP_EXP] = {"exp", 1, "exp($0)", exp, NULL},

@@ -7,6 +7,7 @@ typedef enum opcode {
     OP_CONSTANT,
     OP_INPUT,
     OP_OUTPUT, /* only in programs */
+    OP_APPLY,  /* to its first operand, the operator of coupled cells that its second names */
     OP_ADD,
     OP_SUBTRACT,
     OP_MULTIPLY,
@@ -26,6 +27,7 @@ typedef enum opcode {
     OP_CEIL,
     OP_MOD,
     OP_SQRT,
+    OP_INVERSE_ROOT,
     OP_CBRT,
     OP_HYPOT,
     OP_EXP,

@@ -11,10 +11,19 @@ enum { MOST_STATES = 2048, MOST_PARAMETERS = 16384, DEEPEST_NESTING = 200 };
 typedef enum statement_kind {
     STATEMENT_STATE,     /* state x = value */
     STATEMENT_PARAMETER, /* param k = value */
+    STATEMENT_AXIS,      /* grid x = [value, ...] */
     STATEMENT_NAMED,     /* name = value */
     STATEMENT_RATE,      /* x' = value */
     STATEMENT_ALGEBRAIC, /* 0 = value */
     STATEMENT_STOP,      /* stop value */
+    STATEMENT_AXIS_END,  /* grid x = [..., value] */
+    STATEMENT_PERIODIC,  /* periodic x */
+    STATEMENT_NETWORK,   /* network */
+    STATEMENT_MASK,      /* mask value */
+    STATEMENT_BOUNDARY,  /* boundary u[x-] = value */
+    STATEMENT_GHOST,     /* ghost u[x-] = value */
+    STATEMENT_NOISE,     /* noise u = value */
+    STATEMENT_RULE,      /* next(u) = value */
     STATEMENT_KINDS
 } statement_kind;
 
@@ -23,7 +32,7 @@ typedef enum progress { UNVISITED, VISITING, PARSED } progress;
 typedef struct statement {
     statement_kind kind;
     int index;         /* among those of its kind */
-    const token *head; /* the name, the 0 or the word stop */
+    const token *head; /* the name, or else the first token */
     const token *begin, *end;
     node_id value;
 
@@ -50,6 +59,15 @@ bool parse_expression(parser *p, statement *s);
 
 /* The statement that declares a name, or NULL. */
 statement *declaration_of(const parser *p, const token *name);
+
+/* Which of the AXES a name stands for, or -1. */
+int axis_named(const parser *p, const token *name);
+
+/* Whether the statements are those of coupled cells. */
+bool has_cells(const parser *p);
+
+/* Reports a mistake at a name, which stands in quotes between the two texts. Returns false. */
+bool about(source *s, const token *name, const char *before, const char *after);
 
 /* Reports a fault of the graph, if it has one, as a mistake at `where`. */
 bool check_graph(parser *p, const char *where);

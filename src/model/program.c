@@ -4,6 +4,7 @@
 
 typedef struct builder {
     const graph *graph;
+    const node_id *known; /* or NULL */
     program *program;
     int *uses;  /* by node: the instructions that have yet to read it */
     int *slots; /* by node */
@@ -16,6 +17,11 @@ static int by_value(const void *a, const void *b)
     return ((const output *)a)->value - ((const output *)b)->value;
 }
 
+static const node *node_at(const builder *b, node_id id)
+{
+    return &b->graph->nodes[b->known && b->known[id] != ZERO ? b->known[id] : id];
+}
+
 /* Returns how many nodes the outputs need. */
 static int count_uses(builder *b, const output *outputs, int count)
 {
@@ -24,7 +30,7 @@ static int count_uses(builder *b, const output *outputs, int count)
     for (int i = 0; i < count; i++)
         b->uses[outputs[i].value]++;
     for (node_id id = b->graph->count - 1; id >= 0; id--) {
-        const node *n = &b->graph->nodes[id];
+        const node *n = node_at(b, id);
 
         needed += b->uses[id] > 0;
         for (int i = 0; b->uses[id] && i < operation_of(n->op)->operands; i++)
@@ -42,7 +48,7 @@ static int read_slot(builder *b, node_id id)
 
 static void add_node(builder *b, node_id id)
 {
-    const node *n = &b->graph->nodes[id];
+    const node *n = node_at(b, id);
     instruction next = {.op = n->op, .value = n->value};
 
     if (n->op == OP_INPUT)
@@ -70,6 +76,12 @@ static void add_instructions(builder *b, const output *outputs, int count)
 
 bool build_program(const graph *g, output *outputs, int count, program *built)
 {
+    return build_program_from(g, NULL, outputs, count, built);
+}
+
+bool build_program_from(const graph *g, const node_id *known, output *outputs, int count,
+                        program *built)
+{
     const size_t nodes = (size_t)g->count;
 
     *built = (program){0};
@@ -80,7 +92,7 @@ bool build_program(const graph *g, output *outputs, int count, program *built)
     if (!tables)
         return false;
 
-    builder b = {g, built, tables, tables + nodes, tables + 2 * nodes, 0};
+    builder b = {g, known, built, tables, tables + nodes, tables + 2 * nodes, 0};
     const int length = count_uses(&b, outputs, count) + count;
     qsort(outputs, (size_t)count, sizeof *outputs, by_value);
     built->instructions = malloc((size_t)length * sizeof *built->instructions);

@@ -5,8 +5,9 @@
 
 #include "model/graph.h"
 
-/* The arrays that a program can write: a vector, and a matrix whose other entries it leaves. */
-typedef enum output_kind { OUTPUT_VECTOR, OUTPUT_MATRIX, OUTPUT_KINDS } output_kind;
+/* The arrays that a program can write: a vector, a matrix whose other entries it leaves, and values
+ * that a later program reads as INPUT_LOCAL. */
+typedef enum output_kind { OUTPUT_VECTOR, OUTPUT_MATRIX, OUTPUT_LOCAL, OUTPUT_KINDS } output_kind;
 
 typedef struct output {
     node_id value;
@@ -33,6 +34,10 @@ typedef struct program {
 
 /* False if memory ran out. It reorders `outputs`. */
 bool build_program(const graph *g, output *outputs, int count, program *built);
+
+/* The same, but a node whose entry in `known` is not ZERO is read as that node, an input. */
+bool build_program_from(const graph *g, const node_id *known, output *outputs, int count,
+                        program *built);
 
 void program_free(program *p);
 

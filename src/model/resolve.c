@@ -18,7 +18,8 @@ static statement *next_need(const parser *p, statement *s)
 {
     for (; s->scanned < s->end; s->scanned++) {
         const token *t = s->scanned;
-        const bool is_value = t->kind == TOKEN_NAME && t[1].kind != TOKEN_OPEN;
+        const bool is_value =
+            t->kind == TOKEN_NAME && t[1].kind != TOKEN_OPEN && t[-1].kind != TOKEN_OPEN_SQUARE;
         statement *named = is_value ? declaration_of(p, t) : NULL;
 
         if (named && named->kind == STATEMENT_NAMED && named->progress != PARSED)

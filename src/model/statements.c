@@ -6,11 +6,14 @@
 
 #include <string.h>
 
-/* The end of the expression at `t`: that of the statement, or a comma outside brackets. */
+/* The end of the expression at `t`: that of the statement, or a comma or ']' outside brackets. */
 static const token *expression_end(const token *t)
 {
-    for (int depth = 0; t->kind != TOKEN_END && (depth || t->kind != TOKEN_COMMA); t++)
-        depth += (t->kind == TOKEN_OPEN) - (t->kind == TOKEN_CLOSE);
+    for (int depth = 0; t->kind != TOKEN_END; t++) {
+        depth += nesting_of(t->kind);
+        if (depth < 0 || (!depth && t->kind == TOKEN_COMMA))
+            break;
+    }
     return t;
 }
 
@@ -34,9 +37,11 @@ static const token *add(parser *p, statement_kind kind, const token *head, const
         mistake(p->source, head->text, "a model may have %d states at most", MOST_STATES);
     if (p->counts[STATEMENT_PARAMETER] > MOST_PARAMETERS)
         mistake(p->source, head->text, "a model may have %d parameters at most", MOST_PARAMETERS);
-    if (next.end->kind == TOKEN_COMMA && next.end[1].kind == TOKEN_NUMBER)
+    if (p->counts[STATEMENT_AXIS] > AXES)
+        mistake(p->source, head->text, "a grid may have %d axes at most", AXES);
+    if (next.end->kind == TOKEN_COMMA && next.end[1].kind == TOKEN_NUMBER && kind != STATEMENT_AXIS)
         mistake(p->source, next.end->text, "unexpected ',': the decimal mark is a point");
-    else if (next.end->kind == TOKEN_COMMA && kind > STATEMENT_PARAMETER)
+    else if (next.end->kind == TOKEN_COMMA && kind > STATEMENT_AXIS && kind != STATEMENT_PERIODIC)
         mistake(p->source, next.end->text, "unexpected ','");
     return p->source->status == STRIA_OK ? next.end : NULL;
 }
@@ -61,6 +66,112 @@ static const token *add_declarations(parser *p, statement_kind kind, const token
     return t;
 }
 
+/* Whether `t` is what a statement of the given form needs next. */
+static bool fits(parser *p, const token *t, token_kind kind, const char *form)
+{
+    return t && (t->kind == kind || mistake(p->source, t->text, "expected the form: %s", form));
+}
+
+static const token *add_axes(parser *p, const token *t)
+{
+    static const char form[] = "grid x = [0, 1], y = [0, 1]";
+
+    do {
+        const token *name = t + 1;
+
+        if (!fits(p, name, TOKEN_NAME, form) || !fits(p, name + 1, TOKEN_DEFINE, form) ||
+            !fits(p, name + 2, TOKEN_OPEN_SQUARE, form))
+            return NULL;
+        t = add(p, STATEMENT_AXIS, name, name + 3);
+        if (!fits(p, t, TOKEN_COMMA, form))
+            return NULL;
+        t = add(p, STATEMENT_AXIS_END, name, t + 1);
+        if (!fits(p, t, TOKEN_CLOSE_SQUARE, form))
+            return NULL;
+    } while ((++t)->kind == TOKEN_COMMA);
+    return fits(p, t, TOKEN_END, form) ? t : NULL;
+}
+
+/* A statement with no expression, which ends after `head`. */
+static const token *add_word(parser *p, statement_kind kind, const token *head, const char *form)
+{
+    if (!fits(p, head, TOKEN_NAME, form) ||
+        (head[1].kind != TOKEN_COMMA && !fits(p, head + 1, TOKEN_END, form)) ||
+        !add(p, kind, head, head + 1))
+        return NULL;
+    p->statements[p->count - 1].progress = PARSED;
+    return head + 1;
+}
+
+static const token *add_periodic(parser *p, const token *t)
+{
+    do
+        t = add_word(p, STATEMENT_PERIODIC, t + 1, "periodic x, y");
+    while (t && t->kind == TOKEN_COMMA);
+    return t;
+}
+
+static const token *add_wall(parser *p, statement_kind kind, const token *name)
+{
+    const char *form = kind == STATEMENT_GHOST ? "ghost u = ... or ghost u[x-] = ..."
+                                               : "boundary u = ... or boundary u[x-] = ...";
+    const token *t = name + 1;
+
+    if (!fits(p, name, TOKEN_NAME, form))
+        return NULL;
+    if (t->kind == TOKEN_OPEN_SQUARE) {
+        if (!fits(p, t + 1, TOKEN_NAME, form))
+            return NULL;
+        t += 2 + (t[2].kind == TOKEN_PLUS || t[2].kind == TOKEN_MINUS);
+        if (!fits(p, t++, TOKEN_CLOSE_SQUARE, form))
+            return NULL;
+    }
+    return fits(p, t, TOKEN_DEFINE, form) ? add(p, kind, name, t + 1) : NULL;
+}
+
+static const token *add_noise(parser *p, const token *name)
+{
+    static const char form[] = "noise u = ...";
+
+    return fits(p, name, TOKEN_NAME, form) && fits(p, name + 1, TOKEN_DEFINE, form)
+               ? add(p, STATEMENT_NOISE, name, name + 2)
+               : NULL;
+}
+
+static const token *add_rule(parser *p, const token *t)
+{
+    static const token_kind kinds[] = {TOKEN_NAME, TOKEN_OPEN, TOKEN_NAME, TOKEN_CLOSE,
+                                       TOKEN_DEFINE};
+
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        if (!fits(p, t + i, kinds[i], "next(u) = ..."))
+            return NULL;
+    return add(p, STATEMENT_RULE, t + 2, t + 5);
+}
+
+static const token *add_cell_statement(parser *p, const token *t)
+{
+    if (token_is(t, "grid"))
+        return add_axes(p, t);
+    if (token_is(t, "periodic"))
+        return add_periodic(p, t);
+    if (token_is(t, "network"))
+        return add_word(p, STATEMENT_NETWORK, t, "network");
+    if (token_is(t, "mask"))
+        return add(p, STATEMENT_MASK, t, t + 1);
+    if (token_is(t, "boundary") || token_is(t, "ghost"))
+        return add_wall(p, token_is(t, "ghost") ? STATEMENT_GHOST : STATEMENT_BOUNDARY, t + 1);
+    if (token_is(t, "noise"))
+        return add_noise(p, t + 1);
+    if (token_is(t, "next"))
+        return add_rule(p, t);
+    mistake(
+        p->source, t->text,
+        "expected a statement: param k = ..., state x = ..., name = ..., x' = ..., "
+        "0 = ... or stop ...; or grid, periodic, boundary, ghost, mask, network, noise or next");
+    return NULL;
+}
+
 static const token *add_statement(parser *p, const token *t)
 {
     const bool named = t->kind == TOKEN_NAME;
@@ -77,14 +188,10 @@ static const token *add_statement(parser *p, const token *t)
         return add_declarations(p, STATEMENT_PARAMETER, t);
     if (token_is(t, "stop"))
         return add(p, STATEMENT_STOP, t, t + 1);
-
-    if (named && t[1].kind == TOKEN_PRIME)
-        mistake(p->source, t[2].text, "expected '='%s",
-                t[2].kind == TOKEN_PRIME ? ": give the first derivative a state of its own" : "");
-    else
-        mistake(p->source, t->text,
-                "expected a statement: param k = ..., state x = ..., name = ..., x' = ..., "
-                "0 = ... or stop ...");
+    if (!named || t[1].kind != TOKEN_PRIME)
+        return add_cell_statement(p, t);
+    mistake(p->source, t[2].text, "expected '='%s",
+            t[2].kind == TOKEN_PRIME ? ": give the first derivative a state of its own" : "");
     return NULL;
 }
 
@@ -114,6 +221,24 @@ statement *declaration_of(const parser *p, const token *name)
         bsearch(name, p->names, (size_t)p->name_count, sizeof(statement *), by_name);
 
     return found ? *found : NULL;
+}
+
+int axis_named(const parser *p, const token *name)
+{
+    const statement *s = name->kind == TOKEN_NAME ? declaration_of(p, name) : NULL;
+
+    return s && s->kind == STATEMENT_AXIS ? AXES - p->counts[STATEMENT_AXIS] + s->index : -1;
+}
+
+bool has_cells(const parser *p)
+{
+    return p->counts[STATEMENT_AXIS] || p->counts[STATEMENT_NETWORK] ||
+           p->counts[STATEMENT_NOISE] || p->counts[STATEMENT_RULE];
+}
+
+bool about(source *s, const token *name, const char *before, const char *after)
+{
+    return mistake(s, name->text, "%s'%.*s'%s", before, name->length, name->text, after);
 }
 
 static bool sort_names(parser *p)

@@ -28,6 +28,8 @@ bool check_ode_options(stria_context *context, const stria_model *model,
     const method *how = method_for(options->method);
     const int n = state_count(model);
 
+    if (!check_single_system(context, model))
+        return false;
     if (!how)
         return reject(context, "method cannot be %d", (int)options->method);
     if (!isfinite(options->start))

@@ -79,10 +79,5 @@ char *kernel_source(const stria_model *model, const method *how, bool adaptive, 
                   has_matrix ? &model->programs[PROGRAM_JACOBIAN] : &(program){0});
     emit_function(to, "model_stop", &model->programs[PROGRAM_STOP]);
     (void)fputs("#include \"jit/stepper/kernel.cuh\"\n", to);
-
-    const bool is_whole = !ferror(to);
-    if (fclose(to) == 0 && is_whole)
-        return text;
-    free(text);
-    return NULL;
+    return finish_text(to, &text);
 }

@@ -1,0 +1,23 @@
+# Coupled cells, a part of stria_objects. The GPU module embeds shared/ as text.
+
+stria_add_variants(stria_cpu_cells cpu/variant.c)
+
+target_sources(stria_objects PRIVATE
+    advance.c
+    cpu/code.c
+    cpu/run.c
+    edges.c
+    kernel_source.c
+    plan/builder.c
+    plan/lower.c
+    plan/methods.c
+    plan/passes.c
+    plan/structure.c
+    plan/sums.c
+    plan/systems.c
+    report.c
+    schedule.c
+    stepper.c
+    uniforms.c
+    values.c)
+target_link_libraries(stria_objects PUBLIC stria_cpu_cells)

@@ -1,0 +1,87 @@
+/* A pass as code for the CPU's interpreter, which is an accumulator machine.
+ *
+ * The accumulator is a tile: eight SIMD registers, with a cell in each lane. An order thus costs
+ * one jump for dozens of cells, and most results never reach memory. */
+#ifndef STRIA_CELLS_CPU_CODE_H
+#define STRIA_CELLS_CPU_CODE_H
+
+#include "cells/plan.h"
+
+/* x is the accumulator, a and b are tiles, and u is one number. */
+typedef enum order_kind {
+    DO_LOAD,             /* a */
+    DO_LOAD_NUMBER,      /* u */
+    DO_ADD,              /* x + a */
+    DO_SUBTRACT,         /* x - a */
+    DO_SUBTRACT_FROM,    /* a - x */
+    DO_MULTIPLY,         /* x a */
+    DO_DIVIDE,           /* x / a */
+    DO_DIVIDE_INTO,      /* a / x */
+    DO_SQUARE,           /* x x */
+    DO_ADD_NUMBER,       /* x + u */
+    DO_FROM_NUMBER,      /* u - x */
+    DO_SCALE,            /* x u */
+    DO_SUM,              /* a + b */
+    DO_DIFFERENCE,       /* a - b */
+    DO_PRODUCT,          /* a b */
+    DO_SCALED,           /* u b */
+    DO_NUMBER_LESS,      /* u - b */
+    DO_ADD_PRODUCT,      /* x + a b */
+    DO_SUBTRACT_PRODUCT, /* x - a b */
+    DO_ADD_SCALED,       /* x + u b */
+    DO_MULTIPLY_ADD,     /* x a + b */
+    DO_SCALE_ADD,        /* x u + b */
+    DO_SCALE_SUBTRACT,   /* x u - b */
+    DO_SELECT,           /* x ? a : b */
+    DO_KEEP_IF,          /* a ? x : b */
+    DO_KEEP_UNLESS,      /* a ? b : x */
+    DO_FUNCTION,         /* function(x, a) */
+
+    /* These leave x as it is. */
+    DO_STORE,         /* a <- x */
+    DO_STORE_CHECKED, /* the same, noting any NaN or Inf */
+    DO_ACCUMULATE,    /* a <- a + x */
+    DO_ACCUMULATE_IF, /* a <- a + (b ? x : 0) */
+    DO_STOP
+} order_kind;
+
+/* Its operands are entries of a table. */
+typedef struct order {
+    order_kind kind;
+    int first, second;
+    opcode function;
+} order;
+
+typedef enum entry_kind {
+    ENTRY_READ,   /* an input that differs from lane to lane */
+    ENTRY_RESULT, /* `source` is its field */
+    ENTRY_TILE,   /* in the workspace */
+    ENTRY_NUMBER, /* `value` times `source`, or alone if that is INPUT_KINDS */
+    ENTRY_SPREAD  /* such a number in every lane of a tile */
+} entry_kind;
+
+typedef struct table_entry {
+    entry_kind kind;
+    input source;
+    int tile;
+    double value;
+} table_entry;
+
+typedef struct cpu_code {
+    lane_use use;
+    order *orders;
+    int *starts; /* by program: its first order */
+    table_entry *entries;
+    int order_count, entry_count;
+    int moving; /* the entries before this are reads and results, which hold many tiles */
+
+    /* The tiles are the pass's locals, a residual, a Jacobian, and then the interpreter's own. */
+    int residual, jacobian, tiles;
+} cpu_code;
+
+/* False if memory ran out. The code must be freed even so. */
+bool translate(const pass *p, lane_use use, cpu_code *code);
+
+void cpu_code_free(cpu_code *code);
+
+#endif

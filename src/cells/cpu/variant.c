@@ -1,0 +1,139 @@
+/* The cell_engine of one type and SIMD level. A complex type's is empty. */
+#include "backend/cpu/scalar.h"
+#include "cells/cpu/engine.h"
+
+#if IS_COMPLEX
+
+const cell_engine KERNEL(cell_engine) = {0};
+
+#else
+
+#include "cells/cpu/strips.h"
+#include "cells/cpu/sums.h"
+
+typedef struct solver {
+    worker *worker;
+    int number; /* of the system */
+} solver;
+
+/* The program knows where the residual is. */
+static inline void find_residual(solver *s, lanes *residual)
+{
+    (void)residual;
+    run_program(&s->worker->machine, 2 * s->number + 1);
+}
+
+static inline void solve_jacobian(solver *s, lanes *b)
+{
+    factor_lanes(&s->worker->lu);
+    solve_lanes(&s->worker->lu, b);
+}
+
+#define OVER_SOLVER static
+#include "cells/shared/newton.h"
+
+static const real *mask_from(const worker *w, int64_t cell)
+{
+    const int mask = w->work->pass->mask;
+
+    return mask == NO_FIELD ? NULL : (const real *)w->work->fields[mask] + cell;
+}
+
+/* Solves a system in the tile that starts at `cell`, and returns the word FAILURE_CELL. */
+static integer solve_system(worker *w, int number, int64_t cell, int count)
+{
+    const cpu_pass *work = w->work;
+    const cell_system *system = &work->pass->systems[number];
+    const real *mask = mask_from(w, cell);
+    lanes pending;
+    const iteration newton = {system->size,
+                              w->tiles + system->first,
+                              w->tiles + work->code->residual,
+                              w->taken,
+                              pending,
+                              (real)work->job->rtol,
+                              (real)work->job->atol};
+
+    EACH_LANE (l)
+        pending[l] = l < count ? 1 : 0;
+    if (mask)
+        EACH_LANE (l)
+            pending[l] = mask[l] != 0 ? pending[l] : 0;
+    if (!any_lane(pending))
+        return 0;
+    w->lu.n = system->size;
+    w->lu.a = w->tiles + work->code->jacobian;
+    run_program(&w->machine, 2 * number);
+    (system->is_linear ? solve_linear : solve_nonlinear)(&(solver){w, number}, &newton);
+    for (int l = any_lane(pending) ? 0 : LANES; l < LANES; l++)
+        if (pending[l] != 0)
+            return failure_of(cell + l, STRIA_OUTCOME_NO_CONVERGENCE);
+    return 0;
+}
+
+/* The poison may be that of lanes past the end or outside the mask, or a sum's overflow. */
+static integer find_non_finite(worker *w, span cells)
+{
+    const real *mask = mask_from(w, 0);
+    real poison = 0;
+
+    for (size_t l = 0; l < sizeof(simd) / sizeof(real); l++)
+        poison += w->machine.poison[l];
+    w->machine.poison = (simd){0};
+    for (int64_t cell = cells.begin; poison != 0 && cell < cells.end; cell++)
+        for (int i = 0; (!mask || mask[cell] != 0) && i < w->work->pass->result_count; i++)
+            if (!isfinite(result_field(w, i)[cell]))
+                return failure_of(cell, STRIA_OUTCOME_NON_FINITE);
+    return 0;
+}
+
+static integer run_strip(worker *w, span cells)
+{
+    const pass *p = w->work->pass;
+    integer failure = 0;
+
+    bind_strip(w, cells);
+    for (int64_t cell = cells.begin; cell < cells.end; cell += LANES) {
+        w->machine.cursor = cell - cells.begin;
+        for (int number = 0; number < p->system_count; number++)
+            failure = greatest(failure,
+                               solve_system(w, number, cell, (int)least(cells.end - cell, LANES)));
+        run_program(&w->machine, program_count(p) - 1);
+    }
+    return greatest(failure, find_non_finite(w, cells));
+}
+
+static int64_t workspace_bytes(const cpu_pass *work)
+{
+    worker w = {.work = work};
+    arena measured = {0};
+
+    lay_out(&w, &measured);
+    return measured.used;
+}
+
+static integer run(const cpu_pass *work, span range, void *workspace)
+{
+    worker w = {.work = work};
+    integer failure = 0;
+
+    lay_out(&w, &(arena){workspace, 0});
+    bind_fixed_entries(&w);
+    if (work->code->use == LANES_EDGES) {
+        sum_over_edges(&w, range);
+        return 0;
+    }
+    for (int64_t first = range.begin; first < range.end && !failure; first += STRIP) {
+        const span cells = between(first, least(first + STRIP, range.end));
+
+        if (work->code->use == LANES_CELLS)
+            failure = run_strip(&w, cells);
+        else
+            sum_strip_of_pairs(&w, cells);
+    }
+    return failure;
+}
+
+const cell_engine KERNEL(cell_engine) = {workspace_bytes, run};
+
+#endif

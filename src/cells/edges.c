@@ -1,0 +1,206 @@
+/* The weights of a network: checked, and copied to the device as compressed rows or as a matrix. */
+#include "cells/stepper.h"
+
+#include "core/arguments.h"
+#include "core/context.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Keeps the new connections, or after a failure the old ones. */
+static void adopt_connections(stria_cells *cells, queue q, connections made)
+{
+    connections *old = &cells->connections;
+    connections unwanted = failed(q) ? made : *old;
+
+    if (!failed(q)) {
+        if (!old->links.starts != !made.links.starts)
+            forget_schedule(cells, PLAN_STEP);
+        *old = made;
+        old->are_given = true;
+    }
+    release(&unwanted.starts);
+    release(&unwanted.senders);
+    release(&unwanted.weights);
+}
+
+static bool check_takes_edges(const stria_cells *cells)
+{
+    return cells->model->features & STRIA_MODEL_EDGES ||
+           reject(cells->context, "the model has no sum(), and so no use for edges");
+}
+
+static bool check_finite_weights(stria_context *context, view a)
+{
+    const bool by_columns = is_column_major(a);
+    const view lines = by_columns ? a : transposed(a);
+
+    for (int64_t j = 0; j < lines.cols; j++)
+        for (int64_t i = 0; i < lines.rows; i++) {
+            const int64_t at = i + j * lines.col_stride;
+
+            if (!isfinite(is_single(a.type) ? ((float *)a.data)[at] : ((double *)a.data)[at]))
+                return reject(context,
+                              "the weight in row %" PRId64 ", column %" PRId64 " is not finite",
+                              (by_columns ? i : j) + 1, (by_columns ? j : i) + 1);
+        }
+    return true;
+}
+
+stria_status stria_cells_connect_dense(stria_cells *cells, stria_matrix weights)
+{
+    operand x = {.name = "weights", .matrix = weights};
+    connections made = {0};
+
+    if (!cells || !check_takes_edges(cells) || !check_matrix(cells->context, "weights", weights))
+        return STRIA_BAD_ARGUMENT;
+    if (is_complex(weights.type) || weights.rows != cells->count || weights.cols != cells->count)
+        return stria_fail(cells->context, STRIA_BAD_ARGUMENT,
+                          "weights is %" PRId64 " x %" PRId64
+                          " and %s, but must be real, with a row and a column for each of %" PRId64
+                          " cells",
+                          weights.rows, weights.cols, type_name(weights.type), cells->count);
+
+    const stria_status status = locate_values(cells, &x);
+    if (status != STRIA_OK || (!x.on_gpu && !check_finite_weights(cells->context, weights)))
+        return status != STRIA_OK ? status : STRIA_BAD_ARGUMENT;
+
+    const queue q = begin_call(cells->context, cells->engine);
+    move_values(cells, q, x, reserve_fields(cells, q, &made.weights, cells->count, "the weights"),
+                true);
+    made.links = (cell_links){.weights = made.weights.data, .stride = cells->stride};
+    adopt_connections(cells, q, made);
+    return finish_moving(cells, q);
+}
+
+static bool check_starts(const stria_cells *cells, const stria_edges *edges)
+{
+    const int64_t *starts = edges->starts;
+
+    if (starts[0] != 0 || starts[cells->count] != edges->count)
+        return reject(cells->context,
+                      "edges.starts runs from %" PRId64 " to %" PRId64
+                      ", not from 0 to edges.count, %" PRId64,
+                      starts[0], starts[cells->count], edges->count);
+    for (int64_t i = 0; i < cells->count; i++)
+        if (starts[i] > starts[i + 1])
+            return reject(cells->context,
+                          "edges.starts[%" PRId64 "] is less than the one before it", i + 1);
+    return true;
+}
+
+static bool check_ends(const stria_cells *cells, const char *name, const int64_t *ends,
+                       int64_t count)
+{
+    if (count && !ends)
+        return reject(cells->context, "edges.%s is NULL", name);
+    for (int64_t e = 0; e < count; e++)
+        if (ends[e] < 0 || ends[e] >= cells->count)
+            return reject(cells->context,
+                          "edges.%s[%" PRId64 "] is %" PRId64 ", but the cells are 0 to %" PRId64,
+                          name, e, ends[e], cells->count - 1);
+    return true;
+}
+
+static bool check_edges(const stria_cells *cells, const stria_edges *edges)
+{
+    if (edges->count < 0 || edges->count > INT64_MAX / 64)
+        return reject(cells->context, "edges.count cannot be %" PRId64, edges->count);
+    if (edges->starts && edges->receivers)
+        return reject(cells->context, "edges has both starts and receivers");
+    for (int64_t e = 0; edges->weights && e < edges->count; e++)
+        if (!isfinite(edges->weights[e]))
+            return reject(cells->context, "edges.weights[%" PRId64 "] is %g", e, edges->weights[e]);
+    return (edges->starts ? check_starts(cells, edges)
+                          : check_ends(cells, "receivers", edges->receivers, edges->count)) &&
+           check_ends(cells, "senders", edges->senders, edges->count);
+}
+
+/* Compressed rows in host memory. */
+typedef struct sorted_edges {
+    int64_t *starts; /* with one to spare */
+    int *senders;
+    double *weights;
+} sorted_edges;
+
+/* The first sweep counts each cell's edges, and the second puts them in place, in their order. */
+static void sweep_edges(const stria_edges *edges, sorted_edges *to, bool placing)
+{
+    int64_t cell = 0;
+
+    for (int64_t e = 0; e < edges->count; e++) {
+        const double weight = edges->weights ? edges->weights[e] : 1;
+
+        while (edges->starts && edges->starts[cell + 1] <= e)
+            cell++;
+        cell = edges->starts ? cell : edges->receivers[e];
+        if (weight == 0)
+            continue;
+
+        const int64_t at = to->starts[cell + 2 - placing]++;
+        if (placing) {
+            to->senders[at] = (int)edges->senders[e];
+            to->weights[at] = weight;
+        }
+    }
+}
+
+static void place_array(stria_cells *cells, queue q, buffer *room, view host)
+{
+    const view local = reserve(cells->engine, room, host.type, host.rows, 1, "the edges");
+
+    if (q.backend->device != STRIA_DEVICE_CPU)
+        upload(q, host, local);
+    else if (!failed(q))
+        memcpy(local.data, host.data, (size_t)bytes_in(host));
+}
+
+static void place_edges(stria_cells *cells, queue q, const stria_edges *edges, sorted_edges *sorted)
+{
+    connections made = {0};
+
+    sweep_edges(edges, sorted, false);
+    for (int64_t i = 0; i < cells->count; i++)
+        sorted->starts[i + 2] += sorted->starts[i + 1];
+    sweep_edges(edges, sorted, true);
+    made.count = sorted->starts[cells->count];
+
+    /* The senders travel as floats, which have their size. */
+    const operand weights = {
+        .name = "the edges",
+        .matrix = packed(sorted->weights, STRIA_DOUBLE, made.count + WIDEST_TILE, 1)};
+    place_array(cells, q, &made.starts, packed(sorted->starts, STRIA_INT64, cells->count + 1, 1));
+    place_array(cells, q, &made.senders, packed(sorted->senders, STRIA_FLOAT, made.count + 1, 1));
+    move_values(cells, q, weights,
+                reserve(cells->engine, &made.weights, cells->options.type, weights.matrix.rows, 1,
+                        "the edges"),
+                true);
+    made.links = (cell_links){made.starts.data, made.senders.data, made.weights.data, 0};
+    adopt_connections(cells, q, made);
+}
+
+stria_status stria_cells_connect(stria_cells *cells, const stria_edges *edges)
+{
+    stria_edges given = {.size = sizeof given};
+
+    if (!cells || !check_takes_edges(cells) || !check_sized(cells->context, "edges", edges))
+        return STRIA_BAD_ARGUMENT;
+    store_sized(&given, edges);
+    if (!check_edges(cells, &given))
+        return STRIA_BAD_ARGUMENT;
+
+    const queue q = begin_call(cells->context, cells->engine);
+    sorted_edges sorted = {calloc((size_t)cells->count + 2, sizeof *sorted.starts),
+                           calloc((size_t)given.count + 1, sizeof *sorted.senders),
+                           calloc((size_t)given.count + WIDEST_TILE, sizeof *sorted.weights)};
+    if (sorted.starts && sorted.senders && sorted.weights)
+        place_edges(cells, q, &given, &sorted);
+    else
+        backend_fail(cells->engine, STRIA_OUT_OF_MEMORY, "out of host memory for the edges");
+    free(sorted.starts);
+    free(sorted.senders);
+    free(sorted.weights);
+    return finish_moving(cells, q);
+}

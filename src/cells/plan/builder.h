@@ -1,0 +1,185 @@
+/* Making a plan. Values are nodes of one graph, whose inputs are fields and the like. After a fault
+ * every new value is ZERO, so a method checks only once, at its end. */
+#ifndef STRIA_CELLS_PLAN_BUILDER_H
+#define STRIA_CELLS_PLAN_BUILDER_H
+
+#include "cells/plan.h"
+
+enum { NO_NODE = -1 };
+
+#define UNIFORM_KINDS (KIND(TIME) | KIND(PARAMETER) | KIND(STEP) | KIND(EXTENT))
+#define FIELD_KINDS (KIND(OLD) | KIND(NEW) | KIND(WORK) | KIND(GIVEN))
+
+/* Stands for another cell's value that is not yet in a field, and spreads to all that uses it. */
+#define INPUT_UNSTORED INPUT_SHIFT
+
+/* A value that a pass is to store. */
+typedef struct store {
+    node_id value;
+    input field;
+    node_id outside; /* what cells outside the mask store instead */
+} store;
+
+typedef struct store_list {
+    store *items;
+    int count;
+    int done; /* passes have been made for so many */
+} store_list;
+
+/* A system that the next pass solves. Its unknown i is INPUT_UNKNOWN of index first + i while it is
+ * being solved, and INPUT_SOLVED afterwards. */
+typedef struct open_system {
+    int size, first;
+    bool is_linear;
+    node_id *guesses; /* then the residuals, then the Jacobian by rows */
+} open_system;
+
+typedef struct builder {
+    plan_request request;
+    const equations *text;
+    int states;
+    graph graph;
+    plan *plan;
+    stria_status status;
+    void **scratch;
+    int scratch_count;
+
+    int *equation_of; /* by state: the one that holds the equation that determines it */
+    open_system *systems;
+    int system_count, unknown_count;
+    store_list ends;    /* values that sums read at the ends of their pairs */
+    store_list sums[2]; /* the terms of sums over edges, and over all pairs */
+} builder;
+
+/* ---- builder.c ---- */
+
+void refuse(builder *b, stria_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+static inline bool is_sound(const builder *b)
+{
+    return b->status == STRIA_OK && !b->graph.fault;
+}
+
+/* Zeros that the caller frees, and zeros that last as long as the builder. NULL after a fault. */
+void *new_zeros(builder *b, size_t count, size_t size);
+void *lasting_zeros(builder *b, size_t count, size_t size);
+
+/* with_room(), for which no room is a fault. */
+void *room_for_one(builder *b, void *items, int count, size_t size);
+
+static inline unsigned kinds_in(const builder *b, node_id id)
+{
+    return b->graph.nodes[id].reads;
+}
+
+static inline bool is_uniform(const builder *b, node_id id)
+{
+    return !(kinds_in(b, id) & ~UNIFORM_KINDS);
+}
+
+static inline bool is_algebraic_state(const builder *b, int state)
+{
+    return b->request.model->symbols[STRIA_SYMBOL_STATE][state].algebraic;
+}
+
+static inline const char *name_of_state(const builder *b, int state)
+{
+    return b->request.model->symbols[STRIA_SYMBOL_STATE][state].name;
+}
+
+/* Whether a value is the cell's own in some field. */
+bool is_field(const builder *b, node_id id);
+
+input new_work_field(builder *b);
+
+/* The mask's field, or ONE if there is none. */
+node_id mask_of(builder *b);
+
+/* As ternary(), but factors that hold the step or a spacing are gathered into one uniform value. */
+node_id combine(builder *b, opcode op, node_id x, node_id y, node_id z);
+
+/* In these a ZERO is an absent term. */
+node_id plus(builder *b, node_id x, node_id y);
+node_id minus(builder *b, node_id x, node_id y);
+node_id times(builder *b, node_id x, node_id y);
+
+/* What stands for a node, or NO_NODE if it is to be made anew of its operands. */
+typedef node_id replace_fn(builder *b, node_id id, const void *data);
+node_id rewrite(builder *b, node_id root, replace_fn *replace, const void *data);
+
+/* Sets held[i] for each input of this kind and of index i < count that `root` holds. */
+void find_inputs(builder *b, const graph *g, node_id root, input_kind kind, bool *held, int count);
+
+/* ---- lower.c: from the model's expressions to values ---- */
+
+/* The states at some time. Its values must not change once it is in use. */
+typedef struct stage {
+    node_id time;
+    const node_id *values;
+    struct stage *next; /* what next() reads */
+    struct site *sites;
+} stage;
+
+typedef enum rate_part {
+    PART_WHOLE,
+    PART_LOCAL,
+    PART_COUPLED,
+    PART_DIFFUSIVITY /* the factor of the state's own Laplacian */
+} rate_part;
+
+node_id lower(builder *b, stage *at, node_id expression);
+node_id lower_rate(builder *b, stage *at, int state, rate_part part);
+
+/* A state's second difference along an axis, over the square of the spacing. */
+node_id curvature_of(builder *b, stage *at, int state, int axis);
+
+node_id beyond(builder *b, int axis, int distance);
+
+/* ---- sums.c ---- */
+
+/* `value` as the sender has it. */
+node_id sent(builder *b, node_id value);
+
+/* The sum of a term over PASS_EDGES or PASS_PAIRS. */
+node_id sum_over(builder *b, pass_kind kind, node_id term);
+
+/* Makes the passes for the sums that have none. */
+void finish_sums(builder *b);
+
+/* ---- systems.c ---- */
+
+/* The equation of a state, whose value is its INPUT_UNKNOWN. */
+typedef struct implicit_equation {
+    node_id residual; /* NO_NODE: the state has its value already */
+    node_id formula;  /* the value, if this does not hold it; or NO_NODE */
+    node_id guess;
+} implicit_equation;
+
+/* Sets the values of the states that have equations. */
+void solve_equations(builder *b, const implicit_equation *all, node_id *values);
+
+/* ---- passes.c ---- */
+
+/* Adds a pass with the kind, the axis and the checking of `outline`. One that is checked solves the
+ * open systems. */
+void add_pass(builder *b, pass outline, const store *stores, int count);
+
+/* Adds the pass that solves for `right_side` with the three bands. */
+void add_line_pass(builder *b, int axis, bool shared, const store bands[3], input right_side);
+
+/* Lets work fields that are not in use at the same time share their memory. */
+void share_work_fields(builder *b);
+
+/* ---- structure.c ---- */
+
+/* Fills `equation_of`. */
+void match_equations(builder *b);
+
+/* Tells a symplectic method's momenta from its positions. */
+void find_momenta(builder *b, bool *is_momentum);
+
+/* Refuses a model whose expressions are too deep to be walked by recursion. */
+void check_depth(builder *b);
+
+#endif

@@ -1,0 +1,43 @@
+/* Sizes and thresholds of coupled cells. Those of the GPU were measured on an H100. */
+#ifndef STRIA_CELLS_TUNING_H
+#define STRIA_CELLS_TUNING_H
+
+/* `auto` knows no end time. It reckons with so many steps, and with an operation of a model costing
+ * the CPU as much as so many of a matrix product. */
+#define USUAL_CELL_STEPS 1000.0
+#define CELL_OPERATION_FLOPS 10.0
+#define FEWEST_GPU_CELLS 2048
+
+/* Steps are taken for about this long before the host looks for a failure and reports progress. */
+#define BATCH_SECONDS 0.05
+#define FIRST_GPU_BATCH 8
+
+/* Instructions times cells that repay another CPU thread, and bytes of a snapshot that repay one to
+ * go on stepping while it is handed over. */
+#define THREAD_CELL_WORK (1 << 17)
+#define OVERLAPPED_SNAPSHOT_BYTES (1 << 16)
+
+/* Elements that go to or from the device at once, where they need converting. */
+#define STAGED_ELEMENTS (1 << 23)
+
+/* A GPU thread takes as many cells as have about so many bytes of results, to keep loads in flight,
+ * unless their programs are long. */
+#define THREAD_RESULT_BYTES 32
+#define MOST_THREAD_CELLS 4
+#define LIGHT_INSTRUCTIONS 150
+#define CELL_BLOCK_THREADS 256
+#define SOLVING_BLOCK_THREADS 128
+
+/* The most unknowns of a system in a GPU thread's registers, and in its local memory. */
+#define REGISTER_UNKNOWNS 14
+#define MOST_GPU_UNKNOWNS 64
+
+/* A thread of a sum over all pairs takes up to so many receivers, while that leaves enough blocks.
+ */
+#define MOST_THREAD_RECEIVERS 4
+#define FEWEST_PAIR_BLOCKS 500
+
+/* Edges for each GPU thread of a sum over a sparse matrix. */
+#define THREAD_EDGES 4
+
+#endif

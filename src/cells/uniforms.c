@@ -1,0 +1,21 @@
+/* The values that all cells share, which the host works out in double. */
+#include "cells/stepper.h"
+
+typedef double real;
+#define LANES 1
+#include "model/interpret.h"
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): both are written through the frame. */
+void work_out(const stria_cells *cells, const program *p, moment when, double *slots,
+              double *results)
+{
+    lanes extent[AXES] = {{cells->extent[0]}, {cells->extent[1]}, {cells->extent[2]}};
+    const frame f = {.inputs = {[INPUT_TIME] = (lanes *)&when.time,
+                                [INPUT_PARAMETER] = (lanes *)cells->parameters,
+                                [INPUT_STEP] = (lanes *)&when.step,
+                                [INPUT_EXTENT] = extent},
+                     .outputs = {[OUTPUT_VECTOR] = (lanes *)results},
+                     .slots = (lanes *)slots};
+
+    interpret(p, &f);
+}

@@ -1,0 +1,197 @@
+#include "model/coupling.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A mark beside the kinds: a sum or a [j] within the node has what it cannot take. */
+enum { MISPLACED = 1 };
+
+const statement *state_named(parser *p, const token *name)
+{
+    const statement *state = declaration_of(p, name);
+
+    if (state && state->kind == STATEMENT_STATE)
+        return state;
+    about(p->source, name, "", " is not a state: declare it with 'state' and a value");
+    return NULL;
+}
+
+/* For each node, its senders and weights that no sum encloses. NULL if memory ran out. */
+static unsigned *find_loose_ends(const graph *g)
+{
+    unsigned *loose = calloc((size_t)g->count, sizeof *loose);
+
+    for (node_id id = 0; loose && id < g->count; id++) {
+        const node *n = &g->nodes[id];
+        const unsigned inner = loose[n->operands[0]];
+        const unsigned applied = n->op == OP_APPLY ? g->nodes[n->operands[1]].reads : 0;
+
+        if (n->op == OP_INPUT)
+            loose[id] = n->reads & (KIND(SENDER) | KIND(WEIGHT));
+        else if (applied & (KIND(EDGES) | KIND(PAIRS)))
+            loose[id] = inner & MISPLACED;
+        else
+            loose[id] = inner | loose[n->operands[1]] | loose[n->operands[2]];
+        if ((applied == KIND(SENDER) && inner) || (applied == KIND(PAIRS) && inner & KIND(WEIGHT)))
+            loose[id] |= MISPLACED;
+    }
+    return loose;
+}
+
+static int axis_or_mistake(parser *p, const token *name)
+{
+    const int axis = axis_named(p, name);
+
+    if (axis < 0)
+        about(p->source, name, "", " is not an axis: declare it as in grid x = [0, 1]");
+    return axis;
+}
+
+static bool add_axis(parser *p, stria_model *model, const statement *s)
+{
+    axis_nodes *axis = &model->equations.axes[axis_named(p, s->head)];
+    symbol *added = &model->symbols[STRIA_SYMBOL_AXIS][s->index];
+
+    if (p->graph.nodes[s->value].reads & ~KIND(PARAMETER))
+        return about(p->source, s->head, "the ends of ", " may depend on parameters alone");
+    axis->ends[s->kind == STATEMENT_AXIS_END] = s->value;
+    if (s->kind == STATEMENT_AXIS_END)
+        return true;
+    *added = (symbol){strndup(s->head->text, (size_t)s->head->length), NAN, false};
+    return added->name || no_memory(p->source);
+}
+
+static bool add_mask(parser *p, stria_model *model, const statement *s)
+{
+    if (s->index)
+        return mistake(p->source, s->head->text, "a model has one mask: join conditions with &&");
+    if (p->graph.nodes[s->value].reads & ~FIXED_KINDS)
+        return mistake(p->source, s->begin->text,
+                       "a mask may depend on parameters and coordinates alone");
+    model->equations.mask = s->value;
+    model->features |= STRIA_MODEL_MASK;
+    return true;
+}
+
+static bool add_wall(parser *p, stria_model *model, const statement *s)
+{
+    const statement *state = state_named(p, s->head);
+    const bool has_axis = s->head[1].kind == TOKEN_OPEN_SQUARE;
+    const int axis = has_axis ? axis_or_mistake(p, s->head + 2) : 0;
+    const bool has_side = has_axis && s->head[3].kind != TOKEN_CLOSE_SQUARE;
+    const wall given = {s->value, 1 + has_axis + has_side, s->kind == STATEMENT_GHOST};
+
+    if (!state || axis < 0)
+        return false;
+    if (p->graph.nodes[s->value].reads & (COUPLING_KINDS | KIND(RANDOM)))
+        return mistake(p->source, s->begin->text,
+                       "the value at a wall cannot hold neighbours or random()");
+    if (has_axis && model->equations.axes[axis].periodic && !p->counts[STATEMENT_MASK])
+        return about(p->source, s->head + 2, "the axis ", " is periodic, and has no wall");
+    for (int i = 0; i < 2 * AXES; i++) {
+        wall *w = &model->equations.states[state->index].walls[i / 2][i % 2];
+
+        if ((has_axis && i / 2 != axis) || (has_side && i % 2 != (s->head[3].kind == TOKEN_PLUS)))
+            continue;
+        if (w->narrowness == given.narrowness)
+            return about(p->source, s->head, "", " already has a condition on this wall");
+        *w = given.narrowness > w->narrowness ? given : *w;
+    }
+    return true;
+}
+
+static bool add_noise(parser *p, stria_model *model, const statement *s)
+{
+    const statement *state = state_named(p, s->head);
+
+    if (!state)
+        return false;
+    if (p->counts[STATEMENT_RULE] || model->symbols[STRIA_SYMBOL_STATE][state->index].algebraic)
+        return about(p->source, s->head, "noise needs a rate equation, and ", " has none");
+    if (model->equations.states[state->index].noise != ZERO)
+        return about(p->source, s->head, "", " already has its noise");
+    model->equations.states[state->index].noise = s->value;
+    model->features |= STRIA_MODEL_NOISE;
+    return true;
+}
+
+/* What is wrong with a statement in the company of the others, or NULL. */
+static const char *objection(const parser *p, const statement *s, unsigned loose)
+{
+    const unsigned held = p->graph.nodes[s->value].reads;
+    const bool needs_grid =
+        s->kind == STATEMENT_MASK || s->kind == STATEMENT_BOUNDARY || s->kind == STATEMENT_GHOST;
+
+    if (loose & MISPLACED)
+        return "a sender's value cannot hold another [j] or a weight, and sum_all() has no weights";
+    if (loose)
+        return "[j] and weight have a meaning only inside sum() or sum_all()";
+    if (needs_grid && !p->counts[STATEMENT_AXIS])
+        return "this statement needs a grid: declare one as in grid x = [0, 1]";
+    if (s->kind == STATEMENT_NETWORK && p->counts[STATEMENT_AXIS])
+        return "a model is a grid or a network, not both";
+    if (s->kind == STATEMENT_RATE && p->counts[STATEMENT_RULE])
+        return "a model has rates or update rules, not both";
+    if (s->kind == STATEMENT_STOP && has_cells(p))
+        return "coupled cells have no stop condition";
+    if (s->kind == STATEMENT_ALGEBRAIC && held & COUPLING_KINDS)
+        return "an algebraic equation sees its own cell alone; a named expression may see others";
+    return s->kind != STATEMENT_RULE && held & KIND(NEXT) ? "only an update rule may read next()"
+                                                          : NULL;
+}
+
+static bool add_statement(parser *p, stria_model *model, const statement *s)
+{
+    switch (s->kind) {
+    case STATEMENT_AXIS:
+    case STATEMENT_AXIS_END:
+        return add_axis(p, model, s);
+    case STATEMENT_MASK:
+        return add_mask(p, model, s);
+    case STATEMENT_BOUNDARY:
+    case STATEMENT_GHOST:
+        return add_wall(p, model, s);
+    case STATEMENT_NOISE:
+        return add_noise(p, model, s);
+    default:
+        return true;
+    }
+}
+
+static bool add_periodic(parser *p, stria_model *model, const statement *s)
+{
+    const int axis = axis_or_mistake(p, s->head);
+
+    if (axis >= 0)
+        model->equations.axes[axis].periodic = true;
+    return axis >= 0;
+}
+
+bool add_coupling(parser *p, stria_model *model)
+{
+    unsigned *loose = find_loose_ends(&p->graph);
+    unsigned held = 0;
+    bool good = loose || no_memory(p->source);
+
+    for (int i = 0; good && i < p->count; i++)
+        if (p->statements[i].kind == STATEMENT_PERIODIC)
+            good = add_periodic(p, model, &p->statements[i]);
+    for (int i = 0; loose && good && i < p->count; i++) {
+        const statement *s = &p->statements[i];
+
+        if (s->kind == STATEMENT_NAMED)
+            continue;
+
+        const char *fault = objection(p, s, loose[s->value]);
+        good = fault ? mistake(p->source, s->head->text, "%s", fault) : add_statement(p, model, s);
+        held |= p->graph.nodes[s->value].reads;
+    }
+    free(loose);
+    model->features |= (p->counts[STATEMENT_AXIS] ? STRIA_MODEL_GRID : 0) |
+                       (p->counts[STATEMENT_NETWORK] ? STRIA_MODEL_NETWORK : 0) |
+                       (p->counts[STATEMENT_RULE] ? STRIA_MODEL_RULES : 0) |
+                       (held & KIND(EDGES) ? STRIA_MODEL_EDGES : 0) |
+                       (held & KIND(PAIRS) ? STRIA_MODEL_PAIRS : 0);
+    return good;
+}

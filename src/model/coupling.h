@@ -1,0 +1,18 @@
+/* The statements of coupled cells: what each may hold, and its place in the model. */
+#ifndef STRIA_MODEL_COUPLING_H
+#define STRIA_MODEL_COUPLING_H
+
+#include "model/model.h"
+#include "model/parser.h"
+
+/* What a cell has for the whole of a run. */
+#define FIXED_KINDS                                                                                \
+    (KIND(PARAMETER) | KIND(EXTENT) | KIND(PLACE) | KIND(COORDINATE) | KIND(SPACING) | KIND(RANDOM))
+
+/* The declaration of a state, or NULL after a mistake. */
+const statement *state_named(parser *p, const token *name);
+
+/* Sets the features and completes the equations of a model that has its states. */
+bool add_coupling(parser *p, stria_model *model);
+
+#endif
