@@ -68,22 +68,27 @@ static job job_of(const stria_context *context, const staging *room, const deman
     return (job){flops, tightest_layout(d, true).bytes.gpu - held_on(&room->matrix, context->gpu)};
 }
 
-/* Sets `pipe->width` if the matrix has to be streamed, and returns the width of a slab. */
-static int64_t plan_streaming(pipeline *pipe, staging *room, const operand *matrix, const demand *d)
+/* Whether the matrix has to be streamed, and if so how. */
+static bool plan_streaming(stria_context *context, queue q, const operand *matrix, const demand *d,
+                           layout *plan)
 {
-    const queue q = pipe->q;
+    staging *room = staging_of(context);
 
     if (is_resident(q, matrix) || is_empty(matrix->matrix))
-        return 0;
+        return false;
 
     const footprint held = {.gpu = held_on(&room->matrix, q.backend) +
                                    held_on(&room->right_side, q.backend)};
-    const layout plan = plan_layout(q, pipe->cpu, d, held);
-    if (!plan.streamed || failed(q))
-        return 0;
+    *plan = plan_layout(q, context->cpu, d, held);
+    if (!plan->streamed || failed(q))
+        return false;
     clear_staging(room);
-    pipe->width = plan.panel_width;
-    return plan.slab_width;
+    return true;
+}
+
+static pipeline pipeline_for(stria_context *context, queue q, const layout *plan)
+{
+    return (pipeline){q, context->cpu, &context->options, plan->panel_width, .depth = 1};
 }
 
 /* Stored panels lack the exchanges of later ones, which LAPACK's form has. */
@@ -107,25 +112,25 @@ static void apply_later_exchanges(stria_context *context, queue q, const store *
     release(&room);
 }
 
-static void factor_streamed(stria_context *context, pipeline *pipe, view a, const lu_work *lu,
-                            int64_t slab_width)
+static void factor_streamed(stria_context *context, queue q, view a, const lu_work *lu,
+                            const layout *plan)
 {
-    backend *engine = pipe->q.backend;
+    pipeline pipe = pipeline_for(context, q, plan);
     store home = {0};
 
     keep_in_memory(&home, a, false);
-    home.panel_width = pipe->width;
-    factor_by_slabs(&(slab_work){.pipe = pipe,
+    home.panel_width = pipe.width;
+    factor_by_slabs(&(slab_work){.pipe = &pipe,
                                  .options = &context->options,
                                  .matrix = &home,
                                  .factors = &home,
                                  .lu = *lu,
-                                 .slab_width = slab_width});
-    clear_pipeline(pipe);
+                                 .slab_width = plan->slab_width});
+    clear_pipeline(&pipe);
     if (lu->pivoting)
-        apply_later_exchanges(context, pipe->q, &home, lu->pivots);
-    if (engine->status == STRIA_OUT_OF_MEMORY && pipe->traffic.from_gpu > 0)
-        engine->status = STRIA_DEVICE_ERROR; /* the other promises that `a` is unchanged */
+        apply_later_exchanges(context, q, &home, lu->pivots);
+    if (q.backend->status == STRIA_OUT_OF_MEMORY && pipe.traffic.from_gpu > 0)
+        q.backend->status = STRIA_DEVICE_ERROR; /* the other promises that `a` is unchanged */
 }
 
 static void run_factor(stria_context *context, queue q, staging *room, operand *const operands[3],
@@ -134,16 +139,16 @@ static void run_factor(stria_context *context, queue q, staging *room, operand *
     const operand *matrix = operands[0];
     const operand *pivots = operands[1];
     const operand *zero = operands[2];
-    pipeline pipe = {q, context->cpu, &context->options, .depth = 1};
-    const int64_t slab_width = plan_streaming(&pipe, room, matrix, d);
+    layout plan;
+    const bool streamed = plan_streaming(context, q, matrix, d, &plan);
     lu_work lu = {.pivoting = context->options.pivoting != STRIA_PIVOT_NONE};
 
     lu.pivots = pivots->matrix.data ? stand_in(q, pivots, &room->pivots)
                                     : reserve(q.backend, &room->pivots, STRIA_INT64,
                                               least(d->shape.rows, d->shape.cols), 1, "pivots");
     lu.zero_pivot = stand_in(q, zero, &room->zero_pivot);
-    if (pipe.width) {
-        factor_streamed(context, &pipe, matrix->matrix, &lu, slab_width);
+    if (streamed) {
+        factor_streamed(context, q, matrix->matrix, &lu, &plan);
     } else {
         lu.a = bring_in(q, matrix, &room->matrix);
         lu_factor(q, &lu, &context->options);
@@ -210,28 +215,29 @@ static double solve_flops(view lu, view b)
     return b.cols < GPU_RIGHT_SIDES ? 0 : each * (double)b.cols;
 }
 
-static void run_solve(pipeline *pipe, staging *room, stria_operation operation,
+static void run_solve(stria_context *context, queue q, stria_operation operation,
                       operand *const operands[3], const demand *d)
 {
-    const queue q = pipe->q;
+    staging *room = staging_of(context);
     const operand *factors = operands[0];
-
-    plan_streaming(pipe, room, factors, d);
-
+    layout plan;
+    const bool streamed = plan_streaming(context, q, factors, d, &plan);
     const view pivots = bring_in(q, operands[1], &room->pivots);
     const view x = bring_in(q, operands[2], &room->right_side);
-    if (pipe->width) {
+
+    if (streamed) {
+        pipeline pipe = pipeline_for(context, q, &plan);
         store home = {0};
+
         keep_in_memory(&home, factors->matrix, false);
-        substitute_stored(pipe, operation, &home, pivots, x);
+        substitute_stored(&pipe, operation, &home, pivots, x);
+        clear_pipeline(&pipe);
     } else {
         lu_substitute(q, operation, bring_in(q, factors, &room->matrix), pivots, x);
     }
     send_back(q, x, operands[2]);
     if (!factors->on_gpu || (operands[1]->matrix.data && !operands[1]->on_gpu))
         sync_queue(q);
-    if (pipe->width)
-        clear_pipeline(pipe);
 }
 
 stria_status stria_lu_solve(stria_context *context, stria_operation operation, stria_matrix lu,
@@ -258,8 +264,6 @@ stria_status stria_lu_solve(stria_context *context, stria_operation operation, s
     if (!check_pivots(context, &exchanged))
         return STRIA_BAD_ARGUMENT;
 
-    pipeline pipe = {begin_call(context, where.engine), context->cpu, &context->options,
-                     .depth = 1};
-    run_solve(&pipe, room, operation, operands, &d);
+    run_solve(context, begin_call(context, where.engine), operation, operands, &d);
     return end_call(context, where.engine);
 }
