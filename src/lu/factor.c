@@ -29,7 +29,9 @@ static exchanges exchanges_of(const lu_work *lu, span panel)
 /* Repeats the panel's row exchanges in the columns in `range`, which lie to its left. */
 static void swap_columns(const lu_work *lu, queue q, span panel, span range)
 {
-    swap_rows(q, block(lu->a, from(lu, panel.begin), range), exchanges_of(lu, panel), SWAP_FORWARD);
+    if (length(range) > 0)
+        swap_rows(q, block(lu->a, from(lu, panel.begin), range), exchanges_of(lu, panel),
+                  SWAP_FORWARD);
 }
 
 /* Applies the factored panel to the columns in `range`, which lie to its right: their rows are
@@ -38,8 +40,9 @@ static void update_columns(const lu_work *lu, queue q, span panel, span range)
 {
     const span below = from(lu, panel.begin);
 
-    apply_lower(q, block(lu->a, below, panel), exchanges_of(lu, panel), block(lu->a, below, range),
-                lu->products);
+    if (length(range) > 0)
+        apply_lower(q, block(lu->a, below, panel), exchanges_of(lu, panel),
+                    block(lu->a, below, range), lu->products);
 }
 
 /* Factors a panel by halves, until the back end can take one whole. */
@@ -105,7 +108,11 @@ static double fraction_done(view a, int64_t eliminated)
 static void factor_stripes(queue q, const lu_work *lu, const stria_options *options)
 {
     const queue ahead = queue_of(q.backend, QUEUE_PANEL);
-    span panel = stripe_at(lu, q.backend, 0, options->stripe_width);
+    const span first = stripe_at(lu, q.backend, 0, options->stripe_width);
+    const int64_t steps = least(lu->a.rows, lu->a.cols);
+    /* A column that fits in a cache is better given all its exchanges at one visit. */
+    const bool swaps_late = q.backend->device == STRIA_DEVICE_CPU && is_column_major(lu->a);
+    span panel = first;
 
     if (lu->origin == 0)
         set_zero(q, lu->zero_pivot);
@@ -126,13 +133,19 @@ static void factor_stripes(queue q, const lu_work *lu, const stria_options *opti
 
         update_columns(lu, q, panel, between(next.end, lu->a.cols));
         record_event(q, EVENT_UPDATE_DONE);
-        swap_columns(lu, q, panel, between(0, panel.begin));
+        if (!swaps_late)
+            swap_columns(lu, q, panel, between(0, panel.begin));
 
-        report_progress(options, ahead, "factor", fraction_done(lu->a, panel.end));
+        if (options->progress)
+            report_progress(options, ahead, "factor", fraction_done(lu->a, panel.end));
         panel = next;
     }
     record_event(ahead, EVENT_PANEL_DONE);
     wait_for_event(q, EVENT_PANEL_DONE);
+
+    for (panel = first; swaps_late && panel.end < steps;
+         panel = stripe_at(lu, q.backend, panel.end, options->stripe_width))
+        swap_columns(lu, q, between(panel.end, steps), panel);
 }
 
 bool lu_wants_row_major(const backend *engine, int64_t rows, bool pivoting)

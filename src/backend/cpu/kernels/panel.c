@@ -141,8 +141,10 @@ static void factor_strip(view a, span range, exchanges chosen, bool pivoting)
         const int64_t best = update_column(j, strip, reciprocal);
         const int64_t row = pivoting ? range.begin + best : k;
         pivots[k] = chosen.offset + row + 1;
-        for (int64_t i = 0; i < a.cols; i++)
-            exchange(at(a, k, i), at(a, row, i));
+        UNROLLED
+        for (int i = 0; i < STRIP_WIDTH; i++)
+            if (i < strip.cols)
+                exchange(at(strip, j, i), at(strip, row - range.begin, i));
         reciprocal = start_division(at(a, k, k), a.rows - k);
     }
 
@@ -150,6 +152,25 @@ static void factor_strip(view a, span range, exchanges chosen, bool pivoting)
     scalar *x = at(a, 0, range.end - 1);
     for (int64_t i = range.end; i < a.rows; i += VECTOR_SCALARS)
         store_some(x + i, a.rows - i, multiply(load_some(x + i, a.rows - i), last));
+}
+
+/* Repeats the exchanges of the strip in `range` in the panel's other columns. */
+static void swap_others(view a, span range, exchanges chosen)
+{
+    const int64_t *pivots = (const int64_t *)chosen.pivots.data + range.begin;
+    int64_t partners[STRIP_WIDTH];
+
+    UNROLLED
+    for (int i = 0; i < STRIP_WIDTH; i++)
+        partners[i] = i < length(range) ? pivots[i] - chosen.offset - 1 - range.begin : i;
+    for (int64_t other = 0; other < a.cols - length(range); other++) {
+        scalar *x = at(a, range.begin, other < range.begin ? other : other + length(range));
+
+        UNROLLED
+        for (int i = 0; i < STRIP_WIDTH; i++)
+            if (i < length(range))
+                exchange(x + i, x + partners[i]);
+    }
 }
 
 /* Applies the whole strip that starts at column k to the columns on its right. */
@@ -175,7 +196,10 @@ int64_t KERNEL(factor_panel)(view a, exchanges chosen, bool pivoting)
 {
     a.row_stride = 1;
     for (int64_t k = 0; k < a.cols; k += STRIP_WIDTH) {
-        factor_strip(a, between(k, least(k + STRIP_WIDTH, a.cols)), chosen, pivoting);
+        const span range = between(k, least(k + STRIP_WIDTH, a.cols));
+
+        factor_strip(a, range, chosen, pivoting);
+        swap_others(a, range, chosen);
         if (k + STRIP_WIDTH < a.cols)
             update_rest(a, k);
     }

@@ -6,6 +6,8 @@
 #include "backend/cpu/kernels/vector.h"
 #include "backend/cpu/tuning.h"
 
+#include <string.h>
+
 move_fn KERNEL(move);
 widen_fn KERNEL(widen);
 narrow_fn KERNEL(narrow);
@@ -31,12 +33,15 @@ SPECIALIZED void prefetch(const scalar *x, int64_t count)
     __builtin_prefetch(x + count - 1, 0, 2);
 }
 
+/* As bytes, which go through the integer registers: those have more ports to store from. */
 static inline void exchange(scalar *x, scalar *y)
 {
-    const scalar kept = *x;
+    unsigned char kept[2][sizeof(scalar)];
 
-    *x = *y;
-    *y = kept;
+    memcpy(kept[0], x, sizeof *x);
+    memcpy(kept[1], y, sizeof *y);
+    memcpy(x, kept[1], sizeof *x);
+    memcpy(y, kept[0], sizeof *y);
 }
 
 #endif
