@@ -52,7 +52,7 @@ typedef struct family {
 } family;
 
 extern const family lu_family, lu_row_family, nopivot_family, getrs_family;
-extern const family checked_family, mixed_family, host_family;
+extern const family checked_family, checked_mixed_family, refined_family, mixed_family, host_family;
 extern const family ooc_family, ooc_disk_family, ooc_pageable_family;
 extern const family batched_family, batched_row_family, interleaved_family, tridiagonal_family;
 extern const family cvode_family, cvode_blocks_family; /* where SUNDIALS is installed */

@@ -47,7 +47,8 @@ cudaError_t copy_async(view from, view to, cudaStream_t stream)
 void copy_on_host(view from, view to)
 {
     for (int64_t j = 0; j < from.cols; j++)
-        std::memcpy(column(to, j).data, column(from, j).data, column_bytes(from));
+        std::memcpy(static_cast<char *>(to.data) + j * pitch(to),
+                    static_cast<const char *>(from.data) + j * pitch(from), column_bytes(from));
 }
 
 // A transfer cut into tiles that each fit a relay. Threads take the tiles in turn.

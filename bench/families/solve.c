@@ -26,15 +26,32 @@ static bool our_solve(void *problem)
 static const dense_side our_side = {generate_system, .run = our_solve};
 static const dense_side peer_side = {generate_system, .run = run_peer};
 
-static void run_checked(const bench_case *c, result *out)
+static void run_against_plain(const bench_case *c, result *out, stria_precision precision,
+                              bool estimates)
 {
     dense_problem p;
 
     if (open_problem(&p, c, out, true)) {
-        measure_ours(&p, our_side, STRIA_PRECISION_FULL, true);
+        measure_ours(&p, our_side, precision, estimates);
         measure_peer(&p, peer_side, &c->machine->solve);
     }
     close_problem(&p);
+}
+
+static void run_checked(const bench_case *c, result *out)
+{
+    run_against_plain(c, out, STRIA_PRECISION_FULL, true);
+}
+
+/* These two complete the pairs that show from what size mixed precision pays. */
+static void run_checked_mixed(const bench_case *c, result *out)
+{
+    run_against_plain(c, out, STRIA_PRECISION_MIXED, true);
+}
+
+static void run_refined(const bench_case *c, result *out)
+{
+    run_against_plain(c, out, STRIA_PRECISION_FULL, false);
 }
 
 static void run_mixed(const bench_case *c, result *out)
@@ -128,7 +145,10 @@ static const char *const checked_samples[] = {"checked/gpu/d/16384", NULL};
 static const char *const mixed_samples[] = {"mixed/gpu/d/16384", "mixed/gpu/d/32768",
                                             "mixed/gpu/d/65536", "mixed/cpu/d/4096", NULL};
 static const char *const host_samples[] = {"host/gpu/d/16384", NULL};
+static const char *const no_samples[] = {NULL};
 
 const family checked_family = {"checked", run_checked, checked_samples};
+const family checked_mixed_family = {"checked-mixed", run_checked_mixed, no_samples};
+const family refined_family = {"refined", run_refined, no_samples};
 const family mixed_family = {"mixed", run_mixed, mixed_samples};
 const family host_family = {"host", run_host, host_samples};

@@ -1,5 +1,6 @@
 #include "core/placement.h"
 
+#include "backend/cpu/team.h"
 #include "backend/queue.h"
 #include "core/context.h"
 #include "core/tuning.h"
@@ -42,12 +43,20 @@ stria_status locate(stria_context *context, stria_device device, operand *const 
     return status;
 }
 
+static double least_gpu_flops(const stria_context *context)
+{
+    const int threads = team_capacity((queue){context->cpu, QUEUE_UPDATE});
+
+    return context->gpu ? GPU_FLOPS_WARM
+                        : GPU_FLOPS_COLD * (double)least(threads, COLD_THREADS) / COLD_THREADS;
+}
+
 /* For a job in host memory, whether the GPU is worth it and can take it. */
 static bool suits_gpu(stria_context *context, job work, placement *chosen)
 {
     const double mebibyte = 1 << 20;
 
-    if (work.flops < (context->gpu ? GPU_FLOPS_WARM : GPU_FLOPS_COLD))
+    if (work.flops < least_gpu_flops(context))
         return false;
     if (load_gpu(context, CURRENT_GPU) != STRIA_OK) {
         (void)snprintf(chosen->fallback, sizeof chosen->fallback, "ran on the CPU: %.140s",

@@ -3,15 +3,18 @@
 #define STRIA_CORE_TUNING_H
 
 /* Operations above which a problem in host memory goes to the GPU: when the context has it open
- * already, and when it must first load cuBLAS and start CUDA. */
-#define GPU_FLOPS_WARM 1e8
+ * already, and when it must first load cuBLAS and start CUDA. That takes half a second, in which
+ * fewer than COLD_THREADS threads do less. Measured on an H100 beside 16 cores. */
+#define GPU_FLOPS_WARM 6e7
 #define GPU_FLOPS_COLD 2e11
+#define COLD_THREADS 16
 
 /* Right-hand sides from which solving with factors in host memory repays moving them. */
 #define GPU_RIGHT_SIDES 128
 
 /* Mixed precision pays from this many rows (half as many if complex), and for up to one right-hand
- * side in every MIXED_ROWS_PER_SIDE rows. The estimates cost it more, and double the size. */
+ * side in every MIXED_ROWS_PER_SIDE rows. The estimates cost it more, and double the size.
+ * A CPU gains from 512 rows, but too few milliseconds to give up the determinant's digits for. */
 #define MIXED_ROWS_GPU 8192
 #define MIXED_ROWS_CPU 3072
 #define MIXED_ROWS_PER_SIDE 256
