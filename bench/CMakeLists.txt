@@ -2,12 +2,21 @@
 
 pkg_check_modules(BENCH_PEERS REQUIRED IMPORTED_TARGET lapacke openblas)
 
+# The hand-written loops that coupled cells are held against, with every liberty for the compiler.
+add_library(stria_plain_loops STATIC coupled/plain_grids.c coupled/plain_networks.c)
+target_include_directories(stria_plain_loops PUBLIC . ../include)
+target_compile_options(stria_plain_loops PRIVATE -ffast-math)
+target_link_libraries(stria_plain_loops PUBLIC m)
+
 add_executable(stria-bench
     cases.c
+    coupled/errors.c
+    coupled/trial.c
     cpu_machine.c
     dense.c
     families/batched.c
     families/batched_cpu.c
+    families/coupled.c
     families/factor.c
     families/ode.c
     families/out_of_core.c
@@ -18,7 +27,7 @@ add_executable(stria-bench
     output.c
     timing.c)
 target_include_directories(stria-bench PRIVATE .)
-target_link_libraries(stria-bench PRIVATE stria PkgConfig::BENCH_PEERS Threads::Threads m)
+target_link_libraries(stria-bench PRIVATE stria stria_plain_loops PkgConfig::BENCH_PEERS Threads::Threads m)
 
 # CVODE is the peer of the stiff ODE cases, where SUNDIALS 6 or later is installed.
 target_link_libraries(stria-bench PRIVATE stria_example_models)
@@ -46,7 +55,8 @@ if(STRIA_HAVE_CUDA)
     target_sources(stria-bench PRIVATE gpu_machine.c)
     target_link_libraries(stria-bench PRIVATE stria_gpu_entries CUDA::cublas CUDA::cusolver)
     target_compile_definitions(stria-bench PRIVATE STRIA_BENCH_GPU)
-    target_sources(stria-bench PRIVATE families/batched_gpu.c)
+    target_sources(stria-bench PRIVATE families/batched_gpu.c coupled/gpu_peers.cu
+                   coupled/waves_peer.c)
     target_link_libraries(stria-bench PRIVATE CUDA::cublas CUDA::cusparse)
 endif()
 
@@ -55,3 +65,6 @@ add_test(NAME bench.cpu COMMAND stria-bench lu/cpu/s/33 lu-row/cpu/z/70 nopivot/
          --pad 3 --repeats 1 --profile)
 add_test(NAME bench.batched COMMAND stria-bench batched/cpu/s/5 batched-row/cpu/z/9
          interleaved/cpu/d/3 tridiagonal/cpu/c/17 --repeats 1)
+add_test(NAME bench.coupled COMMAND stria-bench grid/cpu/advection/1001 grid/cpu/acoustic/13
+         grid/cpu/waves10/40 grid/cpu/brusselator/21 network/cpu/columns/300 network/cpu/nbody/203
+         --repeats 1)

@@ -61,6 +61,10 @@ extern const family cvode_family, cvode_blocks_family; /* where SUNDIALS is inst
 extern const family ode_family;
 bool is_ode_problem(const char *name);
 
+/* Their cases are FAMILY/DEVICE/EXAMPLE[/TYPE][/N], and `rest` starts at the example. */
+extern const family grid_family, network_family;
+bool parse_coupled_case(const char *rest, bench_case *c);
+
 /* Every family, ending with NULL. */
 extern const family *const families[];
 

@@ -8,14 +8,13 @@ enum { LARGEST_N = 1 << 24 };
 
 const family *const families[] = {
 #ifdef STRIA_BENCH_SUNDIALS
-    &cvode_family,       &cvode_blocks_family,
+    &cvode_family,   &cvode_blocks_family,
 #endif
-    &lu_family,          &lu_row_family,       &nopivot_family,
-    &getrs_family,       &checked_family,      &checked_mixed_family,
-    &refined_family,     &mixed_family,        &host_family,
-    &ooc_disk_family,    &ooc_family,          &ooc_pageable_family,
-    &batched_family,     &batched_row_family,  &interleaved_family,
-    &tridiagonal_family, &ode_family,          NULL};
+    &lu_family,      &lu_row_family,        &nopivot_family,     &getrs_family,
+    &checked_family, &checked_mixed_family, &refined_family,     &mixed_family,
+    &host_family,    &ooc_disk_family,      &ooc_family,         &ooc_pageable_family,
+    &batched_family, &batched_row_family,   &interleaved_family, &tridiagonal_family,
+    &ode_family,     &grid_family,          &network_family,     NULL};
 
 /* Steps over `word` and the slash after it, if they come next. */
 static bool take(const char **text, const char *word)
@@ -48,6 +47,8 @@ bool parse_case(const char *name, bench_case *c)
 
     if (*f == &ode_family)
         return is_ode_problem(name);
+    if (*f == &grid_family || *f == &network_family)
+        return parse_coupled_case(name, c);
 
     c->type = STRIA_FLOAT;
     while (c->type <= STRIA_COMPLEX_DOUBLE && !take(&name, letters[c->type]))
