@@ -8,6 +8,7 @@
 #ifndef STRIA_IO_H
 #define STRIA_IO_H
 
+#include "stria/cells.h"
 #include "stria/context.h"
 #include "stria/matrix.h"
 #include "stria/source.h"
@@ -203,6 +204,34 @@ STRIA_API stria_status stria_writer_commit(stria_writer *writer);
 
 /* Discards the file unless it was committed. NULL is allowed. */
 STRIA_API void stria_writer_destroy(stria_writer *writer);
+
+/* Files of coupled cells. The context is the stepper's own. */
+
+/* Connects a network by the file's matrix, whose entry (i, j) is the weight from node j to node i.
+ * A sparse file stays sparse, and so does any other that is at least three quarters zeros. */
+STRIA_API stria_status stria_reader_connect(stria_reader *reader, stria_cells *cells);
+
+/* Writes the stepper's model, options, clock, parameters and states to a file that ends in ".npz",
+ * whole or not at all. The edges are not saved. docs/cells.md specifies the file. */
+STRIA_API stria_status stria_save_cells(stria_context *context, stria_cells *cells,
+                                        const char *path);
+
+/* Says whether that file could be made, leaving nothing behind: call it before long work. */
+STRIA_API stria_status stria_check_save_cells(stria_context *context, const char *path);
+
+/* Fills `options`, whose `size` the caller has set, with those of a saved state. Unless `model` is
+ * NULL, a state of another model is refused. */
+STRIA_API stria_status stria_read_cells_options(stria_context *context, const char *path,
+                                                const stria_model *model,
+                                                stria_cells_options *options);
+
+/* Gives the stepper the clock, parameters and states of the file. With the saved options and the
+ * same edges, it then goes on as the saved one would have, to the same bits on the same device.
+ *
+ * A file that is damaged, or has another model or shape, is STRIA_BAD_FILE and changes nothing.
+ * Models are the same if their texts differ only in layout and comments. */
+STRIA_API stria_status stria_load_cells(stria_context *context, stria_cells *cells,
+                                        const char *path);
 
 #ifdef __cplusplus
 }

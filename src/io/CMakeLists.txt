@@ -45,6 +45,7 @@ add_library(stria_io SHARED
     binary/dense.c
     binary/npy.c
     binary/raw.c
+    cells/weights.c
     destination.c
     detect.c
     module.c
@@ -78,10 +79,11 @@ if(have_BZIP2)
     target_link_libraries(stria_io_base PRIVATE BZip2::BZip2)
 endif()
 if(have_LIBZIP)
-    target_sources(stria_io PRIVATE binary/npz.c binary/npz_sparse.c)
+    target_sources(stria_io PRIVATE binary/npz.c binary/npz_sparse.c binary/npz_write.c
+                   cells/load.c cells/save.c cells/saved.c)
     target_link_libraries(stria_io PRIVATE PkgConfig::LIBZIP)
 else()
-    target_sources(stria_io PRIVATE binary/npz_absent.c)
+    target_sources(stria_io PRIVATE binary/npz_absent.c cells/absent.c)
 endif()
 
 if(have_HDF5 OR have_MATIO)

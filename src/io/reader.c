@@ -148,7 +148,7 @@ stria_status stria_reader_read(stria_reader *reader, stria_matrix matrix)
                                     : stria_reader_check(reader);
 }
 
-static bool allocate_matrix(stria_reader *reader, stria_type type, stria_matrix *matrix)
+bool allocate_matrix(stria_reader *reader, stria_type type, stria_matrix *matrix)
 {
     const stria_array *array = &reader->array;
     job *work = &reader->work;

@@ -38,6 +38,9 @@ bool set_shape(stria_reader *reader, int dimensions, const int64_t *lengths);
 /* Adds a remark for the user to the array's note. */
 void add_note(stria_reader *reader, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Room for the whole matrix in the file's order, for the caller to free. */
+bool allocate_matrix(stria_reader *reader, stria_type type, stria_matrix *matrix);
+
 /* Finds the format from the content, and opens it. */
 bool open_any_format(stria_reader *reader);
 

@@ -6,7 +6,7 @@ target_compile_definitions(stria_io_test_support PUBLIC
     FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/"
     $<TARGET_PROPERTY:stria_io_base,INTERFACE_COMPILE_DEFINITIONS>)
 
-foreach(subject binary containers interface market module output round_trip samples source sparse table)
+foreach(subject binary containers interface market module output round_trip samples saved_cells source sparse table)
     stria_add_test(io_${subject} SOURCES test_${subject}.c LIBRARIES stria_io_test_support)
 endforeach()
 

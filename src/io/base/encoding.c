@@ -25,6 +25,8 @@ static bool is_known(encoding stored)
     case FLOATING:
     case COMPLEX:
         return stored.size % 2 == 0 && (is_word || size == (int)sizeof(long double));
+    case BYTES:
+        break;
     }
     return false;
 }

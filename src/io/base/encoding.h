@@ -10,7 +10,8 @@ typedef enum number_kind {
     SIGNED = 'i',
     UNSIGNED = 'u',
     FLOATING = 'f',
-    COMPLEX = 'c'
+    COMPLEX = 'c',
+    BYTES = 'S' /* a string, which is written but never decoded */
 } number_kind;
 
 typedef struct encoding {

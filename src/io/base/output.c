@@ -182,7 +182,7 @@ bool check_space(const output *file, int64_t bytes)
                 (uint64_t)disk.f_bavail * disk.f_frsize);
 }
 
-static bool flush(output *file)
+bool flush_output(output *file)
 {
     const bool is_written =
         file->compressor ? write_compressed(file)
@@ -194,8 +194,9 @@ static bool flush(output *file)
 
 char *output_room(output *file, int64_t size)
 {
-    return file->buffered + size <= OUTPUT_BUFFER || flush(file) ? file->buffer + file->buffered
-                                                                 : NULL;
+    return file->buffered + size <= OUTPUT_BUFFER || flush_output(file)
+               ? file->buffer + file->buffered
+               : NULL;
 }
 
 bool write_output(output *file, const void *bytes, int64_t size)
@@ -247,7 +248,7 @@ static void sync_folder(const output *file)
 
 bool commit_output(output *file)
 {
-    if (!flush(file))
+    if (!flush_output(file))
         return false;
     if (!close_compressor(file) || (!file->is_direct && fsync(file->descriptor) != 0))
         return fail_system(file->work, STRIA_IO_ERROR, "write");

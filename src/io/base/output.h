@@ -38,6 +38,7 @@ bool check_space(const output *file, int64_t bytes);
 char *output_room(output *file, int64_t size);
 bool write_output(output *file, const void *bytes, int64_t size);
 
+bool flush_output(output *file);
 bool commit_output(output *file);
 
 /* Removes the file unless it was committed. */

@@ -150,20 +150,31 @@ static bool open_dense_npz(stria_reader *reader, zip_t *archive)
     return settle_catalog(&variables) && open_npy_body(reader, &self->body);
 }
 
-bool open_npz(stria_reader *reader)
+zip_t *open_archive(job *work, int descriptor)
 {
-    const int descriptor = fcntl(reader->file.descriptor, F_DUPFD_CLOEXEC, 0);
+    const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
     int error = 0;
 
-    if (descriptor < 0)
-        return fail_system(&reader->work, STRIA_IO_ERROR, "open");
-    lseek(descriptor, 0, SEEK_SET);
-
-    zip_t *archive = zip_fdopen(descriptor, 0, &error);
-    if (!archive) {
-        close(descriptor);
-        return malformed(&reader->work, "the zip archive is damaged or cut short");
+    if (copy < 0) {
+        fail_system(work, STRIA_IO_ERROR, "open");
+        return NULL;
     }
+    lseek(copy, 0, SEEK_SET);
+
+    zip_t *archive = zip_fdopen(copy, 0, &error);
+    if (!archive) {
+        close(copy);
+        record_failure(work, STRIA_BAD_FILE, "the zip archive is damaged or cut short");
+    }
+    return archive;
+}
+
+bool open_npz(stria_reader *reader)
+{
+    zip_t *archive = open_archive(&reader->work, reader->file.descriptor);
+
+    if (!archive)
+        return false;
     return holds_sparse_matrix(archive) && !reader->file.variable ? open_sparse_npz(reader, archive)
                                                                   : open_dense_npz(reader, archive);
 }

@@ -6,6 +6,9 @@
 
 #include <zip.h>
 
+/* NULL after a failure. The descriptor stays the caller's. */
+zip_t *open_archive(job *work, int descriptor);
+
 /* The bytes of a member, or NULL after a failure. Close it before the archive. */
 stream *open_member(job *work, zip_t *archive, int64_t index);
 

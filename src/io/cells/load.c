@@ -1,0 +1,255 @@
+/* Reading a saved state. All of it is read and checked before the stepper gets any. */
+#include "io/base/slice.h"
+#include "io/binary/npz.h"
+#include "io/cells/saved.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { LONGEST_MODEL = 8 << 20 };
+
+typedef struct loader {
+    job work;
+    input file;
+    zip_t *archive;
+    saved_run run;
+    stream *bytes; /* of the member that is open */
+    npy_header header;
+} loader;
+
+static bool open_array(loader *self, const char *name)
+{
+    char path[512] = "";
+
+    append_text(path, sizeof path, "%s.npy", name);
+
+    const int64_t index = zip_name_locate(self->archive, path, ZIP_FL_ENC_RAW);
+    stream_close(self->bytes);
+    self->bytes = index < 0 ? NULL : open_member(&self->work, self->archive, index);
+    if (index < 0)
+        return malformed(&self->work, "it is not a whole saved state: \"%s\" is missing", name);
+    return self->bytes && read_npy_header(self->bytes, &self->header);
+}
+
+/* Reading to the end of a member checks its CRC. */
+static bool read_rest(loader *self, const char *name, void *to, int64_t size)
+{
+    return (self->bytes->size - self->header.start == size &&
+            stream_read(self->bytes, to, size) == size && stream_drain(self->bytes)) ||
+           malformed(&self->work, "the saved state is damaged: \"%s\" has the wrong length", name);
+}
+
+static void reverse_bytes(unsigned char *elements, int64_t count, int size)
+{
+    for (unsigned char *each = elements; each < elements + count * size; each += size) {
+        for (int low = 0, high = size - 1; low < high; low++, high--) {
+            const unsigned char held = each[low];
+
+            each[low] = each[high];
+            each[high] = held;
+        }
+    }
+}
+
+/* Reads the open member, which must be as `wanted` describes it. */
+static bool read_array(loader *self, const npz_array *wanted, void *to)
+{
+    const npy_header *found = &self->header;
+    const int64_t count = column_of(wanted, NULL).rows;
+    bool fits = found->is_numeric && found->stored.kind == wanted->stored.kind &&
+                found->stored.size == wanted->stored.size && found->dimensions == wanted->axes &&
+                !found->fortran_order;
+
+    for (int i = 0; fits && i < wanted->axes; i++)
+        fits = found->shape[i] == wanted->lengths[i];
+    if (!fits)
+        return malformed(&self->work,
+                         "the saved state is damaged: \"%s\" has the wrong type or shape",
+                         wanted->name);
+    if (!read_rest(self, wanted->name, to, count * found->stored.size))
+        return false;
+    if (found->stored.swapped)
+        reverse_bytes(to, count, found->stored.size);
+    return true;
+}
+
+static bool take_figures(loader *self)
+{
+    saved_run *run = &self->run;
+    stria_cells_options *options = &run->options;
+    const bool is_sound = (run->precision == 32 || run->precision == 64) && run->method > 0 &&
+                          run->method <= INT16_MAX && run->steps >= 0 && isfinite(run->time) &&
+                          options->shape[0] > 0 && options->step > 0;
+
+    options->size = sizeof *options;
+    options->type = run->precision == 32 ? STRIA_FLOAT : STRIA_DOUBLE;
+    options->method = (stria_cells_method)(is_sound ? run->method : 0);
+    return is_sound ||
+           malformed(&self->work, "the saved state is damaged: a figure is out of range");
+}
+
+static bool open_saved(loader *self, const char *path)
+{
+    npz_array figures[SAVED_FIGURES];
+    char magic[2] = "";
+
+    if (!open_input(&self->work, path, &self->file))
+        return false;
+    self->bytes = open_file_stream(&self->work, self->file.descriptor, 0, self->file.size);
+    if (!self->bytes || stream_read(self->bytes, magic, 2) < 0 || memcmp(magic, "PK", 2) != 0 ||
+        self->file.variable)
+        return malformed(&self->work, "it is not a saved state, which is a whole .npz file");
+    self->archive = open_archive(&self->work, self->file.descriptor);
+    list_figures(&self->run, figures);
+    for (int i = 0; self->archive && i < SAVED_FIGURES; i++) {
+        if (!open_array(self, figures[i].name) ||
+            !read_array(self, &figures[i], (void *)figures[i].elements))
+            return false;
+        if (self->run.version != SAVED_VERSION)
+            return fail(&self->work, STRIA_UNSUPPORTED,
+                        "the saved state has version %" PRId64 ", and this release knows only %d",
+                        self->run.version, SAVED_VERSION);
+    }
+    return self->archive && take_figures(self);
+}
+
+static stria_status close_saved(loader *self)
+{
+    stream_close(self->bytes);
+    if (self->archive)
+        zip_discard(self->archive);
+    close_input(&self->file);
+    return self->work.status;
+}
+
+/* The next byte of a model's text that is no layout, comment or byte order mark. */
+static const char *next_word_byte(const char *text)
+{
+    for (;;) {
+        text += strspn(text, " \t\r\n\f\v;");
+        if (*text == '#')
+            text += strcspn(text, "\r\n");
+        else if (strncmp(text, "\xEF\xBB\xBF", 3) == 0)
+            text += 3;
+        else
+            return text;
+    }
+}
+
+static bool compare_models(job *work, const char *saved, const char *given)
+{
+    const char *at = next_word_byte(saved);
+
+    for (given = next_word_byte(given); *at && *at == *given; given = next_word_byte(given + 1))
+        at = next_word_byte(at + 1);
+    if (*at == *given)
+        return true;
+    if (!*at)
+        return malformed(work, "it belongs to another model, which is shorter");
+    while (at > saved && !is_among(at[-1], "\r\n"))
+        at--;
+    return malformed(work, "it belongs to another model, which has \"%s\"",
+                     excerpt_of((slice){at, at + strcspn(at, "\r\n")}).text);
+}
+
+static bool check_model(loader *self, const stria_model *model)
+{
+    if (!open_array(self, "model"))
+        return false;
+
+    const int64_t size = smaller(self->bytes->size - self->header.start, LONGEST_MODEL);
+    char *text = allocate(&self->work, size + 1);
+    const bool is_same = text && read_rest(self, "model", text, size) &&
+                         compare_models(&self->work, text, stria_model_text(model));
+    free(text);
+    return is_same;
+}
+
+static void describe_shape(const int64_t shape[3], char *text, size_t size)
+{
+    for (int i = 0; i < 3 && shape[i] != 0; i++)
+        append_text(text, size, "%s%" PRId64, i ? " x " : "", shape[i]);
+}
+
+static bool check_shape(loader *self, stria_cells *cells)
+{
+    stria_cells_options own = {.size = sizeof own};
+    char texts[2][80] = {"", ""};
+
+    if (!stepper_did(&self->work, stria_cells_get_options(cells, &own)))
+        return false;
+    describe_shape(self->run.options.shape, texts[0], sizeof texts[0]);
+    describe_shape(own.shape, texts[1], sizeof texts[1]);
+    return memcmp(own.shape, self->run.options.shape, sizeof own.shape) == 0 ||
+           malformed(&self->work, "it has %s cells, and this run has %s", texts[0], texts[1]);
+}
+
+static bool read_symbol(loader *self, const stria_model *model, stria_symbol_kind kind,
+                        int64_t index, stria_matrix *values)
+{
+    npz_array member = symbol_member(&self->run, model, kind, index, true);
+
+    if (!open_array(self, member.name))
+        return false;
+    if (kind == STRIA_SYMBOL_PARAMETER && self->header.dimensions == 0)
+        member = symbol_member(&self->run, model, kind, index, false);
+    *values = column_of(&member, NULL);
+    values->data = allocate_large(&self->work, values->rows * member.stored.size);
+    return values->data && read_array(self, &member, values->data);
+}
+
+static bool load_symbols(loader *self, stria_cells *cells)
+{
+    const stria_model *model = stria_cells_model(cells);
+    const int64_t parameters = stria_model_count(model, STRIA_SYMBOL_PARAMETER);
+    const int64_t count = parameters + stria_model_count(model, STRIA_SYMBOL_STATE);
+    stria_matrix *values = allocate(&self->work, count * (int64_t)sizeof *values);
+    bool done = values != NULL;
+
+    for (int64_t k = 0; done && k < 2 * count; k++) {
+        const int64_t at = k % count;
+        const stria_symbol_kind kind =
+            at < parameters ? STRIA_SYMBOL_PARAMETER : STRIA_SYMBOL_STATE;
+        const int64_t index = at < parameters ? at : at - parameters;
+
+        done = k < count
+                   ? read_symbol(self, model, kind, index, &values[at])
+                   : stepper_did(&self->work, stria_cells_set(cells, kind, index, values[at]));
+    }
+    for (int64_t k = 0; values && k < count; k++)
+        free(values[k].data);
+    free(values);
+    return done;
+}
+
+static loader new_loader(stria_context *context, const char *path)
+{
+    return (loader){.work = {.context = context, .name = path, .stage = "loading"},
+                    .file.descriptor = -1};
+}
+
+stria_status stria_load_cells(stria_context *context, stria_cells *cells, const char *path)
+{
+    loader self = new_loader(context, path);
+
+    if (!context || !cells || !path)
+        return stria_fail(context, STRIA_BAD_ARGUMENT, "%s is NULL", path ? "cells" : "path");
+    if (open_saved(&self, path) && check_model(&self, stria_cells_model(cells)) &&
+        check_shape(&self, cells) && load_symbols(&self, cells))
+        stepper_did(&self.work, stria_cells_set_clock(cells, self.run.time, self.run.steps));
+    return close_saved(&self);
+}
+
+stria_status stria_read_cells_options(stria_context *context, const char *path,
+                                      const stria_model *model, stria_cells_options *options)
+{
+    loader self = new_loader(context, path);
+
+    if (!context || !path)
+        return stria_fail(context, STRIA_BAD_ARGUMENT, "path is NULL");
+    if (model && !stria_model_text(model))
+        return stria_fail(context, STRIA_BAD_ARGUMENT, "a model of functions has no cells");
+    if (open_saved(&self, path) && (!model || check_model(&self, model)))
+        copy_sized(&self.work, "options", options, &self.run.options);
+    return close_saved(&self);
+}

@@ -1,0 +1,101 @@
+/* Writing a saved state. */
+#include "io/cells/saved.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct saver {
+    job work;
+    stria_cells *cells;
+    saved_run run;
+} saver;
+
+static bool fetch(const npz_array *member, stria_symbol_kind kind, void *to)
+{
+    saver *self = member->owner;
+
+    return stepper_did(&self->work,
+                       stria_cells_get(self->cells, kind, member->index, column_of(member, to)));
+}
+
+static bool fetch_state(const npz_array *member, void *to)
+{
+    return fetch(member, STRIA_SYMBOL_STATE, to);
+}
+
+static bool fetch_parameter(const npz_array *member, void *to)
+{
+    return fetch(member, STRIA_SYMBOL_PARAMETER, to);
+}
+
+static bool describe_run(saver *self)
+{
+    saved_run *run = &self->run;
+
+    run->options.size = sizeof run->options;
+    if (!stepper_did(&self->work, stria_cells_get_options(self->cells, &run->options)))
+        return false;
+    run->version = SAVED_VERSION;
+    run->precision = 8 * (int64_t)stria_type_size(run->options.type);
+    run->method = run->options.method;
+    return stepper_did(&self->work, stria_cells_get_clock(self->cells, &run->time, &run->steps));
+}
+
+static bool write_members(saver *self, output *file)
+{
+    const stria_model *model = stria_cells_model(self->cells);
+    const char *text = stria_model_text(model);
+    const int64_t states = stria_model_count(model, STRIA_SYMBOL_STATE);
+    const int64_t symbols = states + stria_model_count(model, STRIA_SYMBOL_PARAMETER);
+    const int64_t count = SAVED_FIGURES + 1 + symbols;
+    npz_array *members = allocate(&self->work, count * (int64_t)sizeof *members);
+
+    if (!members)
+        return false;
+    list_figures(&self->run, members);
+    members[SAVED_FIGURES] =
+        (npz_array){"model", {BYTES, (int)strlen(text), false}, .elements = text};
+    for (int64_t k = 0; k < symbols; k++) {
+        npz_array *next = &members[SAVED_FIGURES + 1 + k];
+
+        if (k < states)
+            *next = symbol_member(&self->run, model, STRIA_SYMBOL_STATE, k, true);
+        else
+            *next = symbol_member(&self->run, model, STRIA_SYMBOL_PARAMETER, k - states,
+                                  stria_cells_varies(self->cells, k - states));
+        next->fetch = k < states ? fetch_state : fetch_parameter;
+        next->owner = self;
+    }
+
+    const bool done = write_npz(file, members, count);
+    free(members);
+    return done;
+}
+
+/* Without a stepper it only tries the file. */
+static stria_status save(stria_context *context, stria_cells *cells, const char *path)
+{
+    saver self = {.work = {.context = context, .name = path, .stage = "saving"}, .cells = cells};
+    output file = {.descriptor = -1};
+
+    if (!context || !path)
+        return stria_fail(context, STRIA_BAD_ARGUMENT, "path is NULL");
+    if (is_direct_output(path) || !has_suffix(path, ".npz"))
+        record_failure(&self.work, STRIA_BAD_ARGUMENT, "a saved state is a file that ends in .npz");
+    else if (open_output(&file, &self.work, path, false) && cells && describe_run(&self) &&
+             write_members(&self, &file))
+        commit_output(&file);
+    close_output(&file);
+    return self.work.status;
+}
+
+stria_status stria_save_cells(stria_context *context, stria_cells *cells, const char *path)
+{
+    return cells ? save(context, cells, path)
+                 : stria_fail(context, STRIA_BAD_ARGUMENT, "cells is NULL");
+}
+
+stria_status stria_check_save_cells(stria_context *context, const char *path)
+{
+    return save(context, NULL, path);
+}

@@ -1,0 +1,54 @@
+#include "io/cells/saved.h"
+
+#include <string.h>
+
+void list_figures(const saved_run *run, npz_array figures[SAVED_FIGURES])
+{
+    static const int64_t three = 3;
+    const encoding whole = {SIGNED, 8, false};
+    const encoding real = {FLOATING, 8, false};
+    const stria_cells_options *options = &run->options;
+    const npz_array all[SAVED_FIGURES] = {
+        {"stria_cells_version", whole, .elements = &run->version},
+        {"shape", whole, 1, &three, .elements = options->shape},
+        {"precision", whole, .elements = &run->precision},
+        {"method", whole, .elements = &run->method},
+        {"seed", {UNSIGNED, 8, false}, .elements = &options->seed},
+        {"start", real, .elements = &options->start},
+        {"step", real, .elements = &options->step},
+        {"rtol", real, .elements = &options->rtol},
+        {"atol", real, .elements = &options->atol},
+        {"steps", whole, .elements = &run->steps},
+        {"time", real, .elements = &run->time}};
+
+    memcpy(figures, all, sizeof all);
+}
+
+npz_array symbol_member(const saved_run *run, const stria_model *model, stria_symbol_kind kind,
+                        int64_t index, bool varies)
+{
+    npz_array member = {.stored = encoding_of(varies ? run->options.type : STRIA_DOUBLE),
+                        .lengths = run->options.shape,
+                        .index = index};
+
+    append_text(member.name, sizeof member.name, "%s/%s",
+                kind == STRIA_SYMBOL_STATE ? "state" : "param",
+                stria_model_name(model, kind, index));
+    while (varies && member.axes < 3 && member.lengths[member.axes] > 0)
+        member.axes++;
+    return member;
+}
+
+stria_matrix column_of(const npz_array *member, const void *elements)
+{
+    int64_t rows = 1;
+
+    for (int i = 0; i < member->axes; i++)
+        rows *= member->lengths[i];
+    return stria_view(elements, type_for(member->stored), rows, 1, 1, rows);
+}
+
+bool stepper_did(job *work, stria_status status)
+{
+    return status == STRIA_OK || fail(work, status, "%s", stria_message(work->context));
+}
