@@ -3,6 +3,12 @@
 add_library(stria_cli STATIC
     answer.c
     batch.c
+    cells/command.c
+    cells/fields.c
+    cells/plot.c
+    cells/recording.c
+    cells/setup.c
+    cells/summary.c
     convert.c
     dry_run.c
     factor.c
@@ -31,6 +37,7 @@ add_library(stria_cli STATIC
     saved.c
     solve.c
     solving.c
+    symbols.c
     system.c)
 target_include_directories(stria_cli PUBLIC ..)
 target_link_libraries(stria_cli PUBLIC stria_io m)

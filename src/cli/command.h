@@ -31,7 +31,7 @@ typedef struct command {
 } command;
 
 extern const command solve_command, inverse_command, convert_command, info_command;
-extern const command factor_command, ode_command;
+extern const command factor_command, ode_command, cells_command;
 
 /* Tells the user something that is not a failure. */
 void note(run *self, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -133,17 +133,30 @@ static bool set_size(const flag *self, const char *text, void *field)
     return true;
 }
 
+static bool read_lengths(const char *text, int64_t along[3], int *count)
+{
+    for (*count = 0; *count < 3; text++) {
+        text = read_positive(text, &along[(*count)++]);
+        if (!text || !*text || !strchr("xX,", *text))
+            return text && !*text;
+    }
+    return false;
+}
+
 static bool set_shape(const flag *self, const char *text, void *field)
 {
     stria_read_options *reading = field;
 
     (void)self;
-    for (reading->raw_dimensions = 0; reading->raw_dimensions < 3; text++) {
-        text = read_positive(text, &reading->raw_shape[reading->raw_dimensions++]);
-        if (!text || !*text || !strchr("xX,", *text))
-            return text && !*text;
-    }
-    return false;
+    return read_lengths(text, reading->raw_shape, &reading->raw_dimensions);
+}
+
+static bool set_lengths(const flag *self, const char *text, void *field)
+{
+    lengths *found = field;
+
+    (void)self;
+    return read_lengths(text, found->along, &found->count);
 }
 
 #define FIELD(name) offsetof(arguments, name)
@@ -159,38 +172,72 @@ static const flag flags[] = {
     {"--augmented", NULL, set_switch, FIELD(augmented), FLAGS_SYSTEM, "one file holds [A | B]"},
     {"--transpose", NULL, set_switch, FIELD(transpose), FLAGS_SYSTEM | FLAGS_CLUSTER,
      "solve A^T X = B"},
-    {"--to", "T", set_text, FIELD(ode.to), FLAGS_STEPPER, "the end time"},
-    {"--from", "T", set_text, FIELD(ode.from), FLAGS_STEPPER, "the start time; 0 by default"},
-    {"--set", "NAME=NUMBERS", add_text, FIELD(ode.set), FLAGS_STEPPER,
+    {"--to", "T", set_text, FIELD(stepper.to), FLAGS_STEPPERS, "the end time"},
+    {"--steps", "COUNT", set_count, FIELD(stepper.steps), FLAGS_CELLS, "or the number of steps"},
+    {"--from", "T", set_text, FIELD(stepper.from), FLAGS_STEPPERS, "the start time; 0 by default"},
+    {"--set", "NAME=NUMBERS", add_text, FIELD(stepper.set), FLAGS_ODE,
      "a parameter or initial state: one value, or one a system"},
-    {"--sweep", "NAME=NUMBERS", add_text, FIELD(ode.sweep), FLAGS_STEPPER,
+    {"--sweep", "NAME=NUMBERS", add_text, FIELD(stepper.sweep), FLAGS_ODE,
      "the same, in every combination with the others"},
-    {"--rtol", "[STATE=]R", add_text, FIELD(ode.rtol), FLAGS_STEPPER,
+    {"--rtol", "[STATE=]R", add_text, FIELD(stepper.rtol), FLAGS_ODE,
      "relative tolerance; 1e-6 by default"},
-    {"--atol", "[STATE=]A", add_text, FIELD(ode.atol), FLAGS_STEPPER,
+    {"--atol", "[STATE=]A", add_text, FIELD(stepper.atol), FLAGS_ODE,
      "absolute tolerance; 1e-10 by default"},
-    {"--method", "NAME", set_text, FIELD(ode.method), FLAGS_STEPPER, "one of the methods above"},
-    {"--step", "H", set_text, FIELD(ode.step), FLAGS_STEPPER,
+    {"--method", "NAME", set_text, FIELD(stepper.method), FLAGS_STEPPERS,
+     "one of the methods above"},
+    {"--step", "H", set_text, FIELD(stepper.step), FLAGS_STEPPERS,
      "a fixed step, such as 0.01 or 1/1024"},
-    {"--max-step", "H", set_text, FIELD(ode.max_step), FLAGS_STEPPER, "the longest adaptive step"},
-    {"--max-steps", "COUNT", set_count, FIELD(ode.max_steps), FLAGS_STEPPER,
+    {"--max-step", "H", set_text, FIELD(stepper.max_step), FLAGS_ODE, "the longest adaptive step"},
+    {"--max-steps", "COUNT", set_count, FIELD(stepper.max_steps), FLAGS_ODE,
      "most tries for a system; 100000 if adaptive"},
-    {"--single", NULL, set_switch, FIELD(ode.single), FLAGS_STEPPER,
+    {"--single", NULL, set_switch, FIELD(stepper.single), FLAGS_ODE,
      "work in float; tolerances are then 1e-4 and 1e-7"},
-    {"--trajectory", "FILE", set_text, FIELD(ode.trajectory), FLAGS_STEPPER,
+    {"--trajectory", "FILE", set_text, FIELD(stepper.trajectory), FLAGS_ODE,
      "write samples: the time, then the states"},
-    {"--times", "NUMBERS", set_text, FIELD(ode.times), FLAGS_STEPPER, "sample at these times"},
-    {"--every", "K", set_count, FIELD(ode.every), FLAGS_STEPPER,
+    {"--times", "NUMBERS", set_text, FIELD(stepper.times), FLAGS_ODE, "sample at these times"},
+    {"--every", "K", set_count, FIELD(stepper.every), FLAGS_ODE,
      "or at the start and after every K steps"},
-    {"--outcomes", "FILE", set_text, FIELD(ode.outcomes), FLAGS_STEPPER,
+    {"--outcomes", "FILE", set_text, FIELD(stepper.outcomes), FLAGS_ODE,
      "each system's outcome, time, counters and parameters"},
-    {"--plot", "FILE.svg", set_text, FIELD(ode.plot), FLAGS_STEPPER,
+    {"--plot", "FILE.svg", set_text, FIELD(stepper.plot), FLAGS_ODE,
      "draw the states against time"},
-    {"--show", "STATE,...", set_text, FIELD(ode.show), FLAGS_STEPPER, "the states to draw"},
-    {"--log-time", NULL, set_switch, FIELD(ode.log_time), FLAGS_STEPPER, "a logarithmic time axis"},
-    {"--log-states", NULL, set_switch, FIELD(ode.log_states), FLAGS_STEPPER,
+    {"--show", "STATE,...", set_text, FIELD(stepper.show), FLAGS_ODE, "the states to draw"},
+    {"--log-time", NULL, set_switch, FIELD(stepper.log_time), FLAGS_ODE, "a logarithmic time axis"},
+    {"--log-states", NULL, set_switch, FIELD(stepper.log_states), FLAGS_ODE,
      "a logarithmic axis for the states"},
-    {"--device", "auto|cpu|gpu", set_choice, FIELD(options.device), FLAGS_SOLVER | FLAGS_STEPPER,
+    {"--cells", "N[xM[xL]]", set_lengths, FIELD(stepper.cells), FLAGS_CELLS,
+     "the nodes, or the cells along each axis"},
+    {"--set", "NAME=VALUES", add_text, FIELD(stepper.set), FLAGS_CELLS,
+     "a parameter or initial state"},
+    {"--weights", "FILE", set_text, FIELD(stepper.weights), FLAGS_CELLS,
+     "a matrix whose entry (i, j) leads from node j to node i"},
+    {"--seed", "NUMBER", set_text, FIELD(stepper.seed), FLAGS_CELLS,
+     "of the noise and of random(); 0 by default"},
+    {"--single", NULL, set_switch, FIELD(stepper.single), FLAGS_CELLS, "work in float"},
+    {"--rtol", "R", set_text, FIELD(stepper.newton_rtol), FLAGS_CELLS,
+     "Newton's relative tolerance; 1e-6, or 1e-4 in float"},
+    {"--atol", "A", set_text, FIELD(stepper.newton_atol), FLAGS_CELLS,
+     "its absolute tolerance; 1e-10, or 1e-7 in float"},
+    {"--trajectory", "FILE", set_text, FIELD(stepper.trajectory), FLAGS_CELLS,
+     "write snapshots while stepping goes on"},
+    {"--every", "K", set_count, FIELD(stepper.every), FLAGS_CELLS,
+     "at the start and after every K steps"},
+    {"--keep", "STATE,...", set_text, FIELD(stepper.keep), FLAGS_CELLS,
+     "the states for -o and --trajectory; all by default"},
+    {"--save", "FILE.npz", set_text, FIELD(stepper.save), FLAGS_CELLS,
+     "save the state at the end, on a failure and on Ctrl-C"},
+    {"--save-every", "K", set_count, FIELD(stepper.save_every), FLAGS_CELLS,
+     "and after every K steps"},
+    {"--resume", "FILE.npz", set_text, FIELD(stepper.resume), FLAGS_CELLS,
+     "go on from a saved state, with its options"},
+    {"--plot", "FILE.png", set_text, FIELD(stepper.plot), FLAGS_CELLS, "draw the final states"},
+    {"--show", "STATE,...", set_text, FIELD(stepper.show), FLAGS_CELLS,
+     "the states to draw; the first by default"},
+    {"--slice", "AXIS=AT", set_text, FIELD(stepper.slice), FLAGS_CELLS,
+     "the plane to draw of three axes, such as z=0.5"},
+    {"--places", "X,Y", set_text, FIELD(stepper.places), FLAGS_CELLS,
+     "the states or parameters that place a network's nodes"},
+    {"--device", "auto|cpu|gpu", set_choice, FIELD(options.device), FLAGS_SOLVER | FLAGS_STEPPERS,
      "auto takes the GPU for large systems"},
     {"--device", "auto|cpu", set_choice, FIELD(options.device), FLAGS_CLUSTER,
      "ScaLAPACK runs on CPUs only"},
@@ -204,7 +251,7 @@ static const flag flags[] = {
      FLAGS_SOLVER | FLAGS_CLUSTER, "columns eliminated per step"},
     {"--memory", "SIZE", set_size, FIELD(options.memory), FLAGS_MEMORY,
      "most host memory to use, such as 256M or 1.5G"},
-    {"--gpu-memory", "SIZE", set_size, FIELD(options.gpu_memory), FLAGS_SOLVER | FLAGS_STEPPER,
+    {"--gpu-memory", "SIZE", set_size, FIELD(options.gpu_memory), FLAGS_SOLVER | FLAGS_STEPPERS,
      "most GPU memory to use, such as 8G"},
     {"--scratch", "DIR", add_folder, FIELD(scratch), FLAGS_PLAN,
      "an existing folder for temporary files; up to 16"},
@@ -212,8 +259,8 @@ static const flag flags[] = {
      "bypass the page cache"},
     {"--dry-run", NULL, set_switch, FIELD(dry_run), FLAGS_PLAN,
      "only tell the plan, and the memory and disk it needs"},
-    {"--decimal", "auto|point|comma", set_choice, FIELD(reading.decimal),
-     FLAGS_INPUT | FLAGS_STEPPER, "the decimal mark of delimited text"},
+    {"--decimal", "auto|point|comma", set_choice, FIELD(reading.decimal), FLAGS_INPUT | FLAGS_ODE,
+     "the decimal mark of delimited text"},
     {"--shape", "ROWSxCOLS", set_shape, FIELD(reading), FLAGS_INPUT, "the shape of raw binary"},
     {"--type", "TYPE", set_text, FIELD(reading.raw_type), FLAGS_INPUT,
      "its type: double (default), float, complex-double, ..."},

@@ -18,7 +18,9 @@ enum flag_group {
     FLAGS_FACTOR = 1 << 10,
     FLAGS_CLUSTER = 1 << 15, /* of stria-mpi */
     FLAGS_INPUT = 1 << 4,
-    FLAGS_STEPPER = 1 << 6,
+    FLAGS_ODE = 1 << 6,
+    FLAGS_CELLS = 1 << 7,
+    FLAGS_STEPPERS = FLAGS_ODE | FLAGS_CELLS,
     FLAGS_COMMON = 1 << 5
 };
 
@@ -33,7 +35,7 @@ typedef struct arguments {
     bool json, quiet, help, version, augmented, transpose;
     stria_options options;
     stria_read_options reading;
-    ode_words ode;
+    stepper_words stepper;
 } arguments;
 
 /* Sets `json`, `help` and `version`, which count even if the rest of the line is wrong. */

@@ -2,9 +2,8 @@
 #include "cli/program.h"
 
 static const command *const commands[] = {
-    &solve_command, &factor_command,  &inverse_command,
-    &ode_command,   &convert_command, &info_command,
-    NULL,
+    &solve_command, &factor_command,  &inverse_command, &ode_command,
+    &cells_command, &convert_command, &info_command,    NULL,
 };
 
 static const char files_help[] =

@@ -92,20 +92,51 @@ static bool find_file(const char *path, int standard_descriptor, struct stat *fi
     return S_ISREG(file->st_mode);
 }
 
+bool names_regular_file(const char *path)
+{
+    struct stat file;
+
+    return find_file(path, -1, &file);
+}
+
+static stria_status check_apart(run *self, const char *output, const char *input)
+{
+    struct stat files[2];
+
+    if (input && input != output && find_file(output, STDOUT_FILENO, &files[0]) &&
+        find_file(input, STDIN_FILENO, &files[1]) && files[0].st_dev == files[1].st_dev &&
+        files[0].st_ino == files[1].st_ino)
+        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
+                          "the output %s would overwrite the input %s: choose another name", output,
+                          input);
+    return STRIA_OK;
+}
+
+static stria_status check_apart_from_settings(run *self, const char *output, const repeated *all)
+{
+    for (int i = 0; i < all->count; i++) {
+        const char *equals = strchr(all->values[i], '=');
+
+        if (equals && check_apart(self, output, equals + 1) != STRIA_OK)
+            return STRIA_BAD_ARGUMENT;
+    }
+    return STRIA_OK;
+}
+
+/* --save may replace the state that the run resumes. */
 stria_status check_not_an_input(run *self, const char *path)
 {
     const arguments *given = &self->given;
-    const char *const inputs[] = {given->operands[0], given->operands[1], given->matrix};
-    struct stat output;
-    struct stat input;
+    const stepper_words *stepper = &given->stepper;
+    const char *const inputs[] = {given->operands[0], given->operands[1], given->matrix,
+                                  stepper->weights, path == stepper->save ? NULL : stepper->resume};
 
-    for (size_t i = 0; i < COUNT_OF(inputs) && find_file(path, STDOUT_FILENO, &output); i++)
-        if (inputs[i] && inputs[i] != path && find_file(inputs[i], STDIN_FILENO, &input) &&
-            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-            return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                              "the output %s would overwrite the input %s: choose another name",
-                              path, inputs[i]);
-    return STRIA_OK;
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        if (check_apart(self, path, inputs[i]) != STRIA_OK)
+            return STRIA_BAD_ARGUMENT;
+    if (check_apart_from_settings(self, path, &stepper->set) != STRIA_OK)
+        return STRIA_BAD_ARGUMENT;
+    return check_apart_from_settings(self, path, &stepper->sweep);
 }
 
 stria_status check_output(run *self, const char *path)

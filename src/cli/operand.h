@@ -28,6 +28,7 @@ stria_status allocate_matrix(run *self, const char *name, stria_type type, int64
 stria_status check_output(run *self, const char *path);
 stria_status check_not_an_input(run *self, const char *path);
 bool is_standard_output(const char *path);
+bool names_regular_file(const char *path); /* "FILE" or "FILE:NAME" */
 
 bool is_single(stria_type type);
 int64_t bytes_of(const stria_array *array, stria_type type);

@@ -21,8 +21,10 @@ static struct {
     double first_fraction; /* of this stage: a resumed one starts late */
     double bytes, flops;   /* in the matrix, and in factoring it; or 0 */
     const char *overall_stage;
-    double overall_fraction;
+    double overall_fraction, overall_span;
 } bar;
+
+static bool is_stop_held;
 
 static void die_by(int number)
 {
@@ -113,16 +115,32 @@ static int on_progress(void *data, const char *stage, double fraction)
 {
     (void)data;
     if (bar.is_wanted && bar.overall_stage)
-        update_bar(bar.overall_stage, bar.overall_fraction);
+        update_bar(bar.overall_stage, bar.overall_fraction + bar.overall_span * fraction);
     else if (bar.is_wanted)
         update_bar(stage, fraction);
-    return stop_signal;
+    return was_asked_to_stop();
+}
+
+bool was_asked_to_stop(void)
+{
+    return stop_signal && !is_stop_held;
+}
+
+void hold_stop(bool holds)
+{
+    is_stop_held = holds;
+}
+
+void set_progress_span(const char *stage, double first, double span)
+{
+    bar.overall_stage = stage;
+    bar.overall_fraction = first;
+    bar.overall_span = span;
 }
 
 void set_overall_progress(const char *stage, double fraction)
 {
-    bar.overall_stage = stage;
-    bar.overall_fraction = fraction;
+    set_progress_span(stage, fraction, 0);
 }
 
 void set_progress_scale(int64_t n, stria_type type)

@@ -14,6 +14,14 @@ void watch_progress(stria_options *options, bool is_quiet);
 /* From now on the bar shows this, and not the library's stages. */
 void set_overall_progress(const char *stage, double fraction);
 
+/* The same, with the library's progress covering `span` of the bar from `first` on. */
+void set_progress_span(const char *stage, double first, double span);
+
+bool was_asked_to_stop(void);
+
+/* While it holds, the library is not told to stop: for saving what a stop would lose. */
+void hold_stop(bool holds);
+
 /* The size and type of the matrix, from which the bar works out a rate. */
 void set_progress_scale(int64_t n, stria_type type);
 

@@ -1,4 +1,5 @@
-/* The flags of `stria ode`, as they were typed. Most can be read only once the model is known. */
+/* The flags of `stria ode` and `stria cells`, as they were typed. Most can be read only once the
+ * model is known. */
 #ifndef STRIA_CLI_STEPPER_WORDS_H
 #define STRIA_CLI_STEPPER_WORDS_H
 
@@ -13,12 +14,28 @@ typedef struct repeated {
     int count;
 } repeated;
 
-typedef struct ode_words {
-    const char *from, *to, *method, *step, *max_step, *times;
-    const char *trajectory, *outcomes, *plot, *show;
-    repeated set, sweep, rtol, atol;
-    int64_t max_steps, every;
-    bool single, log_time, log_states;
-} ode_words;
+/* 256x128 */
+typedef struct lengths {
+    int64_t along[3];
+    int count;
+} lengths;
+
+typedef struct stepper_words {
+    const char *from, *to, *method, *step, *trajectory, *plot, *show;
+    repeated set;
+    int64_t every;
+    bool single;
+
+    /* Of stria ode. */
+    const char *max_step, *times, *outcomes;
+    repeated sweep, rtol, atol;
+    int64_t max_steps;
+    bool log_time, log_states;
+
+    /* Of stria cells. */
+    const char *weights, *seed, *newton_rtol, *newton_atol, *keep, *save, *resume, *slice, *places;
+    lengths cells;
+    int64_t steps, save_every;
+} stepper_words;
 
 #endif

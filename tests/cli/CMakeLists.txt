@@ -7,10 +7,10 @@ if(NOT Python3_FOUND)
     return()
 endif()
 
-foreach(subject solve batch files process streaming factors ode)
+foreach(subject solve batch files process streaming factors ode cells)
     add_test(NAME cli_${subject}
         COMMAND Python3::Interpreter -B -m unittest -v test_${subject}
         WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
     set_tests_properties(cli_${subject} PROPERTIES TIMEOUT 900 ENVIRONMENT
-        "STRIA=$<TARGET_FILE:stria_command>;STRIA_IO_LIBRARIES=$<JOIN:${STRIA_IO_LIBRARIES},$<COMMA>>;STRIA_SANITIZE=$<BOOL:${STRIA_SANITIZE}>")
+        "STRIA=$<TARGET_FILE:stria_command>;STRIA_IO_LIBRARIES=$<JOIN:${STRIA_IO_LIBRARIES},$<COMMA>>;STRIA_HAVE_PNG=${STRIA_HAVE_PNG};STRIA_SANITIZE=$<BOOL:${STRIA_SANITIZE}>")
 endforeach()

@@ -7,7 +7,7 @@
 
 static stria_status check_flags(run *self)
 {
-    const ode_words *given = &self->given.ode;
+    const stepper_words *given = &self->given.stepper;
     const char *paths[] = {self->given.output, given->trajectory, given->outcomes};
     const char *fault = NULL;
     stria_status status = STRIA_OK;
@@ -33,11 +33,14 @@ static stria_status check_flags(run *self)
 static stria_status prepare(study *s)
 {
     stria_context *context = s->run->context;
-    const char *path = s->run->given.operands[0];
     stria_status status = check_flags(s->run);
 
     if (status == STRIA_OK)
-        status = stria_model_read(context, strcmp(path, "-") ? path : "/dev/stdin", &s->model);
+        status = read_model(s->run, &s->model);
+    if (status == STRIA_OK && stria_model_features(s->model))
+        return stria_fail(context, STRIA_BAD_ARGUMENT,
+                          "%s describes coupled cells or noise: run it with stria cells",
+                          s->run->given.operands[0]);
     if (status == STRIA_OK)
         status = read_stepper_options(s);
     if (status == STRIA_OK)
@@ -175,7 +178,7 @@ static stria_status integrate(study *s)
 
 static stria_status perform(run *self)
 {
-    study s = {.run = self, .words = &self->given.ode, .report.size = sizeof s.report};
+    study s = {.run = self, .words = &self->given.stepper, .report.size = sizeof s.report};
     stria_status status = prepare(&s);
 
     if (status == STRIA_OK)
@@ -198,7 +201,7 @@ const command ode_command = {
                "range FROM:TO:COUNT or FROM:TO:COUNT:log, or a file of one row or column.\n"
                "Methods: rodas5p (the default) and rodas3d for stiff systems, dopri5 for others;\n"
                "with --step also euler, backward_euler, trapezoidal and midpoint.\n",
-    .flag_groups = FLAGS_OUTPUT | FLAGS_STEPPER | FLAGS_MEMORY,
+    .flag_groups = FLAGS_OUTPUT | FLAGS_ODE | FLAGS_MEMORY,
     .least_operands = 1,
     .most_operands = 1,
     .perform = perform,

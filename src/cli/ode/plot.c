@@ -20,22 +20,15 @@ typedef struct sketch {
 
 static stria_status choose_series(const study *s, chart *c)
 {
-    const char *list = s->words->show;
+    state_list shown = {0};
+    const stria_status status = read_state_list(s->run, s->model, "--show", s->words->show, &shown);
 
-    for (int64_t i = 0;
-         c->series_count < MOST_SERIES && (list ? *list != '\0' : i < s->states.cols); i++) {
-        const size_t length = list ? strcspn(list, ",") : 0;
-        const int64_t state = list ? find_symbol(s, STRIA_SYMBOL_STATE, list, length) : i;
-
-        if (state < 0)
-            return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                              "--show: the model has no state \"%.*s\"", (int)length, list);
-        c->columns[c->series_count] = state;
-        c->names[c->series_count++] = stria_model_name(s->model, STRIA_SYMBOL_STATE, state);
-        if (list)
-            list += length + (list[length] == ',');
+    for (int i = 0; i < shown.count && i < MOST_SERIES; i++) {
+        c->columns[i] = shown.indices[i];
+        c->names[c->series_count++] = stria_model_name(s->model, STRIA_SYMBOL_STATE, c->columns[i]);
     }
-    return STRIA_OK;
+    free(shown.indices);
+    return status;
 }
 
 stria_status check_plot(study *s)

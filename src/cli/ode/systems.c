@@ -4,20 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* One --set or --sweep. System i takes value i / period, counting round. */
-typedef struct setting {
-    stria_symbol_kind kind;
-    int64_t index, period;
+/* The values of one --set or --sweep. System i takes value i / period, counting round. */
+typedef struct series {
+    int64_t period;
     numbers numbers;
-} setting;
-
-int64_t find_symbol(const study *s, stria_symbol_kind kind, const char *name, size_t length)
-{
-    char whole[256];
-
-    (void)snprintf(whole, sizeof whole, "%.*s", (int)length, name);
-    return stria_model_find(s->model, kind, whole);
-}
+} series;
 
 /* Each is VALUE, for all states, or NAME=VALUE. */
 static stria_status read_tolerances(study *s, const char *flag, const repeated *given,
@@ -27,7 +18,7 @@ static stria_status read_tolerances(study *s, const char *flag, const repeated *
         const char *text = given->values[i];
         const char *equals = strchr(text, '=');
         const int64_t state =
-            equals ? find_symbol(s, STRIA_SYMBOL_STATE, text, (size_t)(equals - text)) : 0;
+            equals ? find_name(s->model, STRIA_SYMBOL_STATE, text, (size_t)(equals - text)) : 0;
 
         if (state < 0)
             return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
@@ -39,29 +30,17 @@ static stria_status read_tolerances(study *s, const char *flag, const repeated *
     return STRIA_OK;
 }
 
-static stria_status read_method(study *s)
+static const char *name_of_method(int method)
 {
-    char known[256] = "";
-    int used = 0;
-
-    if (!s->words->method)
-        return STRIA_OK;
-    for (stria_method m = STRIA_METHOD_RODAS5P; stria_method_name(m); m++) {
-        if (strcmp(s->words->method, stria_method_name(m)) == 0) {
-            s->options.method = m;
-            return STRIA_OK;
-        }
-        used += snprintf(known + used, sizeof known - (size_t)used, " %s", stria_method_name(m));
-    }
-    return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                      "--method cannot be \"%s\": it is one of%s", s->words->method, known);
+    return stria_method_name((stria_method)method);
 }
 
 stria_status read_stepper_options(study *s)
 {
-    const ode_words *given = s->words;
+    const stepper_words *given = s->words;
     const size_t n = (size_t)stria_model_count(s->model, STRIA_SYMBOL_STATE);
     stria_ode_options *options = &s->options;
+    int method = 0;
 
     s->tolerances = calloc(2 * n, sizeof *s->tolerances);
     if (!s->tolerances)
@@ -70,50 +49,26 @@ stria_status read_stepper_options(study *s)
                                    .rtols = s->tolerances,
                                    .atols = s->tolerances + n,
                                    .max_steps = given->max_steps};
-    if (read_method(s) || read_number(s->run, "--to", given->to, &s->to) ||
+    if (read_method(s->run, given->method, name_of_method, &method) ||
+        read_number(s->run, "--to", given->to, &s->to) ||
         read_number(s->run, "--from", given->from ? given->from : "0", &options->start) ||
         read_positive_number(s->run, "--step", given->step, &options->step) ||
         read_positive_number(s->run, "--max-step", given->max_step, &options->max_step) ||
         read_tolerances(s, "--rtol", &given->rtol, &options->rtol, s->tolerances) ||
         read_tolerances(s, "--atol", &given->atol, &options->atol, s->tolerances + n))
         return STRIA_BAD_ARGUMENT;
+    options->method = (stria_method)method;
     return given->times ? read_numbers(s->run, "--times", given->times, &s->times) : STRIA_OK;
 }
 
-/* Reads settings[count], which may not repeat an earlier one. */
-static stria_status read_setting(study *s, const char *flag, const char *text, setting *settings,
-                                 int count)
-{
-    stria_context *context = s->run->context;
-    const size_t length = strcspn(text, "=");
-    setting *next = &settings[count];
-
-    if (!text[length] || !text[length + 1])
-        return stria_fail(context, STRIA_BAD_ARGUMENT,
-                          "%s takes NAME=VALUE or NAME=FILE, not \"%s\"", flag, text);
-    next->kind = find_symbol(s, STRIA_SYMBOL_STATE, text, length) < 0 ? STRIA_SYMBOL_PARAMETER
-                                                                      : STRIA_SYMBOL_STATE;
-    next->index = find_symbol(s, next->kind, text, length);
-    next->period = 1;
-    if (next->index < 0)
-        return stria_fail(context, STRIA_BAD_ARGUMENT,
-                          "%s: the model has no parameter or state \"%.*s\"", flag, (int)length,
-                          text);
-    for (int i = 0; i < count; i++)
-        if (settings[i].kind == next->kind && settings[i].index == next->index)
-            return stria_fail(context, STRIA_BAD_ARGUMENT, "%.*s is given twice", (int)length,
-                              text);
-    return read_numbers(s->run, flag, text + length + 1, &next->numbers);
-}
-
 /* The lists of --set go side by side, and vary fastest. Before them, the last --sweep does. */
-static stria_status count_systems(study *s, setting *settings, int64_t *systems)
+static stria_status count_systems(study *s, series *lists, int64_t *systems)
 {
     const repeated *set = &s->words->set;
 
     *systems = 1;
     for (int i = 0; i < set->count; i++) {
-        const int64_t count = settings[i].numbers.count;
+        const int64_t count = lists[i].numbers.count;
 
         if (count > 1 && *systems > 1 && count != *systems)
             return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
@@ -123,24 +78,25 @@ static stria_status count_systems(study *s, setting *settings, int64_t *systems)
         *systems = count > 1 ? count : *systems;
     }
     for (int i = set->count + s->words->sweep.count - 1; i >= set->count; i--) {
-        settings[i].period = *systems;
-        if (__builtin_mul_overflow(*systems, settings[i].numbers.count, systems))
+        lists[i].period = *systems;
+        if (__builtin_mul_overflow(*systems, lists[i].numbers.count, systems))
             return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
                               "the sweep has too many systems");
     }
     return STRIA_OK;
 }
 
-static void apply_settings(const setting *settings, int count, stria_symbol_kind kind,
-                           stria_matrix a)
+static void apply_settings(const setting *settings, const series *lists, int count,
+                           stria_symbol_kind kind, stria_matrix a)
 {
-    for (const setting *each = settings; each < settings + count; each++)
-        for (int64_t i = 0; each->kind == kind && i < a.rows; i++)
-            set_matrix_value(a, i, each->index,
-                             each->numbers.values[i / each->period % each->numbers.count]);
+    for (int k = 0; k < count; k++)
+        for (int64_t i = 0; settings[k].kind == kind && i < a.rows; i++)
+            set_matrix_value(a, i, settings[k].index,
+                             lists[k].numbers.values[i / lists[k].period % lists[k].numbers.count]);
 }
 
-static stria_status fill_systems(study *s, const setting *settings, int count, int64_t systems)
+static stria_status fill_systems(study *s, const setting *settings, const series *lists, int count,
+                                 int64_t systems)
 {
     const stria_type type = s->words->single ? STRIA_FLOAT : STRIA_DOUBLE;
     const int64_t n = stria_model_count(s->model, STRIA_SYMBOL_STATE);
@@ -160,9 +116,9 @@ static stria_status fill_systems(study *s, const setting *settings, int count, i
         for (int64_t j = 0; j < m; j++)
             set_matrix_value(s->parameters, i, j,
                              stria_model_default(s->model, STRIA_SYMBOL_PARAMETER, j));
-    apply_settings(settings, count, STRIA_SYMBOL_PARAMETER, s->parameters);
+    apply_settings(settings, lists, count, STRIA_SYMBOL_PARAMETER, s->parameters);
     status = stria_model_initial_states(s->run->context, s->model, s->parameters, s->start);
-    apply_settings(settings, count, STRIA_SYMBOL_STATE, s->start);
+    apply_settings(settings, lists, count, STRIA_SYMBOL_STATE, s->start);
     memcpy(s->states.data, s->start.data, (size_t)(systems * n) * stria_type_size(type));
     return status;
 }
@@ -172,18 +128,24 @@ stria_status make_systems(study *s)
     const repeated *set = &s->words->set;
     const int count = set->count + s->words->sweep.count;
     setting settings[2 * MOST_REPEATS] = {0};
+    series lists[2 * MOST_REPEATS] = {0};
     stria_status status = STRIA_OK;
     int64_t systems = 0;
 
-    for (int i = 0; i < count && status == STRIA_OK; i++)
-        status = i < set->count ? read_setting(s, "--set", set->values[i], settings, i)
-                                : read_setting(s, "--sweep", s->words->sweep.values[i - set->count],
-                                               settings, i);
+    for (int i = 0; i < count && status == STRIA_OK; i++) {
+        const char *flag = i < set->count ? "--set" : "--sweep";
+        const char *text = i < set->count ? set->values[i] : s->words->sweep.values[i - set->count];
+
+        lists[i].period = 1;
+        status = read_setting(s->run, s->model, flag, text, settings, i);
+        if (status == STRIA_OK)
+            status = read_numbers(s->run, flag, settings[i].text, &lists[i].numbers);
+    }
     if (status == STRIA_OK)
-        status = count_systems(s, settings, &systems);
+        status = count_systems(s, lists, &systems);
     if (status == STRIA_OK)
-        status = fill_systems(s, settings, count, systems);
+        status = fill_systems(s, settings, lists, count, systems);
     for (int i = 0; i < count; i++)
-        free(settings[i].numbers.values);
+        free(lists[i].numbers.values);
     return status;
 }

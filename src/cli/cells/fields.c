@@ -1,0 +1,162 @@
+/* A value for each cell, on its way to the stepper or from it. */
+#include "cli/cells/simulation.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Lengths of 1 are left out: they change no cell's place. */
+static lengths squeezed(const int64_t *along, int count)
+{
+    lengths found = {0};
+
+    for (int i = 0; i < count; i++)
+        if (along[i] != 1)
+            found.along[found.count++] = along[i];
+    return found;
+}
+
+static lengths lengths_of(const stria_array *array)
+{
+    return squeezed((const int64_t[]){array->count, array->rows, array->cols}, 3);
+}
+
+words cells_in_words(const simulation *s)
+{
+    words all = {""};
+
+    for (int i = 0; i < s->axes; i++) {
+        const size_t used = strlen(all.text);
+
+        (void)snprintf(all.text + used, sizeof all.text - used, "%s%" PRId64, i ? " x " : "",
+                       s->options.shape[i]);
+    }
+    return all;
+}
+
+stria_status infer_shape(simulation *s)
+{
+    const repeated *set = &s->words->set;
+
+    for (int i = 0; i < set->count; i++) {
+        const char *path = strchr(set->values[i], '=');
+        stria_array array = {.size = sizeof array};
+        stria_reader *reader = NULL;
+
+        /* A pipe can be read only once. */
+        if (!path || !names_a_file(++path) || !names_regular_file(path))
+            continue;
+
+        stria_status status =
+            stria_reader_open(s->run->context, path, &s->run->given.reading, &reader);
+        if (status == STRIA_OK)
+            status = stria_reader_describe(reader, &array);
+        stria_reader_destroy(reader);
+
+        const lengths found = lengths_of(&array);
+        if (status == STRIA_OK && found.count == s->axes)
+            memcpy(s->options.shape, found.along, sizeof found.along);
+        if (status != STRIA_OK || found.count == s->axes)
+            return status;
+    }
+    return STRIA_OK;
+}
+
+/* A file has the shape of the grid, or is a list of its cells, or is one number. */
+static stria_status check_field(const simulation *s, const setting *each, const operand *file)
+{
+    const lengths found = lengths_of(&file->array);
+    const lengths wanted = squeezed(s->options.shape, s->axes);
+
+    if (found.count == 0 || (found.count == 1 && found.along[0] == s->cells) ||
+        memcmp(found.along, wanted.along, sizeof found.along) == 0)
+        return STRIA_OK;
+    return stria_fail(s->run->context, STRIA_BAD_FILE,
+                      "--set %s: %s is %s, but there are %s cells%s",
+                      stria_model_name(s->model, each->kind, each->index), file->name,
+                      shape_in_words(&file->array).text, cells_in_words(s).text,
+                      s->axes > 1 ? ", with the grid's first axis first" : "");
+}
+
+static stria_status read_field(const simulation *s, const setting *each, stria_matrix *values)
+{
+    operand file = {0};
+    stria_status status = open_operand(s->run, each->text, &s->run->given.reading, &file);
+
+    if (status == STRIA_OK)
+        status = check_field(s, each, &file);
+    file.array.order = STRIA_ORDER_ROWS;
+    if (status == STRIA_OK)
+        status = load_operand(s->run, &file, s->options.type);
+
+    const int64_t count = file.matrix.rows * file.matrix.cols;
+    *values = stria_view(file.matrix.data, file.matrix.type, count, 1, 1, count);
+    file.matrix.data = NULL;
+    close_operand(&file);
+    return status;
+}
+
+static stria_status read_listed(const simulation *s, const setting *each, stria_matrix *values)
+{
+    numbers found = {0};
+    const stria_status status = read_numbers(s->run, "--set", each->text, &found);
+
+    *values = stria_vector(found.values, found.count);
+    if (status != STRIA_OK || found.count == 1 || found.count == s->cells)
+        return status;
+    return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
+                      "--set %s has %" PRId64 " values, but there are %s cells",
+                      stria_model_name(s->model, each->kind, each->index), found.count,
+                      cells_in_words(s).text);
+}
+
+stria_status apply_settings(simulation *s)
+{
+    const repeated *set = &s->words->set;
+    setting settings[MOST_REPEATS];
+    stria_status status = STRIA_OK;
+
+    for (int i = 0; i < set->count && status == STRIA_OK; i++) {
+        const setting *each = &settings[i];
+        stria_matrix values = {0};
+
+        status = read_setting(s->run, s->model, "--set", set->values[i], settings, i);
+        if (status == STRIA_OK)
+            status = (names_a_file(each->text) ? read_field : read_listed)(s, each, &values);
+        if (status == STRIA_OK)
+            status = stria_cells_set(s->stepper, each->kind, each->index, values);
+        free(values.data);
+    }
+    return status;
+}
+
+static stria_status allocate_field(const simulation *s, stria_matrix *values)
+{
+    return allocate_matrix(s->run, "a field", s->options.type, s->cells, 1, STRIA_ORDER_COLUMNS,
+                           values);
+}
+
+stria_status fetch_symbol(const simulation *s, stria_symbol_kind kind, int64_t index,
+                          stria_matrix *values)
+{
+    const stria_status status = allocate_field(s, values);
+
+    return status == STRIA_OK ? stria_cells_get(s->stepper, kind, index, *values) : status;
+}
+
+stria_status fetch_masked(const simulation *s, int64_t state, stria_matrix *values)
+{
+    stria_matrix mask = {0};
+    stria_status status = fetch_symbol(s, STRIA_SYMBOL_STATE, state, values);
+
+    if (status != STRIA_OK || !(stria_model_features(s->model) & STRIA_MODEL_MASK))
+        return status;
+    status = allocate_field(s, &mask);
+    if (status == STRIA_OK)
+        status = stria_cells_get_mask(s->stepper, mask);
+    for (int64_t i = 0; status == STRIA_OK && i < s->cells; i++)
+        if (matrix_value(mask, i, 0) == 0)
+            set_matrix_value(*values, i, 0, NAN);
+    free(mask.data);
+    return status;
+}

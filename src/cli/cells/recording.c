@@ -1,0 +1,147 @@
+/* -o and --trajectory. An array's axes are the snapshots, those of the cells, and the states unless
+ * there is only one. A format without so many has a row for each cell. */
+#include "cli/cells/simulation.h"
+#include "cli/progress.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static stria_array describe_states(const simulation *s, bool has_snapshots, int64_t snapshots)
+{
+    const int64_t states = s->kept.count;
+    const bool is_picture = states == 1 && s->axes == 2;
+    stria_array array = {.size = sizeof array,
+                         .type = s->options.type,
+                         .order = STRIA_ORDER_ROWS,
+                         .rows = snapshots * (is_picture ? s->options.shape[0] : s->cells),
+                         .cols = is_picture ? s->options.shape[1] : states};
+
+    if (has_snapshots && states == 1 && s->axes == 1) {
+        array.rows = snapshots;
+        array.cols = s->cells;
+    }
+    if (has_snapshots)
+        array.lengths[array.axes++] = snapshots;
+    for (int i = 0; i < s->axes; i++)
+        array.lengths[array.axes++] = s->options.shape[i];
+    if (states > 1)
+        array.lengths[array.axes++] = states;
+    return array;
+}
+
+/* A column for each state, as the rows that the file has. */
+static stria_matrix as_in_file(stria_matrix values, int64_t cols)
+{
+    return values.cols > 1
+               ? values
+               : stria_view(values.data, values.type, values.rows / cols, cols, cols, 1);
+}
+
+stria_status check_final_states(const simulation *s)
+{
+    const stria_array array = describe_states(s, false, 1);
+
+    return stria_check_output(s->run->context, s->run->given.output, &array);
+}
+
+static stria_status allocate_states(const simulation *s, stria_matrix *values)
+{
+    return allocate_matrix(s->run, "the states", s->options.type, s->cells, s->kept.count,
+                           STRIA_ORDER_COLUMNS, values);
+}
+
+stria_status write_final_states(const simulation *s)
+{
+    const size_t column_bytes = (size_t)s->cells * stria_type_size(s->options.type);
+    stria_array array = describe_states(s, false, 1);
+    stria_writer *writer = NULL;
+    stria_matrix values = {0};
+    stria_status status = allocate_states(s, &values);
+
+    for (int64_t k = 0; status == STRIA_OK && k < values.cols; k++)
+        status = stria_cells_get(s->stepper, STRIA_SYMBOL_STATE, s->kept.indices[k],
+                                 stria_view((char *)values.data + (size_t)k * column_bytes,
+                                            values.type, s->cells, 1, 1, s->cells));
+    if (status == STRIA_OK)
+        status = stria_writer_open(s->run->context, s->run->given.output, &array, &writer);
+    if (status == STRIA_OK)
+        status = stria_writer_append(writer, as_in_file(values, array.cols));
+    if (status == STRIA_OK)
+        status = stria_writer_commit(writer);
+    stria_writer_destroy(writer);
+    free(values.data);
+    return status;
+}
+
+static int record(void *data, int64_t steps, double time, stria_matrix values)
+{
+    recorder *r = data;
+
+    (void)steps, (void)time;
+    if (r->taken < r->count) {
+        r->status = stria_writer_append(r->writer, as_in_file(values, r->cols));
+        r->taken++;
+    }
+    return r->status != STRIA_OK;
+}
+
+stria_status recorder_status(const simulation *s, const recorder *r)
+{
+    return r->status == STRIA_OK
+               ? STRIA_OK
+               : stria_fail(s->run->context, r->status, "%s", stria_message(r->context));
+}
+
+stria_status open_recorder(const simulation *s, recorder *r)
+{
+    const int64_t every = s->words->every;
+    const int64_t skipped = s->first_step / every + (s->first_step % every != 0);
+
+    r->first = skipped * every;
+    r->count = s->last_step / every + 1 - skipped;
+    r->output = (stria_cells_output){.size = sizeof r->output,
+                                     .every = every,
+                                     .states = s->kept.indices,
+                                     .count = s->kept.count,
+                                     .receive = record,
+                                     .data = r};
+    if (r->count > INT64_MAX / s->cells)
+        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT, "there are too many snapshots");
+    r->context = stria_create();
+    if (!r->context)
+        return stria_fail(s->run->context, STRIA_OUT_OF_MEMORY, "out of memory");
+
+    stria_array array = describe_states(s, true, r->count);
+    r->cols = array.cols;
+    r->status = stria_writer_open(r->context, s->words->trajectory, &array, &r->writer);
+    if (r->status == STRIA_OK && array.order != STRIA_ORDER_ROWS)
+        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
+                          "--trajectory is written row by row: use .npy, .h5, .csv or .bin");
+    return recorder_status(s, r);
+}
+
+stria_status commit_recorder(const simulation *s, recorder *r)
+{
+    stria_matrix missing = {0};
+    const stria_status status = r->taken < r->count ? allocate_states(s, &missing) : STRIA_OK;
+
+    if (status != STRIA_OK)
+        return status;
+    for (int64_t k = 0; k < missing.cols; k++)
+        for (int64_t i = 0; i < missing.rows; i++)
+            set_matrix_value(missing, i, k, NAN);
+    for (int64_t k = r->taken; k < r->count && r->status == STRIA_OK && !was_asked_to_stop(); k++)
+        r->status = stria_writer_append(r->writer, as_in_file(missing, r->cols));
+    free(missing.data);
+    if (was_asked_to_stop())
+        return STRIA_CANCELLED;
+    if (r->status == STRIA_OK)
+        r->status = stria_writer_commit(r->writer);
+    return recorder_status(s, r);
+}
+
+void close_recorder(recorder *r)
+{
+    stria_writer_destroy(r->writer);
+    stria_destroy(r->context);
+}

@@ -1,0 +1,73 @@
+/* What `stria cells` works on, and its parts. */
+#ifndef STRIA_CLI_CELLS_SIMULATION_H
+#define STRIA_CLI_CELLS_SIMULATION_H
+
+#include "cli/numbers.h"
+#include "cli/symbols.h"
+
+typedef struct simulation {
+    run *run;
+    const stepper_words *words;
+    stria_model *model;
+    stria_cells_options options;
+    int axes; /* of the cells: 1 for a network */
+    int64_t cells;
+    stria_cells *stepper;
+    state_list kept; /* the states that -o and --trajectory hold */
+
+    int64_t first_step, last_step; /* counted from the start of the first run */
+    double from, to;
+    stria_cells_report report; /* of the last call, with the sums of all */
+} simulation;
+
+/* setup.c: from the command line to a stepper that is ready for its first step. */
+stria_status prepare_stepper(simulation *s);
+
+/* The time after so many steps in all. */
+double time_at(const simulation *s, int64_t steps);
+
+/* fields.c */
+stria_status apply_settings(simulation *s);
+
+/* Takes the number of cells from the first --set that names a file, if there is one. */
+stria_status infer_shape(simulation *s);
+
+/* A column in host memory, of the stepper's type, for the caller to free. */
+stria_status fetch_symbol(const simulation *s, stria_symbol_kind kind, int64_t index,
+                          stria_matrix *values);
+
+/* The same for a state, with NaN outside the mask. */
+stria_status fetch_masked(const simulation *s, int64_t state, stria_matrix *values);
+
+words cells_in_words(const simulation *s); /* "256 x 128" */
+
+/* recording.c: -o and --trajectory. Start from zeros, and end with close_recorder(). */
+typedef struct recorder {
+    stria_context *context; /* its own, since a snapshot may not use the stepper's */
+    stria_writer *writer;
+    stria_cells_output output;
+    int64_t first, count, taken; /* the step of the first snapshot; how many are due; are written */
+    int64_t cols;                /* of the file */
+    stria_status status;
+} recorder;
+
+stria_status check_final_states(const simulation *s);
+stria_status write_final_states(const simulation *s);
+stria_status open_recorder(const simulation *s, recorder *r);
+
+/* What writing the snapshots has come to, with any message moved to the run. */
+stria_status recorder_status(const simulation *s, const recorder *r);
+
+/* Snapshots that were not reached are NaN. */
+stria_status commit_recorder(const simulation *s, recorder *r);
+void close_recorder(recorder *r);
+
+/* plot.c */
+stria_status check_field_plot(const simulation *s);
+stria_status write_field_plot(const simulation *s);
+
+/* summary.c */
+void add_simulation_fields(const simulation *s, const recorder *snapshots);
+stria_status print_simulation(const simulation *s);
+
+#endif

@@ -1,0 +1,92 @@
+#include "cli/symbols.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+stria_status read_model(run *self, stria_model **model)
+{
+    const char *path = self->given.operands[0];
+
+    return stria_model_read(self->context, strcmp(path, "-") ? path : "/dev/stdin", model);
+}
+
+int64_t find_name(const stria_model *model, stria_symbol_kind kind, const char *name, size_t length)
+{
+    char whole[256];
+
+    (void)snprintf(whole, sizeof whole, "%.*s", (int)length, name);
+    return stria_model_find(model, kind, whole);
+}
+
+symbol find_symbol(const stria_model *model, const char *name, size_t length)
+{
+    const int64_t state = find_name(model, STRIA_SYMBOL_STATE, name, length);
+
+    if (state >= 0)
+        return (symbol){STRIA_SYMBOL_STATE, state};
+    return (symbol){STRIA_SYMBOL_PARAMETER, find_name(model, STRIA_SYMBOL_PARAMETER, name, length)};
+}
+
+stria_status read_setting(run *self, const stria_model *model, const char *flag, const char *text,
+                          setting *settings, int count)
+{
+    const size_t length = strcspn(text, "=");
+    const symbol named = find_symbol(model, text, length);
+
+    settings[count] = (setting){named.kind, named.index, text + length + (text[length] == '=')};
+    if (!text[length] || !text[length + 1])
+        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
+                          "%s takes NAME=VALUE or NAME=FILE, not \"%s\"", flag, text);
+    if (named.index < 0)
+        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
+                          "%s: the model has no parameter or state \"%.*s\"", flag, (int)length,
+                          text);
+    for (int i = 0; i < count; i++)
+        if (settings[i].kind == named.kind && settings[i].index == named.index)
+            return stria_fail(self->context, STRIA_BAD_ARGUMENT, "%.*s is given twice", (int)length,
+                              text);
+    return STRIA_OK;
+}
+
+stria_status read_state_list(run *self, const stria_model *model, const char *flag,
+                             const char *text, state_list *list)
+{
+    const int64_t most =
+        text ? (int64_t)strlen(text) : stria_model_count(model, STRIA_SYMBOL_STATE);
+
+    *list = (state_list){calloc((size_t)most + 1, sizeof *list->indices), 0};
+    if (!list->indices)
+        return stria_fail(self->context, STRIA_OUT_OF_MEMORY, "out of memory");
+    for (; !text && list->count < most; list->count++)
+        list->indices[list->count] = list->count;
+    while (text && *text) {
+        const size_t length = strcspn(text, ",");
+        const int64_t state = find_name(model, STRIA_SYMBOL_STATE, text, length);
+
+        if (state < 0)
+            return stria_fail(self->context, STRIA_BAD_ARGUMENT,
+                              "%s: the model has no state \"%.*s\"", flag, (int)length, text);
+        list->indices[list->count++] = state;
+        text += length + (text[length] == ',');
+    }
+    return STRIA_OK;
+}
+
+stria_status read_method(run *self, const char *text, const char *(*name_of)(int method),
+                         int *method)
+{
+    char known[256] = "";
+    int used = 0;
+
+    if (!text)
+        return STRIA_OK;
+    for (int m = 1; name_of(m); m++) {
+        if (strcmp(text, name_of(m)) == 0) {
+            *method = m;
+            return STRIA_OK;
+        }
+        used += snprintf(known + used, sizeof known - (size_t)used, " %s", name_of(m));
+    }
+    return stria_fail(self->context, STRIA_BAD_ARGUMENT,
+                      "--method cannot be \"%s\": it is one of%s", text, known);
+}

@@ -1,0 +1,199 @@
+"""stria cells."""
+
+import math
+import os
+import signal
+import struct
+import subprocess
+import time
+import unittest
+import zipfile
+import zlib
+from pathlib import Path
+
+from command import LIBRARIES, STRIA, CommandTest, get_npy, npy_header, parse_json, put, put_npy
+
+MODELS = Path(__file__).resolve().parents[2] / "examples" / "models" / "cells"
+HAS_PNG = os.environ["STRIA_HAVE_PNG"] == "1"
+needs_libzip = unittest.skipUnless("LIBZIP" in LIBRARIES, "this build has no libzip")
+GREY = (176, 176, 176)
+DARKEST = (68, 1, 84)
+BRIGHTEST = (253, 231, 37)
+
+
+def unfilter(kind: int, left: int, up: int, corner: int) -> int:
+    nearest = min((left, up, corner), key=lambda x: abs(left + up - corner - x))
+    return (0, left, up, (left + up) // 2, nearest)[kind]
+
+
+def get_png(name: str) -> list[list[tuple[int, ...]]]:
+    """The rows of an 8-bit RGB picture."""
+    data = Path(name).read_bytes()
+    width, height = struct.unpack_from(">II", data, 16)
+    at, packed = 8, b""
+    while at < len(data):
+        length, kind = struct.unpack_from(">I4s", data, at)
+        packed += data[at + 8 : at + 8 + length] if kind == b"IDAT" else b""
+        at += length + 12
+    raw, size = zlib.decompress(packed), 3 * width + 1
+    rows, above = [], bytearray(size + 2)
+    for y in range(height):
+        kind, row = raw[y * size], bytearray(3) + raw[y * size + 1 : (y + 1) * size]
+        if kind == 2 and not any(row):
+            row = above
+        elif kind:
+            for i in range(3, len(row)):
+                row[i] = (row[i] + unfilter(kind, row[i - 3], above[i], above[i - 3])) % 256
+        rows.append(list(zip(row[3::3], row[4::3], row[5::3], strict=True)))
+        above = row
+    return [list(row) for row in rows]
+
+
+class CellsTest(CommandTest):
+    """Each step of shift.model moves u one cell along x, round a ring, and adds k to v."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        put(
+            "shift.model",
+            "grid x = [0, 3], y = [0, 2]\nperiodic x\nparam k = 1\nstate u = x, v = 0\n"
+            "next(u) = u[x-1]\nnext(v) = v + k\n",
+        )
+        put("net.model", "network\nstate u = cell + 1\nnext(u) = sum(weight*u[j])\n")
+        self.shift = "cells shift.model --step 1"
+
+    def test_fields_keep_their_places_in_any_format_and_order(self) -> None:
+        put("u.csv", "1,2\n3,4\n5,6\n")
+        by_columns = struct.pack("<6f", 10, 30, 50, 20, 40, 60)
+        Path("k.npy").write_bytes(npy_header("<f4", (3, 2), by_columns=True) + by_columns)
+        found = self.report(f"{self.shift} --to 1 --set u=u.csv --set k=k.npy -o Y.npy")
+        self.assertEqual((found["shape"], found["steps"], found["time"]), ([3, 2], 1, 1))
+        self.assertEqual((found["states"], found["failed"]), (["u", "v"], None))
+        self.assertGreater(found["bytes_per_second"], found["cells_per_second"])
+        wanted = [5, 10, 6, 20, 1, 30, 2, 40, 3, 50, 4, 60]
+        self.assertEqual(get_npy("Y.npy"), ("<f8", (3, 2, 2), wanted))
+        self.prints(f"{self.shift} --to 1 --set u=u.csv --keep u -o -", "5 6\n1 2\n3 4\n")
+        self.prints(
+            f"{self.shift} --steps 1 --cells 3x2 --set k=1:6:6 --keep v -o -", "1 2\n3 4\n5 6\n"
+        )
+
+    def test_the_summary_gives_the_speed_and_the_states(self) -> None:
+        text = self.stria(f"{self.shift} --to 4 --cells 3x2").stdout.decode()
+        for words in ("4 steps of 3 x 2 cells", "cells a second", "GB/s", "from 0.5 to 2.5"):
+            self.assertIn(words, text)
+
+    def test_snapshots_have_an_axis_of_their_own(self) -> None:
+        found = self.report(
+            f"{self.shift} --to 5 --cells 3x1 --single --every 2 --trajectory T.npy"
+        )
+        self.assertEqual((found["snapshots"], found["first_snapshot"]), (3, 0))
+        kind, shape, values = get_npy("T.npy")
+        self.assertEqual((kind, shape), ("<f4", (3, 3, 1, 2)))
+        self.assertEqual(values[::2], [0.5, 1.5, 2.5, 1.5, 2.5, 0.5, 2.5, 0.5, 1.5])
+        self.assertEqual(values[1::6], [0, 2, 4])
+
+    def test_a_large_sparse_network_is_never_dense(self) -> None:
+        put("w.mtx", "%%MatrixMarket matrix coordinate real general\n100000 100000 1\n1 100000 2\n")
+        self.stria("cells net.model --weights w.mtx --step 1 --to 1 -o Y.npy --memory 64M")
+        _, shape, values = get_npy("Y.npy")
+        self.assertEqual((shape, values[0], sum(values)), ((100000,), 200000, 200000))
+
+    def test_a_failed_cell_is_named_and_the_last_good_state_is_written(self) -> None:
+        put(
+            "pole.model",
+            "grid x = [0, 4]\nstate u = x\nnext(u) = u + 1/(4.5 - u) - 1/(4.5 - u) + 1\n",
+        )
+        line = "cells pole.model --cells 4 --step 1 --to 3 -o Y.npy --every 1 --trajectory T.npy"
+        found = self.report(line, 1)
+        self.assertEqual((found["status"], found["outcome"]), ("unfinished", "non_finite"))
+        self.assertEqual(found["failed"], {"cell": 3, "index": [3], "position": [3.5]})
+        self.assertEqual((found["time"], found["snapshots"]), (1, 2))
+        self.assertIn("3.5", found["message"])
+        self.assertEqual(get_npy("Y.npy")[2], [1.5, 2.5, 3.5, 4.5])
+        self.assertEqual([math.isnan(x) for x in get_npy("T.npy")[2]], [False] * 8 + [True] * 8)
+
+    @needs_libzip
+    def test_a_resumed_run_has_the_bits_of_an_unbroken_one(self) -> None:
+        put("w.csv", "0,1,0\n0,0,1\n2,0,0\n")
+        for model, flags, again in [
+            ("columns", "--seed 9 --set sigma=1,2,3 --from 0.7", "--weights w.csv"),
+            ("waves10", "--cells 12x11 --single", ""),
+            ("nbody", "--cells 9 --method verlet", ""),
+            ("brusselator", "--cells 5x4 --method adi2", ""),
+        ]:
+            put("m.model", (MODELS / f"{model}.model").read_text(encoding="utf-8"))
+            line = f"cells m.model {again}"
+            self.stria(f"{line} {flags} --step 0.003 --steps 20 --save whole.npz")
+            self.stria(f"{line} {flags} --step 0.003 --steps 7 --save S.npz --save-every 3")
+            found = self.report(f"{line} --steps 13 --resume S.npz --save S.npz --save-every 5")
+            self.assertEqual(found["steps"], 13)
+            self.assertEqual(Path("S.npz").read_bytes(), Path("whole.npz").read_bytes(), model)
+
+    @needs_libzip
+    def test_ctrl_c_saves_the_state_and_nothing_else(self) -> None:
+        line = f"{self.shift} --cells 3x2 --to 1e13 --save S.npz --save-every 1000 -o Y.npy --json"
+        with subprocess.Popen([STRIA, *line.split()], stdout=-1, stderr=-1) as process:
+            while process.poll() is None and not Path("S.npz").exists():
+                time.sleep(0.01)
+            process.send_signal(signal.SIGINT)
+            output, errors = process.communicate(timeout=100)
+        self.assertEqual(process.returncode, -signal.SIGINT)
+        self.assertIn(b"is in S.npz", errors)
+        self.assertFalse(Path("Y.npy").exists())
+        self.stria("cells shift.model --resume S.npz --steps 1 --keep v -o Y.npy")
+        self.assertEqual(get_npy("Y.npy")[2], [parse_json(output)["time"] + 1] * 6)
+
+    @needs_libzip
+    def test_a_state_that_does_not_belong_is_refused(self) -> None:
+        self.stria(f"{self.shift} --cells 3x2 --to 2 --save S.npz")
+        with zipfile.ZipFile("S.npz") as old, zipfile.ZipFile("later.npz", "w") as new:
+            for name in old.namelist():
+                data = old.read(name)
+                new.writestr(name, data[:-8] + struct.pack("<q", 2) if "version" in name else data)
+        put("other.model", Path("shift.model").read_text(encoding="utf-8") + "periodic y\n")
+        self.fails("cells other.model --resume S.npz --to 3", 2, "another model")
+        self.fails("cells shift.model --resume S.npz --to 3 --cells 4", 2, "it has 3 x 2 cells")
+        self.fails("cells shift.model --resume S.npz --to 1", 2, "before t = 2")
+        self.fails("cells shift.model --resume later.npz --to 3", 2, "version 2")
+        self.fails("cells shift.model --resume A.csv --to 3", 2, "not a saved state")
+
+    def test_the_plot_has_x_to_the_right_y_upwards_and_a_grey_mask(self) -> None:
+        put(
+            "box.model",
+            "grid x = [0, 6], y = [0, 2], z = [0, 2]\nmask x > 3 || z > 1\n"
+            "state u = y > 1 ? (x > 3 && z > 1) : 0.5\nnext(u) = u\n",
+        )
+        line = "cells box.model --cells 2 --step 1 --to 1 --plot p.png --slice y=1.5"
+        if not HAS_PNG:
+            self.fails(line, 2, "no libpng")
+            return
+        self.stria(line)
+        rows = get_png("p.png")
+        corners = [rows[y][x] for y in (120, 220) for x in (200, 700)]
+        self.assertEqual(corners, [DARKEST, BRIGHTEST, GREY, DARKEST])
+        self.fails(line.replace("y=1.5", "y=3"), 2, "outside the grid")
+        self.fails(f"{line} --show q", 2, 'no state "q"')
+
+    def test_mistakes_are_named_before_the_first_step(self) -> None:
+        put_npy("u.npy", "<f8", (2, 3), range(6))
+        put("far.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 3 1\n")
+        put("nan.csv", "0,nan\n1,1\n")
+        put("decay.model", "state y = 1\ny' = -y\n")
+        for flags, words in [
+            ("shift.model", "--cells is missing"),
+            ("shift.model --cells 2x2x2", "along 2 axes"),
+            ("shift.model --cells 3x2 --set u=u.npy", "u.npy is 2 x 3, but there are 3 x 2 cells"),
+            ("shift.model --cells 3x2 --set k=1,2", "2 values"),
+            ("shift.model --cells 3 --weights A.csv", "no sum()"),
+            ("shift.model --cells 3 --method leap", "one of rules euler"),
+            ("shift.model --cells 3 --seed -1", "whole number"),
+            ("shift.model --cells 3 --every 2", "need each other"),
+            ("shift.model --set u=u.npy --every 1 --trajectory u.npy", "would overwrite"),
+            ("net.model --cells 2", "--weights FILE is missing"),
+            ("net.model --weights far.mtx", "line 3: column 3 is outside 1 to 2"),
+            ("net.model --weights A.csv --cells 3", "the weights of 3 nodes are 3 x 3"),
+            ("net.model --weights nan.csv", "nan.csv"),
+            ("decay.model --cells 3", "run it with stria ode"),
+        ]:
+            self.fails(f"cells {flags} --step 1 --to 1 -o Y.npy", 2, words)
+        self.fails("ode shift.model --to 1", 2, "run it with stria cells")
