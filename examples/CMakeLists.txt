@@ -50,3 +50,19 @@ if(STRIA_HAVE_CUDA)
     add_reactions_example(reactions_gpu reactions.cu)
     set_tests_properties(example.reactions_gpu PROPERTIES LABELS gpu)
 endif()
+
+# The sum over the zeros j of J0 of 2 exp(-j^2 t) / (j J1(j)) is 0.2825 at t = 0.3.
+add_executable(example_heat heat.c)
+target_link_libraries(example_heat PRIVATE stria::stria)
+add_test(NAME example.heat COMMAND example_heat)
+set_tests_properties(example.heat PROPERTIES PASS_REGULAR_EXPRESSION "u = 0\\.28[0-4] at t = 0\\.3")
+
+add_executable(example_oscillators oscillators.c)
+target_link_libraries(example_oscillators PRIVATE stria::io m)
+if("LIBZIP" IN_LIST STRIA_IO_LIBRARIES)
+    add_test(NAME example.oscillators COMMAND sh -c
+        "rm -f phases.npz; printf '0 1 1\\n1 0 1\\n1 1 0\\n' >three.txt; $0 three.txt phases.npz && $0 three.txt phases.npz"
+        $<TARGET_FILE:example_oscillators>)
+    set_tests_properties(example.oscillators PROPERTIES
+        PASS_REGULAR_EXPRESSION "coherence (1\\.00|0\\.99) at t = 20")
+endif()
