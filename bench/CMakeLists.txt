@@ -2,7 +2,7 @@
 
 pkg_check_modules(BENCH_PEERS REQUIRED IMPORTED_TARGET lapacke openblas)
 
-# The hand-written loops that coupled cells are held against, with every liberty for the compiler.
+# The plain loops that coupled cells are held against, with every liberty for the compiler.
 add_library(stria_plain_loops STATIC coupled/plain_grids.c coupled/plain_networks.c)
 target_include_directories(stria_plain_loops PUBLIC . ../include)
 target_compile_options(stria_plain_loops PRIVATE -ffast-math)
@@ -10,6 +10,7 @@ target_link_libraries(stria_plain_loops PUBLIC m)
 
 add_executable(stria-bench
     cases.c
+    ceiling.c
     coupled/errors.c
     coupled/trial.c
     cpu_machine.c

@@ -10,7 +10,7 @@
 
 /* The command line. */
 typedef struct settings {
-    bool json, profile, no_baseline;
+    bool json, profile, no_baseline, ceiling;
     int64_t repeats; /* 0: as many as the case's length calls for */
     int64_t padding; /* of the leading dimension */
     stria_options options;
@@ -38,9 +38,10 @@ typedef struct measurement {
 
 typedef struct result {
     measurement ours;
-    measurement baseline; /* the peer at its best; it has no name if none ran */
-    double flops;         /* of one run */
-    int64_t extra_bytes;  /* of GPU memory that our side took */
+    measurement baseline;   /* the peer at its best; it has no name if none ran */
+    double ceiling_seconds; /* or 0 */
+    double flops;           /* of one run */
+    int64_t extra_bytes;    /* of GPU memory that our side took */
     stria_profile profile;
     char note[512];
 } result;

@@ -50,4 +50,7 @@ void measure_ours(dense_problem *p, dense_side side, stria_precision precision, 
 /* Makes `routine` the baseline if its answer is right and it is the fastest so far. */
 void measure_peer(dense_problem *p, dense_side side, const peer_routine *routine);
 
+/* What `flops` would take in cuBLAS's products of the case's size and type, or NaN. */
+double ceiling_seconds(const bench_case *c, double flops);
+
 #endif

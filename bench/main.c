@@ -20,6 +20,7 @@ static const char usage[] =
     "  --json            one JSON object for each case, not a table\n"
     "  --profile         say where the time goes\n"
     "  --no-baseline     time Stria alone\n"
+    "  --ceiling         for an LU on the GPU, time as many operations in cuBLAS's product\n"
     "  --repeats R       timed runs for each side; the median counts\n"
     "  --pad P           make the leading dimension N + P\n"
     "  --stripe-width W  columns eliminated per step\n"
@@ -56,6 +57,8 @@ static bool apply_option(program *p, int letter)
         return s->profile = true;
     case 'n':
         return s->no_baseline = true;
+    case 'c':
+        return s->ceiling = true;
     case 'k':
         s->options.portable_kernels = 1;
         return true;
@@ -76,12 +79,17 @@ static bool apply_option(program *p, int letter)
 
 static bool parse_options(program *p, int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"list", no_argument, NULL, 'l'},      {"json", no_argument, NULL, 'j'},
-        {"profile", no_argument, NULL, 'f'},   {"no-baseline", no_argument, NULL, 'n'},
-        {"portable", no_argument, NULL, 'k'},  {"repeats", required_argument, NULL, 'r'},
-        {"pad", required_argument, NULL, 'p'}, {"stripe-width", required_argument, NULL, 'w'},
-        {"help", no_argument, NULL, 'h'},      {0}};
+    static const struct option options[] = {{"list", no_argument, NULL, 'l'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"profile", no_argument, NULL, 'f'},
+                                            {"no-baseline", no_argument, NULL, 'n'},
+                                            {"portable", no_argument, NULL, 'k'},
+                                            {"repeats", required_argument, NULL, 'r'},
+                                            {"pad", required_argument, NULL, 'p'},
+                                            {"stripe-width", required_argument, NULL, 'w'},
+                                            {"ceiling", no_argument, NULL, 'c'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
     int letter = 0;
 
     while ((letter = getopt_long(argc, argv, "h", options, NULL)) != -1)

@@ -36,6 +36,8 @@ static void print_json(const bench_case *c, const result *r)
         print_number("baseline_seconds", r->baseline.seconds);
         print_number("baseline_error", r->baseline.error);
     }
+    if (r->ceiling_seconds > 0)
+        print_number("ceiling_seconds", r->ceiling_seconds);
     print_number("flops", r->flops);
     if (c->device == STRIA_DEVICE_GPU)
         printf(", \"extra_gpu_bytes\": %" PRId64, r->extra_bytes);
@@ -74,6 +76,8 @@ void print_result(const bench_case *c, const result *r)
 
     (c->settings->json ? print_json : print_row)(c, r);
     (void)fflush(stdout);
+    if (r->ceiling_seconds > 0 && !c->settings->json)
+        printf("    the ceiling is %.5g ms\n", 1e3 * r->ceiling_seconds);
     if (r->note[0])
         (void)fprintf(details, "    %s\n", r->note);
     if (r->profile.size) {

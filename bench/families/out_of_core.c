@@ -16,7 +16,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { WARM_UP_SIZE = 8192, PRODUCT_SIZE = 16384, PRODUCT_DEPTH = 1024, PRODUCTS = 150 };
+enum { WARM_UP_SIZE = 8192 };
 
 /* Budgets, as shares of the matrix. The disk's is 4 GiB of 12.8 GB. */
 static const double cpu_share = 0.125;
@@ -141,37 +141,14 @@ static void measure_in_place(dense_problem *p, bool registered, double share)
     p->system.a.data = NULL;
 }
 
-/* `a` holds C, and beside it the two factors of the product. */
-static bool run_products(void *problem)
+static void measure_products(const dense_problem *p)
 {
-    const dense_problem *p = problem;
-    bool worked = true;
+    const double seconds = ceiling_seconds(p->c, p->out->flops);
 
-    for (int i = 0; i < PRODUCTS && worked; i++)
-        worked = p->c->machine->subtract_product(p->system.a);
-    return worked;
-}
-
-static void measure_products(dense_problem *p)
-{
-    const bench_case *c = p->c;
-    const int64_t m = c->n < PRODUCT_SIZE ? c->n : PRODUCT_SIZE;
-    const int64_t cols = m + 2 * (int64_t)PRODUCT_DEPTH;
-    const double flops = (has_two_parts(c->type) ? 8.0 : 2.0) * (double)(m * m * PRODUCT_DEPTH);
-    void *memory = c->machine->allocate(m * cols * (int64_t)stria_type_size(c->type));
-
-    p->system.a = stria_view(memory, c->type, m, cols, 1, m);
-    if (memory)
-        generate_system(p);
-    if (memory && c->machine->subtract_product(p->system.a)) {
-        const double rate = PRODUCTS * flops / time_once(p, run_products);
-
-        p->out->baseline = (measurement){"the same flops in cuBLAS gemm", p->out->flops / rate, 0,
-                                         .correct = true};
-        add_note(p->out, "gemm sustains %.4g TF/s", 1e-12 * rate);
-    }
-    c->machine->release(memory);
-    p->system.a.data = NULL;
+    if (isnan(seconds))
+        return;
+    p->out->baseline = (measurement){"the same flops in cuBLAS gemm", seconds, 0, .correct = true};
+    add_note(p->out, "gemm sustains %.4g TF/s", 1e-12 * p->out->flops / seconds);
 }
 
 static void run_from_host(const bench_case *c, result *out, bool registered)
