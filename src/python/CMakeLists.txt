@@ -13,6 +13,7 @@ endif()
 set(package "${PROJECT_BINARY_DIR}/python/stria")
 Python_add_library(stria_python MODULE
     extension/batched.c
+    extension/cells.c
     extension/convert.c
     extension/dense.c
     extension/model.c

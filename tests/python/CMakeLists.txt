@@ -1,6 +1,7 @@
 # The Python package as it lies in the build tree, and a wheel made of that tree.
 
-if(NOT TARGET stria_python)
+# Only GCC links the sanitizer's runtime in a way that an interpreter can preload.
+if(NOT TARGET stria_python OR (STRIA_SANITIZE AND NOT CMAKE_C_COMPILER_ID STREQUAL "GNU"))
     return()
 endif()
 set(STRIA_TEST_PYTHON python3 CACHE STRING
@@ -12,7 +13,7 @@ if(STRIA_SANITIZE)
     # The interpreter is not built with the sanitizer, and leaves memory behind on purpose.
     execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
         OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-    list(APPEND environment "STRIA_PRELOAD=${runtime}" ASAN_OPTIONS=detect_leaks=0)
+    list(APPEND environment "STRIA_PRELOAD=${runtime}:libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0)
 endif()
 
 function(stria_add_pytest name)

@@ -125,6 +125,16 @@ def test_a_stepper_keeps_the_callers_kind(kind: Kind) -> None:
         kind.assert_agrees(ode.states, np.stack([y[-1], k - y[-1]], axis=-1))
 
 
+@for_kinds(EVERY)
+def test_a_network_keeps_the_callers_kind(kind: Kind) -> None:
+    model = stria.Model("network; state v = 0; v' = sum(weight*v[j])")
+    w, v = uniform(9, 9), uniform(9)
+    cells = stria.Cells(model, 9, 1, states={"v": kind.put(v)}, weights=kind.put(w), method="euler")
+    assert cells.advance(1).device == kind.device
+    kind.assert_agrees(cells.get("v"), v + w @ v)
+    assert_agrees(cells.get("v", like=v), v + w @ v)
+
+
 @for_kinds(NATIVE)
 @pytest.mark.parametrize("by_columns", [False, True])
 def test_either_order_is_factored_in_place(kind: Kind, by_columns: bool) -> None:

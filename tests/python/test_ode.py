@@ -1,5 +1,6 @@
 """Models and their stepper, against exact solutions and SciPy."""
 
+import pickle
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,10 @@ def test_a_model_describes_and_evaluates_itself() -> None:
     assert DECAY.initial_states({"size": [5, 6]}).tolist() == [[5, 0], [6, 0]]
     assert DECAY.rates(0, [1, 0]).tolist() == [-2, 2]
     assert DECAY.jacobian(0, [1, 0], {"k": 7}).tolist() == [[-7, 0], [7, 0]]
+
+
+def test_a_text_model_can_be_sent_to_another_process() -> None:
+    assert pickle.loads(pickle.dumps(DECAY)).rates(0, [1, 0]).tolist() == [-2, 2]
 
 
 def test_a_mistake_in_the_text_is_shown() -> None:

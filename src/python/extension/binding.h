@@ -69,10 +69,12 @@ Py_ssize_t bytes_in(stria_matrix a);
 int to_matrix(PyObject *view, void *matrix);
 int to_batch(PyObject *view, void *batch);
 
-/* sources.c: a matrix, or a capsule that this file made. */
-int to_source(PyObject *given, void *source);
+/* sources.c */
+
+int to_source(PyObject *given, void *source); /* a view, or a capsule */
+int to_reader(PyObject *capsule, void *reader);
 
 extern PyMethodDef session_methods[], view_methods[], dense_methods[], batched_methods[],
-    source_methods[], model_methods[], ode_methods[];
+    source_methods[], model_methods[], ode_methods[], cells_methods[];
 
 #endif

@@ -133,6 +133,13 @@ static PyObject *model_symbols(PyObject *Py_UNUSED(module), PyObject *args)
     return symbols;
 }
 
+static PyObject *model_text(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    const stria_model *model = NULL;
+
+    return to_model(capsule, &model) ? text_of(stria_model_text(model)) : NULL;
+}
+
 static PyObject *model_initial_states(PyObject *Py_UNUSED(module), PyObject *args)
 {
     session *s = NULL;
@@ -169,6 +176,7 @@ PyMethodDef model_methods[] = {
     {"model_read", model_read, METH_VARARGS, NULL},
     {"model_from_functions", model_from_functions, METH_VARARGS, NULL},
     {"model_symbols", model_symbols, METH_VARARGS, NULL},
+    {"model_text", model_text, METH_O, NULL},
     {"model_initial_states", model_initial_states, METH_VARARGS, NULL},
     {"model_evaluate", model_evaluate, METH_VARARGS, NULL},
     {0},

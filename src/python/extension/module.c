@@ -3,7 +3,7 @@
 static int add_methods(PyObject *module)
 {
     PyMethodDef *const tables[] = {session_methods, view_methods,  dense_methods, batched_methods,
-                                   source_methods,  model_methods, ode_methods};
+                                   source_methods,  model_methods, ode_methods,   cells_methods};
 
     for (size_t i = 0; i < sizeof tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)

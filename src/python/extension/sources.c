@@ -11,6 +11,11 @@ static void destroy_reader(void *reader)
 static const handle_kind reader_kind = {"stria reader", destroy_reader};
 static const handle_kind source_kind = {"stria source", free};
 
+int to_reader(PyObject *capsule, void *reader)
+{
+    return unwrap(&reader_kind, capsule, reader);
+}
+
 int to_source(PyObject *given, void *source)
 {
     stria_source *a = source;
@@ -82,12 +87,11 @@ static PyObject *reader_open(PyObject *Py_UNUSED(module), PyObject *args)
 static PyObject *reader_read(PyObject *Py_UNUSED(module), PyObject *args)
 {
     session *s = NULL;
-    PyObject *capsule = NULL;
     stria_reader *reader = NULL;
     stria_matrix a;
 
-    if (!PyArg_ParseTuple(args, "O&OO&", to_session, &s, &capsule, to_matrix, &a) ||
-        !unwrap(&reader_kind, capsule, &reader) || !begin_call(s))
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_session, &s, to_reader, &reader, to_matrix, &a) ||
+        !begin_call(s))
         return NULL;
     return end_and_reply(s, stria_reader_read(reader, a));
 }
@@ -101,7 +105,7 @@ static PyObject *reader_source(PyObject *Py_UNUSED(module), PyObject *args)
     stria_source a = {.size = sizeof a};
 
     if (!PyArg_ParseTuple(args, "O&Oi", to_session, &s, &capsule, &type) ||
-        !unwrap(&reader_kind, capsule, &reader) || !begin_call(s))
+        !to_reader(capsule, &reader) || !begin_call(s))
         return NULL;
 
     const stria_status status = stria_reader_source(reader, type, &a);

@@ -7,6 +7,7 @@ array([1., 1.])
 
 from numpy.linalg import LinAlgError
 
+from ._cells import Cells, CellsReport
 from ._context import Options, gpu_name, trim
 from ._core import version as __version__
 from ._errors import DeviceError, LinAlgWarning, SolveError, UnfinishedWarning
@@ -19,6 +20,8 @@ from ._solve import inv, solve
 from ._sources import Generated, read
 
 __all__ = [
+    "Cells",
+    "CellsReport",
     "DeviceError",
     "Factors",
     "Generated",

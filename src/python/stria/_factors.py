@@ -83,7 +83,9 @@ class Factors:
 
     def _solve(self, library: Library, operation: int, b: View | None, x: View) -> _core.Solved:
         held = self._hold()
-        return self._run.on(library)(_core.factors_solve, held[0], operation, b, x)
+        run = self._run.on(library)
+        run.is_watched |= library.is_long(self.report.n, x[0].shape[1])
+        return run(_core.factors_solve, held[0], operation, b, x)
 
     @overload
     def solve(

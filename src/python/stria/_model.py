@@ -12,7 +12,18 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._arrays import DOUBLE, FLOAT, HOST, INT32, Array, DType, Library, as_matrix, packed
+from ._arrays import (
+    DOUBLE,
+    FLOAT,
+    HOST,
+    INT32,
+    Array,
+    DType,
+    Library,
+    as_matrix,
+    library_of,
+    packed,
+)
 from ._context import Path, runner_for
 from ._sources import returned
 
@@ -91,6 +102,16 @@ class Model:
         self.states, self.parameters, self.axes = tuple(states), tuple(parameters), tuple(axes)
         self.defaults: Mapping[str, float] = MappingProxyType(states | parameters)
 
+    @property
+    def text(self) -> str | None:
+        """None for a model of functions."""
+        return _core.model_text(self._handle)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str]]:
+        if self.text is None:
+            raise TypeError("a model of functions cannot be pickled: make it in each process")
+        return type(self), (self.text,)
+
     def __repr__(self) -> str:
         return f"<stria.Model with the states {self.states} and the parameters {self.parameters}>"
 
@@ -115,7 +136,7 @@ class Model:
         return self._evaluate(t, y, parameters, 2)
 
     def _evaluate(self, t: float, y: ArrayLike, parameters: Values, axes: int) -> NDArray[Any]:
-        y = HOST.copy(real_array(HOST, "y", y), DOUBLE)
+        y = host_array("y", y, DOUBLE)
         p = HOST.copy(parameter_table(self, HOST, parameters, DOUBLE), DOUBLE)
         if np.shape(y) != (len(self.states),) or p.ndim != 1:
             raise ValueError(f"a point has {len(self.states)} states, and one set of parameters")
@@ -149,6 +170,19 @@ def real_array(library: Library, name: str, values: Array) -> Array:
     if library.dtype_of(values).kind not in "biuf":
         raise TypeError(f"{name} is {values.dtype}, not real")
     return values
+
+
+def host_array(name: str, values: Array, dtype: DType) -> Array:
+    """A copy in host memory, with no gaps."""
+    library = library_of(values)
+    return HOST.copy(library.to_numpy(real_array(library, name, values)), dtype)
+
+
+def positive(name: str, value: Any) -> Any:
+    """The library takes 0 for "the default", which is None here."""
+    if value is not None and not np.all(np.greater(value, 0)):
+        raise ValueError(f"{name} is {value}: it must be positive")
+    return 0 if value is None else value
 
 
 def as_rows(table: Array) -> Array:

@@ -32,8 +32,10 @@ from ._model import (
     arrays_in,
     as_rows,
     count_systems,
+    host_array,
     index_of,
     parameter_table,
+    positive,
     real_array,
     stepping_type,
     table_of,
@@ -79,13 +81,6 @@ def tolerances(name: str, given: Values, model: Model) -> NDArray[np.float64]:
             raise ValueError(f"{name} has the shape {np.shape(given)}, not () or {values.shape}")
         values[:] = positive(name, given)
     return values
-
-
-def positive(name: str, value: Any) -> Any:
-    """The library takes 0 for "the default", which is None here."""
-    if value is not None and not np.all(np.greater(value, 0)):
-        raise ValueError(f"{name} is {value}: it must be positive")
-    return 0 if value is None else value
 
 
 class Ode:
@@ -213,7 +208,9 @@ class Ode:
         """
         library, dtype = self._run.library, self._dtype
         shape = tuple(self._states.shape)
-        times = None if at is None else host_times(at)
+        times = None if at is None else host_array("at", at, DOUBLE)
+        if times is not None and times.ndim != 1:
+            raise ValueError(f"at has the shape {times.shape}, and is not a list of times")
         count = 0 if times is None else len(times)
         samples = library.empty((count * math.prod(self._systems), shape[-1]), dtype)
         windows: list[tuple[int, bytes, bytes]] = []
@@ -289,14 +286,6 @@ class Ode:
     def rejected(self) -> Array:
         """Those that it has tried in vain."""
         return self._get(REJECTED, INT64)
-
-
-def host_times(at: Array) -> Array:
-    library = library_of(at)
-    times = HOST.copy(library.to_numpy(real_array(library, "at", at)), DOUBLE)
-    if times.ndim != 1:
-        raise ValueError(f"at has the shape {times.shape}, and is not a list of times")
-    return times
 
 
 def joined(pieces: list[bytes], dtype: DType) -> NDArray[Any]:
