@@ -70,7 +70,7 @@ typedef struct offset {
 typedef struct input {
     input_kind kind;
     int index;
-    offset offset; /* of the cell that it is read in */
+    struct offset offset; /* of the cell that it is read in */
 } input;
 
 typedef struct node {

@@ -41,7 +41,7 @@ typedef struct axis_nodes {
 
 /* A text's expressions as they were written, from which src/cells makes its programs. */
 typedef struct equations {
-    graph graph;
+    struct graph graph;
     state_nodes *states;
     axis_nodes axes[AXES];
     node_id mask;
@@ -54,7 +54,7 @@ struct stria_model {
     bool has_algebraic, has_stop, autonomous;
     unsigned features;
     char *text;
-    equations equations;
+    struct equations equations;
     program programs[PROGRAM_COUNT];
     stria_callbacks callbacks;
 };
