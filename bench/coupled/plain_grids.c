@@ -85,10 +85,15 @@ static void solve_waves(double a[WAVES][WAVES + 1], double x[WAVES])
             memcpy(a[pivot], held, sizeof held);
         }
         a[k][k] = 1 / a[k][k];
-        for (int i = k + 1; i < WAVES; i++)
+#pragma GCC unroll 10
+        for (int i = k + 1; i < WAVES; i++) {
+            const double factor = a[i][k] * a[k][k];
+
             for (int j = k + 1; j <= WAVES; j++)
-                a[i][j] -= a[i][k] * a[k][k] * a[k][j];
+                a[i][j] -= factor * a[k][j];
+        }
     }
+#pragma GCC unroll 10
     for (int k = WAVES - 1; k >= 0; k--) {
         x[k] = a[k][WAVES];
         for (int j = k + 1; j < WAVES; j++)
@@ -109,9 +114,12 @@ VECTORIZED void step_waves(plain_run *run)
         if (run->mask[cell] == 0)
             continue;
         wave_right_side(run, cell, v);
+
+        const double g = wave_stiffness(run, cell);
+#pragma GCC unroll 10
         for (int k = 0; k < WAVES; k++) {
             for (int l = 0; l < WAVES; l++)
-                a[k][l] = wave_matrix(run->step, wave_stiffness(run, cell), k, l);
+                a[k][l] = wave_matrix(run->step, g, k, l);
             a[k][WAVES] = v[k];
         }
         solve_waves(a, v);

@@ -144,6 +144,17 @@ class CellsTest(CommandTest):
         self.assertEqual(get_npy("Y.npy")[2], [parse_json(output)["time"] + 1] * 6)
 
     @needs_libzip
+    def test_a_run_that_fails_at_once_leaves_the_saved_state(self) -> None:
+        put("nan.csv", "1,2\n3,nan\n5,6\n")
+        self.stria(f"{self.shift} --cells 3x2 --to 2 --save S.npz")
+        good = Path("S.npz").read_bytes()
+        found = self.report(
+            "cells shift.model --resume S.npz --save S.npz --to 3 --set v=nan.csv", 1
+        )
+        self.assertEqual((found["saved"], found["failed"]["index"]), (None, [1, 1]))
+        self.assertEqual(Path("S.npz").read_bytes(), good)
+
+    @needs_libzip
     def test_a_state_that_does_not_belong_is_refused(self) -> None:
         self.stria(f"{self.shift} --cells 3x2 --to 2 --save S.npz")
         with zipfile.ZipFile("S.npz") as old, zipfile.ZipFile("later.npz", "w") as new:

@@ -35,8 +35,9 @@ int leave_folder(void **state)
 
 const char *put_bytes(const char *path, const void *bytes, size_t size)
 {
-    FILE *file = fopen(path, "wb");
+    (void)remove(path); /* some file systems flush a file that is truncated and written again */
 
+    FILE *file = fopen(path, "wb");
     assert_non_null(file);
     assert_int_equal(fwrite(bytes, 1, size, file), size);
     assert_int_equal(fclose(file), 0);

@@ -62,6 +62,21 @@ static stria_status save(const simulation *s)
     return status;
 }
 
+/* A run that fails at once, as from a NaN in --set, has nothing better than an older state. */
+static stria_status save_at_end(const simulation *s, stria_status outcome)
+{
+    const char *path = s->words->save;
+
+    if (path && outcome == STRIA_UNFINISHED && s->report.steps == 0 && names_regular_file(path)) {
+        note(s->run, "%s is left as it was, since no step was taken", path);
+        path = NULL;
+    }
+
+    const stria_status status = path ? save(s) : STRIA_OK;
+    json_string(&s->run->fields, "saved", status == STRIA_OK ? path : NULL);
+    return status;
+}
+
 /* Adds one call's figures to those of the calls before it. */
 static void add_report(stria_cells_report *all, stria_cells_report last)
 {
@@ -128,7 +143,6 @@ static stria_status simulate(simulation *s, recorder *r)
 {
     run *self = s->run;
     stria_status outcome = step(s, r);
-    stria_status status = STRIA_OK;
     char message[1024];
 
     if (!has_results(outcome) && outcome != STRIA_CANCELLED)
@@ -140,10 +154,8 @@ static stria_status simulate(simulation *s, recorder *r)
     add_simulation_fields(s, r);
     if (s->report.fallback[0])
         note(self, "%s", s->report.fallback);
-    if (s->words->save)
-        status = save(s);
-    if (status == STRIA_OK)
-        json_string(&self->fields, "saved", s->words->save);
+
+    stria_status status = save_at_end(s, outcome);
     if (status == STRIA_OK && has_results(outcome))
         status = write_results(s, r);
     if (status == STRIA_OK && has_results(outcome) && !self->given.json && !self->given.quiet)

@@ -122,10 +122,10 @@ stria_status print_simulation(const simulation *s)
     stria_status status = STRIA_OK;
 
     clear_progress_bar();
-    (void)fprintf(to, "Took %" PRId64 " step%s of %s cells to t = %.10g on the %s in %.3g s\n",
-                  r->steps, r->steps == 1 ? "" : "s", cells_in_words(s).text, r->time,
-                  r->device == STRIA_DEVICE_GPU ? stria_gpu_name(s->run->context) : "CPU",
-                  r->seconds);
+    (void)fprintf(
+        to, "Took %" PRId64 " step%s of %s cell%s to t = %.10g on the %s in %.3g s\n", r->steps,
+        r->steps == 1 ? "" : "s", cells_in_words(s).text, s->cells == 1 ? "" : "s", r->time,
+        r->device == STRIA_DEVICE_GPU ? stria_gpu_name(s->run->context) : "CPU", r->seconds);
     print_speed(r, to);
     if (given->output || paths->trajectory || paths->save || paths->plot)
         return STRIA_OK;

@@ -28,6 +28,16 @@ stria_matrix packed(void *data, stria_type type, int64_t rows, int64_t cols, str
                                         : stria_view(data, type, rows, cols, larger(cols, 1), 1);
 }
 
+/* A size that the compiler knows spares a call for each element. */
+static inline void copy_elements(stria_matrix to, stria_matrix from, int64_t size)
+{
+    for (int64_t i = 0; i < to.rows; i++)
+        for (int64_t j = 0; j < to.cols; j++)
+            memcpy((char *)to.data + (i * to.row_stride + j * to.col_stride) * size,
+                   (char *)from.data + (i * from.row_stride + j * from.col_stride) * size,
+                   (size_t)size);
+}
+
 void copy_matrix(stria_matrix to, stria_matrix from)
 {
     const size_t size = stria_type_size(to.type);
@@ -36,10 +46,15 @@ void copy_matrix(stria_matrix to, stria_matrix from)
         to = transposed(to);
         from = transposed(from);
     }
-    const int64_t run = to.col_stride == 1 && from.col_stride == 1 ? to.cols : 1;
-    for (int64_t i = 0; i < to.rows; i++)
-        for (int64_t j = 0; j < to.cols; j += run)
-            memcpy(element_at(to, i, j), element_at(from, i, j), (size_t)run * size);
+    if (to.col_stride == 1 && from.col_stride == 1 && to.cols > 1)
+        for (int64_t i = 0; i < to.rows; i++)
+            memcpy(element_at(to, i, 0), element_at(from, i, 0), (size_t)to.cols * size);
+    else if (size == 4)
+        copy_elements(to, from, 4);
+    else if (size == 8)
+        copy_elements(to, from, 8);
+    else
+        copy_elements(to, from, 16);
 }
 
 window along_lines(window w, stria_order order)
