@@ -110,6 +110,13 @@ static inline const program *program_of(const pass *p, int i)
     return i % 2 ? &p->systems[i / 2].equations : &p->systems[i / 2].setup;
 }
 
+static inline lane_use lane_use_of(const pass *p, bool is_sparse)
+{
+    if (p->kind == PASS_EDGES)
+        return is_sparse ? LANES_EDGES : LANES_DENSE;
+    return p->kind == PASS_PAIRS ? LANES_PAIRS : LANES_CELLS;
+}
+
 int largest_system(const pass *p);
 int instruction_count(const pass *p);
 

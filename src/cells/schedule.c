@@ -41,9 +41,7 @@ void forget_schedule(stria_cells *cells, plan_id id)
 
 static lane_use use_of(const stria_cells *cells, const pass *p)
 {
-    if (p->kind == PASS_EDGES)
-        return cells->connections.links.starts ? LANES_EDGES : LANES_DENSE;
-    return p->kind == PASS_PAIRS ? LANES_PAIRS : LANES_CELLS;
+    return lane_use_of(p, cells->connections.links.starts != NULL);
 }
 
 static void fill_job(const stria_cells *cells, const pass *p, cell_job *job)

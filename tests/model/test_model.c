@@ -118,6 +118,69 @@ static void mistakes_have_a_line_a_column_and_a_caret(void **state)
         expect_mistake(cases[i][0], cases[i][1]);
 }
 
+static void mistakes_of_coupled_cells_are_named(void **state)
+{
+    static const char *const cases[][2] = {
+        {"grid x = 0, 1", "1:10: expected the form: grid x = [0, 1]"},
+        {"grid x = [0, 1, 2]", "the decimal mark is a point"},
+        {"grid a = [0,1], b = [0,1], c = [0,1], d = [0,1]", "3 axes at most"},
+        {"grid x = [0, u]; u' = 0", "the ends of 'x' may depend on parameters alone"},
+        {"grid x = [0, 1]; u' = u[y+1]", "1:25: expected an axis"},
+        {"grid x = [0, 1]; u' = u[x+0.5]", "a whole number of cells"},
+        {"grid x = [0, 1]; u' = u[x+1, x-1]", "named twice"},
+        {"grid x = [0, 1]; u' = u[x+1", "this '[' is never closed"},
+        {"grid x = [0, 1]; u' = random(1)[x+1]", "random() has no neighbours"},
+        {"grid x = [0, 1]; u' = 0; periodic y", "'y' is not an axis"},
+        {"grid x = [0, 1]; u' = 0; periodic x; boundary u[x] = 0", "has no wall"},
+        {"grid x = [0, 1]; u' = 0; ghost u[x+] = 0; boundary u[x+] = 1", "already has a condition"},
+        {"grid x = [0, 1]; u' = 0; boundary u = u[x+1]", "cannot hold neighbours"},
+        {"grid x = [0, 1]; u' = 0; mask u > 0", "a mask may depend on"},
+        {"grid x = [0, 1]; 0 = laplacian(u)", "sees its own cell alone"},
+        {"grid x = [0, 1]; u' = 0; network", "not both"},
+        {"u' = laplacian(u)", "this needs a grid"},
+        {"u' = sum(u[j])", "this needs the statement: network"},
+        {"u' = dt", "unknown name 'dt'"},
+        {"network; u' = u[j]", "only inside sum()"},
+        {"network; u' = sum_all(weight)", "sum_all() has no weights"},
+        {"network; u' = random(u)", "a whole constant"},
+        {"network; u' = 0; stop u < 0", "no stop condition"},
+        {"network; u' = next(u)", "belongs in update rules"},
+        {"next(u) = next(next(u))", "another next()"},
+        {"next(u) = u; state v = 0; v' = 1", "rates or update rules"},
+        {"next(u) = u; noise u = 1", "noise needs a rate equation"},
+    };
+
+    (void)state;
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        (void)sprintf(text, "%s\nstate u = 0", cases[i][0]);
+        expect_mistake(text, cases[i][1]);
+    }
+}
+
+static void a_model_tells_its_features_and_keeps_its_own_names(void **state)
+{
+    stria_model *model = parse("grid r = [0, 1], z = [0, 1]; mask r < z; state u = r, v = 2\n"
+                               "u' = u[r+1]/dr; v' = 0; noise v = 1");
+
+    (void)state;
+    assert_int_equal(stria_model_features(model),
+                     STRIA_MODEL_GRID | STRIA_MODEL_MASK | STRIA_MODEL_NOISE);
+    assert_string_equal(stria_model_name(model, STRIA_SYMBOL_AXIS, 1), "z");
+    assert_true(isnan(stria_model_default(model, STRIA_SYMBOL_STATE, 0)));
+    assert_true(stria_model_default(model, STRIA_SYMBOL_STATE, 1) == 2);
+    assert_int_equal(
+        stria_model_evaluate(context, model, 0, (double[]){0, 0}, NULL, NULL, NULL, NULL),
+        STRIA_BAD_ARGUMENT);
+    stria_model_destroy(model);
+
+    model = parse("network; state u = 0; j = sum(u[j]); next(u) = j + sum_all(1)");
+    assert_int_equal(stria_model_features(model), STRIA_MODEL_NETWORK | STRIA_MODEL_EDGES |
+                                                      STRIA_MODEL_PAIRS | STRIA_MODEL_RULES);
+    stria_model_destroy(model);
+    assert_true(rate_of(parse("state x = 1; grid = 1; mask = 2; next = 3; noise = 4; dt = 5\n"
+                              "x' = grid + mask + next + noise + dt")) == 15);
+}
+
 static void limits_are_stated_and_long_chains_are_not_nesting(void **state)
 {
     int used = sprintf(text, "state x = 1; x' = ");
@@ -264,6 +327,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(expressions_mean_what_they_do_in_print),
         cmocka_unit_test(mistakes_have_a_line_a_column_and_a_caret),
+        cmocka_unit_test(mistakes_of_coupled_cells_are_named),
+        cmocka_unit_test(a_model_tells_its_features_and_keeps_its_own_names),
         cmocka_unit_test(limits_are_stated_and_long_chains_are_not_nesting),
         cmocka_unit_test(a_file_may_be_utf16),
         cmocka_unit_test(derivatives_match_finite_differences),

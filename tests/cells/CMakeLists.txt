@@ -1,0 +1,15 @@
+# The engine of coupled cells. tests/coupled has the examples, and the helpers that both use.
+
+stria_add_test(cells SOURCES test_cells.c calls.c methods.c stencils.c sums.c ../coupled/running.c
+               LIBRARIES stria_example_models BACKENDS cpu gpu)
+foreach(level portable avx2)
+    add_test(NAME cells.${level} COMMAND test_cells cpu)
+    set_tests_properties(cells.${level} PROPERTIES ENVIRONMENT STRIA_SIMD=${level})
+endforeach()
+set_property(TEST cells.gpu APPEND PROPERTY
+    ENVIRONMENT "STRIA_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels")
+
+if(TARGET stria_jit)
+    stria_add_test(cells_compile SOURCES test_compile.cpp
+                   LIBRARIES stria_jit stria_objects stria_example_models)
+endif()

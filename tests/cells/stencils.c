@@ -1,0 +1,222 @@
+/* Grids: neighbours, walls, masks and implicit diffusion. */
+#include "cells/suite.h"
+
+#include <stdio.h>
+
+static int64_t image_of(int64_t i, int64_t n)
+{
+    return i < 0 ? -1 - i : least(i, 2 * n - 1 - i);
+}
+
+/* u[x+a, y+b, z+c] in the model of the first test, or its parameter if not `is_state`. */
+static double neighbour(const double *u, const int64_t *n, int64_t cell, const int *by,
+                        bool is_state)
+{
+    const int64_t i = (cell / (n[1] * n[2]) + by[0] + n[0]) % n[0];
+    const int64_t j = cell / n[2] % n[1] + by[1];
+    const int64_t k = cell % n[2] + by[2];
+    const double inside = u[(i * n[1] + image_of(j, n[1])) * n[2] + image_of(k, n[2])];
+
+    if (is_state && j < 0)
+        return 2 * (((double)i + 0.5) / (double)n[0] + 2) - inside;
+    return is_state && k >= n[2] ? 7 + inside / 2 : inside;
+}
+
+void neighbours_follow_the_walls(void **state)
+{
+    static const char text[] = "grid x = [0, 1], y = [2, 3], z = [0, 1]; periodic x\n"
+                               "param k = 0; state u = 0\n"
+                               "boundary u[y-] = x + y; ghost u[z+] = 7 + u/2\n"
+                               "next(u) = u[x+2] + 2*u[x-1, y+1] + 3*u[y-2, x+1] + 4*u[z+2]\n"
+                               "  + 5*(k*u)[z-1] + 6*u[y-1] + k[y-1]";
+    static const int by[][3] = {{2, 0, 0}, {-1, 1, 0}, {1, -2, 0},
+                                {0, 0, 2}, {0, 0, -1}, {0, -1, 0}};
+    static const int64_t shapes[][3] = {
+        {2, 2, 2}, {5, 7, 3}, {3, 37, 131}, {2, 3, 1500}, {9, 16, 512}};
+
+    (void)state;
+    for (int c = 0; c < COUNT_OF(shapes); c++) {
+        const int64_t *n = shapes[c];
+        const stria_type type = c % 2 ? STRIA_FLOAT : STRIA_DOUBLE;
+
+        begin_case("%d x %d x %d in %s", (int)n[0], (int)n[1], (int)n[2], type_name(type));
+
+        cell_run *run = begin_run(
+            text, (stria_cells_options){.shape = {n[0], n[1], n[2]}, .step = 1, .type = type});
+        const double *u = random_doubles(run->cells);
+        const double *k = random_doubles(run->cells);
+        double *wanted = new_doubles(run->cells);
+        set_fields(run, STRIA_SYMBOL_STATE, u, 1);
+        set_fields(run, STRIA_SYMBOL_PARAMETER, k, 1);
+        step_to(run, 1);
+        for (int64_t cell = 0; cell < run->cells; cell++) {
+            wanted[cell] = neighbour(k, n, cell, by[5], false);
+            for (int i = 0; i < COUNT_OF(by); i++)
+                wanted[cell] += (i + 1) * neighbour(u, n, cell, by[i], true) *
+                                (i == 4 ? neighbour(k, n, cell, by[i], false) : 1);
+        }
+        expect_below("the error", largest_difference(states_of(run), wanted, run->cells),
+                     is_single(type) ? 3e-5 : 1e-13);
+    }
+    end_run();
+}
+
+/* A value with random() in it cannot be worked out again for a neighbour. */
+void fused_stages_equal_separate_ones(void **state)
+{
+    const double *results[2];
+    char text[512];
+
+    (void)state;
+    begin_case("sound round an island");
+    for (int apart = 0; apart < 2; apart++) {
+        (void)snprintf(
+            text, sizeof text,
+            "grid x = [0, 1], y = [0, 2]; periodic x; mask hypot(x - 0.1, y - 1) > 0.3\n"
+            "state p = sin(9*x*y), u = 0, v = 0; ghost u = 0; ghost v[y+] = t; boundary p[y-] = x\n"
+            "next(u) = u - dt*(2 + x)*(p[x+1] - p)/dx + %s; next(v) = v - dt*(p[y+1] - p[y-1])/dy\n"
+            "next(p) = p - dt*next((u - u[x-1])/dx + (v[y+1] - v[y-1])/dy)",
+            apart ? "0*random(1)" : "0");
+
+        cell_run *run = begin_run(text, (stria_cells_options){.shape = {23, 41}, .step = 0.005});
+        step_to(run, 20);
+        results[apart] = states_of(run);
+        expect(run->report.passes == 1 + apart, "%d passes", run->report.passes);
+    }
+    expect_below("the difference", largest_difference(results[0], results[1], INT64_C(3) * 23 * 41),
+                 1e-12);
+    end_run();
+}
+
+void a_mask_keeps_its_heat_and_hides_its_outside(void **state)
+{
+    static const stria_cells_method methods[] = {STRIA_CELLS_IMEX2, STRIA_CELLS_ADI1};
+    static const char text[] = "grid x = [0, 1], y = [0, 1]; param land = 0; mask !land\n"
+                               "state u = 0, w = 1; u' = laplacian(u); 0 = w^3 + w - u";
+
+    (void)state;
+    for (int c = 0; c < COUNT_OF(methods); c++) {
+        begin_case("%s", stria_cells_method_name(methods[c]));
+
+        cell_run *run = begin_run(
+            text, (stria_cells_options){.shape = {30, 21}, .step = 1e-4, .method = methods[c]});
+        const int64_t n = run->cells;
+        double *land = new_doubles(n);
+        double *u = random_doubles(n);
+        double *mask = new_doubles(n);
+        double gain = 0;
+        for (int64_t i = 0; i < n; i++) {
+            land[i] = random_below(4) == 0;
+            u[i] = land[i] != 0 ? NAN : u[i];
+        }
+        set_fields(run, STRIA_SYMBOL_PARAMETER, land, 1);
+        set_fields(run, STRIA_SYMBOL_STATE, u, 1);
+        step_to(run, 30);
+        expect_status(stria_cells_get_mask(run->stepper, stria_vector(mask, n)), STRIA_OK);
+
+        const double *y = states_of(run);
+        const double *w = y + n;
+        for (int64_t i = 0; i < n; i++) {
+            const bool holds =
+                land[i] != 0 ? isnan(y[i]) && w[i] == 1 : fabs(pow(w[i], 3) + w[i] - y[i]) < 1e-11;
+
+            expect(holds && mask[i] == 1 - land[i], "cell %d has %g and %g", (int)i, y[i], w[i]);
+            gain += land[i] != 0 ? 0 : y[i] - u[i];
+        }
+        expect_below("the heat gained", fabs(gain), 1e-12);
+    }
+    end_run();
+}
+
+/* u = exp(x - t) solves u' = -2 u + u_xx. The second domain's walls are the edges of a mask. */
+void fixed_walls_are_second_order(void **state)
+{
+    static const char *const texts[] = {
+        "grid x = [0, 1]; state u = exp(x); boundary u = exp(x - t); u' = laplacian(u) - 2*u",
+        "grid x = [0, 2]; state u = exp(x); boundary u = exp(x - t); u' = laplacian(u) - 2*u\n"
+        "mask x < 1"};
+
+    (void)state;
+    for (int c = 0; c < COUNT_OF(texts); c++) {
+        double errors[2] = {0};
+
+        begin_case("domain %d", c);
+        for (int level = 0; level < 2; level++) {
+            const int n = 16 << level;
+            cell_run *run = begin_run(
+                texts[c],
+                (stria_cells_options){.shape = {n << c}, .step = 4e-4, .method = STRIA_CELLS_RK4});
+            double *wanted = new_doubles(n);
+
+            step_to(run, 500);
+            for (int i = 0; i < n; i++)
+                wanted[i] = exp((i + 0.5) / n - 0.2);
+            errors[level] = largest_difference(states_of(run), wanted, n);
+        }
+        expect_below("the order's error", fabs(log2(errors[0] / errors[1]) - 2), 0.1);
+    }
+    end_run();
+}
+
+static double *at_the_end(const char *text, stria_cells_options options, stria_cells_method method,
+                          int steps)
+{
+    options.method = method;
+    options.step /= steps;
+
+    cell_run *run = begin_run(text, options);
+    step_to(run, steps);
+    return states_of(run);
+}
+
+void alternating_directions_have_their_order_at_every_wall(void **state)
+{
+    static const struct {
+        const char *text;
+        stria_cells_options options;
+    } cases[] = {
+        {"grid x = [0, 1], y = [0, 1], z = [0, 1]; periodic y; boundary u[x-] = 0; ghost u[z+] = "
+         "u\n"
+         "state u = sin(pi*x/2)*cos(2*pi*y)*cos(pi*z), v = 1\n"
+         "u' = 0.05*laplacian(u) - u^3*v + (u[y+1] - u)/2; v' = u^2 - v",
+         {.shape = {6, 7, 5}, .step = 0.25}},
+        {"grid x = [0, 1], y = [0, 1]; mask x < 0.5 || y < 0.5; boundary u = sin(t)\n"
+         "state u = sin(2*pi*x)*sin(2*pi*y), v = 1\n"
+         "u' = (laplacian(u)*(1 + x) - u*v)/50 + cos(t); 0 = v^3 + v - 2 - u",
+         {.shape = {10, 8}, .step = 0.25}},
+    };
+
+    (void)state;
+    for (int c = 0; c < COUNT_OF(cases); c++) {
+        const stria_cells_options options = cases[c].options;
+        const int64_t count =
+            2 * options.shape[0] * options.shape[1] * greatest(options.shape[2], 1);
+
+        begin_case("model %d", c);
+
+        const double *wanted = at_the_end(cases[c].text, options, STRIA_CELLS_RK4, 200);
+        for (int order = 1; order <= 2; order++) {
+            const stria_cells_method method = order == 1 ? STRIA_CELLS_ADI1 : STRIA_CELLS_ADI2;
+            const double coarse =
+                largest_difference(at_the_end(cases[c].text, options, method, 50), wanted, count);
+            const double fine =
+                largest_difference(at_the_end(cases[c].text, options, method, 100), wanted, count);
+
+            /* The second method's theta cancels much of its leading error, so it may do better. */
+            expect_below("the order's shortfall", order - log2(coarse / fine), 0.1);
+        }
+    }
+
+    /* The step is 80 times what an explicit one could be, and the steady state is linear. */
+    begin_case("long steps");
+
+    const double *u = at_the_end(
+        "grid x = [0, 1], y = [0, 1]; state u = 0; boundary u = x + y; u' = laplacian(u)",
+        (stria_cells_options){.shape = {32, 32}, .step = 6}, STRIA_CELLS_ADI2, 300);
+    double *steady = new_doubles(1024);
+    for (int i = 0; i < 32; i++)
+        for (int j = 0; j < 32; j++)
+            steady[32 * i + j] = (i + j + 1) / 32.0;
+    expect_below("the distance from the steady state", largest_difference(u, steady, 1024), 1e-8);
+    end_run();
+}
