@@ -24,6 +24,17 @@ stria_status open_operand(run *self, const char *path, const stria_read_options 
     return status;
 }
 
+stria_status refuse_shape(run *self, operand *file, const char *complaint)
+{
+    const stria_status status =
+        file->array.format == STRIA_FORMAT_TEXT ? stria_reader_check(file->reader) : STRIA_OK;
+
+    if (status != STRIA_OK)
+        return status;
+    return stria_fail(self->context, STRIA_BAD_FILE, "%s is %s, %s", file->name,
+                      shape_in_words(&file->array).text, complaint);
+}
+
 bool is_single(stria_type type)
 {
     return type == STRIA_FLOAT || type == STRIA_COMPLEX_FLOAT;

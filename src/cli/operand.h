@@ -16,6 +16,10 @@ typedef struct operand {
 stria_status open_operand(run *self, const char *path, const stria_read_options *options,
                           operand *file);
 
+/* Refuses a file for its shape, in the words "FILE is SHAPE, COMPLAINT". A fault inside the file,
+ * which may be the cause, is reported instead if there is one. */
+stria_status refuse_shape(run *self, operand *file, const char *complaint);
+
 /* Reads it all, in the file's own order. */
 stria_status load_operand(run *self, operand *file, stria_type type);
 void close_operand(operand *file);

@@ -20,17 +20,6 @@ bool is_row_vector(const stria_array *b, int64_t n)
     return b->rows == 1 && b->cols == n && n != 1;
 }
 
-stria_status refuse_shape(run *self, operand *file, const char *complaint)
-{
-    const stria_status status =
-        file->array.format == STRIA_FORMAT_TEXT ? stria_reader_check(file->reader) : STRIA_OK;
-
-    if (status != STRIA_OK)
-        return status;
-    return stria_fail(self->context, STRIA_BAD_FILE, "%s is %s, %s", file->name,
-                      shape_in_words(&file->array).text, complaint);
-}
-
 static stria_status open_saved(run *self, linear_system *system)
 {
     const arguments *given = &self->given;

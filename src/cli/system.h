@@ -25,10 +25,6 @@ const operand *subject_of(const linear_system *system);
 /* Whether B is one row that counts as a vector. */
 bool is_row_vector(const stria_array *b, int64_t n);
 
-/* Refuses a file for its shape, in the words "FILE is SHAPE, COMPLAINT". A fault inside the file,
- * which may be the cause, is reported instead if there is one. */
-stria_status refuse_shape(run *self, operand *file, const char *complaint);
-
 /* Opens A or its saved factors, once the output has passed its checks. */
 stria_status open_matrix(run *self, linear_system *system);
 

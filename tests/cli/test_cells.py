@@ -189,6 +189,7 @@ class CellsTest(CommandTest):
         put_npy("u.npy", "<f8", (2, 3), range(6))
         put("far.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 3 1\n")
         put("nan.csv", "0,nan\n1,1\n")
+        put("hole.csv", "0,1,0\n,0,2\n0,3,0\n")
         put("decay.model", "state y = 1\ny' = -y\n")
         for flags, words in [
             ("shift.model", "--cells is missing"),
@@ -203,6 +204,8 @@ class CellsTest(CommandTest):
             ("net.model --cells 2", "--weights FILE is missing"),
             ("net.model --weights far.mtx", "line 3: column 3 is outside 1 to 2"),
             ("net.model --weights A.csv --cells 3", "the weights of 3 nodes are 3 x 3"),
+            ("net.model --weights hole.csv", "line 2, column 1"),
+            ("net.model --weights b.csv", "is square"),
             ("net.model --weights nan.csv", "nan.csv"),
             ("decay.model --cells 3", "run it with stria ode"),
         ]:

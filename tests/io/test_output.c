@@ -166,9 +166,34 @@ static void naming_a_variable_does_not_destroy_the_others(void **state)
     expect_failure(stria_check_output(context, "new.mat:1st", NULL), STRIA_BAD_ARGUMENT, "\"1st\"");
 }
 
+static void further_axes_are_recorded_and_must_hold_the_elements(void **state)
+{
+    static const float values[12] = {0};
+    stria_array array = {.size = sizeof array,
+                         .type = STRIA_FLOAT,
+                         .rows = 6,
+                         .cols = 2,
+                         .axes = 4,
+                         .lengths = {3, 1, 2, 3}};
+    stria_writer *writer = NULL;
+    char bytes[256] = "";
+
+    (void)state;
+    expect_failure(stria_writer_open(context, "a.npy", &array, &writer), STRIA_BAD_ARGUMENT,
+                   "not a shape of its 12 elements");
+    array.lengths[3] = 2;
+    expect_ok(stria_writer_open(context, "a.npy", &array, &writer));
+    expect_ok(stria_writer_append(writer, stria_row_major(values, 6, 2, 2)));
+    expect_ok(stria_writer_commit(writer));
+    stria_writer_destroy(writer);
+    assert_int_equal(get_bytes("a.npy", bytes, sizeof bytes), 128 + sizeof values);
+    assert_non_null(strstr(bytes + 10, "'shape': (3, 1, 2, 2)"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        FILE_TEST(further_axes_are_recorded_and_must_hold_the_elements),
         FILE_TEST(an_unfinished_file_never_appears),
         FILE_TEST(a_failed_write_is_reported_in_every_format),
         FILE_TEST(a_file_larger_than_the_disk_is_refused_before_it_is_begun),

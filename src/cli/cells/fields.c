@@ -63,19 +63,18 @@ stria_status infer_shape(simulation *s)
 }
 
 /* A file has the shape of the grid, or is a list of its cells, or is one number. */
-static stria_status check_field(const simulation *s, const setting *each, const operand *file)
+static stria_status check_field(const simulation *s, operand *file)
 {
     const lengths found = lengths_of(&file->array);
     const lengths wanted = squeezed(s->options.shape, s->axes);
+    char complaint[256];
 
     if (found.count == 0 || (found.count == 1 && found.along[0] == s->cells) ||
         memcmp(found.along, wanted.along, sizeof found.along) == 0)
         return STRIA_OK;
-    return stria_fail(s->run->context, STRIA_BAD_FILE,
-                      "--set %s: %s is %s, but there are %s cells%s",
-                      stria_model_name(s->model, each->kind, each->index), file->name,
-                      shape_in_words(&file->array).text, cells_in_words(s).text,
-                      s->axes > 1 ? ", with the grid's first axis first" : "");
+    (void)snprintf(complaint, sizeof complaint, "but there are %s cells%s", cells_in_words(s).text,
+                   s->axes > 1 ? ", with the grid's first axis first" : "");
+    return refuse_shape(s->run, file, complaint);
 }
 
 static stria_status read_field(const simulation *s, const setting *each, stria_matrix *values)
@@ -84,7 +83,7 @@ static stria_status read_field(const simulation *s, const setting *each, stria_m
     stria_status status = open_operand(s->run, each->text, &s->run->given.reading, &file);
 
     if (status == STRIA_OK)
-        status = check_field(s, each, &file);
+        status = check_field(s, &file);
     file.array.order = STRIA_ORDER_ROWS;
     if (status == STRIA_OK)
         status = load_operand(s->run, &file, s->options.type);

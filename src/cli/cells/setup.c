@@ -74,6 +74,10 @@ static stria_status read_options(simulation *s)
                       : STRIA_OK;
     if (status != STRIA_OK)
         return status;
+    if (given->single && options->type != STRIA_FLOAT) {
+        options->type = STRIA_FLOAT;
+        options->rtol = options->atol = 0; /* those of a run in double are out of a float's reach */
+    }
 
     int method = (int)options->method;
     if (read_method(self, given->method, name_of_method, &method) || read_seed(s) ||
@@ -84,15 +88,16 @@ static stria_status read_options(simulation *s)
         read_positive_number(self, "--atol", given->newton_atol, &options->atol))
         return STRIA_BAD_ARGUMENT;
     options->method = (stria_cells_method)method;
-    options->type = given->single ? STRIA_FLOAT : options->type;
     return STRIA_OK;
 }
 
-static stria_status create(simulation *s, const operand *weights)
+static stria_status create(simulation *s, operand *weights)
 {
     stria_cells_options *options = &s->options;
     stria_status status = STRIA_OK;
 
+    if (weights->reader && weights->array.rows != weights->array.cols)
+        return refuse_shape(s->run, weights, "but a matrix of weights is square");
     if (!options->shape[0] && weights->reader)
         options->shape[0] = weights->array.rows;
     if (!options->shape[0])

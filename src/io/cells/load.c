@@ -157,7 +157,7 @@ static bool check_model(loader *self, const stria_model *model)
     if (!open_array(self, "model"))
         return false;
 
-    const int64_t size = smaller(self->bytes->size - self->header.start, LONGEST_MODEL);
+    const int64_t size = smaller(larger(self->bytes->size - self->header.start, 0), LONGEST_MODEL);
     char *text = allocate(&self->work, size + 1);
     const bool is_same = text && read_rest(self, "model", text, size) &&
                          compare_models(&self->work, text, stria_model_text(model));
