@@ -30,7 +30,8 @@ typedef struct factor_header {
     saved_norms norms, scaled_norms;
     double pivot_growth, log_abs_det, det_sign[2]; /* of the finished columns */
     double rcond, rcond_equilibrated;
-    uint64_t unused[10];
+    double trial_error; /* the backward error of a solve with unpivoted factors, or 0 */
+    uint64_t unused[9];
     uint64_t tables_checksum, header_checksum;
 } factor_header;
 

@@ -1,4 +1,4 @@
-/* Condition estimates, and whether low-precision factors can give one. */
+/* Condition estimates, and trials of how close the factors are to the matrix. */
 #include "backend/queue.h"
 #include "solve/estimate.h"
 #include "solve/measure.h"
@@ -68,4 +68,18 @@ bool factors_resolve_matrix(linear_system *s)
         copy_as(s->q, change, z, (copy_mode){.add = true});
     }
     return isfinite(before) && largest_modulus(s, z) <= tolerated_ratio * before;
+}
+
+double trial_error(linear_system *s)
+{
+    const linear_operator op = operator_of(s, false);
+    const view y = room_for(s->q, &s->memory, ROOM_Y, s->a.type, s->a.rows, 1);
+    const view r = room_for(s->q, &s->memory, ROOM_RESIDUAL, s->a.type, s->a.rows, 1);
+
+    fill_irregularly(s, r);
+    apply_inverse(&op, r, y);
+
+    const long double size = op.scaled_norm * largest_modulus(s, y) + largest_modulus(s, r);
+    subtract_image(&op, y, r);
+    return (double)(largest_modulus(s, r) / size);
 }

@@ -129,6 +129,10 @@ static void factor_in_full(linear_system *s)
     check_factors(s);
     if (!failed(s->q) && !s->options->skip_condition)
         report_condition(s);
+
+    /* Saved factors may be used without A, and without pivoting a small U can hide a huge L. */
+    if (!failed(s->q) && s->needs.saved && !s->lu.pivoting)
+        s->saved.header.trial_error = trial_error(s);
     s->factored = !failed(s->q);
 }
 

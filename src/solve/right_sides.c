@@ -17,6 +17,7 @@ typedef struct task {
     envelope widest;
     double error;
     forward_error forward;
+    double magnification; /* the most that X = C Y has enlarged a relative error of Y by */
     int64_t steps;
 } task;
 
@@ -83,6 +84,40 @@ static view scale_in(task *t, span range)
     return scaled;
 }
 
+/* An error that is small beside Y may lie in an unknown that C enlarges: the worst of
+ * max C |y| / |C y|. */
+static double magnification_of(const linear_operator *op, view y)
+{
+    linear_system *s = op->system;
+    double worst = 1;
+
+    if (!op->right.host)
+        return worst;
+
+    const long double top = largest_of(op->right.host, y.rows);
+    const mirror weights = mirror_for(s->q, &s->memory, MIRROR_WEIGHTS, STRIA_DOUBLE, y.cols, 1);
+    double *y_norms = host_column(weights, 0);
+    const double *norms = measure_columns(s, y, no_view()).largest;
+
+    for (int64_t j = 0; norms && j < y.cols; j++)
+        y_norms[j] = norms[j];
+    norms = measure_columns(s, y, op->right.forward).largest;
+    for (int64_t j = 0; norms && j < y.cols; j++)
+        worst = fmax(worst, (double)(top * y_norms[j] / norms[j])); /* which ignores 0 / 0 */
+    return worst;
+}
+
+/* With no residual, what the factors' own backward error does to X. It is 0 with no estimates. */
+static double unchecked_error(const task *t)
+{
+    const linear_system *s = t->op.system;
+    const double condition =
+        fmin(1 / s->report.rcond, t->magnification / s->report.rcond_equilibrated);
+
+    return isnan(condition) ? 0
+                            : condition * fmax(epsilon_of(s->a.type), s->saved.header.trial_error);
+}
+
 /* Stores X = C Y, and returns the backward error of what was stored. */
 static double scale_out(const task *t, span range, refinement *block)
 {
@@ -131,6 +166,8 @@ static bool solve_block(task *t, span range)
     t->steps = greatest(t->steps, block.steps);
     const double error = scale_out(t, range, &block);
     t->error = s->has_matrix ? worse(t->error, error) : fmax(t->error, error);
+    if (!s->has_matrix)
+        t->magnification = fmax(t->magnification, magnification_of(&t->op, block.y));
     if (t->bounded)
         widen_envelope(&t->op, t->widest, &block);
     return true;
@@ -177,7 +214,7 @@ findings solve_right_sides(linear_system *s, stria_operation operation, located 
         solve_blocks(&t);
     }
 
-    findings found = {s->report, t.forward.likely};
+    findings found = {s->report, s->has_matrix ? t.forward.likely : unchecked_error(&t)};
     found.report.right_hand_sides = x.matrix.cols;
     if (!failed(s->q)) {
         found.report.residual_checked = s->has_matrix;

@@ -128,6 +128,9 @@ void report_condition(linear_system *s);
 /* Whether single-precision factors are close enough to S for their estimates to be those of S. */
 bool factors_resolve_matrix(linear_system *s);
 
+/* The backward error that the factors leave in S Y = B before any refinement, for one B. */
+double trial_error(linear_system *s);
+
 /* What decides the status of a call. */
 typedef struct findings {
     stria_report report;

@@ -2,6 +2,7 @@
 #include "out_of_core/jobs.h"
 
 #include <fcntl.h>
+#include <lapacke.h>
 #include <sys/stat.h>
 
 enum { N = 61, WIDTH = 5 };
@@ -321,6 +322,64 @@ static void a_failed_run_spares_the_files_that_were_there(void **state)
     remove_factors();
 }
 
+static void factors_alone_do_not_call_an_undetermined_answer_good(void **state)
+{
+    (void)state;
+    for (int trial = 0; trial < 4; trial++) {
+        begin_case("trial %d", trial);
+        const stria_operation operation = trial % 2 ? STRIA_TRANSPOSE : STRIA_PLAIN;
+        const view a = conditioned_matrix(STRIA_DOUBLE, N, N, 10);
+        const view determined = random_matrix(a.type, N, 2);
+
+        scale_by(column(trial % 2 ? transposed(a) : a, 7), 0x1p-70);
+        const stria_source source = make_source(trial / 2 ? FROM_FILE_BY_ROWS : FROM_FILE, a);
+        expect_status(save_factors(&source, 0, NULL), STRIA_OK);
+
+        outcome got = solve_saved(NULL, operation, determined);
+        expect_outcome(&got, STRIA_OK);
+        got = solve_saved(NULL, operation, right_sides_for(operated(a, operation), 2));
+        expect_outcome(&got, STRIA_ILL_CONDITIONED);
+        expect_outcome_message(&got, "not determined");
+        remove_factors();
+    }
+}
+
+/* The orthogonal Q of M = U Q, where M has 1 on its diagonal and -1 below it, transposed. It is
+ * M^-1 U: U is as small as M, and the entries of L = M^-1 reach 2^(n - 2). */
+static view matrix_of_huge_multipliers(int n)
+{
+    const view q = zeros(STRIA_DOUBLE, n, n);
+    double *entries = q.data;
+    double *reflectors = zeros(STRIA_DOUBLE, n, 1).data;
+    const int step = (int)q.col_stride;
+
+    for (int j = 0; j < n; j++)
+        for (int i = j; i < n; i++)
+            put(q, i, j, i == j ? 1 : -1);
+    assert_int_equal(LAPACKE_dgerqf(LAPACK_COL_MAJOR, n, n, entries, step, reflectors), 0);
+    assert_int_equal(LAPACKE_dorgrq(LAPACK_COL_MAJOR, n, n, n, entries, step, reflectors), 0);
+    return duplicate(transposed(q));
+}
+
+static void unpivoted_factors_alone_are_good_only_if_they_were_stable(void **state)
+{
+    const view matrices[] = {dominant_matrix(STRIA_DOUBLE, N, N), matrix_of_huge_multipliers(45)};
+    stria_options options = streaming_options(WIDTH, 1);
+
+    (void)state;
+    options.pivoting = STRIA_PIVOT_NONE;
+    use_options(options);
+    for (int i = 0; i < COUNT_OF(matrices); i++) {
+        const stria_source source = make_source(FROM_FILE, matrices[i]);
+
+        expect_status(save_factors(&source, 0, NULL), STRIA_OK);
+        const outcome got = solve_saved(NULL, STRIA_PLAIN, right_sides_for(matrices[i], 1));
+        expect_outcome(&got, i ? STRIA_INACCURATE : STRIA_OK);
+        assert_true(got.report.pivot_growth < N);
+        remove_factors();
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -333,6 +392,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_file_that_is_rewritten_during_the_run_stops_it),
         cmocka_unit_test(a_second_run_on_one_output_is_refused_and_does_no_harm),
         cmocka_unit_test(a_failed_run_spares_the_files_that_were_there),
+        cmocka_unit_test(factors_alone_do_not_call_an_undetermined_answer_good),
+        cmocka_unit_test(unpivoted_factors_alone_are_good_only_if_they_were_stable),
     };
     return run_suite_in_folder(argc, argv, tests, COUNT_OF(tests));
 }
