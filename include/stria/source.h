@@ -78,9 +78,10 @@ enum { STRIA_RESUME = 1 };
  *
  * With a `factor_path`, the factors are saved there. The work goes into that path plus ".partial",
  * which takes the name once it is whole, and which stays after a crash, a full disk or a cancel.
- * STRIA_RESUME continues it from its last finished slab, to the same bits as an unbroken run on
- * that device, and refuses if A has changed. Without the flag it is continued only if it is the
- * very same job, and is otherwise replaced. A singular matrix leaves no file. */
+ * STRIA_RESUME continues it from its last finished slab, and refuses if A has changed. The bits are
+ * those of an unbroken run on that device, unless less memory forces narrower slabs, as the
+ * report's `fallback` then says. Without the flag the file is continued if it suits the job, and is
+ * otherwise replaced. A singular matrix leaves no file. */
 STRIA_API stria_status stria_factorize_source(stria_context *context, const stria_source *a,
                                               const char *factor_path, int flags,
                                               stria_factors **factors, stria_report *report);

@@ -131,7 +131,7 @@ static bool makes_sense(const factor_header *h)
            h->n <= LARGEST_SIZE && h->panel_width >= 1 && h->panel_width <= greatest(h->n, 1) &&
            h->slab_width >= h->panel_width && h->slab_width <= 2 * (int64_t)LARGEST_SIZE &&
            h->slab_width % h->panel_width == 0 && h->finished >= 0 &&
-           (h->finished == h->n || (h->finished < h->n && h->finished % h->slab_width == 0 &&
+           (h->finished == h->n || (h->finished < h->n && h->finished % h->panel_width == 0 &&
                                     !(h->flags & FACTORS_COMPLETE))) &&
            !(h->flags & ~(uint64_t)FACTORS_KNOWN_FLAGS);
 }

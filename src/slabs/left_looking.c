@@ -22,7 +22,7 @@ static span piece_at(const slab_run *p, int64_t begin, int64_t width)
 /* Where some columns of a slab are. */
 static view place(const slab_run *p, span range)
 {
-    const int64_t begin = range.begin % p->work->slab_width;
+    const int64_t begin = (range.begin - p->work->first) % p->work->slab_width;
 
     return columns(p->room, between(begin, begin + length(range)));
 }

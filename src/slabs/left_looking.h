@@ -15,7 +15,7 @@ typedef struct slab_work {
     lu_work lu; /* for the whole matrix, but `a` is not used */
 
     int64_t slab_width; /* a whole number of panels */
-    int64_t first;      /* a whole number of slabs that are stored already */
+    int64_t first;      /* columns that are stored already: whole panels, or all */
 
     /* Optional. The first may queue work that reads a panel's columns, which are final. */
     void (*panel_factored)(void *owner, view whole, span panel);

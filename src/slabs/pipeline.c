@@ -160,6 +160,7 @@ sweep sweep_over(pipeline *pipe, const store *from, part which, span range, bool
                 .which = which,
                 .backward = backward,
                 .width = from->resident ? from->shape.cols : pipe->width,
+                .total = length(range),
                 .unseen = range,
                 .unread = between(greatest(range.begin, from->memory.cols), range.end)};
 
@@ -180,11 +181,9 @@ sweep pass_over(pipeline *pipe, const store *from, part which, bool backward)
 /* After each block. It waits only for a queue that is idle. */
 static void report_pass(const sweep *it)
 {
-    const double left = (double)length(it->unseen) / (double)it->from->shape.cols;
-
     if (it->stage[0] && length(it->columns) > 0)
         report_progress(it->pipe->options, queue_of(it->pipe->q.backend, QUEUE_COPY_IN), it->stage,
-                        1 - left);
+                        1 - (double)length(it->unseen) / (double)it->total);
 }
 
 static view from_file(sweep *it)

@@ -59,7 +59,7 @@ typedef struct sweep {
     const store *from;
     part which;
     bool backward;
-    int64_t width;
+    int64_t width, total; /* columns in a block, and in all */
     span unseen, unread;
     int64_t reads_started, reads_finished;
 } sweep;

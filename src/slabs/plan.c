@@ -155,7 +155,7 @@ layout roomiest_layout(const demand *d, bool on_gpu)
 /* The least of a kind, with panels of the given width. */
 static layout smallest(const demand *d, stria_tier tier, bool streamed, int64_t width)
 {
-    const int64_t slab = d->factored ? 0 : greatest(d->slab_width, width);
+    const int64_t slab = d->factored ? 0 : width;
 
     return (layout){.tier = tier,
                     .streamed = streamed,
@@ -218,8 +218,12 @@ static void widen_slabs(const search *s, layout *l)
     const demand *d = s->d;
     const int64_t n = d->shape.cols;
 
-    if (d->slab_width || d->factored)
+    if (d->factored)
         return;
+    if (d->slab_width) {
+        grow(s, l, &l->slab_width, l->panel_width, d->slab_width);
+        return;
+    }
     grow(s, l, &l->slab_width, l->panel_width, d->saved ? pieces(n, FEWEST_SAVED_SLABS) : n);
     l->slab_width = round_up(pieces(n, pieces(n, l->slab_width)), l->panel_width);
 }

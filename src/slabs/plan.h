@@ -6,15 +6,16 @@
 
 typedef struct demand {
     view shape;
-    int64_t sides;                   /* right-hand sides */
-    bool in_place;                   /* the calls of <stria/lu.h>, on a matrix in host memory */
-    bool resident;                   /* the back end can work on the matrix where it is */
-    bool from_slots;                 /* the matrix comes from a file or a callback */
-    bool mixed;                      /* the caller insists on factors of half the size */
-    bool saved;                      /* the factors are in a file of their own */
-    bool factored;                   /* and need not be made */
-    int folders;                     /* for scratch files */
-    int64_t panel_width, slab_width; /* 0 leaves the choice to the plan */
+    int64_t sides;       /* right-hand sides */
+    bool in_place;       /* the calls of <stria/lu.h>, on a matrix in host memory */
+    bool resident;       /* the back end can work on the matrix where it is */
+    bool from_slots;     /* the matrix comes from a file or a callback */
+    bool mixed;          /* the caller insists on factors of half the size */
+    bool saved;          /* the factors are in a file of their own */
+    bool factored;       /* and need not be made */
+    int folders;         /* for scratch files */
+    int64_t panel_width; /* 0 leaves the choice to the plan */
+    int64_t slab_width;  /* likewise; it is narrowed if it does not fit */
 } demand;
 
 /* Bytes. Work on the CPU takes all its memory from the host. */

@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static const char remedy[] = "; remove it to start again";
+
 static data_file *file_of(linear_system *s)
 {
     return &s->factors.files[0];
@@ -62,8 +64,7 @@ static void read_earlier_header(linear_system *s)
         return;
     if (memcmp(h->magic, blank, sizeof blank) != 0 &&
         (s->saved.must_resume || !stria_is_factor_file(file_of(s)->name)))
-        backend_fail(s->q.backend, STRIA_BAD_FILE, "%s %s; remove it to start again",
-                     file_of(s)->name, fault);
+        backend_fail(s->q.backend, STRIA_BAD_FILE, "%s %s%s", file_of(s)->name, fault, remedy);
     *h = (factor_header){0};
 }
 
@@ -131,8 +132,8 @@ static const char *difference(const factor_header *earlier, const factor_header 
         return "the matrix has changed";
     if ((earlier->flags & ~(uint64_t)FACTORS_COMPLETE) != job->flags)
         return "the pivoting or the order of the matrix's file has changed";
-    if (earlier->panel_width != job->panel_width || earlier->slab_width != job->slab_width)
-        return "the slabs have another width";
+    if (earlier->panel_width != job->panel_width)
+        return "the panels have another width";
     return NULL;
 }
 
@@ -154,30 +155,65 @@ static void take_up_columns(linear_system *s)
     memcpy(s->report.det_sign, h->det_sign, sizeof h->det_sign);
 }
 
-void start_or_resume(linear_system *s)
+/* Damage must show before more work is built on it, and before the file replaces a sound one. */
+static void check_finished_panels(linear_system *s)
+{
+    const span done = between(0, s->saved.header.finished);
+
+    for (part which = PART_UPPER; which <= PART_LOWER; which++) {
+        sweep it = sweep_over(&s->pipe, &s->factors, which, done, false);
+
+        (void)snprintf(it.stage, sizeof it.stage, "check %s", which == PART_UPPER ? "U" : "L");
+        while (advance(&it)) {
+        }
+    }
+}
+
+static void resume(linear_system *s)
 {
     factor_header *h = &s->saved.header;
+    backend *engine = s->q.backend;
+
+    s->factors.memory = no_view(); /* the cache never saw the finished columns */
+    take_up_columns(s);
+    check_finished_panels(s);
+    if (engine->status == STRIA_BAD_FILE) {
+        const size_t used = strlen(engine->message);
+        (void)snprintf(engine->message + used, sizeof engine->message - used, "%s", remedy);
+    }
+    s->report.resumed_columns = h->finished;
+    if (h->finished < h->n && h->slab_width != s->plan.slab_width) {
+        h->slab_width = s->plan.slab_width;
+        note_fallback(&s->report, "resumed with slabs of another width, which may round otherwise");
+    }
+}
+
+static void start_afresh(linear_system *s, const factor_header *job)
+{
+    data_file *file = file_of(s);
+
+    s->saved.header = *job;
+    if (file_length(file) == 0 || check_file(s->q, "write", file->name, set_length(file, 0)))
+        check_file(s->q, "write", file->name, set_length(file, factor_file_bytes(job)));
+    commit_columns(s, 0);
+}
+
+void start_or_resume(linear_system *s)
+{
+    const factor_header *h = &s->saved.header;
     const factor_header job = header_of_job(s);
     const char *changed = difference(h, &job);
 
     if (failed(s->q))
         return;
     s->factors.offset = panels_offset(&job);
-    if (h->finished > 0 && !changed) {
-        take_up_columns(s);
-        s->report.resumed_columns = h->finished;
-        s->factors.memory = no_view(); /* the cache never saw them */
-    } else if (h->finished > 0 && s->saved.must_resume) {
+    if (h->finished > 0 && !changed)
+        resume(s);
+    else if (h->finished > 0 && s->saved.must_resume)
         backend_fail(s->q.backend, STRIA_BAD_FILE, "cannot resume %s: %s", file_of(s)->name,
                      changed);
-    } else {
-        *h = job;
-        if (file_length(file_of(s)) == 0 ||
-            check_file(s->q, "write", file_of(s)->name, set_length(file_of(s), 0)))
-            check_file(s->q, "write", file_of(s)->name,
-                       set_length(file_of(s), factor_file_bytes(h)));
-        commit_columns(s, 0);
-    }
+    else
+        start_afresh(s, &job);
 }
 
 /* Columns of a matrix that was rewritten meanwhile would be saved under the old fingerprint. */

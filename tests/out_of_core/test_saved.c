@@ -380,6 +380,55 @@ static void unpivoted_factors_alone_are_good_only_if_they_were_stable(void **sta
     }
 }
 
+static void a_smaller_budget_resumes_with_narrower_slabs_and_says_so(void **state)
+{
+    const view a = scaled_matrix(STRIA_DOUBLE, 400, 0);
+    const view b = right_sides_for(a, 1);
+    const stria_source source = make_source(FROM_FILE, a);
+    stria_report report = {.size = sizeof report};
+
+    (void)state;
+    for (int flags = 0; flags <= STRIA_RESUME; flags++) {
+        stria_options options = streaming_options(WIDTH + 2, 1);
+        const stria_plan roomy = use_budgets(&options, &source, 0, FACTORS, (shares){1, 1});
+
+        start_saving(&source, options);
+        const stria_plan tight = use_budgets(&options, &source, 0, FACTORS, least_budgets);
+        assert_true(tight.slab_width < roomy.slab_width);
+        expect_status(save_factors(&source, flags, &report), STRIA_OK);
+        assert_int_equal(report.resumed_columns, roomy.slab_width);
+        assert_non_null(strstr(report.fallback, "slabs of another width"));
+
+        use_options(rig.options);
+        const outcome got = solve_saved(NULL, STRIA_PLAIN, b);
+        if (expect_outcome(&got, STRIA_OK))
+            expect_solution_of(a, got.x, b);
+        remove_factors();
+    }
+}
+
+static void a_damaged_unfinished_file_is_not_built_on(void **state)
+{
+    const stria_source source = make_source(FROM_FILE, scaled_matrix(STRIA_DOUBLE, N, 0));
+    const int64_t panels = 256 + 40 * N;
+    const int64_t places[] = {256, panels, panels + INT64_C(8) * WIDTH * WIDTH}; /* R, U and L */
+    stria_options options = streaming_options(WIDTH, 1);
+
+    (void)state;
+    options.skip_condition = 1; /* so that no solve reads U */
+    for (int i = 0; i < 2 * COUNT_OF(places); i++) {
+        const bytes damaged = start_saving(&source, options);
+
+        damaged.data[places[i / 2]] ^= 1U;
+        write_file(PARTIAL, damaged);
+        expect_status(save_factors(&source, i % 2 ? STRIA_RESUME : 0, NULL), STRIA_BAD_FILE);
+        expect_message("is damaged: a checksum does not match; remove it to start again");
+        expect_file_holds(PARTIAL, damaged);
+        assert_false(exists(FACTORS));
+    }
+    remove_factors();
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -394,6 +443,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_failed_run_spares_the_files_that_were_there),
         cmocka_unit_test(factors_alone_do_not_call_an_undetermined_answer_good),
         cmocka_unit_test(unpivoted_factors_alone_are_good_only_if_they_were_stable),
+        cmocka_unit_test(a_smaller_budget_resumes_with_narrower_slabs_and_says_so),
+        cmocka_unit_test(a_damaged_unfinished_file_is_not_built_on),
     };
     return run_suite_in_folder(argc, argv, tests, COUNT_OF(tests));
 }
