@@ -156,6 +156,20 @@ static void check_space(queue q, const char *folder, int64_t bytes)
                      (double)bytes / gibibyte, unused / gibibyte);
 }
 
+/* The scratch folders that are on the file system of the given one, itself included. */
+static int folders_beside(const stria_context *context, const char *folder)
+{
+    struct stat here;
+    struct stat other;
+    int count = 0;
+
+    if (stat(folder, &here) != 0)
+        return 1;
+    for (int i = 0; i < scratch_folder_count(context); i++)
+        count += stat(scratch_folder(context, i), &other) == 0 && other.st_dev == here.st_dev;
+    return count;
+}
+
 static void check_disks(const stria_context *context, const linear_system *s, const char *path)
 {
     const int64_t bytes = planned_disk(&s->needs, &s->plan);
@@ -163,11 +177,13 @@ static void check_disks(const stria_context *context, const linear_system *s, co
     struct stat partial;
 
     if (!path) {
-        for (int i = 0; bytes && i < s->needs.folders; i++)
-            check_space(s->q, scratch_folder(context, i), bytes / s->needs.folders);
+        for (int i = 0; bytes && i < s->needs.folders; i++) {
+            const char *folder = scratch_folder(context, i);
+            check_space(s->q, folder, bytes / s->needs.folders * folders_beside(context, folder));
+        }
         return;
     }
-    (void)snprintf(copy, sizeof copy, "%s.partial", path);
+    (void)snprintf(copy, sizeof copy, "%s" PARTIAL_SUFFIX, path);
     const int64_t taken = stat(copy, &partial) == 0 ? 512 * (int64_t)partial.st_blocks : 0;
     check_space(s->q, dirname(copy), bytes - taken);
 }

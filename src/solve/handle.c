@@ -125,8 +125,10 @@ stria_status stria_factorize_source(stria_context *context, const stria_source *
                                     const char *factor_path, int flags, stria_factors **factors,
                                     stria_report *report)
 {
-    request r = {
-        .has_matrix = true, .factor_path = factor_path, .must_resume = flags & STRIA_RESUME};
+    char target[PATH_MAX];
+    request r = {.has_matrix = true,
+                 .factor_path = behind_link(factor_path, target),
+                 .must_resume = flags & STRIA_RESUME};
 
     if (factors)
         *factors = NULL;

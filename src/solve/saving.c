@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -45,6 +45,26 @@ static void check_destination(linear_system *s, const char *path)
         backend_fail(s->q.backend, STRIA_BAD_ARGUMENT, "%s is not a regular file", path);
     if (is_same_file(path, &s->matrix.files[0]))
         backend_fail(s->q.backend, STRIA_BAD_ARGUMENT, "%s is the matrix's own file", path);
+    if (access(path, W_OK) != 0 && errno == EACCES)
+        check_file(s->q, "write", path, EACCES);
+}
+
+/* Some file systems have no permissions to set. Its owner must be able to resume it. */
+static void inherit_permissions(const data_file *partial, const char *path)
+{
+    struct stat older;
+
+    if (stat(path, &older) == 0)
+        (void)fchmod(partial->descriptor, (older.st_mode & 0777) | S_IRUSR | S_IWUSR);
+}
+
+const char *behind_link(const char *path, char target[PATH_MAX])
+{
+    struct stat facts;
+
+    return path && lstat(path, &facts) == 0 && S_ISLNK(facts.st_mode) && realpath(path, target)
+               ? target
+               : path;
 }
 
 /* A run that has just finished may have renamed the file between our open and our lock. */
@@ -76,7 +96,7 @@ void claim_partial_file(linear_system *s, const char *path, bool must_resume)
     s->saved = (saving){.path = path, .must_resume = must_resume};
     if (s->matrix.file_count)
         s->saved.source_change = last_change(&s->matrix.files[0]);
-    if (snprintf(partial, sizeof partial, "%s.partial", path) >= (int)sizeof partial)
+    if (snprintf(partial, sizeof partial, "%s" PARTIAL_SUFFIX, path) >= (int)sizeof partial)
         check_file(s->q, "write", path, ENAMETOOLONG);
     check_destination(s, path);
     check_destination(s, partial);
@@ -89,6 +109,8 @@ void claim_partial_file(linear_system *s, const char *path, bool must_resume)
     }
     read_earlier_header(s);
     s->saved.owns_partial = !failed(s->q);
+    if (s->saved.owns_partial)
+        inherit_permissions(file_of(s), path);
     if (must_resume && h->finished > 0 && h->n == s->a.rows) {
         s->needs.panel_width = h->panel_width;
         s->needs.slab_width = h->slab_width;

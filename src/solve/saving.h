@@ -6,6 +6,10 @@
 
 #include "slabs/factor_file.h"
 
+#include <limits.h>
+
+#define PARTIAL_SUFFIX ".partial"
+
 typedef struct saving {
     const char *path; /* only during the call that writes the file */
     bool must_resume;
@@ -15,6 +19,9 @@ typedef struct saving {
 } saving;
 
 struct linear_system;
+
+/* The file that saving at `path` replaces: a link stays, as it may lead to a larger disk. */
+const char *behind_link(const char *path, char target[PATH_MAX]);
 
 /* Before planning: opens and locks the unfinished file. A resumed job takes its widths from it. */
 void claim_partial_file(struct linear_system *s, const char *path, bool must_resume);

@@ -111,7 +111,10 @@ static stria_plan describe_plan(const linear_system *s)
 stria_status stria_plan_job(stria_context *context, const stria_source *a, int64_t right_hand_sides,
                             const char *factor_path, stria_plan *plan)
 {
-    request r = {.has_matrix = true, .sides = right_hand_sides, .factor_path = factor_path};
+    char target[PATH_MAX];
+    request r = {.has_matrix = true,
+                 .sides = right_hand_sides,
+                 .factor_path = behind_link(factor_path, target)};
 
     if (!context || !check_sized(context, "plan", plan) ||
         !check_source(context, a, true, &r.source))

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <lapacke.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { N = 61, WIDTH = 5 };
 
@@ -429,6 +430,23 @@ static void a_damaged_unfinished_file_is_not_built_on(void **state)
     remove_factors();
 }
 
+static void the_factors_replace_a_file_behind_its_link_and_with_its_permissions(void **state)
+{
+    const stria_source source = make_source(FROM_FILE, scaled_matrix(STRIA_DOUBLE, N, 0));
+    struct stat facts;
+
+    (void)state;
+    write_file("target", (bytes){(unsigned char[]){"old"}, 3});
+    assert_int_equal(chmod("target", 0620), 0);
+    assert_int_equal(symlink("target", FACTORS), 0);
+    expect_status(save_factors(&source, 0, NULL), STRIA_OK);
+    assert_true(lstat(FACTORS, &facts) == 0 && S_ISLNK(facts.st_mode));
+    assert_true(stria_is_factor_file("target") && stat("target", &facts) == 0);
+    assert_int_equal(facts.st_mode & 0777, 0620);
+    remove_factors();
+    assert_int_equal(unlink("target"), 0);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -445,6 +463,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(unpivoted_factors_alone_are_good_only_if_they_were_stable),
         cmocka_unit_test(a_smaller_budget_resumes_with_narrower_slabs_and_says_so),
         cmocka_unit_test(a_damaged_unfinished_file_is_not_built_on),
+        cmocka_unit_test(the_factors_replace_a_file_behind_its_link_and_with_its_permissions),
     };
     return run_suite_in_folder(argc, argv, tests, COUNT_OF(tests));
 }

@@ -2,6 +2,7 @@
 #include "out_of_core/jobs.h"
 
 #include <stdio.h>
+#include <sys/statvfs.h>
 
 static const shares least_budgets = {0, 0};
 
@@ -390,6 +391,25 @@ static void a_bad_source_or_folder_is_named(void **state)
     expect_refused(&good, STRIA_IO_ERROR, "the folder absent");
 }
 
+static void folders_on_one_disk_share_its_room(void **state)
+{
+    struct statvfs disk;
+    stria_options options = streaming_options(0, 3);
+    stria_plan plan = {.size = sizeof plan};
+
+    (void)state;
+    assert_int_equal(statvfs(".", &disk), 0);
+
+    const double twice_the_room = 2 * (double)disk.f_bavail * (double)disk.f_frsize;
+    const stria_source a = {
+        .size = sizeof a, .type = STRIA_DOUBLE, .n = (int64_t)sqrt(twice_the_room / 8)};
+    options.device = STRIA_DEVICE_CPU;
+    options.memory = 2048 * a.n;
+    use_options(options);
+    expect_status(stria_plan_job(rig.context, &a, 1, NULL, &plan), STRIA_IO_ERROR);
+    expect_message("out of disk space");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -404,6 +424,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_largest_size_is_refused_with_figures_that_do_not_wrap),
         cmocka_unit_test(a_handle_on_disk_solves_again_and_inverts),
         cmocka_unit_test(a_bad_source_or_folder_is_named),
+        cmocka_unit_test(folders_on_one_disk_share_its_room),
     };
     return run_suite_in_folder(argc, argv, tests, COUNT_OF(tests));
 }
