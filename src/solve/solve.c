@@ -5,6 +5,8 @@
 #include "solve/arrange.h"
 #include "solve/call.h"
 
+#include <string.h>
+
 /* Float factors save a part of n^3 operations, and each right-hand side then costs several n^2. */
 static bool mixed_pays(const linear_system *s)
 {
@@ -27,10 +29,47 @@ static linear_system *cached_system(stria_context *context)
     return cached_state(context, CACHE_SOLVE, sizeof(linear_system), clear_cached_system);
 }
 
+static void attempt(stria_context *context, linear_system *s, stria_operation operation,
+                    const request *r, stria_report *figures)
+{
+    const stria_precision precision = r->options->precision;
+    const stria_status status = begin_system(context, s, r);
+
+    if (status != STRIA_OK) {
+        deliver(status, s->report, figures);
+        return;
+    }
+    arrange_system(context, s, r);
+    check_right_sides(s, locate_for(s->q, r->b));
+    factorize(s, precision == STRIA_PRECISION_MIXED ||
+                     (precision == STRIA_PRECISION_AUTO && mixed_pays(s)));
+    solve_and_conclude(context, s, operation, locate_for(s->q, r->b), r->x, figures);
+}
+
+/* The plan was for float factors, they were given up, and there is no room for full ones. */
+static bool has_outgrown_plan(const linear_system *s, const stria_report *figures)
+{
+    return figures->status == STRIA_OUT_OF_MEMORY && s->needs.mixed &&
+           figures->precision == STRIA_PRECISION_FULL && figures->tier == STRIA_TIER_IN_CORE &&
+           available_bytes(s->q.backend) < bytes_in(s->a);
+}
+
+static void attempt_in_full(stria_context *context, linear_system *s, stria_operation operation,
+                            request r, stria_report *figures)
+{
+    const stria_report first = *figures;
+    stria_options options = *r.options;
+
+    options.precision = STRIA_PRECISION_FULL;
+    r.options = &options;
+    clear_system(s);
+    attempt(context, s, operation, &r, figures);
+    memcpy(figures->fallback, first.fallback, sizeof first.fallback);
+}
+
 static stria_status solve(stria_context *context, stria_operation operation, stria_source source,
                           view b, view x, stria_report *report)
 {
-    const stria_precision precision = context->options.precision;
     operand sides = {.name = "b", .matrix = b};
     operand answer = {.name = "x", .matrix = x};
     const request r = {.source = source,
@@ -39,26 +78,21 @@ static stria_status solve(stria_context *context, stria_operation operation, str
                        .x = &answer,
                        .sides = b.cols,
                        .options = &context->options};
+    stria_report figures = blank_report();
 
     if (!check_sides(context, shape_of(source.type, source.n, source.n), b, x) ||
         (source.matrix.data && !check_apart(context, "x", x, "a", source.matrix)))
-        return deliver(STRIA_BAD_ARGUMENT, blank_report(), report);
+        return deliver(STRIA_BAD_ARGUMENT, figures, report);
 
     linear_system *s = cached_system(context);
     if (!s)
-        return deliver(STRIA_OUT_OF_MEMORY, blank_report(), report);
-    stria_status status = begin_system(context, s, &r);
-    if (status != STRIA_OK)
-        return deliver(status, s->report, report);
-
-    arrange_system(context, s, &r);
-    check_right_sides(s, locate_for(s->q, &sides));
-    factorize(s, precision == STRIA_PRECISION_MIXED ||
-                     (precision == STRIA_PRECISION_AUTO && mixed_pays(s)));
-    status = solve_and_conclude(context, s, operation, locate_for(s->q, &sides), &answer, report);
+        return deliver(STRIA_OUT_OF_MEMORY, figures, report);
+    attempt(context, s, operation, &r, &figures);
+    if (has_outgrown_plan(s, &figures))
+        attempt_in_full(context, s, operation, r, &figures);
     if (s->plan.streamed || s->needs.from_slots) /* no scratch file outlasts the call */
         clear_system(s);
-    return status;
+    return deliver(figures.status, figures, report);
 }
 
 stria_status stria_solve(stria_context *context, stria_matrix a, stria_matrix b, stria_matrix x,

@@ -410,6 +410,29 @@ static void folders_on_one_disk_share_its_room(void **state)
     expect_message("out of disk space");
 }
 
+static void float_factors_that_fail_give_way_to_full_ones_out_of_core(void **state)
+{
+    const view a = conditioned_matrix(STRIA_DOUBLE, 700, 700, 1e11);
+    const view b = right_sides_for(a, 1);
+    const stria_source source = make_source(FROM_FILE, a);
+    stria_options options = streaming_options(8, 1);
+
+    (void)state;
+    options.device = STRIA_DEVICE_CPU;
+    options.precision = STRIA_PRECISION_MIXED;
+    options.memory = bytes_in(a) - 1;
+    use_options(options);
+
+    const view x = duplicate(b);
+    stria_report report = {.size = sizeof report};
+    if (expect_status(stria_solve_source(rig.context, STRIA_PLAIN, &source, x, x, &report),
+                      STRIA_OK))
+        expect_solution_of(a, x, b);
+    assert_int_equal(report.tier, STRIA_TIER_DISK);
+    assert_non_null(strstr(report.fallback, "mixed precision given up"));
+    expect_nothing_left();
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -425,6 +448,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_handle_on_disk_solves_again_and_inverts),
         cmocka_unit_test(a_bad_source_or_folder_is_named),
         cmocka_unit_test(folders_on_one_disk_share_its_room),
+        cmocka_unit_test(float_factors_that_fail_give_way_to_full_ones_out_of_core),
     };
     return run_suite_in_folder(argc, argv, tests, COUNT_OF(tests));
 }
