@@ -56,7 +56,7 @@ void close_file(data_file *file)
 {
     if (!file->name)
         return;
-    if (file->direct != file->descriptor)
+    if (bypasses_cache(file))
         (void)close(file->direct);
     (void)close(file->descriptor);
     free(file->name);
@@ -160,7 +160,7 @@ int read_pages(const data_file *file, char *data, int64_t bytes, int64_t offset)
     int64_t done = 0;
     int error = 0;
 
-    if (file->direct != file->descriptor)
+    if (bypasses_cache(file))
         error = read_some(file->direct, data - lead, pieces(lead + bytes, PAGE_BYTES) * PAGE_BYTES,
                           offset - lead, &done);
     done = greatest(done - lead, 0);
@@ -174,7 +174,7 @@ int write_pages(const data_file *file, const char *data, int64_t bytes, int64_t 
     int64_t done = 0;
     int error = 0;
 
-    if (file->direct != file->descriptor) {
+    if (bypasses_cache(file)) {
         error = write_some(file->descriptor, data, head, offset, &done);
         if (!error)
             error =

@@ -29,6 +29,11 @@ void close_file(data_file *file);
 /* Asks for direct I/O. A file system that has none goes on through the cache. */
 void bypass_cache(data_file *file);
 
+static inline bool bypasses_cache(const data_file *file)
+{
+    return file->direct != file->descriptor;
+}
+
 /* The length of a regular file, or -1. */
 int64_t file_length(const data_file *file);
 

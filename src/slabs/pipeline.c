@@ -1,5 +1,6 @@
 #include "slabs/pipeline.h"
 
+#include "backend/cpu/team.h"
 #include "backend/queue.h"
 #include "core/context.h"
 #include "slabs/fill.h"
@@ -7,29 +8,54 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* Fewer bytes are moved sooner than a thread starts. */
-enum { THREAD_BYTES = 16 << 10 };
+enum {
+    THREAD_BYTES = 16 << 10, /* fewer are moved sooner than a thread starts */
+    SHARE_BYTES = 1 << 20    /* few enough to stay in a cache between the copy and the checksum */
+};
 
 static bool on_gpu(const pipeline *pipe)
 {
     return pipe->q.backend != pipe->cpu;
 }
 
+/* Moves shares of the slot's parts until none is left. Any number of threads may do so at once. */
 static void *perform(void *argument)
 {
     slot *s = argument;
+    const int64_t width = length(s->columns);
+    const int64_t in_a_part = pieces(width, s->share_width);
 
-    s->error = s->writing ? write_panel(s->parts) : read_block(s->parts);
+    for (int64_t i = s->taken++; i < s->shares && !s->error; i = s->taken++) {
+        const int64_t begin = i % in_a_part * s->share_width;
+        const filed_block share = columns_of_block(
+            &s->parts[i / in_a_part], between(begin, least(begin + s->share_width, width)));
+        const int error = s->writing ? write_block(&share) : read_block(&share);
+
+        if (error)
+            s->error = error;
+    }
     return NULL;
 }
 
-/* Without a thread, the work is done when it is waited for. */
+static void lend_a_hand(const void *job, span range, int thread)
+{
+    (void)range, (void)thread;
+    perform(*(slot *const *)job);
+}
+
+/* Without a thread, the work is done when it is waited for. Direct I/O is bound by the disk and
+ * not by copying, and likes its requests long. */
 static void launch(slot *s, span range, bool writing)
 {
     const int64_t bytes = bytes_in(s->parts[0].image) + (writing ? bytes_in(s->parts[1].image) : 0);
+    const int64_t cuts = bypasses_cache(s->parts->file) ? 1 : pieces(bytes, SHARE_BYTES);
 
     s->columns = range;
     s->writing = writing;
+    s->share_width = pieces(length(range), cuts);
+    s->shares = (writing ? 2 : 1) * pieces(length(range), s->share_width);
+    s->taken = 0;
+    s->error = 0;
     s->busy = true;
     s->has_thread = bytes >= THREAD_BYTES && pthread_create(&s->thread, NULL, perform, s) == 0;
 }
@@ -40,10 +66,13 @@ static void finish(pipeline *pipe, slot *s)
         return;
 
     const double start = seconds_now();
+    const queue host = queue_of(pipe->cpu, QUEUE_UPDATE);
+    const int hands = s->has_thread ? team_size(host, s->shares - s->taken, 1) : 1;
+
+    if (!s->has_thread || !bypasses_cache(s->parts->file))
+        team_run(host, hands, hands, 1, lend_a_hand, &s);
     if (s->has_thread)
         (void)pthread_join(s->thread, NULL);
-    else
-        perform(s);
     s->busy = false;
     pipe->waited += seconds_now() - start;
     check_file(pipe->q, s->writing ? "write" : "read", s->parts->file->name, s->error);

@@ -4,7 +4,8 @@
  *        helper threads              the copy queues
  *
  * The calling thread queues the work on one block and then moves the next, while helper threads
- * read those after it. A block that the back end can use where it lies is not moved at all. */
+ * read those after it. If it has to wait for one, the CPU's idle threads share what is left of that
+ * block. A block that the back end can use where it lies is not moved at all. */
 #ifndef STRIA_SLABS_PIPELINE_H
 #define STRIA_SLABS_PIPELINE_H
 
@@ -13,6 +14,7 @@
 #include "slabs/store.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 enum { STAGING_BUFFERS = 3 }; /* two in, one out */
 
@@ -23,7 +25,9 @@ typedef struct slot {
     span columns;
     bool writing, busy, has_thread;
     pthread_t thread;
-    int error;
+    int64_t share_width, shares; /* columns that a thread takes at once; how many such, in all */
+    _Atomic int64_t taken;
+    atomic_int error;
 } slot;
 
 /* All zeros, with the first five fields set, is ready for use. */

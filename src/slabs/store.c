@@ -81,6 +81,16 @@ void place_panel(const store *s, span panel, void *slot, filed_block parts[2])
         (char *)parts[PART_UPPER].image.data + bytes_in(parts[PART_UPPER].image);
 }
 
+filed_block columns_of_block(const filed_block *b, span range)
+{
+    return (filed_block){
+        .file = b->file,
+        .offset = b->offset + bytes_in(columns(b->image, between(0, range.begin))),
+        .image = columns(b->image, range),
+        .checksums = b->checksums ? b->checksums + range.begin : NULL,
+    };
+}
+
 static uint64_t column_checksum(const filed_block *b, int64_t j)
 {
     return checksum(column(b->image, j).data, b->image.rows * element_size(b->image), 0);
@@ -96,12 +106,9 @@ int read_block(const filed_block *b)
     return error;
 }
 
-int write_panel(const filed_block parts[2])
+int write_block(const filed_block *b)
 {
-    for (const filed_block *b = parts; b < parts + 2; b++)
-        for (int64_t j = 0; j < b->image.cols; j++)
-            b->checksums[j] = column_checksum(b, j);
-    return write_pages(parts->file, parts->image.data,
-                       bytes_in(parts[PART_UPPER].image) + bytes_in(parts[PART_LOWER].image),
-                       parts->offset);
+    for (int64_t j = 0; j < b->image.cols; j++)
+        b->checksums[j] = column_checksum(b, j);
+    return write_pages(b->file, b->image.data, bytes_in(b->image), b->offset);
 }

@@ -73,8 +73,11 @@ filed_block place_block(const store *s, part which, span range, void *slot);
 /* The two parts of a whole panel, one after the other in the buffer. */
 void place_panel(const store *s, span panel, void *slot, filed_block parts[2]);
 
+/* Some of a block's columns, counted from its first. */
+filed_block columns_of_block(const filed_block *b, span range);
+
 /* These may run on any thread. They return what the calls of file.h do. */
 int read_block(const filed_block *b);
-int write_panel(const filed_block parts[2]);
+int write_block(const filed_block *b);
 
 #endif

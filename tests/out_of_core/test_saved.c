@@ -447,6 +447,30 @@ static void the_factors_replace_a_file_behind_its_link_and_with_its_permissions(
     assert_int_equal(unlink("target"), 0);
 }
 
+static void blocks_that_several_threads_move_are_whole_and_checked(void **state)
+{
+    const view a = dominant_matrix(STRIA_COMPLEX_DOUBLE, 601, 601); /* 2.9 MB in a panel */
+    const view b = right_sides_for(a, 1);
+    const stria_source source = make_source(FROM_FILE, a);
+    stria_options options = streaming_options(301, 1);
+
+    (void)state;
+    options.skip_condition = 1;
+    use_options(options);
+    expect_status(save_factors(&source, 0, NULL), STRIA_OK);
+
+    outcome got = solve_saved(NULL, STRIA_PLAIN, b);
+    if (expect_outcome(&got, STRIA_OK))
+        expect_solution_of(a, got.x, b);
+
+    const bytes file = read_file(FACTORS);
+    file.data[file.count - 1] ^= 1U;
+    write_file(FACTORS, file);
+    got = solve_saved(NULL, STRIA_PLAIN, b);
+    expect_outcome(&got, STRIA_BAD_FILE);
+    remove_factors();
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -464,6 +488,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_smaller_budget_resumes_with_narrower_slabs_and_says_so),
         cmocka_unit_test(a_damaged_unfinished_file_is_not_built_on),
         cmocka_unit_test(the_factors_replace_a_file_behind_its_link_and_with_its_permissions),
+        cmocka_unit_test(blocks_that_several_threads_move_are_whole_and_checked),
     };
     return run_suite_in_folder(argc, argv, tests, COUNT_OF(tests));
 }
