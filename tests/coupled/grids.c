@@ -2,6 +2,7 @@
 #include "coupled/running.h"
 #include "coupled/waves.h"
 
+#include <float.h>
 #include <lapacke.h>
 #include <time.h>
 
@@ -53,6 +54,22 @@ static double processor_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+/* A processor that is quick with them would pass on time alone. */
+static void expect_no_denormals(const cell_run *run)
+{
+#ifdef __x86_64__
+    const bool is_flushed = !rig.real_gpu;
+#else
+    const bool is_flushed = false;
+#endif
+    const double *u = states_of(run);
+    int64_t count = 0;
+
+    for (int64_t i = 0; i < run->cells; i++)
+        count += u[i] != 0 && fabs(u[i]) < FLT_MIN;
+    expect(!is_flushed || count == 0, "%" PRId64 " cells are denormal", count);
+}
+
 /* The least of several stretches, each a tenth of a turn. */
 static double cost_of_advection(int64_t n, double base)
 {
@@ -61,7 +78,7 @@ static double cost_of_advection(int64_t n, double base)
         (stria_cells_options){.shape = {n}, .step = 0.8 / (double)n, .type = STRIA_FLOAT});
     double least = INFINITY;
 
-    set_parameter(run, "width", 0.052);
+    set_parameter(run, "width", 0.01);
     set_parameter(run, "base", base);
     step_to(run, 0);
     for (int64_t stretch = 1; stretch <= 5; stretch++) {
@@ -70,10 +87,12 @@ static double cost_of_advection(int64_t n, double base)
         step_to(run, stretch * n / 8);
         least = fmin(least, rig.real_gpu ? run->report.seconds : processor_seconds() - start);
     }
+    expect_no_denormals(run);
     return least;
 }
 
-/* The tails of this pulse are denormal, which many processors take a hundred times longer over. */
+/* Many processors take a hundred times longer over denormal numbers. The pulse's tails pass through
+ * them, and a base of 1e-40 is nothing else. */
 void advection_costs_the_same_for_each_cell_and_step(void **state)
 {
     const int64_t n = rig.sanitized || rig.small ? 512 : 2048;
@@ -82,7 +101,8 @@ void advection_costs_the_same_for_each_cell_and_step(void **state)
 
     (void)state;
     expect_below("the cost of four times the cells and steps", fine / coarse, 2 * 16);
-    expect_below("the cost of denormal tails", fine / cost_of_advection(4 * n, 1), 2);
+    expect_below("the cost of denormal numbers",
+                 fmax(fine, cost_of_advection(4 * n, 1e-40)) / cost_of_advection(4 * n, 1), 2);
     end_run();
 }
 
