@@ -7,9 +7,20 @@
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* The library saves behind a symbolic link, with the unfinished file beside the target. */
+static const char *follow_link(const char *path, char target[PATH_MAX])
+{
+    struct stat facts;
+
+    if (!path || is_standard_output(path) || lstat(path, &facts) != 0 || !S_ISLNK(facts.st_mode))
+        return path;
+    return realpath(path, target) ? target : path;
+}
 
 static stria_status check_factor_path(run *self, const char *path)
 {
@@ -83,7 +94,7 @@ static stria_status save_factors(run *self, const job_plan *job)
     json_number(&self->fields, "seconds", seconds);
     if (status != STRIA_OK && status != STRIA_ILL_CONDITIONED)
         return status;
-    json_string(&self->fields, "output", job->factor_path);
+    json_string(&self->fields, "output", given->output);
     clear_progress_bar();
     if (!given->json && !given->quiet)
         summarize(self, job, seconds);
@@ -94,8 +105,9 @@ static stria_status factor(run *self)
 {
     const arguments *given = &self->given;
     operand a = {0};
-    job_plan job = {.subject = &a, .a = &a, .factor_path = given->output};
-    stria_status status = check_factor_path(self, given->output);
+    char target[PATH_MAX];
+    job_plan job = {.subject = &a, .a = &a, .factor_path = follow_link(given->output, target)};
+    stria_status status = check_factor_path(self, job.factor_path);
 
     if (status == STRIA_OK)
         status = open_operand(self, given->operands[0], &given->reading, &a);
@@ -109,7 +121,7 @@ static stria_status factor(run *self)
     if (status == STRIA_OK && !given->dry_run)
         status = save_factors(self, &job);
     if (status == STRIA_CANCELLED)
-        say_how_to_resume(self, given->output);
+        say_how_to_resume(self, job.factor_path);
     close_operand(&a);
     return status;
 }

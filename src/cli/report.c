@@ -1,21 +1,16 @@
 #include "cli/report.h"
 
 #include "cli/operand.h"
+#include "solve/blank_report.h"
 
 #include <math.h>
 
 stria_report empty_report(void)
 {
-    return (stria_report){.size = sizeof(stria_report),
-                          .n = -1,
-                          .right_hand_sides = -1,
-                          .backward_error = NAN,
-                          .forward_error = NAN,
-                          .rcond = NAN,
-                          .rcond_equilibrated = NAN,
-                          .pivot_growth = NAN,
-                          .log_abs_det = NAN,
-                          .det_sign = {NAN, NAN}};
+    stria_report report = blank_report();
+
+    report.n = report.right_hand_sides = -1;
+    return report;
 }
 
 const char *device_name(stria_device device)

@@ -17,6 +17,15 @@ SMALL = "--device cpu --memory 256K --scratch s1"
 
 
 class SavedFactors(LargeTest):
+    def test_a_link_is_followed_to_where_the_unfinished_file_lies(self) -> None:
+        Path("far").mkdir()
+        put("far/G.lu", "older")
+        Path("F.lu").symlink_to("far/G.lu")
+        found = self.report("factor A.csv -o F.lu --resume")
+        self.assertIn("far/G.lu.partial", found["notes"][0])
+        self.assertTrue(Path("F.lu").is_symlink())
+        self.assertEqual(self.report("solve far/G.lu b.csv")["x"], [[1], [2]])
+
     def test_factors_of_every_order_solve_with_and_without_the_matrix(self) -> None:
         for name, other in [("C.npy", "M.mtx"), ("F.npy", "C.npy"), ("M.mtx", "F.npy")]:
             before = digest(name)
