@@ -97,7 +97,7 @@ EVERYWHERE bool is_transposed(const batched_job *job)
 
 EVERYWHERE bool has_bad_size(const batch *a, int64_t t)
 {
-    return a->sizes && (a->sizes[t] < 0 || a->sizes[t] > a->rows);
+    return a->sizes != NULL && (a->sizes[t] < 0 || a->sizes[t] > a->rows);
 }
 
 /* The rows of item t. One with a bad size has none. */

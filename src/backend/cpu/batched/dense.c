@@ -6,6 +6,7 @@
 typedef struct group {
     int64_t items[LANES];
     int64_t count;
+    const char *upcoming; /* as in `factors` */
 } group;
 
 /* Zero while the lanes are good; NaN where something was not finite. */
@@ -38,8 +39,44 @@ INLINE void load_matrix(const batch *from, const group *g, factors f)
         a.col_step = step;
     }
     for (int64_t line = 0; line < f.n; line++)
-        for (int64_t k = 0; k < f.n; k++)
-            f.lu[line * line_step + k * entry_step] = gather(&a, line, k);
+        gather_row(&a, line, f.n, f.lu + line * line_step, entry_step);
+}
+
+/* A matrix with no gaps and a constant n, as one run of reals. */
+INLINE void load_gapless(const spread *a, factors f, bool across)
+{
+    const int64_t count = f.n * f.n * PARTS;
+
+    UNROLLED
+    for (int64_t done = 0; done < count; done += LANES) {
+        const int64_t first = least(done, count - LANES); /* the last block may overlap another */
+        reals block[LANES];
+
+        gather_block(a, first, block);
+        UNROLLED
+        for (int64_t at = first; at < first + LANES; at++) {
+            const int64_t line = at / PARTS / f.n;
+            const int64_t k = at / PARTS % f.n;
+            (across ? entry(f, line, k) : entry(f, k, line))->part[at % PARTS] = block[at - first];
+        }
+    }
+}
+
+INLINE void load_unrolled(const batch *from, const group *g, factors f)
+{
+    const spread a = spread_of(from, g, f.n);
+    const bool fills_block = f.n * f.n * PARTS >= LANES;
+
+    if (fills_block && a.col_step == PARTS && a.row_step == f.n * PARTS)
+        load_gapless(&a, f, true);
+    else if (fills_block && a.row_step == PARTS && a.col_step == f.n * PARTS)
+        load_gapless(&a, f, false);
+    else
+        for (int64_t i = 0; i < f.n; i++) {
+            UNROLLED
+            for (int64_t j = 0; j < f.n; j++)
+                *entry(f, i, j) = gather(&a, i, j);
+        }
 }
 
 /* Completes factors that the caller gave. Those of A^H are the conjugates of those of A^T. */
@@ -153,10 +190,10 @@ static void store_determinants(const batched_job *job, const group *g, factors f
     }
 }
 
-INLINE factors factors_in(void *room, int64_t n, int64_t width)
+INLINE factors factors_in(void *room, const group *g, int64_t n, int64_t width)
 {
     divisor *const diagonal = (divisor *)((pack *)room + n * (n + PANEL));
-    return (factors){n, width, room, (reals *)(diagonal + n), diagonal};
+    return (factors){n, width, room, (reals *)(diagonal + n), diagonal, g->upcoming};
 }
 
 __attribute__((noinline)) static void factor(factors f, bool pivoting)
@@ -180,26 +217,20 @@ INLINE void solve_unrolled(const batched_job *job, const group *g, int64_t n)
 {
     pack lu[LARGEST_UNROLLED * (LARGEST_UNROLLED + 1)];
     divisor diagonal[LARGEST_UNROLLED];
-    const factors f = {n, n + 1, lu, NULL, diagonal};
-    const spread a = spread_of(&job->a, g, n);
+    const factors f = {n, n + 1, lu, NULL, diagonal, g->upcoming};
     const spread b = spread_of(&job->b, g, n);
 
-    for (int64_t i = 0; i < n; i++) {
-        UNROLLED
-        for (int64_t j = 0; j < n; j++)
-            *entry(f, i, j) = gather(&a, i, j);
+    load_unrolled(&job->a, g, f);
+    for (int64_t i = 0; i < n; i++)
         *entry(f, i, n) = gather(&b, i, 0);
-    }
-    UNROLLED
-    for (int64_t k = 0; k < n; k++)
-        eliminate_unrolled(f, k, job->pivoting);
+    eliminate_unrolled(f, job->pivoting);
     finish_at_once(job, g, f);
 }
 
 /* A solve for one right-hand side. */
 static void solve_at_once(const batched_job *job, const group *g, int64_t n, void *room)
 {
-    const factors f = factors_in(room, n, n + 1);
+    const factors f = factors_in(room, g, n, n + 1);
     const spread b = spread_of(&job->b, g, n);
     load_matrix(&job->a, g, f);
     for (int64_t i = 0; i < n; i++)
@@ -210,7 +241,7 @@ static void solve_at_once(const batched_job *job, const group *g, int64_t n, voi
 
 static void solve_in_stages(const batched_job *job, const group *g, int64_t n, void *room)
 {
-    const factors f = factors_in(room, n, n);
+    const factors f = factors_in(room, g, n, n);
 
     load_matrix(&job->a, g, f);
     if (job->factored)
@@ -276,7 +307,7 @@ static void run_unequal(const batched_job *job, span range, void *room)
     group *groups = (group *)((char *)room + factors_bytes(largest));
 
     for (int64_t n = 0; n <= largest; n++)
-        groups[n].count = 0;
+        groups[n] = (group){.count = 0};
     for (int64_t t = range.begin; t < range.end; t++) {
         const int64_t n = size_of(&job->a, t);
 
@@ -295,17 +326,14 @@ static void run_unequal(const batched_job *job, span range, void *room)
             solve_group(job, &groups[n], n, room);
 }
 
-/* A group reads its items side by side, which the processor does not foresee if they are small. */
-static void prefetch_group(const batch *a, int64_t first)
+static const char *upcoming_matrices(const batch *a, int64_t first)
 {
-    const int64_t bytes = LANES * a->item_stride * (int64_t)sizeof(scalar);
+    const int64_t elements = a->rows * a->rows;
 
-    if (a->indirect || bytes > PREFETCHED_BYTES || first + LANES > a->count)
-        return;
-
-    const char *start = item_of(a, first, a->rows, sizeof(scalar)).data;
-    for (int64_t offset = 0; offset < bytes; offset += 64)
-        __builtin_prefetch(start + offset);
+    if (a->indirect || a->item_stride < elements || first + LANES > a->count ||
+        LANES * elements * (int64_t)sizeof(scalar) > PREFETCHED_BYTES)
+        return NULL;
+    return item_of(a, first, a->rows, sizeof(scalar)).data;
 }
 
 static void run(const batched_job *job, span range, void *room)
@@ -315,11 +343,12 @@ static void run(const batched_job *job, span range, void *room)
         return;
     }
     for (int64_t first = range.begin; first < range.end; first += LANES) {
-        group g = {.count = least(range.end - first, LANES)};
+        group g;
 
+        g.count = least(range.end - first, LANES);
+        g.upcoming = upcoming_matrices(&job->a, first + LANES);
         for (int lane = 0; lane < LANES; lane++)
             g.items[lane] = first + lane;
-        prefetch_group(&job->a, first + LANES);
         solve_group(job, &g, job->a.rows, room);
     }
 }

@@ -16,6 +16,7 @@ typedef struct factors {
     pack *restrict lu;
     reals *restrict pivots; /* rows, counting from 0 */
     divisor *restrict diagonal;
+    const char *upcoming; /* the matrices of the next group, if they lie together */
 } factors;
 
 INLINE pack *entry(factors f, int64_t i, int64_t j)
@@ -23,14 +24,25 @@ INLINE pack *entry(factors f, int64_t i, int64_t j)
     return f.lu + i * f.width + j;
 }
 
-INLINE reals pivot_rows(factors f, int64_t k)
+/* Lanes read their items side by side, which the processor does not foresee. So each step asks for
+ * a share of the next group: all at once, the requests would only wait for each other. */
+INLINE void prefetch_share(factors f, int64_t k)
 {
-    reals largest = magnitudes(*entry(f, k, k));
+    const int64_t share = LANES * f.n * (int64_t)sizeof(scalar);
+
+    for (int64_t offset = 0; f.upcoming && offset < share; offset += CACHE_LINE)
+        __builtin_prefetch(f.upcoming + k * share + offset);
+}
+
+/* The row, from k on, of the first largest of the n entries that lie `pitch` apart. */
+INLINE reals pivot_rows(const pack *column, int64_t pitch, int64_t k, int64_t n)
+{
+    reals largest = magnitudes(column[k * pitch]);
     reals row = all_lanes((real)k);
     reals candidate = row;
 
-    for (int64_t i = k + 1; i < f.n; i++) {
-        const reals size = magnitudes(*entry(f, i, k));
+    for (int64_t i = k + 1; i < n; i++) {
+        const reals size = magnitudes(column[i * pitch]);
         const mask larger = (mask)(size > largest);
 
         candidate += 1;
@@ -79,7 +91,8 @@ INLINE void eliminate_column(factors f, int64_t first, int64_t k, int64_t end, b
 {
     const int64_t left = f.width > f.n ? first : 0;
 
-    f.pivots[k] = pivoting ? pivot_rows(f, k) : all_lanes((real)k);
+    prefetch_share(f, k);
+    f.pivots[k] = pivoting ? pivot_rows(entry(f, 0, k), f.width, k, f.n) : all_lanes((real)k);
     if (pivoting)
         exchange_rows(f.lu + left, f.n, f.width, f.width - left, k, f.pivots[k]);
 
@@ -135,37 +148,73 @@ INLINE void factor_in_panels(factors f, bool pivoting)
     }
 }
 
-/* Step k for a constant n, with b riding along. With no loop left, entries stay in registers. */
-INLINE void eliminate_unrolled(factors f, int64_t k, bool pivoting)
+/* What the steps so far have left for the later columns. */
+typedef struct past_steps {
+    mask chosen[LARGEST_UNROLLED][LARGEST_UNROLLED]; /* [k][i]: step k took its pivot from row i */
+    pack l[LARGEST_UNROLLED][LARGEST_UNROLLED];      /* [k][i]: its multiplier for row i */
+} past_steps;
+
+INLINE void exchange_in_column(pack *x, int64_t n, const mask *chosen, int64_t k)
 {
-    const reals row = pivoting ? pivot_rows(f, k) : all_lanes((real)k);
-    mask chosen[LARGEST_UNROLLED];
+    const pack top = x[k];
 
     UNROLLED
-    for (int64_t i = k + 1; i < f.n; i++)
-        chosen[i] = (mask)(row == (real)i);
+    for (int64_t i = k + 1; i < n; i++) {
+        x[k] = either_pack(chosen[i], x[i], x[k]);
+        x[i] = either_pack(chosen[i], top, x[i]);
+    }
+}
 
-    pack l[LARGEST_UNROLLED];
+/* Step j on its own column `x`. */
+INLINE void take_step(factors f, past_steps *past, pack *x, int64_t j, bool pivoting)
+{
+    const reals row = pivoting ? pivot_rows(x, 1, j, f.n) : all_lanes((real)j);
+
     UNROLLED
-    for (int64_t j = k; j <= f.n; j++) {
-        const pack top = *entry(f, k, j);
-        pack u = top;
+    for (int64_t i = j + 1; i < f.n; i++)
+        past->chosen[j][i] = (mask)(row == (real)i);
+    exchange_in_column(x, f.n, past->chosen[j], j);
+    f.diagonal[j] = divisor_of(x[j]);
+    UNROLLED
+    for (int64_t i = j + 1; i < f.n; i++)
+        past->l[j][i] = divided(x[i], f.diagonal[j]);
+}
 
+/* x <- column j after the first j steps. */
+INLINE void catch_up(factors f, const past_steps *past, pack *x, int64_t j)
+{
+    UNROLLED
+    for (int64_t i = 0; i < f.n; i++)
+        x[i] = *entry(f, i, j);
+    UNROLLED
+    for (int64_t k = 0; k < j; k++) {
+        exchange_in_column(x, f.n, past->chosen[k], k);
         UNROLLED
         for (int64_t i = k + 1; i < f.n; i++)
-            u = either_pack(chosen[i], *entry(f, i, j), u);
-        *entry(f, k, j) = u;
-        if (j == k)
-            f.diagonal[k] = divisor_of(u);
-        UNROLLED
-        for (int64_t i = k + 1; i < f.n; i++) {
-            const pack x = either_pack(chosen[i], top, *entry(f, i, j));
-            if (j == k)
-                l[i] = divided(x, f.diagonal[k]);
-            else
-                *entry(f, i, j) = minus_product(x, l[i], u);
-        }
+            x[i] = minus_product(x[i], past->l[k][i], x[k]);
     }
+}
+
+/* Elimination for a constant n, with b riding along. It looks left: a column stays in registers
+ * through all the earlier steps, which also fill the wait for the last pivot's reciprocal. */
+INLINE void eliminate_unrolled(factors f, bool pivoting)
+{
+    past_steps past;
+    pack x[LARGEST_UNROLLED];
+
+    UNROLLED
+    for (int64_t j = 0; j < f.n; j++) {
+        prefetch_share(f, j);
+        catch_up(f, &past, x, j);
+        take_step(f, &past, x, j, pivoting);
+        UNROLLED
+        for (int64_t i = 0; i <= j; i++)
+            *entry(f, i, j) = x[i];
+    }
+    catch_up(f, &past, x, f.n);
+    UNROLLED
+    for (int64_t i = 0; i < f.n; i++)
+        *entry(f, i, f.n) = x[i];
 }
 
 /* Right-hand sides: n rows of `cols` entries, no more than a panel's. */

@@ -7,7 +7,8 @@
 enum {
     LARGEST_ITEM = 256, /* beyond it the items of one vector overflow the caches */
     MOST_LANES = 16,
-    PREFETCHED_BYTES = 8 << 10,
+    CACHE_LINE = 64,
+    PREFETCHED_BYTES = 128 << 10,
     BATCH_THREAD_PRODUCTS = 1 << 16 /* the least work that repays one more thread */
 };
 

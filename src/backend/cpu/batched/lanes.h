@@ -40,6 +40,8 @@ INLINE pack pack_of(real re, real im)
 INLINE reals either(mask first, reals x, reals y)
 {
 #if VECTOR_BYTES == 32 /* compilers find the one instruction only next to a comparison */
+    if (sizeof(real) == sizeof(double))
+        return (reals)_mm256_blendv_pd((__m256d)y, (__m256d)x, (__m256d)first);
     return (reals)_mm256_blendv_ps((__m256)y, (__m256)x, (__m256)first);
 #else
     /* In 32-bit words, as GCC 12 crashes on 64-bit selections that it forms for SSE2. */
@@ -194,6 +196,70 @@ INLINE pack gather(const spread *s, int64_t i, int64_t j)
         x.part[p] = part;
     }
     return x;
+}
+
+/* The lanes that `picks` names, counting through x and then y. */
+INLINE reals shuffled(reals x, reals y, mask picks)
+{
+#ifdef __clang__
+    reals result = {0};
+
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        result[lane] = picks[lane] < LANES ? x[picks[lane]] : y[picks[lane] - LANES];
+    return result;
+#else
+    return __builtin_shuffle(x, y, picks);
+#endif
+}
+
+/* Trades the odd runs of `run` lanes in x for the even ones in y. */
+INLINE void trade_runs(reals *x, reals *y, int run)
+{
+    const reals first = *x;
+    mask even = {0};
+
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        even[lane] = lane & run ? LANES + lane - run : lane;
+    *x = shuffled(first, *y, even);
+    *y = shuffled(first, *y, even + run);
+}
+
+/* Gathers LANES reals that follow each other from `at` on, by transposing whole vectors. */
+INLINE void gather_block(const spread *s, int64_t at, reals *block)
+{
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        memcpy(&block[lane], s->data[lane] + at, sizeof(reals));
+    UNROLLED
+    for (int round = 0; round < __builtin_ctz(LANES); round++) {
+        UNROLLED
+        for (int lane = 0; lane < LANES; lane++)
+            if (!(lane >> round & 1))
+                trade_runs(&block[lane], &block[lane | 1 << round], 1 << round);
+    }
+}
+
+/* Gathers the n entries of row i into places that lie `pitch` apart. */
+INLINE void gather_row(const spread *s, int64_t i, int64_t n, pack *to, int64_t pitch)
+{
+    enum { ENTRIES = LANES / PARTS };
+
+    if (s->col_step != PARTS || n < ENTRIES) {
+        for (int64_t j = 0; j < n; j++)
+            to[j * pitch] = gather(s, i, j);
+        return;
+    }
+    for (int64_t done = 0; done < n; done += ENTRIES) {
+        const int64_t j = least(done, n - ENTRIES); /* the last block may overlap another */
+        reals block[LANES];
+
+        gather_block(s, i * s->row_step + j * PARTS, block);
+        UNROLLED
+        for (int k = 0; k < LANES; k++)
+            to[(j + k / PARTS) * pitch].part[k % PARTS] = block[k];
+    }
 }
 
 INLINE void scatter(const spread *s, int64_t i, int64_t j, pack x)
