@@ -354,8 +354,10 @@ STRIA_GENERIC_ void STRIA_NAME_(move_)(int n, STRIA_T_ *x, const STRIA_T_ *from,
     }
 }
 
+/* Near an infinite slope, as that of log x at a tiny x, a step is small though the root is far. So
+ * one that more than doubles an x_i is not negligible, if it is to be `wary`. */
 STRIA_GENERIC_ int STRIA_NAME_(is_negligible_)(int n, const STRIA_T_ *step, const STRIA_T_ *x,
-                                               const stria_newton_options *options)
+                                               int wary, const stria_newton_options *options)
 {
     const int is_single = sizeof(STRIA_REAL_) == 4;
     STRIA_REAL_ relative = (STRIA_REAL_)options->relative_tolerance;
@@ -367,9 +369,13 @@ STRIA_GENERIC_ int STRIA_NAME_(is_negligible_)(int n, const STRIA_T_ *step, cons
     if (absolute == 0)
         absolute = (STRIA_REAL_)(is_single ? 1e-6 : 2e-15) * STRIA_NAME_(largest_)(n, x);
     STRIA_UNROLL_
-    for (int i = 0; i < n; i++)
-        if (!(STRIA_NAME_(size_)(step[i]) <= absolute + relative * STRIA_NAME_(size_)(x[i])))
+    for (int i = 0; i < n; i++) {
+        const STRIA_REAL_ size = STRIA_NAME_(size_)(x[i]);
+
+        if (!(STRIA_NAME_(size_)(step[i]) <= absolute + relative * size) ||
+            (wary && STRIA_NAME_(size_)(x[i] - step[i]) > 2 * size))
             negligible = 0;
+    }
     return negligible;
 }
 
@@ -418,14 +424,17 @@ STRIA_GENERIC_CALLER_ stria_newton_status STRIA_NAME_(iterate_)(int n, STRIA_FUN
     const int solved = STRIA_NAME_(solve)(n, jacobian, step);
     if (solved != 0)
         return solved > 0 ? STRIA_NEWTON_SINGULAR : STRIA_NEWTON_NON_FINITE;
-    if (STRIA_NAME_(is_negligible_)(n, step, x, options)) {
+    if (STRIA_NAME_(is_negligible_)(n, step, x, 1, options)) {
         STRIA_NAME_(move_)(n, x, x, 1, step, options);
         return STRIA_NEWTON_CONVERGED;
     }
     *residual = (double)STRIA_NAME_(search_)(n, function, data, x, work, before, options);
-    if (*residual == 0)
-        return STRIA_NEWTON_CONVERGED;
-    return *residual < (double)before ? STRIA_NEWTON_ITERATION_LIMIT : STRIA_NEWTON_STALLED;
+    if (*residual < (double)before)
+        return *residual == 0 ? STRIA_NEWTON_CONVERGED : STRIA_NEWTON_ITERATION_LIMIT;
+
+    /* Noise round a root at zero may double an x_i too, but such a step does not help. */
+    return STRIA_NAME_(is_negligible_)(n, step, x, 0, options) ? STRIA_NEWTON_CONVERGED
+                                                               : STRIA_NEWTON_STALLED;
 }
 
 STRIA_GENERIC_CALLER_ stria_newton_result STRIA_NAME_(newton)(int n, STRIA_FUNCTION_(function),

@@ -142,6 +142,32 @@ static void newton_is_damped_bounded_and_honest(void **state)
     }
 }
 
+/* The root is (1, e^-2). */
+static void unit_and_logarithm(const double *x, double *f, double *jacobian, void *data)
+{
+    (void)data;
+    f[0] = x[0] - 1;
+    f[1] = log(x[1]) + 2;
+    memcpy(jacobian, (double[]){1, 0, 0, 1 / x[1]}, 4 * sizeof(double));
+}
+
+static void a_steep_slope_is_not_taken_for_a_root(void **state)
+{
+    const double starts[] = {1e-25, 100}; /* from the second, a step ends on the bound */
+    const stria_newton_options options = {.lower = (double[]){0, 1e-30}};
+
+    (void)state;
+    for (int i = 0; i < COUNT_OF(starts); i++) {
+        double x[] = {1, starts[i]};
+        double work[STRIA_NEWTON_WORK(2)];
+        const stria_newton_result got =
+            stria_small_newton(2, unit_and_logarithm, NULL, x, work, &options);
+
+        expect(got.status == STRIA_NEWTON_CONVERGED && fabs(x[1] - exp(-2)) < 1e-14,
+               "case %d ends at %.17g with status %d", i, x[1], got.status);
+    }
+}
+
 static void circle_and_line(const float *x, float *f, float *jacobian, void *data)
 {
     (void)data;
@@ -168,6 +194,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(every_size_and_type_agrees_with_lapack),
         cmocka_unit_test(a_zero_or_subnormal_corner_is_no_obstacle),
         cmocka_unit_test(newton_is_damped_bounded_and_honest),
+        cmocka_unit_test(a_steep_slope_is_not_taken_for_a_root),
         cmocka_unit_test(newton_solves_a_system_in_single_precision),
     };
     return run_suite(argc, argv, tests, COUNT_OF(tests));
