@@ -6,8 +6,8 @@
  *
  * A call whose arrays are all in GPU memory only queues work on the context's stream, and can be
  * captured in a CUDA graph. It returns STRIA_OK whatever the items hold: look at `info`. A graph
- * may use the context's working memory, so it must not outlive stria_trim() or stria_destroy(), nor
- * run beside another call of that context.
+ * may use the context's working memory, so it must not outlive stria_trim(), a change of a memory
+ * budget or stria_destroy(), nor run beside another call of that context.
  *
  * Any other call has finished when it returns. If items failed, all others are done even so, and it
  * returns the numerical status of the first that failed. After STRIA_BAD_ARGUMENT nothing has

@@ -6,6 +6,8 @@
 
 enum { COUNT = 3, DELAY_MILLISECONDS = 30 };
 
+#define PART (INT64_C(1) << 19) /* doubles that hold any one array */
+
 static void expect_cuda(cudaError_t error)
 {
     expect(error == cudaSuccess, "CUDA: %s", cudaGetErrorString(error));
@@ -73,21 +75,30 @@ static void run_step(const stepper *s, cudaGraphExec_t graph, bool with_figures)
     expect_solution_of(item_in(a, COUNT, 0), column(x, 0), column(read_batch(&s->b), 0));
 }
 
-/* The capture comes first, so that it has to make its own allocations. */
+/* It outgrows the scratch memory that the blocked LU has had so far. */
+static void solve_a_larger_system(void)
+{
+    const view a = random_matrix(STRIA_DOUBLE, 2500, 2500);
+    const view b = random_matrix(STRIA_DOUBLE, 2500, 1);
+
+    expect_status(stria_solve(rig.context, a, b, b, NULL), STRIA_OK);
+}
+
+/* The capture comes first, so that it has to make its own allocations, and start cuBLAS. */
 static void check_stream(int64_t n, bool with_figures)
 {
     const stepper s = make_stepper(n);
     cudaGraph_t graph = NULL;
     cudaGraphExec_t replay = NULL;
 
-    if (n > 512) /* the blocked LU starts cuBLAS */
-        run_step(&s, NULL, with_figures);
     expect_cuda(cudaStreamBeginCapture(s.stream, cudaStreamCaptureModeGlobal));
     queue_solve(&s, with_figures);
     expect_cuda(cudaStreamEndCapture(s.stream, &graph));
     expect_cuda(cudaGraphInstantiate(&replay, graph, 0));
     run_step(&s, replay, with_figures);
     run_step(&s, NULL, with_figures);
+    if (n > 512 && !with_figures)
+        solve_a_larger_system();
     run_step(&s, replay, with_figures);
     expect_cuda(cudaGraphExecDestroy(replay));
     expect_cuda(cudaGraphDestroy(graph));
@@ -104,6 +115,105 @@ static void a_solve_keeps_its_place_in_a_stream_and_in_a_graph(void **state)
         begin_case("n = %" PRId64 ", figures %d", sizes[i / 2], i % 2);
         check_stream(sizes[i / 2], i % 2);
     }
+}
+
+typedef struct user {
+    stria_context *context;
+    cudaStream_t stream;
+    double *memory; /* zeros, with room for every array of a call */
+} user;
+
+/* Its options name a stream, but it has yet to open the GPU. Its budget is `gpu_memory`. */
+static user make_user(int64_t gpu_memory)
+{
+    user u = {.context = stria_create()};
+
+    expect_cuda(cudaStreamCreateWithFlags(&u.stream, cudaStreamNonBlocking));
+    expect_cuda(cudaMalloc((void **)&u.memory, 3 * PART * sizeof(double)));
+    expect_cuda(cudaMemset(u.memory, 0, 3 * PART * sizeof(double)));
+    expect_cuda(cudaDeviceSynchronize());
+
+    const stria_options options = {
+        .size = sizeof options, .stream = u.stream, .gpu_memory = gpu_memory};
+    expect_status(stria_set_options(u.context, &options), STRIA_OK);
+    return u;
+}
+
+static void dismiss(user u)
+{
+    expect_cuda(cudaStreamSynchronize(u.stream));
+    stria_destroy(u.context);
+    expect_cuda(cudaFree(u.memory));
+    expect_cuda(cudaStreamDestroy(u.stream));
+}
+
+typedef enum call_kind { SOLVE, DETERMINANT, CONDITION, TRIDIAGONAL } call_kind;
+
+static stria_status call_on_zeros(user u, call_kind kind, int64_t n)
+{
+    const stria_batch a = stria_batch_row_major(u.memory, 1, n, kind == TRIDIAGONAL ? 1 : n);
+    const stria_batch x = stria_batch_row_major(u.memory + PART, 1, n, 1);
+    stria_batch_report report = {.size = sizeof report,
+                                 .info = (int32_t *)(u.memory + 2 * PART),
+                                 .rcond = kind == CONDITION ? u.memory + 2 * PART + 1 : NULL};
+
+    if (kind == DETERMINANT)
+        return stria_batch_determinant(u.context, a, x.data, NULL, &report);
+    if (kind == TRIDIAGONAL)
+        return stria_batch_tridiagonal(u.context, (stria_bands){a, a, a, 0}, x, x, &report);
+    return stria_batch_solve(u.context, a, x, x, &report);
+}
+
+static void the_first_call_of_a_context_can_be_captured(void **state)
+{
+    static const int64_t sizes[] = {
+        [SOLVE] = 600, [DETERMINANT] = 100, [CONDITION] = 8, [TRIDIAGONAL] = 600};
+
+    (void)state;
+    for (call_kind kind = SOLVE; kind <= TRIDIAGONAL; kind++) {
+        const user u = make_user(0);
+        cudaGraph_t graph = NULL;
+        cudaGraphExec_t replay = NULL;
+        int32_t info = -1;
+
+        begin_case("call %d", (int)kind);
+        expect_cuda(cudaStreamBeginCapture(u.stream, cudaStreamCaptureModeGlobal));
+        expect(call_on_zeros(u, kind, sizes[kind]) == STRIA_OK, "%s", stria_message(u.context));
+        expect_cuda(cudaStreamEndCapture(u.stream, &graph));
+        expect_cuda(cudaGraphInstantiate(&replay, graph, 0));
+        expect_cuda(cudaMemsetAsync(u.memory + 2 * PART, 0xff, sizeof info, u.stream));
+        expect_cuda(cudaGraphLaunch(replay, u.stream));
+        expect_cuda(cudaStreamSynchronize(u.stream));
+        expect_cuda(cudaMemcpy(&info, u.memory + 2 * PART, sizeof info, cudaMemcpyDeviceToHost));
+        expect(info == (kind == DETERMINANT ? 0 : 1), "info is %d", info);
+        expect_cuda(cudaGraphExecDestroy(replay));
+        expect_cuda(cudaGraphDestroy(graph));
+        dismiss(u);
+    }
+}
+
+static int64_t budget_left(user u)
+{
+    return stria_available_memory(u.context, STRIA_DEVICE_GPU);
+}
+
+static void small_items_and_reserved_memory_need_no_allocation(void **state)
+{
+    const int64_t budget = 64 << 20;
+    const user u = make_user(budget);
+
+    (void)state;
+    for (int64_t n = 8; n <= 32; n *= 2) {
+        expect_status(call_on_zeros(u, SOLVE, n), STRIA_OK);
+        expect_status(call_on_zeros(u, DETERMINANT, n), STRIA_OK);
+        expect_status(call_on_zeros(u, TRIDIAGONAL, 4 * n), STRIA_OK);
+    }
+    expect(budget_left(u) == budget, "a small call allocated");
+    expect_status(stria_batch_reserve(u.context), STRIA_OK);
+    for (call_kind kind = SOLVE; kind <= TRIDIAGONAL; kind++)
+        expect_status(call_on_zeros(u, kind, 256), STRIA_OK);
+    expect(budget_left(u) == budget / 8 * 5, "%" PRId64 " bytes are left", budget_left(u));
+    dismiss(u);
 }
 
 /* Fills `count` floats with the `period` that are at their start. */
@@ -163,6 +273,8 @@ static void a_batch_past_2_to_the_31_elements_is_right(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_first_call_of_a_context_can_be_captured),
+        cmocka_unit_test(small_items_and_reserved_memory_need_no_allocation),
         cmocka_unit_test(a_solve_keeps_its_place_in_a_stream_and_in_a_graph),
         cmocka_unit_test(a_batch_past_2_to_the_31_elements_is_right),
     };
