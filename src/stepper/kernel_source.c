@@ -7,14 +7,41 @@
 
 #include <stdlib.h>
 
-enum { WARP = 32, BANKS = 32 };
+enum {
+    WARP = 32,
+    BANKS = 32,
+    BLOCK_OVERHEAD = 1024, /* bytes of shared memory that CUDA keeps for itself */
+    CHUNK = 8              /* far columns come in multiples of this */
+};
 
 /* Elements of shared memory for one group, as gpu/jit/stepper/group_lu.cuh lays them out: four
- * vectors and perhaps the matrix. Padding starts each group on the bank where the last one's
+ * vectors and its part of the matrix. Padding starts each group on the bank where the last one's
  * threads end, or else they would all meet in the same banks. */
 static int room_elements(int n, int matrix, int group)
 {
     return (int)pieces(4 * n + matrix - group, BANKS) * BANKS + group;
+}
+
+static int group_size(int n)
+{
+    int group = 1;
+
+    while (group < WARP && group * (n <= FEW_STATES ? FEW_STATES_ROWS : SHARED_ROWS) < n)
+        group *= 2;
+    return n >= WARP_STATES ? WARP : group;
+}
+
+static int shared_bytes_of(kernel_shape shape, int n, int size)
+{
+    const int near = (n - shape.far_columns) * (n | 1);
+
+    return shape.threads / shape.group * room_elements(n, near, shape.group) * size;
+}
+
+/* The shared memory of each block, if so many are to fit on a multiprocessor. */
+static int allowance(int shared_limit, int blocks)
+{
+    return (shared_limit + BLOCK_OVERHEAD) / blocks - BLOCK_OVERHEAD;
 }
 
 kernel_shape choose_shape(const stria_model *model, const method *how, stria_type type,
@@ -22,23 +49,18 @@ kernel_shape choose_shape(const stria_model *model, const method *how, stria_typ
 {
     const int n = state_count(model);
     const int size = (int)stria_type_size(type);
-    kernel_shape shape = {.group = 1, .threads = BLOCK_THREADS};
 
     /* Without a matrix, a thread's spills cost less than threads that idle while one evaluates. */
     if (how->tableau->family == FAMILY_EXPLICIT || n <= THREAD_STATES)
-        return shape;
-    while (shape.group < WARP &&
-           shape.group * (n <= FEW_STATES ? FEW_STATES_ROWS : SHARED_ROWS) < n)
-        shape.group *= 2;
-    shape.threads = WARP;
+        return (kernel_shape){.group = 1, .threads = BLOCK_THREADS};
 
-    const int groups = shape.threads / shape.group;
-    const int matrix = n * (n | 1);
-    shape.shared_bytes = groups * room_elements(n, matrix, shape.group) * size;
-    if (shape.shared_bytes > shared_limit) {
-        shape.shared_bytes = groups * room_elements(n, 0, shape.group) * size;
-        shape.spare_bytes = matrix * size;
-    }
+    kernel_shape shape = {.group = group_size(n), .threads = WARP};
+    if (shared_bytes_of(shape, n, size) > allowance(shared_limit, FEWEST_WHOLE_BLOCKS))
+        while (shape.far_columns + CHUNK < n &&
+               shared_bytes_of(shape, n, size) > allowance(shared_limit, SPLIT_BLOCKS))
+            shape.far_columns += CHUNK;
+    shape.shared_bytes = shared_bytes_of(shape, n, size);
+    shape.spare_bytes = shape.far_columns * (n | 1) * size;
     return shape;
 }
 
@@ -69,10 +91,10 @@ char *kernel_source(const stria_model *model, const method *how, bool adaptive, 
                   "typedef %s real;\n"
                   "#define METHOD %s\n"
                   "#define GROUP %d\n"
-                  "constexpr int THREADS = %d, SHARED_BYTES = %d;\n"
-                  "constexpr bool ADAPTIVE = %d, HAS_MATRIX = %d, MATRIX_IS_SHARED = %d;\n",
+                  "constexpr int THREADS = %d, SHARED_BYTES = %d, FAR_COLUMNS = %d;\n"
+                  "constexpr bool ADAPTIVE = %d, HAS_MATRIX = %d;\n",
                   type_name(type), how->name, shape.group, shape.threads, shape.shared_bytes,
-                  adaptive, has_matrix, !shape.spare_bytes);
+                  shape.far_columns, adaptive, has_matrix);
     emit_traits(to, model);
     emit_function(to, "model_rates", &model->programs[PROGRAM_RATES]);
     emit_function(to, "model_jacobian",

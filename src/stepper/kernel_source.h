@@ -11,7 +11,8 @@ typedef struct kernel_shape {
     int group;        /* threads that share a system */
     int threads;      /* of a block */
     int shared_bytes; /* of a block */
-    int spare_bytes;  /* of global memory for each group, if its matrix is too large to share */
+    int far_columns;  /* of a group's matrix, which are in global memory */
+    int spare_bytes;  /* that those take */
 } kernel_shape;
 
 kernel_shape choose_shape(const stria_model *model, const method *how, stria_type type,

@@ -1,4 +1,4 @@
-/* The steppers' crossovers. Those for the GPU were measured on an H100 80GB HBM3. */
+/* The steppers' crossovers. Those for the GPU were measured on an H100 and an H200. */
 #ifndef STRIA_STEPPER_TUNING_H
 #define STRIA_STEPPER_TUNING_H
 
@@ -17,7 +17,13 @@ enum {
     SHARED_ROWS = 3,
     FEW_STATES = 20, /* up to this many, shared memory has room for smaller groups */
     FEW_STATES_ROWS = 5,
+    WARP_STATES = 37, /* from this many, a whole warp */
     BLOCK_THREADS = 64,
+
+    /* A group waits most of the time, so speed is the number of them on a multiprocessor. If fewer
+     * than FEWEST_WHOLE_BLOCKS would fit, columns move to global memory until SPLIT_BLOCKS do. */
+    FEWEST_WHOLE_BLOCKS = 4,
+    SPLIT_BLOCKS = 6,
 
     WINDOW_BYTES = 256 << 20 /* of samples on their way out */
 };

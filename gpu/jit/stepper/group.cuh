@@ -30,17 +30,16 @@ struct inputs {
 };
 
 struct outputs {
-    real *values;
-    real *a;
+    room to;
     bool frozen;
 
     SHARED void vector(int i, real x) const
     {
-        values[i] = x;
+        to.out[i] = x;
     }
     SHARED void matrix(int i, int j, real x) const
     {
-        a[j * STRIDE + i] = frozen && !ALGEBRAIC[i] ? 0 : -x;
+        to.column(j)[i] = frozen && !ALGEBRAIC[i] ? 0 : -x;
     }
 };
 
@@ -53,7 +52,7 @@ __device__ __noinline__ void run_alone(real time, const real *parameters, intege
 {
     const room r = room_of(workspace);
     const inputs in = {time, r.in, parameters, stride};
-    const outputs out = {r.out, r.a, frozen};
+    const outputs out = {r, frozen};
 
     if constexpr (part == PART_RATES)
         model_rates(in, out);
@@ -122,9 +121,8 @@ SHARED void factor(stepper *w, const position *at, lanes *, const real *shift, b
     const room r = room_of(w->job->workspace);
 
     sync_group(); // the last solve has read the factors
-#pragma unroll 4
-    for (int i = rank_in_group(); i < STATES * STRIDE; i += GROUP)
-        r.a[i] = 0;
+    clear(r.near, (STATES - FAR_COLUMNS) * STRIDE);
+    clear(r.far, FAR_COLUMNS * STRIDE);
     EACH_ROW (w, i)
         if (!AUTONOMOUS && !is_padding(w, i))
             r.out[state_in(w, i)] = 0;
@@ -133,7 +131,7 @@ SHARED void factor(stepper *w, const position *at, lanes *, const real *shift, b
         take_vector(w, w->drift);
     EACH_ROW (w, i)
         if (!is_padding(w, i))
-            r.a[state_in(w, i) * (STRIDE + 1)] += mass(w, i) * shift[0];
+            r.column(state_in(w, i))[state_in(w, i)] += mass(w, i) * shift[0];
     factor_in_group(w->job->workspace);
 }
 

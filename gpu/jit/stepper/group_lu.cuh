@@ -1,32 +1,47 @@
 // Gaussian elimination with partial pivoting by the GROUP threads that share a system.
 //
-// The matrix is column-major in shared memory, or in global memory if it is too large. Thread r
-// updates rows r, r + GROUP, ... A model's Jacobian is mostly zeros, so a step passes over the
-// columns in which the pivot's row has one.
+// The matrix is column-major in shared memory, but for its first FAR_COLUMNS, which are in global
+// memory. Thread r updates rows r, r + GROUP, ... A model's Jacobian is mostly zeros, so a step
+// passes over the columns in which the pivot's row has one.
 #pragma once
 
 // Odd, so that neither a row nor a column has two entries in one bank.
 constexpr int STRIDE = STATES | 1;
 
+// Columns whose entries a substitution loads before it needs the first, to hide the wait for far
+// ones.
+constexpr int CHUNK = FAR_COLUMNS == 0 ? 1 : GROUP < 8 ? GROUP : 8;
+constexpr int CHUNKS_UNROLLED = FAR_COLUMNS == 0 ? GROUP : 1;
+static_assert(FAR_COLUMNS % CHUNK == 0, "a chunk is all in one kind of memory");
+
 // What a group keeps outside its registers. src/stepper/kernel_source.c knows the sizes.
 struct room {
-    real *a;
-    real *in, *out; // vectors on their way between the threads
-    real *inverses; // of the pivots
-    int *order;     // row i of the factors is row order[i] of the matrix
+    real *near, *far; // the two parts of the matrix
+    real *in, *out;   // vectors on their way between the threads
+    real *inverses;   // of the pivots
+    int *order;       // row i of the factors is row order[i] of the matrix
+
+    SHARED real *column(int j) const
+    {
+        return FAR_COLUMNS > 0 && j < FAR_COLUMNS ? far + j * STRIDE
+                                                  : near + (j - FAR_COLUMNS) * STRIDE;
+    }
 };
 
 SHARED room room_of(void *workspace)
 {
     extern __shared__ real shared_memory[];
-    constexpr int matrix = STATES * STRIDE;
     const int group = threadIdx.x / GROUP;
     real *vectors = shared_memory + group * (SHARED_BYTES / int(sizeof(real)) / (THREADS / GROUP));
     const long long slot = (long long)blockIdx.x * (THREADS / GROUP) + group;
 
-    return {MATRIX_IS_SHARED ? vectors + 4 * STATES
-                             : static_cast<real *>(workspace) + slot * matrix,
-            vectors, vectors + STATES, vectors + 2 * STATES,
+    if (FAR_COLUMNS > 0)
+        __builtin_assume(__isGlobal(workspace));
+    return {vectors + 4 * STATES,
+            static_cast<real *>(workspace) + slot * FAR_COLUMNS * STRIDE,
+            vectors,
+            vectors + STATES,
+            vectors + 2 * STATES,
             reinterpret_cast<int *>(vectors + 3 * STATES)};
 }
 
@@ -94,45 +109,68 @@ SHARED void exchange_rows(const room &r, int k, int other)
 {
     sync_group(); // the search has read these rows
     for (int j = rank_in_group(); j < STATES; j += GROUP)
-        exchange(r.a[j * STRIDE + k], r.a[j * STRIDE + other]);
+        exchange(r.column(j)[k], r.column(j)[other]);
     if (rank_in_group() == 0)
         exchange(r.order[k], r.order[other]);
     sync_group();
 }
 
+// The thread's rows of a column <- themselves - l u. All loads go before the first store.
+SHARED void subtract_multiple(real *mine, const real *l, real u)
+{
+    real entries[ROWS];
+
+    UNROLLED
+    for (int i = 0; i < ROWS; i++)
+        entries[i] = l[i] != 0 ? mine[i * GROUP] : 0;
+    UNROLLED
+    for (int i = 0; i < ROWS; i++)
+        if (l[i] != 0)
+            mine[i * GROUP] = entries[i] - l[i] * u;
+}
+
 // L21 <- A21 / a11, A22 <- A22 - L21 A12.
 SHARED void eliminate(const room &r, int k)
 {
-    real *mine = r.a + rank_in_group();
-    const real pivot = r.a[k * STRIDE + k];
-    const real inverse = 1 / pivot + 0 * pivot; // an infinite pivot must not pass for zero
+    const int rank = rank_in_group();
+    const real pivot = r.column(k)[k];
     real multipliers[ROWS];
+    real right[ROWS]; // of the pivot, in columns rank, rank + GROUP, ...
 
-    if (rank_in_group() == 0)
-        r.inverses[k] = inverse;
     UNROLLED
     for (int i = 0; i < ROWS; i++) {
-        const int row = rank_in_group() + i * GROUP;
+        const int other = rank + i * GROUP;
+        const bool is_later = other > k && other < STATES;
 
-        multipliers[i] = 0;
-        if (row > k && row < STATES)
-            multipliers[i] = mine[k * STRIDE + i * GROUP] *= inverse;
+        multipliers[i] = is_later ? r.column(k)[other] : 0;
+        right[i] = is_later ? r.column(other)[k] : 0;
     }
-    for (int base = k + 1; base < STATES; base += GROUP) {
-        const int probed = base + rank_in_group();
 
-        for (unsigned left = poll_group(probed < STATES && r.a[probed * STRIDE + k] != 0); left;
-             left &= left - 1) {
-            const int j = base + __ffs(left) - 1;
-            const real u = r.a[j * STRIDE + k];
+    const real inverse = 1 / pivot + 0 * pivot; // an infinite pivot must not pass for zero
+    if (rank == 0)
+        r.inverses[k] = inverse;
+    UNROLLED
+    for (int i = 0; i < ROWS; i++)
+        if (multipliers[i] != 0)
+            r.column(k)[rank + i * GROUP] = multipliers[i] *= inverse;
 
-            UNROLLED
-            for (int i = 0; i < ROWS; i++)
-                if (multipliers[i] != 0)
-                    mine[j * STRIDE + i * GROUP] -= multipliers[i] * u;
+    UNROLLED
+    for (int block = 0; block < ROWS; block++) {
+        if (k + 1 >= (block + 1) * GROUP)
+            continue;
+        for (unsigned left = poll_group(right[block] != 0); left; left &= left - 1) {
+            real *column = r.column(block * GROUP + __ffs(left) - 1);
+            subtract_multiple(column + rank, multipliers, column[k]);
         }
     }
     sync_group();
+}
+
+SHARED void clear(real *elements, int count)
+{
+#pragma unroll 4
+    for (int i = rank_in_group(); i < count; i += GROUP)
+        elements[i] = 0;
 }
 
 __device__ __noinline__ void factor_in_group(void *workspace)
@@ -144,7 +182,7 @@ __device__ __noinline__ void factor_in_group(void *workspace)
     sync_group();
 #pragma unroll 1
     for (int k = 0; k < STATES; k++) {
-        const int row = pivot_row(r.a + k * STRIDE, k);
+        const int row = pivot_row(r.column(k), k);
 
         if (row != k)
             exchange_rows(r, k, row);
@@ -152,12 +190,69 @@ __device__ __noinline__ void factor_in_group(void *workspace)
     }
 }
 
-// out <- A^-1 in. Each unknown is broadcast by the thread that holds it.
+// The steps of x <- T^-1 x, for L or the UPPER triangle, whose unknowns are in x[block] of the
+// CHUNK threads from `first` on. Each is broadcast; one of U is first multiplied by its `inverse`.
+template <bool UPPER>
+SHARED void substitute_chunk(const real *columns, real *x, real inverse, int block, int first)
+{
+    const int rank = rank_in_group();
+    const real *mine = columns + rank;
+    const int from = UPPER ? 0 : block;
+    const int to = UPPER ? block + 1 : ROWS;
+    real entries[CHUNK][ROWS];
+
+    UNROLLED
+    for (int s = 0; s < CHUNK; s++) {
+        UNROLLED
+        for (int i = from; i < to; i++) {
+            const bool in_triangle = i != block || (UPPER ? rank < first + s : rank > first + s);
+            const bool exists =
+                UPPER ? (block + 1) * GROUP <= STATES || block * GROUP + first + s < STATES
+                      : (i + 1) * GROUP <= STATES || i * GROUP + rank < STATES;
+
+            entries[s][i] = in_triangle && exists ? mine[s * STRIDE + i * GROUP] : 0;
+        }
+    }
+    UNROLLED
+    for (int step = 0; step < CHUNK; step++) {
+        const int s = UPPER ? CHUNK - 1 - step : step;
+        const real known =
+            __shfl_sync(group_mask(), UPPER ? x[block] * inverse : x[block], first + s, GROUP);
+
+        UNROLLED
+        for (int i = from; i < to; i++)
+            x[i] -= entries[s][i] * known;
+    }
+}
+
+template <bool UPPER>
+SHARED void substitute(const room &r, real *x, const real *inverses)
+{
+    UNROLLED
+    for (int pass = 0; pass < ROWS; pass++) {
+        const int block = UPPER ? ROWS - 1 - pass : pass;
+        const int chunks = (min(STATES - block * GROUP, GROUP) + CHUNK - 1) / CHUNK;
+
+#pragma unroll CHUNKS_UNROLLED
+        for (int c = 0; c < chunks; c++) {
+            const int first = (UPPER ? chunks - 1 - c : c) * CHUNK;
+            const int j = block * GROUP + first;
+
+            // Loads are cheaper where the compiler knows their kind of memory.
+            if (block * GROUP < FAR_COLUMNS && j < FAR_COLUMNS)
+                substitute_chunk<UPPER>(r.far + j * STRIDE, x, inverses[block], block, first);
+            else
+                substitute_chunk<UPPER>(r.near + (j - FAR_COLUMNS) * STRIDE, x, inverses[block],
+                                        block, first);
+        }
+    }
+}
+
+// out <- A^-1 in
 __device__ __noinline__ void solve_in_group(void *workspace)
 {
     const room r = room_of(workspace);
     const int rank = rank_in_group();
-    const real *mine = r.a + rank;
     real x[ROWS];
     real inverses[ROWS];
 
@@ -168,25 +263,8 @@ __device__ __noinline__ void solve_in_group(void *workspace)
         x[i] = row < STATES ? r.in[r.order[row]] : 0;
         inverses[i] = row < STATES ? r.inverses[row] : 0;
     }
-    UNROLLED
-    for (int k = 0; k < STATES - 1; k++) {
-        const real known = __shfl_sync(group_mask(), x[k / GROUP], k % GROUP, GROUP);
-
-        UNROLLED
-        for (int i = k / GROUP; i < ROWS; i++)
-            if (rank + i * GROUP > k && rank + i * GROUP < STATES)
-                x[i] -= mine[k * STRIDE + i * GROUP] * known;
-    }
-    UNROLLED
-    for (int k = STATES - 1; k > 0; k--) {
-        const real known =
-            __shfl_sync(group_mask(), x[k / GROUP] * inverses[k / GROUP], k % GROUP, GROUP);
-
-        UNROLLED
-        for (int i = 0; i <= k / GROUP; i++)
-            if (rank + i * GROUP < k)
-                x[i] -= mine[k * STRIDE + i * GROUP] * known;
-    }
+    substitute<false>(r, x, inverses);
+    substitute<true>(r, x, inverses);
     UNROLLED
     for (int i = 0; i < ROWS; i++)
         if (rank + i * GROUP < STATES)
