@@ -10,8 +10,10 @@
 enum { TALLY_BYTES = 128, MOST_BLOCKS = 1 << 30 };
 _Static_assert(TALLY_COUNT * sizeof(integer) <= TALLY_BYTES, "a tally fits its room");
 
-extern const cpu_engine VARIANT_NAMES(pack_engine);
-extern const cpu_engine VARIANT_NAMES(single_engine);
+extern const cpu_engine single_engine_s_portable, single_engine_d_portable;
+extern const cpu_engine pack_engine_s_portable, pack_engine_d_portable;
+extern const cpu_engine pack_engine_s_avx2, pack_engine_d_avx2;
+extern const cpu_engine pack_engine_s_avx512, pack_engine_d_avx512;
 
 typedef struct team_job {
     const cpu_engine *engine;
@@ -28,11 +30,18 @@ static void add_tallies(integer *total, const integer *part)
 
 static const cpu_engine *engine_for(const stria_ode *ode)
 {
-    static const cpu_engine *const packs[][SCALAR_TYPES] = VARIANTS(pack_engine);
-    static const cpu_engine *const singles[][SCALAR_TYPES] = VARIANTS(single_engine);
+    static const cpu_engine *const singles[] = {&single_engine_s_portable,
+                                                &single_engine_d_portable};
+    static const cpu_engine *const packs[][2] = {
+        {&pack_engine_s_portable, &pack_engine_d_portable},
+#ifdef __x86_64__
+        {&pack_engine_s_avx2, &pack_engine_d_avx2},
+        {&pack_engine_s_avx512, &pack_engine_d_avx512},
+#endif
+    };
 
-    return (suits_kernel(ode) ? packs
-                              : singles)[cpu_of(ode->looper)->level][scalar_index(ode->type)];
+    return (suits_kernel(ode) ? packs[cpu_of(ode->looper)->level]
+                              : singles)[scalar_index(ode->type)];
 }
 
 static void advance_range(const void *shared, span range, int thread)

@@ -1,14 +1,7 @@
-/* Defines the cpu_engine that ENGINE names, for LANES lanes. A complex type's is empty. */
+/* Defines the cpu_engine that ENGINE names, for LANES lanes. */
 #include "backend/cpu/scalar.h"
-#include "stepper/cpu/engine.h"
-
-#if IS_COMPLEX
-
-const cpu_engine KERNEL(ENGINE) = {0};
-
-#else
-
 #include "stepper/cpu/arena.h"
+#include "stepper/cpu/engine.h"
 #include "stepper/cpu/platform.h"
 
 static void lay_out(stepper *w, arena *from)
@@ -61,5 +54,3 @@ static void advance(const cpu_job *run, span range, void *workspace, integer *ta
 }
 
 const cpu_engine KERNEL(ENGINE) = {LANES, workspace_bytes, advance};
-
-#endif
