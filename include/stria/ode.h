@@ -41,9 +41,10 @@ typedef struct stria_ode_options {
     double rtol, atol;           /* 0 is 1e-6 and 1e-10 in double, 1e-4 and 1e-7 in float */
     const double *rtols, *atols; /* one for each state, or NULL; an entry of 0 is the value above */
     double step;                 /* a fixed step, with no error control */
-    double first_step, max_step; /* of an adaptive run; 0 is an estimate, and no limit */
-    int64_t
-        max_steps; /* tries for each system in one call; 0 is 100,000, or no limit with `step` */
+    /* Of an adaptive run. 0 is an estimate, and no limit; but for a text model that depends on the
+     * time, 1/64 of the way from `start` to the call's end. */
+    double first_step, max_step;
+    int64_t max_steps; /* tries for a system in one call; 0 is 100,000, or no limit with `step` */
 } stria_ode_options;
 
 /* Takes `count` samples, from number `first` of the call on, laid out as in stria_ode_output and
@@ -58,7 +59,8 @@ typedef int (*stria_samples_fn)(void *data, int64_t first, int64_t count, stria_
  * shape (samples, systems, states). A sample that a system does not reach is NaN. */
 typedef struct stria_ode_output {
     size_t size;
-    const double *at; /* `count` increasing times, none past the call's end, in host memory */
+    const double
+        *at; /* `count` increasing times, from the present to the call's end; on the host */
     int64_t count;
     int64_t every; /* sample the start, and after each so many steps, counted across calls */
 
@@ -77,8 +79,8 @@ typedef struct stria_ode_report {
     stria_status status;
     stria_device device; /* CPU or GPU */
     int64_t systems;
-    int64_t stopped,
-        unfinished;           /* systems that stopped; that neither stopped nor reached the end */
+    int64_t stopped;          /* systems whose stop condition holds */
+    int64_t unfinished;       /* systems that neither stopped nor reached the end */
     int64_t first_unfinished; /* counting from 0, or -1 */
     int64_t samples;          /* the most that any system gave */
     int64_t steps, rejected, evaluations, factorizations; /* in all systems together */
@@ -107,7 +109,7 @@ STRIA_API stria_status stria_ode_create(stria_context *context, const stria_mode
                                         int64_t systems, const stria_ode_options *options,
                                         stria_ode **ode);
 
-/* Advances every system from its own time to the time `to`.
+/* Advances every system from its own time to the time `to`, which none may be past.
  *
  * `states` has a row for each system, is float or double, and is updated in place. `parameters` has
  * that type, and a row for each system, or one row for all, or no data for the model's defaults.

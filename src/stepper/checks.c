@@ -87,7 +87,8 @@ static bool check_like_states(stria_context *context, const operand *x, view sta
     return check_apart(context, x->name, x->matrix, "states", states);
 }
 
-static bool check_times(stria_context *context, const stria_ode_output *output, double to)
+static bool check_times(stria_context *context, const stria_ode_output *output, double from,
+                        double to)
 {
     if (output->count < 0 || output->every < 0)
         return reject(context, "output.count or output.every is negative");
@@ -101,6 +102,10 @@ static bool check_times(stria_context *context, const stria_ode_output *output, 
         if (!isfinite(time) || time > to)
             return reject(context, "output time %" PRId64 " is %.17g, but the run ends at %.17g",
                           i + 1, time, to);
+        if (time < from)
+            return reject(context,
+                          "output time %" PRId64 " is %.17g, but the run is already at %.17g",
+                          i + 1, time, from);
         if (i && time <= output->at[i - 1])
             return reject(context, "output times must increase, but %g follows %g", time,
                           output->at[i - 1]);
@@ -131,7 +136,7 @@ static bool check_output(const ode_call *call)
     const stria_ode_output *output = &call->output;
     const view values = output->values;
 
-    if (!check_times(ode->context, output, call->job.to))
+    if (!check_times(ode->context, output, ode->earliest, call->job.to))
         return false;
     if (!output->count && !output->every)
         return output->at || (!values.data && !output->receive) ||

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { DEFAULT_MOST_TRIES = 100000 };
+enum { DEFAULT_MOST_TRIES = 100000, FEWEST_FORCED_STEPS = 64 };
 
 static bool keep_tolerances(stria_ode *ode)
 {
@@ -53,7 +53,8 @@ stria_status stria_ode_create(stria_context *context, const stria_model *model, 
                             .method = method_for(chosen.method),
                             .options = chosen,
                             .systems = systems,
-                            .earliest = chosen.start};
+                            .earliest = chosen.start,
+                            .latest = chosen.start};
     if (!made || !keep_tolerances(made)) {
         free(made);
         return stria_fail(context, STRIA_OUT_OF_MEMORY, "out of host memory");
@@ -120,6 +121,19 @@ static strided place_parameters(ode_call *call)
     return (strided){local.data, local.rows > 1 ? local.row_stride : 0, local.col_stride};
 }
 
+/* Steps grow quickly while nothing happens, and would pass over a pulse that the text holds for
+ * later. The limit is a part of the whole run, so that many short calls do not each pay for it. */
+static double longest_step(const stria_ode *ode, double to)
+{
+    if (ode->options.max_step > 0)
+        return ode->options.max_step;
+    if (ode->model->autonomous || has_callbacks(ode->model))
+        return INFINITY;
+
+    const double limit = (to - fmin(ode->options.start, ode->earliest)) / FEWEST_FORCED_STEPS;
+    return limit > 1e-12 * fmax(fabs(to), 1e-12) ? limit : INFINITY;
+}
+
 static void fill_job(ode_call *call, view states)
 {
     stria_ode *ode = call->ode;
@@ -136,7 +150,7 @@ static void fill_job(ode_call *call, view states)
         .tolerances = ode->constants.data,
         .to = call->job.to,
         .first_step = is_fixed_step(ode) ? options->step : options->first_step,
-        .max_step = options->max_step > 0 ? options->max_step : INFINITY,
+        .max_step = longest_step(ode, call->job.to),
         .most_tries = options->max_steps ? options->max_steps : most_tries,
         .slice = ode->context->options.progress ? 1 : INT64_MAX,
         .times = bring_in(call->q, &times, &ode->rooms.times).data,
@@ -234,9 +248,12 @@ static stria_status advance(ode_call *call, const stria_ode_output *output)
     if (!check_ode_call(call))
         return STRIA_BAD_ARGUMENT;
 
-    const stria_status status = settle(call);
+    stria_status status = check_none_past(ode, call->job.to);
+    if (status == STRIA_OK)
+        status = settle(call);
     if (status != STRIA_OK)
         return status;
+    ode->latest = call->job.to;
     describe_run(ode, &call->report);
     return ode->systems ? perform(call) : STRIA_OK;
 }

@@ -20,8 +20,8 @@ struct stria_ode {
     const method *method;
     stria_ode_options options; /* without the arrays */
     int64_t systems;
-    double *tolerances; /* rtol for each state, then atol; 0 for the type's default */
-    double earliest;    /* no system's time is less */
+    double *tolerances;      /* rtol for each state, then atol; 0 for the type's default */
+    double earliest, latest; /* bounds on the systems' times */
 
     /* What the first call settles. */
     stria_type type;
@@ -81,6 +81,9 @@ bool uses_blocked_lu(const stria_ode *ode);
 
 /* records.c: brings the records to the back end of `q`, making them if there are none. */
 void place_records(stria_ode *ode, queue q);
+
+/* STRIA_BAD_ARGUMENT, with a message, if any system is past the time `to`. */
+stria_status check_none_past(stria_ode *ode, double to);
 
 /* Tells of one system in the context's message, and returns STRIA_UNFINISHED. */
 stria_status report_unfinished(const ode_call *call);

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 _Static_assert((int)STRIA_ODE_TIME == FIELD_TIME && (int)STRIA_ODE_STEP == FIELD_STEP &&
@@ -59,7 +60,7 @@ stria_status stria_ode_restart(stria_ode *ode, double start)
 {
     if (!ode || !(isfinite(start) || reject(ode->context, "start is %g", start)))
         return STRIA_BAD_ARGUMENT;
-    ode->earliest = start;
+    ode->options.start = ode->earliest = ode->latest = start;
     ode->records_on = NULL;
     ode->blocked.shift = 0;
     return STRIA_OK;
@@ -114,6 +115,27 @@ stria_status stria_ode_get(stria_ode *ode, stria_ode_field field, stria_matrix v
     return access_field(ode, field, values, TO_HOST);
 }
 
+stria_status check_none_past(stria_ode *ode, double to)
+{
+    if (to >= ode->latest || !ode->systems)
+        return STRIA_OK;
+
+    double *times = calloc((size_t)ode->systems, sizeof *times);
+    if (!times)
+        return stria_fail(ode->context, STRIA_OUT_OF_MEMORY, "out of host memory");
+
+    stria_status status =
+        access_field(ode, STRIA_ODE_TIME, packed(times, STRIA_DOUBLE, ode->systems, 1), TO_HOST);
+    for (int64_t i = 0; i < ode->systems && status == STRIA_OK; i++)
+        if (times[i] > to)
+            status = stria_fail(ode->context, STRIA_BAD_ARGUMENT,
+                                "the end time %.17g is before that of the system in row %" PRId64
+                                ", %.17g: time runs forward",
+                                to, i + 1, times[i]);
+    free(times);
+    return status;
+}
+
 static bool is_allowed(stria_ode_field field, const void *values, int64_t i)
 {
     if (field > STRIA_ODE_STEP) {
@@ -129,6 +151,7 @@ static bool is_allowed(stria_ode_field field, const void *values, int64_t i)
 stria_status stria_ode_set(stria_ode *ode, stria_ode_field field, stria_matrix values)
 {
     double earliest = INFINITY;
+    double latest = -INFINITY;
 
     if (!ode || !check_field(ode, field, values))
         return STRIA_BAD_ARGUMENT;
@@ -136,13 +159,17 @@ stria_status stria_ode_set(stria_ode *ode, stria_ode_field field, stria_matrix v
         if (!is_allowed(field, values.data, i))
             return stria_fail(ode->context, STRIA_BAD_ARGUMENT,
                               "values: row %" PRId64 " is out of this field's range", i + 1);
-        if (field == STRIA_ODE_TIME)
+        if (field == STRIA_ODE_TIME) {
             earliest = fmin(earliest, ((const double *)values.data)[i]);
+            latest = fmax(latest, ((const double *)values.data)[i]);
+        }
     }
 
     const stria_status status = access_field(ode, field, values, TO_BACKEND);
-    if (status == STRIA_OK && isfinite(earliest))
+    if (status == STRIA_OK && isfinite(earliest)) {
         ode->earliest = earliest;
+        ode->latest = latest;
+    }
     return status;
 }
 

@@ -104,12 +104,9 @@ void a_capped_run_goes_on(void **state)
 }
 
 /* Once the start has died away, link i is (1e4 / (1e4 - k))^i exp(-k t), times 4 if i is odd. */
-void chains_of_every_size_run(void **state)
+static void check_chains(const int *sizes, int count)
 {
-    static const int sizes[] = {2, 9, 14, 15, 20, 32, 33, 64, 100, 130};
-
-    (void)state;
-    for (int i = 0; i < COUNT_OF(sizes) && !(rig.small && sizes[i] > 33); i++) {
+    for (int i = 0; i < count && !(rig.small && sizes[i] > 33); i++) {
         begin_case("%d equations", sizes[i]);
 
         const int systems = sizes[i] > 100 ? 2 : 19;
@@ -125,6 +122,24 @@ void chains_of_every_size_run(void **state)
             }
     }
     end_trial();
+}
+
+void short_chains_run(void **state)
+{
+    (void)state;
+    check_chains((int[]){2, 9, 14, 15}, 4);
+}
+
+void middling_chains_run(void **state)
+{
+    (void)state;
+    check_chains((int[]){20, 32, 33, 37}, 4);
+}
+
+void long_chains_run(void **state)
+{
+    (void)state;
+    check_chains((int[]){64, 100, 130}, 3);
 }
 
 /* A chain long enough for threads to share it, with time, an algebraic state and a stop. */
@@ -217,7 +232,7 @@ void a_split_run_keeps_its_steps(void **state)
 
 void a_saved_run_goes_on(void **state)
 {
-    const double times[] = {-1, 0.5, 3};
+    const double times[] = {-1, 0.5, 2};
 
     (void)state;
     trial *t =
@@ -226,7 +241,7 @@ void a_saved_run_goes_on(void **state)
     expect_status(stria_ode_set(t->ode, STRIA_ODE_TIME, stria_vector(times, 3)), STRIA_OK);
     expect_status(advance_to(t, 2, NULL), STRIA_OK);
     for (int i = 0; i < 3; i++)
-        expect_close("y", value_at(t->states, i, 0), exp(fmin(times[i] - 2, 0)), 1e-5);
+        expect_close("y", value_at(t->states, i, 0), exp(times[i] - 2), 1e-5);
     end_trial();
 }
 
@@ -234,6 +249,20 @@ static void expect_refusal(stria_status status, const char *part)
 {
     expect_status(status, STRIA_BAD_ARGUMENT);
     expect_message(part);
+}
+
+void no_system_may_be_past_the_end(void **state)
+{
+    (void)state;
+    trial *t = begin_trial("state y = 1; y' = y^2", STRIA_DOUBLE, 2, (stria_ode_options){0});
+    set_value(t->states, 1, 0, -1);
+    expect_status(advance_to(t, 4, NULL), STRIA_UNFINISHED);
+    expect_refusal(advance_to(t, 3, NULL), "the system in row 2, 4: time runs forward");
+
+    t = begin_trial("state y = 1; y' = y^2", STRIA_DOUBLE, 2, (stria_ode_options){.max_steps = 1});
+    expect_status(advance_to(t, 0.9, NULL), STRIA_UNFINISHED);
+    expect_status(advance_to(t, 1.5 * field_at(t, STRIA_ODE_TIME, 0), NULL), STRIA_OK);
+    end_trial();
 }
 
 void bad_arguments_are_named(void **state)
@@ -272,6 +301,8 @@ void bad_arguments_are_named(void **state)
                    "increase");
     expect_refusal(advance_to(t, 1, &(stria_ode_output){.at = (double[]){2}, .count = 1}),
                    "run ends");
+    expect_refusal(advance_to(t, 1, &(stria_ode_output){.at = (double[]){-1}, .count = 1}),
+                   "already at 0");
     expect_refusal(
         advance_to(t, 1, &(stria_ode_output){.at = (double[]){0, 1}, .count = 2, .values = before}),
         "room for 2");

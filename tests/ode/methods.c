@@ -216,8 +216,8 @@ void tolerances_differ_by_state(void **state)
     const double wanted = 1e-12 * sin(60) / 20;
 
     (void)state;
-    trial *t =
-        begin_trial(text, STRIA_DOUBLE, 1, (stria_ode_options){.method = STRIA_METHOD_DOPRI5});
+    trial *t = begin_trial(text, STRIA_DOUBLE, 1,
+                           (stria_ode_options){.method = STRIA_METHOD_DOPRI5, .max_step = 3});
     expect_status(advance_to(t, 3, NULL), STRIA_OK);
     expect(fabs(value_at(t->states, 0, 1) / wanted - 1) > 0.01, "the common atol resolves it");
 
@@ -238,5 +238,37 @@ void an_infinite_slope_does_not_freeze_a_state(void **state)
         begin_trial("state y = 0; y' = 1 - sqrt(y)", STRIA_DOUBLE, 1, (stria_ode_options){0});
     expect_status(advance_to(t, 2 * log(2) - 1, NULL), STRIA_OK);
     expect_close("the level", value_at(t->states, 0, 0), 0.25, 1e-5);
+    end_trial();
+}
+
+void a_late_pulse_is_not_passed_over(void **state)
+{
+    (void)state;
+    for (stria_method m = STRIA_METHOD_RODAS5P; m <= STRIA_METHOD_DOPRI5; m++) {
+        begin_case("%s", stria_method_name(m));
+
+        trial *t = begin_trial("state y = 0; y' = exp(-(t - 50)^2) + (t > 80 && t < 82)",
+                               STRIA_DOUBLE, 1, (stria_ode_options){.method = m});
+        expect_status(advance_to(t, 100, NULL), STRIA_OK);
+        expect_close("the dose", value_at(t->states, 0, 0), sqrt(M_PI) + 2, 1e-4);
+    }
+    end_trial();
+}
+
+void a_small_correction_is_not_taken_for_a_root(void **state)
+{
+    (void)state;
+    trial *t = begin_trial("state y = 1e-30; y' = 1 - sqrt(y)", STRIA_DOUBLE, 1,
+                           (stria_ode_options){.method = STRIA_METHOD_BACKWARD_EULER, .step = 0.5});
+    expect_status(advance_to(t, 0.5, NULL), STRIA_OK);
+    expect_close("the level", value_at(t->states, 0, 0), 0.25, 1e-7);
+
+    t = begin_trial("state z = 1e-30; 0 = log(z) - 1", STRIA_DOUBLE, 1, (stria_ode_options){0});
+    expect_status(advance_to(t, 0, NULL), STRIA_OK);
+    expect_close("a logarithm's root", value_at(t->states, 0, 0), exp(1), 1e-7);
+
+    t = begin_trial("state z = 1; 0 = 1e-25*(z - 2)", STRIA_FLOAT, 1, (stria_ode_options){0});
+    expect_status(advance_to(t, 0, NULL), STRIA_OK);
+    expect_close("a faint equation's root", value_at(t->states, 0, 0), 2, 1e-6);
     end_trial();
 }

@@ -2,6 +2,7 @@
 #include "ode/stepping.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { CELLS = 150 };
 
@@ -216,6 +217,70 @@ static void factors_are_kept_while_newton_converges(void **state)
     end_trial();
 }
 
+/* y' = -p y in the first cell, and -y in the others. */
+static int decay_rates(void *data, double t, const double *y, const double *p, double *f)
+{
+    (void)data, (void)t;
+    for (int i = 0; i < CELLS; i++)
+        f[i] = -(i ? 1 : p[0]) * y[i];
+    return 0;
+}
+
+/* With `data`, that is the first cell's slope. */
+static int decay_jacobian(void *data, double t, const double *y, const double *p, double *a)
+{
+    (void)t, (void)y;
+    for (int i = 1; i < CELLS; i++)
+        a[i * CELLS + i] = -1;
+    a[0] = data ? *(double *)data : -p[0];
+    return 0;
+}
+
+static trial *begin_decay(double *slope, stria_method method)
+{
+    const stria_callbacks callbacks = {.states = CELLS,
+                                       .parameters = 1,
+                                       .data = slope,
+                                       .rates = decay_rates,
+                                       .jacobian = decay_jacobian};
+    trial *t = begin_callback_trial(callbacks, STRIA_DOUBLE, 1,
+                                    (stria_ode_options){.method = method, .step = 0.25});
+
+    for (int j = 0; j < CELLS; j++)
+        set_value(t->states, 0, j, 1);
+    set_value(t->parameters, 0, 0, 1);
+    return t;
+}
+
+static void factors_from_a_stiffer_past_freeze_no_state(void **state)
+{
+    trial *t = begin_decay(NULL, STRIA_METHOD_BACKWARD_EULER);
+
+    (void)state;
+    set_value(t->parameters, 0, 0, 1e12);
+    expect_status(advance_to(t, 0.25, NULL), STRIA_OK);
+    set_value(t->states, 0, 0, 1);
+    set_value(t->parameters, 0, 0, 1);
+    expect_status(advance_to(t, 0.75, NULL), STRIA_OK);
+    expect_close("the first cell", value_at(t->states, 0, 0), 0.64, 1e-7);
+    end_trial();
+}
+
+static void an_infinite_or_singular_matrix_gives_no_step(void **state)
+{
+    double slopes[] = {-INFINITY, -INFINITY, 4};
+
+    (void)state;
+    for (int i = 0; i < COUNT_OF(slopes); i++) {
+        begin_case("case %d", i);
+
+        trial *t = begin_decay(&slopes[i], i ? STRIA_METHOD_BACKWARD_EULER : STRIA_METHOD_RODAS5P);
+        expect_status(advance_to(t, 0.25, NULL), STRIA_UNFINISHED);
+        expect_close("the first cell", value_at(t->states, 0, 0), 1, 0);
+    }
+    end_trial();
+}
+
 static void a_matrix_without_room_changes_nothing(void **state)
 {
     stria_options options = rig.options;
@@ -233,6 +298,27 @@ static void a_matrix_without_room_changes_nothing(void **state)
     end_trial();
 }
 
+/* The checking back end poses as a GPU with no compiler. The many steps make `auto` want it. */
+static void without_a_compiler_auto_runs_on_the_cpu(void **state)
+{
+    stria_options options = rig.options;
+
+    (void)state;
+    if (!rig.checker)
+        skip();
+
+    trial *t = begin_trial("state y = 1; y' = -y; stop y < 0.99", STRIA_DOUBLE, 256,
+                           (stria_ode_options){.step = 1e-3});
+    expect_status(advance_to(t, 1e6, NULL), STRIA_UNSUPPORTED);
+    options.device = STRIA_DEVICE_AUTO;
+    use_options(options);
+    expect_status(advance_to(t, 1e6, NULL), STRIA_OK);
+    expect(t->report.device == STRIA_DEVICE_CPU && strstr(t->report.fallback, "cannot compile"),
+           "the fallback is '%s'", t->report.fallback);
+    expect_close("the time", field_at(t, STRIA_ODE_TIME, 255), -log(0.99), 1e-9);
+    end_trial();
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -241,7 +327,10 @@ int main(int argc, char **argv)
         cmocka_unit_test(fixed_explicit_steps_keep_their_count),
         cmocka_unit_test(a_large_system_steps_on_the_blocked_lu),
         cmocka_unit_test(factors_are_kept_while_newton_converges),
+        cmocka_unit_test(factors_from_a_stiffer_past_freeze_no_state),
+        cmocka_unit_test(an_infinite_or_singular_matrix_gives_no_step),
         cmocka_unit_test(a_matrix_without_room_changes_nothing),
+        cmocka_unit_test(without_a_compiler_auto_runs_on_the_cpu),
     };
     return run_suite(argc, argv, tests, COUNT_OF(tests));
 }

@@ -129,7 +129,7 @@ static inline void shift_row(stepper *w, int i, const real *shift, bool frozen)
     if (frozen && inertia != 0)
         memset(row, 0, (size_t)count * sizeof *row);
     for (int j = 0; j < count; j++)
-        row[j] = -row[j];
+        row[j] = 0 * row[j] - row[j]; /* NaN for Inf, whose quotients would pass for zero */
     EACH_LANE (l)
         entry(&w->own.lu, i, i)[l] += inertia * shift[l];
 }
