@@ -51,25 +51,42 @@ static uint64_t mix(uint64_t x)
     return x ^ x >> 31;
 }
 
-/* The terms of `count` elements that are `step` apart in the matrix's column-major order. */
-static uint64_t fingerprint_line(const char *data, int64_t size, int64_t count, uint64_t index,
-                                 uint64_t step)
+/* The bits of a float and of a double. Files and formats differ in the sign that they give 0. */
+static uint64_t single_bits(const char *data)
+{
+    uint32_t bits = 0;
+
+    memcpy(&bits, data, sizeof bits);
+    return bits << 1 ? bits : 0;
+}
+
+static uint64_t double_bits(const char *data)
+{
+    uint64_t bits = 0;
+
+    memcpy(&bits, data, sizeof bits);
+    return bits << 1 ? bits : 0;
+}
+
+static uint64_t word_of(const char *data, stria_type type)
+{
+    if (type == STRIA_DOUBLE)
+        return double_bits(data);
+    if (type == STRIA_COMPLEX_DOUBLE)
+        return double_bits(data) + mix(double_bits(data + 8));
+    return single_bits(data) | (type == STRIA_FLOAT ? 0 : single_bits(data + 4) << 32);
+}
+
+/* The terms of a line whose elements are `step` apart in the matrix's column-major order. */
+static uint64_t fingerprint_line(view line, uint64_t index, uint64_t step)
 {
     const uint64_t golden = 0x9e3779b97f4a7c15U;
+    const int64_t size = element_size(line);
+    const char *data = line.data;
     uint64_t sum = 0;
 
-    for (int64_t i = 0; i < count; i++, index += step, data += size) {
-        uint64_t words[2] = {0, 0};
-        if (size == 4)
-            memcpy(words, data, 4);
-        else
-            memcpy(words, data, 8);
-        if (size == 16) {
-            memcpy(words + 1, data + 8, 8);
-            words[0] += mix(words[1]);
-        }
-        sum += mix(words[0] + golden * (index + 1));
-    }
+    for (int64_t i = 0; i < line.rows; i++, index += step, data += size)
+        sum += mix(word_of(data, line.type) + golden * (index + 1));
     return sum;
 }
 
@@ -84,8 +101,7 @@ uint64_t fingerprint_of(view host, int64_t first, bool of_transpose)
     uint64_t sum = 0;
 
     for (int64_t j = 0; host.data && j < lines.cols; j++)
-        sum += fingerprint_line(column(lines, j).data, element_size(host), lines.rows,
-                                corner + (uint64_t)j * across, along);
+        sum += fingerprint_line(column(lines, j), corner + (uint64_t)j * across, along);
     return sum;
 }
 

@@ -471,6 +471,25 @@ static void blocks_that_several_threads_move_are_whole_and_checked(void **state)
     remove_factors();
 }
 
+static void the_sign_of_a_zero_does_not_make_another_matrix(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 4; i++) {
+        const view a = identity((stria_type)(FIRST_TYPE + i), 3);
+        const view other = duplicate(a);
+        const stria_source source = make_source(FROM_FILE, a);
+
+        expect_status(save_factors(&source, 0, NULL), STRIA_OK);
+        put(other, 2, 0, scalar_of(-0.0, -0.0));
+        assert_true(signbit(creal(get(other, 2, 0))));
+
+        const stria_source again = make_source(FROM_FILE, other);
+        const outcome got = solve_saved(&again, STRIA_PLAIN, right_sides_for(a, 1));
+        expect_outcome(&got, STRIA_OK);
+        remove_factors();
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -489,6 +508,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_damaged_unfinished_file_is_not_built_on),
         cmocka_unit_test(the_factors_replace_a_file_behind_its_link_and_with_its_permissions),
         cmocka_unit_test(blocks_that_several_threads_move_are_whole_and_checked),
+        cmocka_unit_test(the_sign_of_a_zero_does_not_make_another_matrix),
     };
     return run_suite_in_folder(argc, argv, tests, COUNT_OF(tests));
 }
