@@ -30,7 +30,8 @@ STRIA_API stria_status stria_lu_factor(stria_context *context, stria_matrix a, i
 
 /* Overwrites the n x k matrix `b` with the solution of the system that `operation` names. `lu` and
  * `pivots` are what stria_lu_factor() made of an n x n matrix; NULL pivots mean no exchanges. `b`
- * has the type of `lu`, in either order. */
+ * has the type of `lu`, in either order. After any failure but STRIA_BAD_ARGUMENT, a cancel
+ * included, its contents are unspecified. */
 STRIA_API stria_status stria_lu_solve(stria_context *context, stria_operation operation,
                                       stria_matrix lu, const int64_t *pivots, stria_matrix b);
 

@@ -433,6 +433,38 @@ static void float_factors_that_fail_give_way_to_full_ones_out_of_core(void **sta
     expect_nothing_left();
 }
 
+static void a_cancel_in_any_pass_spares_x_the_disk_and_the_handle(void **state)
+{
+    const view a = solvable_matrix(STRIA_COMPLEX_DOUBLE, 150);
+    const view b = right_sides_for(a, 2);
+    const stria_source source = make_source(FROM_FILE_BY_ROWS, a);
+    stria_options options = streaming_options(19, 2);
+    stria_factors *factors = NULL;
+    int64_t left = 0;
+
+    (void)state;
+    options.progress = cancel_at_zero;
+    options.progress_data = &left;
+    assert_int_equal(use_budgets(&options, &source, 2, NULL, least_budgets).tier, STRIA_TIER_DISK);
+    for (int64_t k = 1; left <= 0; k += rig.real_gpu ? 61 : 13) {
+        left = k;
+        const outcome got = solve_source(&source, STRIA_PLAIN, b);
+        expect_outcome(&got, left > 0 ? STRIA_OK : STRIA_CANCELLED);
+        expect_nothing_left();
+    }
+
+    left = 0;
+    stria_trim(rig.context);
+    expect_status(stria_factorize_source(rig.context, &source, NULL, 0, &factors, NULL), STRIA_OK);
+    for (int64_t k = 1; left <= 0; k += 13) {
+        left = k;
+        const outcome got = solve_with(factors, STRIA_PLAIN, b);
+        if (expect_outcome(&got, left > 0 ? STRIA_OK : STRIA_CANCELLED) && left > 0)
+            expect_bounded(a, b, &got);
+    }
+    stria_factors_destroy(factors);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -449,6 +481,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_bad_source_or_folder_is_named),
         cmocka_unit_test(folders_on_one_disk_share_its_room),
         cmocka_unit_test(float_factors_that_fail_give_way_to_full_ones_out_of_core),
+        cmocka_unit_test(a_cancel_in_any_pass_spares_x_the_disk_and_the_handle),
     };
     return run_suite_in_folder(argc, argv, tests, COUNT_OF(tests));
 }
