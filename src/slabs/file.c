@@ -28,6 +28,17 @@ int open_file(data_file *file, const char *path, int flags, const char *name)
     return descriptor < 0 ? errno : adopt(file, descriptor, "", name);
 }
 
+bool open_input(queue q, data_file *file, const char *path, const char *name)
+{
+    const int error = open_file(file, path, O_RDONLY, name);
+    char words[128];
+
+    if (error)
+        backend_fail(q.backend, STRIA_BAD_FILE, "cannot open %s: %s", name,
+                     strerror_r(error, words, sizeof words));
+    return !error;
+}
+
 int open_nameless(const char *folder, int *descriptor)
 {
     char path[PATH_MAX];

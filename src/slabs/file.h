@@ -20,6 +20,9 @@ typedef struct data_file {
 /* `flags` are those of open(). */
 int open_file(data_file *file, const char *path, int flags, const char *name);
 
+/* Opens a file for reading, or fails the call with STRIA_BAD_FILE. Returns whether it is open. */
+bool open_input(queue q, data_file *file, const char *path, const char *name);
+
 /* A file in `folder` that has no name, so that nothing is left however the process ends. */
 int open_nameless(const char *folder, int *descriptor);
 int open_scratch_file(data_file *file, const char *folder);

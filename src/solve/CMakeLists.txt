@@ -2,6 +2,7 @@ target_sources(stria_objects PRIVATE
     arrange.c
     call.c
     condition.c
+    disks.c
     equilibrate.c
     estimate.c
     external.c
@@ -17,5 +18,6 @@ target_sources(stria_objects PRIVATE
     right_sides.c
     saving.c
     solve.c
+    sources.c
     verdict.c
     workspace.c)

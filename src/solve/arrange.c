@@ -1,49 +1,10 @@
 #include "solve/arrange.h"
 
 #include "backend/queue.h"
-#include "core/arguments.h"
 #include "solve/call.h"
+#include "solve/disks.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
-
-static const double gibibyte = 1 << 30;
-
-bool check_source(stria_context *context, const stria_source *given, bool may_be_empty,
-                  stria_source *source)
-{
-    *source = (stria_source){.size = sizeof *source};
-    if (!check_sized(context, "a", given))
-        return false;
-    store_sized(source, given);
-
-    const view a = source->matrix;
-    const int named = (a.data != NULL) + (source->fill != NULL) + (source->path != NULL);
-    if (!check_matrix(context, "a", shape_of(source->type, 0, 0)))
-        return false;
-    if (source->n < 0 || source->n > LARGEST_SIZE)
-        return reject(context, "a.n is %" PRId64 ", not between 0 and %d", source->n, LARGEST_SIZE);
-    if (named > 1 || (named == 0 && source->n > 0 && !may_be_empty))
-        return reject(context, "a must have exactly one of matrix, fill and path");
-    if (source->offset < 0 || source->offset % (int64_t)stria_type_size(source->type))
-        return reject(context, "a.offset is %" PRId64 ", not a multiple of an element's size",
-                      source->offset);
-    if (a.data && (a.type != source->type || a.rows != source->n))
-        return reject(context, "a.matrix does not have the type and the size that a states");
-    return !a.data || check_square(context, "a.matrix", a);
-}
-
-stria_source source_of_matrix(view a)
-{
-    return (stria_source){.size = sizeof(stria_source), .type = a.type, .n = a.rows, .matrix = a};
-}
 
 void clear_system(linear_system *s)
 {
@@ -142,52 +103,6 @@ stria_status begin_system(stria_context *context, linear_system *s, const reques
     return STRIA_OK;
 }
 
-static void check_space(queue q, const char *folder, int64_t bytes)
-{
-    struct statvfs disk;
-
-    if (!check_file(q, "use the folder", folder, statvfs(folder, &disk) ? errno : 0))
-        return;
-
-    const double unused = (double)disk.f_bavail * (double)disk.f_frsize;
-    if ((double)bytes > unused)
-        backend_fail(q.backend, STRIA_IO_ERROR,
-                     "out of disk space in %s: %.4g GiB needed, %.4g GiB free", folder,
-                     (double)bytes / gibibyte, unused / gibibyte);
-}
-
-/* The scratch folders that are on the file system of the given one, itself included. */
-static int folders_beside(const stria_context *context, const char *folder)
-{
-    struct stat here;
-    struct stat other;
-    int count = 0;
-
-    if (stat(folder, &here) != 0)
-        return 1;
-    for (int i = 0; i < scratch_folder_count(context); i++)
-        count += stat(scratch_folder(context, i), &other) == 0 && other.st_dev == here.st_dev;
-    return count;
-}
-
-static void check_disks(const stria_context *context, const linear_system *s, const char *path)
-{
-    const int64_t bytes = planned_disk(&s->needs, &s->plan);
-    char copy[PATH_MAX];
-    struct stat partial;
-
-    if (!path) {
-        for (int i = 0; bytes && i < s->needs.folders; i++) {
-            const char *folder = scratch_folder(context, i);
-            check_space(s->q, folder, bytes / s->needs.folders * folders_beside(context, folder));
-        }
-        return;
-    }
-    (void)snprintf(copy, sizeof copy, "%s" PARTIAL_SUFFIX, path);
-    const int64_t taken = stat(copy, &partial) == 0 ? 512 * (int64_t)partial.st_blocks : 0;
-    check_space(s->q, dirname(copy), bytes - taken);
-}
-
 void plan_system(stria_context *context, linear_system *s, const request *r)
 {
     if (failed(s->q))
@@ -201,41 +116,6 @@ void plan_system(stria_context *context, linear_system *s, const request *r)
                      s->q.backend == context->cpu ? "host" : "GPU");
     if (!failed(s->q) && !r->factored)
         check_disks(context, s, r->factor_path);
-}
-
-static void open_source_file(linear_system *s, const stria_source *source)
-{
-    data_file *file = &s->matrix.files[0];
-    const int error = open_file(file, source->path, O_RDONLY, s->name);
-    char words[128];
-
-    if (error) {
-        backend_fail(s->q.backend, STRIA_BAD_FILE, "cannot open %s: %s", s->name,
-                     strerror_r(error, words, sizeof words));
-        return;
-    }
-    s->matrix.file_count = 1;
-    s->matrix.offset = source->offset;
-    if (file_length(file) < 0)
-        backend_fail(s->q.backend, STRIA_BAD_FILE, "%s is not a regular file", s->name);
-    else if (file_length(file) - source->offset < bytes_in(s->a))
-        backend_fail(s->q.backend, STRIA_BAD_FILE,
-                     "%s is too short: it has %" PRId64 " bytes, and the matrix takes %" PRId64
-                     " from byte %" PRId64,
-                     s->name, file_length(file), bytes_in(s->a), source->offset);
-}
-
-static void open_source(stria_context *context, linear_system *s, const stria_source *source)
-{
-    keep_in_memory(&s->matrix, source->matrix, s->matrix_resident);
-    s->matrix.shape = s->a;
-    s->matrix.fill = source->fill;
-    s->matrix.fill_data = source->fill_data;
-    s->matrix.context = context;
-    if (!source->matrix.data)
-        s->matrix.memory = no_view();
-    if (source->path)
-        open_source_file(s, source);
 }
 
 /* Replaces the source by a copy on the back end. */
@@ -252,22 +132,6 @@ static void load_matrix(linear_system *s)
             copy(s->q, it.block, columns(room, it.columns));
     drain(&s->pipe);
     keep_in_memory(&s->matrix, room, true);
-}
-
-static void open_scratch_files(const stria_context *context, linear_system *s)
-{
-    store *factors = &s->factors;
-
-    factors->first_filed = s->plan.cached;
-    factors->file_count = s->needs.folders;
-    for (int i = 0; i < factors->file_count && !failed(s->q); i++) {
-        const char *folder = scratch_folder(context, i);
-        data_file *file = &factors->files[i];
-
-        if (check_file(s->q, "make a scratch file in", folder, open_scratch_file(file, folder)))
-            check_file(s->q, "write", file->name,
-                       set_length(file, planned_disk(&s->needs, &s->plan) / factors->file_count));
-    }
 }
 
 static void arrange_stored_factors(const stria_context *context, linear_system *s)
@@ -288,24 +152,6 @@ static void arrange_stored_factors(const stria_context *context, linear_system *
         factors->file_count = 1;
     else
         open_scratch_files(context, s);
-}
-
-/* Files that cannot stay in the page cache would only be copied through it, and flush it. */
-static void choose_direct_io(const stria_context *context, linear_system *s)
-{
-    const int64_t bytes =
-        planned_disk(&s->needs, &s->plan) + (s->matrix.file_count ? bytes_in(s->a) : 0);
-
-    if (failed(s->q) || bytes == 0)
-        return;
-    if (!context->options.direct_io &&
-        (bytes < LARGE_BYTES ||
-         bytes < context->cpu->ops->free_bytes(context->cpu) - s->plan.bytes.host))
-        return;
-    if (s->matrix.file_count)
-        bypass_cache(&s->matrix.files[0]);
-    for (int i = 0; i < s->factors.file_count; i++)
-        bypass_cache(&s->factors.files[i]);
 }
 
 void arrange_system(stria_context *context, linear_system *s, const request *r)
@@ -341,19 +187,4 @@ void arrange_sides(linear_system *s, int64_t sides)
     s->needs.factored = true;
     s->plan.slab_width = s->plan.tier == STRIA_TIER_IN_CORE ? s->a.cols : 0;
     plan_sides(s->q, s->memory.cpu, &s->needs, held_by(s), &s->plan);
-}
-
-stria_status stria_open_scratch(stria_context *context, int *descriptor)
-{
-    char words[128];
-
-    if (!context || (!descriptor && !reject(context, "descriptor is NULL")))
-        return STRIA_BAD_ARGUMENT;
-
-    const char *folder = scratch_folder(context, 0);
-    const int error = open_nameless(folder, descriptor);
-    if (error)
-        return stria_fail(context, STRIA_IO_ERROR, "cannot make a scratch file in %s: %s", folder,
-                          strerror_r(error, words, sizeof words));
-    return STRIA_OK;
 }

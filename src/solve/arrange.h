@@ -4,7 +4,7 @@
 #define STRIA_SOLVE_ARRANGE_H
 
 #include "core/placement.h"
-#include "solve/system.h"
+#include "solve/sources.h"
 
 typedef struct request {
     stria_source source; /* checked; all zeros but for the type and n if there is no matrix */
@@ -17,12 +17,6 @@ typedef struct request {
     bool must_resume;
     const stria_options *options; /* for the device, the pivoting and the precision */
 } request;
-
-/* Checks a caller's source, and copies it. If `may_be_empty`, it need not name any entries. */
-bool check_source(stria_context *context, const stria_source *given, bool may_be_empty,
-                  stria_source *source);
-
-stria_source source_of_matrix(view a);
 
 /* Picks the back end. If that succeeds a call is open, and whatever follows may make it fail. */
 stria_status begin_system(stria_context *context, linear_system *s, const request *r);

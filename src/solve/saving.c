@@ -302,14 +302,8 @@ void finish_saving(linear_system *s)
 
 void open_saved(linear_system *s, const char *path)
 {
-    char words[128];
-    const int error = open_file(file_of(s), path, O_RDONLY, path);
-
-    if (error) {
-        backend_fail(s->q.backend, STRIA_BAD_FILE, "cannot open %s: %s", path,
-                     strerror_r(error, words, sizeof words));
+    if (!open_input(s->q, file_of(s), path, path))
         return;
-    }
 
     const char *fault = read_header(s->q, file_of(s), &s->saved.header);
     if (!fault && !(s->saved.header.flags & FACTORS_COMPLETE))

@@ -7,6 +7,7 @@ stria_add_test(tiers SOURCES test_tiers.c LIBRARIES stria_test_jobs BACKENDS cpu
 stria_add_test(streamed_lu SOURCES test_streamed_lu.c LIBRARIES stria_test_jobs
                BACKENDS checking gpu gpu-portable)
 stria_add_test(saved SOURCES test_saved.c LIBRARIES stria_test_jobs BACKENDS cpu checking gpu)
+stria_add_test(resuming SOURCES test_resuming.c LIBRARIES stria_test_jobs BACKENDS cpu checking gpu)
 stria_add_test(factor_file SOURCES test_factor_file.c LIBRARIES stria_test_jobs BACKENDS cpu)
 target_compile_definitions(test_factor_file PRIVATE
                            VERSION_1_FILE="${CMAKE_CURRENT_SOURCE_DIR}/version1.lu")

@@ -220,3 +220,13 @@ int cancel_at_zero(void *left, const char *stage, double fraction)
     expect(stage[0] && fraction >= 0 && fraction <= 1, "progress of %g in \"%s\"", fraction, stage);
     return --*(int64_t *)left == 0;
 }
+
+view scaled_matrix(stria_type type, int64_t n, int spread)
+{
+    const view a = conditioned_matrix(type, n, n, 10);
+
+    describe(", type %d, n %" PRId64, type, n);
+    scale_rows(a, spread);
+    scale_rows(transposed(a), spread / 2);
+    return a;
+}

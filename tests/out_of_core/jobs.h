@@ -33,6 +33,9 @@ bool expect_file_holds(const char *path, bytes wanted);
 #define FACTORS "f.lu"
 #define PARTIAL "f.lu.partial"
 
+/* A well-conditioned matrix with its rows scaled by up to 2^spread, and its columns by less. */
+view scaled_matrix(stria_type type, int64_t n, int spread);
+
 /* `a` as a source. There is one file for each order, which the next such source replaces. */
 stria_source make_source(source_kind kind, view a);
 
