@@ -8,13 +8,18 @@ target_sources(stria_objects PRIVATE
     cpu/run.c
     edges.c
     kernel_source.c
+    plan/alternating.c
     plan/builder.c
     plan/lower.c
-    plan/methods.c
+    plan/make.c
     plan/passes.c
+    plan/rules.c
+    plan/runge_kutta.c
+    plan/stages.c
     plan/structure.c
     plan/sums.c
     plan/systems.c
+    plan/verlet.c
     report.c
     schedule.c
     stepper.c

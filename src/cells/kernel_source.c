@@ -29,10 +29,9 @@ static cell_kernel_shape shape_for_cells(const cell_kernel_request *r)
     const int64_t across = pieces(r->extent[2], shape.cells);
     int *block = shape.block;
 
-    block[2] = covering(across, WARP);
-    block[0] = covering(r->extent[0], 2);
-    block[1] = covering(r->extent[1], most / (block[0] * block[2]));
-    block[2] = covering(across, most / (block[0] * block[1]));
+    block[2] = covering(across, CELL_BLOCK_WIDTH);
+    block[1] = covering(r->extent[1], most / block[2]);
+    block[2] = covering(across, most / block[1]);
     block[0] = covering(r->extent[0], most / (block[1] * block[2]));
     shape.threads = block[0] * block[1] * block[2];
     return shape;

@@ -2,6 +2,7 @@
 #include "cells/stepper.h"
 
 #include "backend/batched.h"
+#include "cells/tuning.h"
 #include "core/context.h"
 
 #include <stdlib.h>
@@ -57,7 +58,15 @@ static void fill_job(const stria_cells *cells, const pass *p, cell_job *job)
     }
 }
 
-/* False if host memory ran out. */
+/* These three are false if host memory ran out. */
+static bool build_code(const stria_cells *cells, const pass *p, ready_pass *r)
+{
+    const int64_t bytes =
+        r->job->cells * p->field_count * (int64_t)stria_type_size(cells->options.type);
+
+    return translate(p, use_of(cells, p), bytes > PREFETCHED_BYTES, &r->code);
+}
+
 static bool build_kernel(const stria_cells *cells, const pass *p, ready_pass *r)
 {
     const cell_kernel_request wanted = {p, cells->model, cells->options.type, use_of(cells, p),
@@ -73,7 +82,6 @@ static bool build_kernel(const stria_cells *cells, const pass *p, ready_pass *r)
     return request.source != NULL;
 }
 
-/* False if host memory ran out. */
 static bool compile_passes(stria_cells *cells, queue q, schedule *s)
 {
     int room = 0;
@@ -90,8 +98,7 @@ static bool compile_passes(stria_cells *cells, queue q, schedule *s)
         if (!r->job)
             return false;
         fill_job(cells, p, r->job);
-        if (!(q.backend->device == STRIA_DEVICE_CPU ? translate(p, use_of(cells, p), &r->code)
-                                                    : build_kernel(cells, p, r)))
+        if (!(q.backend->device == STRIA_DEVICE_CPU ? build_code : build_kernel)(cells, p, r))
             return false;
     }
     s->slots = calloc((size_t)room + 1, sizeof *s->slots);

@@ -15,6 +15,9 @@
 #define LONGEST_AXIS (INT64_C(1) << 30)
 #define MOST_CELLS (INT64_C(1) << 40)
 
+/* Of 8 bytes, within the 32 KiB that a kernel's argument may have. */
+enum { MOST_KERNEL_WORDS = 4000 };
+
 const char *stria_cells_method_name(stria_cells_method method)
 {
     static const char *const names[] = {
@@ -40,22 +43,23 @@ static bool check_model(stria_context *context, const stria_model *model)
 
 static bool check_shape(stria_context *context, const stria_model *model, const int64_t *shape)
 {
+    static const char *const grids[AXES] = {"no grid", "one axis", "two axes"};
     const int axes = axis_count(model);
+    const int sides = (int)greatest(axes, 1);
     double cells = 1;
 
-    for (int a = 0; a < AXES; a++) {
-        if (a && a >= axes && shape[a])
-            return reject(context, "shape[%d] is %" PRId64 ", but the model has %s", a, shape[a],
-                          (const char *[]){"no grid", "one axis", "two axes"}[axes]);
-        if (a && a >= axes)
-            continue;
+    for (int a = sides; a < AXES; a++)
+        if (shape[a])
+            return reject(context, "the shape has %d sides, but the model has %s", a + 1,
+                          grids[axes]);
+    for (int a = 0; a < sides; a++) {
         if (shape[a] < 1 || shape[a] > LONGEST_AXIS)
-            return reject(context, "shape[%d] is %" PRId64 ", but %s%s needs from 1 to 2^30 cells",
-                          a, shape[a], axes ? "the axis " : "a network",
-                          axes ? stria_model_name(model, STRIA_SYMBOL_AXIS, a) : "");
+            return reject(context, "the shape gives %s%s %" PRId64 " cells, not from 1 to 2^30",
+                          axes ? "the axis " : "the network",
+                          axes ? stria_model_name(model, STRIA_SYMBOL_AXIS, a) : "", shape[a]);
         cells *= (double)shape[a];
     }
-    return cells < (double)MOST_CELLS || reject(context, "shape has 2^40 cells or more");
+    return cells < (double)MOST_CELLS || reject(context, "the grid has 2^40 cells or more");
 }
 
 static bool choose_method(stria_context *context, const stria_model *model,
@@ -158,11 +162,16 @@ static stria_status try_gpu(stria_context *context, const plan *step)
 
     if (!ops)
         return stria_fail(context, STRIA_UNSUPPORTED, "%s cannot compile kernels", gpu->name);
-    for (const pass *p = step->passes; p < step->passes + step->count; p++)
+    for (const pass *p = step->passes; p < step->passes + step->count; p++) {
         if (largest_system(p) > MOST_GPU_UNKNOWNS)
             return stria_fail(context, STRIA_UNSUPPORTED,
                               "a cell solves for %d unknowns together, and a GPU thread takes %d",
                               largest_system(p), MOST_GPU_UNKNOWNS);
+        if (p->field_count + p->uniform_count > MOST_KERNEL_WORDS)
+            return stria_fail(context, STRIA_UNSUPPORTED,
+                              "a stage has %d fields and shared values, and a GPU kernel takes %d",
+                              p->field_count + p->uniform_count, MOST_KERNEL_WORDS);
+    }
     if (context->options.device == STRIA_DEVICE_GPU)
         return STRIA_OK;
     begin_call(context, gpu);

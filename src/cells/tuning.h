@@ -17,6 +17,9 @@
 #define THREAD_CELL_WORK (1 << 17)
 #define OVERLAPPED_SNAPSHOT_BYTES (1 << 16)
 
+/* A pass on the CPU prefetches if its fields are larger than this. */
+#define PREFETCHED_BYTES (16 << 20)
+
 /* Elements that go to or from the device at once, where they need converting. */
 #define STAGED_ELEMENTS (1 << 23)
 
@@ -26,6 +29,7 @@
 #define MOST_THREAD_CELLS 4
 #define LIGHT_INSTRUCTIONS 150
 #define CELL_BLOCK_THREADS 256
+#define CELL_BLOCK_WIDTH 64
 #define SOLVING_BLOCK_THREADS 128
 
 /* The most unknowns of a system in a GPU thread's registers, and in its local memory. */

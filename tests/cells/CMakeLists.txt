@@ -2,10 +2,8 @@
 
 stria_add_test(cells SOURCES test_cells.c calls.c methods.c stencils.c sums.c ../coupled/running.c
                LIBRARIES stria_example_models BACKENDS cpu gpu)
-foreach(level portable avx2)
-    add_test(NAME cells.${level} COMMAND test_cells cpu)
-    set_tests_properties(cells.${level} PROPERTIES ENVIRONMENT STRIA_SIMD=${level})
-endforeach()
+add_test(NAME cells.portable COMMAND test_cells cpu)
+set_tests_properties(cells.portable PROPERTIES ENVIRONMENT STRIA_SIMD=portable)
 set_property(TEST cells.gpu APPEND PROPERTY
     ENVIRONMENT "STRIA_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels")
 

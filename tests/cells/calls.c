@@ -302,8 +302,8 @@ void bad_options_are_named(void **state)
         const char *text, *message;
         stria_cells_options options;
     } cases[] = {
-        {line, "shape[0] is 0, but the axis x needs", {.step = 1}},
-        {line, "shape[1] is 4, but the model has one axis", {.shape = {4, 4}, .step = 1}},
+        {line, "gives the axis x 0 cells", {.step = 1}},
+        {line, "has 2 sides, but the model has one axis", {.shape = {4, 4}, .step = 1}},
         {line, "reads 3 cells away along x, but the grid has only 2", {.shape = {2}, .step = 1}},
         {line, "step is 0", {.shape = {4}}},
         {line, "rtol cannot be -1", {.shape = {4}, .step = 1, .rtol = -1}},

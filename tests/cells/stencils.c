@@ -61,6 +61,27 @@ void neighbours_follow_the_walls(void **state)
     end_run();
 }
 
+/* The first cell that fails is that which reads the pit, in the last row but one. */
+void cells_are_counted_past_2_to_the_31(void **state)
+{
+    const int64_t n = 46400;
+
+    (void)state;
+    begin_case("%d squared", (int)n);
+    if (!rig.real_gpu || too_large(n * n) ||
+        stria_available_memory(rig.context, STRIA_DEVICE_GPU) < 10 * n * n)
+        skip();
+
+    cell_run *run =
+        begin_run("grid x = [0, 46400], y = [0, 46400]; state u = x > 46399 && y > 7 ? -1 : 1\n"
+                  "next(u) = sqrt(u[x+1])",
+                  (stria_cells_options){.shape = {n, n}, .step = 1, .type = STRIA_FLOAT});
+    expect_status(try_step_to(run, 1), STRIA_UNFINISHED);
+    expect(run->report.failed_cell == (n - 2) * n + 7, "cell %" PRId64 " failed",
+           run->report.failed_cell);
+    end_run();
+}
+
 /* A value with random() in it cannot be worked out again for a neighbour. */
 void fused_stages_equal_separate_ones(void **state)
 {

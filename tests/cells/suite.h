@@ -11,9 +11,9 @@ double *random_doubles(int64_t count);
 void set_fields(const cell_run *run, stria_symbol_kind kind, const double *values, int64_t count);
 
 /* stencils.c */
-test_fn neighbours_follow_the_walls, fused_stages_equal_separate_ones,
-    a_mask_keeps_its_heat_and_hides_its_outside, fixed_walls_are_second_order,
-    alternating_directions_have_their_order_at_every_wall;
+test_fn neighbours_follow_the_walls, cells_are_counted_past_2_to_the_31,
+    fused_stages_equal_separate_ones, a_mask_keeps_its_heat_and_hides_its_outside,
+    fixed_walls_are_second_order, alternating_directions_have_their_order_at_every_wall;
 
 /* methods.c */
 test_fn a_one_way_edge_keeps_each_methods_order, verlet_is_second_order_on_a_grid,

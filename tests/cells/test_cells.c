@@ -21,6 +21,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(neighbours_follow_the_walls),
+        cmocka_unit_test(cells_are_counted_past_2_to_the_31),
         cmocka_unit_test(fused_stages_equal_separate_ones),
         cmocka_unit_test(a_mask_keeps_its_heat_and_hides_its_outside),
         cmocka_unit_test(fixed_walls_are_second_order),

@@ -23,39 +23,42 @@ typedef struct translator {
     int order_of_matrix;
     bool is_last;      /* the program is that of the pass's results */
     const value *held; /* in the accumulator */
-    opcode function;   /* of the next order */
     int *spare, spare_count;
-    bool no_memory;
+    bool prefetches, no_memory;
 } translator;
 
 static void compute(translator *t, value *v);
 
 /* ---- The table ---- */
 
-static int entry_for(translator *t, table_entry wanted)
+static int add_entry(translator *t, table_entry next)
 {
     cpu_code *code = t->code;
+    table_entry *entries = with_room(code->entries, code->entry_count, sizeof next);
 
-    for (int i = code->entry_count; i-- > 0;) {
-        const table_entry *e = &code->entries[i];
+    t->no_memory |= !entries;
+    if (!entries)
+        return 0;
+    code->entries = entries;
+    entries[code->entry_count] = next;
+    return code->entry_count++;
+}
+
+static int entry_for(translator *t, table_entry wanted)
+{
+    for (int i = 0; i < t->code->entry_count; i++) {
+        const table_entry *e = &t->code->entries[i];
 
         if (e->kind == wanted.kind && e->tile == wanted.tile && e->value == wanted.value &&
             !signbit(e->value) == !signbit(wanted.value) && same_input(e->source, wanted.source))
             return i;
     }
-
-    table_entry *entries = with_room(code->entries, code->entry_count, sizeof wanted);
-    t->no_memory |= !entries;
-    if (!entries)
-        return 0;
-    code->entries = entries;
-    entries[code->entry_count] = wanted;
-    return code->entry_count++;
+    return add_entry(t, wanted);
 }
 
 static int tile_entry(translator *t, int tile)
 {
-    return entry_for(t, (table_entry){.kind = ENTRY_TILE, .tile = tile});
+    return add_entry(t, (table_entry){.kind = ENTRY_TILE, .tile = tile});
 }
 
 static int result_entry(translator *t, int result)
@@ -108,6 +111,18 @@ static const fusion fusions[] = {
     {DO_SCALE, DO_SUBTRACT, DO_SCALE_SUBTRACT, false},
 };
 
+static void emit_order(translator *t, order next)
+{
+    cpu_code *code = t->code;
+    order *orders = with_room(code->orders, code->order_count, sizeof next);
+
+    t->no_memory |= !orders;
+    if (!orders)
+        return;
+    code->orders = orders;
+    orders[code->order_count++] = next;
+}
+
 static void emit(translator *t, order_kind kind, int first, int second)
 {
     cpu_code *code = t->code;
@@ -122,17 +137,15 @@ static void emit(translator *t, order_kind kind, int first, int second)
     }
     for (const fusion *f = fusions; last && f < fusions + sizeof fusions / sizeof *f; f++)
         if (f->before == last->kind && f->after == kind) {
-            *last = f->swapped ? (order){f->both, first, last->first, t->function}
-                               : (order){f->both, last->first, first, t->function};
+            *last = f->swapped ? (order){f->both, first, last->first, 0}
+                               : (order){f->both, last->first, first, 0};
             return;
         }
-
-    order *orders = with_room(code->orders, code->order_count, sizeof *orders);
-    t->no_memory |= !orders;
-    if (!orders)
-        return;
-    code->orders = orders;
-    orders[code->order_count++] = (order){kind, first, second, t->function};
+    if (last && kind == DO_SCALE && (last->kind == DO_SUM || last->kind == DO_DIFFERENCE))
+        *last = (order){last->kind == DO_SUM ? DO_SCALED_SUM : DO_SCALED_DIFFERENCE, last->first,
+                        last->second, first};
+    else
+        emit_order(t, (order){kind, first, second, 0});
 }
 
 /* ---- Values ---- */
@@ -140,6 +153,40 @@ static void emit(translator *t, order_kind kind, int first, int second)
 static bool is_ready(const translator *t, const value *v)
 {
     return v->entry != NOWHERE || is_number(t, v->made_by);
+}
+
+static bool is_tile(const value *v)
+{
+    return v->entry != NOWHERE;
+}
+
+/* The difference of a sender's value and a receiver's. It is cheaper to form again than to store.
+ */
+static bool is_gap(const translator *t, const value *v)
+{
+    return !is_tile(v) && v->made_by->op == OP_SUBTRACT && is_number(t, v->operands[0]->made_by) &&
+           v->operands[1]->made_by->op == OP_INPUT && t->code->use != LANES_CELLS &&
+           is_tile(v->operands[1]);
+}
+
+static bool is_square(const value *v)
+{
+    return v->made_by->op == OP_MULTIPLY && v->operands[0] == v->operands[1];
+}
+
+/* The difference in a number times a difference of two tiles, if nothing else needs it; or NULL. */
+static const value *scaled_difference(const translator *t, const value *v)
+{
+    if (is_ready(t, v) || v->made_by->op != OP_MULTIPLY)
+        return NULL;
+
+    const int scaled = is_number(t, v->operands[0]->made_by);
+    const value *d = v->operands[scaled];
+    return is_number(t, v->operands[1 - scaled]->made_by) && !is_ready(t, d) && d->uses == 1 &&
+                   d->made_by->op == OP_SUBTRACT && is_tile(d->operands[0]) &&
+                   is_tile(d->operands[1])
+               ? d
+               : NULL;
 }
 
 static void use_up(translator *t, value *v)
@@ -180,11 +227,11 @@ static void fetch(translator *t, value *v)
 {
     if (!is_ready(t, v)) {
         compute(t, v);
-        if (v->uses > 1)
+        if (v->uses > 1 && !is_gap(t, v))
             keep_in_slot(t, v);
     } else if (t->held != v) {
-        const bool is_tile = v->entry != NOWHERE;
-        emit(t, is_tile ? DO_LOAD : DO_LOAD_NUMBER, is_tile ? v->entry : as_number(t, v, 1), 0);
+        emit(t, is_tile(v) ? DO_LOAD : DO_LOAD_NUMBER, is_tile(v) ? v->entry : as_number(t, v, 1),
+             0);
     }
     t->held = v;
     use_up(t, v);
@@ -205,19 +252,33 @@ static bool is_plain_product(translator *t, value *v)
     return true;
 }
 
-/* x + sign product */
-static void add_product(translator *t, value *x, double sign, const value *product)
+/* x + sign term in one order, if the term is a product that allows it. */
+static bool add_product(translator *t, value *x, double sign, value *term)
 {
-    const int scaled = is_number(t, product->operands[0]->made_by);
-    value *factor = product->operands[1 - scaled];
-    value *other = product->operands[scaled];
+    const value *d = scaled_difference(t, term);
+    const value *gap =
+        sign > 0 && !is_ready(t, term) && is_square(term) && is_gap(t, term->operands[0])
+            ? term->operands[0]
+            : NULL;
 
+    if (!d && !gap && !is_plain_product(t, term))
+        return false;
+
+    const int scaled = is_number(t, term->operands[0]->made_by);
+    value *factor = term->operands[1 - scaled];
+    value *other = term->operands[scaled];
     fetch(t, x);
-    if (is_number(t, factor->made_by))
+    if (d)
+        emit_order(t, (order){DO_ADD_SCALED_DIFFERENCE, as_tile(t, d->operands[0]),
+                              as_tile(t, d->operands[1]), as_number(t, factor, sign)});
+    else if (gap)
+        emit(t, DO_ADD_SQUARED_GAP, as_number(t, gap->operands[0], 1), gap->operands[1]->entry);
+    else if (is_number(t, factor->made_by))
         emit(t, DO_ADD_SCALED, as_number(t, factor, sign), as_tile(t, other));
     else
         emit(t, sign > 0 ? DO_ADD_PRODUCT : DO_SUBTRACT_PRODUCT, as_tile(t, factor),
              as_tile(t, other));
+    return true;
 }
 
 /* How much is gained by having this operand, and not another, in the accumulator. */
@@ -255,10 +316,8 @@ static void compute_arithmetic(translator *t, const value *v)
     const opcode op = v->made_by->op;
 
     for (int i = 1; (op == OP_ADD && i >= 0) || (op == OP_SUBTRACT && i == 1); i--)
-        if (is_plain_product(t, v->operands[i])) {
-            add_product(t, v->operands[1 - i], op == OP_ADD ? 1 : -1, v->operands[i]);
+        if (add_product(t, v->operands[1 - i], op == OP_ADD ? 1 : -1, v->operands[i]))
             return;
-        }
 
     const int held = fetch_one_operand(t, v);
     value *other = v->operands[1 - held];
@@ -288,25 +347,44 @@ static void compute_function(translator *t, const value *v)
     if (second)
         prepare(t, second);
     fetch(t, v->operands[0]);
-    t->function = op;
     if (op == OP_NEGATE)
         emit(t, DO_SCALE, number_entry(t, &minus_one, ENTRY_NUMBER, 1), 0);
+    else if (op == OP_INVERSE_ROOT)
+        emit(t, DO_INVERSE_ROOT, 0, 0);
     else
-        emit(t, DO_FUNCTION, second ? as_tile(t, second) : 0, 0);
+        emit_order(t, (order){DO_FUNCTION, second ? as_tile(t, second) : 0, 0, op});
+}
+
+static void prepare_shared_operands(translator *t, const value *v)
+{
+    for (int i = 0; i < MOST_OPERANDS && v->operands[i]; i++)
+        if (v->operands[i]->uses > 1 && !is_gap(t, v->operands[i]))
+            prepare(t, v->operands[i]);
+}
+
+/* 2 or 3 if the value is that power of its first operand, which is the earlier node; else 1. */
+static int power_of_first(const translator *t, const value *v)
+{
+    const value *rest = v->operands[1];
+
+    if (is_square(v))
+        return 2;
+    return v->made_by->op == OP_MULTIPLY && !is_ready(t, rest) && rest->uses == 1 &&
+                   is_square(rest) && rest->operands[0] == v->operands[0]
+               ? 3
+               : 1;
 }
 
 static void compute(translator *t, value *v)
 {
     const opcode op = v->made_by->op;
-    const bool is_square = op == OP_MULTIPLY && v->operands[0] == v->operands[1];
+    const int power = power_of_first(t, v);
 
-    v->operands[0]->uses -= is_square;
-    for (int i = 0; i < MOST_OPERANDS && v->operands[i]; i++)
-        if (v->operands[i]->uses > 1)
-            prepare(t, v->operands[i]);
-    if (is_square) {
+    v->operands[0]->uses -= power - 1;
+    prepare_shared_operands(t, v);
+    if (power > 1) {
         fetch(t, v->operands[0]);
-        emit(t, DO_SQUARE, 0, 0);
+        emit(t, power == 2 ? DO_SQUARE : DO_CUBE, 0, 0);
     } else if (op >= OP_ADD && op <= OP_DIVIDE) {
         compute_arithmetic(t, v);
     } else {
@@ -324,15 +402,40 @@ static int target_entry(translator *t, output target)
     return t->is_last ? result_entry(t, target.row) : tile_entry(t, t->code->residual + target.row);
 }
 
+/* The terms of a force share a factor, which thus stays in the accumulator. */
+static void accumulate(translator *t, int to, value *v)
+{
+    const bool is_product = !is_ready(t, v) && v->uses == 1 && v->made_by->op == OP_MULTIPLY;
+
+    for (int i = 0; is_product && t->code->use == LANES_PAIRS && i < 2; i++)
+        if (is_gap(t, v->operands[i])) {
+            value *const *ends = v->operands[i]->operands;
+
+            fetch(t, v->operands[1 - i]);
+            emit_order(t, (order){DO_ACCUMULATE_GAP, to, ends[1]->entry, as_number(t, ends[0], 1)});
+            return;
+        }
+    if (is_product && t->code->use == LANES_PAIRS) {
+        prepare_shared_operands(t, v);
+
+        const int held = fetch_one_operand(t, v);
+        emit(t, DO_ACCUMULATE_PRODUCT, to, as_tile(t, v->operands[1 - held]));
+        return;
+    }
+    fetch(t, v);
+    if (t->code->use == LANES_PAIRS)
+        emit(t, DO_ACCUMULATE, to, 0);
+    else
+        emit(t, DO_ACCUMULATE_IF, to, read_entry(t, (input){.kind = INPUT_WEIGHT}));
+}
+
 static void put_output(translator *t, output target, value *v)
 {
     const lane_use use = t->code->use;
     const int to = target_entry(t, target);
 
     if (use == LANES_DENSE || use == LANES_PAIRS) {
-        fetch(t, v);
-        emit(t, use == LANES_DENSE ? DO_ACCUMULATE_IF : DO_ACCUMULATE, to,
-             use == LANES_DENSE ? read_entry(t, (input){.kind = INPUT_WEIGHT}) : 0);
+        accumulate(t, to, v);
         return;
     }
     if (!is_ready(t, v)) {
@@ -376,6 +479,28 @@ static void translate_values(translator *t, value *values, int count)
     }
 }
 
+/* The machine touches one field at a time, in bursts, and would wait for memory at each. A field is
+ * fetched once for each plane that is read in it, as its nearer rows stay in the cache. */
+static void emit_prefetches(translator *t)
+{
+    const table_entry *entries = t->code->entries;
+
+    for (int i = 0; i < t->code->moving; i++) {
+        const input source = entries[i].source;
+        bool leads = source.kind == INPUT_FIELD && !source.offset.along[LAST_AXIS];
+
+        for (int j = 0; leads && j < t->code->moving; j++) {
+            input ahead = entries[j].source;
+
+            ahead.offset.along[1] = source.offset.along[1];
+            leads = !same_input(ahead, source) ||
+                    entries[j].source.offset.along[1] <= source.offset.along[1];
+        }
+        if (leads)
+            emit(t, DO_PREFETCH, i, 0);
+    }
+}
+
 static void translate_program(translator *t, int number)
 {
     const program *p = program_of(t->pass, number);
@@ -387,6 +512,8 @@ static void translate_program(translator *t, int number)
     t->held = NULL;
     t->code->starts[number] = t->code->order_count;
     t->no_memory |= !values || !in_slot;
+    if (t->is_last && t->prefetches)
+        emit_prefetches(t);
     if (values && in_slot) {
         link_values(t, p, values, in_slot);
         translate_values(t, values, p->count);
@@ -416,10 +543,10 @@ static size_t list_moving_entries(translator *t)
     return count;
 }
 
-bool translate(const pass *p, lane_use use, cpu_code *code)
+bool translate(const pass *p, lane_use use, bool prefetches, cpu_code *code)
 {
     const int n = largest_system(p);
-    translator t = {.pass = p, .code = code};
+    translator t = {.pass = p, .code = code, .prefetches = prefetches && use == LANES_CELLS};
 
     *code = (cpu_code){.use = use,
                        .starts = calloc((size_t)program_count(p), sizeof(int)),

@@ -9,47 +9,56 @@
 
 /* x is the accumulator, a and b are tiles, and u is one number. */
 typedef enum order_kind {
-    DO_LOAD,             /* a */
-    DO_LOAD_NUMBER,      /* u */
-    DO_ADD,              /* x + a */
-    DO_SUBTRACT,         /* x - a */
-    DO_SUBTRACT_FROM,    /* a - x */
-    DO_MULTIPLY,         /* x a */
-    DO_DIVIDE,           /* x / a */
-    DO_DIVIDE_INTO,      /* a / x */
-    DO_SQUARE,           /* x x */
-    DO_ADD_NUMBER,       /* x + u */
-    DO_FROM_NUMBER,      /* u - x */
-    DO_SCALE,            /* x u */
-    DO_SUM,              /* a + b */
-    DO_DIFFERENCE,       /* a - b */
-    DO_PRODUCT,          /* a b */
-    DO_SCALED,           /* u b */
-    DO_NUMBER_LESS,      /* u - b */
-    DO_ADD_PRODUCT,      /* x + a b */
-    DO_SUBTRACT_PRODUCT, /* x - a b */
-    DO_ADD_SCALED,       /* x + u b */
-    DO_MULTIPLY_ADD,     /* x a + b */
-    DO_SCALE_ADD,        /* x u + b */
-    DO_SCALE_SUBTRACT,   /* x u - b */
-    DO_SELECT,           /* x ? a : b */
-    DO_KEEP_IF,          /* a ? x : b */
-    DO_KEEP_UNLESS,      /* a ? b : x */
-    DO_FUNCTION,         /* function(x, a) */
+    DO_LOAD,                  /* a */
+    DO_LOAD_NUMBER,           /* u */
+    DO_ADD,                   /* x + a */
+    DO_SUBTRACT,              /* x - a */
+    DO_SUBTRACT_FROM,         /* a - x */
+    DO_MULTIPLY,              /* x a */
+    DO_DIVIDE,                /* x / a */
+    DO_DIVIDE_INTO,           /* a / x */
+    DO_SQUARE,                /* x x */
+    DO_CUBE,                  /* x x x */
+    DO_INVERSE_ROOT,          /* 1 / sqrt x */
+    DO_ADD_NUMBER,            /* x + u */
+    DO_FROM_NUMBER,           /* u - x */
+    DO_SCALE,                 /* x u */
+    DO_SUM,                   /* a + b */
+    DO_DIFFERENCE,            /* a - b */
+    DO_PRODUCT,               /* a b */
+    DO_SCALED,                /* u b */
+    DO_NUMBER_LESS,           /* u - b */
+    DO_ADD_PRODUCT,           /* x + a b */
+    DO_SUBTRACT_PRODUCT,      /* x - a b */
+    DO_ADD_SCALED,            /* x + u b */
+    DO_MULTIPLY_ADD,          /* x a + b */
+    DO_SCALE_ADD,             /* x u + b */
+    DO_SCALE_SUBTRACT,        /* x u - b */
+    DO_SCALED_SUM,            /* u (a + b) */
+    DO_SCALED_DIFFERENCE,     /* u (a - b) */
+    DO_ADD_SCALED_DIFFERENCE, /* x + u (a - b) */
+    DO_ADD_SQUARED_GAP,       /* x + (u - b)^2 */
+    DO_SELECT,                /* x ? a : b */
+    DO_KEEP_IF,               /* a ? x : b */
+    DO_KEEP_UNLESS,           /* a ? b : x */
+    DO_FUNCTION,              /* function(x, a) */
 
     /* These leave x as it is. */
-    DO_STORE,         /* a <- x */
-    DO_STORE_CHECKED, /* the same, noting any NaN or Inf */
-    DO_ACCUMULATE,    /* a <- a + x */
-    DO_ACCUMULATE_IF, /* a <- a + (b ? x : 0) */
+    DO_STORE,              /* a <- x */
+    DO_STORE_CHECKED,      /* the same, noting any NaN or Inf */
+    DO_ACCUMULATE,         /* a <- a + x */
+    DO_ACCUMULATE_PRODUCT, /* a <- a + x b */
+    DO_ACCUMULATE_GAP,     /* a <- a + x (u - b) */
+    DO_ACCUMULATE_IF,      /* a <- a + (b ? x : 0) */
+    DO_PREFETCH,           /* what lies a strip beyond a */
     DO_STOP
 } order_kind;
 
-/* Its operands are entries of a table. */
+/* Its operands are entries of a table: a is the first and b the second. u is the first, or else the
+ * third. A function's opcode is the third. */
 typedef struct order {
     order_kind kind;
-    int first, second;
-    opcode function;
+    int first, second, third;
 } order;
 
 typedef enum entry_kind {
@@ -79,8 +88,9 @@ typedef struct cpu_code {
     int residual, jacobian, tiles;
 } cpu_code;
 
-/* False if memory ran out. The code must be freed even so. */
-bool translate(const pass *p, lane_use use, cpu_code *code);
+/* It `prefetches` for fields that outgrow the caches. False if memory ran out; the code must be
+ * freed even so. */
+bool translate(const pass *p, lane_use use, bool prefetches, cpu_code *code);
 
 void cpu_code_free(cpu_code *code);
 

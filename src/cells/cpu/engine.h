@@ -7,8 +7,8 @@
 #include "cells/shared/job.h"
 
 /* No tile has more cells than WIDEST_TILE, and an array has room for one past its end. The inputs
- * of a strip of cells are laid out together, and stay in the first-level cache. */
-enum { WIDEST_TILE = 128, STRIP = 512 };
+ * of a strip of cells are found together, which spreads the cost of that. */
+enum { WIDEST_TILE = 128, STRIP = 1024 };
 
 typedef struct cpu_pass {
     const pass *pass;

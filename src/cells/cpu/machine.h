@@ -4,6 +4,11 @@
 
 #include "backend/cpu/scalar.h"
 #include "cells/cpu/engine.h"
+#include "stepper/cpu/arena.h"
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
 
 #define REGISTERS 8
 #ifdef SCALAR_S
@@ -24,14 +29,35 @@ typedef real_bits simd_bits __attribute__((vector_size(VECTOR_BYTES)));
 typedef struct machine {
     const cpu_code *code;
     real **table;
-    ptrdiff_t cursor; /* the tile's place in the entries that move */
-    simd poison;      /* NaN once a checked store may have had a NaN or an Inf, else 0 */
+    _Alignas(VECTOR_BYTES)
+        simd poison; /* NaN once a checked store may have had a NaN or an Inf, else 0 */
 } machine;
 
 static inline simd either(simd condition, simd yes, simd no)
 {
     const simd_bits is_false = (simd_bits)(condition == 0);
     return (simd)((is_false & (simd_bits)no) | (~is_false & (simd_bits)yes));
+}
+
+/* In float, the processor's estimate and a step of Newton's are within a few roundings, and spare a
+ * root and a division. For 0 and Inf that step is NaN, which the minimum passes over. */
+static inline simd inverse_root(simd x)
+{
+#if defined(SCALAR_S) && defined(__AVX512F__)
+    const simd y = _mm512_rsqrt14_ps(x);
+    return y * _mm512_min_ps(1.5F - 0.5F * y * (x * y), (simd){0} + 2);
+#elif defined(SCALAR_S) && defined(__AVX2__)
+    const simd y = _mm256_rsqrt_ps(x);
+    return y * _mm256_min_ps(1.5F - 0.5F * y * (x * y), (simd){0} + 2);
+#elif defined(__AVX512F__)
+    return 1 / _mm512_sqrt_pd(x);
+#elif defined(__AVX2__)
+    return 1 / _mm256_sqrt_pd(x);
+#else
+    for (size_t l = 0; l < sizeof x / sizeof(real); l++)
+        x[l] = 1 / REAL_MATH(sqrt)(x[l]);
+    return x;
+#endif
 }
 
 /* NOLINTBEGIN(bugprone-branch-clone): it does not look inside a SIMD loop. */
@@ -64,10 +90,6 @@ static inline bool apply_simple(opcode op, real *x, const real *a, const real *b
         EACH_LANE (l)
             x[l] = REAL_MATH(sqrt)(a[l]);
         return true;
-    case OP_INVERSE_ROOT:
-        EACH_LANE (l)
-            x[l] = 1 / REAL_MATH(sqrt)(a[l]);
-        return true;
     default:
         return interpret_logic(op, x, a, b, b);
     }
@@ -85,156 +107,281 @@ static __attribute__((noinline)) void apply_function(opcode op, real *x, const r
         x[l] = (real)(f->unary ? f->unary(x[l]) : f->binary(x[l], b[l]));
 }
 
-/* NOLINTBEGIN(readability-function-size): the accumulator stays in registers in one function. */
-static void run_program(machine *m, int number)
+/* Moves the entries that hold many tiles on by so many lanes. */
+static inline void move_on(real **table, int moving, ptrdiff_t count)
 {
-    real *const *table = m->table;
-    const int moving = m->code->moving;
-    const ptrdiff_t cursor = m->cursor;
-    simd x[REGISTERS] = {0};
-
-    for (const order *o = m->code->orders + m->code->starts[number];; o++) {
-        real *const first = table[o->first];
-        simd *a = (simd *)(first + (o->first < moving ? cursor : 0));
-        const simd *b = (const simd *)(table[o->second] + (o->second < moving ? cursor : 0));
-
-        switch (o->kind) {
-        case DO_LOAD:
-            EACH_REGISTER (k)
-                x[k] = a[k];
-            break;
-        case DO_LOAD_NUMBER:
-            EACH_REGISTER (k)
-                x[k] = *first - (simd){0};
-            break;
-        case DO_ADD:
-            EACH_REGISTER (k)
-                x[k] += a[k];
-            break;
-        case DO_SUBTRACT:
-            EACH_REGISTER (k)
-                x[k] -= a[k];
-            break;
-        case DO_SUBTRACT_FROM:
-            EACH_REGISTER (k)
-                x[k] = a[k] - x[k];
-            break;
-        case DO_MULTIPLY:
-            EACH_REGISTER (k)
-                x[k] *= a[k];
-            break;
-        case DO_DIVIDE:
-            EACH_REGISTER (k)
-                x[k] /= a[k];
-            break;
-        case DO_DIVIDE_INTO:
-            EACH_REGISTER (k)
-                x[k] = a[k] / x[k];
-            break;
-        case DO_SQUARE:
-            EACH_REGISTER (k)
-                x[k] *= x[k];
-            break;
-        case DO_ADD_NUMBER:
-            EACH_REGISTER (k)
-                x[k] += *first;
-            break;
-        case DO_FROM_NUMBER:
-            EACH_REGISTER (k)
-                x[k] = *first - x[k];
-            break;
-        case DO_SCALE:
-            EACH_REGISTER (k)
-                x[k] *= *first;
-            break;
-        case DO_SUM:
-            EACH_REGISTER (k)
-                x[k] = a[k] + b[k];
-            break;
-        case DO_DIFFERENCE:
-            EACH_REGISTER (k)
-                x[k] = a[k] - b[k];
-            break;
-        case DO_PRODUCT:
-            EACH_REGISTER (k)
-                x[k] = a[k] * b[k];
-            break;
-        case DO_SCALED:
-            EACH_REGISTER (k)
-                x[k] = *first * b[k];
-            break;
-        case DO_NUMBER_LESS:
-            EACH_REGISTER (k)
-                x[k] = *first - b[k];
-            break;
-        case DO_ADD_PRODUCT:
-            EACH_REGISTER (k)
-                x[k] += a[k] * b[k];
-            break;
-        case DO_SUBTRACT_PRODUCT:
-            EACH_REGISTER (k)
-                x[k] -= a[k] * b[k];
-            break;
-        case DO_ADD_SCALED:
-            EACH_REGISTER (k)
-                x[k] += *first * b[k];
-            break;
-        case DO_MULTIPLY_ADD:
-            EACH_REGISTER (k)
-                x[k] = x[k] * a[k] + b[k];
-            break;
-        case DO_SCALE_ADD:
-            EACH_REGISTER (k)
-                x[k] = x[k] * *first + b[k];
-            break;
-        case DO_SCALE_SUBTRACT:
-            EACH_REGISTER (k)
-                x[k] = x[k] * *first - b[k];
-            break;
-        case DO_SELECT:
-            EACH_REGISTER (k)
-                x[k] = either(x[k], a[k], b[k]);
-            break;
-        case DO_KEEP_IF:
-            EACH_REGISTER (k)
-                x[k] = either(a[k], x[k], b[k]);
-            break;
-        case DO_KEEP_UNLESS:
-            EACH_REGISTER (k)
-                x[k] = either(a[k], b[k], x[k]);
-            break;
-        case DO_FUNCTION: {
-            _Alignas(VECTOR_BYTES) lanes spilled;
-
-            EACH_REGISTER (k)
-                ((simd *)spilled)[k] = x[k];
-            apply_function(o->function, spilled, (const real *)a);
-            EACH_REGISTER (k)
-                x[k] = ((simd *)spilled)[k];
-            break;
-        }
-        case DO_STORE_CHECKED:
-            m->poison += 0 * (((x[0] + x[1]) + (x[2] + x[3])) + ((x[4] + x[5]) + (x[6] + x[7])));
-            __attribute__((fallthrough));
-        case DO_STORE:
-            EACH_REGISTER (k)
-                a[k] = x[k];
-            break;
-        case DO_ACCUMULATE:
-            EACH_REGISTER (k)
-                a[k] += x[k];
-            break;
-        case DO_ACCUMULATE_IF:
-            EACH_REGISTER (k)
-                a[k] += either(b[k], x[k], (simd){0});
-            break;
-        case DO_STOP:
-            return;
-        default:
-            __builtin_unreachable();
-        }
-    }
+    for (int i = 0; i < moving; i++)
+        table[i] += count;
 }
-/* NOLINTEND(readability-function-size) */
+
+/* Each order ends in a jump of its own to the next, which takes a third of the instructions of a
+ * switch in a loop. That needs the addresses of labels, which GCC and Clang both have. */
+#define NEXT_ORDER goto *labels[(++o)->kind]
+#define FIRST ((simd *)table[o->first])
+#define SECOND ((const simd *)table[o->second])
+#define NUMBER (*table[o->first])
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpedantic"
+
+/* Runs a program on so many tiles, and leaves the table at the last. The accumulator stays in
+ * registers only within one function. */
+static void run_program(machine *m, int number, int tiles)
+{
+    static const void *const labels[] = {[DO_LOAD] = &&do_load,
+                                         [DO_LOAD_NUMBER] = &&do_load_number,
+                                         [DO_ADD] = &&do_add,
+                                         [DO_SUBTRACT] = &&do_subtract,
+                                         [DO_SUBTRACT_FROM] = &&do_subtract_from,
+                                         [DO_MULTIPLY] = &&do_multiply,
+                                         [DO_DIVIDE] = &&do_divide,
+                                         [DO_DIVIDE_INTO] = &&do_divide_into,
+                                         [DO_SQUARE] = &&do_square,
+                                         [DO_CUBE] = &&do_cube,
+                                         [DO_INVERSE_ROOT] = &&do_inverse_root,
+                                         [DO_ADD_NUMBER] = &&do_add_number,
+                                         [DO_FROM_NUMBER] = &&do_from_number,
+                                         [DO_SCALE] = &&do_scale,
+                                         [DO_SUM] = &&do_sum,
+                                         [DO_DIFFERENCE] = &&do_difference,
+                                         [DO_PRODUCT] = &&do_product,
+                                         [DO_SCALED] = &&do_scaled,
+                                         [DO_NUMBER_LESS] = &&do_number_less,
+                                         [DO_ADD_PRODUCT] = &&do_add_product,
+                                         [DO_SUBTRACT_PRODUCT] = &&do_subtract_product,
+                                         [DO_ADD_SCALED] = &&do_add_scaled,
+                                         [DO_MULTIPLY_ADD] = &&do_multiply_add,
+                                         [DO_SCALE_ADD] = &&do_scale_add,
+                                         [DO_SCALE_SUBTRACT] = &&do_scale_subtract,
+                                         [DO_SCALED_SUM] = &&do_scaled_sum,
+                                         [DO_SCALED_DIFFERENCE] = &&do_scaled_difference,
+                                         [DO_ADD_SCALED_DIFFERENCE] = &&do_add_scaled_difference,
+                                         [DO_ADD_SQUARED_GAP] = &&do_add_squared_gap,
+                                         [DO_ACCUMULATE_GAP] = &&do_accumulate_gap,
+                                         [DO_SELECT] = &&do_select,
+                                         [DO_KEEP_IF] = &&do_keep_if,
+                                         [DO_KEEP_UNLESS] = &&do_keep_unless,
+                                         [DO_FUNCTION] = &&do_function,
+                                         [DO_STORE_CHECKED] = &&do_store_checked,
+                                         [DO_STORE] = &&do_store,
+                                         [DO_ACCUMULATE] = &&do_accumulate,
+                                         [DO_ACCUMULATE_PRODUCT] = &&do_accumulate_product,
+                                         [DO_ACCUMULATE_IF] = &&do_accumulate_if,
+                                         [DO_PREFETCH] = &&do_prefetch,
+                                         [DO_STOP] = &&do_stop};
+    real **table = m->table;
+    const order *start = m->code->orders + m->code->starts[number];
+    const order *o = start;
+    simd x[REGISTERS] = {0};
+    _Alignas(VECTOR_BYTES) lanes spilled;
+    simd *a = NULL;
+    const simd *b = NULL;
+    real u = 0;
+
+    goto *labels[o->kind];
+do_load:
+    a = FIRST;
+    EACH_REGISTER (k)
+        x[k] = a[k];
+    NEXT_ORDER;
+do_load_number:
+    u = NUMBER;
+    EACH_REGISTER (k)
+        x[k] = u - (simd){0};
+    NEXT_ORDER;
+do_add:
+    a = FIRST;
+    EACH_REGISTER (k)
+        x[k] += a[k];
+    NEXT_ORDER;
+do_subtract:
+    a = FIRST;
+    EACH_REGISTER (k)
+        x[k] -= a[k];
+    NEXT_ORDER;
+do_subtract_from:
+    a = FIRST;
+    EACH_REGISTER (k)
+        x[k] = a[k] - x[k];
+    NEXT_ORDER;
+do_multiply:
+    a = FIRST;
+    EACH_REGISTER (k)
+        x[k] *= a[k];
+    NEXT_ORDER;
+do_divide:
+    a = FIRST;
+    EACH_REGISTER (k)
+        x[k] /= a[k];
+    NEXT_ORDER;
+do_divide_into:
+    a = FIRST;
+    EACH_REGISTER (k)
+        x[k] = a[k] / x[k];
+    NEXT_ORDER;
+do_square:
+    EACH_REGISTER (k)
+        x[k] *= x[k];
+    NEXT_ORDER;
+do_cube:
+    EACH_REGISTER (k)
+        x[k] *= x[k] * x[k];
+    NEXT_ORDER;
+do_inverse_root:
+    EACH_REGISTER (k)
+        x[k] = inverse_root(x[k]);
+    NEXT_ORDER;
+do_add_number:
+    u = NUMBER;
+    EACH_REGISTER (k)
+        x[k] += u;
+    NEXT_ORDER;
+do_from_number:
+    u = NUMBER;
+    EACH_REGISTER (k)
+        x[k] = u - x[k];
+    NEXT_ORDER;
+do_scale:
+    u = NUMBER;
+    EACH_REGISTER (k)
+        x[k] *= u;
+    NEXT_ORDER;
+do_sum:
+    a = FIRST, b = SECOND;
+    EACH_REGISTER (k)
+        x[k] = a[k] + b[k];
+    NEXT_ORDER;
+do_difference:
+    a = FIRST, b = SECOND;
+    EACH_REGISTER (k)
+        x[k] = a[k] - b[k];
+    NEXT_ORDER;
+do_product:
+    a = FIRST, b = SECOND;
+    EACH_REGISTER (k)
+        x[k] = a[k] * b[k];
+    NEXT_ORDER;
+do_scaled:
+    u = NUMBER, b = SECOND;
+    EACH_REGISTER (k)
+        x[k] = u * b[k];
+    NEXT_ORDER;
+do_number_less:
+    u = NUMBER, b = SECOND;
+    EACH_REGISTER (k)
+        x[k] = u - b[k];
+    NEXT_ORDER;
+do_add_product:
+    a = FIRST, b = SECOND;
+    EACH_REGISTER (k)
+        x[k] += a[k] * b[k];
+    NEXT_ORDER;
+do_subtract_product:
+    a = FIRST, b = SECOND;
+    EACH_REGISTER (k)
+        x[k] -= a[k] * b[k];
+    NEXT_ORDER;
+do_add_scaled:
+    u = NUMBER, b = SECOND;
+    EACH_REGISTER (k)
+        x[k] += u * b[k];
+    NEXT_ORDER;
+do_multiply_add:
+    a = FIRST, b = SECOND;
+    EACH_REGISTER (k)
+        x[k] = x[k] * a[k] + b[k];
+    NEXT_ORDER;
+do_scale_add:
+    u = NUMBER, b = SECOND;
+    EACH_REGISTER (k)
+        x[k] = x[k] * u + b[k];
+    NEXT_ORDER;
+do_scale_subtract:
+    u = NUMBER, b = SECOND;
+    EACH_REGISTER (k)
+        x[k] = x[k] * u - b[k];
+    NEXT_ORDER;
+do_scaled_sum:
+    a = FIRST, b = SECOND, u = *table[o->third];
+    EACH_REGISTER (k)
+        x[k] = u * (a[k] + b[k]);
+    NEXT_ORDER;
+do_scaled_difference:
+    a = FIRST, b = SECOND, u = *table[o->third];
+    EACH_REGISTER (k)
+        x[k] = u * (a[k] - b[k]);
+    NEXT_ORDER;
+do_add_scaled_difference:
+    a = FIRST, b = SECOND, u = *table[o->third];
+    EACH_REGISTER (k)
+        x[k] += u * (a[k] - b[k]);
+    NEXT_ORDER;
+do_add_squared_gap:
+    u = NUMBER, b = SECOND;
+    EACH_REGISTER (k)
+        x[k] += (u - b[k]) * (u - b[k]);
+    NEXT_ORDER;
+do_accumulate_gap:
+    a = FIRST, b = SECOND, u = *table[o->third];
+    EACH_REGISTER (k)
+        a[k] += x[k] * (u - b[k]);
+    NEXT_ORDER;
+do_select:
+    a = FIRST, b = SECOND;
+    EACH_REGISTER (k)
+        x[k] = either(x[k], a[k], b[k]);
+    NEXT_ORDER;
+do_keep_if:
+    a = FIRST, b = SECOND;
+    EACH_REGISTER (k)
+        x[k] = either(a[k], x[k], b[k]);
+    NEXT_ORDER;
+do_keep_unless:
+    a = FIRST, b = SECOND;
+    EACH_REGISTER (k)
+        x[k] = either(a[k], b[k], x[k]);
+    NEXT_ORDER;
+do_function:
+    EACH_REGISTER (k)
+        ((simd *)spilled)[k] = x[k];
+    apply_function((opcode)o->third, spilled, table[o->first]);
+    EACH_REGISTER (k)
+        x[k] = ((simd *)spilled)[k];
+    NEXT_ORDER;
+do_store_checked:
+    m->poison += 0 * (((x[0] + x[1]) + (x[2] + x[3])) + ((x[4] + x[5]) + (x[6] + x[7])));
+do_store:
+    a = FIRST;
+    EACH_REGISTER (k)
+        a[k] = x[k];
+    NEXT_ORDER;
+do_accumulate:
+    a = FIRST;
+    EACH_REGISTER (k)
+        a[k] += x[k];
+    NEXT_ORDER;
+do_accumulate_product:
+    a = FIRST, b = SECOND;
+    EACH_REGISTER (k)
+        a[k] += x[k] * b[k];
+    NEXT_ORDER;
+do_accumulate_if:
+    a = FIRST, b = SECOND;
+    EACH_REGISTER (k)
+        a[k] += either(b[k], x[k], (simd){0});
+    NEXT_ORDER;
+do_prefetch:
+    a = FIRST;
+    for (size_t byte = 0; byte < sizeof(lanes); byte += CACHE_LINE)
+        __builtin_prefetch((const char *)a + STRIP * sizeof(real) + byte);
+    NEXT_ORDER;
+do_stop:
+    if (--tiles == 0)
+        return;
+    move_on(table, m->code->moving, LANES);
+    o = start;
+    goto *labels[o->kind];
+}
+
+#pragma GCC diagnostic pop
 
 #endif

@@ -44,31 +44,58 @@ static inline int64_t row_at(const worker *w, const row_run *run, offset by)
            n[2];
 }
 
+/* The cells of a run whose neighbours along the last axis are wrapped or mirrored. */
+static inline void patch_ends(const worker *w, const row_run *run, int distance, const real *row,
+                              real *room)
+{
+    const span inner = inner_part(w, run, distance);
+    const span outer = distance < 0 ? between(0, inner.begin) : between(inner.end, run->count);
+
+#pragma GCC unroll 1
+    for (int k = (int)outer.begin; k < outer.end; k++)
+        room[run->first + k] =
+            row[neighbour_along(w, LAST_AXIS, run->place[LAST_AXIS] + k, distance)];
+}
+
+/* The runs from `run` on whose rows at an offset follow each other, as they do away from the ends
+ * of the outer axes. Returns the one after them. */
+static inline const row_run *end_of_stretch(const worker *w, const row_run *run, offset by)
+{
+    const row_run *end = w->runs + w->run_count;
+    const int64_t lead = row_at(w, run, by) + run->place[LAST_AXIS] - run->first;
+
+    if (!by.along[0] && !by.along[1])
+        return end;
+    do
+        run++;
+    while (run < end && row_at(w, run, by) - run->first == lead);
+    return run;
+}
+
 static inline real *read_field(const worker *w, input source, real *room)
 {
     const int distance = source.offset.along[LAST_AXIS];
-    const int64_t first = row_at(w, w->runs, source.offset) + w->runs->place[LAST_AXIS];
-    real *field = field_of(w, source);
-    bool is_whole = length(inner_part(w, w->runs, distance)) == w->runs->count;
+    const row_run *end = w->runs + w->run_count;
 
-    for (const row_run *run = w->runs + 1; is_whole && run < w->runs + w->run_count; run++)
-        is_whole = !distance && row_at(w, run, source.offset) == first + run->first;
-    if (is_whole)
-        return field + first + distance;
+    for (const row_run *run = w->runs; run < end;) {
+        const row_run *after = end_of_stretch(w, run, source.offset);
+        real *field = field_of(w, source);
+        const int64_t first = row_at(w, run, source.offset);
+        const int64_t lead =
+            first + run->place[LAST_AXIS] - run->first; /* of the field over the strip */
+        const int64_t limit = first + (after - run) * w->work->job->extent[LAST_AXIS];
+        const span inner =
+            between(greatest(run->first, first - lead - distance),
+                    least(after[-1].first + after[-1].count, limit - lead - distance));
 
-    for (const row_run *run = w->runs; run < w->runs + w->run_count; run++) {
-        const real *row = field + row_at(w, run, source.offset);
-        const span inner = inner_part(w, run, distance);
-        const int i = run->place[LAST_AXIS];
-        real *to = room + run->first;
-
+        if (length(inner) == end[-1].first + end[-1].count && (!distance || w->run_count == 1))
+            return field + lead + distance;
         if (length(inner))
-            memcpy(to + inner.begin, row + i + distance + inner.begin,
-                   (size_t)length(inner) * sizeof *to);
-        for (int k = 0; k < inner.begin; k++)
-            to[k] = row[neighbour_along(w, LAST_AXIS, i + k, distance)];
-        for (int k = (int)inner.end; k < run->count; k++)
-            to[k] = row[neighbour_along(w, LAST_AXIS, i + k, distance)];
+            memcpy(room + inner.begin, field + lead + distance + inner.begin,
+                   (size_t)length(inner) * sizeof *room);
+        for (; distance && run < after; run++)
+            patch_ends(w, run, distance, field + lead + run->first - run->place[LAST_AXIS], room);
+        run = after;
     }
     return room;
 }

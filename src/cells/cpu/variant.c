@@ -20,7 +20,7 @@ typedef struct solver {
 static inline void find_residual(solver *s, lanes *residual)
 {
     (void)residual;
-    run_program(&s->worker->machine, 2 * s->number + 1);
+    run_program(&s->worker->machine, 2 * s->number + 1, 1);
 }
 
 static inline void solve_jacobian(solver *s, lanes *b)
@@ -63,7 +63,7 @@ static integer solve_system(worker *w, int number, int64_t cell, int count)
         return 0;
     w->lu.n = system->size;
     w->lu.a = w->tiles + work->code->jacobian;
-    run_program(&w->machine, 2 * number);
+    run_program(&w->machine, 2 * number, 1);
     (system->is_linear ? solve_linear : solve_nonlinear)(&(solver){w, number}, &newton);
     for (int l = any_lane(pending) ? 0 : LANES; l < LANES; l++)
         if (pending[l] != 0)
@@ -93,12 +93,14 @@ static integer run_strip(worker *w, span cells)
     integer failure = 0;
 
     bind_strip(w, cells);
-    for (int64_t cell = cells.begin; cell < cells.end; cell += LANES) {
-        w->machine.cursor = cell - cells.begin;
+    if (!p->system_count)
+        run_results(w, length(cells));
+    for (int64_t cell = cells.begin; p->system_count && cell < cells.end; cell += LANES) {
         for (int number = 0; number < p->system_count; number++)
             failure = greatest(failure,
                                solve_system(w, number, cell, (int)least(cells.end - cell, LANES)));
-        run_program(&w->machine, program_count(p) - 1);
+        run_program(&w->machine, program_count(p) - 1, 1);
+        move_on(w->machine.table, w->work->code->moving, LANES);
     }
     return greatest(failure, find_non_finite(w, cells));
 }

@@ -3,7 +3,6 @@
 #define STRIA_CELLS_CPU_WORKSPACE_H
 
 #include "cells/cpu/machine.h"
-#include "stepper/cpu/arena.h"
 #include "stepper/cpu/lanes_lu.h"
 
 #define SHARED static inline __attribute__((always_inline))
@@ -84,8 +83,10 @@ static inline void bind_fixed_entries(worker *w)
 /* Runs the pass's last program on `count` lanes of the entries that move. */
 static inline void run_results(worker *w, int64_t count)
 {
-    for (w->machine.cursor = 0; w->machine.cursor < count; w->machine.cursor += LANES)
-        run_program(&w->machine, program_count(w->work->pass) - 1);
+    const int tiles = (int)pieces(count, LANES);
+
+    run_program(&w->machine, program_count(w->work->pass) - 1, tiles);
+    move_on(w->machine.table, w->work->code->moving, (ptrdiff_t)(1 - tiles) * LANES);
 }
 
 #endif

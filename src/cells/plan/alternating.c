@@ -1,0 +1,121 @@
+/* Implicit diffusion by alternating directions. */
+#include "cells/plan/methods.h"
+
+#include "model/derivative.h"
+
+#include <string.h>
+
+/* 1/2 + sqrt(3)/6, with which the second-order scheme is stable in three dimensions. */
+#define HV_THETA 0.78867513459481288
+
+/* change <- (1 - weight d^2/dx^2)^-1 change along one axis. The bands are the slopes of the same
+ * second difference as the rate has, so they follow every wall and the mask. */
+static void diffuse_along(builder *b, int state, int axis, node_id weight, input change)
+{
+    const state_vector old = inputs_of(b, INPUT_OLD);
+    stage at = stage_at(b, 0, &old);
+    const node_id term = curvature_of(b, &at, state, axis);
+    store bands[3];
+    unsigned kinds = kinds_in(b, mask_of(b));
+
+    for (int i = 0; i < 3; i++) {
+        input neighbour = {.kind = INPUT_OLD, .index = state};
+
+        neighbour.offset.along[axis] = (short)(i - 1);
+        bands[i] = (store){times(b, weight, derivative_of(&b->graph, term, neighbour)),
+                           new_work_field(b), i == 1 ? ONE : ZERO};
+    }
+
+    /* What is read beyond a wall is the cell itself. */
+    for (int i = 0; i < 3; i += 2)
+        bands[1].value = plus(b, bands[1].value,
+                              combine(b, OP_SELECT, beyond(b, axis, i - 1), bands[i].value, ZERO));
+    for (int i = 0; i < 3; i++) {
+        bands[i].value = minus(b, bands[i].outside, bands[i].value);
+        kinds |= kinds_in(b, bands[i].value);
+    }
+
+    const bool shared = !(kinds & ~(UNIFORM_KINDS | KIND(BEYOND)));
+    add_pass(b,
+             (pass){.kind = PASS_CELLS, .is_checked = !shared, .axis = shared ? axis : EVERY_AXIS},
+             bands, 3);
+    add_line_pass(b, axis, shared, bands, change);
+}
+
+/* Douglas's corrections of y + change: one for each axis, and last one for the local terms, which
+ * solves z = y + change + theta h (I(z) - I(y)). `y` is at that fraction of the step. */
+static void correct(builder *b, double theta, double fraction, const state_vector *diffusivities,
+                    state_vector change, state_vector *y)
+{
+    const state_vector local = rates_of(b, fraction, y, PART_LOCAL);
+    const node_id weight = step_times(b, theta);
+    store stores[MOST_CELL_STATES];
+    int count = 0;
+
+    for (int s = 0; s < b->states; s++)
+        if (diffusivities->of[s] != ZERO) {
+            stores[count] = (store){change.of[s], new_work_field(b), ZERO};
+            change.of[s] = input_node(&b->graph, stores[count++].field);
+        }
+    add_checked_pass(b, stores, count);
+    for (int s = 0; s < b->states; s++)
+        for (int axis = AXES - axis_count(b->request.model);
+             diffusivities->of[s] != ZERO && axis < AXES; axis++)
+            diffuse_along(b, s, axis, times(b, weight, diffusivities->of[s]),
+                          b->graph.nodes[change.of[s]].source);
+    add_scaled(b, &change, minus(b, ZERO, weight), &local);
+    add_scaled(b, &change, ONE, y);
+    solve_stage(b, 1, theta, &change, y);
+}
+
+/* How much more diffusion U would have with the walls' values of the step's end. */
+static state_vector wall_gains(builder *b, const state_vector *diffusivities)
+{
+    const state_vector old = inputs_of(b, INPUT_OLD);
+    stage start = stage_at(b, 0, &old);
+    stage end = stage_at(b, 1, &old);
+    state_vector gains = {0};
+
+    for (int s = 0; s < b->states; s++)
+        for (int axis = AXES - axis_count(b->request.model); axis < AXES; axis++) {
+            const node_id before = curvature_of(b, &start, s, axis);
+            const node_id after = curvature_of(b, &end, s, axis);
+
+            if (after != before)
+                gains.of[s] =
+                    plus(b, gains.of[s], times(b, diffusivities->of[s], minus(b, after, before)));
+        }
+    return gains;
+}
+
+/* Douglas's scheme corrects an Euler step. Hundsdorfer and Verwer's goes on to correct the
+ * trapezoidal rule, with that result for its far end. */
+void plan_alternating(builder *b)
+{
+    const bool second_order = b->request.options->method == STRIA_CELLS_ADI2;
+    const double theta = second_order ? HV_THETA : 1;
+    state_vector y = inputs_of(b, INPUT_OLD);
+    const state_vector diffusivities = rates_of(b, 0, &y, PART_DIFFUSIVITY);
+    state_vector rates = rates_of(b, 0, &y, PART_WHOLE);
+    state_vector change = noise_of(b);
+    state_vector trapezoid = change;
+
+    if (!memcmp(&diffusivities, &(state_vector){0}, sizeof diffusivities))
+        refuse(b, STRIA_BAD_ARGUMENT,
+               "alternating directions need a term D*laplacian(u) in the rate of some state u");
+
+    const state_vector gains = wall_gains(b, &diffusivities);
+    add_scaled(b, &change, step_times(b, 1), &rates);
+    add_scaled(b, &change, step_times(b, theta), &gains);
+    add_scaled(b, &trapezoid, step_times(b, 0.5), &rates);
+    add_scaled(b, &trapezoid, ONE, &y);
+    correct(b, theta, 0, &diffusivities, change, &y);
+    if (second_order) {
+        store_vectors(b, &y, 1);
+        rates = rates_of(b, 1, &y, PART_WHOLE);
+        add_scaled(b, &trapezoid, number(b, -1), &y);
+        add_scaled(b, &trapezoid, step_times(b, 0.5), &rates);
+        correct(b, theta, 1, &diffusivities, trapezoid, &y);
+    }
+    store_states(b, &y);
+}
