@@ -1,5 +1,4 @@
 /* The calls: failures, snapshots, restarts, the caller's arrays, and mistakes. */
-#include "backend/cpu/team.h"
 #include "cells/suite.h"
 
 static const char ripples[] =
@@ -268,6 +267,16 @@ void values_may_lie_anywhere(void **state)
     end_run();
 }
 
+static stria_cells_report report_on_rows(stria_cells_method method, int64_t count)
+{
+    cell_run *run =
+        begin_run(brusselator_model,
+                  (stria_cells_options){.shape = {count, 64}, .step = 1e-6, .method = method});
+
+    step_to(run, 1);
+    return run->report;
+}
+
 void memory_is_a_few_copies_of_the_states(void **state)
 {
     static const double copies[] = {
@@ -279,18 +288,15 @@ void memory_is_a_few_copies_of_the_states(void **state)
     for (int method = STRIA_CELLS_EULER; method < COUNT_OF(copies); method++) {
         begin_case("%s", stria_cells_method_name(method));
 
-        cell_run *run =
-            begin_run(brusselator_model,
-                      (stria_cells_options){.shape = {256, 256}, .step = 1e-6, .method = method});
-        step_to(run, 1);
-
-        const double bytes = 3.0 * 8 * (double)run->cells;
-        const double shared =
-            rig.real_gpu ? 0 : 1e5 * team_capacity(queue_of(rig.engine, QUEUE_UPDATE));
-        expect_below("copies", ((double)run->report.memory - shared) / bytes, copies[method] + 0.1);
-        expect_below("the rate's error",
-                     fabs(run->report.bytes_per_second * run->report.seconds / bytes - 2), 1e-9);
-        expect((run->report.registers > 0) == rig.real_gpu, "%d registers", run->report.registers);
+        /* The difference of two sizes leaves out the threads' workspace. */
+        const stria_cells_report small = report_on_rows(method, 64);
+        const stria_cells_report large = report_on_rows(method, 128);
+        const double bytes = 3.0 * 8 * (double)small.cells;
+        expect_below("copies", (double)(large.memory - small.memory) / bytes,
+                     copies[method] + 0.01);
+        expect_below("the rate's error", fabs(small.bytes_per_second * small.seconds / bytes - 2),
+                     1e-9);
+        expect((small.registers > 0) == rig.real_gpu, "%d registers", small.registers);
     }
     end_run();
 }
