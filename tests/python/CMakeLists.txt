@@ -24,8 +24,9 @@ function(stria_add_pytest name)
 endfunction()
 
 stria_add_pytest(python -m "not gpu" --ignore test_wheel.py)
-stria_add_pytest(python.gpu -m gpu)
-set_tests_properties(python.gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped")
 if(NOT STRIA_SANITIZE)
     stria_add_pytest(python_wheel test_wheel.py)
+    stria_add_pytest(python.gpu -m gpu)
+    set_tests_properties(python.gpu PROPERTIES
+        LABELS gpu SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped")
 endif()

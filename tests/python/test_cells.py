@@ -125,6 +125,8 @@ def test_a_cell_that_fails_is_named() -> None:
         (DRIFT, {"states": {"c": 1}}, ValueError, "'c' is not one of the model's states"),
         (DRIFT, {"states": {"u": np.ones((3, 4))}}, ValueError, r"\(3, 4\), not \(4, 3\)"),
         (DRIFT, {"method": "rodas5p"}, ValueError, "imex2"),
+        (DRIFT, {"states": np.ones((4, 3))}, TypeError, "map names"),
+        ("grid x = [0, 1]", {}, TypeError, "not a Model"),
         (DRIFT, {"seed": -1}, ValueError, "seed"),
         (NETWORK, {"shape": 3, "weights": scipy.sparse.eye(2)}, ValueError, r"not \(3, 3\)"),
         (NETWORK, {"shape": 3, "weights": 1j * scipy.sparse.eye(3)}, TypeError, "not real"),

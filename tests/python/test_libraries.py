@@ -1,6 +1,7 @@
 """Arrays of CuPy, PyTorch and other libraries with DLPack."""
 
 import functools
+import importlib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,10 +11,12 @@ from typing import Any
 import numpy as np
 import pytest
 import scipy.linalg
+import scipy.sparse
 import stria
 from systems import TYPES, assert_agrees, need, regular, uniform, wilkinson
 
 gpu = pytest.mark.gpu
+NETWORK = stria.Model("network; state v = 0; v' = sum(weight*v[j])")
 DECAY = stria.Model("param k = 2; state y = k, z = 0; y' = -k*y; z' = k*y")
 
 
@@ -127,12 +130,23 @@ def test_a_stepper_keeps_the_callers_kind(kind: Kind) -> None:
 
 @for_kinds(EVERY)
 def test_a_network_keeps_the_callers_kind(kind: Kind) -> None:
-    model = stria.Model("network; state v = 0; v' = sum(weight*v[j])")
     w, v = uniform(9, 9), uniform(9)
-    cells = stria.Cells(model, 9, 1, states={"v": kind.put(v)}, weights=kind.put(w), method="euler")
+    cells = stria.Cells(
+        NETWORK, 9, 1, states={"v": kind.put(v)}, weights=kind.put(w), method="euler"
+    )
     assert cells.advance(1).device == kind.device
     kind.assert_agrees(cells.get("v"), v + w @ v)
     assert_agrees(cells.get("v", like=v), v + w @ v)
+
+
+@gpu
+def test_weights_may_be_a_sparse_matrix_of_cupy() -> None:
+    cupy = need("cupy")
+    sparse = importlib.import_module("cupyx.scipy.sparse")
+    weights = sparse.csr_matrix(scipy.sparse.csr_matrix([[0, 2.0], [0, 0]]))
+    cells = stria.Cells(NETWORK, 2, 1, states={"v": cupy.ones(2)}, weights=weights, method="euler")
+    cells.advance(1)
+    assert cells.get("v").tolist() == [3, 1]
 
 
 @for_kinds(NATIVE)

@@ -39,6 +39,7 @@ from ._model import (
     index_of,
     positive,
     real_array,
+    require_model,
     stepping_type,
 )
 from ._reports import DEVICES
@@ -102,6 +103,7 @@ class Cells:
         dtype: DTypeLike = np.float64,
         **options: Unpack[Options],
     ) -> None:
+        require_model(model)
         lengths = [operator.index(length) for length in np.atleast_1d(shape)]
         if not 1 <= len(lengths) <= 3 or min(lengths) < 1:
             raise ValueError(f"shape is {shape}, not one to three positive lengths")
@@ -120,6 +122,8 @@ class Cells:
         library = library_of(*arrays_in(states, parameters), weights)
         self._create(self._runner(library, options), model, settings, weights)
         for what, given in (("parameters", parameters), ("states", states)):
+            if not isinstance(given, Mapping | None):
+                raise TypeError(f"{what} must map names to values")
             for name, values in (given or {}).items():
                 index_of(what, name, getattr(model, what))
                 self.set(name, values)
@@ -129,6 +133,7 @@ class Cells:
         cls, model: Model, path: Path, *, weights: Any = None, **options: Unpack[Options]
     ) -> Self:
         """Goes on from what `save` or `stria cells` wrote. A network needs its weights again."""
+        require_model(model)
         run = cls._runner(library_of(weights), options)
         settings = run(_core.cells_read_options, os.fsencode(path), model._handle)[2]
         cells = cls.__new__(cls)

@@ -155,6 +155,11 @@ def adapted(name: str, f: Function, shape: tuple[int, ...]) -> _core.ModelFuncti
     return functools.partial(call, name, f, shape)
 
 
+def require_model(model: object) -> None:
+    if not isinstance(model, Model):
+        raise TypeError("model is not a Model: make one with Model(text) or Model.read(path)")
+
+
 def arrays_in(*given: Values) -> list[Array]:
     return [x for each in given for x in (each.values() if isinstance(each, Mapping) else [each])]
 

@@ -37,6 +37,7 @@ from ._model import (
     parameter_table,
     positive,
     real_array,
+    require_model,
     stepping_type,
     table_of,
 )
@@ -116,6 +117,7 @@ class Ode:
         copy: bool = True,
         **options: Unpack[Options],
     ) -> None:
+        require_model(model)
         arrays = arrays_in(states, parameters)
         library = library_of(*arrays)
         self.model = model
@@ -141,7 +143,7 @@ class Ode:
             positive("step", step),
             positive("first_step", first_step),
             positive("max_step", None if max_step == math.inf else max_step),
-            positive("max_steps", max_steps),
+            int(positive("max_steps", max_steps)),
         )[2]
 
     def _type_of(self, arrays: list[Array]) -> DType:
