@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pytest
@@ -40,7 +40,7 @@ class Foreign:
 class Kind:
     put: Callable[[Any], Any]
     get: Callable[[Any], Any]
-    device: str
+    device: Literal["cpu", "gpu"]
 
     def assert_agrees(self, found: Any, expected: Any) -> None:
         like = self.put(np.zeros(1))
@@ -110,7 +110,7 @@ def test_doubtful_systems_of_a_stack_are_mended_and_bad_ones_named(kind: Kind) -
         a = regular(2, n)
         a[1, :, 1] = 0
         with pytest.raises(stria.SolveError, match="index 1 is singular") as caught:
-            stria.solve(kind.put(a), kind.put(uniform(n)))
+            stria.solve(kind.put(a), kind.put(uniform(n)), device=kind.device)
         report = caught.value.report
         assert isinstance(report, stria.StackReport)
         assert (report.device, kind.get(report.info).tolist()) == (kind.device, [0, 2])

@@ -76,6 +76,15 @@ def test_ctrl_c_ends_a_factorization_part_way() -> None:
     assert a[-1, -1] == 0
 
 
+@pytest.mark.usefixtures("alarm_interrupts")
+def test_ctrl_c_leaves_cells_at_a_whole_step() -> None:
+    cells = stria.Cells(stria.Model("network; state v = 0; v' = 1"), 3, 1, method="euler")
+    signal.setitimer(signal.ITIMER_REAL, 0.05)
+    with pytest.raises(KeyboardInterrupt):
+        cells.advance(1e12)
+    assert (cells.get("v") == cells.steps).all()
+
+
 def test_progress_grows_to_one_and_may_call_stria() -> None:
     heard: list[tuple[str, float]] = []
 
