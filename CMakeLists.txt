@@ -32,6 +32,15 @@ foreach(part IN LISTS parts)
     add_subdirectory(${part})
 endforeach()
 
+# Unless the loops of the dense kernels are unrolled, their sums lie in memory and every use of one
+# is checked. The level that most tests run on then takes four times as long.
+if(STRIA_SANITIZE)
+    list(GET STRIA_SIMD_LEVELS -1 widest)
+    foreach(type s d c z)
+        target_compile_options(stria_cpu_kernels_${type}_${widest} PRIVATE -O3)
+    endforeach()
+endif()
+
 # The targets that have C++ in them.
 foreach(target stria_io stria_gpu)
     if(TARGET ${target})

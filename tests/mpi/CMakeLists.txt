@@ -25,5 +25,5 @@ add_test(NAME mpi.command COMMAND Python3::Interpreter -B -m unittest -v test_mp
 
 # A rank that waits spins, and would starve the one it waits for if other tests ran beside it.
 get_directory_property(tests TESTS)
-set_tests_properties(${tests} PROPERTIES TIMEOUT 300 PROCESSORS 2 ENVIRONMENT
+set_tests_properties(${tests} PROPERTIES TIMEOUT 900 PROCESSORS 2 ENVIRONMENT
     "MPIEXEC=${MPIEXEC_EXECUTABLE};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli;STRIA=$<TARGET_FILE:stria_command>;STRIA_MPI=$<TARGET_FILE:stria-mpi>;STRIA_IO_LIBRARIES=;STRIA_SANITIZE=$<BOOL:${STRIA_SANITIZE}>")
