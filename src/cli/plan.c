@@ -51,9 +51,15 @@ static bool plan_loaded(run *self, job_plan *job)
     loaded.loads_a = loaded.room > 0 &&
                      ask_solver(self, self->given.options, &loaded, a) == STRIA_OK &&
                      loaded.whole.tier != STRIA_TIER_DISK;
-    if (loaded.loads_a)
-        *job = loaded;
-    return loaded.loads_a;
+    if (!loaded.loads_a)
+        return false;
+    if (self->given.dry_run) { /* a smaller budget would stream A, and not hold it */
+        ask_solver(self, self->given.options, job, shape_of_job(job));
+        if (job->whole.least_memory - bytes < loaded.whole.least_memory)
+            loaded.whole.least_memory = job->whole.least_memory - bytes;
+    }
+    *job = loaded;
+    return true;
 }
 
 /* Solving from saved factors takes no more than the tightest whole solve does. */

@@ -118,6 +118,12 @@ class Budgets(LargeTest):
             self.assertRegex(text, rb"(?s)Plan for.*memory.*disk")
         self.assertEqual(sorted(Path().iterdir()), before)
 
+    def test_the_least_budget_is_the_same_whether_or_not_the_matrix_fits(self) -> None:
+        roomy = self.report("solve C.npy b.npy --device cpu --dry-run")["plan"]
+        refused = self.fails("solve C.npy b.npy --device cpu --memory 9K --dry-run", 3, "least")
+        self.assertEqual(roomy["matrix"], "loaded")
+        self.assertEqual(roomy["least_memory"], refused["plan"]["least_memory"])
+
     def test_the_plan_of_a_factorization_is_what_happens(self) -> None:
         line = f"factor F.npy -o F.lu {SMALL} --no-condition"
         plan, found = self.report(f"{line} --dry-run")["plan"], self.report(line)
