@@ -67,8 +67,9 @@ typedef struct stria_report {
 STRIA_API stria_status stria_solve(stria_context *context, stria_matrix a, stria_matrix b,
                                    stria_matrix x, stria_report *report);
 
-/* A matrix and its factors, for many solves. It uses the context that made it, and keeps the
- * device, pivoting and precision that it was made with. STRIA_PRECISION_AUTO is full here. */
+/* A matrix and its factors, for many solves. It keeps the device, pivoting and precision that it
+ * was made with; STRIA_PRECISION_AUTO is full here. Every call on it, destroying it included, uses
+ * the context that made it, and so must not run beside another call on that context. */
 typedef struct stria_factors stria_factors;
 
 /* Copies and factors the n x n matrix `a`; the caller may then change or free it.
