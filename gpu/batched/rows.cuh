@@ -149,9 +149,9 @@ struct diagonal_block {
     {
         T finished[R];
 
-#pragma unroll 4
-        for (int step = 0; step < steps - 1; step++) {
-            const int k = UPPER ? steps - 1 - step : step;
+        // Unrolled for several columns, it would take the registers that more warps need.
+#pragma unroll R == 1 ? 4 : 1
+        for (int k = UPPER ? steps - 1 : 0; UPPER ? k > 0 : k < steps - 1; k += UPPER ? -1 : 1) {
             const bool takes_part =
                 UPPER ? 0 <= index && index < k && k < size : k < index && index < size;
 #pragma unroll
