@@ -68,7 +68,8 @@ typedef struct stria_ode_output {
     stria_matrix times;  /* optional: a column of doubles, with the time of each row of `values` */
 
     /* With this, `values` is a window that is handed over whenever it is full, and at the end. If
-     * `values` has no data, the library has a window of its own in host memory, with times. */
+     * `values` has no data, the library has a window of its own in host memory, row-major
+     * without gaps, with times. */
     stria_samples_fn receive;
     void *data;
 } stria_ode_output;

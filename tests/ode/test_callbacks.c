@@ -236,7 +236,7 @@ static int decay_jacobian(void *data, double t, const double *y, const double *p
     return 0;
 }
 
-static trial *begin_decay(double *slope, stria_method method)
+static trial *begin_decay(void *slope, stria_method method)
 {
     const stria_callbacks callbacks = {.states = CELLS,
                                        .parameters = 1,
