@@ -1,4 +1,5 @@
-/* A libFuzzer target: any text is a model that can be evaluated, or a mistake with a caret. */
+/* A libFuzzer target: any text is a model or a mistake with a caret, and one system can be
+ * evaluated. */
 #include <stria/model.h>
 
 #include <stdlib.h>
@@ -23,10 +24,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     stria_model *model = NULL;
 
     context = context ? context : stria_create();
-    if (stria_model_parse(context, text, &model) == STRIA_OK)
-        evaluate(context, model);
-    else if (text && !strchr(stria_message(context), '^'))
+    if (stria_model_parse(context, text, &model) && text && !strchr(stria_message(context), '^'))
         abort();
+    if (model && !stria_model_features(model))
+        evaluate(context, model);
     stria_model_destroy(model);
     free(text);
     return 0;
