@@ -7,14 +7,15 @@
 #include <math.h>
 
 /* A longer chain is cut by a store, which bounds the recursion. */
-enum { NOWHERE = -1, LONGEST_CHAIN = 64 };
+enum { NOWHERE = -1, LONGEST_CHAIN = 64, BOTH_ENDS = 3 };
 
 typedef struct value {
     const instruction *made_by;
     struct value *operands[MOST_OPERANDS];
     int uses, depth;
-    int entry;    /* the tile that holds it, or NOWHERE */
-    bool in_slot; /* which is free after the last use */
+    int entry;       /* the tile that holds it, or NOWHERE */
+    int used_beyond; /* the ends of the last axis, as bits, at which its value may matter */
+    bool in_slot;    /* which is free after the last use */
 } value;
 
 typedef struct translator {
@@ -466,6 +467,32 @@ static void link_values(translator *t, const program *p, value *values, value **
     }
 }
 
+/* 1 or 2 for an input one cell along the last axis, by its direction; else 0. */
+static int end_of(const instruction *i, input_kind kind)
+{
+    const int distance =
+        i->op == OP_INPUT && i->source.kind == kind ? i->source.offset.along[LAST_AXIS] : 0;
+
+    return abs(distance) == 1 ? 1 + (distance > 0) : 0;
+}
+
+/* A read that a wall's condition overrules need not be mirrored, which spares copying it. */
+static void find_guarded_reads(translator *t, value *values, int count)
+{
+    for (value *v = values + count; v-- > values;) {
+        const opcode op = v->made_by->op;
+        const int used = op == OP_OUTPUT ? BOTH_ENDS : v->used_beyond;
+        const int end = end_of(v->made_by, INPUT_FIELD);
+
+        for (int k = 0; k < MOST_OPERANDS && v->operands[k]; k++)
+            v->operands[k]->used_beyond |=
+                op == OP_SELECT && k == 2 ? used & ~end_of(v->operands[0]->made_by, INPUT_BEYOND)
+                                          : used;
+        if (end && !t->no_memory)
+            t->code->entries[v->entry].is_guarded = !(used & end) && !t->pass->system_count;
+    }
+}
+
 static void translate_values(translator *t, value *values, int count)
 {
     for (value *v = values; v < values + count; v++) {
@@ -516,6 +543,7 @@ static void translate_program(translator *t, int number)
         emit_prefetches(t);
     if (values && in_slot) {
         link_values(t, p, values, in_slot);
+        find_guarded_reads(t, values, p->count);
         translate_values(t, values, p->count);
     }
     emit(t, DO_STOP, 0, 0);

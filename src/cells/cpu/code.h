@@ -74,6 +74,7 @@ typedef struct table_entry {
     input source;
     int tile;
     double value;
+    bool is_guarded; /* a read whose value is not used where it lies past the last axis's end */
 } table_entry;
 
 typedef struct cpu_code {

@@ -33,6 +33,13 @@ typedef struct machine {
         simd poison; /* NaN once a checked store may have had a NaN or an Inf, else 0 */
 } machine;
 
+/* What an entry that moves may point to. */
+typedef real strip[STRIP + LANES];
+
+/* A condition that is known by its address, such as being beyond a wall that a strip does not meet.
+ */
+static const _Alignas(VECTOR_BYTES) strip all_false = {0};
+
 static inline simd either(simd condition, simd yes, simd no)
 {
     const simd_bits is_false = (simd_bits)(condition == 0);
@@ -337,6 +344,8 @@ do_keep_if:
     NEXT_ORDER;
 do_keep_unless:
     a = FIRST, b = SECOND;
+    if ((uintptr_t)a - (uintptr_t)all_false < sizeof all_false)
+        NEXT_ORDER;
     EACH_REGISTER (k)
         x[k] = either(a[k], b[k], x[k]);
     NEXT_ORDER;

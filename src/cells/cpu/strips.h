@@ -72,7 +72,7 @@ static inline const row_run *end_of_stretch(const worker *w, const row_run *run,
     return run;
 }
 
-static inline real *read_field(const worker *w, input source, real *room)
+static inline real *read_field(const worker *w, input source, bool is_guarded, real *room)
 {
     const int distance = source.offset.along[LAST_AXIS];
     const row_run *end = w->runs + w->run_count;
@@ -88,7 +88,9 @@ static inline real *read_field(const worker *w, input source, real *room)
             between(greatest(run->first, first - lead - distance),
                     least(after[-1].first + after[-1].count, limit - lead - distance));
 
-        if (length(inner) == end[-1].first + end[-1].count && (!distance || w->run_count == 1))
+        const bool is_whole = run == w->runs && after == end && lead + distance >= 0;
+        if (is_whole && (is_guarded || !distance ||
+                         length(inner_part(w, run, distance)) == end[-1].first + end[-1].count))
             return field + lead + distance;
         if (length(inner))
             memcpy(room + inner.begin, field + lead + distance + inner.begin,
@@ -109,7 +111,6 @@ static inline void fill_with(real *to, span part, real x)
 /* Most strips meet no wall across the outer axes, and so cost nothing. */
 static inline real *read_beyond(const worker *w, input source, real *room)
 {
-    static const _Alignas(VECTOR_BYTES) strip zeros = {0};
     const int axis = source.index;
     const int distance = source.offset.along[axis];
     bool is_clear = true;
@@ -128,7 +129,7 @@ static inline real *read_beyond(const worker *w, input source, real *room)
         fill_with(room + run->first, between(0, inner.begin), 1);
         fill_with(room + run->first, between(inner.end, run->count), 1);
     }
-    return is_clear ? (real *)zeros : room;
+    return is_clear ? (real *)all_false : room;
 }
 
 static inline real *read_place(const worker *w, input source, real *room)
@@ -215,7 +216,7 @@ static inline void bind_strip(worker *w, span cells)
         if (source.kind == INPUT_FIELD && !(by[0] | by[1] | by[2]))
             *bound = field_of(w, source) + cells.begin;
         else if (source.kind == INPUT_FIELD)
-            *bound = read_field(w, source, w->strips[i]);
+            *bound = read_field(w, source, code->entries[i].is_guarded, w->strips[i]);
         else if (source.kind == INPUT_BEYOND)
             *bound = read_beyond(w, source, w->strips[i]);
         else if (source.kind == INPUT_PLACE)

@@ -17,8 +17,6 @@ typedef struct row_run {
     int first, count; /* within the strip */
 } row_run;
 
-typedef real strip[STRIP + LANES];
-
 typedef struct worker {
     const cpu_pass *work;
     machine machine;
