@@ -1,6 +1,6 @@
 # Coupled cells, a part of stria_objects. The GPU module embeds shared/ as text.
 
-stria_add_variants(stria_cpu_cells cpu/variant.c)
+stria_add_variants(stria_cpu_cells cpu/variant.c TYPES s d)
 
 target_sources(stria_objects PRIVATE
     advance.c
@@ -15,6 +15,7 @@ target_sources(stria_objects PRIVATE
     plan/passes.c
     plan/rules.c
     plan/runge_kutta.c
+    plan/split.c
     plan/stages.c
     plan/structure.c
     plan/sums.c

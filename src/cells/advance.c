@@ -7,6 +7,7 @@
 #include "core/arguments.h"
 #include "core/context.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <pthread.h>
@@ -231,6 +232,22 @@ static bool run_batch(cells_call *call)
     return passes < 0 && !failed(call->q);
 }
 
+static bool has_finite_states(const cells_call *call, int64_t cell)
+{
+    const stria_cells *cells = call->cells;
+    const stria_type type = cells->options.type;
+    const view states = stria_view(address_of(cells, (input){.kind = INPUT_OLD}), type,
+                                   cells->count, state_count(cells->model), 1, cells->stride);
+    double copied[MOST_CELL_STATES] = {0};
+    view own = rows(states, between(cell, cell + 1));
+
+    if (cells->engine->device != STRIA_DEVICE_CPU) {
+        download(call->q, own, packed(copied, type, 1, own.cols));
+        own = packed(copied, type, 1, own.cols);
+    }
+    return find_beyond(own, DBL_MAX, true).row < 0;
+}
+
 static bool settle(cells_call *call)
 {
     stria_cells *cells = call->cells;
@@ -242,6 +259,10 @@ static bool settle(cells_call *call)
         cells, call->q, PLAN_SETTLE,
         (moment){time_after(cells, cells->clock.steps), cells->options.step, 0, FIRST_TICKET});
     cells->is_settled = find_failure(call) < 0 && !failed(call->q);
+    if (call->report.failed_cell >= 0)
+        call->report.outcome = has_finite_states(call, call->report.failed_cell)
+                                   ? STRIA_OUTCOME_INCONSISTENT
+                                   : STRIA_OUTCOME_NON_FINITE;
     cells->present ^= cells->is_settled;
     return cells->is_settled;
 }

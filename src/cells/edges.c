@@ -5,7 +5,6 @@
 #include "core/context.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,23 +31,6 @@ static bool check_takes_edges(const stria_cells *cells)
            reject(cells->context, "the model has no sum(), and so no use for edges");
 }
 
-static bool check_finite_weights(stria_context *context, view a)
-{
-    const bool by_columns = is_column_major(a);
-    const view lines = by_columns ? a : transposed(a);
-
-    for (int64_t j = 0; j < lines.cols; j++)
-        for (int64_t i = 0; i < lines.rows; i++) {
-            const int64_t at = i + j * lines.col_stride;
-
-            if (!isfinite(is_single(a.type) ? ((float *)a.data)[at] : ((double *)a.data)[at]))
-                return reject(context,
-                              "the weight in row %" PRId64 ", column %" PRId64 " is not finite",
-                              (by_columns ? i : j) + 1, (by_columns ? j : i) + 1);
-        }
-    return true;
-}
-
 stria_status stria_cells_connect_dense(stria_cells *cells, stria_matrix weights)
 {
     operand x = {.name = "weights", .matrix = weights};
@@ -64,7 +46,7 @@ stria_status stria_cells_connect_dense(stria_cells *cells, stria_matrix weights)
                           weights.rows, weights.cols, type_name(weights.type), cells->count);
 
     const stria_status status = locate_values(cells, &x);
-    if (status != STRIA_OK || (!x.on_gpu && !check_finite_weights(cells->context, weights)))
+    if (status != STRIA_OK || !check_range(cells, &x, true))
         return status != STRIA_OK ? status : STRIA_BAD_ARGUMENT;
 
     const queue q = begin_call(cells->context, cells->engine);
@@ -110,9 +92,11 @@ static bool check_edges(const stria_cells *cells, const stria_edges *edges)
         return reject(cells->context, "edges.count cannot be %" PRId64, edges->count);
     if (edges->starts && edges->receivers)
         return reject(cells->context, "edges has both starts and receivers");
-    for (int64_t e = 0; edges->weights && e < edges->count; e++)
-        if (!isfinite(edges->weights[e]))
-            return reject(cells->context, "edges.weights[%" PRId64 "] is %g", e, edges->weights[e]);
+
+    const operand weights = {.name = "edges.weights",
+                             .matrix = packed(edges->weights, STRIA_DOUBLE, edges->count, 1)};
+    if (edges->weights && !check_range(cells, &weights, true))
+        return false;
     return (edges->starts ? check_starts(cells, edges)
                           : check_ends(cells, "receivers", edges->receivers, edges->count)) &&
            check_ends(cells, "senders", edges->senders, edges->count);

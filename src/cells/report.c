@@ -42,8 +42,6 @@ stria_status report_failure(const stria_cells *cells, double ends[AXES][2],
             "%s %s in the step from t = %.10g; the states are those of that time", place,
             diverged ? "became NaN or infinite" : "did not converge in Newton's iteration",
             cells->clock.time);
-    if (!diverged)
-        report->outcome = STRIA_OUTCOME_INCONSISTENT;
     return stria_fail(cells->context, STRIA_UNFINISHED, "%s %s at the start, t = %.10g", place,
                       diverged ? "has a state that is NaN or infinite"
                                : "cannot satisfy its algebraic equations",

@@ -91,6 +91,18 @@ bool find_intervals(stria_cells *cells, double ends[AXES][2]);
 
 /* ---- values.c ---- */
 
+typedef struct entry_at {
+    int64_t row, col;
+    double value;
+} entry_at;
+
+/* The first entry of a host matrix that is finite and above `limit` in size, or else not finite if
+ * that `counts`. Its row is -1 if there is none. */
+entry_at find_beyond(view a, double limit, bool counts);
+
+/* The stepper's type can hold the values of an operand in host memory. Weights must be finite. */
+bool check_range(const stria_cells *cells, const operand *x, bool are_weights);
+
 stria_status locate_values(stria_cells *cells, operand *values);
 
 /* Between an operand and a column-major view of the device's, in either direction. */

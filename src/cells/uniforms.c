@@ -5,7 +5,7 @@ typedef double real;
 #define LANES 1
 #include "model/interpret.h"
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): both are written through the frame. */
+/* NOLINTBEGIN(readability-non-const-parameter): both are written through the frame. */
 void work_out(const stria_cells *cells, const program *p, moment when, double *slots,
               double *results)
 {
@@ -19,3 +19,4 @@ void work_out(const stria_cells *cells, const program *p, moment when, double *s
 
     interpret(p, &f);
 }
+/* NOLINTEND(readability-non-const-parameter) */

@@ -6,7 +6,9 @@
 #include "core/context.h"
 #include "core/placement.h"
 
+#include <float.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 static view field_view(const stria_cells *cells, input_kind kind, int64_t index, int64_t count)
@@ -52,13 +54,13 @@ static void move_number(queue q, operand x, double *number, bool inward)
     float narrow = (float)*number;
     const view own =
         packed(is_single(x.matrix.type) ? (void *)&narrow : number, x.matrix.type, 1, 1);
+    const view from = inward ? x.matrix : own;
+    const view to = inward ? own : x.matrix;
 
-    if (x.on_gpu) {
-        inward ? download(q, x.matrix, own) : upload(q, own, x.matrix);
-    } else {
-        memcpy(inward ? own.data : x.matrix.data, inward ? x.matrix.data : own.data,
-               (size_t)element_size(own));
-    }
+    if (x.on_gpu)
+        (inward ? download : upload)(q, from, to);
+    else if (from.data && to.data)
+        memcpy(to.data, from.data, (size_t)element_size(own));
     if (inward && is_single(own.type))
         *number = narrow;
 }
@@ -104,6 +106,36 @@ static bool check_may_vary(const stria_cells *cells, span parameters)
                           "'%s' is in the ends of an axis, so it cannot vary from cell to cell",
                           stria_model_name(cells->model, STRIA_SYMBOL_PARAMETER, i->source.index));
     return true;
+}
+
+entry_at find_beyond(view a, double limit, bool counts)
+{
+    const bool by_columns = a.cols == 1 || (a.rows > 1 && a.row_stride == 1);
+    const view lines = by_columns ? a : transposed(a);
+
+    for (int64_t j = 0; j < lines.cols; j++)
+        for (int64_t i = 0; i < lines.rows; i++) {
+            const int64_t at = i * lines.row_stride + j * lines.col_stride;
+            const double x = is_single(a.type) ? ((float *)a.data)[at] : ((double *)a.data)[at];
+
+            if (!(fabs(x) <= limit) && (counts || isfinite(x)))
+                return by_columns ? (entry_at){i, j, x} : (entry_at){j, i, x};
+        }
+    return (entry_at){.row = -1};
+}
+
+bool check_range(const stria_cells *cells, const operand *x, bool are_weights)
+{
+    const bool narrows = is_single(cells->options.type) && !is_single(x->matrix.type);
+
+    if (x->on_gpu || (!narrows && !are_weights))
+        return true;
+
+    const entry_at bad = find_beyond(x->matrix, narrows ? FLT_MAX : DBL_MAX, are_weights);
+    return bad.row < 0 ||
+           reject(cells->context, "%s has %g in row %" PRId64 ", column %" PRId64 ", which is %s",
+                  x->name, bad.value, bad.row + 1, bad.col + 1,
+                  isfinite(bad.value) ? "too large for float" : "not finite");
 }
 
 stria_status locate_values(stria_cells *cells, operand *values)
@@ -168,6 +200,8 @@ stria_status stria_cells_set(stria_cells *cells, stria_symbol_kind kind, int64_t
     const stria_status status = locate_values(cells, &x);
     if (status != STRIA_OK || !values.cols)
         return status;
+    if (!check_range(cells, &x, false))
+        return STRIA_BAD_ARGUMENT;
 
     const queue q = begin_call(cells->context, cells->engine);
     if (kind == STRIA_SYMBOL_STATE)

@@ -263,7 +263,7 @@ static bool keep_equations(compiler *c)
 
     c->model->text = strdup(c->parser.source->text);
     kept->states = calloc((size_t)state_count(c->model), sizeof *kept->states);
-    kept->graph = (graph){.nodes = malloc(bytes), .count = g->count};
+    kept->graph = (graph){.nodes = malloc(bytes + 1), .count = g->count};
     if (!c->model->text || !kept->states || !kept->graph.nodes)
         return no_memory(c->parser.source);
     memcpy(kept->graph.nodes, g->nodes, bytes);

@@ -74,6 +74,14 @@ static bool add_mask(parser *p, stria_model *model, const statement *s)
     return true;
 }
 
+static bool has_a_wall(const stria_model *model)
+{
+    for (int axis = AXES - axis_count(model); axis < AXES; axis++)
+        if (!model->equations.axes[axis].periodic)
+            return true;
+    return false;
+}
+
 static bool add_wall(parser *p, stria_model *model, const statement *s)
 {
     const statement *state = state_named(p, s->head);
@@ -89,6 +97,8 @@ static bool add_wall(parser *p, stria_model *model, const statement *s)
                        "the value at a wall cannot hold neighbours or random()");
     if (has_axis && model->equations.axes[axis].periodic && !p->counts[STATEMENT_MASK])
         return about(p->source, s->head + 2, "the axis ", " is periodic, and has no wall");
+    if (!has_a_wall(model) && !p->counts[STATEMENT_MASK])
+        return mistake(p->source, s->head->text, "every axis is periodic, so there is no wall");
     for (int i = 0; i < 2 * AXES; i++) {
         wall *w = &model->equations.states[state->index].walls[i / 2][i % 2];
 

@@ -99,8 +99,11 @@ static node_id parse_call(cursor *c, const token *name)
         return apply_operator(c->parser, name, (input){.kind = word}, inside);
     }
     if (op == OP_COUNT) {
+        const char *hint = axis_named(c->parser, c->at) >= 0 ? "; a neighbour is written u[x+1]"
+                                                             : "; a product needs its '*'";
+
         mistake(c->source, name->text, "unknown function '%.*s'%s", name->length, name->text,
-                declaration_of(c->parser, name) ? "; a product needs its '*'" : "");
+                declaration_of(c->parser, name) ? hint : "");
         return ZERO;
     }
     do

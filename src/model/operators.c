@@ -48,6 +48,8 @@ static const char *objection(const parser *p, input_kind kind, const node *x)
     case INPUT_SENDER:
     case INPUT_EDGES:
     case INPUT_PAIRS:
+        if (p->counts[STATEMENT_AXIS])
+            return "sums, [i] and [j] belong to a network; on a grid a neighbour is u[x+1]";
         return p->counts[STATEMENT_NETWORK] ? NULL : "this needs the statement: network";
     case INPUT_NEXT:
         if (!p->counts[STATEMENT_RULE])
@@ -104,8 +106,7 @@ static const token *parse_offset(parser *p, const token *t, bool *seen, offset *
 node_id parse_neighbour(parser *p, const token **at, node_id operand)
 {
     const token *first = *at;
-    const bool is_end =
-        !p->counts[STATEMENT_AXIS] && (token_is(first, "i") || token_is(first, "j"));
+    const bool is_end = axis_named(p, first) < 0 && (token_is(first, "i") || token_is(first, "j"));
     input which = {.kind = is_end ? INPUT_SENDER : INPUT_SHIFT};
     bool seen[AXES] = {false};
     const token *t = is_end ? first + 1 : parse_offset(p, first, seen, &which.offset);

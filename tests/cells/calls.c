@@ -78,6 +78,8 @@ void each_kind_of_failure_has_its_outcome(void **state)
          "has a state that is NaN or infinite at the start", STRIA_OUTCOME_NON_FINITE, -1 / 150.0},
         {"network; state u = 3; 0 = u^2 + (cell < 150 ? -1 : 1)", "cannot satisfy its algebraic",
          STRIA_OUTCOME_INCONSISTENT, 3},
+        {"network; state u = 3; 0 = (cell - 150)*u - 1", "cannot satisfy its algebraic",
+         STRIA_OUTCOME_INCONSISTENT, 3},
         {"network; state u = 3; next(u) = cell == 150 && t > 1 ? u + next(u)^2 : u + 1",
          "did not converge", STRIA_OUTCOME_NO_CONVERGENCE, 5},
         {"network; state u = 3; next(u) = u + sqrt(149 - cell)*sin(next(u))/99", "became NaN",
@@ -374,7 +376,7 @@ void bad_calls_are_named_and_change_nothing(void **state)
     edges = (stria_edges){sizeof edges, 1, ends + 3, ends, NULL, NULL};
     expect_refusal(stria_cells_connect(cells, &edges), "receivers[0] is -1");
     edges = (stria_edges){sizeof edges, 1, ends, ends, values + 5, NULL};
-    expect_refusal(stria_cells_connect(cells, &edges), "weights[0] is nan");
+    expect_refusal(stria_cells_connect(cells, &edges), "edges.weights has nan in row 1");
     edges = (stria_edges){sizeof edges, 1, NULL, ends, NULL, (int64_t[]){0, 2, 0, 1}};
     expect_refusal(stria_cells_connect(cells, &edges), "starts[2] is less");
     expect_refusal(stria_cells_connect_dense(cells, stria_row_major(values, 2, 3, 3)), "is 2 x 3");
@@ -395,10 +397,13 @@ void bad_calls_are_named_and_change_nothing(void **state)
     expect_below("the error", largest_difference(states_of(run), (double[]){2, 2, 0}, 3), 1e-15);
 
     run = begin_run("grid x = [0, L]; param L = 1; state u = 0; u' = 0",
-                    (stria_cells_options){.shape = {3}, .step = 1});
+                    (stria_cells_options){.shape = {3}, .step = 1, .type = STRIA_FLOAT});
     expect_refusal(
         stria_cells_set(run->stepper, STRIA_SYMBOL_PARAMETER, 0, stria_vector(values, 3)),
         "cannot vary");
+    expect_refusal(
+        stria_cells_set(run->stepper, STRIA_SYMBOL_STATE, 0, stria_vector((double[]){1e300}, 1)),
+        "too large for float");
     set_parameter(run, "L", -2);
     expect_refusal(try_step_to(run, 1), "the axis x cannot run from 0 to -2");
     end_run();

@@ -149,6 +149,64 @@ void a_mask_keeps_its_heat_and_hides_its_outside(void **state)
     end_run();
 }
 
+static double *after_one_rule(const char *grid, const char *rest, int64_t nx, int64_t ny)
+{
+    char text[512];
+
+    (void)snprintf(text, sizeof text, "grid %s\n%s", grid, rest);
+
+    cell_run *run = begin_run(text, (stria_cells_options){.shape = {nx, ny}, .step = 1});
+    step_to(run, 1);
+    return states_of(run);
+}
+
+/* The box has a wall one cell thick on one side, with another room behind it. */
+void a_mask_that_is_a_box_is_a_smaller_grid(void **state)
+{
+    static const char rest[] =
+        "state u = sin(x + 2*y^2), v = cos(x*y); boundary u[x-] = y; ghost u[y+] = x + v/2\n"
+        "next(u) = u[x+3] + 2*u[y-4] + u[x-2, y+2] + (u[y-1] - u)[y+1]\n"
+        "  + laplacian(laplacian((1 + x*y)*v)); next(v) = v";
+    double worst = 0;
+
+    (void)state;
+    begin_case("wide stencils");
+
+    const double *wanted = after_one_rule("x = [2, 7], y = [0, 4]", rest, 5, 4);
+    const double *got = after_one_rule(
+        "x = [0, 10], y = [0, 6]; mask x > 2 && (x < 7 || x > 8) ? sqrt(4 - y) : 0", rest, 10, 6);
+    for (ptrdiff_t i = 0; i < 5; i++)
+        worst += largest_difference(got + 6 * (i + 2), wanted + 4 * i, 4);
+    expect_below("the difference", worst, 1e-11);
+    end_run();
+}
+
+void walls_continue_a_linear_field_and_let_nothing_through(void **state)
+{
+    static const char *const grids[] = {"x = [0, 9], y = [0, 8]",
+                                        "x = [0, 9], y = [0, 8]; mask random(1) < 0.7"};
+
+    (void)state;
+    for (int c = 0; c < COUNT_OF(grids); c++) {
+        double gain = 0;
+
+        begin_case("%s", grids[c]);
+
+        const double *y = after_one_rule(
+            grids[c],
+            "state f = x + 3*y, e = 0, d = 0; boundary f = x + 3*y; state u = sin(x*y)\n"
+            "next(e) = (f[x+1, y+1] - f - 4)^2 + (f[x-2, y+1] - f - 1)^2; next(f) = f\n"
+            "next(d) = laplacian(x*u^3 - laplacian((1 + y)*u)); next(u) = u",
+            9, 8);
+        for (int i = 0; i < 72; i++)
+            gain += y[144 + i];
+        expect_below("the linear field's error", largest_difference(y + 72, new_doubles(72), 72),
+                     1e-24);
+        expect_below("the gain", fabs(gain), 1e-11);
+    }
+    end_run();
+}
+
 /* u = exp(x - t) solves u' = -2 u + u_xx. The second domain's walls are the edges of a mask. */
 void fixed_walls_are_second_order(void **state)
 {

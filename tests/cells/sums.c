@@ -136,7 +136,8 @@ void the_generator_is_philox(void **state)
         const two_normals pair = normals_of(2 * size, size * 2654435761U);
         const double wanted = sqrt(-2 * log((float)(size | 1) * 0x1p-31));
 
-        expect_below("the radius's error", fabs(hypot(pair.first, pair.second) / wanted - 1), 4e-7);
+        expect_below("the radius's error",
+                     fabs(hypot((double)pair.first, (double)pair.second) / wanted - 1), 4e-7);
     }
 }
 

@@ -24,6 +24,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(cells_are_counted_past_2_to_the_31),
         cmocka_unit_test(fused_stages_equal_separate_ones),
         cmocka_unit_test(a_mask_keeps_its_heat_and_hides_its_outside),
+        cmocka_unit_test(a_mask_that_is_a_box_is_a_smaller_grid),
+        cmocka_unit_test(walls_continue_a_linear_field_and_let_nothing_through),
         cmocka_unit_test(fixed_walls_are_second_order),
         cmocka_unit_test(alternating_directions_have_their_order_at_every_wall),
         cmocka_unit_test(a_one_way_edge_keeps_each_methods_order),

@@ -499,7 +499,7 @@ static void translate_values(translator *t, value *values, int count)
         for (int k = 0; k < MOST_OPERANDS && v->operands[k]; k++)
             if (!is_ready(t, v->operands[k]) && v->operands[k]->depth >= v->depth)
                 v->depth = v->operands[k]->depth + 1;
-        if (v->made_by->op == OP_OUTPUT)
+        if (v->made_by->op == OP_OUTPUT && v->operands[0])
             put_output(t, v->made_by->target, v->operands[0]);
         else if (v->depth >= LONGEST_CHAIN)
             prepare(t, v);

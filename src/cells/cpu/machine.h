@@ -27,10 +27,10 @@ typedef real simd __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(real)
 typedef real_bits simd_bits __attribute__((vector_size(VECTOR_BYTES)));
 
 typedef struct machine {
-    const cpu_code *code;
-    real **table;
     _Alignas(VECTOR_BYTES)
         simd poison; /* NaN once a checked store may have had a NaN or an Inf, else 0 */
+    const cpu_code *code;
+    real **table;
 } machine;
 
 /* What an entry that moves may point to. */
@@ -83,11 +83,11 @@ static inline bool apply_simple(opcode op, real *x, const real *a, const real *b
         return true;
     case OP_MIN:
         EACH_LANE (l)
-            x[l] = (a[l] < b[l]) | (a[l] != a[l]) ? a[l] : b[l];
+            x[l] = (a[l] < b[l]) || isnan(a[l]) ? a[l] : b[l];
         return true;
     case OP_MAX:
         EACH_LANE (l)
-            x[l] = (a[l] > b[l]) | (a[l] != a[l]) ? a[l] : b[l];
+            x[l] = (a[l] > b[l]) || isnan(a[l]) ? a[l] : b[l];
         return true;
     case OP_SIGN:
         EACH_LANE (l)
@@ -123,6 +123,7 @@ static inline void move_on(real **table, int moving, ptrdiff_t count)
 
 /* Each order ends in a jump of its own to the next, which takes a third of the instructions of a
  * switch in a loop. That needs the addresses of labels, which GCC and Clang both have. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a statement. */
 #define NEXT_ORDER goto *labels[(++o)->kind]
 #define FIRST ((simd *)table[o->first])
 #define SECOND ((const simd *)table[o->second])

@@ -10,7 +10,19 @@
 #include <xmmintrin.h>
 #endif
 
-extern const cell_engine VARIANT_NAMES(cell_engine);
+extern const cell_engine cell_engine_s_portable, cell_engine_d_portable;
+extern const cell_engine cell_engine_s_avx2, cell_engine_d_avx2;
+extern const cell_engine cell_engine_s_avx512, cell_engine_d_avx512;
+
+static const cell_engine *const engines[][2] = {
+    {&cell_engine_s_portable, &cell_engine_d_portable},
+#if SIMD_LEVELS > 1
+    {&cell_engine_s_avx2, &cell_engine_d_avx2},
+#endif
+#if SIMD_LEVELS > 2
+    {&cell_engine_s_avx512, &cell_engine_d_avx512},
+#endif
+};
 
 typedef struct team_job {
     const cell_engine *engine;
@@ -71,7 +83,6 @@ static int64_t work_in(const stria_cells *cells, const cpu_pass *work)
 
 void run_on_cpu(stria_cells *cells, queue q, const cpu_pass *work)
 {
-    static const cell_engine *const engines[][SCALAR_TYPES] = VARIANTS(cell_engine);
     const cell_engine *engine =
         engines[cpu_of(q.backend)->level][scalar_index(cells->options.type)];
     const int64_t bytes = engine->workspace_bytes(work);

@@ -1,13 +1,4 @@
-/* The cell_engine of one type and SIMD level. A complex type's is empty. */
-#include "backend/cpu/scalar.h"
-#include "cells/cpu/engine.h"
-
-#if IS_COMPLEX
-
-const cell_engine KERNEL(cell_engine) = {0};
-
-#else
-
+/* The cell_engine of one real type and SIMD level. */
 #include "cells/cpu/strips.h"
 #include "cells/cpu/sums.h"
 
@@ -114,7 +105,7 @@ static int64_t workspace_bytes(const cpu_pass *work)
     return measured.used;
 }
 
-static integer run(const cpu_pass *work, span range, void *workspace)
+__attribute__((nonnull)) static integer run(const cpu_pass *work, span range, void *workspace)
 {
     worker w = {.work = work};
     integer failure = 0;
@@ -137,5 +128,3 @@ static integer run(const cpu_pass *work, span range, void *workspace)
 }
 
 const cell_engine KERNEL(cell_engine) = {workspace_bytes, run};
-
-#endif

@@ -18,8 +18,8 @@ typedef struct row_run {
 } row_run;
 
 typedef struct worker {
-    const cpu_pass *work;
     machine machine;
+    const cpu_pass *work;
     lanes *tiles;
     strip *strips; /* for each entry that moves */
     real *numbers; /* by entry */

@@ -111,7 +111,7 @@ node_id rewrite(builder *b, node_id root, replace_fn *replace, const void *data)
 /* Sets held[i] for each input of this kind and of index i < count that `root` holds. */
 void find_inputs(builder *b, const graph *g, node_id root, input_kind kind, bool *held, int count);
 
-/* ---- lower.c: from the model's expressions to values ---- */
+/* ---- lower.c and split.c: from the model's expressions to values ---- */
 
 /* The states at some time. Its values must not change once it is in use. */
 typedef struct stage {

@@ -1,4 +1,4 @@
-/* From the model's expressions to values: neighbours, walls, coordinates, and the split of a rate.
+/* From the model's expressions to values: neighbours, walls and coordinates.
  */
 #include "cells/plan/builder.h"
 
@@ -6,21 +6,31 @@
 #include <string.h>
 
 /* A neighbour's new value is worked out again, which spares a pass, if it has so few operations. */
-enum { MOST_REPEATED_NODES = 64, NO_STATE = -1 };
+enum { MOST_REPEATED_NODES = 64, LONGEST_PATH = AXES * FARTHEST_NEIGHBOUR };
 
-/* A wall across an axis, as its condition sees it. */
+/* A cell, as seen from the one that is being stepped. Unused bytes are zero.
+ *
+ * Without a mask it is an offset, and the device mirrors what lies past an end. With one, a wall
+ * may be anywhere on the way, so the cell is what a path leads to from an offset that is inside. */
+typedef struct spot {
+    offset offset;
+    short mirrored;               /* the axes, as bits, whose walls have been seen to */
+    short path[LONGEST_PATH + 1]; /* steps of one cell: 1 + axis or its negative, and last 0 */
+} spot;
+
+/* A wall, as its condition sees it. */
 typedef struct wall_view {
-    int axis, state;
+    int axis;
     node_id coordinate;
-    node_id image; /* the state's value inside */
+    struct site *image; /* the cell inside */
 } wall_view;
 
-/* Where an expression is evaluated. */
+/* Where an expression is evaluated: at a spot, or else on a wall. */
 typedef struct site {
     stage *stage;
-    offset offset;
-    const wall_view *wall; /* or NULL */
-    node_id *memo;         /* by expression: its value plus one, or 0 */
+    spot spot;
+    const wall_view *wall;
+    node_id *memo; /* by expression: its value plus one, or 0 */
     struct site *link;
 } site;
 
@@ -60,11 +70,11 @@ static offset joined(builder *b, offset x, offset y)
 }
 
 /* NULL after a fault. */
-static site *site_of(builder *b, stage *s, offset by)
+static site *site_of(builder *b, stage *s, const spot *where)
 {
     site *at = s->sites;
 
-    while (at && memcmp(&at->offset, &by, sizeof by) != 0)
+    while (at && memcmp(&at->spot, where, sizeof *where) != 0)
         at = at->link;
     if (at)
         return at;
@@ -73,7 +83,7 @@ static site *site_of(builder *b, stage *s, offset by)
     node_id *memo = lasting_zeros(b, (size_t)b->text->graph.count, sizeof *memo);
     if (!at || !memo)
         return NULL;
-    *at = (site){.stage = s, .offset = by, .memo = memo, .link = s->sites};
+    *at = (site){.stage = s, .spot = *where, .memo = memo, .link = s->sites};
     return s->sites = at;
 }
 
@@ -156,111 +166,187 @@ static node_id mirrored(builder *b, node_id value, offset by)
                    rewrite(b, value, move_input, &by));
 }
 
-/* The value beyond a wall, whose mirror image is the cell at an offset. */
-static node_id ghost_of(builder *b, stage *s, offset by, wall_view seen, int side)
+static node_id mirrored_coordinate(builder *b, stage *s, int axis, int distance)
 {
-    const wall *rule =
-        seen.state == NO_STATE ? NULL : &b->text->states[seen.state].walls[seen.axis][side];
+    const node_id x = coordinate_of(b, s, axis, distance, 0.5);
+    const node_id end = end_of_axis(b, s, axis, distance > 0);
 
-    if (!rule || !rule->narrowness)
-        return seen.image;
+    return combine(b, OP_SELECT, beyond(b, axis, distance), minus(b, plus(b, end, end), x), x);
+}
 
-    site at = {s, by, &seen, new_zeros(b, (size_t)rule->value + 1, sizeof(node_id)), NULL};
+/* Along a wall a coordinate runs on past the next wall, whose condition the image has still to
+ * meet. That continues a linear field into a corner. */
+static node_id coordinate_on_wall(builder *b, const wall_view *w, int axis)
+{
+    const spot *image = &w->image->spot;
+    int distance = image->offset.along[axis];
+
+    if (axis == w->axis)
+        return w->coordinate;
+    if (image->mirrored >> axis & 1)
+        return mirrored_coordinate(b, w->image->stage, axis, distance);
+    for (const short *step = image->path; *step; step++)
+        distance += (*step == 1 + axis) - (*step == -1 - axis);
+    return coordinate_of(b, w->image->stage, axis, distance, 0.5);
+}
+
+/* An input beyond a wall. */
+static node_id ghost_of(builder *b, node_id expression, wall_view seen, int side)
+{
+    const input source = b->text->graph.nodes[expression].source;
+    const node_id image = lower_at(b, seen.image, expression);
+
+    if (source.kind != INPUT_STATE || !seen.image)
+        return image;
+
+    const wall *rule = &b->text->states[source.index].walls[seen.axis][side];
+    if (!rule->narrowness)
+        return image;
+
+    site at = {.stage = seen.image->stage,
+               .wall = &seen,
+               .memo = new_zeros(b, (size_t)rule->value + 1, sizeof(node_id))};
     const node_id value = at.memo ? lower_at(b, &at, rule->value) : ZERO;
     free(at.memo);
-    return rule->is_ghost ? value : minus(b, plus(b, value, value), seen.image);
+    return rule->is_ghost ? value : minus(b, plus(b, value, value), image);
 }
 
-/* A state or a parameter, whose value in the cell itself is `own`. */
-static node_id seen_from(builder *b, const site *at, int state, node_id own)
+/* Takes the first step of a path if the way is open. If not, it stays, and the rest is reflected.
+ */
+static node_id along_path(builder *b, const site *at, node_id expression)
 {
-    const offset by = at->offset;
-    node_id value = mirrored(b, own, by);
+    const int axis = abs(at->spot.path[0]) - 1;
+    const int side = at->spot.path[0] > 0;
+    spot ahead = {.offset = joined(b, at->spot.offset, along(axis, side ? 1 : -1))};
+    spot back = {.offset = at->spot.offset};
 
-    if (at->wall)
-        return state != NO_STATE && state == at->wall->state ? at->wall->image : value;
-    if (steps_in(by) && mask_of(b) != ONE) {
-        const int axis = first_axis_of(by);
-        const int side = by.along[axis] > 0;
-        const wall_view edge = {axis, state, coordinate_of(b, at->stage, axis, 0, side), own};
-
-        value = combine(b, OP_SELECT, mirrored(b, mask_of(b), by), value,
-                        ghost_of(b, at->stage, (offset){0}, edge, side));
+    for (int i = 0; i < LONGEST_PATH; i++) {
+        ahead.path[i] = at->spot.path[i + 1];
+        back.path[i] = (short)(abs(ahead.path[i]) == 1 + axis ? -ahead.path[i] : ahead.path[i]);
     }
-    for (int axis = 0; axis < AXES; axis++) {
-        const node_id is_beyond = beyond(b, axis, by.along[axis]);
-        const int side = by.along[axis] > 0;
 
-        if (is_beyond == ZERO)
-            continue;
-
-        const wall_view end = {axis, state, end_of_axis(b, at->stage, axis, side), value};
-        value = combine(b, OP_SELECT, is_beyond, ghost_of(b, at->stage, by, end, side), value);
-    }
-    return value;
+    /* A step back towards the cell itself cannot leave the grid. */
+    const int distance = ahead.offset.along[axis];
+    const node_id is_beyond = (distance > 0) == side ? beyond(b, axis, distance) : ZERO;
+    const node_id is_open =
+        combine(b, OP_SELECT, is_beyond, ZERO, mirrored(b, mask_of(b), ahead.offset));
+    const wall_view edge = {axis, coordinate_of(b, at->stage, axis, back.offset.along[axis], side),
+                            site_of(b, at->stage, &back)};
+    const node_id inside = lower_at(b, site_of(b, at->stage, &ahead), expression);
+    return combine(b, OP_SELECT, is_open, inside, ghost_of(b, expression, edge, side));
 }
 
-static node_id lower_input(builder *b, const site *at, input source)
+/* A state, a parameter that varies, or a coordinate. */
+static node_id seen_from(builder *b, const site *at, node_id expression)
 {
+    const input source = b->text->graph.nodes[expression].source;
+    const offset by = at->spot.offset;
+    const bool has_mask = mask_of(b) != ONE;
     const int i = source.index;
 
-    switch (source.kind) {
-    case INPUT_TIME:
-        return at->stage->time;
-    case INPUT_STATE:
-        return seen_from(b, at, i, at->stage->values[i]);
-    case INPUT_PARAMETER:
-        return b->request.varies[i]
-                   ? seen_from(b, at, NO_STATE, own_input(&b->graph, INPUT_GIVEN, i))
-                   : input_node(&b->graph, source);
-    case INPUT_COORDINATE:
-        return at->wall && at->wall->axis == i
-                   ? at->wall->coordinate
-                   : coordinate_of(b, at->stage, i, at->offset.along[i], 0.5);
-    case INPUT_SPACING:
-        return spacing_of(b, at->stage, i);
-    default:
-        return input_node(&b->graph, source);
+    if (at->wall)
+        return source.kind == INPUT_COORDINATE ? coordinate_on_wall(b, at->wall, i)
+                                               : lower_at(b, at->wall->image, expression);
+    if (at->spot.path[0])
+        return along_path(b, at, expression);
+    if (source.kind == INPUT_COORDINATE)
+        return has_mask ? coordinate_of(b, at->stage, i, by.along[i], 0.5)
+                        : mirrored_coordinate(b, at->stage, i, by.along[i]);
+    for (int axis = 0; !has_mask && axis < AXES; axis++) {
+        const node_id is_beyond = beyond(b, axis, by.along[axis]);
+        const int side = by.along[axis] > 0;
+        const spot image = {by, (short)(at->spot.mirrored | 1 << axis), {0}};
+
+        if (is_beyond == ZERO || image.mirrored == at->spot.mirrored)
+            continue;
+
+        const wall_view end = {axis, end_of_axis(b, at->stage, axis, side),
+                               site_of(b, at->stage, &image)};
+        const node_id inside = lower_at(b, end.image, expression);
+        return combine(b, OP_SELECT, is_beyond, ghost_of(b, expression, end, side), inside);
     }
+    return mirrored(
+        b, source.kind == INPUT_STATE ? at->stage->values[i] : own_input(&b->graph, INPUT_GIVEN, i),
+        by);
+}
+
+static node_id lower_input(builder *b, const site *at, node_id expression)
+{
+    const input source = b->text->graph.nodes[expression].source;
+
+    if (source.kind == INPUT_TIME)
+        return at->stage->time;
+    if (source.kind == INPUT_SPACING)
+        return spacing_of(b, at->stage, source.index);
+    if (source.kind == INPUT_STATE || source.kind == INPUT_COORDINATE ||
+        (source.kind == INPUT_PARAMETER && b->request.varies[source.index]))
+        return seen_from(b, at, expression);
+    return input_node(&b->graph, source);
+}
+
+/* A step that undoes the last one takes it off the path. */
+static void add_step(builder *b, spot *to, int step)
+{
+    int length = 0;
+
+    while (to->path[length])
+        length++;
+    if (length && to->path[length - 1] == -step)
+        to->path[length - 1] = 0;
+    else if (length < LONGEST_PATH)
+        to->path[length] = (short)step;
+    else
+        refuse(b, STRIA_BAD_ARGUMENT, "the model reads a cell that is more than %d steps away",
+               LONGEST_PATH);
 }
 
 static site *moved(builder *b, const site *at, offset by)
 {
-    return at ? site_of(b, at->stage, joined(b, at->offset, by)) : NULL;
+    if (!at)
+        return NULL;
+
+    spot to = at->spot;
+    if (mask_of(b) == ONE)
+        to.offset = joined(b, to.offset, by);
+    for (int axis = 0; mask_of(b) != ONE && axis < AXES; axis++)
+        for (int i = 0; i < abs(by.along[axis]); i++)
+            add_step(b, &to, by.along[axis] > 0 ? 1 + axis : -1 - axis);
+    return site_of(b, at->stage, &to);
 }
 
 /* (before + after - 2 middle) / dx^2 */
-static node_id second_difference(builder *b, stage *s, int axis, const node_id values[3])
+static node_id second_difference(builder *b, const site *at, int axis, node_id expression)
 {
-    const node_id spacing = spacing_of(b, s, axis);
+    node_id values[3];
+
+    for (int i = 0; i < 3; i++)
+        values[i] = lower_at(b, moved(b, at, along(axis, i - 1)), expression);
+
+    const node_id spacing = spacing_of(b, at->stage, axis);
     const node_id difference =
         minus(b, plus(b, values[0], values[2]), times(b, constant_node(&b->graph, 2), values[1]));
-
     return combine(b, OP_DIVIDE, difference, times(b, spacing, spacing), ZERO);
 }
 
-static node_id laplacian_of(builder *b, site *at, node_id expression)
+static node_id laplacian_of(builder *b, const site *at, node_id expression)
 {
     node_id total = ZERO;
 
-    for (int axis = AXES - axis_count(b->request.model); axis < AXES; axis++) {
-        node_id values[3];
-
-        for (int i = 0; i < 3; i++)
-            values[i] = lower_at(b, moved(b, at, along(axis, i - 1)), expression);
-        total = plus(b, total, second_difference(b, at->stage, axis, values));
-    }
+    for (int axis = AXES - axis_count(b->request.model); axis < AXES; axis++)
+        total = plus(b, total, second_difference(b, at, axis, expression));
     return total;
 }
 
 node_id curvature_of(builder *b, stage *at, int state, int axis)
 {
-    node_id values[3];
+    const graph *text = &b->text->graph;
+    const site *own = site_of(b, at, &(spot){0});
 
-    for (int i = 0; i < 3; i++)
-        values[i] = seen_from(b, &(site){.stage = at, .offset = along(axis, i - 1)}, state,
-                              at->values[state]);
-    return second_difference(b, at, axis, values);
+    for (node_id id = 0; own && id < text->count; id++)
+        if (text->nodes[id].op == OP_INPUT &&
+            same_input(text->nodes[id].source, (input){.kind = INPUT_STATE, .index = state}))
+            return second_difference(b, own, axis, id);
+    return ZERO;
 }
 
 static node_id lower_operator(builder *b, site *at, input which, node_id operand)
@@ -277,7 +363,7 @@ static node_id lower_operator(builder *b, site *at, input which, node_id operand
     case INPUT_PAIRS:
         return sum_over(b, PASS_PAIRS, lower_at(b, at, operand));
     case INPUT_NEXT:
-        return lower_at(b, site_of(b, at->stage->next, at->offset), operand);
+        return lower_at(b, site_of(b, at->stage->next, &at->spot), operand);
     default:
         return lower_at(b, at, operand);
     }
@@ -297,7 +383,7 @@ static node_id lower_at(builder *b, site *at, node_id expression)
     if (n->op == OP_CONSTANT) {
         value = constant_node(&b->graph, n->value);
     } else if (n->op == OP_INPUT) {
-        value = lower_input(b, at, n->source);
+        value = lower_input(b, at, expression);
     } else if (n->op == OP_APPLY) {
         value = lower_operator(b, at, nodes[n->operands[1]].source, n->operands[0]);
     } else {
@@ -311,76 +397,5 @@ static node_id lower_at(builder *b, site *at, node_id expression)
 
 node_id lower(builder *b, stage *at, node_id expression)
 {
-    return lower_at(b, site_of(b, at, (offset){0}), expression);
-}
-
-typedef struct split {
-    stage *at;
-    int state;
-    rate_part part;
-    node_id *memo;
-} split;
-
-static node_id part_of(builder *b, const split *s, node_id expression);
-
-static bool is_local(const node *n)
-{
-    return !(n->reads & (COUPLING_KINDS | KIND(EXPLICIT)));
-}
-
-static bool is_laplacian_of(const node *nodes, const node *n, int state)
-{
-    const node *operand = &nodes[n->operands[0]];
-
-    return n->op == OP_APPLY && nodes[n->operands[1]].source.kind == INPUT_LAPLACIAN &&
-           operand->op == OP_INPUT && operand->reads == KIND(STATE) &&
-           operand->source.index == state;
-}
-
-/* Of an expression that is not local. */
-static node_id split_coupled(builder *b, const split *s, node_id expression)
-{
-    const node *nodes = b->text->graph.nodes;
-    const node *n = &nodes[expression];
-    const int inner = n->op == OP_MULTIPLY && is_local(&nodes[n->operands[0]]);
-    const node_id factor = n->operands[1 - inner];
-
-    if (n->op == OP_NEGATE)
-        return minus(b, ZERO, part_of(b, s, n->operands[0]));
-    if (n->op == OP_ADD || n->op == OP_SUBTRACT) {
-        const node_id left = part_of(b, s, n->operands[0]);
-        return (n->op == OP_ADD ? plus : minus)(b, left, part_of(b, s, n->operands[1]));
-    }
-
-    /* To part u from u[x+1] in a difference would spoil what the scheme conserves. */
-    if ((n->op == OP_MULTIPLY || n->op == OP_DIVIDE) && is_local(&nodes[factor]) &&
-        !(n->reads & KIND(SHIFT))) {
-        const node_id rest = part_of(b, s, n->operands[inner]);
-        return rest == ZERO ? ZERO : combine(b, n->op, rest, lower(b, s->at, factor), ZERO);
-    }
-    if (s->part == PART_DIFFUSIVITY)
-        return is_laplacian_of(nodes, n, s->state) ? ONE : ZERO;
-    return s->part == PART_COUPLED ? lower(b, s->at, expression) : ZERO;
-}
-
-static node_id part_of(builder *b, const split *s, node_id expression)
-{
-    if (is_local(&b->text->graph.nodes[expression]))
-        return s->part == PART_LOCAL ? lower(b, s->at, expression) : ZERO;
-    if (!s->memo[expression])
-        s->memo[expression] = split_coupled(b, s, expression) + 1;
-    return s->memo[expression] - 1;
-}
-
-node_id lower_rate(builder *b, stage *at, int state, rate_part part)
-{
-    const node_id rate = b->text->states[state].equation;
-
-    if (part == PART_WHOLE)
-        return lower(b, at, rate);
-
-    const split s = {at, state, part, new_zeros(b, (size_t)rate + 1, sizeof(node_id))};
-    const node_id value = s.memo ? part_of(b, &s, rate) : ZERO;
-    free(s.memo);
-    return value;
+    return lower_at(b, site_of(b, at, &(spot){0}), expression);
 }

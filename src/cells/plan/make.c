@@ -30,8 +30,10 @@ static void plan_start(builder *b)
                                       .field = {.kind = INPUT_OLD, .index = s}};
     if (mask_of(b) != ONE) {
         const input field = b->graph.nodes[mask_of(b)].source;
-        stores[count++] =
-            (store){combine(b, OP_SELECT, lower(b, &at, b->text->mask), ONE, ZERO), field, ZERO};
+        const node_id size = unary(&b->graph, OP_ABS, lower(b, &at, b->text->mask));
+
+        /* NaN is outside. */
+        stores[count++] = (store){binary(&b->graph, OP_LESS, ZERO, size), field, ZERO};
     }
     if (count)
         add_pass(b, (pass){.kind = PASS_CELLS, .axis = EVERY_AXIS}, stores, count);
