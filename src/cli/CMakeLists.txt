@@ -24,6 +24,7 @@ add_library(stria_cli STATIC
     ode/trajectory.c
     operand.c
     outcome.c
+    paths.c
     picture/axis.c
     picture/canvas.c
     picture/figure.c
@@ -38,7 +39,8 @@ add_library(stria_cli STATIC
     solve.c
     solving.c
     symbols.c
-    system.c)
+    system.c
+    words.c)
 target_include_directories(stria_cli PUBLIC ..)
 target_link_libraries(stria_cli PUBLIC stria_io m)
 

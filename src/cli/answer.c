@@ -124,7 +124,6 @@ void add_answer(run *self, const stria_array *array, stria_matrix x)
 static void print_summary(run *self, const linear_system *system, const char *path)
 {
     const stria_report *report = &self->report;
-    const char *gpu = report->device == STRIA_DEVICE_GPU ? stria_gpu_name(self->context) : NULL;
     FILE *to = is_standard_output(path) ? stderr : stdout;
 
     clear_progress_bar();
@@ -132,7 +131,8 @@ static void print_summary(run *self, const linear_system *system, const char *pa
                   "Solved %" PRId64 " equation%s with %" PRId64 " right-hand side%s on the %s in "
                   "%.3g s\n",
                   report->n, report->n == 1 ? "" : "s", report->right_hand_sides,
-                  report->right_hand_sides == 1 ? "" : "s", gpu ? gpu : "CPU", system->seconds);
+                  report->right_hand_sides == 1 ? "" : "s", device_in_words(self, report->device),
+                  system->seconds);
     print_report(to, report);
     if (to == stdout)
         printf("Wrote %s\n", path);

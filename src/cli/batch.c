@@ -163,11 +163,11 @@ static stria_status solve_again(run *self, batch_run *batch, int64_t t)
 
 static void fill_with_nan(stria_matrix x)
 {
-    const bool is_single = x.type == STRIA_FLOAT || x.type == STRIA_COMPLEX_FLOAT;
-    const size_t parts = (size_t)(x.rows * x.cols) * stria_type_size(x.type) / (is_single ? 4 : 8);
+    const size_t parts =
+        (size_t)(x.rows * x.cols) * stria_type_size(x.type) / (is_single(x.type) ? 4 : 8);
 
     for (size_t k = 0; k < parts; k++) {
-        if (is_single)
+        if (is_single(x.type))
             ((float *)x.data)[k] = NAN;
         else
             ((double *)x.data)[k] = NAN;
@@ -267,19 +267,16 @@ static void add_fields(run *self, const batch_run *batch)
 
 static stria_status summarize(run *self, const batch_run *batch)
 {
-    const char *path = self->given.output;
-    const char *gpu =
-        self->report.device == STRIA_DEVICE_GPU ? stria_gpu_name(self->context) : NULL;
     char list[64 * LISTED_FAILURES] = "";
 
     clear_progress_bar();
     if (batch->failures == 0 && !self->given.json && !self->given.quiet)
-        (void)fprintf(path && !is_standard_output(path) ? stdout : stderr,
+        (void)fprintf(self->given.output ? summary_stream(self) : stderr,
                       "Solved %" PRId64 " systems of %" PRId64
                       " equations on the %s in %.3g s; the "
                       "largest backward error is %.2g\n",
-                      batch->count, batch->n, gpu ? gpu : "CPU", batch->system->seconds,
-                      fmax(self->report.backward_error, 0));
+                      batch->count, batch->n, device_in_words(self, self->report.device),
+                      batch->system->seconds, fmax(self->report.backward_error, 0));
     if (batch->failures == 0)
         return STRIA_OK;
     for (int64_t k = 0; k < batch->failures && k < LISTED_FAILURES; k++)

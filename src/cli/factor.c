@@ -63,10 +63,9 @@ static void say_how_to_resume(run *self, const char *path)
 static void summarize(run *self, const job_plan *job, double seconds)
 {
     const stria_report *report = &self->report;
-    const char *gpu = report->device == STRIA_DEVICE_GPU ? stria_gpu_name(self->context) : NULL;
 
     printf("Factored %s (%s) on the %s in %.3g s\n", job->a->name,
-           shape_in_words(&job->a->array).text, gpu ? gpu : "CPU", seconds);
+           shape_in_words(&job->a->array).text, device_in_words(self, report->device), seconds);
     print_report(stdout, report);
     printf("Wrote %s\n", job->factor_path);
 }

@@ -1,11 +1,8 @@
 #include "cli/operand.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 stria_status open_operand(run *self, const char *path, const stria_read_options *options,
                           operand *file)
@@ -80,131 +77,6 @@ void close_operand(operand *file)
 {
     stria_reader_destroy(file->reader);
     free(file->matrix.data);
-}
-
-bool is_standard_output(const char *path)
-{
-    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
-}
-
-/* The regular file behind "FILE", "FILE:NAME" or "-". */
-static bool find_file(const char *path, int standard_descriptor, struct stat *file)
-{
-    char name[PATH_MAX];
-
-    (void)snprintf(name, sizeof name, "%s", path);
-    while ((strcmp(name, "-") == 0 ? fstat(standard_descriptor, file) : stat(name, file)) != 0) {
-        char *colon = strrchr(name, ':');
-
-        if (!colon)
-            return false;
-        *colon = '\0';
-    }
-    return S_ISREG(file->st_mode);
-}
-
-bool names_regular_file(const char *path)
-{
-    struct stat file;
-
-    return find_file(path, -1, &file);
-}
-
-static stria_status check_apart(run *self, const char *output, const char *input)
-{
-    struct stat files[2];
-
-    if (input && input != output && find_file(output, STDOUT_FILENO, &files[0]) &&
-        find_file(input, STDIN_FILENO, &files[1]) && files[0].st_dev == files[1].st_dev &&
-        files[0].st_ino == files[1].st_ino)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "the output %s would overwrite the input %s: choose another name", output,
-                          input);
-    return STRIA_OK;
-}
-
-static stria_status check_apart_from_settings(run *self, const char *output, const repeated *all)
-{
-    for (int i = 0; i < all->count; i++) {
-        const char *equals = strchr(all->values[i], '=');
-
-        if (equals && check_apart(self, output, equals + 1) != STRIA_OK)
-            return STRIA_BAD_ARGUMENT;
-    }
-    return STRIA_OK;
-}
-
-/* --save may replace the state that the run resumes. */
-stria_status check_not_an_input(run *self, const char *path)
-{
-    const arguments *given = &self->given;
-    const stepper_words *stepper = &given->stepper;
-    const char *const inputs[] = {given->operands[0], given->operands[1], given->matrix,
-                                  stepper->weights, path == stepper->save ? NULL : stepper->resume};
-
-    for (size_t i = 0; i < COUNT_OF(inputs); i++)
-        if (check_apart(self, path, inputs[i]) != STRIA_OK)
-            return STRIA_BAD_ARGUMENT;
-    if (check_apart_from_settings(self, path, &stepper->set) != STRIA_OK)
-        return STRIA_BAD_ARGUMENT;
-    return check_apart_from_settings(self, path, &stepper->sweep);
-}
-
-stria_status check_output(run *self, const char *path)
-{
-    if (self->given.json && is_standard_output(path))
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "--json and the matrix cannot both go to standard output");
-
-    const stria_status status = check_not_an_input(self, path);
-    return status == STRIA_OK ? stria_check_output(self->context, path, NULL) : status;
-}
-
-words size_in_words(double bytes)
-{
-    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    size_t unit = 0;
-    words size;
-
-    for (; bytes >= 1024 && unit + 1 < COUNT_OF(units); unit++)
-        bytes /= 1024;
-    (void)snprintf(size.text, sizeof size.text, "%.4g %s", bytes, units[unit]);
-    return size;
-}
-
-words budget_in_words(int64_t bytes)
-{
-    const int shift = bytes < 16 << 20 ? 10 : 20;
-    words budget;
-
-    (void)snprintf(budget.text, sizeof budget.text, "%" PRId64 "%c",
-                   bytes > 0 ? ((bytes - 1) >> shift) + 1 : 1, shift == 10 ? 'K' : 'M');
-    return budget;
-}
-
-words shape_in_words(const stria_array *array)
-{
-    char count[32] = "";
-    words shape;
-
-    if (array->dimensions == 3)
-        (void)snprintf(count, sizeof count, "%" PRId64 " x ", array->count);
-    if (array->dimensions == 1)
-        (void)snprintf(shape.text, sizeof shape.text, "a vector of %" PRId64, array->rows);
-    else
-        (void)snprintf(shape.text, sizeof shape.text, "%s%" PRId64 " x %" PRId64, count,
-                       array->rows, array->cols);
-    return shape;
-}
-
-const char *type_in_words(stria_type type)
-{
-    static const char *const names[] = {[STRIA_FLOAT] = "float",
-                                        [STRIA_DOUBLE] = "double",
-                                        [STRIA_COMPLEX_FLOAT] = "complex-float",
-                                        [STRIA_COMPLEX_DOUBLE] = "complex-double"};
-
-    return names[type];
 }
 
 void add_shape_fields(json *to, const stria_array *array)

@@ -1,8 +1,9 @@
-/* The files that a command line names. */
+/* The matrices that a command line names. */
 #ifndef STRIA_CLI_OPERAND_H
 #define STRIA_CLI_OPERAND_H
 
-#include "cli/command.h"
+#include "cli/paths.h"
+#include "cli/words.h"
 
 /* Start from zeros, and end with close_operand(). */
 typedef struct operand {
@@ -28,23 +29,8 @@ void close_operand(operand *file);
 stria_status allocate_matrix(run *self, const char *name, stria_type type, int64_t rows,
                              int64_t cols, stria_order order, stria_matrix *matrix);
 
-/* Refuses an output that cannot be written, is an input, or collides with --json. */
-stria_status check_output(run *self, const char *path);
-stria_status check_not_an_input(run *self, const char *path);
-bool is_standard_output(const char *path);
-bool names_regular_file(const char *path); /* "FILE" or "FILE:NAME" */
-
 bool is_single(stria_type type);
 int64_t bytes_of(const stria_array *array, stria_type type);
-
-typedef struct words {
-    char text[96];
-} words;
-
-words size_in_words(double bytes);              /* "1.5 GiB" */
-words budget_in_words(int64_t bytes);           /* "1536M": rounded up, as --memory takes it */
-words shape_in_words(const stria_array *array); /* "3 x 4" */
-const char *type_in_words(stria_type type);
 
 /* Its format, type, shape and order, for --json. */
 void add_array_fields(json *to, const stria_array *array);

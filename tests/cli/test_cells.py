@@ -201,6 +201,7 @@ class CellsTest(CommandTest):
             ("shift.model --cells 3 --seed -1", "whole number"),
             ("shift.model --cells 3 --every 2", "need each other"),
             ("shift.model --set u=u.npy --every 1 --trajectory u.npy", "would overwrite"),
+            ("shift.model --cells 3 --every 1 --trajectory ./Y.npy", "a file of their own"),
             ("net.model --cells 2", "--weights FILE is missing"),
             ("net.model --weights far.mtx", "line 3: column 3 is outside 1 to 2"),
             ("net.model --weights A.csv --cells 3", "the weights of 3 nodes are 3 x 3"),

@@ -66,6 +66,7 @@ class OdeTest(CommandTest):
             ("--to 1 --method euler", "give it a fixed step"),
             ("--to 1 --atol z=1", "no such state"),
             ("--to 1 --times 0,2 --trajectory T.npy", "the run ends at 1"),
+            ("--to 1 --outcomes ./Y.npy", "-o and --outcomes each need a file of their own"),
             ("--to 1 --plot p.png", "must end in .svg"),
         ]:
             self.fails(f"ode decay.model -o Y.npy {flags}", 2, words)

@@ -4,7 +4,6 @@
 #include "cli/progress.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const char *find_fault(const stepper_words *given)
 {
@@ -26,18 +25,12 @@ static const char *find_fault(const stepper_words *given)
 static stria_status check_flags(run *self)
 {
     const stepper_words *given = &self->given.stepper;
-    const char *output = self->given.output;
     const char *fault = find_fault(given);
-    stria_status status = STRIA_OK;
 
-    if (!fault && output && given->trajectory && strcmp(output, given->trajectory) == 0)
-        fault = "-o and --trajectory each need a file of their own";
     if (fault)
         return stria_fail(self->context, STRIA_BAD_ARGUMENT, "%s", fault);
-    if (output)
-        status = check_output(self, output);
-    if (status == STRIA_OK && given->trajectory)
-        status = check_output(self, given->trajectory);
+
+    stria_status status = check_stepper_outputs(self);
     if (status == STRIA_OK && given->plot)
         status = check_figure(self, given->plot);
     if (status == STRIA_OK && given->save)

@@ -116,16 +116,14 @@ stria_status print_simulation(const simulation *s)
     const arguments *given = &s->run->given;
     const stepper_words *paths = s->words;
     const stria_cells_report *r = &s->report;
-    const bool is_taken = (given->output && is_standard_output(given->output)) ||
-                          (paths->trajectory && is_standard_output(paths->trajectory));
-    FILE *to = is_taken ? stderr : stdout;
+    FILE *to = summary_stream(s->run);
     stria_status status = STRIA_OK;
 
     clear_progress_bar();
-    (void)fprintf(
-        to, "Took %" PRId64 " step%s of %s cell%s to t = %.10g on the %s in %.3g s\n", r->steps,
-        r->steps == 1 ? "" : "s", cells_in_words(s).text, s->cells == 1 ? "" : "s", r->time,
-        r->device == STRIA_DEVICE_GPU ? stria_gpu_name(s->run->context) : "CPU", r->seconds);
+    (void)fprintf(to, "Took %" PRId64 " step%s of %s cell%s to t = %.10g on the %s in %.3g s\n",
+                  r->steps, r->steps == 1 ? "" : "s", cells_in_words(s).text,
+                  s->cells == 1 ? "" : "s", r->time, device_in_words(s->run, r->device),
+                  r->seconds);
     print_speed(r, to);
     if (given->output || paths->trajectory || paths->save || paths->plot)
         return STRIA_OK;

@@ -8,9 +8,7 @@
 static stria_status check_flags(run *self)
 {
     const stepper_words *given = &self->given.stepper;
-    const char *paths[] = {self->given.output, given->trajectory, given->outcomes};
     const char *fault = NULL;
-    stria_status status = STRIA_OK;
 
     if (!given->to)
         fault = "--to is missing: it gives the end time";
@@ -20,14 +18,9 @@ static stria_status check_flags(run *self)
         fault = "--trajectory needs either --times or --every";
     else if (!given->plot && (given->log_time || given->log_states || given->show))
         fault = "--log-time, --log-states and --show need --plot FILE.svg";
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
-        if (paths[i] && paths[(i + 1) % 3] && strcmp(paths[i], paths[(i + 1) % 3]) == 0)
-            fault = "-o, --trajectory and --outcomes each need a file of their own";
     if (fault)
         return stria_fail(self->context, STRIA_BAD_ARGUMENT, "%s", fault);
-    for (size_t i = 0; i < COUNT_OF(paths) && status == STRIA_OK; i++)
-        status = paths[i] ? check_output(self, paths[i]) : STRIA_OK;
-    return status;
+    return check_stepper_outputs(self);
 }
 
 static stria_status prepare(study *s)
@@ -121,8 +114,7 @@ static void summarize(const study *s, double seconds)
 {
     const arguments *given = &s->run->given;
     const stria_ode_report *r = &s->report;
-    const char *paths[] = {given->output, s->words->trajectory, s->words->outcomes};
-    FILE *to = stdout;
+    FILE *to = summary_stream(s->run);
     double time = s->to;
 
     add_fields(s, seconds);
@@ -131,8 +123,6 @@ static void summarize(const study *s, double seconds)
     clear_progress_bar();
     if (given->json || given->quiet)
         return;
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
-        to = paths[i] && is_standard_output(paths[i]) ? stderr : to;
     (void)fprintf(to, "%" PRId64 " system%s in %.3g s on the %s (%s)\n", r->systems,
                   r->systems == 1 ? "" : "s", seconds,
                   r->device == STRIA_DEVICE_GPU ? "GPU" : "CPU", r->method);

@@ -1,6 +1,6 @@
 #include "cli/picture/file.h"
 
-#include "cli/operand.h"
+#include "cli/paths.h"
 
 #include <errno.h>
 #include <libgen.h>
