@@ -185,6 +185,14 @@ class CellsTest(CommandTest):
         self.fails(line.replace("y=1.5", "y=3"), 2, "outside the grid")
         self.fails(f"{line} --show q", 2, 'no state "q"')
 
+    @unittest.skipUnless(HAS_PNG, "this build has no libpng")
+    def test_a_plot_spells_out_greek_names_and_cuts_no_label(self) -> None:
+        for name, file in (("\u03a9\u03b8", "greek.png"), ("Omegatheta", "latin.png")):
+            put("m.model", f"grid x = [0, 1]\nstate {name} = 1 + 5e-9*x\n{name}' = 0\n")
+            self.stria(f"cells m.model --cells 9 --step 1 --to 1 --plot {file}")
+        self.assertEqual(Path("greek.png").read_bytes(), Path("latin.png").read_bytes())
+        self.assertEqual({dot for row in get_png("latin.png") for dot in row[:9]}, {(255,) * 3})
+
     def test_mistakes_are_named_before_the_first_step(self) -> None:
         put_npy("u.npy", "<f8", (2, 3), range(6))
         put("far.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 3 1\n")

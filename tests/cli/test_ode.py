@@ -53,6 +53,12 @@ class OdeTest(CommandTest):
         labels = {each.text for each in picture.iter()}
         self.assertLessEqual({"time", "y", "1e2", "decay.model: 2 of 2 systems"}, labels)
 
+    def test_ticks_too_long_to_write_count_from_a_round_value(self) -> None:
+        put("creep.model", "state y = 1\ny' = 5e-9\n")
+        self.stria("ode creep.model --to 1 --plot p.svg")
+        picture = ElementTree.fromstring(Path("p.svg").read_text(encoding="utf-8"))
+        self.assertLessEqual({"1 +", "1e-09", "5e-09"}, {each.text for each in picture.iter()})
+
     def test_mistakes_are_named_before_any_file_is_written(self) -> None:
         put("bad.model", "state y = 1\ny' = -k*y\n")
         self.fails("ode bad.model --to 1 -o Y.npy", 2, "bad.model:2:7: unknown name 'k'")

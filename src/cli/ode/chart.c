@@ -22,7 +22,8 @@ static double y_at(const chart *c, int series, int64_t row)
 
 static axis y_axis(const chart *c)
 {
-    axis a = {INFINITY, -INFINITY, 0, BOTTOM, TOP, c->log_y};
+    axis a = {
+        .least = INFINITY, .most = -INFINITY, .begin = BOTTOM, .end = TOP, .is_log = c->log_y};
 
     for (int series = 0; series < c->series_count; series++)
         for (int64_t row = 0; row < c->points * c->copies; row++)
@@ -56,6 +57,10 @@ static void draw_ticks(FILE *to, const axis *a, bool is_vertical)
             draw_text(to, each.at, BOTTOM + 19, "middle", each.label);
         }
     }
+    if (a->origin_label[0] && is_vertical)
+        draw_text(to, LEFT + 6, TOP + 14, "start", a->origin_label);
+    else if (a->origin_label[0])
+        draw_text(to, RIGHT, BOTTOM + 42, "end", a->origin_label);
 }
 
 static void begin_series(FILE *to, int series)
@@ -92,8 +97,11 @@ static void draw_series(FILE *to, const chart *c, int series, const axis *x, con
 bool draw_chart(FILE *to, const void *picture)
 {
     const chart *c = picture;
-    axis x = {
-        scaled(c->log_x, c->x[0]), scaled(c->log_x, c->x[c->points - 1]), 0, LEFT, RIGHT, c->log_x};
+    axis x = {.least = scaled(c->log_x, c->x[0]),
+              .most = scaled(c->log_x, c->x[c->points - 1]),
+              .begin = LEFT,
+              .end = RIGHT,
+              .is_log = c->log_x};
     const axis y = y_axis(c);
     size_t longest = 0;
 

@@ -9,6 +9,10 @@ typedef struct axis {
     double least, most, step;
     double begin, end; /* in the picture */
     bool is_log;
+
+    /* Ticks that are too long to write out are labelled with their distance from a round value. */
+    double origin;
+    char origin_label[32]; /* "1000 +", or "" */
 } axis;
 
 typedef struct tick {

@@ -227,6 +227,8 @@ static void draw_axes(const frame *f, const panel *p)
     draw_label(f->on, (point){f->left - 2 * TICK, f->top - 18}, label_width(p->y_label) < LEFT - 20,
                p->y_label);
     draw_label(f->on, (point){f->left + f->width / 2.0, f->top - 36}, 0.5, p->title);
+    draw_label(f->on, (point){f->left + f->width, bottom + BOTTOM - 16}, 1, f->x.origin_label);
+    draw_label(f->on, (point){f->left + TICK, f->top - 8}, 0, f->y.origin_label);
 }
 
 static void draw_colour_bar(const frame *f)
@@ -237,6 +239,7 @@ static void draw_colour_bar(const frame *f)
         fill_box(f->on, left, f->top + y, BAR_WIDTH, 1, colour_at(f, 1 - (y + 0.5) / f->height));
     draw_outline(f->on, left, f->top, BAR_WIDTH, f->height);
     draw_upright_ticks(f->on, &f->value, left + BAR_WIDTH, false);
+    draw_label(f->on, (point){left + BAR_WIDTH + 70, f->top - 16}, 1, f->value.origin_label);
 }
 
 static void draw_panel(frame f, const panel *p)

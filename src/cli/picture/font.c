@@ -39,7 +39,23 @@ static const char *const glyphs[127] = {
 };
 /* clang-format on */
 
-/* A letter beyond ASCII shows as one question mark. */
+/* The name of the Greek letter that starts UTF-8 text, or NULL. */
+static const char *greek_name(const char *text, bool *is_capital)
+{
+    enum { CAPITAL_ALPHA = 0x391, SMALL_ALPHA = 0x3b1, LETTERS = 25 };
+    static const char *const names[LETTERS] = {
+        "alpha", "beta",   "gamma",   "delta", "epsilon", "zeta",    "eta",  "theta", "iota",
+        "kappa", "lambda", "mu",      "nu",    "xi",      "omicron", "pi",   "rho",   "sigma",
+        "sigma", "tau",    "upsilon", "phi",   "chi",     "psi",     "omega"};
+    const unsigned char *bytes = (const unsigned char *)text;
+    const int code = bytes[0] >> 5 == 6 ? (bytes[0] & 0x1f) << 6 | (bytes[1] & 0x3f) : 0;
+    const int letter = code - (code < SMALL_ALPHA ? CAPITAL_ALPHA : SMALL_ALPHA);
+
+    *is_capital = code < SMALL_ALPHA;
+    return letter >= 0 && letter < LETTERS ? names[letter] : NULL;
+}
+
+/* Any other letter beyond ASCII shows as one question mark. */
 static const char *glyph_of(unsigned char byte)
 {
     if (byte >= ' ' && byte < 127)
@@ -75,8 +91,13 @@ static double draw_glyphs(const canvas *c, point at, const char *text)
     double width = 0;
 
     for (; *text; text++) {
-        const char *strokes = glyph_of((unsigned char)*text);
+        bool is_capital = false;
+        const char *name = greek_name(text, &is_capital);
+        const char *strokes = name ? NULL : glyph_of((unsigned char)*text);
 
+        for (; name && *name; name++, is_capital = false)
+            width += draw_glyph(c, (point){at.x + width, at.y},
+                                glyphs[is_capital ? *name - 'a' + 'A' : *name]);
         if (strokes)
             width += draw_glyph(c, (point){at.x + width, at.y}, strokes);
     }
