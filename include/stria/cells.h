@@ -160,6 +160,11 @@ STRIA_API stria_status stria_cells_get_interval(stria_cells *cells, int64_t axis
 STRIA_API stria_status stria_cells_connect(stria_cells *cells, const stria_edges *edges);
 STRIA_API stria_status stria_cells_connect_dense(stria_cells *cells, stria_matrix weights);
 
+/* Tells one set of edges from another, whatever their order and whether they came sparse or dense.
+ * Weights count to a float's precision. It is 0 if none were given, or they came from GPU memory.
+ */
+STRIA_API uint64_t stria_cells_checksum_edges(const stria_cells *cells);
+
 /* Steps to the time `to`; the last step is shorter if it must be. `output` and `report` may be
  * NULL. Algebraic states are first made to satisfy their equations, and the first call compiles the
  * GPU's kernels unless the cache on disk has them. A call to the present time does only that.

@@ -212,7 +212,7 @@ STRIA_API void stria_writer_destroy(stria_writer *writer);
 STRIA_API stria_status stria_reader_connect(stria_reader *reader, stria_cells *cells);
 
 /* Writes the stepper's model, options, clock, parameters and states to a file that ends in ".npz",
- * whole or not at all. The edges are not saved. docs/cells.md specifies the file. */
+ * whole or not at all. Of the edges it holds only a checksum. docs/cells.md specifies the file. */
 STRIA_API stria_status stria_save_cells(stria_context *context, stria_cells *cells,
                                         const char *path);
 
@@ -229,7 +229,8 @@ STRIA_API stria_status stria_read_cells_options(stria_context *context, const ch
  * same edges, it then goes on as the saved one would have, to the same bits on the same device.
  *
  * A file that is damaged, or has another model or shape, is STRIA_BAD_FILE and changes nothing.
- * Models are the same if their texts differ only in layout and comments. */
+ * Models are the same if their texts differ only in layout and comments. A stepper that has other
+ * edges than the saved one had is STRIA_BAD_ARGUMENT: to change them, connect after loading. */
 STRIA_API stria_status stria_load_cells(stria_context *context, stria_cells *cells,
                                         const char *path);
 

@@ -3,10 +3,15 @@
 
 #include "core/arguments.h"
 #include "core/context.h"
+#include "slabs/checksum.h"
 
+#include <endian.h>
+#include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { EMPTY_CHECKSUM = 1 };
 
 /* Keeps the new connections, or after a failure the old ones. */
 static void adopt_connections(stria_cells *cells, queue q, connections made)
@@ -31,6 +36,42 @@ static bool check_takes_edges(const stria_cells *cells)
            reject(cells->context, "the model has no sum(), and so no use for edges");
 }
 
+/* An edge's share of the checksum, which saved states hold: see docs/cells.md. The weight is
+ * rounded as a float is, to the nearest and to even, but keeps a double's range. */
+static uint64_t checksum_of_edge(int64_t receiver, int64_t sender, double weight)
+{
+    enum { DROPPED_BITS = DBL_MANT_DIG - FLT_MANT_DIG };
+    uint64_t bits = 0;
+
+    memcpy(&bits, &weight, sizeof bits);
+    bits += (UINT64_C(1) << (DROPPED_BITS - 1)) - 1 + (bits >> DROPPED_BITS & 1);
+
+    const uint64_t words[] = {htole64(receiver), htole64(sender), htole64(bits >> DROPPED_BITS)};
+    return weight == 0 ? 0 : checksum(words, sizeof words, 0);
+}
+
+uint64_t stria_cells_checksum_edges(const stria_cells *cells)
+{
+    return cells ? cells->connections.checksum : 0;
+}
+
+static uint64_t checksum_of_matrix(view a)
+{
+    const bool by_columns = is_column_major(a);
+    const view lines = by_columns ? a : transposed(a);
+    uint64_t sum = EMPTY_CHECKSUM;
+
+    for (int64_t j = 0; j < lines.cols; j++)
+        for (int64_t i = 0; i < lines.rows; i++) {
+            const int64_t at = i + j * lines.col_stride;
+
+            sum += checksum_of_edge(by_columns ? i : j, by_columns ? j : i,
+                                    is_single(a.type) ? ((float *)a.data)[at]
+                                                      : ((double *)a.data)[at]);
+        }
+    return sum;
+}
+
 stria_status stria_cells_connect_dense(stria_cells *cells, stria_matrix weights)
 {
     operand x = {.name = "weights", .matrix = weights};
@@ -53,6 +94,7 @@ stria_status stria_cells_connect_dense(stria_cells *cells, stria_matrix weights)
     move_values(cells, q, x, reserve_fields(cells, q, &made.weights, cells->count, "the weights"),
                 true);
     made.links = (cell_links){.weights = made.weights.data, .stride = cells->stride};
+    made.checksum = x.on_gpu ? 0 : checksum_of_matrix(weights);
     adopt_connections(cells, q, made);
     return finish_moving(cells, q);
 }
@@ -143,13 +185,16 @@ static void place_array(stria_cells *cells, queue q, buffer *room, view host)
 
 static void place_edges(stria_cells *cells, queue q, const stria_edges *edges, sorted_edges *sorted)
 {
-    connections made = {0};
+    connections made = {.checksum = EMPTY_CHECKSUM};
 
     sweep_edges(edges, sorted, false);
     for (int64_t i = 0; i < cells->count; i++)
         sorted->starts[i + 2] += sorted->starts[i + 1];
     sweep_edges(edges, sorted, true);
     made.count = sorted->starts[cells->count];
+    for (int64_t i = 0; i < cells->count; i++)
+        for (int64_t e = sorted->starts[i]; e < sorted->starts[i + 1]; e++)
+            made.checksum += checksum_of_edge(i, sorted->senders[e], sorted->weights[e]);
 
     /* The senders travel as floats, which have their size. */
     const operand weights = {

@@ -34,6 +34,7 @@ typedef struct connections {
     bool are_given;
     cell_links links;
     int64_t count; /* of the edges of a sparse matrix */
+    uint64_t checksum;
     buffer starts, senders, weights;
 } connections;
 

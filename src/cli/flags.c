@@ -230,6 +230,8 @@ static const flag flags[] = {
      "and after every K steps"},
     {"--resume", "FILE.npz", set_text, FIELD(stepper.resume), FLAGS_CELLS,
      "go on from a saved state, with its options"},
+    {"--new-weights", NULL, set_switch, FIELD(stepper.new_weights), FLAGS_CELLS,
+     "and with other --weights than it had"},
     {"--plot", "FILE.png", set_text, FIELD(stepper.plot), FLAGS_CELLS, "draw the final states"},
     {"--show", "STATE,...", set_text, FIELD(stepper.show), FLAGS_CELLS,
      "the states to draw; the first by default"},

@@ -36,6 +36,7 @@ typedef struct stepper_words {
     const char *weights, *seed, *newton_rtol, *newton_atol, *keep, *save, *resume, *slice, *places;
     lengths cells;
     int64_t steps, save_every;
+    bool new_weights;
 } stepper_words;
 
 #endif

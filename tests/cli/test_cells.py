@@ -168,6 +168,23 @@ class CellsTest(CommandTest):
         self.fails("cells shift.model --resume later.npz --to 3", 2, "version 2")
         self.fails("cells shift.model --resume A.csv --to 3", 2, "not a saved state")
 
+    @needs_libzip
+    def test_a_resumed_network_must_have_its_weights_in_any_form(self) -> None:
+        banner = "%%MatrixMarket matrix coordinate real general\n2 2 3\n"
+        put("w.csv", "0.1,2\n0,3\n")
+        put("same.mtx", f"{banner}2 2 3\n1 2 2\n1 1 0.1\n")
+        put("near.mtx", f"{banner}2 2 3\n1 2 2\n1 1 0.100001\n")
+        put("turned.csv", "0.1,0\n2,3\n")
+        self.stria("cells net.model --weights w.csv --step 1 --steps 1 --save S.npz")
+        line = "cells net.model --resume S.npz --steps 1 --weights"
+        for same in ("w.csv", "same.mtx", "w.csv --single", "same.mtx --single"):
+            self.stria(f"{line} {same}")
+        for other in ("near.mtx", "turned.csv"):
+            self.fails(f"{line} {other} --save S.npz", 2, f"if {other} is meant, add --new-weights")
+        self.prints(f"{line} A.csv --new-weights --save S.npz -o -", "28.4\n6\n")
+        self.stria(f"{line} A.csv")
+        self.fails(f"{line} w.csv", 2, "other weights")
+
     def test_the_plot_has_x_to_the_right_y_upwards_and_a_grey_mask(self) -> None:
         put(
             "box.model",
@@ -198,6 +215,7 @@ class CellsTest(CommandTest):
         put("far.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 3 1\n")
         put("nan.csv", "0,nan\n1,1\n")
         put("hole.csv", "0,1,0\n,0,2\n0,3,0\n")
+        put("void.model", "grid x = [0, 1]\nmask x > 1\nstate u = 1\nu' = 1\n")
         put("decay.model", "state y = 1\ny' = -y\n")
         for flags, words in [
             ("shift.model", "--cells is missing"),
@@ -216,6 +234,8 @@ class CellsTest(CommandTest):
             ("net.model --weights hole.csv", "line 2, column 1"),
             ("net.model --weights b.csv", "is square"),
             ("net.model --weights nan.csv", "nan.csv"),
+            ("net.model --weights A.csv --new-weights", "needs --resume"),
+            ("void.model --cells 3", "none of the 3 cells is inside"),
             ("decay.model --cells 3", "run it with stria ode"),
         ]:
             self.fails(f"cells {flags} --step 1 --to 1 -o Y.npy", 2, words)

@@ -13,6 +13,8 @@ static const char *find_fault(const stepper_words *given)
         return "--step is missing: coupled cells take a fixed step";
     if (given->from && given->resume)
         return "--from does not go with --resume: a saved state has its own time";
+    if (given->new_weights && !(given->resume && given->weights))
+        return "--new-weights needs --resume and --weights";
     if (!given->trajectory != !given->every)
         return "--trajectory FILE and --every K need each other";
     if (given->save_every && !given->save)

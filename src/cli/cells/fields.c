@@ -143,17 +143,40 @@ stria_status fetch_symbol(const simulation *s, stria_symbol_kind kind, int64_t i
     return status == STRIA_OK ? stria_cells_get(s->stepper, kind, index, *values) : status;
 }
 
+/* Leaves `mask` without data if the model has none. */
+static stria_status fetch_mask(const simulation *s, stria_matrix *mask)
+{
+    if (!(stria_model_features(s->model) & STRIA_MODEL_MASK))
+        return STRIA_OK;
+
+    const stria_status status = allocate_field(s, mask);
+    return status == STRIA_OK ? stria_cells_get_mask(s->stepper, *mask) : status;
+}
+
+stria_status check_mask(const simulation *s)
+{
+    stria_matrix mask = {0};
+    const stria_status status = fetch_mask(s, &mask);
+    bool is_empty = status == STRIA_OK && mask.data;
+
+    for (int64_t i = 0; is_empty && i < mask.rows; i++)
+        is_empty = matrix_value(mask, i, 0) == 0;
+    free(mask.data);
+    if (is_empty)
+        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
+                          "none of the %s cells is inside the model's mask",
+                          cells_in_words(s).text);
+    return status;
+}
+
 stria_status fetch_masked(const simulation *s, int64_t state, stria_matrix *values)
 {
     stria_matrix mask = {0};
     stria_status status = fetch_symbol(s, STRIA_SYMBOL_STATE, state, values);
 
-    if (status != STRIA_OK || !(stria_model_features(s->model) & STRIA_MODEL_MASK))
-        return status;
-    status = allocate_field(s, &mask);
     if (status == STRIA_OK)
-        status = stria_cells_get_mask(s->stepper, mask);
-    for (int64_t i = 0; status == STRIA_OK && i < s->cells; i++)
+        status = fetch_mask(s, &mask);
+    for (int64_t i = 0; status == STRIA_OK && i < mask.rows; i++)
         if (matrix_value(mask, i, 0) == 0)
             set_matrix_value(*values, i, 0, NAN);
     free(mask.data);

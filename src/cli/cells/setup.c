@@ -114,6 +114,25 @@ static stria_status create(simulation *s, operand *weights)
     return stria_cells_get_options(s->stepper, options);
 }
 
+/* Loading compares the weights that the stepper has with those of the saved run. */
+static stria_status connect_and_load(const simulation *s, stria_reader *weights)
+{
+    const stepper_words *given = s->words;
+    stria_context *context = s->run->context;
+    stria_status status =
+        weights && !given->new_weights ? stria_reader_connect(weights, s->stepper) : STRIA_OK;
+
+    if (status != STRIA_OK || !given->resume)
+        return status;
+    status = stria_load_cells(context, s->stepper, given->resume);
+    if (given->new_weights)
+        return status == STRIA_OK ? stria_reader_connect(weights, s->stepper) : status;
+    if (status == STRIA_BAD_ARGUMENT && weights)
+        return stria_fail(context, status, "%s; if %s is meant, add --new-weights",
+                          stria_message(context), given->weights);
+    return status;
+}
+
 /* A run that has kept to its steps since its start stays on those very times. */
 double time_at(const simulation *s, int64_t steps)
 {
@@ -168,12 +187,12 @@ stria_status prepare_stepper(simulation *s)
         status = open_operand(self, given->weights, &self->given.reading, &weights);
     if (status == STRIA_OK)
         status = create(s, &weights);
-    if (status == STRIA_OK && given->weights)
-        status = stria_reader_connect(weights.reader, s->stepper);
+    if (status == STRIA_OK)
+        status = connect_and_load(s, weights.reader);
     close_operand(&weights);
-    if (status == STRIA_OK && given->resume)
-        status = stria_load_cells(self->context, s->stepper, given->resume);
     if (status == STRIA_OK)
         status = apply_settings(s);
+    if (status == STRIA_OK)
+        status = check_mask(s);
     return status == STRIA_OK ? find_end(s) : status;
 }

@@ -39,6 +39,9 @@ stria_status fetch_symbol(const simulation *s, stria_symbol_kind kind, int64_t i
 /* The same for a state, with NaN outside the mask. */
 stria_status fetch_masked(const simulation *s, int64_t state, stria_matrix *values);
 
+/* Refuses a mask that leaves no cell to step. */
+stria_status check_mask(const simulation *s);
+
 words cells_in_words(const simulation *s); /* "256 x 128" */
 
 /* recording.c: -o and --trajectory. Start from zeros, and end with close_recorder(). */

@@ -184,15 +184,30 @@ static bool check_shape(loader *self, stria_cells *cells)
            malformed(&self->work, "it has %s cells, and this run has %s", texts[0], texts[1]);
 }
 
-static bool read_symbol(loader *self, const stria_model *model, stria_symbol_kind kind,
-                        int64_t index, stria_matrix *values)
+/* A checksum of 0 is unknown. */
+static bool check_edges(loader *self, const stria_cells *cells)
 {
-    npz_array member = symbol_member(&self->run, model, kind, index, true);
+    const npz_array member = edges_member(&self->run);
+    const uint64_t own = stria_cells_checksum_edges(cells);
+
+    if (own == 0)
+        return true;
+    if (!open_array(self, member.name) || !read_array(self, &member, &self->run.edges))
+        return false;
+    return self->run.edges == 0 || self->run.edges == own ||
+           fail(&self->work, STRIA_BAD_ARGUMENT,
+                "it was saved with other weights than this run has");
+}
+
+static bool read_symbol(loader *self, const stria_model *model, saved_symbol symbol,
+                        stria_matrix *values)
+{
+    npz_array member = symbol_member(&self->run, model, symbol, true);
 
     if (!open_array(self, member.name))
         return false;
-    if (kind == STRIA_SYMBOL_PARAMETER && self->header.dimensions == 0)
-        member = symbol_member(&self->run, model, kind, index, false);
+    if (symbol.kind == STRIA_SYMBOL_PARAMETER && self->header.dimensions == 0)
+        member = symbol_member(&self->run, model, symbol, false);
     *values = column_of(&member, NULL);
     values->data = allocate_large(&self->work, values->rows * member.stored.size);
     return values->data && read_array(self, &member, values->data);
@@ -201,20 +216,16 @@ static bool read_symbol(loader *self, const stria_model *model, stria_symbol_kin
 static bool load_symbols(loader *self, stria_cells *cells)
 {
     const stria_model *model = stria_cells_model(cells);
-    const int64_t parameters = stria_model_count(model, STRIA_SYMBOL_PARAMETER);
-    const int64_t count = parameters + stria_model_count(model, STRIA_SYMBOL_STATE);
+    const int64_t count = count_symbols(model);
     stria_matrix *values = allocate(&self->work, count * (int64_t)sizeof *values);
     bool done = values != NULL;
 
-    for (int64_t k = 0; done && k < 2 * count; k++) {
-        const int64_t at = k % count;
-        const stria_symbol_kind kind =
-            at < parameters ? STRIA_SYMBOL_PARAMETER : STRIA_SYMBOL_STATE;
-        const int64_t index = at < parameters ? at : at - parameters;
+    for (int64_t k = 0; done && k < count; k++)
+        done = read_symbol(self, model, symbol_at(model, k), &values[k]);
+    for (int64_t k = 0; done && k < count; k++) {
+        const saved_symbol each = symbol_at(model, k);
 
-        done = k < count
-                   ? read_symbol(self, model, kind, index, &values[at])
-                   : stepper_did(&self->work, stria_cells_set(cells, kind, index, values[at]));
+        done = stepper_did(&self->work, stria_cells_set(cells, each.kind, each.index, values[k]));
     }
     for (int64_t k = 0; values && k < count; k++)
         free(values[k].data);
@@ -235,7 +246,7 @@ stria_status stria_load_cells(stria_context *context, stria_cells *cells, const 
     if (!context || !cells || !path)
         return stria_fail(context, STRIA_BAD_ARGUMENT, "%s is NULL", path ? "cells" : "path");
     if (open_saved(&self, path) && check_model(&self, stria_cells_model(cells)) &&
-        check_shape(&self, cells) && load_symbols(&self, cells))
+        check_shape(&self, cells) && check_edges(&self, cells) && load_symbols(&self, cells))
         stepper_did(&self.work, stria_cells_set_clock(cells, self.run.time, self.run.steps));
     return close_saved(&self);
 }

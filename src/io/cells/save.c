@@ -38,6 +38,7 @@ static bool describe_run(saver *self)
     run->version = SAVED_VERSION;
     run->precision = 8 * (int64_t)stria_type_size(run->options.type);
     run->method = run->options.method;
+    run->edges = stria_cells_checksum_edges(self->cells);
     return stepper_did(&self->work, stria_cells_get_clock(self->cells, &run->time, &run->steps));
 }
 
@@ -45,9 +46,9 @@ static bool write_members(saver *self, output *file)
 {
     const stria_model *model = stria_cells_model(self->cells);
     const char *text = stria_model_text(model);
-    const int64_t states = stria_model_count(model, STRIA_SYMBOL_STATE);
-    const int64_t symbols = states + stria_model_count(model, STRIA_SYMBOL_PARAMETER);
-    const int64_t count = SAVED_FIGURES + 1 + symbols;
+    const int64_t symbols = count_symbols(model);
+    const bool has_edges = stria_model_features(model) & STRIA_MODEL_EDGES;
+    const int64_t count = SAVED_FIGURES + 1 + symbols + has_edges;
     npz_array *members = allocate(&self->work, count * (int64_t)sizeof *members);
 
     if (!members)
@@ -57,15 +58,16 @@ static bool write_members(saver *self, output *file)
         (npz_array){"model", {BYTES, (int)strlen(text), false}, .elements = text};
     for (int64_t k = 0; k < symbols; k++) {
         npz_array *next = &members[SAVED_FIGURES + 1 + k];
+        const saved_symbol each = symbol_at(model, k);
+        const bool is_state = each.kind == STRIA_SYMBOL_STATE;
 
-        if (k < states)
-            *next = symbol_member(&self->run, model, STRIA_SYMBOL_STATE, k, true);
-        else
-            *next = symbol_member(&self->run, model, STRIA_SYMBOL_PARAMETER, k - states,
-                                  stria_cells_varies(self->cells, k - states));
-        next->fetch = k < states ? fetch_state : fetch_parameter;
+        *next = symbol_member(&self->run, model, each,
+                              is_state || stria_cells_varies(self->cells, each.index));
+        next->fetch = is_state ? fetch_state : fetch_parameter;
         next->owner = self;
     }
+    if (has_edges)
+        members[count - 1] = edges_member(&self->run);
 
     const bool done = write_npz(file, members, count);
     free(members);

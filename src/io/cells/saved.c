@@ -24,16 +24,35 @@ void list_figures(const saved_run *run, npz_array figures[SAVED_FIGURES])
     memcpy(figures, all, sizeof all);
 }
 
-npz_array symbol_member(const saved_run *run, const stria_model *model, stria_symbol_kind kind,
-                        int64_t index, bool varies)
+npz_array edges_member(const saved_run *run)
+{
+    return (npz_array){"edges_checksum", {UNSIGNED, 8, false}, .elements = &run->edges};
+}
+
+int64_t count_symbols(const stria_model *model)
+{
+    return stria_model_count(model, STRIA_SYMBOL_PARAMETER) +
+           stria_model_count(model, STRIA_SYMBOL_STATE);
+}
+
+saved_symbol symbol_at(const stria_model *model, int64_t place)
+{
+    const int64_t parameters = stria_model_count(model, STRIA_SYMBOL_PARAMETER);
+
+    return place < parameters ? (saved_symbol){STRIA_SYMBOL_PARAMETER, place}
+                              : (saved_symbol){STRIA_SYMBOL_STATE, place - parameters};
+}
+
+npz_array symbol_member(const saved_run *run, const stria_model *model, saved_symbol symbol,
+                        bool varies)
 {
     npz_array member = {.stored = encoding_of(varies ? run->options.type : STRIA_DOUBLE),
                         .lengths = run->options.shape,
-                        .index = index};
+                        .index = symbol.index};
 
     append_text(member.name, sizeof member.name, "%s/%s",
-                kind == STRIA_SYMBOL_STATE ? "state" : "param",
-                stria_model_name(model, kind, index));
+                symbol.kind == STRIA_SYMBOL_STATE ? "state" : "param",
+                stria_model_name(model, symbol.kind, symbol.index));
     while (varies && member.axes < 3 && member.lengths[member.axes] > 0)
         member.axes++;
     return member;

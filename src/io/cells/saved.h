@@ -10,15 +10,28 @@ enum { SAVED_VERSION = 1, SAVED_FIGURES = 11 };
 typedef struct saved_run {
     int64_t version, precision, method, steps;
     double time;
+    uint64_t edges; /* their checksum */
     stria_cells_options options;
 } saved_run;
 
 /* Describes them, with their elements in `run`. The version comes first. */
 void list_figures(const saved_run *run, npz_array figures[SAVED_FIGURES]);
 
+/* The member for `run->edges`, which only a model with a sum() has. */
+npz_array edges_member(const saved_run *run);
+
+typedef struct saved_symbol {
+    stria_symbol_kind kind;
+    int64_t index;
+} saved_symbol;
+
+/* The parameters, and then the states. */
+int64_t count_symbols(const stria_model *model);
+saved_symbol symbol_at(const stria_model *model, int64_t place);
+
 /* The member of a state or a parameter: one value for each cell, or else one double. */
-npz_array symbol_member(const saved_run *run, const stria_model *model, stria_symbol_kind kind,
-                        int64_t index, bool varies);
+npz_array symbol_member(const saved_run *run, const stria_model *model, saved_symbol symbol,
+                        bool varies);
 
 /* A member's elements as the column that a stepper takes or fills. */
 stria_matrix column_of(const npz_array *member, const void *elements);
