@@ -41,7 +41,7 @@ void choose_ticks(axis *a, double count, bool widens)
 {
     if (!(a->least <= a->most))
         a->least = a->most = 0;
-    if (a->most - a->least <= 1e-9 * fabs(a->most) + 1e-300) {
+    if (a->most - a->least <= 1e-11 * fabs(a->most) + 1e-300) {
         const double margin = fabs(a->most) > 1e-290 ? fabs(a->most) / 10 : 1;
         a->least -= margin;
         a->most += margin;
@@ -74,11 +74,11 @@ static void write_label(const axis *a, double value, tick *to)
 
 bool find_tick(const axis *a, int index, tick *found)
 {
-    const double steps = ceil(a->least / a->step - 1e-9) + index;
+    const double steps = ceil(a->least / a->step - 1e-3) + index;
 
     found->at = place_on(a, steps * a->step);
     write_label(a, (steps - round(a->origin / a->step)) * a->step + 0, found);
-    return index < MOST_TICKS && steps <= a->most / a->step + 1e-9;
+    return index < MOST_TICKS && steps <= a->most / a->step + 1e-3;
 }
 
 double place_on(const axis *a, double value)
