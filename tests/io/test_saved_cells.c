@@ -199,16 +199,19 @@ static void a_full_disk_leaves_the_older_state(void **state)
     close_stepper(s);
 }
 
-/* One step leaves W (1, 10, 100). */
+/* One step leaves W (1, 10, 100). The checksums follow docs/cells.md, and saved states hold them.
+ */
 static void weights_lead_from_columns_to_rows(void **state)
 {
     static const struct {
         const char *text;
         double wanted[3];
-    } cases[] = {
-        {"0,2,3\n4,0,5\n0,1,0\n", {320, 504, 10}},
-        {"0,0,3\n0,0,0\n0,1,0\n", {300, 0, 10}},
-        {"%%MatrixMarket matrix coordinate real general\n3 3 2\n3 1 7\n1 2 2\n", {20, 0, 7}}};
+        uint64_t checksum;
+    } cases[] = {{"0,2,3\n4,0,5\n0,1,0\n", {320, 504, 10}, 0x49b4896c788b9771},
+                 {"0,0,3\n0,0,0\n0,1,0\n", {300, 0, 10}, 0xddf5d58dc9649e9e},
+                 {"%%MatrixMarket matrix coordinate real general\n3 3 2\n3 1 7\n1 2 2\n",
+                  {20, 0, 7},
+                  0xd661ee56f6f0ec55}};
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -219,6 +222,7 @@ static void weights_lead_from_columns_to_rows(void **state)
 
         expect_ok(stria_reader_open(context, put_text("w", cases[i].text), NULL, &reader));
         expect_ok(stria_reader_connect(reader, s.cells));
+        assert_int_equal(stria_cells_checksum_edges(s.cells), cases[i].checksum);
         expect_ok(stria_cells_advance(s.cells, 1, NULL, NULL));
         expect_ok(stria_cells_get(s.cells, STRIA_SYMBOL_STATE, 0, stria_vector(u, 3)));
         for (int k = 0; k < 3; k++)
