@@ -330,10 +330,8 @@ static stria_status advance(cells_call *call, const stria_cells_output *output)
     stria_cells *cells = call->cells;
     double ends[AXES][2];
 
-    if (output && !check_sized(cells->context, "output", output))
+    if (output && !take_sized(cells->context, "output", &call->output, output))
         return STRIA_BAD_ARGUMENT;
-    if (output)
-        store_sized(&call->output, output);
     if ((output && !check_output(cells, &call->output)) || !count_steps(call) ||
         !find_intervals(cells, ends))
         return STRIA_BAD_ARGUMENT;

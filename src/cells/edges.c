@@ -214,9 +214,8 @@ stria_status stria_cells_connect(stria_cells *cells, const stria_edges *edges)
 {
     stria_edges given = {.size = sizeof given};
 
-    if (!cells || !check_takes_edges(cells) || !check_sized(cells->context, "edges", edges))
+    if (!cells || !check_takes_edges(cells) || !take_sized(cells->context, "edges", &given, edges))
         return STRIA_BAD_ARGUMENT;
-    store_sized(&given, edges);
     if (!check_edges(cells, &given))
         return STRIA_BAD_ARGUMENT;
 

@@ -236,9 +236,8 @@ stria_status stria_cells_create(stria_context *context, const stria_model *model
         *cells = NULL;
     if (!context || !cells || !model)
         return stria_fail(context, STRIA_BAD_ARGUMENT, "%s is NULL", cells ? "model" : "cells");
-    if (!check_sized(context, "options", options))
+    if (!take_sized(context, "options", &chosen, options))
         return STRIA_BAD_ARGUMENT;
-    store_sized(&chosen, options);
     if (!check_model(context, model) || !complete_options(context, model, &chosen))
         return STRIA_BAD_ARGUMENT;
 

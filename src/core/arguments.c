@@ -146,3 +146,15 @@ void store_sized(void *to, const void *from)
     memcpy(to, from, room < size ? room : size);
     *(size_t *)to = room;
 }
+
+bool take_sized(stria_context *context, const char *name, void *to, const void *from)
+{
+    if (!check_sized(context, name, from))
+        return false;
+    for (size_t i = *(const size_t *)to; i < *(const size_t *)from; i++)
+        if (((const unsigned char *)from)[i])
+            return reject(context, "%s sets a field that Stria %s does not have", name,
+                          stria_version());
+    store_sized(to, from);
+    return true;
+}

@@ -31,4 +31,7 @@ bool check_sized(stria_context *context, const char *name, const void *sized);
 /* Copies as much of one such struct as the other has room for, leaving its size as it is. */
 void store_sized(void *to, const void *from);
 
+/* Both, for a struct that the caller has filled. A field beyond those of `to` must be zero. */
+bool take_sized(stria_context *context, const char *name, void *to, const void *from);
+
 #endif

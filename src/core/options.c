@@ -13,18 +13,6 @@ static bool check_range(stria_context *context, const char *name, int64_t value,
     return reject(context, "options.%s cannot be %" PRId64, name, value);
 }
 
-/* A program built against a later release may pass a longer struct, if it asks for nothing new. */
-static bool check_unknown_fields(stria_context *context, const stria_options *options)
-{
-    const unsigned char *bytes = (const unsigned char *)options;
-
-    for (size_t i = sizeof *options; i < options->size; i++)
-        if (bytes[i])
-            return reject(context, "options sets a field that Stria %s does not have",
-                          stria_version());
-    return true;
-}
-
 static bool check_folders(stria_context *context, const char *const *folders)
 {
     for (int i = 0; folders && folders[i]; i++)
@@ -78,16 +66,12 @@ const char *scratch_folder(const stria_context *context, int index)
 
 stria_status stria_set_options(stria_context *context, const stria_options *options)
 {
-    stria_options next = {0};
+    stria_options next = {.size = sizeof next};
 
     if (!context)
         return STRIA_BAD_ARGUMENT;
-    if (options) {
-        if (!check_sized(context, "options", options) || !check_unknown_fields(context, options))
-            return STRIA_BAD_ARGUMENT;
-        memcpy(&next, options, options->size < sizeof next ? options->size : sizeof next);
-    }
-    next.size = sizeof next;
+    if (options && !take_sized(context, "options", &next, options))
+        return STRIA_BAD_ARGUMENT;
     if (!check_range(context, "device", (int)next.device, STRIA_DEVICE_GPU) ||
         !check_range(context, "pivoting", (int)next.pivoting, STRIA_PIVOT_NONE) ||
         !check_range(context, "precision", (int)next.precision, STRIA_PRECISION_MIXED) ||

@@ -147,9 +147,8 @@ stria_status stria_model_from_callbacks(stria_context *context, const stria_call
     source s = {.context = context};
 
     if (!check_making(context, "callbacks", callbacks, model) ||
-        !check_sized(context, "callbacks", callbacks))
+        !take_sized(context, "callbacks", &given, callbacks))
         return STRIA_BAD_ARGUMENT;
-    store_sized(&given, callbacks);
     if (!check_callbacks(context, &given))
         return STRIA_BAD_ARGUMENT;
 

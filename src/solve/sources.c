@@ -8,9 +8,8 @@ bool check_source(stria_context *context, const stria_source *given, bool may_be
                   stria_source *source)
 {
     *source = (stria_source){.size = sizeof *source};
-    if (!check_sized(context, "a", given))
+    if (!take_sized(context, "a", source, given))
         return false;
-    store_sized(source, given);
 
     const view a = source->matrix;
     const int named = (a.data != NULL) + (source->fill != NULL) + (source->path != NULL);

@@ -39,10 +39,8 @@ stria_status stria_ode_create(stria_context *context, const stria_model *model, 
         return stria_fail(context, STRIA_BAD_ARGUMENT, "%s is NULL", ode ? "model" : "ode");
     if (systems < 0 || systems > INT64_C(1) << 40)
         return stria_fail(context, STRIA_BAD_ARGUMENT, "systems cannot be %" PRId64, systems);
-    if (options && !check_sized(context, "options", options))
+    if (options && !take_sized(context, "options", &chosen, options))
         return STRIA_BAD_ARGUMENT;
-    if (options)
-        store_sized(&chosen, options);
     if (!check_ode_options(context, model, &chosen))
         return STRIA_BAD_ARGUMENT;
 
@@ -237,10 +235,8 @@ static stria_status advance(ode_call *call, const stria_ode_output *output)
 {
     stria_ode *ode = call->ode;
 
-    if (output && !check_sized(ode->context, "output", output))
+    if (output && !take_sized(ode->context, "output", &call->output, output))
         return STRIA_BAD_ARGUMENT;
-    if (output)
-        store_sized(&call->output, output);
     if (call->output.values.data)
         call->samples.matrix = call->output.values;
     if (call->output.times.data)

@@ -382,6 +382,12 @@ static void a_bad_source_or_folder_is_named(void **state)
     bad.fill = count_calls;
     bad.fill_data = &calls;
     expect_refused(&bad, STRIA_BAD_ARGUMENT, "exactly one of");
+    struct {
+        stria_source known;
+        int64_t later;
+    } newer = {good, 1};
+    newer.known.size = sizeof newer;
+    expect_refused(&newer.known, STRIA_BAD_ARGUMENT, "a sets a field that Stria");
     bad.path = NULL;
     expect_refused(&bad, STRIA_IO_ERROR, "at column 1: the mesh is lost");
     assert_int_equal(calls, 1);
