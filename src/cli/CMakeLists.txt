@@ -1,4 +1,4 @@
-# The stria command. It uses the public interface alone. stria-mpi shares all but main.c.
+# The stria command. It links to the public interface alone. stria-mpi shares all but main.c.
 
 add_library(stria_cli STATIC
     answer.c
@@ -11,7 +11,9 @@ add_library(stria_cli STATIC
     cells/summary.c
     convert.c
     dry_run.c
+    elements.c
     factor.c
+    flag_values.c
     flags.c
     info.c
     inverse.c

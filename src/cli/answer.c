@@ -6,20 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-static int parts_of(stria_type type)
-{
-    return type == STRIA_COMPLEX_FLOAT || type == STRIA_COMPLEX_DOUBLE ? 2 : 1;
-}
-
-static double part_at(stria_matrix a, int64_t i, int64_t j, int part)
-{
-    const int64_t k = (i * a.row_stride + j * a.col_stride) * parts_of(a.type) + part;
-
-    if (is_single(a.type))
-        return ((const float *)a.data)[k];
-    return ((const double *)a.data)[k];
-}
-
 /* The solver knows neither the file's name nor how its matrix was cut or turned. */
 static bool blame_non_finite(run *self, const operand *file, int64_t first_col)
 {
@@ -70,19 +56,11 @@ static void reword(run *self, const linear_system *system, stria_status status, 
 
 static stria_status write_answer(run *self, const char *path, stria_array array, stria_matrix x)
 {
-    stria_writer *writer = NULL;
-    stria_status status = stria_set_options(self->context, &self->given.options);
+    const stria_status status = stria_set_options(self->context, &self->given.options);
 
     if (is_standard_output(path))
         yield_terminal();
-    if (status == STRIA_OK)
-        status = stria_writer_open(self->context, path, &array, &writer);
-    if (status == STRIA_OK)
-        status = stria_writer_append(writer, x);
-    if (status == STRIA_OK)
-        status = stria_writer_commit(writer);
-    stria_writer_destroy(writer);
-    return status;
+    return status == STRIA_OK ? write_array(self, path, array, x) : status;
 }
 
 /* A complex number is [real, imaginary]. */

@@ -161,19 +161,6 @@ static stria_status solve_again(run *self, batch_run *batch, int64_t t)
     return stria_status_kind_of(status) > STRIA_KIND_NUMERICAL ? status : STRIA_OK;
 }
 
-static void fill_with_nan(stria_matrix x)
-{
-    const size_t parts =
-        (size_t)(x.rows * x.cols) * stria_type_size(x.type) / (is_single(x.type) ? 4 : 8);
-
-    for (size_t k = 0; k < parts; k++) {
-        if (is_single(x.type))
-            ((float *)x.data)[k] = NAN;
-        else
-            ((double *)x.data)[k] = NAN;
-    }
-}
-
 /* The run's figures are the worst among the good items. */
 static stria_status review_item(run *self, batch_run *batch, int64_t first, int64_t t)
 {

@@ -13,15 +13,15 @@ enum flag_group {
     FLAGS_SYSTEM = 1 << 1,
     FLAGS_SOLVER = 1 << 2,
     FLAGS_MEMORY = 1 << 3,
-    FLAGS_PLAN = 1 << 8,
-    FLAGS_SAVED = 1 << 9,
-    FLAGS_FACTOR = 1 << 10,
-    FLAGS_CLUSTER = 1 << 15, /* of stria-mpi */
-    FLAGS_INPUT = 1 << 4,
-    FLAGS_ODE = 1 << 6,
-    FLAGS_CELLS = 1 << 7,
-    FLAGS_STEPPERS = FLAGS_ODE | FLAGS_CELLS,
-    FLAGS_COMMON = 1 << 5
+    FLAGS_PLAN = 1 << 4,
+    FLAGS_SAVED = 1 << 5,
+    FLAGS_FACTOR = 1 << 6,
+    FLAGS_CLUSTER = 1 << 7, /* of stria-mpi */
+    FLAGS_INPUT = 1 << 8,
+    FLAGS_ODE = 1 << 9,
+    FLAGS_CELLS = 1 << 10,
+    FLAGS_COMMON = 1 << 11,
+    FLAGS_STEPPERS = FLAGS_ODE | FLAGS_CELLS
 };
 
 enum { MOST_OPERANDS = 2, MOST_SCRATCH_FOLDERS = 16 };

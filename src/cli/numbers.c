@@ -4,22 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-double matrix_value(stria_matrix a, int64_t i, int64_t j)
-{
-    const int64_t at = i * a.row_stride + j * a.col_stride;
-    return a.type == STRIA_FLOAT ? ((float *)a.data)[at] : ((double *)a.data)[at];
-}
-
-void set_matrix_value(stria_matrix a, int64_t i, int64_t j, double value)
-{
-    const int64_t at = i * a.row_stride + j * a.col_stride;
-
-    if (a.type == STRIA_FLOAT)
-        ((float *)a.data)[at] = (float)value;
-    else
-        ((double *)a.data)[at] = value;
-}
-
 /* The end of the finite number, or fraction such as 1/1024, that starts `text`; or NULL. */
 static const char *scan(const char *text, double *value)
 {

@@ -24,8 +24,4 @@ stria_status read_numbers(run *self, const char *flag, const char *text, numbers
 /* `count` values from `from` to `to`, both exact, evenly spaced or in even ratios. */
 void space_numbers(double from, double to, bool is_log, numbers *range);
 
-/* `a` is float or double. */
-double matrix_value(stria_matrix a, int64_t i, int64_t j);
-void set_matrix_value(stria_matrix a, int64_t i, int64_t j, double value);
-
 #endif

@@ -32,11 +32,6 @@ stria_status refuse_shape(run *self, operand *file, const char *complaint)
                       shape_in_words(&file->array).text, complaint);
 }
 
-bool is_single(stria_type type)
-{
-    return type == STRIA_FLOAT || type == STRIA_COMPLEX_FLOAT;
-}
-
 int64_t bytes_of(const stria_array *array, stria_type type)
 {
     return array->count * array->rows * array->cols * (int64_t)stria_type_size(type);
@@ -77,6 +72,19 @@ void close_operand(operand *file)
 {
     stria_reader_destroy(file->reader);
     free(file->matrix.data);
+}
+
+stria_status write_array(run *self, const char *path, stria_array array, stria_matrix elements)
+{
+    stria_writer *writer = NULL;
+    stria_status status = stria_writer_open(self->context, path, &array, &writer);
+
+    if (status == STRIA_OK)
+        status = stria_writer_append(writer, elements);
+    if (status == STRIA_OK)
+        status = stria_writer_commit(writer);
+    stria_writer_destroy(writer);
+    return status;
 }
 
 void add_shape_fields(json *to, const stria_array *array)

@@ -2,6 +2,7 @@
 #ifndef STRIA_CLI_OPERAND_H
 #define STRIA_CLI_OPERAND_H
 
+#include "cli/elements.h"
 #include "cli/paths.h"
 #include "cli/words.h"
 
@@ -25,11 +26,13 @@ stria_status refuse_shape(run *self, operand *file, const char *complaint);
 stria_status load_operand(run *self, operand *file, stria_type type);
 void close_operand(operand *file);
 
+/* Writes a file whole or not at all. */
+stria_status write_array(run *self, const char *path, stria_array array, stria_matrix elements);
+
 /* An empty matrix without gaps, for the caller to free. */
 stria_status allocate_matrix(run *self, const char *name, stria_type type, int64_t rows,
                              int64_t cols, stria_order order, stria_matrix *matrix);
 
-bool is_single(stria_type type);
 int64_t bytes_of(const stria_array *array, stria_type type);
 
 /* Its format, type, shape and order, for --json. */

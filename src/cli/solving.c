@@ -34,23 +34,6 @@ static job_plan job_of(const run *self, const linear_system *system)
                       .held = copies * x->rows * x->cols * (int64_t)stria_type_size(x->type)};
 }
 
-void set_identity(stria_matrix a)
-{
-    const size_t size = stria_type_size(a.type);
-    const float single = 1;
-    const double full = 1;
-
-    memset(a.data, 0, (size_t)(a.rows * a.cols) * size);
-    for (int64_t i = 0; i < a.rows; i++) {
-        char *diagonal = (char *)a.data + (size_t)(i * (a.rows + 1)) * size;
-
-        if (is_single(a.type))
-            memcpy(diagonal, &single, sizeof single);
-        else
-            memcpy(diagonal, &full, sizeof full);
-    }
-}
-
 /* B from its own file, from the columns beside A, or as the identity. */
 static stria_status load_sides(run *self, linear_system *system, const job_plan *job)
 {

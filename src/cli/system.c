@@ -65,6 +65,64 @@ stria_status open_matrix(run *self, linear_system *system)
     return status;
 }
 
+/* What A showed helps with B: its decimal mark, and for raw binary the number of rows. */
+static stria_read_options options_for_b(const run *self, const stria_array *a)
+{
+    stria_read_options options = self->given.reading;
+
+    if (options.decimal == STRIA_DECIMAL_AUTO && a->decimal == STRIA_DECIMAL_COMMA)
+        options.decimal = STRIA_DECIMAL_PREFER_COMMA;
+    if (a->format == STRIA_FORMAT_RAW) {
+        options.raw_dimensions = 2;
+        options.raw_shape[0] = a->rows;
+        options.raw_shape[1] = 0;
+    }
+    return options;
+}
+
+/* Saved factors fix the precision. A complex B stays complex. */
+static stria_type type_of_answer(run *self, const linear_system *system)
+{
+    const operand *a = subject_of(system);
+    const stria_type both = common_type(a->array.type, system->b.array.type);
+
+    if (a != &system->saved || is_single(both) == is_single(a->array.type))
+        return both;
+    note(self, "%s: rounded to single precision, which the factors in %s have", system->b.name,
+         a->name);
+    return both == STRIA_DOUBLE ? STRIA_FLOAT : STRIA_COMPLEX_FLOAT;
+}
+
+stria_status open_right_sides(run *self, linear_system *system)
+{
+    const stria_array *a = &subject_of(system)->array;
+    const stria_array *b = &system->b.array;
+    const stria_read_options options = options_for_b(self, &system->a.array);
+    char complaint[1024];
+
+    if (a->rows != a->cols)
+        return refuse_shape(
+            self, &system->a,
+            a->cols == a->rows + 1
+                ? "not square; if its last column is b, give it alone with --augmented"
+                : "not square");
+
+    const stria_status status = open_operand(self, self->given.operands[1], &options, &system->b);
+    if (status != STRIA_OK)
+        return status;
+    if (b->dimensions == 3 || (b->rows != a->rows && !is_row_vector(b, a->rows))) {
+        (void)snprintf(complaint, sizeof complaint,
+                       "but %s is %s: the right-hand side needs %" PRId64 " rows",
+                       subject_of(system)->name, shape_in_words(a).text, a->rows);
+        return refuse_shape(self, &system->b, complaint);
+    }
+    if (is_row_vector(b, a->rows))
+        note(self, "%s: took its one row as the right-hand side", system->b.name);
+    system->type = type_of_answer(self, system);
+    system->answer = (stria_array){.dimensions = b->dimensions, .rows = b->rows, .cols = b->cols};
+    return STRIA_OK;
+}
+
 static stria_status check_destination(run *self, const linear_system *system)
 {
     const arguments *given = &self->given;

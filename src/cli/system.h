@@ -31,9 +31,6 @@ stria_status open_matrix(run *self, linear_system *system);
 /* Then opens B, checks the two shapes, and gives the answer its type and shape. */
 stria_status open_right_sides(run *self, linear_system *system);
 
-/* Single only if both are, and complex if either is. */
-stria_type common_type(stria_type a, stria_type b);
-
 /* Checks that the answer has somewhere to go, and that a GPU that was asked for is there. */
 stria_status check_answer_and_device(run *self, const linear_system *system);
 stria_status check_device(run *self);
@@ -45,9 +42,6 @@ stria_status solve_system(run *self, linear_system *system);
  * terms of the files. */
 stria_status finish_system(run *self, const linear_system *system, stria_matrix x,
                            stria_status status);
-
-/* `a` is square, and has no gaps. */
-void set_identity(stria_matrix a);
 
 /* Adds a small answer to what --json prints. The matrices of a batch are stacked in `x`. */
 void add_answer(run *self, const stria_array *array, stria_matrix x);

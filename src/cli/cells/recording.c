@@ -3,7 +3,6 @@
 #include "cli/cells/simulation.h"
 #include "cli/progress.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 static stria_array describe_states(const simulation *s, bool has_snapshots, int64_t snapshots)
@@ -53,8 +52,7 @@ static stria_status allocate_states(const simulation *s, stria_matrix *values)
 stria_status write_final_states(const simulation *s)
 {
     const size_t column_bytes = (size_t)s->cells * stria_type_size(s->options.type);
-    stria_array array = describe_states(s, false, 1);
-    stria_writer *writer = NULL;
+    const stria_array array = describe_states(s, false, 1);
     stria_matrix values = {0};
     stria_status status = allocate_states(s, &values);
 
@@ -63,12 +61,7 @@ stria_status write_final_states(const simulation *s)
                                  stria_view((char *)values.data + (size_t)k * column_bytes,
                                             values.type, s->cells, 1, 1, s->cells));
     if (status == STRIA_OK)
-        status = stria_writer_open(s->run->context, s->run->given.output, &array, &writer);
-    if (status == STRIA_OK)
-        status = stria_writer_append(writer, as_in_file(values, array.cols));
-    if (status == STRIA_OK)
-        status = stria_writer_commit(writer);
-    stria_writer_destroy(writer);
+        status = write_array(s->run, s->run->given.output, array, as_in_file(values, array.cols));
     free(values.data);
     return status;
 }
@@ -122,14 +115,12 @@ stria_status open_recorder(const simulation *s, recorder *r)
 
 stria_status commit_recorder(const simulation *s, recorder *r)
 {
-    stria_matrix missing = {0};
+    stria_matrix missing = {.type = s->options.type};
     const stria_status status = r->taken < r->count ? allocate_states(s, &missing) : STRIA_OK;
 
     if (status != STRIA_OK)
         return status;
-    for (int64_t k = 0; k < missing.cols; k++)
-        for (int64_t i = 0; i < missing.rows; i++)
-            set_matrix_value(missing, i, k, NAN);
+    fill_with_nan(missing);
     for (int64_t k = r->taken; k < r->count && r->status == STRIA_OK && !was_asked_to_stop(); k++)
         r->status = stria_writer_append(r->writer, as_in_file(missing, r->cols));
     free(missing.data);

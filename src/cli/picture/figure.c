@@ -1,6 +1,6 @@
 #include "cli/picture/figure.h"
 
-#include "cli/numbers.h"
+#include "cli/elements.h"
 #include "cli/picture/axis.h"
 
 #include <math.h>

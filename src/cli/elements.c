@@ -1,0 +1,78 @@
+#include "cli/elements.h"
+
+#include <math.h>
+#include <string.h>
+
+bool is_single(stria_type type)
+{
+    return type == STRIA_FLOAT || type == STRIA_COMPLEX_FLOAT;
+}
+
+int parts_of(stria_type type)
+{
+    return type == STRIA_COMPLEX_FLOAT || type == STRIA_COMPLEX_DOUBLE ? 2 : 1;
+}
+
+stria_type common_type(stria_type a, stria_type b)
+{
+    const bool is_double = a == STRIA_DOUBLE || a == STRIA_COMPLEX_DOUBLE || b == STRIA_DOUBLE ||
+                           b == STRIA_COMPLEX_DOUBLE;
+
+    if (a < STRIA_COMPLEX_FLOAT && b < STRIA_COMPLEX_FLOAT)
+        return is_double ? STRIA_DOUBLE : STRIA_FLOAT;
+    return is_double ? STRIA_COMPLEX_DOUBLE : STRIA_COMPLEX_FLOAT;
+}
+
+double part_at(stria_matrix a, int64_t i, int64_t j, int part)
+{
+    const int64_t k = (i * a.row_stride + j * a.col_stride) * parts_of(a.type) + part;
+
+    if (is_single(a.type))
+        return ((const float *)a.data)[k];
+    return ((const double *)a.data)[k];
+}
+
+double matrix_value(stria_matrix a, int64_t i, int64_t j)
+{
+    return part_at(a, i, j, 0);
+}
+
+void set_matrix_value(stria_matrix a, int64_t i, int64_t j, double value)
+{
+    const int64_t at = i * a.row_stride + j * a.col_stride;
+
+    if (a.type == STRIA_FLOAT)
+        ((float *)a.data)[at] = (float)value;
+    else
+        ((double *)a.data)[at] = value;
+}
+
+void set_identity(stria_matrix a)
+{
+    const size_t size = stria_type_size(a.type);
+    const float single = 1;
+    const double full = 1;
+
+    memset(a.data, 0, (size_t)(a.rows * a.cols) * size);
+    for (int64_t i = 0; i < a.rows; i++) {
+        char *diagonal = (char *)a.data + (size_t)(i * (a.rows + 1)) * size;
+
+        if (is_single(a.type))
+            memcpy(diagonal, &single, sizeof single);
+        else
+            memcpy(diagonal, &full, sizeof full);
+    }
+}
+
+void fill_with_nan(stria_matrix x)
+{
+    const size_t parts =
+        (size_t)(x.rows * x.cols) * stria_type_size(x.type) / (is_single(x.type) ? 4 : 8);
+
+    for (size_t k = 0; k < parts; k++) {
+        if (is_single(x.type))
+            ((float *)x.data)[k] = NAN;
+        else
+            ((double *)x.data)[k] = NAN;
+    }
+}
