@@ -19,7 +19,7 @@ static bool take_options(stria_reader *reader, const stria_read_options *given)
     job *work = &reader->work;
 
     options->size = sizeof *options;
-    if (given && !copy_sized(work, "options", options, given))
+    if (given && !take_sized(work, "options", options, given))
         return false;
     if ((unsigned)options->decimal > STRIA_DECIMAL_PREFER_COMMA)
         return fail(work, STRIA_BAD_ARGUMENT, "options.decimal cannot be %d", options->decimal);

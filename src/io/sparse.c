@@ -126,6 +126,17 @@ static bool check_request(job *work, const stria_array *array, stria_type type)
            fail(work, STRIA_BAD_ARGUMENT, "a sparse matrix cannot have the type %d", type);
 }
 
+/* Every release has the fields up to `values`, and a caller's struct may end there. */
+enum { LEAST_SPARSE = offsetof(stria_sparse, values) + sizeof(void *) };
+
+/* False, with a message, if the caller's struct cannot take a matrix. */
+static bool clear_sparse(job *work, stria_sparse *matrix)
+{
+    if (matrix && matrix->size < LEAST_SPARSE)
+        return fail(work, STRIA_BAD_ARGUMENT, "matrix.size must be the size of the struct");
+    return copy_sized(work, "matrix", matrix, &(stria_sparse){.size = sizeof *matrix});
+}
+
 stria_status stria_reader_read_sparse(stria_reader *reader, stria_type type, stria_sparse *matrix)
 {
     if (!reader)
@@ -140,7 +151,7 @@ stria_status stria_reader_read_sparse(stria_reader *reader, stria_type type, str
                           .cols = array->cols};
 
     work->status = STRIA_OK;
-    if (!copy_sized(work, "matrix", matrix, &(stria_sparse){.size = sizeof found}))
+    if (!clear_sparse(work, matrix))
         return work->status;
     if (check_request(work, array, found.type) && list_entries(reader, &list)) {
         settle(&list);
@@ -157,11 +168,11 @@ stria_status stria_reader_read_sparse(stria_reader *reader, stria_type type, str
 stria_status stria_read_sparse(stria_context *context, const char *path, stria_type type,
                                stria_sparse *matrix)
 {
+    job work = {.context = context, .name = path ? path : "NULL"};
     stria_reader *reader = NULL;
 
-    if (!matrix || matrix->size < sizeof *matrix)
-        return stria_fail(context, STRIA_BAD_ARGUMENT, "matrix is NULL, or its size is not set");
-    *matrix = (stria_sparse){.size = matrix->size};
+    if (!clear_sparse(&work, matrix))
+        return work.status;
 
     stria_status status = stria_reader_open(context, path, NULL, &reader);
     if (status == STRIA_OK)
@@ -172,10 +183,11 @@ stria_status stria_read_sparse(stria_context *context, const char *path, stria_t
 
 void stria_sparse_free(stria_sparse *matrix)
 {
-    if (!matrix)
+    if (!matrix || matrix->size < LEAST_SPARSE)
         return;
     free(matrix->starts);
     free(matrix->columns);
     free(matrix->values);
-    *matrix = (stria_sparse){.size = matrix->size};
+    memcpy(matrix, &(stria_sparse){.size = matrix->size},
+           (size_t)smaller((int64_t)matrix->size, sizeof *matrix));
 }

@@ -58,7 +58,7 @@ static bool take_array(stria_writer *writer, const stria_array *given)
     job *work = &writer->work;
 
     array->size = sizeof *array;
-    if (!copy_sized(work, "array", array, given))
+    if (!take_sized(work, "array", array, given))
         return false;
     array->dimensions = array->dimensions ? array->dimensions : 2;
     array->count = array->dimensions == 3 ? array->count : 1;

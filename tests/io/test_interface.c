@@ -84,6 +84,43 @@ static void a_shorter_struct_gets_only_its_own_fields(void **state)
     stria_reader_destroy(reader);
 }
 
+static void a_field_of_a_later_release_must_be_zero(void **state)
+{
+    struct {
+        stria_read_options known;
+        int64_t later;
+    } options = {{.size = sizeof options}, 1};
+    struct {
+        stria_array known;
+        int64_t later;
+    } array = {{.size = sizeof array, .type = STRIA_DOUBLE, .rows = 1, .cols = 1}, 1};
+    stria_reader *reader = NULL;
+
+    (void)state;
+    expect_failure(stria_reader_open(context, put_text("a.csv", "1\n"), &options.known, &reader),
+                   STRIA_BAD_ARGUMENT, "options sets a field");
+    expect_failure(stria_check_output(context, "b.npy", &array.known), STRIA_BAD_ARGUMENT,
+                   "array sets a field");
+    options.later = array.later = 0;
+    expect_ok(stria_reader_open(context, "a.csv", &options.known, &reader));
+    expect_ok(stria_check_output(context, "b.npy", &array.known));
+    stria_reader_destroy(reader);
+}
+
+static void a_sparse_matrix_needs_room_for_what_it_must_free(void **state)
+{
+    stria_reader *reader = open_text("1\n");
+    stria_sparse matrix = {.size = offsetof(stria_sparse, values), .values = &matrix};
+
+    (void)state;
+    expect_failure(stria_reader_read_sparse(reader, 0, &matrix), STRIA_BAD_ARGUMENT, "matrix.size");
+    expect_failure(stria_read_sparse(context, "a.csv", 0, &matrix), STRIA_BAD_ARGUMENT,
+                   "matrix.size");
+    stria_sparse_free(&matrix);
+    assert_ptr_equal(matrix.values, &matrix);
+    stria_reader_destroy(reader);
+}
+
 static int count_or_cancel(void *data, const char *stage, double fraction)
 {
     int *calls = data;
@@ -136,6 +173,8 @@ int main(void)
         FILE_TEST(a_path_may_have_a_colon_or_name_nothing),
         FILE_TEST(a_bad_argument_is_named),
         FILE_TEST(a_shorter_struct_gets_only_its_own_fields),
+        FILE_TEST(a_field_of_a_later_release_must_be_zero),
+        FILE_TEST(a_sparse_matrix_needs_room_for_what_it_must_free),
         FILE_TEST(a_cancelled_read_can_be_repeated),
         FILE_TEST(successive_rows_of_text_cost_one_pass),
     };

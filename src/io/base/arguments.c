@@ -69,3 +69,14 @@ bool copy_sized(job *work, const char *name, void *to, const void *from)
     memcpy((char *)to + HEAD, (const char *)from + HEAD, (room < size ? room : size) - HEAD);
     return true;
 }
+
+bool take_sized(job *work, const char *name, void *to, const void *from)
+{
+    if (!copy_sized(work, name, to, from))
+        return false;
+    for (size_t i = *(const size_t *)to; i < *(const size_t *)from; i++)
+        if (((const unsigned char *)from)[i])
+            return fail(work, STRIA_BAD_ARGUMENT, "%s sets a field that Stria %s does not have",
+                        name, stria_version());
+    return true;
+}

@@ -16,6 +16,9 @@ bool check_limits(job *work, stria_status status, const stria_array *array);
 /* Copies between two structs that begin with their sizes; the fields that `from` lacks stay. */
 bool copy_sized(job *work, const char *name, void *to, const void *from);
 
+/* The same for a struct that the caller has filled. A field beyond those of `to` must be zero. */
+bool take_sized(job *work, const char *name, void *to, const void *from);
+
 static inline int64_t stacked_rows(const stria_array *array)
 {
     return array->count * array->rows;
