@@ -34,8 +34,10 @@ static const cpu_engine *engine_for(const stria_ode *ode)
                                                 &single_engine_d_portable};
     static const cpu_engine *const packs[][2] = {
         {&pack_engine_s_portable, &pack_engine_d_portable},
-#ifdef __x86_64__
+#if SIMD_LEVELS > 1
         {&pack_engine_s_avx2, &pack_engine_d_avx2},
+#endif
+#if SIMD_LEVELS > 2
         {&pack_engine_s_avx512, &pack_engine_d_avx512},
 #endif
     };
