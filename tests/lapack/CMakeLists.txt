@@ -1,5 +1,11 @@
 # libstria_lapack: LAPACK's own testers, what they miss, and a Fortran program that links it.
 
+if(NOT TARGET stria_lapack)
+    add_test(NAME lapack COMMAND sh -c "echo 'skipped: the adapters are not built'; exit 77")
+    set_tests_properties(lapack PROPERTIES SKIP_RETURN_CODE 77)
+    return()
+endif()
+
 find_package(Threads REQUIRED)
 
 stria_add_test(lapack_contract SOURCES contract.c LIBRARIES stria_lapack Threads::Threads)

@@ -183,6 +183,11 @@ class EmbeddedTest(FolderTest):
         self.configure(snippet("docs/integration.md", "FetchContent"))
         self.assertEqual(self.shell("cmake --build b -j 2 -t first >&2; b/first"), FIRST_ANSWER)
 
+    def test_its_own_tests_need_no_optional_part(self) -> None:
+        parts = "-DSTRIA_ADAPTERS=OFF -DSTRIA_GPU=OFF -DSTRIA_PYTHON=OFF"
+        self.shell(f"cmake -S '{ROOT}' -B b {parts}")
+        self.assertIn("Skipped", self.shell("ctest --test-dir b -R '^lapack$'"))
+
     def test_a_project_takes_it_as_a_subdirectory(self) -> None:
         self.configure(
             'add_subdirectory("${STRIA_SOURCE}" stria)\n'
