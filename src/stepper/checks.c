@@ -100,11 +100,11 @@ static bool check_times(stria_context *context, const stria_ode_output *output, 
         const double time = output->at[i];
 
         if (!isfinite(time) || time > to)
-            return reject(context, "output time %" PRId64 " is %.17g, but the run ends at %.17g",
+            return reject(context, "output time %" PRId64 " is %.16g, but the run ends at %.16g",
                           i + 1, time, to);
         if (time < from)
             return reject(context,
-                          "output time %" PRId64 " is %.17g, but the run is already at %.17g",
+                          "output time %" PRId64 " is %.16g, but the run is already at %.16g",
                           i + 1, time, from);
         if (i && time <= output->at[i - 1])
             return reject(context, "output times must increase, but %g follows %g", time,

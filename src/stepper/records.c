@@ -129,8 +129,8 @@ stria_status check_none_past(stria_ode *ode, double to)
     for (int64_t i = 0; i < ode->systems && status == STRIA_OK; i++)
         if (times[i] > to)
             status = stria_fail(ode->context, STRIA_BAD_ARGUMENT,
-                                "the end time %.17g is before that of the system in row %" PRId64
-                                ", %.17g: time runs forward",
+                                "the end time %.16g is before that of the system in row %" PRId64
+                                ", %.16g: time runs forward",
                                 to, i + 1, times[i]);
     free(times);
     return status;
