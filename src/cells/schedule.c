@@ -64,7 +64,7 @@ static bool build_code(const stria_cells *cells, const pass *p, ready_pass *r)
     const int64_t bytes =
         r->job->cells * p->field_count * (int64_t)stria_type_size(cells->options.type);
 
-    return translate(p, use_of(cells, p), bytes > PREFETCHED_BYTES, &r->code);
+    return translate(p, use_of(cells, p), bytes > STREAMED_BYTES, &r->code);
 }
 
 static bool build_kernel(const stria_cells *cells, const pass *p, ready_pass *r)

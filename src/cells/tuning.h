@@ -17,8 +17,8 @@
 #define THREAD_CELL_WORK (1 << 17)
 #define OVERLAPPED_SNAPSHOT_BYTES (1 << 16)
 
-/* A pass on the CPU prefetches if its fields are larger than this. */
-#define PREFETCHED_BYTES (16 << 20)
+/* A pass on the CPU streams its fields if they are larger than this. */
+#define STREAMED_BYTES (32 << 20)
 
 /* Elements that go to or from the device at once, where they need converting. */
 #define STAGED_ELEMENTS (1 << 23)

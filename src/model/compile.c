@@ -258,15 +258,15 @@ static bool keep_state(compiler *c, const statement *s)
 static bool keep_equations(compiler *c)
 {
     const graph *g = &c->parser.graph;
-    const size_t bytes = (size_t)g->count * sizeof *g->nodes;
     equations *kept = &c->model->equations;
 
     c->model->text = strdup(c->parser.source->text);
     kept->states = calloc((size_t)state_count(c->model), sizeof *kept->states);
-    kept->graph = (graph){.nodes = malloc(bytes + 1), .count = g->count};
+    kept->graph = (graph){.nodes = calloc((size_t)g->count + 1, sizeof(node)), .count = g->count};
     if (!c->model->text || !kept->states || !kept->graph.nodes)
         return no_memory(c->parser.source);
-    memcpy(kept->graph.nodes, g->nodes, bytes);
+    for (node_id id = 0; id < g->count; id++)
+        kept->graph.nodes[id] = g->nodes[id];
     return for_each(c, STATEMENT_STATE, keep_state) && add_coupling(&c->parser, c->model);
 }
 

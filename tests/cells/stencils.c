@@ -22,6 +22,7 @@ static double neighbour(const double *u, const int64_t *n, int64_t cell, const i
     return is_state && k >= n[2] ? 7 + inside / 2 : inside;
 }
 
+/* The last grid is large enough for the CPU to stream it. */
 void neighbours_follow_the_walls(void **state)
 {
     static const char text[] = "grid x = [0, 1], y = [2, 3], z = [0, 1]; periodic x\n"
@@ -31,14 +32,16 @@ void neighbours_follow_the_walls(void **state)
                                "  + 5*(k*u)[z-1] + 6*u[y-1] + k[y-1]";
     static const int by[][3] = {{2, 0, 0}, {-1, 1, 0}, {1, -2, 0},
                                 {0, 0, 2}, {0, 0, -1}, {0, -1, 0}};
-    static const int64_t shapes[][3] = {
-        {2, 2, 2}, {5, 7, 3}, {3, 37, 131}, {2, 3, 1500}, {9, 16, 512}};
+    static const int64_t shapes[][3] = {{2, 2, 2},    {5, 7, 3},  {3, 37, 131},  {2, 3, 1500},
+                                        {9, 16, 512}, {3, 5, 32}, {11, 257, 501}};
 
     (void)state;
     for (int c = 0; c < COUNT_OF(shapes); c++) {
         const int64_t *n = shapes[c];
         const stria_type type = c % 2 ? STRIA_FLOAT : STRIA_DOUBLE;
 
+        if (too_large(n[0] * n[1] * n[2]))
+            continue;
         begin_case("%d x %d x %d in %s", (int)n[0], (int)n[1], (int)n[2], type_name(type));
 
         cell_run *run = begin_run(

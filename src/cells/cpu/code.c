@@ -25,7 +25,7 @@ typedef struct translator {
     bool is_last;      /* the program is that of the pass's results */
     const value *held; /* in the accumulator */
     int *spare, spare_count;
-    bool prefetches, no_memory;
+    bool streams, no_memory;
 } translator;
 
 static void compute(translator *t, value *v);
@@ -439,6 +439,11 @@ static void put_output(translator *t, output target, value *v)
         accumulate(t, to, v);
         return;
     }
+    if (t->is_last && t->streams) {
+        fetch(t, v);
+        emit(t, DO_STREAM_CHECKED, to, 0);
+        return;
+    }
     if (!is_ready(t, v)) {
         compute(t, v);
         v->entry = to;
@@ -512,7 +517,7 @@ static void emit_prefetches(translator *t)
 {
     const table_entry *entries = t->code->entries;
 
-    for (int i = 0; i < t->code->moving; i++) {
+    for (int i = t->pass->result_count; i < t->code->moving; i++) {
         const input source = entries[i].source;
         bool leads = source.kind == INPUT_FIELD && !source.offset.along[LAST_AXIS];
 
@@ -539,7 +544,7 @@ static void translate_program(translator *t, int number)
     t->held = NULL;
     t->code->starts[number] = t->code->order_count;
     t->no_memory |= !values || !in_slot;
-    if (t->is_last && t->prefetches)
+    if (t->is_last && t->streams)
         emit_prefetches(t);
     if (values && in_slot) {
         link_values(t, p, values, in_slot);
@@ -571,10 +576,10 @@ static size_t list_moving_entries(translator *t)
     return count;
 }
 
-bool translate(const pass *p, lane_use use, bool prefetches, cpu_code *code)
+bool translate(const pass *p, lane_use use, bool streams, cpu_code *code)
 {
     const int n = largest_system(p);
-    translator t = {.pass = p, .code = code, .prefetches = prefetches && use == LANES_CELLS};
+    translator t = {.pass = p, .code = code, .streams = streams && p->is_checked};
 
     *code = (cpu_code){.use = use,
                        .starts = calloc((size_t)program_count(p), sizeof(int)),

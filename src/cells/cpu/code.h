@@ -46,6 +46,7 @@ typedef enum order_kind {
     /* These leave x as it is. */
     DO_STORE,              /* a <- x */
     DO_STORE_CHECKED,      /* the same, noting any NaN or Inf */
+    DO_STREAM_CHECKED,     /* that again, past the caches */
     DO_ACCUMULATE,         /* a <- a + x */
     DO_ACCUMULATE_PRODUCT, /* a <- a + x b */
     DO_ACCUMULATE_GAP,     /* a <- a + x (u - b) */
@@ -89,9 +90,9 @@ typedef struct cpu_code {
     int residual, jacobian, tiles;
 } cpu_code;
 
-/* It `prefetches` for fields that outgrow the caches. False if memory ran out; the code must be
- * freed even so. */
-bool translate(const pass *p, lane_use use, bool prefetches, cpu_code *code);
+/* If the fields outgrow the caches, the code `streams`: it prefetches what it reads, and stores
+ * past them. False if memory ran out; the code must be freed even so. */
+bool translate(const pass *p, lane_use use, bool streams, cpu_code *code);
 
 void cpu_code_free(cpu_code *code);
 

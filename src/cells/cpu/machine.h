@@ -46,6 +46,24 @@ static inline simd either(simd condition, simd yes, simd no)
     return (simd)((is_false & (simd_bits)no) | (~is_false & (simd_bits)yes));
 }
 
+/* Zero for a tile that is all finite, unless its sum overflows. */
+static inline simd poison_in(const simd x[REGISTERS])
+{
+    return 0 * (((x[0] + x[1]) + (x[2] + x[3])) + ((x[4] + x[5]) + (x[6] + x[7])));
+}
+
+/* It spares reading the line first. `to` is aligned, and other threads see it after a fence. */
+static inline void store_past_caches(simd *to, simd x)
+{
+#if defined(__AVX512F__)
+    _mm512_stream_ps((float *)to, (__m512)x);
+#elif defined(__AVX2__)
+    _mm256_stream_ps((float *)to, (__m256)x);
+#else
+    *to = x;
+#endif
+}
+
 /* In float, the processor's estimate and a step of Newton's are within a few roundings, and spare a
  * root and a division. For 0 and Inf that step is NaN, which the minimum passes over. */
 static inline simd inverse_root(simd x)
@@ -175,6 +193,7 @@ static void run_program(machine *m, int number, int tiles)
                                          [DO_ACCUMULATE_PRODUCT] = &&do_accumulate_product,
                                          [DO_ACCUMULATE_IF] = &&do_accumulate_if,
                                          [DO_PREFETCH] = &&do_prefetch,
+                                         [DO_STREAM_CHECKED] = &&do_stream_checked,
                                          [DO_STOP] = &&do_stop};
     real **table = m->table;
     const order *start = m->code->orders + m->code->starts[number];
@@ -357,8 +376,14 @@ do_function:
     EACH_REGISTER (k)
         x[k] = ((simd *)spilled)[k];
     NEXT_ORDER;
+do_stream_checked:
+    m->poison += poison_in(x);
+    a = FIRST;
+    EACH_REGISTER (k)
+        store_past_caches(&a[k], x[k]);
+    NEXT_ORDER;
 do_store_checked:
-    m->poison += 0 * (((x[0] + x[1]) + (x[2] + x[3])) + ((x[4] + x[5]) + (x[6] + x[7])));
+    m->poison += poison_in(x);
 do_store:
     a = FIRST;
     EACH_REGISTER (k)
@@ -382,7 +407,7 @@ do_accumulate_if:
 do_prefetch:
     a = FIRST;
     for (size_t byte = 0; byte < sizeof(lanes); byte += CACHE_LINE)
-        __builtin_prefetch((const char *)a + STRIP * sizeof(real) + byte);
+        __builtin_prefetch((const char *)a + STRIP * sizeof(real) + byte, 0, 2);
     NEXT_ORDER;
 do_stop:
     if (--tiles == 0)

@@ -47,9 +47,11 @@ static unsigned flush_subnormals(void)
 #endif
 }
 
+/* It also waits for stores that went past the caches. */
 static void restore_mode(unsigned mode)
 {
 #ifdef __x86_64__
+    _mm_sfence();
     _mm_setcsr(mode);
 #else
     (void)mode;
