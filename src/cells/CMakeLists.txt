@@ -6,8 +6,10 @@ target_sources(stria_objects PRIVATE
     advance.c
     cpu/code.c
     cpu/run.c
+    device.c
     edges.c
     kernel_source.c
+    options.c
     plan/alternating.c
     plan/builder.c
     plan/lower.c
@@ -23,6 +25,7 @@ target_sources(stria_objects PRIVATE
     plan/verlet.c
     report.c
     schedule.c
+    snapshots.c
     stepper.c
     uniforms.c
     values.c)

@@ -14,17 +14,6 @@
 
 #define MOST_STEPS 1e15
 
-typedef struct cells_call {
-    stria_cells *cells;
-    queue q;
-    double to;
-    int64_t first, last; /* the counts of steps at the call's two ends */
-    bool ends_short;
-    stria_cells_output output;
-    view snapshot; /* that is waiting to be handed over, if it has data */
-    stria_cells_report report;
-} cells_call;
-
 typedef struct step_batch {
     cells_call *call;
     int64_t count;
@@ -46,75 +35,9 @@ static int64_t find_failure(cells_call *call)
     }
     if (!words[FAILURE_TICKET])
         return -1;
-    call->report.outcome = (stria_outcome)(words[FAILURE_CELL] % OUTCOME_LIMIT);
-    call->report.failed_cell = FIRST_TICKET / OUTCOME_LIMIT - words[FAILURE_CELL] / OUTCOME_LIMIT;
+    call->report.outcome = (stria_outcome)OUTCOME_OF_FAILURE(words[FAILURE_CELL]);
+    call->report.failed_cell = CELL_OF_FAILURE(words[FAILURE_CELL]);
     return FIRST_TICKET - words[FAILURE_TICKET];
-}
-
-/* ---- Snapshots ---- */
-
-static int64_t chosen_count(const cells_call *call)
-{
-    return call->output.states ? call->output.count : state_count(call->cells->model);
-}
-
-static view snapshot_room(cells_call *call, backend *owner, buffer *room)
-{
-    const stria_cells *cells = call->cells;
-    const int64_t elements = cells->count * chosen_count(call);
-    const view all =
-        owner == cells->engine
-            ? reserve(owner, room, cells->options.type, elements, 1, "a snapshot")
-            : reserve_on_host(call->q, owner, room, cells->options.type, elements, 1, "a snapshot");
-
-    return packed(all.data, all.type, cells->count, chosen_count(call));
-}
-
-static void take_snapshot(cells_call *call)
-{
-    stria_cells *cells = call->cells;
-    const int64_t steps = cells->clock.steps;
-
-    if (!call->output.receive || steps % call->output.every || steps == cells->handed_over)
-        return;
-    call->snapshot = snapshot_room(call, cells->engine, &cells->snapshot);
-    for (int64_t j = 0; j < call->snapshot.cols; j++) {
-        const input field = {.kind = INPUT_OLD,
-                             .index = (int)(call->output.states ? call->output.states[j] : j)};
-
-        copy(call->q, packed(address_of(cells, field), cells->options.type, cells->count, 1),
-             column(call->snapshot, j));
-    }
-    record_event(call->q, EVENT_BLOCK_READY);
-}
-
-/* Returns whether the caller wants to go on. On the CPU it leaves the back end to the steps. */
-static bool hand_over(cells_call *call)
-{
-    stria_cells *cells = call->cells;
-    const double begun = seconds_now();
-    view values = call->snapshot;
-
-    if (!values.data)
-        return true;
-    call->snapshot.data = NULL;
-    if (cells->engine->device != STRIA_DEVICE_CPU) {
-        const queue out = queue_of(cells->engine, QUEUE_COPY_OUT);
-        const view host = snapshot_room(call, cells->context->cpu, &cells->host_snapshot);
-
-        wait_for_event(out, EVENT_BLOCK_READY);
-        download(out, values, host);
-        if (failed(out))
-            return true;
-        values = host;
-    }
-    cells->handed_over = cells->clock.steps;
-    call->report.snapshots++;
-
-    const int refusal =
-        call->output.receive(call->output.data, cells->clock.steps, cells->clock.time, values);
-    cells->delivery_seconds = seconds_now() - begun;
-    return !refusal;
 }
 
 /* ---- Steps ---- */
@@ -245,7 +168,7 @@ static bool has_finite_states(const cells_call *call, int64_t cell)
         download(call->q, own, packed(copied, type, 1, own.cols));
         own = packed(copied, type, 1, own.cols);
     }
-    return find_beyond(own, DBL_MAX, true).row < 0;
+    return find_out_of_range(own, DBL_MAX, true).row < 0;
 }
 
 static bool settle(cells_call *call)
@@ -288,23 +211,6 @@ static void run_call(cells_call *call)
 }
 
 /* ---- The call ---- */
-
-static bool check_output(const stria_cells *cells, const stria_cells_output *output)
-{
-    if (!output->receive)
-        return reject(cells->context, "output.receive is NULL");
-    if (output->every < 1)
-        return reject(cells->context, "output.every is %" PRId64 ", but must be at least 1",
-                      output->every);
-    if (output->states && (output->count < 1 || output->count > MOST_CELL_STATES))
-        return reject(cells->context, "output.count cannot be %" PRId64, output->count);
-    for (int64_t j = 0; output->states && j < output->count; j++)
-        if (output->states[j] < 0 || output->states[j] >= state_count(cells->model))
-            return reject(cells->context,
-                          "output.states[%" PRId64 "] is %" PRId64 ", but the model has %d states",
-                          j, output->states[j], state_count(cells->model));
-    return true;
-}
 
 static bool count_steps(cells_call *call)
 {

@@ -151,24 +151,38 @@ typedef struct sorted_edges {
     double *weights;
 } sorted_edges;
 
-/* The first sweep counts each cell's edges, and the second puts them in place, in their order. */
-static void sweep_edges(const stria_edges *edges, sorted_edges *to, bool placing)
+/* The receiver of edge e, given that of the edge before it. */
+static int64_t receiver_of(const stria_edges *edges, int64_t e, int64_t last)
 {
-    int64_t cell = 0;
+    if (!edges->starts)
+        return edges->receivers[e];
+    while (edges->starts[last + 1] <= e)
+        last++;
+    return last;
+}
 
-    for (int64_t e = 0; e < edges->count; e++) {
-        const double weight = edges->weights ? edges->weights[e] : 1;
+static double weight_of(const stria_edges *edges, int64_t e)
+{
+    return edges->weights ? edges->weights[e] : 1;
+}
 
-        while (edges->starts && edges->starts[cell + 1] <= e)
-            cell++;
-        cell = edges->starts ? cell : edges->receivers[e];
-        if (weight == 0)
-            continue;
+/* A counting sort by receiver, which keeps the edges' order. Placing a cell's edges moves its
+ * cursor from its own start to the next cell's. */
+static void sort_edges(const stria_edges *edges, int64_t cells, const sorted_edges *to)
+{
+    int64_t *cursors = to->starts + 1;
 
-        const int64_t at = to->starts[cell + 2 - placing]++;
-        if (placing) {
-            to->senders[at] = (int)edges->senders[e];
-            to->weights[at] = weight;
+    for (int64_t e = 0, cell = 0; e < edges->count; e++) {
+        cell = receiver_of(edges, e, cell);
+        cursors[cell + 1] += weight_of(edges, e) != 0;
+    }
+    for (int64_t cell = 0; cell < cells; cell++)
+        cursors[cell + 1] += cursors[cell];
+    for (int64_t e = 0, cell = 0; e < edges->count; e++) {
+        cell = receiver_of(edges, e, cell);
+        if (weight_of(edges, e) != 0) {
+            to->senders[cursors[cell]] = (int)edges->senders[e];
+            to->weights[cursors[cell]++] = weight_of(edges, e);
         }
     }
 }
@@ -187,10 +201,7 @@ static void place_edges(stria_cells *cells, queue q, const stria_edges *edges, s
 {
     connections made = {.checksum = EMPTY_CHECKSUM};
 
-    sweep_edges(edges, sorted, false);
-    for (int64_t i = 0; i < cells->count; i++)
-        sorted->starts[i + 2] += sorted->starts[i + 1];
-    sweep_edges(edges, sorted, true);
+    sort_edges(edges, cells->count, sorted);
     made.count = sorted->starts[cells->count];
     for (int64_t i = 0; i < cells->count; i++)
         for (int64_t e = sorted->starts[i]; e < sorted->starts[i + 1]; e++)

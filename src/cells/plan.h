@@ -97,6 +97,12 @@ stria_status make_plan(const plan_request *request, plan_id id, plan *made);
 
 void plan_free(plan *p);
 
+/* The mask's index as INPUT_GIVEN. */
+static inline int mask_field(const stria_model *model)
+{
+    return parameter_count(model);
+}
+
 /* A pass's programs are numbered in the order in which they run. */
 static inline int program_count(const pass *p)
 {

@@ -209,7 +209,7 @@ void start_cells(stria_cells *cells, queue q)
     if (cells->is_started)
         return;
     if (cells->model->features & STRIA_MODEL_MASK)
-        reserve_fields(cells, q, &cells->given[parameter_count(cells->model)], 1, "the mask");
+        reserve_fields(cells, q, &cells->given[mask_field(cells->model)], 1, "the mask");
     prepare_schedule(cells, q, PLAN_START);
     run_schedule(cells, q, PLAN_START,
                  (moment){.step = cells->options.step, .ticket = FIRST_TICKET});

@@ -55,6 +55,7 @@ struct stria_cells {
     bool *varies;
     buffer *given; /* by parameter, and then the mask */
     connections connections;
+    double *interval_slots;
     program intervals; /* the lower and the upper end of each axis */
 
     schedule schedules[PLAN_COUNT];
@@ -71,6 +72,37 @@ typedef struct moment {
     double time, step;
     int64_t steps, ticket;
 } moment;
+
+typedef struct cells_call {
+    stria_cells *cells;
+    queue q;
+    double to;
+    int64_t first, last; /* the counts of steps at the call's two ends */
+    bool ends_short;
+    stria_cells_output output;
+    view snapshot; /* that is waiting to be handed over, if it has data */
+    stria_cells_report report;
+} cells_call;
+
+/* ---- options.c ---- */
+
+/* Checks the model and the options, and fills in their defaults. */
+bool complete_options(stria_context *context, const stria_model *model, stria_cells_options *o);
+
+/* ---- device.c ---- */
+
+/* Sets the stepper's engine and its fallback. */
+stria_status choose_device(stria_cells *cells, const plan *step);
+
+/* ---- snapshots.c ---- */
+
+bool check_output(const stria_cells *cells, const stria_cells_output *output);
+
+/* Copies the chosen states aside, if a snapshot is due. */
+void take_snapshot(cells_call *call);
+
+/* Returns whether the caller wants to go on. On the CPU it leaves the back end to the steps. */
+bool hand_over(cells_call *call);
 
 /* ---- stepper.c ---- */
 
@@ -97,9 +129,9 @@ typedef struct entry_at {
     double value;
 } entry_at;
 
-/* The first entry of a host matrix that is finite and above `limit` in size, or else not finite if
- * that `counts`. Its row is -1 if there is none. */
-entry_at find_beyond(view a, double limit, bool counts);
+/* The first entry of a host matrix that is above `limit` in size. NaN and Inf pass unless it
+ * `must_be_finite`. Its row is -1 if there is none. */
+entry_at find_out_of_range(view a, double limit, bool must_be_finite);
 
 /* The stepper's type can hold the values of an operand in host memory. Weights must be finite. */
 bool check_range(const stria_cells *cells, const operand *x, bool are_weights);

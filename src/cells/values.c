@@ -108,7 +108,7 @@ static bool check_may_vary(const stria_cells *cells, span parameters)
     return true;
 }
 
-entry_at find_beyond(view a, double limit, bool counts)
+entry_at find_out_of_range(view a, double limit, bool must_be_finite)
 {
     const bool by_columns = a.cols == 1 || (a.rows > 1 && a.row_stride == 1);
     const view lines = by_columns ? a : transposed(a);
@@ -118,7 +118,7 @@ entry_at find_beyond(view a, double limit, bool counts)
             const int64_t at = i * lines.row_stride + j * lines.col_stride;
             const double x = is_single(a.type) ? ((float *)a.data)[at] : ((double *)a.data)[at];
 
-            if (!(fabs(x) <= limit) && (counts || isfinite(x)))
+            if (!(fabs(x) <= limit) && (must_be_finite || isfinite(x)))
                 return by_columns ? (entry_at){i, j, x} : (entry_at){j, i, x};
         }
     return (entry_at){.row = -1};
@@ -131,7 +131,7 @@ bool check_range(const stria_cells *cells, const operand *x, bool are_weights)
     if (x->on_gpu || (!narrows && !are_weights))
         return true;
 
-    const entry_at bad = find_beyond(x->matrix, narrows ? FLT_MAX : DBL_MAX, are_weights);
+    const entry_at bad = find_out_of_range(x->matrix, narrows ? FLT_MAX : DBL_MAX, are_weights);
     return bad.row < 0 ||
            reject(cells->context, "%s has %g in row %" PRId64 ", column %" PRId64 ", which is %s",
                   x->name, bad.value, bad.row + 1, bad.col + 1,
@@ -286,7 +286,7 @@ stria_status stria_cells_get_mask(stria_cells *cells, stria_matrix values)
     const queue q = begin_call(cells->context, cells->engine);
     if (cells->model->features & STRIA_MODEL_MASK) {
         start_cells(cells, q);
-        move_values(cells, q, x, field_view(cells, INPUT_GIVEN, parameter_count(cells->model), 1),
+        move_values(cells, q, x, field_view(cells, INPUT_GIVEN, mask_field(cells->model), 1),
                     false);
     } else {
         get_number(cells, q, 1, x);

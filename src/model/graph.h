@@ -52,6 +52,7 @@ typedef enum input_kind {
     INPUT_LOCAL,
     INPUT_UNKNOWN,
     INPUT_SOLVED,
+    INPUT_UNSTORED, /* another cell's value that is not yet in a field */
     INPUT_RECEIVED,
     INPUT_SENT,
     INPUT_KINDS

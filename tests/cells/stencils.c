@@ -251,6 +251,17 @@ static double *at_the_end(const char *text, stria_cells_options options, stria_c
     return states_of(run);
 }
 
+/* scale (base + x + y) on the unit square. */
+static double *plane(int64_t n, double base, double scale)
+{
+    double *values = new_doubles(n * n);
+
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t j = 0; j < n; j++)
+            values[i * n + j] = scale * (base + (double)(i + j + 1) / (double)n);
+    return values;
+}
+
 void alternating_directions_have_their_order_at_every_wall(void **state)
 {
     static const struct {
@@ -289,16 +300,33 @@ void alternating_directions_have_their_order_at_every_wall(void **state)
         }
     }
 
+    /* The field is linear in space, so all the error is the step's, which is 50 dx^2. */
+    begin_case("moving walls");
+    for (int order = 1; order <= 2; order++) {
+        const double *got = at_the_end(
+            "grid x = [0, 1], y = [0, 1]; state u = 0; boundary u = sin(3*t)*(1 + x + y)\n"
+            "u' = laplacian(u) + 3*cos(3*t)*(1 + x + y)",
+            (stria_cells_options){.shape = {64, 64}, .step = 1},
+            order == 1 ? STRIA_CELLS_ADI1 : STRIA_CELLS_ADI2, 80);
+        expect_below("the error", largest_difference(got, plane(64, 1, sin(3)), 4096),
+                     order == 1 ? 4e-3 : 3e-4);
+    }
+
+    begin_case("a stiff term that follows the moving walls");
+
+    const double *led =
+        at_the_end("grid x = [0, 1], y = [0, 1]; state u = 0; g = sin(3*t)*(1 + x + y)\n"
+                   "boundary u = g; u' = laplacian(u) + 3*cos(3*t)*(1 + x + y) - 1e5*(u - g)",
+                   (stria_cells_options){.shape = {64, 64}, .step = 1}, STRIA_CELLS_ADI2, 80);
+    expect_below("the error", largest_difference(led, plane(64, 1, sin(3)), 4096), 1e-6);
+
     /* The step is 80 times what an explicit one could be, and the steady state is linear. */
     begin_case("long steps");
 
     const double *u = at_the_end(
         "grid x = [0, 1], y = [0, 1]; state u = 0; boundary u = x + y; u' = laplacian(u)",
         (stria_cells_options){.shape = {32, 32}, .step = 6}, STRIA_CELLS_ADI2, 300);
-    double *steady = new_doubles(1024);
-    for (int i = 0; i < 32; i++)
-        for (int j = 0; j < 32; j++)
-            steady[32 * i + j] = (i + j + 1) / 32.0;
-    expect_below("the distance from the steady state", largest_difference(u, steady, 1024), 1e-8);
+    expect_below("the distance from the steady state", largest_difference(u, plane(32, 0, 1), 1024),
+                 1e-8);
     end_run();
 }

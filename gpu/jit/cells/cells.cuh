@@ -205,7 +205,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
             if (is_wanted)
                 job.write(i, origin + c * BLOCK[2], results[c][i]);
         if (is_wanted && outcomes[c] != STRIA_OUTCOME_REACHED)
-            failure = failure_of(origin + c * BLOCK[2], outcomes[c]);
+            failure = FAILURE_OF(origin + c * BLOCK[2], outcomes[c]);
     }
     if (failure != 0) {
         atomicMax(job.failure + FAILURE_TICKET, job.ticket);

@@ -88,7 +88,7 @@ static int number_entry(translator *t, const instruction *i, entry_kind kind, do
 
     return entry_for(t,
                      (table_entry){.kind = kind,
-                                   .source = is_constant ? (input){.kind = INPUT_KINDS} : i->source,
+                                   .source = is_constant ? (input){.kind = NO_SOURCE} : i->source,
                                    .value = is_constant ? sign * i->value : sign});
 }
 

@@ -62,11 +62,14 @@ typedef struct order {
     int first, second, third;
 } order;
 
+/* The kind of a constant's source. */
+#define NO_SOURCE INPUT_KINDS
+
 typedef enum entry_kind {
     ENTRY_READ,   /* an input that differs from lane to lane */
     ENTRY_RESULT, /* `source` is its field */
     ENTRY_TILE,   /* in the workspace */
-    ENTRY_NUMBER, /* `value` times `source`, or alone if that is INPUT_KINDS */
+    ENTRY_NUMBER, /* `value` times `source`, or alone if that is NO_SOURCE */
     ENTRY_SPREAD  /* such a number in every lane of a tile */
 } entry_kind;
 

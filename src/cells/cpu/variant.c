@@ -58,7 +58,7 @@ static integer solve_system(worker *w, int number, int64_t cell, int count)
     (system->is_linear ? solve_linear : solve_nonlinear)(&(solver){w, number}, &newton);
     for (int l = any_lane(pending) ? 0 : LANES; l < LANES; l++)
         if (pending[l] != 0)
-            return failure_of(cell + l, STRIA_OUTCOME_NO_CONVERGENCE);
+            return FAILURE_OF(cell + l, STRIA_OUTCOME_NO_CONVERGENCE);
     return 0;
 }
 
@@ -74,7 +74,7 @@ static integer find_non_finite(worker *w, span cells)
     for (int64_t cell = cells.begin; poison != 0 && cell < cells.end; cell++)
         for (int i = 0; (!mask || mask[cell] != 0) && i < w->work->pass->result_count; i++)
             if (!isfinite(result_field(w, i)[cell]))
-                return failure_of(cell, STRIA_OUTCOME_NON_FINITE);
+                return FAILURE_OF(cell, STRIA_OUTCOME_NON_FINITE);
     return 0;
 }
 

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-/* 1/2 + sqrt(3)/6, with which the second-order scheme is stable in three dimensions. */
+/* 1/2 + sqrt(3)/6, with which the second-order scheme is stable in three dimensions, if the axes'
+ * operators commute. */
 #define HV_THETA 0.78867513459481288
 
 /* change <- (1 - weight d^2/dx^2)^-1 change along one axis. The bands are the slopes of the same
@@ -42,50 +43,64 @@ static void diffuse_along(builder *b, int state, int axis, node_id weight, input
     add_line_pass(b, axis, shared, bands, change);
 }
 
+/* Adds what moving the walls across an axis to the step's end does to the diffusion of U. That must
+ * come just before this axis's solve: another's would smooth it away in the corners. */
+static node_id with_moved_walls(builder *b, int state, int axis, node_id weight, node_id change)
+{
+    const state_vector old = inputs_of(b, INPUT_OLD);
+    stage start = stage_at(b, 0, &old);
+    stage end = stage_at(b, 1, &old);
+    const node_id before = curvature_of(b, &start, state, axis);
+    const node_id after = curvature_of(b, &end, state, axis);
+
+    if (after == before)
+        return change;
+
+    const store sum = {plus(b, change, times(b, weight, minus(b, after, before))),
+                       new_work_field(b), ZERO};
+    add_checked_pass(b, &sum, 1);
+    return input_node(&b->graph, sum.field);
+}
+
 /* Douglas's corrections of y + change: one for each axis, and last one for the local terms, which
- * solves z = y + change + theta h (I(z) - I(y)). `y` is at that fraction of the step. */
+ * solves z = y + change + theta h (I(z) - I(y)). `y` is at that fraction of the step: 0 or 1. */
 static void correct(builder *b, double theta, double fraction, const state_vector *diffusivities,
                     state_vector change, state_vector *y)
 {
-    const state_vector local = rates_of(b, fraction, y, PART_LOCAL);
+    const state_vector before = rates_of(b, fraction, y, PART_SOURCE);
+    const state_vector after = rates_of(b, 1, y, PART_SOURCE);
+    state_vector local = rates_of(b, fraction, y, PART_LOCAL);
     const node_id weight = step_times(b, theta);
     store stores[MOST_CELL_STATES];
     int count = 0;
 
+    /* A source's change in time goes through the solves, which make it suit the walls. */
+    for (int s = 0; s < b->states; s++) {
+        const node_id gain =
+            after.of[s] == before.of[s] ? ZERO : minus(b, after.of[s], before.of[s]);
+
+        change.of[s] = plus(b, change.of[s], times(b, weight, gain));
+        local.of[s] = plus(b, local.of[s], gain);
+    }
     for (int s = 0; s < b->states; s++)
         if (diffusivities->of[s] != ZERO) {
             stores[count] = (store){change.of[s], new_work_field(b), ZERO};
             change.of[s] = input_node(&b->graph, stores[count++].field);
         }
     add_checked_pass(b, stores, count);
-    for (int s = 0; s < b->states; s++)
-        for (int axis = AXES - axis_count(b->request.model);
-             diffusivities->of[s] != ZERO && axis < AXES; axis++)
-            diffuse_along(b, s, axis, times(b, weight, diffusivities->of[s]),
-                          b->graph.nodes[change.of[s]].source);
+    for (int s = 0; s < b->states; s++) {
+        const node_id spread = times(b, weight, diffusivities->of[s]);
+
+        for (int axis = AXES - axis_count(b->request.model); spread != ZERO && axis < AXES;
+             axis++) {
+            if (fraction == 0)
+                change.of[s] = with_moved_walls(b, s, axis, spread, change.of[s]);
+            diffuse_along(b, s, axis, spread, b->graph.nodes[change.of[s]].source);
+        }
+    }
     add_scaled(b, &change, minus(b, ZERO, weight), &local);
     add_scaled(b, &change, ONE, y);
     solve_stage(b, 1, theta, &change, y);
-}
-
-/* How much more diffusion U would have with the walls' values of the step's end. */
-static state_vector wall_gains(builder *b, const state_vector *diffusivities)
-{
-    const state_vector old = inputs_of(b, INPUT_OLD);
-    stage start = stage_at(b, 0, &old);
-    stage end = stage_at(b, 1, &old);
-    state_vector gains = {0};
-
-    for (int s = 0; s < b->states; s++)
-        for (int axis = AXES - axis_count(b->request.model); axis < AXES; axis++) {
-            const node_id before = curvature_of(b, &start, s, axis);
-            const node_id after = curvature_of(b, &end, s, axis);
-
-            if (after != before)
-                gains.of[s] =
-                    plus(b, gains.of[s], times(b, diffusivities->of[s], minus(b, after, before)));
-        }
-    return gains;
 }
 
 /* Douglas's scheme corrects an Euler step. Hundsdorfer and Verwer's goes on to correct the
@@ -103,10 +118,7 @@ void plan_alternating(builder *b)
     if (!memcmp(&diffusivities, &(state_vector){0}, sizeof diffusivities))
         refuse(b, STRIA_BAD_ARGUMENT,
                "alternating directions need a term D*laplacian(u) in the rate of some state u");
-
-    const state_vector gains = wall_gains(b, &diffusivities);
     add_scaled(b, &change, step_times(b, 1), &rates);
-    add_scaled(b, &change, step_times(b, theta), &gains);
     add_scaled(b, &trapezoid, step_times(b, 0.5), &rates);
     add_scaled(b, &trapezoid, ONE, &y);
     correct(b, theta, 0, &diffusivities, change, &y);

@@ -66,9 +66,8 @@ node_id mask_of(builder *b)
 {
     const stria_model *model = b->request.model;
 
-    return model->features & STRIA_MODEL_MASK
-               ? own_input(&b->graph, INPUT_GIVEN, parameter_count(model))
-               : ONE;
+    return model->features & STRIA_MODEL_MASK ? own_input(&b->graph, INPUT_GIVEN, mask_field(model))
+                                              : ONE;
 }
 
 static bool holds_spacing(const builder *b, node_id id)

@@ -10,9 +10,6 @@ enum { NO_NODE = -1 };
 #define UNIFORM_KINDS (KIND(TIME) | KIND(PARAMETER) | KIND(STEP) | KIND(EXTENT))
 #define FIELD_KINDS (KIND(OLD) | KIND(NEW) | KIND(WORK) | KIND(GIVEN))
 
-/* Stands for another cell's value that is not yet in a field, and spreads to all that uses it. */
-#define INPUT_UNSTORED INPUT_SHIFT
-
 /* A value that a pass is to store. */
 typedef struct store {
     node_id value;
@@ -125,6 +122,7 @@ typedef enum rate_part {
     PART_WHOLE,
     PART_LOCAL,
     PART_COUPLED,
+    PART_SOURCE,     /* the local terms that hold no state */
     PART_DIFFUSIVITY /* the factor of the state's own Laplacian */
 } rate_part;
 

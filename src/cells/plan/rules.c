@@ -1,27 +1,31 @@
 /* A model's own update rules, in as few passes as their stages allow. */
 #include "cells/plan/methods.h"
 
-/* Takes away the equations that read what is not stored, or an unknown of one that does. Returns
- * whether any is left. */
+/* Whether an equation reads what is not stored, or an unknown whose own equation has to wait. */
+static bool must_wait(builder *b, const state_vector *y, const implicit_equation *all, int state)
+{
+    bool held[MOST_CELL_STATES] = {false};
+    bool waits = reads(&b->graph, all[state].residual, INPUT_UNSTORED);
+
+    find_inputs(b, &b->graph, all[state].residual, INPUT_UNKNOWN, held, b->states);
+    for (int j = 0; j < b->states; j++)
+        waits |= held[j] && all[j].residual == NO_NODE && reads(&b->graph, y->of[j], INPUT_UNKNOWN);
+    return waits;
+}
+
+/* Takes away the equations that must wait, and returns whether any is left. */
 static bool keep_ready(builder *b, const state_vector *y, implicit_equation *all)
 {
     bool any = false;
 
-    for (int s = 0; s < b->states; s++) {
-        bool held[MOST_CELL_STATES] = {false};
-
-        if (all[s].residual == NO_NODE)
-            continue;
-
-        bool waits = kinds_in(b, all[s].residual) & KIND(UNSTORED);
-        find_inputs(b, &b->graph, all[s].residual, INPUT_UNKNOWN, held, b->states);
-        for (int j = 0; j < b->states; j++)
-            waits |=
-                held[j] && all[j].residual == NO_NODE && reads(&b->graph, y->of[j], INPUT_UNKNOWN);
-        any = !waits;
-        if (waits) {
-            all[s].residual = NO_NODE;
-            s = -1;
+    for (bool changed = true; changed;) {
+        changed = any = false;
+        for (int s = 0; s < b->states; s++) {
+            if (all[s].residual != NO_NODE && must_wait(b, y, all, s)) {
+                all[s].residual = NO_NODE;
+                changed = true;
+            }
+            any |= all[s].residual != NO_NODE;
         }
     }
     return any;

@@ -26,8 +26,8 @@ static bool is_laplacian_of(const node *nodes, const node *n, int state)
            operand->source.index == state;
 }
 
-/* Of an expression that is not local. */
-static node_id split_coupled(builder *b, const split *s, node_id expression)
+/* Of an expression that is not all of one part. */
+static node_id split_terms(builder *b, const split *s, node_id expression)
 {
     const node *nodes = b->text->graph.nodes;
     const node *n = &nodes[expression];
@@ -40,6 +40,9 @@ static node_id split_coupled(builder *b, const split *s, node_id expression)
         const node_id left = part_of(b, s, n->operands[0]);
         return (n->op == OP_ADD ? plus : minus)(b, left, part_of(b, s, n->operands[1]));
     }
+
+    if (s->part == PART_SOURCE)
+        return ZERO;
 
     /* To part u from u[x+1] in a difference would spoil what the scheme conserves. */
     if ((n->op == OP_MULTIPLY || n->op == OP_DIVIDE) && is_local(&nodes[factor]) &&
@@ -54,10 +57,12 @@ static node_id split_coupled(builder *b, const split *s, node_id expression)
 
 static node_id part_of(builder *b, const split *s, node_id expression)
 {
-    if (is_local(&b->text->graph.nodes[expression]))
-        return s->part == PART_LOCAL ? lower(b, s->at, expression) : ZERO;
+    const node *n = &b->text->graph.nodes[expression];
+
+    if (is_local(n) && !(s->part == PART_SOURCE && n->reads & KIND(STATE)))
+        return s->part == PART_LOCAL || s->part == PART_SOURCE ? lower(b, s->at, expression) : ZERO;
     if (!s->memo[expression])
-        s->memo[expression] = split_coupled(b, s, expression) + 1;
+        s->memo[expression] = split_terms(b, s, expression) + 1;
     return s->memo[expression] - 1;
 }
 

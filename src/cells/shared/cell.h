@@ -25,11 +25,6 @@ SHARED int neighbour_of(int i, int d, int n, bool periodic)
     return is_beyond(i, d, n) ? image : i + d;
 }
 
-SHARED integer failure_of(integer cell, int outcome)
-{
-    return FIRST_TICKET - cell * OUTCOME_LIMIT + outcome;
-}
-
 /* ---- Random numbers ----
  *
  * Each is a function of the seed, the step, the cell and its own number. Every sum of a product is

@@ -8,13 +8,16 @@
  * that fail in a pass the first is kept, whichever thread has it. */
 enum failure_word {
     FAILURE_TICKET, /* of the pass. Tickets count down, and a pass with a lower one does nothing */
-    FAILURE_CELL,   /* FIRST_TICKET - cell * OUTCOME_LIMIT + outcome */
+    FAILURE_CELL,
     FAILURE_WORDS
 };
 
 #define FIRST_TICKET (1LL << 62)
 
-enum { OUTCOME_LIMIT = 16 };
+/* The word FAILURE_CELL, which is larger for an earlier cell, and its two parts. */
+#define FAILURE_OF(cell, outcome) (FIRST_TICKET - 16 * (integer)(cell) + (outcome))
+#define CELL_OF_FAILURE(word) (FIRST_TICKET / 16 - (word) / 16)
+#define OUTCOME_OF_FAILURE(word) ((word) % 16)
 
 /* The edges into cell i are those from starts[i] up to starts[i + 1]. Without `starts`, the weight
  * from cell j to cell i is at j * stride + i. */
