@@ -222,6 +222,7 @@ class CellsTest(CommandTest):
             ("shift.model --cells 2x2x2", "along 2 axes"),
             ("shift.model --cells 3x2 --set u=u.npy", "u.npy is 2 x 3, but there are 3 x 2 cells"),
             ("shift.model --cells 3x2 --set k=1,2", "2 values"),
+            ("shift.model --cells 3 --single --set k=1e300", "--set k: values has 1e+300"),
             ("shift.model --cells 3 --weights A.csv", "no sum()"),
             ("shift.model --cells 3 --method leap", "one of rules euler"),
             ("shift.model --cells 3 --seed -1", "whole number"),

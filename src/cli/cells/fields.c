@@ -109,6 +109,18 @@ static stria_status read_listed(const simulation *s, const setting *each, stria_
                       cells_in_words(s).text);
 }
 
+/* The stepper's complaint lacks the name. */
+static stria_status set_symbol(const simulation *s, const setting *each, stria_matrix values)
+{
+    stria_context *context = s->run->context;
+    const stria_status status = stria_cells_set(s->stepper, each->kind, each->index, values);
+
+    if (status == STRIA_OK)
+        return status;
+    return stria_fail(context, status, "--set %s: %s",
+                      stria_model_name(s->model, each->kind, each->index), stria_message(context));
+}
+
 stria_status apply_settings(simulation *s)
 {
     const repeated *set = &s->words->set;
@@ -123,7 +135,7 @@ stria_status apply_settings(simulation *s)
         if (status == STRIA_OK)
             status = (names_a_file(each->text) ? read_field : read_listed)(s, each, &values);
         if (status == STRIA_OK)
-            status = stria_cells_set(s->stepper, each->kind, each->index, values);
+            status = set_symbol(s, each, values);
         free(values.data);
     }
     return status;
