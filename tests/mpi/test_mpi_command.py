@@ -2,10 +2,12 @@
 
 import os
 import random
+import re
 import struct
 import subprocess
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from command import CommandTest, get_npy, npy_header, parse_json, put_npy
 
@@ -68,6 +70,16 @@ class ClusterTest(CommandTest):
         put_random("A.npy", ">f4", (13, 13))
         put_random("B.npy", "<c16", (1, 13))
         self.agrees(4, "--stripe-width 3 --transpose", 1e-11)
+
+    def test_a_colon_in_a_name_is_not_taken_for_a_file_system(self) -> None:
+        put_npy("A.npy", "<f8", (2, 2), [1, 0, 0, 1])
+        put_npy("ufs:A.npy", "<f8", (2, 2), [4, 2, 0, 1])
+        wanted = self.stria("solve ufs:A.npy b.csv").stdout
+        parts = subprocess.run("ompi_info", shell=True, capture_output=True, text=True).stdout
+        for reader in re.findall(r"MCA io: (\w+)", parts) or [""]:
+            with self.subTest(reader), mock.patch.dict(os.environ, OMPI_MCA_io=reader):
+                done = self.launch(2, "solve ufs:A.npy b.csv --stripe-width 1")
+                self.assertEqual(done.stdout, wanted)
 
     def test_the_answer_is_printed_once(self) -> None:
         put_npy("A.npy", "<i4", (2, 2), [4, 2, 0, 1])

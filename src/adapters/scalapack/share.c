@@ -4,7 +4,12 @@
 #include "backend/queue.h"
 #include "slabs/fill.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 static bool is_by_rows(const share *s)
 {
@@ -54,14 +59,35 @@ static void hide_others(share *s, axis along)
     MPI_Type_free(&line);
 }
 
+/* ROMIO takes all before a colon for the kind of file system, and would open another file or none.
+ * A path with a colon therefore goes by the name of its descriptor. */
+static bool open_file(share *s)
+{
+    const char *path = s->source.path;
+    char alias[32];
+
+    if (strchr(path, ':')) {
+        s->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+        s->has_descriptor = s->descriptor >= 0;
+        if (!s->has_descriptor) {
+            backend_fail(s->q.backend, STRIA_BAD_FILE, "cannot open %s: %s", s->source.name,
+                         strerror(errno));
+            return false;
+        }
+        (void)snprintf(alias, sizeof alias, "/proc/self/fd/%d", s->descriptor);
+        path = alias;
+    }
+    return succeeded(s,
+                     MPI_File_open(MPI_COMM_SELF, path, MPI_MODE_RDONLY, MPI_INFO_NULL, &s->file),
+                     STRIA_BAD_FILE, "open");
+}
+
 /* Each rank opens the file for itself: a collective call may hang if it fails on some only. */
 void open_share(share *s)
 {
     if (!s->source.path || is_empty(s->own) || failed(s->q))
         return;
-    s->has_file = succeeded(
-        s, MPI_File_open(MPI_COMM_SELF, s->source.path, MPI_MODE_RDONLY, MPI_INFO_NULL, &s->file),
-        STRIA_BAD_FILE, "open");
+    s->has_file = open_file(s);
     if (!s->has_file)
         return;
     MPI_File_set_errhandler(s->file, MPI_ERRORS_RETURN);
@@ -73,10 +99,12 @@ void open_share(share *s)
 
 void close_share(share *s)
 {
-    if (!s->has_file)
-        return;
-    MPI_File_close(&s->file);
-    MPI_Type_free(&s->element);
+    if (s->has_file) {
+        MPI_File_close(&s->file);
+        MPI_Type_free(&s->element);
+    }
+    if (s->has_descriptor)
+        (void)close(s->descriptor);
 }
 
 /* Each column of `lines` is the rank's part of one line of the file. */

@@ -15,7 +15,8 @@ typedef struct share {
     void *strip_room;    /* for a block's worth of its rows, or of its columns */
 
     bool is_held; /* `own` has the entries of A, so the source need not be read */
-    bool has_file;
+    bool has_descriptor, has_file;
+    int descriptor;
     MPI_File file;
     MPI_Datatype element;
     int64_t bytes_read;
