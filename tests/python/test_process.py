@@ -165,8 +165,17 @@ def test_a_small_solve_adds_under_50_microseconds() -> None:
     a, b = regular(4), uniform(4)
     session = _context.Context().session
     views = [_arrays.packed(_arrays.HOST, x, a.dtype) for x in (a, b[:, None], np.empty((4, 1)))]
-    whole, bare = (
-        min(timeit.repeat(call, timer=time.thread_time, repeat=40, number=50)) / 50
-        for call in (lambda: stria.solve(a, b), lambda: _core.solve(session, *views))
-    )
-    assert whole - bare < 50e-6
+
+    def yardstick() -> None:
+        """It takes 10 us on a quiet core, and as much longer as the interpreter is slowed."""
+        for _ in range(100):
+            isinstance(a.shape[0], str)
+
+    # Even CPU time swells on a shared core, and in spells: so the three take turns.
+    calls = lambda: stria.solve(a, b), lambda: _core.solve(session, *views), yardstick
+    rounds = [
+        [timeit.timeit(call, timer=time.thread_time, number=20) / 20 for call in calls]
+        for _ in range(200)
+    ]
+    whole, bare, yard = np.min(rounds, axis=0)
+    assert whole - bare < 50e-6 * max(1, yard / 10e-6)
