@@ -41,6 +41,40 @@ def test_factors_raise_and_warn_as_solve_does() -> None:
         stria.factorize(regular(2, 3))
 
 
+@pytest.mark.parametrize("unit", [1, 1j])
+def test_single_factors_refuse_a_b_that_rounding_would_spoil(unit: complex) -> None:
+    for diagonal, b, words in [
+        ([1, 1], [3e-60, 5e-60], "too small"),
+        ([1e-30, 1e-30], [[1, 3e-44], [1, 5e-44]], "too small"),
+        ([1e-30, 1], [3e-44, 1e-30], "too small"),
+        ([1e30, 1e30], [3e50, 5e50], "too large"),
+    ]:
+        factors = stria.factorize(np.diag(np.array(diagonal, np.float32)))
+        with pytest.raises(ValueError, match=words):
+            factors.solve(unit * np.array(b))
+
+    factors = stria.factorize(np.eye(2, dtype=np.float32))
+    x = factors.solve(unit * np.array([[1, 0], [1e-300, 0]]))
+    assert x.tolist() == [[unit, 0], [0, 0]]
+    with pytest.raises(stria.SolveError, match="Inf"):
+        factors.solve([unit, np.inf])
+
+
+def test_factors_are_not_saved_over_their_matrix(tmp_path: Path) -> None:
+    a = regular(4)
+    npy, csv, npz = (tmp_path / name for name in ("a.npy", "a.csv", "a.npz"))
+    np.save(npy, a)
+    np.savetxt(csv, a, delimiter=",")
+    np.savez(npz, a=a)
+    mapped = np.load(npy, mmap_mode="r")
+    maps = [(each, npy) for each in (mapped, mapped[:2, :2], np.asarray(mapped).T)]
+    for given, path in [(npy, npy), (csv, csv), (f"{npz}:a", npz), *maps]:
+        with pytest.raises(ValueError, match="the matrix's own file"):
+            stria.factorize(given, save=path)
+        assert np.array_equal(stria.read(path), a)
+    stria.factorize(2 * mapped, save=csv)
+
+
 def test_closed_factors_refuse() -> None:
     with stria.factorize(np.eye(2)) as factors:
         assert factors.report.rcond == 1

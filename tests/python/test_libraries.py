@@ -103,6 +103,16 @@ def test_kinds_and_types_mix(kind: Kind) -> None:
 
 
 @for_kinds(EVERY)
+def test_scales_are_examined_on_the_host(kind: Kind) -> None:
+    a = np.array([np.eye(2), [[1e-200, 0], [1e200, 2e200]]])
+    x = stria.solve(kind.put(a), kind.put(a.sum(axis=2, keepdims=True)))
+    kind.assert_agrees(x, np.ones((2, 2, 1)))
+    assert np.allclose(kind.get(stria.slogdet(kind.put(a)).logabsdet), np.log([1, 2]))
+    with pytest.raises(ValueError, match="too small"):
+        stria.factorize(kind.put(np.eye(2, dtype=np.float32))).solve(kind.put(np.full(2, 1e-60)))
+
+
+@for_kinds(EVERY)
 def test_doubtful_systems_of_a_stack_are_mended_and_bad_ones_named(kind: Kind) -> None:
     a, x = np.stack([regular(60), wilkinson(60)]), uniform(2, 60, 1)
     assert abs(kind.get(stria.solve(kind.put(a), kind.put(a @ x))) - x).max() < 1e-12

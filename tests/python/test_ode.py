@@ -156,3 +156,10 @@ def test_there_may_be_no_systems() -> None:
 def test_bad_arguments_are_named(arguments: Any, error: type[Exception], words: str) -> None:
     with pytest.raises(error, match=words):
         stria.Ode(DECAY, **arguments)
+
+
+@pytest.mark.parametrize(("cap", "outcome"), [(0.5, "too_many_steps"), (np.inf, "reached")])
+def test_any_positive_cap_on_steps_holds(cap: Any, outcome: str) -> None:
+    ode = stria.Ode(stria.Model("state y = 1; y' = -y"), max_steps=cap)
+    ode.advance(10, check=False)
+    assert ode.outcome == outcome

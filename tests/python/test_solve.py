@@ -114,6 +114,7 @@ def test_the_matrix_is_not_copied(order: Any, of_b: Any, matrices: tuple[int, ..
         (np.eye(3, dtype=np.float16), np.ones(3), TypeError, "float16"),
         (np.eye(3), np.ones(3, np.longdouble), TypeError, "unsupported"),
         (np.eye(3).astype(object), np.ones(3), TypeError, "object"),
+        (b"a.npy", np.ones(3), TypeError, "not an array"),
         (np.eye(2), np.ma.array([1.0, 2], mask=[False, True]), TypeError, "masked"),
     ],
 )
@@ -137,6 +138,10 @@ def test_bad_arguments_are_named(a: Any, b: Any, error: type[Exception], words: 
 def test_bad_options_are_named(options: Any, error: type[Exception], words: str) -> None:
     with pytest.raises(error, match=words):
         stria.solve(regular(50), np.ones(50), **options)
+
+
+def test_a_budget_may_exceed_64_bits() -> None:
+    assert stria.solve([[2]], [6], memory=10**30).tolist() == [3]
 
 
 def test_options_hold_for_one_call() -> None:
@@ -223,6 +228,29 @@ def test_a_stack_gets_scaling_and_refinement_where_it_needs_them() -> None:
     a = np.stack([regular(60), wilkinson(60), regular(60) * np.logspace(-30, 30, 60)[:, None]])
     x = uniform(3, 60, 1)
     assert abs(stria.solve(a, a @ x) - x).max() < 1e-12
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_bad_scaling_does_not_make_a_system_of_a_stack_singular(dtype: Any) -> None:
+    big = float(np.finfo(dtype).max) ** 0.75
+    cancels = [[1, 2**70, 2**70], [1, 1, 0], [1, 0, 1]]
+    underflows = [[1 / big, 0, 0], [big, big, 0], [0, 0, 1]]
+    a = np.array([np.eye(3), cancels, underflows], dtype)
+    assert_agrees(stria.solve(a, a.sum(axis=2, keepdims=True)), np.ones((3, 3, 1), dtype))
+    sign, log = stria.slogdet(a)
+    assert_agrees(sign, np.array([1, -1, 1], dtype))
+    assert_agrees(log, np.array([0, 71 * np.log(2), 0], sign.real.dtype))
+
+    a[2, :, 2] = 0
+    with pytest.raises(stria.SolveError, match=r"index 2 is singular.*column 3.*1 of 3"):
+        stria.solve(a, np.ones(3, dtype))
+    assert np.array(stria.slogdet(a))[:, 2].tolist() == [0, -np.inf]
+
+
+def test_a_determinant_of_a_stack_does_not_overflow() -> None:
+    sign, log = stria.slogdet([[np.eye(2), [[1e308, 1e308], [-1e308, 1e308]]]])
+    assert sign.tolist() == [[1, 1]]
+    assert_agrees(log, np.array([[0, np.log(2) + 2 * np.log(1e308)]]))
 
 
 def test_a_stack_of_large_systems_is_checked_too() -> None:

@@ -10,8 +10,9 @@ from numpy.linalg import LinAlgError
 from ._cells import Cells, CellsReport
 from ._context import Options, gpu_name, trim
 from ._core import version as __version__
+from ._determinants import slogdet
 from ._errors import DeviceError, LinAlgWarning, SolveError, UnfinishedWarning
-from ._factors import Factors, Slogdet, factorize, open_factors, slogdet
+from ._factors import Factors, Slogdet, factorize, open_factors
 from ._lu import lu_factor, lu_solve
 from ._model import Model
 from ._ode import Ode, OdeReport

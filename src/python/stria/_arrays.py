@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 import sys
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
@@ -47,6 +48,8 @@ class Library:
             return np.from_dlpack(x)
         elif hasattr(x, "toarray"):
             raise TypeError("a matrix is sparse, and Stria is dense: pass its toarray()")
+        elif isinstance(x, str | bytes | os.PathLike):
+            raise TypeError(f"{x!r:.200} is not an array: stria.read() gives that of a file")
         return np.asarray(x)
 
     def give(self, x: Array) -> Array:

@@ -19,6 +19,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Path: TypeAlias = str | os.PathLike[str]
 
+NO_LIMIT = 2**62  # stands for any larger bound, which 64 bits might not hold
+
 
 class Options(TypedDict, total=False):
     """The keyword arguments that every solver and stepper takes."""
@@ -71,7 +73,7 @@ def bytes_of(name: str, size: int | str | None) -> int:
     count = parts and int(float(parts[1]) * 1024 ** " KMGT".index((parts[2] or " ").upper()))
     if not count:
         raise ValueError(f"{name} is {size!r}, not a size such as 1000000, '256M' or '1.5G'")
-    return count
+    return min(count, NO_LIMIT)
 
 
 def settings_of(options: Options) -> Settings:

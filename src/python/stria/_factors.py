@@ -1,4 +1,4 @@
-"""Checked factorizations: for many solves, saved in files, and for determinants."""
+"""Checked factorizations, for many solves and saved in files."""
 
 from __future__ import annotations
 
@@ -13,12 +13,11 @@ from ._arrays import (
     COMPLEX_FLOAT,
     DOUBLE,
     DTYPES,
-    INT32,
+    FLOAT,
     Array,
     DType,
     Library,
     View,
-    as_batch,
     as_columns,
     as_matrix,
     floating,
@@ -31,8 +30,7 @@ from ._context import Options, Path, Runner, choice, runner_for
 from ._errors import ANSWERED, SolveError, judge
 from ._reports import Report, report_of
 from ._solve import prepare, solve_columns
-from ._sources import Source, is_path, read
-from ._stacks import describe
+from ._sources import Source, is_path, lies_in, read
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -98,14 +96,18 @@ class Factors:
     def solve(self, b: Any, trans: int = 0, *, report: bool = False, check: bool = True) -> Any:
         """As `stria.solve`, for A (`trans` 0), its transpose (1) or its conjugate transpose (2).
 
-        The answer has the precision of the matrix, and is complex if the matrix or `b` is.
+        The answer has the precision of the matrix, and is complex if the matrix or `b` is. A `b`
+        beyond the range of that precision raises ValueError.
         """
         library = library_of(b)
         b = library.adopt(read(b) if is_path(b) else b)
         columns = as_columns(b, self.report.n)
         dtype = self.dtype
-        if floating(library.dtype_of(b)).kind == "c":
+        given = floating(library.dtype_of(b))
+        if given.kind == "c":
             dtype = np.promote_types(dtype, COMPLEX_FLOAT)
+        if not np.can_cast(given, dtype) and self.report.n:
+            require_single_range(library.to_numpy(columns), self.report.rcond)
 
         solver = functools.partial(self._solve, library, choice("trans", trans, (0, 1, 2)))
         x, figures = solve_columns(library, solver, columns, (self.dtype, dtype), check)
@@ -130,6 +132,24 @@ class Factors:
         return Slogdet(
             scalar(self._run.library, sign if self.dtype.kind == "c" else sign.real, self.dtype),
             scalar(self._run.library, log, real_part(self.dtype)),
+        )
+
+
+def require_single_range(b: Array, rcond: float) -> None:
+    """The library checks X against B as rounded, so it cannot see what that lost.
+
+    Entries that underflow change X by up to |lost| / (|b| rcond) of its size.
+    """
+    limits = np.finfo(FLOAT)
+    sizes = np.maximum(abs(b.real), abs(b.imag), dtype=DOUBLE)
+    largest = sizes.max(axis=-2)
+    lost = sizes.max(axis=-2, initial=0, where=sizes < limits.tiny)
+    lost = np.minimum(lost, limits.smallest_subnormal)
+    is_large = np.isfinite(largest) & (largest > limits.max)
+    if is_large.any() or (lost > largest * (float(limits.eps) * np.fmin(rcond, 1))).any():
+        raise ValueError(
+            f"b has entries too {'large' if is_large.any() else 'small'} for the single precision "
+            "of the factors: rescale it, or factor the matrix in double precision"
         )
 
 
@@ -170,12 +190,15 @@ def factorize(
 ) -> Factors:
     """Factors one matrix, of any form that `solve` takes, and raises and warns as that does.
 
-    With `save` the factors go into that file, and `resume` insists on continuing a run that was
-    interrupted. An array is copied, unless it is a memory map or there is a budget or a file: then
-    it must stay unchanged while the factors are used.
+    With `save` the factors go into that file. A run that was interrupted is continued if it suits
+    the job; if it does not, it is replaced, or with `resume` refused. An array is copied, unless it
+    is a memory map or there is a budget or a file: then it must stay unchanged while the factors
+    are used.
     """
     if resume and save is None:
         raise ValueError("resume needs the path that was given as save")
+    if save is not None and lies_in(a, save):
+        raise ValueError(f"{save} is the matrix's own file")
     return factorize_prepared(*prepare(a, library_of(a), options), save, resume, check)
 
 
@@ -192,27 +215,3 @@ def open_factors(
         run, a = prepare(a, library_of(a), options)
         matrix = open_matrix(run, a)
     return Factors(run, run(_core.factors_open, os.fsencode(path), matrix), a, check)
-
-
-def slogdet_of_stack(run: Runner, a: Array) -> Slogdet:
-    library = run.library
-    require_square(a.shape)
-    stack = tuple(a.shape[:-2])
-    dtype = floating(library.dtype_of(a))
-    results = sign, log, info = [library.empty(stack, each) for each in (dtype, DOUBLE, INT32)]
-    run.is_watched = library.gpu is None
-    run(_core.batch_determinant, as_batch(library, a, dtype, stack), *map(library.address, results))
-    if (info < 0).any():
-        raise SolveError(describe(library.to_numpy(info), "non_finite"))
-    return Slogdet(library.give(sign), library.give(library.copy(log, real_part(dtype))))
-
-
-def slogdet(a: Any, **options: Unpack[Options]) -> Slogdet:
-    """The sign and the logarithm of the determinant, as `numpy.linalg.slogdet` gives them.
-
-    A singular matrix gives 0 and -Inf. NaN or Inf raises `SolveError`.
-    """
-    run, matrix = prepare(a, library_of(a), {"skip_condition": True, **options})
-    if len(matrix.shape) > 2:
-        return slogdet_of_stack(run, matrix)
-    return factorize_prepared(run, matrix, None, resume=False, check=False).slogdet()

@@ -24,7 +24,7 @@ from ._arrays import (
     matrix_view,
     packed,
 )
-from ._context import Options, choice, names_of, runner_for
+from ._context import NO_LIMIT, Options, choice, names_of, runner_for
 from ._errors import UnfinishedWarning, warn
 from ._model import (
     Model,
@@ -143,7 +143,7 @@ class Ode:
             positive("step", step),
             positive("first_step", first_step),
             positive("max_step", None if max_step == math.inf else max_step),
-            int(positive("max_steps", max_steps)),
+            math.ceil(min(positive("max_steps", max_steps), NO_LIMIT)),
         )[2]
 
     def _type_of(self, arrays: list[Array]) -> DType:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import operator
 import os
+import pathlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -112,6 +114,20 @@ def is_source(a: Any) -> bool:
     if type(a) is np.ndarray:
         return False
     return isinstance(a, Generated) or (isinstance(a, np.memmap) and a.ndim == 2) or is_path(a)
+
+
+def lies_in(a: Any, path: Path) -> bool:
+    """Whether `a` names that file or a variable of it, or is a view of a map of it."""
+    while isinstance(a, np.ndarray) and not getattr(a, "filename", None):
+        a = a.base
+    given: Any = a.filename if isinstance(a, np.memmap) else a
+    if not is_path(given):
+        return False
+    name = os.fsdecode(given)
+    for file in (name, name.rpartition(":")[0]):
+        with contextlib.suppress(OSError):
+            return pathlib.Path(file).samefile(path)
+    return False
 
 
 def open_source(run: Runner, a: Any) -> Source | NDArray[Any]:

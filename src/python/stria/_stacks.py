@@ -32,6 +32,23 @@ def describe(info: Array, status: str) -> str:
     )
 
 
+def are_badly_scaled(matrices: Array) -> Array:
+    """For each matrix, in host memory: whether its scale alone might make a pivot vanish."""
+    limits = np.finfo(matrices.dtype)
+    sizes = np.maximum(abs(matrices.real), abs(matrices.imag))
+    largest = sizes.max(axis=(1, 2))
+    smallest = sizes.min(axis=(1, 2), initial=np.inf, where=sizes > 0)
+    floor = np.maximum(largest * np.sqrt(limits.eps), np.sqrt(limits.tiny))
+    return np.isfinite(largest) & ((smallest < floor) | (largest > np.sqrt(limits.max)))
+
+
+def on_host(run: Runner) -> Runner:
+    """For a second look at single systems: on the CPU a small solve takes microseconds."""
+    run = run.on(HOST)
+    run.settings = run.settings._replace(device=DEVICES.index("cpu"))
+    return run
+
+
 def solve_singly(run: Runner, a: Array, b: Array, x: Array, dtype: DType) -> tuple[str, Figures]:
     """Gives each system to the checked solver. The figures are in host memory."""
     library = run.library
@@ -48,16 +65,16 @@ def solve_singly(run: Runner, a: Array, b: Array, x: Array, dtype: DType) -> tup
 
 
 def review(run: Runner, a: Array, b: Array, x: Array, dtype: DType, figures: Figures) -> None:
-    """A doubtful system may only be badly scaled, or need refinement: the checked solver decides.
-
-    It does so on the host, where a small solve takes microseconds.
-    """
+    """A failed system may only be badly scaled, or need refinement: the checked solver decides."""
     library = run.library
-    doubtful = library.xp.where(figures[0] < 0)[0]
-    matrices, sides, answers = (library.to_numpy(each[doubtful]) for each in (a, b, x))
-    on_host = run.on(HOST)
-    on_host.settings = run.settings._replace(device=DEVICES.index("cpu"))
-    second = solve_singly(on_host, matrices, sides, answers, dtype)[1]
+    failed = library.xp.where(figures[0] != 0)[0]
+    info, matrices = (library.to_numpy(each[failed]) for each in (figures[0], a))
+    chosen = np.flatnonzero((info < 0) | are_badly_scaled(matrices))
+    if not len(chosen):
+        return
+    doubtful = failed[library.adopt(chosen)]
+    sides, answers = (library.to_numpy(each[doubtful]) for each in (b, x))
+    second = solve_singly(on_host(run), matrices[chosen], sides, answers, dtype)[1]
     for old, new in zip([x, *figures], [answers, *second], strict=True):
         old[doubtful] = library.adopt(new)
 
@@ -93,8 +110,8 @@ def solve_stack(
         device, figures = solve_together(run, matrices, sides, answers)
     else:
         run.is_watched = library.is_long(*b.shape[1:])
-        device, on_host = solve_singly(run, a, b, x, dtype)
-        figures = [library.adopt(each) for each in on_host]
+        device, figures = solve_singly(run, a, b, x, dtype)
+        figures = [library.adopt(each) for each in figures]
     has_trouble = check and bool(library.xp.count_nonzero(figures[0]))
     if not (has_trouble or report):
         return x.reshape(shape), None
