@@ -3,6 +3,7 @@
 #include "cli/progress.h"
 #include "cli/system.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -146,6 +147,17 @@ static stria_batch as_batch(const batch_run *batch, stria_matrix all, int64_t co
                             first.rows * first.cols, first.row_stride, first.col_stride);
 }
 
+/* Whether the scale of a matrix alone might make a pivot vanish or overflow. */
+static bool is_badly_scaled(stria_matrix a)
+{
+    const bool single = is_single(a.type);
+    const size_range sizes = sizes_in(a);
+
+    return sizes.least < sizes.greatest * sqrt(single ? FLT_EPSILON : DBL_EPSILON) ||
+           sizes.least < sqrt(single ? FLT_MIN : DBL_MIN) ||
+           sizes.greatest > sqrt(single ? FLT_MAX : DBL_MAX);
+}
+
 /* A doubtful item may only be badly scaled, or need refinement. The checked solver decides. */
 static stria_status solve_again(run *self, batch_run *batch, int64_t t)
 {
@@ -166,7 +178,8 @@ static stria_status review_item(run *self, batch_run *batch, int64_t first, int6
 {
     const stria_batch_report *found = &batch->report;
     const bool is_doubtful =
-        found->info[t] == STRIA_ITEM_ILL_CONDITIONED || found->info[t] == STRIA_ITEM_INACCURATE;
+        found->info[t] == STRIA_ITEM_ILL_CONDITIONED || found->info[t] == STRIA_ITEM_INACCURATE ||
+        (found->info[t] != 0 && is_badly_scaled(item_at(batch, batch->a, t, false)));
     const stria_status status = is_doubtful ? solve_again(self, batch, t) : STRIA_OK;
 
     if (found->info[t] == 0) {

@@ -76,3 +76,18 @@ void fill_with_nan(stria_matrix x)
             ((double *)x.data)[k] = NAN;
     }
 }
+
+size_range sizes_in(stria_matrix a)
+{
+    size_range found = {INFINITY, 0};
+
+    for (int64_t j = 0; j < a.cols; j++)
+        for (int64_t i = 0; i < a.rows; i++)
+            for (int part = 0; part < parts_of(a.type); part++) {
+                const double size = fabs(part_at(a, i, j, part));
+
+                found.least = size > 0 ? fmin(found.least, size) : found.least;
+                found.greatest = fmax(found.greatest, size);
+            }
+    return found;
+}

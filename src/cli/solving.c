@@ -3,7 +3,10 @@
 #include "cli/saved.h"
 #include "cli/system.h"
 
+#include <float.h>
 #include <limits.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static stria_matrix transposed(stria_matrix a)
@@ -34,6 +37,47 @@ static job_plan job_of(const run *self, const linear_system *system)
                       .held = copies * x->rows * x->cols * (int64_t)stria_type_size(x->type)};
 }
 
+/* The solver checks X against B as rounded, so it cannot see what that lost. Entries that underflow
+ * change X by up to |lost| / (|b| rcond) of its size. */
+static stria_status check_single_range(run *self, const linear_system *system)
+{
+    const stria_matrix read = system->b.matrix;
+    const stria_matrix b = read.rows == system->saved.array.rows ? read : transposed(read);
+
+    for (int64_t j = 0; j < b.cols; j++) {
+        const size_range sizes = sizes_in(columns(b, j, 1));
+        const double lost = sizes.least < FLT_MIN ? fmin(sizes.greatest, FLT_TRUE_MIN) : 0;
+        const bool is_large = isfinite(sizes.greatest) && sizes.greatest > FLT_MAX;
+
+        if (is_large || lost > sizes.greatest * FLT_EPSILON * fmin(system->saved_rcond, 1))
+            return stria_fail(self->context, STRIA_BAD_FILE,
+                              "%s has entries too %s for the single precision of %s: rescale it, "
+                              "or factor the matrix in double precision",
+                              system->b.name, is_large ? "large" : "small", system->saved.name);
+    }
+    return STRIA_OK;
+}
+
+/* A B of doubles, for saved factors in single precision. */
+static stria_status load_rounded(run *self, linear_system *system)
+{
+    operand *b = &system->b;
+    stria_status status = load_operand(self, b, common_type(system->type, STRIA_DOUBLE));
+    const stria_matrix wide = b->matrix;
+
+    if (status == STRIA_OK)
+        status = check_single_range(self, system);
+    if (status == STRIA_OK)
+        status = allocate_matrix(self, b->name, system->type, wide.rows, wide.cols, b->array.order,
+                                 &b->matrix);
+    if (status != STRIA_OK)
+        return status;
+    for (int64_t k = 0; k < wide.rows * wide.cols * parts_of(wide.type); k++)
+        ((float *)b->matrix.data)[k] = (float)((const double *)wide.data)[k];
+    free(wide.data);
+    return STRIA_OK;
+}
+
 /* B from its own file, from the columns beside A, or as the identity. */
 static stria_status load_sides(run *self, linear_system *system, const job_plan *job)
 {
@@ -42,6 +86,8 @@ static stria_status load_sides(run *self, linear_system *system, const job_plan 
 
     if (job->type != system->type) /* so that its parts are a real matrix */
         b->array.order = STRIA_ORDER_ROWS;
+    if (b->reader && is_single(system->type) && !is_single(b->array.type))
+        return load_rounded(self, system);
     if (b->reader)
         return load_operand(self, b, system->type);
     b->name = job->subject->name;

@@ -35,6 +35,7 @@ static stria_status open_saved(run *self, linear_system *system)
 
     stria_status status = describe_saved(self, given->operands[0], &system->saved, &report);
     system->type = factors->type;
+    system->saved_rcond = report.rcond;
     if (status != STRIA_OK || !given->matrix)
         return status;
     status = open_operand(self, given->matrix, &given->reading, &system->a);

@@ -9,9 +9,10 @@ enum { MOST_PRINTED = 1000 };
 
 /* Start from zeros, and end with close_system(). */
 typedef struct linear_system {
-    operand a, b;    /* `b` has no file if it lies beside A, or is the identity */
-    operand saved;   /* if it has a name, factors stand for A, and `a` is open only for --matrix */
-    stria_type type; /* of B and X */
+    operand a, b;  /* `b` has no file if it lies beside A, or is the identity */
+    operand saved; /* if it has a name, factors stand for A, and `a` is open only for --matrix */
+    double saved_rcond;
+    stria_type type;    /* of B and X */
     stria_array answer; /* the shape of the output file */
     bool takes_batch;   /* A may have three dimensions */
     double seconds;     /* that the solver took */

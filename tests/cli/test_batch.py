@@ -57,6 +57,13 @@ class Batches(CommandTest):
         put_npy("b.npy", "<f8", (1, 2), [2**-100, 2])
         self.assertEqual(self.report("solve A.npy b.npy")["x"], [[1, 2]])
 
+    def test_a_pivot_that_vanishes_by_scale_alone_is_no_failure(self) -> None:
+        put_npy("A.npy", "<f8", (1, 3, 3), [1, 2**70, 2**70, 1, 1, 0, 1, 0, 1])
+        put_npy("b.npy", "<f8", (1, 3), [5 * 2**70, 3, 4])
+        found = self.report("solve A.npy b.npy")["x"][0]
+        for got, wanted in zip(found, [1, 2, 3], strict=True):
+            self.assertAlmostEqual(got, wanted, places=12)
+
     def test_a_batch_larger_than_the_memory_goes_in_pieces(self) -> None:
         draw = random.Random(1)
         count = 9000

@@ -76,6 +76,15 @@ class SavedFactors(LargeTest):
         self.stria("factor Z.csv -o F.lu")
         self.assertEqual(self.report("solve F.lu b.csv")["x"], [[[0, -4]], [[2, 0]]])
 
+    def test_a_b_beyond_the_range_of_single_factors_is_refused(self) -> None:
+        put_npy("A.npy", "<f4", (2, 2), [1, 0, 0, 1])
+        self.stria("factor A.npy -o F.lu")
+        for size, word in ((3e-60, b"too small"), (3e-42, b"too small"), (3e60, b"too large")):
+            put_npy("b.npy", "<f8", (2, 2), [1, size, 2, size])
+            self.assertIn(word, self.stria("solve F.lu b.npy", 2).stderr)
+        put_npy("b.npy", "<f8", (2,), [2, 1e-60])
+        self.assertEqual(self.report("solve F.lu b.npy")["x"], [2, 0])
+
     def test_info_gives_the_saved_figures(self) -> None:
         made, found = self.report("factor C.npy -o F.lu"), self.report("info F.lu")
         self.assertEqual((found["format"], found["shape"]), ("factors", [self.n, self.n]))
