@@ -69,3 +69,9 @@ add_test(NAME bench.batched COMMAND stria-bench batched/cpu/s/5 batched-row/cpu/
 add_test(NAME bench.coupled COMMAND stria-bench grid/cpu/advection/1001 grid/cpu/acoustic/13
          grid/cpu/waves10/40 grid/cpu/brusselator/21 network/cpu/columns/300 network/cpu/nbody/203
          --repeats 1)
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(Python3_Interpreter_FOUND)
+    add_test(NAME bench.published
+             COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/publish.py" --check)
+endif()

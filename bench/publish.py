@@ -116,7 +116,7 @@ def draw_chart() -> None:
     )
     sizes = [n for n, _, _, _ in points]
     lines = [
-        ("The ceiling: cuBLAS's product", "#888888", "--", [f / s for _, f, _, s in points]),
+        ("Ceiling: cuBLAS gemm", "#888888", "--", [f / s for _, f, _, s in points]),
         ("Stria", "#0b62a4", "o-", [f / each.seconds for _, f, each, _ in points]),
         ("cuSOLVER", "#d9730d", "s-", [f / each.baseline_seconds for _, f, each, _ in points]),
     ]
