@@ -14,12 +14,12 @@ set(package "${PROJECT_BINARY_DIR}/python/stria")
 Python_add_library(stria_python MODULE
     extension/batched.c
     extension/cells.c
+    extension/channel.c
     extension/convert.c
     extension/dense.c
     extension/model.c
     extension/module.c
     extension/ode.c
-    extension/session.c
     extension/sources.c
     extension/views.c)
 target_compile_definitions(stria_python PRIVATE Py_LIMITED_API=0x030A0000 PY_SSIZE_T_CLEAN)

@@ -163,7 +163,7 @@ time.sleep(0.1)
 @pytest.mark.skipif("STRIA_PRELOAD" in os.environ, reason="the sanitizer slows the interpreter")
 def test_a_small_solve_adds_under_50_microseconds() -> None:
     a, b = regular(4), uniform(4)
-    session = _context.Context().session
+    channel = _context.Context().channel
     views = [_arrays.packed(_arrays.HOST, x, a.dtype) for x in (a, b[:, None], np.empty((4, 1)))]
 
     def yardstick() -> None:
@@ -172,7 +172,7 @@ def test_a_small_solve_adds_under_50_microseconds() -> None:
             isinstance(a.shape[0], str)
 
     # Even CPU time swells on a shared core, and in spells: so the three take turns.
-    calls = lambda: stria.solve(a, b), lambda: _core.solve(session, *views), yardstick
+    calls = lambda: stria.solve(a, b), lambda: _core.solve(channel, *views), yardstick
     rounds = [
         [timeit.timeit(call, timer=time.thread_time, number=20) / 20 for call in calls]
         for _ in range(200)

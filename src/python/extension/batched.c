@@ -4,13 +4,13 @@
 /* The result is the device. */
 static PyObject *batch_solve(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_batch a;
     stria_batch b;
     stria_batch x;
     stria_batch_report report = {.size = sizeof report};
 
-    if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&", to_session, &s, to_batch, &a, to_batch, &b,
+    if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&", to_channel, &s, to_batch, &a, to_batch, &b,
                           to_batch, &x, to_address, &report.info, to_address,
                           &report.backward_error, to_address, &report.rcond) ||
         !begin_call(s))
@@ -22,12 +22,12 @@ static PyObject *batch_solve(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *batch_factor(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_batch a;
     int32_t *pivots = NULL;
     stria_batch_report report = {.size = sizeof report};
 
-    if (!PyArg_ParseTuple(args, "O&O&O&O&", to_session, &s, to_batch, &a, to_address, &pivots,
+    if (!PyArg_ParseTuple(args, "O&O&O&O&", to_channel, &s, to_batch, &a, to_address, &pivots,
                           to_address, &report.info) ||
         !begin_call(s))
         return NULL;
@@ -36,14 +36,14 @@ static PyObject *batch_factor(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *batch_substitute(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_operation operation = STRIA_PLAIN;
     stria_batch lu;
     stria_batch b;
     stria_batch x;
     const int32_t *pivots = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&iO&O&O&O&", to_session, &s, &operation, to_batch, &lu,
+    if (!PyArg_ParseTuple(args, "O&iO&O&O&O&", to_channel, &s, &operation, to_batch, &lu,
                           to_address, &pivots, to_batch, &b, to_batch, &x) ||
         !begin_call(s))
         return NULL;
@@ -52,13 +52,13 @@ static PyObject *batch_substitute(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *batch_determinant(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_batch a;
     void *signs = NULL;
     double *log_abs = NULL;
     stria_batch_report report = {.size = sizeof report};
 
-    if (!PyArg_ParseTuple(args, "O&O&O&O&O&", to_session, &s, to_batch, &a, to_address, &signs,
+    if (!PyArg_ParseTuple(args, "O&O&O&O&O&", to_channel, &s, to_batch, &a, to_address, &signs,
                           to_address, &log_abs, to_address, &report.info) ||
         !begin_call(s))
         return NULL;

@@ -1,6 +1,6 @@
 /* stria._core: the C interface, call for call. Conventions and array types are left to Python.
  *
- * A function takes a session first, and returns (status, message, result). It trusts the addresses
+ * A function takes a channel first, and returns (status, message, result). It trusts the addresses
  * that it is given, and borrows its callbacks: the package keeps both alive. */
 #ifndef STRIA_PYTHON_BINDING_H
 #define STRIA_PYTHON_BINDING_H
@@ -14,7 +14,7 @@
 typedef struct handle handle;
 
 /* A context, and the call that is running on it. The GIL guards every field. */
-typedef struct session {
+typedef struct channel {
     stria_context *context;
     PyObject *capsule;
     pid_t process;
@@ -24,7 +24,7 @@ typedef struct session {
     PyThreadState *released;
     PyObject *progress; /* or None */
     double signals_heard;
-} session;
+} channel;
 
 /* One kind of the library's objects. Python holds each in a capsule of that name. */
 typedef struct handle_kind {
@@ -34,20 +34,20 @@ typedef struct handle_kind {
 
 extern const handle_kind model_kind;
 
-/* session.c */
+/* channel.c */
 
 /* Brackets a call of the library, which runs without the GIL. Each is false if it leaves an
  * exception, such as one that a callback raised. */
-bool begin_call(session *s);
-bool end_call(session *s);
+bool begin_call(channel *s);
+bool end_call(channel *s);
 
 /* Takes over `result`, which is NULL if making it failed. */
-PyObject *reply(const session *s, stria_status status, PyObject *result);
-PyObject *end_and_reply(session *s, stria_status status);
+PyObject *reply(const channel *s, stria_status status, PyObject *result);
+PyObject *end_and_reply(channel *s, stria_status status);
 
-/* A capsule that owns `object`, or None for NULL. It keeps alive the session whose context the
+/* A capsule that owns `object`, or None for NULL. It keeps alive the channel whose context the
  * object uses, and `parent`. Either may be NULL. */
-PyObject *wrap(const handle_kind *kind, void *object, session *s, PyObject *parent);
+PyObject *wrap(const handle_kind *kind, void *object, channel *s, PyObject *parent);
 PyObject *wrap_copy(const handle_kind *kind, const void *object, size_t size, PyObject *parent);
 int unwrap(const handle_kind *kind, PyObject *capsule, void *object);
 
@@ -57,7 +57,7 @@ bool call_back(PyObject *function, void *result, size_t size, const char *format
 
 /* convert.c. Those named to_ are for the "O&" of PyArg_ParseTuple(), and take None for nothing. */
 
-int to_session(PyObject *capsule, void *s);
+int to_channel(PyObject *capsule, void *s);
 int to_address(PyObject *integer, void *pointer);
 int to_path(PyObject *bytes, void *path);
 int to_model(PyObject *capsule, void *model);
@@ -74,7 +74,7 @@ int to_batch(PyObject *view, void *batch);
 int to_source(PyObject *given, void *source); /* a view, or a capsule */
 int to_reader(PyObject *capsule, void *reader);
 
-extern PyMethodDef session_methods[], view_methods[], dense_methods[], batched_methods[],
+extern PyMethodDef channel_methods[], view_methods[], dense_methods[], batched_methods[],
     source_methods[], model_methods[], ode_methods[], cells_methods[];
 
 #endif

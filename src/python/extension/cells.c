@@ -17,13 +17,13 @@ static int to_cells(PyObject *capsule, void *cells)
 
 static PyObject *cells_create(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     PyObject *capsule = NULL;
     const stria_model *model = NULL;
     stria_cells_options o = {.size = sizeof o};
     stria_cells *cells = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&O((LLL)diidKdd)", to_session, &s, &capsule, &o.shape[0],
+    if (!PyArg_ParseTuple(args, "O&O((LLL)diidKdd)", to_channel, &s, &capsule, &o.shape[0],
                           &o.shape[1], &o.shape[2], &o.step, &o.method, &o.type, &o.start, &o.seed,
                           &o.rtol, &o.atol) ||
         !to_model(capsule, &model) || !begin_call(s))
@@ -39,12 +39,12 @@ static PyObject *cells_create(PyObject *Py_UNUSED(module), PyObject *args)
 /* The result is the options, as cells_create() takes them. */
 static PyObject *cells_read_options(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     const char *path = NULL;
     const stria_model *model = NULL;
     stria_cells_options o = {.size = sizeof o};
 
-    if (!PyArg_ParseTuple(args, "O&O&O&", to_session, &s, to_path, &path, to_model, &model) ||
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_channel, &s, to_path, &path, to_model, &model) ||
         !begin_call(s))
         return NULL;
 
@@ -58,12 +58,12 @@ static PyObject *cells_read_options(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *cells_file(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_cells *cells = NULL;
     const char *path = NULL;
     int saves = 0;
 
-    if (!PyArg_ParseTuple(args, "O&O&O&p", to_session, &s, to_cells, &cells, to_path, &path,
+    if (!PyArg_ParseTuple(args, "O&O&O&p", to_channel, &s, to_cells, &cells, to_path, &path,
                           &saves) ||
         !begin_call(s))
         return NULL;
@@ -72,14 +72,14 @@ static PyObject *cells_file(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *cells_symbol(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_cells *cells = NULL;
     stria_symbol_kind kind = STRIA_SYMBOL_STATE;
     int64_t index = 0;
     stria_matrix values;
     int sets = 0;
 
-    if (!PyArg_ParseTuple(args, "O&O&iLO&p", to_session, &s, to_cells, &cells, &kind, &index,
+    if (!PyArg_ParseTuple(args, "O&O&iLO&p", to_channel, &s, to_cells, &cells, &kind, &index,
                           to_matrix, &values, &sets) ||
         !begin_call(s))
         return NULL;
@@ -88,11 +88,11 @@ static PyObject *cells_symbol(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *cells_mask(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_cells *cells = NULL;
     stria_matrix values;
 
-    if (!PyArg_ParseTuple(args, "O&O&O&", to_session, &s, to_cells, &cells, to_matrix, &values) ||
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_channel, &s, to_cells, &cells, to_matrix, &values) ||
         !begin_call(s))
         return NULL;
     return end_and_reply(s, stria_cells_get_mask(cells, values));
@@ -100,13 +100,13 @@ static PyObject *cells_mask(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *cells_interval(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_cells *cells = NULL;
     int64_t axis = 0;
     double lower = 0;
     double upper = 0;
 
-    if (!PyArg_ParseTuple(args, "O&O&L", to_session, &s, to_cells, &cells, &axis))
+    if (!PyArg_ParseTuple(args, "O&O&L", to_channel, &s, to_cells, &cells, &axis))
         return NULL;
 
     const stria_status status = stria_cells_get_interval(cells, axis, &lower, &upper);
@@ -115,12 +115,12 @@ static PyObject *cells_interval(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *cells_clock(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_cells *cells = NULL;
     double time = 0;
     int64_t steps = 0;
 
-    if (!PyArg_ParseTuple(args, "O&O&", to_session, &s, to_cells, &cells))
+    if (!PyArg_ParseTuple(args, "O&O&", to_channel, &s, to_cells, &cells))
         return NULL;
 
     const stria_status status = stria_cells_get_clock(cells, &time, &steps);
@@ -129,11 +129,11 @@ static PyObject *cells_clock(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *cells_connect_sparse(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_cells *cells = NULL;
     stria_edges e = {.size = sizeof e};
 
-    if (!PyArg_ParseTuple(args, "O&O&LO&O&O&", to_session, &s, to_cells, &cells, &e.count,
+    if (!PyArg_ParseTuple(args, "O&O&LO&O&O&", to_channel, &s, to_cells, &cells, &e.count,
                           to_address, &e.starts, to_address, &e.senders, to_address, &e.weights) ||
         !begin_call(s))
         return NULL;
@@ -142,11 +142,11 @@ static PyObject *cells_connect_sparse(PyObject *Py_UNUSED(module), PyObject *arg
 
 static PyObject *cells_connect_dense(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_cells *cells = NULL;
     stria_matrix weights;
 
-    if (!PyArg_ParseTuple(args, "O&O&O&", to_session, &s, to_cells, &cells, to_matrix, &weights) ||
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_channel, &s, to_cells, &cells, to_matrix, &weights) ||
         !begin_call(s))
         return NULL;
     return end_and_reply(s, stria_cells_connect_dense(cells, weights));
@@ -154,11 +154,11 @@ static PyObject *cells_connect_dense(PyObject *Py_UNUSED(module), PyObject *args
 
 static PyObject *cells_connect_file(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_cells *cells = NULL;
     stria_reader *reader = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&O&O&", to_session, &s, to_cells, &cells, to_reader, &reader) ||
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_channel, &s, to_cells, &cells, to_reader, &reader) ||
         !begin_call(s))
         return NULL;
     return end_and_reply(s, stria_reader_connect(reader, cells));
@@ -173,13 +173,13 @@ static int receive(void *function, int64_t steps, double time, stria_matrix valu
 /* The result has the order of the fields of stria.CellsReport. */
 static PyObject *cells_advance(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_cells *cells = NULL;
     double to = 0;
     stria_cells_output output = {.size = sizeof output, .receive = receive};
     stria_cells_report r = {.size = sizeof r};
 
-    if (!PyArg_ParseTuple(args, "O&O&dLO&LO", to_session, &s, to_cells, &cells, &to, &output.every,
+    if (!PyArg_ParseTuple(args, "O&O&dLO&LO", to_channel, &s, to_cells, &cells, &to, &output.every,
                           to_address, &output.states, &output.count, &output.data) ||
         !begin_call(s))
         return NULL;

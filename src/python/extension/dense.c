@@ -26,13 +26,13 @@ static PyObject *figures_of(const stria_report *r)
                          r->traffic.from_gpu, r->io_wait_seconds, r->resumed_columns);
 }
 
-static PyObject *end_with_figures(session *s, stria_status status, const stria_report *report)
+static PyObject *end_with_figures(channel *s, stria_status status, const stria_report *report)
 {
     return end_call(s) ? reply(s, status, figures_of(report)) : NULL;
 }
 
 /* The result is (factors, type, figures). `source` is what the factors go on reading, or NULL. */
-static PyObject *end_with_factors(session *s, stria_status status, stria_factors *factors,
+static PyObject *end_with_factors(channel *s, stria_status status, stria_factors *factors,
                                   PyObject *source, const stria_report *report)
 {
     if (!end_call(s)) {
@@ -49,12 +49,12 @@ static PyObject *end_with_factors(session *s, stria_status status, stria_factors
 /* The result is the column of the first zero pivot. */
 static PyObject *lu_factor(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_matrix a;
     int64_t *pivots = NULL;
     int64_t zero_pivot = 0;
 
-    if (!PyArg_ParseTuple(args, "O&O&O&", to_session, &s, to_matrix, &a, to_address, &pivots) ||
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_channel, &s, to_matrix, &a, to_address, &pivots) ||
         !begin_call(s))
         return NULL;
 
@@ -64,13 +64,13 @@ static PyObject *lu_factor(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *lu_solve(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_operation operation = STRIA_PLAIN;
     stria_matrix lu;
     stria_matrix b;
     const int64_t *pivots = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&iO&O&O&", to_session, &s, &operation, to_matrix, &lu, to_address,
+    if (!PyArg_ParseTuple(args, "O&iO&O&O&", to_channel, &s, &operation, to_matrix, &lu, to_address,
                           &pivots, to_matrix, &b) ||
         !begin_call(s))
         return NULL;
@@ -79,13 +79,13 @@ static PyObject *lu_solve(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *solve(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_source a;
     stria_matrix b;
     stria_matrix x;
     stria_report report = {.size = sizeof report};
 
-    if (!PyArg_ParseTuple(args, "O&O&O&O&", to_session, &s, to_source, &a, to_matrix, &b, to_matrix,
+    if (!PyArg_ParseTuple(args, "O&O&O&O&", to_channel, &s, to_source, &a, to_matrix, &b, to_matrix,
                           &x) ||
         !begin_call(s))
         return NULL;
@@ -95,12 +95,12 @@ static PyObject *solve(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *factorize(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_matrix a;
     stria_factors *factors = NULL;
     stria_report report = {.size = sizeof report};
 
-    if (!PyArg_ParseTuple(args, "O&O&", to_session, &s, to_matrix, &a) || !begin_call(s))
+    if (!PyArg_ParseTuple(args, "O&O&", to_channel, &s, to_matrix, &a) || !begin_call(s))
         return NULL;
 
     const stria_status status = stria_factorize(s->context, a, &factors, &report);
@@ -109,7 +109,7 @@ static PyObject *factorize(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *factorize_source(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     PyObject *given = NULL;
     stria_source a;
     const char *path = NULL;
@@ -117,7 +117,7 @@ static PyObject *factorize_source(PyObject *Py_UNUSED(module), PyObject *args)
     stria_factors *factors = NULL;
     stria_report report = {.size = sizeof report};
 
-    if (!PyArg_ParseTuple(args, "O&OO&p", to_session, &s, &given, to_path, &path, &resume) ||
+    if (!PyArg_ParseTuple(args, "O&OO&p", to_channel, &s, &given, to_path, &path, &resume) ||
         !to_source(given, &a) || !begin_call(s))
         return NULL;
 
@@ -128,14 +128,14 @@ static PyObject *factorize_source(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *factors_open(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     PyObject *given = NULL;
     stria_source a;
     const char *path = NULL;
     stria_factors *factors = NULL;
     stria_report report = {.size = sizeof report};
 
-    if (!PyArg_ParseTuple(args, "O&O&O", to_session, &s, to_path, &path, &given) ||
+    if (!PyArg_ParseTuple(args, "O&O&O", to_channel, &s, to_path, &path, &given) ||
         (given != Py_None && !to_source(given, &a)) || !begin_call(s))
         return NULL;
 
@@ -147,14 +147,14 @@ static PyObject *factors_open(PyObject *Py_UNUSED(module), PyObject *args)
 /* Without `b` it inverts. */
 static PyObject *factors_solve(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_factors *factors = NULL;
     stria_operation operation = STRIA_PLAIN;
     stria_matrix b;
     stria_matrix x;
     stria_report report = {.size = sizeof report};
 
-    if (!PyArg_ParseTuple(args, "O&O&iO&O&", to_session, &s, to_factors, &factors, &operation,
+    if (!PyArg_ParseTuple(args, "O&O&iO&O&", to_channel, &s, to_factors, &factors, &operation,
                           to_matrix, &b, to_matrix, &x) ||
         !begin_call(s))
         return NULL;
@@ -166,12 +166,12 @@ static PyObject *factors_solve(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *factors_determinant(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_factors *factors = NULL;
     double sign[2] = {NAN, NAN};
     double log_abs = NAN;
 
-    if (!PyArg_ParseTuple(args, "O&O&", to_session, &s, to_factors, &factors))
+    if (!PyArg_ParseTuple(args, "O&O&", to_channel, &s, to_factors, &factors))
         return NULL;
 
     const stria_status status = stria_factors_determinant(factors, sign, &log_abs);

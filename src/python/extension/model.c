@@ -8,7 +8,7 @@ static void destroy_model(void *model)
 
 const handle_kind model_kind = {"stria model", destroy_model};
 
-static PyObject *end_with_model(session *s, stria_status status, stria_model *model,
+static PyObject *end_with_model(channel *s, stria_status status, stria_model *model,
                                 PyObject *parent)
 {
     if (end_call(s))
@@ -19,11 +19,11 @@ static PyObject *end_with_model(session *s, stria_status status, stria_model *mo
 
 static PyObject *model_parse(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     const char *text = NULL;
     stria_model *model = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&s", to_session, &s, &text) || !begin_call(s))
+    if (!PyArg_ParseTuple(args, "O&s", to_channel, &s, &text) || !begin_call(s))
         return NULL;
 
     const stria_status status = stria_model_parse(s->context, text, &model);
@@ -32,11 +32,11 @@ static PyObject *model_parse(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *model_read(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     const char *path = NULL;
     stria_model *model = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&O&", to_session, &s, to_path, &path) || !begin_call(s))
+    if (!PyArg_ParseTuple(args, "O&O&", to_channel, &s, to_path, &path) || !begin_call(s))
         return NULL;
 
     const stria_status status = stria_model_read(s->context, path, &model);
@@ -88,12 +88,12 @@ static int stop(void *data, double t, const double *y, const double *p, double *
 
 static PyObject *model_from_functions(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     functions f = {0};
     stria_callbacks c = {.size = sizeof c, .rates = rates};
     stria_model *model = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&(OOOO)nnO&p", to_session, &s, &f.rates, &f.jacobian,
+    if (!PyArg_ParseTuple(args, "O&(OOOO)nnO&p", to_channel, &s, &f.rates, &f.jacobian,
                           &f.time_derivative, &f.stop, &f.states, &f.parameters, to_address,
                           &c.algebraic, &c.autonomous))
         return NULL;
@@ -142,12 +142,12 @@ static PyObject *model_text(PyObject *Py_UNUSED(module), PyObject *capsule)
 
 static PyObject *model_initial_states(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     const stria_model *model = NULL;
     stria_matrix parameters;
     stria_matrix states;
 
-    if (!PyArg_ParseTuple(args, "O&O&O&O&", to_session, &s, to_model, &model, to_matrix,
+    if (!PyArg_ParseTuple(args, "O&O&O&O&", to_channel, &s, to_model, &model, to_matrix,
                           &parameters, to_matrix, &states) ||
         !begin_call(s))
         return NULL;
@@ -156,7 +156,7 @@ static PyObject *model_initial_states(PyObject *Py_UNUSED(module), PyObject *arg
 
 static PyObject *model_evaluate(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     const stria_model *model = NULL;
     double t = 0;
     const double *y = NULL;
@@ -164,7 +164,7 @@ static PyObject *model_evaluate(PyObject *Py_UNUSED(module), PyObject *args)
     double *f = NULL;
     double *slopes = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&O&dO&O&O&O&", to_session, &s, to_model, &model, &t, to_address,
+    if (!PyArg_ParseTuple(args, "O&O&dO&O&O&O&", to_channel, &s, to_model, &model, &t, to_address,
                           &y, to_address, &p, to_address, &f, to_address, &slopes) ||
         !begin_call(s))
         return NULL;

@@ -2,7 +2,7 @@
 
 static int add_methods(PyObject *module)
 {
-    PyMethodDef *const tables[] = {session_methods, view_methods,  dense_methods, batched_methods,
+    PyMethodDef *const tables[] = {channel_methods, view_methods,  dense_methods, batched_methods,
                                    source_methods,  model_methods, ode_methods,   cells_methods};
 
     for (size_t i = 0; i < sizeof tables / sizeof(PyMethodDef *); i++)

@@ -15,14 +15,14 @@ static int to_ode(PyObject *capsule, void *ode)
 
 static PyObject *ode_create(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     PyObject *capsule = NULL;
     const stria_model *model = NULL;
     int64_t systems = 0;
     stria_ode_options o = {.size = sizeof o};
     stria_ode *ode = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&OLidO&O&dddL", to_session, &s, &capsule, &systems, &o.method,
+    if (!PyArg_ParseTuple(args, "O&OLidO&O&dddL", to_channel, &s, &capsule, &systems, &o.method,
                           &o.start, to_address, &o.rtols, to_address, &o.atols, &o.step,
                           &o.first_step, &o.max_step, &o.max_steps) ||
         !to_model(capsule, &model) || !begin_call(s))
@@ -47,7 +47,7 @@ static int receive(void *function, int64_t first, int64_t count, stria_matrix va
 /* The result has the order of the fields of stria.OdeReport. */
 static PyObject *ode_advance(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_ode *ode = NULL;
     stria_matrix states;
     stria_matrix parameters;
@@ -55,7 +55,7 @@ static PyObject *ode_advance(PyObject *Py_UNUSED(module), PyObject *args)
     stria_ode_output output = {.size = sizeof output};
     stria_ode_report r = {.size = sizeof r};
 
-    if (!PyArg_ParseTuple(args, "O&O&O&O&dO&LO&LO", to_session, &s, to_ode, &ode, to_matrix,
+    if (!PyArg_ParseTuple(args, "O&O&O&O&dO&LO&LO", to_channel, &s, to_ode, &ode, to_matrix,
                           &states, to_matrix, &parameters, &to, to_address, &output.at,
                           &output.count, to_matrix, &output.values, &output.every, &output.data) ||
         !begin_call(s))
@@ -73,24 +73,24 @@ static PyObject *ode_advance(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *ode_restart(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_ode *ode = NULL;
     double start = 0;
 
-    if (!PyArg_ParseTuple(args, "O&O&d", to_session, &s, to_ode, &ode, &start) || !begin_call(s))
+    if (!PyArg_ParseTuple(args, "O&O&d", to_channel, &s, to_ode, &ode, &start) || !begin_call(s))
         return NULL;
     return end_and_reply(s, stria_ode_restart(ode, start));
 }
 
 static PyObject *ode_field(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_ode *ode = NULL;
     stria_ode_field field = STRIA_ODE_TIME;
     stria_matrix values;
     int sets = 0;
 
-    if (!PyArg_ParseTuple(args, "O&O&iO&p", to_session, &s, to_ode, &ode, &field, to_matrix,
+    if (!PyArg_ParseTuple(args, "O&O&iO&p", to_channel, &s, to_ode, &ode, &field, to_matrix,
                           &values, &sets) ||
         !begin_call(s))
         return NULL;

@@ -63,12 +63,12 @@ static PyObject *function_source(PyObject *Py_UNUSED(module), PyObject *args)
 /* The result is (reader, type, dimensions, (count, rows, cols), whether it is by columns, note). */
 static PyObject *reader_open(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     const char *path = NULL;
     stria_reader *reader = NULL;
     stria_array a = {.size = sizeof a};
 
-    if (!PyArg_ParseTuple(args, "O&O&", to_session, &s, to_path, &path) || !begin_call(s))
+    if (!PyArg_ParseTuple(args, "O&O&", to_channel, &s, to_path, &path) || !begin_call(s))
         return NULL;
 
     stria_status status = stria_reader_open(s->context, path, NULL, &reader);
@@ -86,11 +86,11 @@ static PyObject *reader_open(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *reader_read(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_reader *reader = NULL;
     stria_matrix a;
 
-    if (!PyArg_ParseTuple(args, "O&O&O&", to_session, &s, to_reader, &reader, to_matrix, &a) ||
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_channel, &s, to_reader, &reader, to_matrix, &a) ||
         !begin_call(s))
         return NULL;
     return end_and_reply(s, stria_reader_read(reader, a));
@@ -98,13 +98,13 @@ static PyObject *reader_read(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *reader_source(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     PyObject *capsule = NULL;
     stria_reader *reader = NULL;
     stria_type type = STRIA_DOUBLE;
     stria_source a = {.size = sizeof a};
 
-    if (!PyArg_ParseTuple(args, "O&Oi", to_session, &s, &capsule, &type) ||
+    if (!PyArg_ParseTuple(args, "O&Oi", to_channel, &s, &capsule, &type) ||
         !to_reader(capsule, &reader) || !begin_call(s))
         return NULL;
 

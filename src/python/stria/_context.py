@@ -105,7 +105,7 @@ class Context:
     """Working memory and threads. Calls on it take turns."""
 
     def __init__(self) -> None:
-        self.session = _core.create()
+        self.channel = _core.create()
         # A call from a callback gets past this lock, so that the extension can refuse it.
         self.lock = threading.RLock()
         self.calls = 0
@@ -169,7 +169,7 @@ class Runner:
 
     def __call__(
         self,
-        function: Callable[Concatenate[_core.Session, P], tuple[str, str, T]],
+        function: Callable[Concatenate[_core.Channel, P], tuple[str, str, T]],
         /,
         *args: P.args,
         **kwargs: P.kwargs,
@@ -181,9 +181,9 @@ class Runner:
             try:
                 if configuration != context.configuration:
                     context.configuration = None
-                    checked(_core.configure(context.session, *configuration))
+                    checked(_core.configure(context.channel, *configuration))
                     context.configuration = configuration
-                return checked(function(context.session, *args, **kwargs))
+                return checked(function(context.channel, *args, **kwargs))
             finally:
                 context.calls -= 1
 
@@ -216,4 +216,4 @@ def trim() -> None:
     for context in contexts:
         if not context.calls:
             with context.lock:
-                _core.trim(context.session)
+                _core.trim(context.channel)

@@ -12,12 +12,12 @@
 struct handle {
     const handle_kind *kind;
     void *object;
-    session *session;
+    channel *channel;
     PyObject *parent;
     handle *next_orphan;
 };
 
-static const char session_name[] = "stria session";
+static const char channel_name[] = "stria channel";
 
 /* Exit unloads BLAS and CUDA, so the calls of daemon threads have to end before it. */
 static int running_calls;
@@ -30,18 +30,18 @@ static bool must_leave(void)
 }
 
 /* A child of fork() leaves its parent's objects alone: it has neither their threads nor CUDA. */
-static bool is_inherited(const session *s)
+static bool is_inherited(const channel *s)
 {
     return s && s->process != getpid();
 }
 
 static void destroy_handle(handle *h)
 {
-    if (!is_inherited(h->session))
+    if (!is_inherited(h->channel))
         h->kind->destroy(h->object);
     Py_XDECREF(h->parent);
-    if (h->session)
-        Py_DECREF(h->session->capsule);
+    if (h->channel)
+        Py_DECREF(h->channel->capsule);
     free(h);
 }
 
@@ -50,15 +50,15 @@ static void drop_handle(PyObject *capsule)
 {
     handle *h = PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule));
 
-    if (h->session && h->session->busy) {
-        h->next_orphan = h->session->orphans;
-        h->session->orphans = h;
+    if (h->channel && h->channel->busy) {
+        h->next_orphan = h->channel->orphans;
+        h->channel->orphans = h;
     } else {
         destroy_handle(h);
     }
 }
 
-PyObject *wrap(const handle_kind *kind, void *object, session *s, PyObject *parent)
+PyObject *wrap(const handle_kind *kind, void *object, channel *s, PyObject *parent)
 {
     if (!object)
         Py_RETURN_NONE;
@@ -70,7 +70,7 @@ PyObject *wrap(const handle_kind *kind, void *object, session *s, PyObject *pare
         free(h);
         return NULL;
     }
-    *h = (handle){.kind = kind, .object = object, .session = s, .parent = Py_XNewRef(parent)};
+    *h = (handle){.kind = kind, .object = object, .channel = s, .parent = Py_XNewRef(parent)};
     if (s)
         Py_INCREF(s->capsule);
     return capsule;
@@ -92,9 +92,9 @@ int unwrap(const handle_kind *kind, PyObject *capsule, void *object)
     return h != NULL;
 }
 
-int to_session(PyObject *capsule, void *s)
+int to_channel(PyObject *capsule, void *s)
 {
-    session *found = PyCapsule_GetPointer(capsule, session_name);
+    channel *found = PyCapsule_GetPointer(capsule, channel_name);
 
     if (found && found->busy) {
         PyErr_SetString(PyExc_RuntimeError,
@@ -102,11 +102,11 @@ int to_session(PyObject *capsule, void *s)
                         "call's callback, nor in a process that was forked during it");
         return 0;
     }
-    *(session **)s = found;
+    *(channel **)s = found;
     return found != NULL;
 }
 
-bool begin_call(session *s)
+bool begin_call(channel *s)
 {
     if (must_leave()) {
         PyErr_SetNone(PyExc_SystemExit);
@@ -119,7 +119,7 @@ bool begin_call(session *s)
     return true;
 }
 
-bool end_call(session *s)
+bool end_call(channel *s)
 {
     PyEval_RestoreThread(s->released);
     running_calls--;
@@ -134,7 +134,7 @@ bool end_call(session *s)
     return !PyErr_Occurred();
 }
 
-PyObject *reply(const session *s, stria_status status, PyObject *result)
+PyObject *reply(const channel *s, stria_status status, PyObject *result)
 {
     if (!result)
         return NULL;
@@ -142,7 +142,7 @@ PyObject *reply(const session *s, stria_status status, PyObject *result)
                          text_of(status ? stria_message(s->context) : ""), result);
 }
 
-PyObject *end_and_reply(session *s, stria_status status)
+PyObject *end_and_reply(channel *s, stria_status status)
 {
     return end_call(s) ? reply(s, status, Py_NewRef(Py_None)) : NULL;
 }
@@ -184,7 +184,7 @@ bool call_back(PyObject *function, void *result, size_t size, const char *format
     return may_go_on;
 }
 
-static bool is_time_for_signals(session *s)
+static bool is_time_for_signals(channel *s)
 {
     struct timespec clock;
 
@@ -199,16 +199,16 @@ static bool is_time_for_signals(session *s)
 
 static int on_progress(void *data, const char *stage, double fraction)
 {
-    session *s = data;
+    channel *s = data;
 
     if (s->progress == Py_None && !is_time_for_signals(s))
         return 0;
     return !call_back(s->progress, NULL, 0, "(sd)", stage, fraction);
 }
 
-static void drop_session(PyObject *capsule)
+static void drop_channel(PyObject *capsule)
 {
-    session *s = PyCapsule_GetPointer(capsule, session_name);
+    channel *s = PyCapsule_GetPointer(capsule, channel_name);
 
     if (!is_inherited(s))
         stria_destroy(s->context);
@@ -218,15 +218,15 @@ static void drop_session(PyObject *capsule)
 static PyObject *create(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
 {
     stria_context *context = stria_create();
-    session *s = context ? malloc(sizeof *s) : NULL;
-    PyObject *capsule = s ? PyCapsule_New(s, session_name, drop_session) : PyErr_NoMemory();
+    channel *s = context ? malloc(sizeof *s) : NULL;
+    PyObject *capsule = s ? PyCapsule_New(s, channel_name, drop_channel) : PyErr_NoMemory();
 
     if (!s || !capsule) {
         stria_destroy(context);
         free(s);
         return NULL;
     }
-    *s = (session){.context = context, .capsule = capsule, .process = getpid()};
+    *s = (channel){.context = context, .capsule = capsule, .process = getpid()};
     return capsule;
 }
 
@@ -249,13 +249,13 @@ static const char **folders_of(PyObject *paths)
 /* Progress makes the host wait for the GPU at each stripe, so only a watched call has it. */
 static PyObject *configure(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    session *s = NULL;
+    channel *s = NULL;
     stria_options o = {.size = sizeof o};
     PyObject *scratch = NULL;
     PyObject *progress = NULL;
     int is_watched = 0;
 
-    if (!PyArg_ParseTuple(args, "O&(iiippLLLO!O)O&p", to_session, &s, &o.device, &o.pivoting,
+    if (!PyArg_ParseTuple(args, "O&(iiippLLLO!O)O&p", to_channel, &s, &o.device, &o.pivoting,
                           &o.precision, &o.skip_condition, &o.direct_io, &o.stripe_width, &o.memory,
                           &o.gpu_memory, &PyTuple_Type, &scratch, &progress, to_address, &o.stream,
                           &is_watched))
@@ -277,9 +277,9 @@ static PyObject *configure(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *gpu_name(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
-    session *s = NULL;
+    channel *s = NULL;
 
-    if (!to_session(capsule, &s) || !begin_call(s))
+    if (!to_channel(capsule, &s) || !begin_call(s))
         return NULL;
 
     const char *name = stria_gpu_name(s->context);
@@ -288,9 +288,9 @@ static PyObject *gpu_name(PyObject *Py_UNUSED(module), PyObject *capsule)
 
 static PyObject *trim(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
-    session *s = NULL;
+    channel *s = NULL;
 
-    if (!to_session(capsule, &s) || !begin_call(s))
+    if (!to_channel(capsule, &s) || !begin_call(s))
         return NULL;
     if (!is_inherited(s))
         stria_trim(s->context);
@@ -320,7 +320,7 @@ static PyObject *after_fork(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(not
     Py_RETURN_NONE;
 }
 
-PyMethodDef session_methods[] = {
+PyMethodDef channel_methods[] = {
     {"create", create, METH_NOARGS, NULL},
     {"configure", configure, METH_VARARGS, NULL},
     {"gpu_name", gpu_name, METH_O, NULL},
