@@ -5,6 +5,7 @@ target_sources(stria_objects PRIVATE
     pipeline.c
     plan.c
     store.c
+    streamed_lu.c
     substitute_stored.c)
 
 # apt itself needs this library, so it is there even where its development package is not.

@@ -1,5 +1,6 @@
 #include "slabs/factor_file.h"
 
+#include "backend/cpu/team.h"
 #include "backend/queue.h"
 #include "slabs/checksum.h"
 
@@ -13,7 +14,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "factor files are litt
 
 static const char magic[8] = {'\x89', 'S', 'T', 'R', 'I', 'A', 'L', 'U'};
 
-enum { ENTRY_BYTES = 8 };
+enum { ENTRY_BYTES = 8, THREAD_TERMS = 1 << 17 /* of a fingerprint, that repay a thread */ };
 
 factor_header new_header(view shape, int64_t panel_width, int64_t slab_width)
 {
@@ -90,18 +91,40 @@ static uint64_t fingerprint_line(view line, uint64_t index, uint64_t step)
     return sum;
 }
 
-uint64_t fingerprint_of(view host, int64_t first, bool of_transpose)
+/* Element i of line j is number corner + i * along + j * across in that order. */
+typedef struct fingerprint_job {
+    view lines;
+    uint64_t corner, along, across;
+    _Atomic uint64_t *sum;
+} fingerprint_job;
+
+static void fingerprint_lines(const void *shared, span range, int thread)
 {
-    const uint64_t n = (uint64_t)host.rows;
-    const uint64_t corner = (uint64_t)first * (of_transpose ? 1 : n);
-    const bool by_columns = is_column_major(host);
-    const view lines = by_columns ? host : transposed(host);
-    const uint64_t along = by_columns == of_transpose ? n : 1;
-    const uint64_t across = by_columns == of_transpose ? 1 : n;
+    const fingerprint_job *job = shared;
     uint64_t sum = 0;
 
-    for (int64_t j = 0; host.data && j < lines.cols; j++)
-        sum += fingerprint_line(column(lines, j), corner + (uint64_t)j * across, along);
+    (void)thread;
+    for (int64_t j = range.begin; j < range.end; j++)
+        sum += fingerprint_line(column(job->lines, j), job->corner + (uint64_t)j * job->across,
+                                job->along);
+    *job->sum += sum;
+}
+
+uint64_t fingerprint_of(backend *cpu, view host, int64_t first, bool of_transpose)
+{
+    const queue q = queue_of(cpu, QUEUE_UPDATE);
+    const uint64_t n = (uint64_t)host.rows;
+    const bool by_columns = is_column_major(host);
+    _Atomic uint64_t sum = 0;
+    const fingerprint_job job = {.lines = by_columns ? host : transposed(host),
+                                 .corner = (uint64_t)first * (of_transpose ? 1 : n),
+                                 .along = by_columns == of_transpose ? n : 1,
+                                 .across = by_columns == of_transpose ? 1 : n,
+                                 .sum = &sum};
+
+    if (host.data)
+        team_run(q, team_size(q, host.rows * host.cols, THREAD_TERMS), job.lines.cols, 1,
+                 fingerprint_lines, &job);
     return sum;
 }
 

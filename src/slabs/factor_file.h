@@ -51,7 +51,7 @@ factor_header new_header(view shape, int64_t panel_width, int64_t slab_width);
 /* A block's share of its matrix's fingerprint. The shares add up to the same whatever the blocks
  * and their order. The block is whole columns, from `first` on, of the matrix or of its transpose.
  */
-uint64_t fingerprint_of(view host, int64_t first, bool of_transpose);
+uint64_t fingerprint_of(backend *cpu, view host, int64_t first, bool of_transpose);
 
 /* Where the panels begin, and where the file ends. */
 int64_t panels_offset(const factor_header *h);

@@ -84,6 +84,8 @@ static void apply_earlier_panels(slab_run *p, span slab)
     for (sweep it = sweep_over(work->pipe, work->factors, PART_LOWER, earlier, false);
          advance(&it);) {
         apply_stored_lower(&it, work->lu.pivoting ? work->lu.pivots : no_view(), place(p, slab));
+        if (work->panel_spent && slab.end == work->matrix->shape.cols)
+            work->panel_spent(work->owner, it.columns, earlier.end);
         count_work(p, it.columns, (double)length(slab));
     }
 }

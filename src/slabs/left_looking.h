@@ -17,9 +17,12 @@ typedef struct slab_work {
     int64_t slab_width; /* a whole number of panels */
     int64_t first;      /* columns that are stored already: whole panels, or all */
 
-    /* Optional. The first may queue work that reads a panel's columns, which are final. */
+    /* Optional. The first may queue work that reads a panel's columns, which are final. The last
+     * says that a panel of an earlier slab will not be read again, when `steps` pivots are known.
+     */
     void (*panel_factored)(void *owner, view whole, span panel);
     void (*slab_stored)(void *owner, span slab);
+    void (*panel_spent)(void *owner, span panel, int64_t steps);
     void *owner;
 } slab_work;
 

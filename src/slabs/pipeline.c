@@ -304,6 +304,12 @@ static void to_host(pipeline *pipe, queue q, view shape, view from, view host)
     pipe->traffic.from_gpu += bytes_in(host);
 }
 
+void cache_block(const sweep *it, view cache)
+{
+    if (it->columns.end <= cache.cols)
+        to_host(it->pipe, it->pipe->q, it->from->shape, it->block, columns(cache, it->columns));
+}
+
 view host_block(sweep *it)
 {
     if (!it->host.data) {

@@ -77,6 +77,9 @@ sweep pass_over(pipeline *pipe, const store *from, part which, bool backward);
 /* False at the end, and after a failure. */
 bool advance(sweep *it);
 
+/* Copies the present block, which is whole columns, to its place in `cache`, if it has one. */
+void cache_block(const sweep *it, view cache);
+
 /* The present block in host memory, even if it has to be fetched; no data after a failure. */
 view host_block(sweep *it);
 

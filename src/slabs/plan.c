@@ -356,10 +356,12 @@ stria_traffic planned_traffic(const demand *d, const layout *l, bool on_gpu)
     const double column_bytes = (double)(n * element_size(d->shape));
     const int passes = l->streamed ? 2 : d->from_slots; /* to measure A, and to factor it */
     const double of_matrix = passes * (double)n * column_bytes;
-    double read = d->from_slots ? of_matrix : 0;
+    const int64_t kept = d->from_slots ? l->cached : 0; /* from the first pass for the second */
+    double read = d->from_slots ? of_matrix - (double)kept * column_bytes : 0;
     double to_gpu = d->resident ? 0 : of_matrix;
     double written = 0;
-    const int64_t fetched = l->cached + (d->resident && d->saved ? n : 0); /* for a fingerprint */
+    const int64_t fingerprinted = d->resident && d->saved ? n : 0;
+    const int64_t fetched = kept + l->cached + fingerprinted;
 
     for (int64_t begin = 0; l->tier != STRIA_TIER_IN_CORE && begin < n; begin += l->panel_width) {
         const int64_t width = least(l->panel_width, n - begin);

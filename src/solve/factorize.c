@@ -107,6 +107,8 @@ static void factor_out_of_core(linear_system *s)
                                  .panel_factored = on_panel_factored,
                                  .slab_stored = on_slab_stored,
                                  .owner = s});
+    if (s->needs.from_slots)
+        s->matrix.memory = no_view(); /* it was the cache, which now has the factors */
 }
 
 /* Factors S in the given type, and measures the factors. */

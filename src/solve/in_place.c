@@ -9,9 +9,7 @@
 #include "core/tuning.h"
 #include "lu/factor.h"
 #include "lu/substitute.h"
-#include "slabs/left_looking.h"
-#include "slabs/plan.h"
-#include "slabs/substitute_stored.h"
+#include "slabs/streamed_lu.h"
 
 #include <inttypes.h>
 
@@ -86,53 +84,6 @@ static bool plan_streaming(stria_context *context, queue q, const operand *matri
     return true;
 }
 
-static pipeline pipeline_for(stria_context *context, queue q, const layout *plan)
-{
-    return (pipeline){q, context->cpu, &context->options, plan->panel_width, .depth = 1};
-}
-
-/* Stored panels lack the exchanges of later ones, which LAPACK's form has. */
-static void apply_later_exchanges(stria_context *context, queue q, const store *factors,
-                                  view pivots)
-{
-    const view a = factors->memory;
-    buffer room = {0};
-    const view on_host =
-        reserve_on_host(q, context->cpu, &room, STRIA_INT64, pivots.rows, 1, "pivots");
-
-    download(q, pivots, on_host);
-
-    const queue host = begin_host_work(context, q);
-    for (span panel = panel_of(factors, 0); panel.end < pivots.rows;
-         panel = panel_of(factors, panel.end)) {
-        const exchanges later = {rows(on_host, between(panel.end, pivots.rows)), panel.end};
-        swap_rows(host, block(a, between(panel.end, a.rows), panel), later, SWAP_FORWARD);
-    }
-    end_host_work(host, q);
-    release(&room);
-}
-
-static void factor_streamed(stria_context *context, queue q, view a, const lu_work *lu,
-                            const layout *plan)
-{
-    pipeline pipe = pipeline_for(context, q, plan);
-    store home = {0};
-
-    keep_in_memory(&home, a, false);
-    home.panel_width = pipe.width;
-    factor_by_slabs(&(slab_work){.pipe = &pipe,
-                                 .options = &context->options,
-                                 .matrix = &home,
-                                 .factors = &home,
-                                 .lu = *lu,
-                                 .slab_width = plan->slab_width});
-    clear_pipeline(&pipe);
-    if (lu->pivoting)
-        apply_later_exchanges(context, q, &home, lu->pivots);
-    if (q.backend->status == STRIA_OUT_OF_MEMORY && pipe.traffic.from_gpu > 0)
-        q.backend->status = STRIA_DEVICE_ERROR; /* the other promises that `a` is unchanged */
-}
-
 static void run_factor(stria_context *context, queue q, staging *room, operand *const operands[3],
                        const demand *d, int64_t *column)
 {
@@ -148,7 +99,8 @@ static void run_factor(stria_context *context, queue q, staging *room, operand *
                                               least(d->shape.rows, d->shape.cols), 1, "pivots");
     lu.zero_pivot = stand_in(q, zero, &room->zero_pivot);
     if (streamed) {
-        factor_streamed(context, q, matrix->matrix, &lu, &plan);
+        lu.a = matrix->matrix;
+        factor_streamed(context, q, &plan, &lu);
     } else {
         lu.a = bring_in(q, matrix, &room->matrix);
         lu_factor(q, &lu, &context->options);
@@ -225,16 +177,11 @@ static void run_solve(stria_context *context, queue q, stria_operation operation
     const view pivots = bring_in(q, operands[1], &room->pivots);
     const view x = bring_in(q, operands[2], &room->right_side);
 
-    if (streamed) {
-        pipeline pipe = pipeline_for(context, q, &plan);
-        store home = {0};
-
-        keep_in_memory(&home, factors->matrix, false);
-        substitute_stored(&pipe, operation, &home, pivots, x);
-        clear_pipeline(&pipe);
-    } else {
+    if (streamed)
+        substitute_streamed(context, q, &plan, operation,
+                            &(lu_work){.a = factors->matrix, .pivots = pivots}, x);
+    else
         lu_substitute(q, operation, bring_in(q, factors, &room->matrix), pivots, x);
-    }
     send_back(q, x, operands[2]);
     if (!factors->on_gpu || (operands[1]->matrix.data && !operands[1]->on_gpu))
         sync_queue(q);

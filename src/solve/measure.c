@@ -139,6 +139,7 @@ matrix_figures survey_matrix(linear_system *s)
 {
     const span all = between(0, s->a.rows);
     const bool of_transpose = s->flipped != s->stored_transposed;
+    const view cache = s->needs.from_slots ? s->factors.memory : no_view();
     totals lines[2];
 
     start_totals(s, lines);
@@ -156,8 +157,12 @@ matrix_figures survey_matrix(linear_system *s)
                measure_finite(s, s->name, it.block, it.columns.begin, of_transpose));
         add_to(lines[1], all, measure_columns(s, transposed(it.block), no_view()));
         if (s->needs.saved)
-            s->fingerprint += fingerprint_of(host_block(&it), it.columns.begin, of_transpose);
+            s->fingerprint +=
+                fingerprint_of(s->memory.cpu, host_block(&it), it.columns.begin, of_transpose);
+        cache_block(&it, cache);
     }
+    if (cache.data)
+        s->matrix.memory = cache;
     return (matrix_figures){finished(s, lines[s->stored_transposed]),
                             finished(s, lines[!s->stored_transposed])};
 }

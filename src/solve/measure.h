@@ -26,7 +26,8 @@ typedef struct matrix_figures {
     column_figures of_columns, of_rows;
 } matrix_figures;
 
-/* The first pass. It fails on NaN or Inf, and takes the fingerprint if factors are saved. */
+/* The first pass. It fails on NaN or Inf, and takes the fingerprint if factors are saved. What it
+ * has to read stays in the factors' cache, as far as that reaches, until the factors replace it. */
 matrix_figures survey_matrix(linear_system *s);
 
 /* Later ones: the columns of diag(weights) A, or of diag(weights) A^T. */
