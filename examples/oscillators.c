@@ -48,7 +48,7 @@ int main(int count, char **words)
                            stria_reader_describe(reader, &weights)
                      : stria_fail(context, STRIA_BAD_ARGUMENT, "give WEIGHTS and STATE.npz") != 0;
     const stria_cells_options options = {
-        .size = sizeof options, .shape = {weights.rows}, .step = 0.01, .seed = 1};
+        .size = sizeof options, .shape = {weights.shape[0]}, .step = 0.01, .seed = 1};
 
     failed = failed || stria_model_parse(context, equations, &model) ||
              stria_cells_create(context, model, &options, &cells) ||
@@ -57,7 +57,7 @@ int main(int count, char **words)
              stria_cells_get_clock(cells, &t, NULL) ||
              stria_cells_advance(cells, t + 10, NULL, NULL) ||
              stria_save_cells(context, cells, words[2]) ||
-             print_coherence(context, cells, weights.rows, t + 10);
+             print_coherence(context, cells, weights.shape[0], t + 10);
     if (failed)
         (void)fprintf(stderr, "%s\n", stria_message(context));
     stria_cells_destroy(cells);

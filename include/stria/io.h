@@ -55,16 +55,16 @@ enum { STRIA_MOST_AXES = 8 };
 
 /* The array in a file. Start from `{.size = sizeof(stria_array)}`.
  *
- * A vector is a matrix of one column. An array of shape (count, rows, cols) is read and written
- * as its matrices stacked on each other: count * rows rows of cols elements. */
+ * The shape is as NumPy shows it, whatever the order. Every array is read and written as a matrix:
+ * a vector as one column, and otherwise with the last axis as its columns and all other axes, in
+ * C's order, as its rows. So a shape of (count, m, n) is its matrices stacked on each other. */
 typedef struct stria_array {
     size_t size;
     stria_format format;
     stria_type type; /* single precision stays single; integers and booleans are STRIA_DOUBLE */
     stria_order order;
-    int dimensions; /* 1, 2 or 3; a writer takes 0 as 2 */
-    int64_t count;  /* 1 unless there are three dimensions */
-    int64_t rows, cols;
+    int axes; /* from 1 to STRIA_MOST_AXES; a scalar is read as a vector of one */
+    int64_t shape[STRIA_MOST_AXES];
 
     /* Only a reader sets these, and a writer ignores them. */
     stria_access access;
@@ -73,12 +73,22 @@ typedef struct stria_array {
     char variable[256];    /* the variable of a container, or "" */
     char note[512];        /* what was skipped or assumed, for the user to see, or "" */
     int is_sparse;         /* nonzero if the file lists entries: see stria_reader_read_sparse() */
-
-    /* Only a writer reads these. With `axes` above 0, a .npy or HDF5 file records this shape, in
-     * C's order, for the same elements. Other formats ignore it. */
-    int axes;
-    int64_t lengths[STRIA_MOST_AXES];
 } stria_array;
+
+/* The rows and columns of the matrix that an array is read and written as. */
+static inline int64_t stria_array_rows(const stria_array *array)
+{
+    int64_t rows = array->shape[0];
+
+    for (int i = 1; i < array->axes - 1; i++)
+        rows *= array->shape[i];
+    return rows;
+}
+
+static inline int64_t stria_array_cols(const stria_array *array)
+{
+    return array->axes > 1 ? array->shape[array->axes - 1] : 1;
+}
 
 /* A real matrix as compressed rows. Start from `{.size = sizeof(stria_sparse)}`.
  *
@@ -98,12 +108,12 @@ typedef struct stria_read_options {
     size_t size;
     stria_decimal decimal;
 
-    /* With `raw_dimensions` from 1 to 3, a file that is neither text nor of a known format is raw
+    /* With `raw_axes` above 0, a file that is neither text nor of a known format is raw
      * binary. The last length may be 0, for as much as the file holds. `raw_type` is "float",
      * "double" (also for NULL), "complex-float", "complex-double", or a NumPy type such as "int32"
      * or ">f8". A matrix needs `raw_order`. */
-    int raw_dimensions;
-    int64_t raw_shape[3];
+    int raw_axes;
+    int64_t raw_shape[STRIA_MOST_AXES];
     const char *raw_type;
     stria_order raw_order;
 
@@ -118,8 +128,9 @@ typedef struct stria_writer stria_writer;
 /* A stable lower-case name: "matrix_market", "npy", "npz", "mat", "hdf5", "text" or "raw". */
 STRIA_API const char *stria_format_name(stria_format format);
 
-/* Reads a whole matrix or vector as `type`, or as the file's own type if that is 0. The caller
- * passes `matrix->data` to free(); after a failure it is NULL. */
+/* Reads a whole matrix or vector as `type`, or as the file's own type if that is 0. An array
+ * of more axes is STRIA_BAD_FILE. The caller passes `matrix->data` to free(); after a failure it is
+ * NULL. */
 STRIA_API stria_status stria_read_matrix(stria_context *context, const char *path, stria_type type,
                                          stria_matrix *matrix);
 
@@ -138,8 +149,8 @@ STRIA_API stria_status stria_reader_open(stria_context *context, const char *pat
 /* Fills `array`, whose `size` the caller has set. */
 STRIA_API stria_status stria_reader_describe(stria_reader *reader, stria_array *array);
 
-/* Fills `matrix`, which has the array's shape and any floating type. Reading is fastest in the
- * file's own order. Complex numbers need a complex matrix, and a finite number that the type
+/* Fills `matrix`, which has the array's rows and columns and any floating type. Reading is fastest
+ * in the file's own order. Complex numbers need a complex matrix, and a finite number that the type
  * cannot hold is an error. After a failure the contents of `matrix` are unspecified. */
 STRIA_API stria_status stria_reader_read(stria_reader *reader, stria_matrix matrix);
 
@@ -190,7 +201,8 @@ STRIA_API stria_status stria_check_output(stria_context *context, const char *pa
 /* Starts a file for `array`. Nothing appears under `path`, and an older file there is untouched,
  * until stria_writer_commit() succeeds. A pipe or a device is written to directly.
  *
- * Most formats dictate their order, so on return `array->format` and `array->order` say what will
+ * Only .npy, HDF5 and raw binary take more than two axes. Those arrays go by rows, and most formats
+ * dictate their order too, so on return `array->format` and `array->order` say what will
  * be written. After a failure `*writer` is NULL. */
 STRIA_API stria_status stria_writer_open(stria_context *context, const char *path,
                                          stria_array *array, stria_writer **writer);

@@ -37,7 +37,8 @@ static void reword(run *self, const linear_system *system, stria_status status, 
 
     if (status == STRIA_NON_FINITE &&
         (blame_non_finite(self, &system->a, 0) ||
-         blame_non_finite(self, &system->b, self->given.augmented ? system->a.array.rows : 0)))
+         blame_non_finite(self, &system->b,
+                          self->given.augmented ? stria_array_rows(&system->a.array) : 0)))
         return;
     if (!system->a.matrix.data) /* the solver read the file, and knows its name */
         stria_fail(self->context, status, "%s", message);
@@ -86,14 +87,14 @@ void add_answer(run *self, const stria_array *array, stria_matrix x)
     }
     json_open(to, "x", '[');
     for (int64_t i = 0; i < x.rows; i++) {
-        if (array->dimensions == 3 && i % array->rows == 0)
+        if (array->axes == 3 && i % array->shape[1] == 0)
             json_open(to, NULL, '[');
-        if (array->dimensions >= 2)
+        if (array->axes >= 2)
             json_open(to, NULL, '[');
         add_row(to, x, i);
-        if (array->dimensions >= 2)
+        if (array->axes >= 2)
             json_close(to, ']');
-        if (array->dimensions == 3 && (i + 1) % array->rows == 0)
+        if (array->axes == 3 && (i + 1) % array->shape[1] == 0)
             json_close(to, ']');
     }
     json_close(to, ']');

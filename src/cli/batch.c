@@ -33,35 +33,33 @@ static stria_status open_sides(run *self, batch_run *batch)
     const stria_array *a = &system->a.array;
     const char *path = self->given.operands[1];
     const stria_array *b = path ? &system->b.array : a;
+    const int64_t count = a->shape[0];
+    const int64_t n = a->shape[1];
     char complaint[1024];
 
-    if (a->rows != a->cols)
+    if (a->shape[2] != n)
         return refuse_shape(self, &system->a, "but the matrices of a batch must be square");
 
     const stria_status status =
         path ? open_operand(self, path, &self->given.reading, &system->b) : STRIA_OK;
     if (status != STRIA_OK)
         return status;
-    if (b->dimensions == 3 ? b->count != a->count || b->rows != a->rows
-                           : b->rows != a->count || b->cols != a->rows) {
+    if (b->axes > 3 || b->shape[0] != count || (b->axes > 1 ? b->shape[1] : 1) != n) {
         (void)snprintf(complaint, sizeof complaint,
                        "but %s is %s: the right-hand sides must be %" PRId64 " x %" PRId64
                        " or %" PRId64 " x %" PRId64 " x k",
-                       system->a.name, shape_in_words(a).text, a->count, a->rows, a->count,
-                       a->rows);
+                       system->a.name, shape_in_words(a).text, count, n, count, n);
         return refuse_shape(self, &system->b, complaint);
     }
     system->type = common_type(a->type, b->type);
     system->answer = (stria_array){.size = sizeof system->answer,
                                    .type = system->type,
                                    .order = STRIA_ORDER_ROWS,
-                                   .dimensions = b->dimensions,
-                                   .count = b->count,
-                                   .rows = b->rows,
-                                   .cols = b->cols};
-    batch->count = a->count;
-    batch->n = self->report.n = a->rows;
-    batch->sides = self->report.right_hand_sides = b->dimensions == 3 ? b->cols : 1;
+                                   .axes = b->axes,
+                                   .shape = {count, n, b->shape[2]}};
+    batch->count = count;
+    batch->n = self->report.n = n;
+    batch->sides = self->report.right_hand_sides = b->axes == 3 ? stria_array_cols(b) : 1;
     return check_answer_and_device(self, system);
 }
 
@@ -107,9 +105,10 @@ static stria_status open_writer(run *self, batch_run *batch)
 
     if (!path && self->given.json)
         return STRIA_OK;
-    if (array.dimensions == 3 && (!path || is_standard_output(path))) {
-        array.dimensions = 2;
-        array.rows *= array.count;
+    if (array.axes == 3 && (!path || is_standard_output(path))) {
+        array.shape[0] = stria_array_rows(&array);
+        array.shape[1] = array.shape[2];
+        array.axes = 2;
     }
 
     const stria_status status =
@@ -125,7 +124,7 @@ static stria_status open_writer(run *self, batch_run *batch)
 /* The right-hand sides or answers of `count` items, in the shape that their file has. */
 static stria_matrix as_in_file(const batch_run *batch, stria_matrix sides, int64_t count)
 {
-    if (batch->system->answer.dimensions == 3)
+    if (batch->system->answer.axes == 3)
         return stria_view(sides.data, sides.type, count * batch->n, sides.cols, sides.cols, 1);
     return stria_view(sides.data, sides.type, count, batch->n, batch->n, 1);
 }
@@ -200,7 +199,7 @@ static stria_status load_sides(const batch_run *batch, int64_t first, int64_t co
 
     if (system->b.reader)
         return stria_reader_read_block(system->b.reader,
-                                       first * (system->answer.dimensions == 3 ? batch->n : 1), 0,
+                                       first * (system->answer.axes == 3 ? batch->n : 1), 0,
                                        as_in_file(batch, batch->b, count));
     for (int64_t t = 0; t < count; t++)
         set_identity(item_at(batch, batch->b, t, false));

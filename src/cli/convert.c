@@ -61,8 +61,8 @@ static stria_status copy_array(run *self, conversion *work)
     const stria_array *to = &work->to;
     const bool by_rows = to->order == STRIA_ORDER_ROWS;
 
-    work->lines = by_rows ? to->count * to->rows : to->cols;
-    work->length = by_rows ? to->cols : to->rows;
+    work->lines = by_rows ? stria_array_rows(to) : stria_array_cols(to);
+    work->length = by_rows ? stria_array_cols(to) : stria_array_rows(to);
     if (work->lines == 0 || work->length == 0)
         return stria_reader_check(work->from.reader);
 

@@ -78,7 +78,7 @@ static stria_status save_factors(run *self, const job_plan *job)
     if (given->resume && !is_unfinished(job->factor_path))
         note(self, "there is no %s" UNFINISHED_SUFFIX " to resume: starting from the beginning",
              job->factor_path);
-    set_progress_scale(job->a->array.rows, job->type);
+    set_progress_scale(stria_array_rows(&job->a->array), job->type);
 
     stria_status status = stria_reader_source(job->a->reader, job->type, &source);
     if (status != STRIA_OK)
@@ -110,8 +110,9 @@ static stria_status factor(run *self)
 
     if (status == STRIA_OK)
         status = open_operand(self, given->operands[0], &given->reading, &a);
-    if (status == STRIA_OK && (a.array.dimensions == 3 || a.array.rows != a.array.cols))
-        status = refuse_shape(self, &a, a.array.dimensions == 3 ? "not a matrix" : "not square");
+    if (status == STRIA_OK &&
+        (a.array.axes > 2 || stria_array_rows(&a.array) != stria_array_cols(&a.array)))
+        status = refuse_shape(self, &a, a.array.axes > 2 ? "not a matrix" : "not square");
     job.type = a.array.type;
     if (status == STRIA_OK)
         status = check_device(self);

@@ -121,9 +121,9 @@ bool set_size(const flag *self, const char *text, void *field)
     return true;
 }
 
-static bool read_lengths(const char *text, int64_t along[3], int *count)
+static bool read_lengths(const char *text, int64_t *along, int most, int *count)
 {
-    for (*count = 0; *count < 3; text++) {
+    for (*count = 0; *count < most; text++) {
         text = read_positive(text, &along[(*count)++]);
         if (!text || !*text || !strchr("xX,", *text))
             return text && !*text;
@@ -136,7 +136,7 @@ bool set_shape(const flag *self, const char *text, void *field)
     stria_read_options *reading = field;
 
     (void)self;
-    return read_lengths(text, reading->raw_shape, &reading->raw_dimensions);
+    return read_lengths(text, reading->raw_shape, STRIA_MOST_AXES, &reading->raw_axes);
 }
 
 bool set_lengths(const flag *self, const char *text, void *field)
@@ -144,5 +144,5 @@ bool set_lengths(const flag *self, const char *text, void *field)
     lengths *found = field;
 
     (void)self;
-    return read_lengths(text, found->along, &found->count);
+    return read_lengths(text, found->along, COUNT_OF(found->along), &found->count);
 }

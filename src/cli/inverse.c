@@ -7,15 +7,15 @@ static stria_status invert(run *self)
     stria_status status = open_matrix(self, &system);
     const stria_array *a = &subject_of(&system)->array;
 
-    if (status == STRIA_OK && a->dimensions == 3) {
+    if (status == STRIA_OK && a->axes == 3) {
         status = solve_batch(self, &system);
         close_system(&system);
         return status;
     }
-    if (status == STRIA_OK && a->rows != a->cols)
+    if (status == STRIA_OK && stria_array_rows(a) != stria_array_cols(a))
         status = refuse_shape(self, &system.a, "not square");
-    system.answer =
-        (stria_array){.dimensions = 2, .order = a->order, .rows = a->rows, .cols = a->cols};
+    system.answer = (stria_array){
+        .axes = 2, .order = a->order, .shape = {stria_array_rows(a), stria_array_cols(a)}};
     if (status == STRIA_OK)
         status = solve_system(self, &system);
     close_system(&system);

@@ -103,8 +103,9 @@ static stria_status read_file(run *self, const char *flag, const char *path, num
     stria_status status = open_operand(self, path, &self->given.reading, &file);
 
     if (status == STRIA_OK &&
-        (file.array.dimensions == 3 || (file.array.rows != 1 && file.array.cols != 1) ||
-         !file.array.rows || !file.array.cols))
+        (file.array.axes > 2 ||
+         (stria_array_rows(&file.array) != 1 && stria_array_cols(&file.array) != 1) ||
+         !stria_array_rows(&file.array) || !stria_array_cols(&file.array)))
         status =
             stria_fail(self->context, STRIA_BAD_FILE, "%s: %s is %s, not one row or one column",
                        flag, path, shape_in_words(&file.array).text);

@@ -34,7 +34,7 @@ stria_status refuse_shape(run *self, operand *file, const char *complaint)
 
 int64_t bytes_of(const stria_array *array, stria_type type)
 {
-    return array->count * array->rows * array->cols * (int64_t)stria_type_size(type);
+    return stria_array_rows(array) * stria_array_cols(array) * (int64_t)stria_type_size(type);
 }
 
 stria_status allocate_matrix(run *self, const char *name, stria_type type, int64_t rows,
@@ -58,8 +58,8 @@ stria_status allocate_matrix(run *self, const char *name, stria_type type, int64
 stria_status load_operand(run *self, operand *file, stria_type type)
 {
     const stria_array *array = &file->array;
-    stria_status status = allocate_matrix(self, file->name, type, array->count * array->rows,
-                                          array->cols, array->order, &file->matrix);
+    stria_status status = allocate_matrix(self, file->name, type, stria_array_rows(array),
+                                          stria_array_cols(array), array->order, &file->matrix);
 
     if (status == STRIA_OK)
         status = stria_reader_read(file->reader, file->matrix);
@@ -90,14 +90,9 @@ stria_status write_array(run *self, const char *path, stria_array array, stria_m
 void add_shape_fields(json *to, const stria_array *array)
 {
     json_open(to, "shape", '[');
-    if (array->dimensions == 3)
-        json_integer(to, NULL, array->count);
-    json_integer(to, NULL, array->rows);
-    if (array->dimensions > 1)
-        json_integer(to, NULL, array->cols);
+    for (int i = 0; i < array->axes; i++)
+        json_integer(to, NULL, array->shape[i]);
     json_close(to, ']');
-    json_integer(to, "rows", array->rows);
-    json_integer(to, "cols", array->cols);
 }
 
 void add_array_fields(json *to, const stria_array *array)

@@ -23,8 +23,9 @@ stria_status pass_budget(run *self, int64_t bytes)
 
 static stria_source shape_of_job(const job_plan *job)
 {
-    return (stria_source){
-        .size = sizeof(stria_source), .type = job->type, .n = job->subject->array.rows};
+    return (stria_source){.size = sizeof(stria_source),
+                          .type = job->type,
+                          .n = stria_array_rows(&job->subject->array)};
 }
 
 static stria_status ask_solver(run *self, stria_options options, job_plan *job, stria_source a)
@@ -206,7 +207,7 @@ stria_status plan_job(run *self, job_plan *job)
     const int64_t available = stria_available_memory(self->context, STRIA_DEVICE_CPU);
     const int64_t margin = available == self->given.options.memory ? 0 : available / 16;
 
-    self->report.n = job->subject->array.rows;
+    self->report.n = stria_array_rows(&job->subject->array);
     job->room = available - margin - job->held;
 
     stria_status status = find_plan(self, job);

@@ -27,11 +27,8 @@ stria_status describe_saved(run *self, const char *path, operand *file, stria_re
     if (status == STRIA_OK)
         status = open_factors(self, path, NULL, &factors, report);
     file->name = path;
-    file->array = (stria_array){.type = stria_factors_type(factors),
-                                .dimensions = 2,
-                                .count = 1,
-                                .rows = report->n,
-                                .cols = report->n};
+    file->array = (stria_array){
+        .type = stria_factors_type(factors), .axes = 2, .shape = {report->n, report->n}};
     stria_factors_destroy(factors);
     return status == STRIA_OK ? stria_set_options(self->context, &self->given.options) : status;
 }
@@ -71,12 +68,12 @@ stria_status solve_saved(run *self, const job_plan *job, const stria_source *a, 
 static stria_status read_through(run *self, const operand *file)
 {
     const stria_array *array = &file->array;
-    const int64_t column = array->rows * (int64_t)stria_type_size(array->type);
+    const int64_t column = stria_array_rows(array) * (int64_t)stria_type_size(array->type);
     const int64_t room = INSPECTION_BYTES + INSPECTION_COLUMNS * column;
     const job_plan job = {
         .subject = file, .type = array->type, .room = 2 * room, .room_to_open = room};
     operand zeros = {0};
-    stria_status status = allocate_matrix(self, file->name, array->type, array->rows, 1,
+    stria_status status = allocate_matrix(self, file->name, array->type, stria_array_rows(array), 1,
                                           STRIA_ORDER_ROWS, &zeros.matrix);
 
     self->given.options.memory = job.room;

@@ -6,12 +6,12 @@
 static stria_status split_augmented(run *self, linear_system *system)
 {
     const stria_array *both = &system->a.array;
-    const int64_t count = both->cols - both->rows;
+    const int64_t count = stria_array_cols(both) - stria_array_rows(both);
 
     if (count < 1)
         return refuse_shape(self, &system->a, "but --augmented needs more columns than rows");
     system->answer =
-        (stria_array){.dimensions = count > 1 ? 2 : 1, .rows = both->rows, .cols = count};
+        (stria_array){.axes = count > 1 ? 2 : 1, .shape = {stria_array_rows(both), count}};
     return STRIA_OK;
 }
 
@@ -46,7 +46,7 @@ static stria_status solve(run *self)
 
     if (status == STRIA_OK)
         status = open_matrix(self, &system);
-    if (status == STRIA_OK && system.a.array.dimensions == 3) {
+    if (status == STRIA_OK && system.a.array.axes == 3) {
         status = solve_batch(self, &system);
         close_system(&system);
         return status;

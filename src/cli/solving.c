@@ -27,14 +27,16 @@ static job_plan job_of(const run *self, const linear_system *system)
     const operand *subject = subject_of(system);
     const stria_array *x = &system->answer;
     const stria_type type = subject == &system->saved ? subject->array.type : system->type;
-    const int64_t sides = is_row_vector(x, subject->array.rows) ? 1 : x->cols;
+    const int64_t sides =
+        is_row_vector(x, stria_array_rows(&subject->array)) ? 1 : stria_array_cols(x);
     const int64_t copies = self->given.output && strcasestr(self->given.output, ".mat") ? 2 : 1;
 
     return (job_plan){.subject = subject,
                       .a = &system->a,
                       .type = type,
                       .sides = type == system->type ? sides : 2 * sides,
-                      .held = copies * x->rows * x->cols * (int64_t)stria_type_size(x->type)};
+                      .held = copies * stria_array_rows(x) * stria_array_cols(x) *
+                              (int64_t)stria_type_size(x->type)};
 }
 
 /* The solver checks X against B as rounded, so it cannot see what that lost. Entries that underflow
@@ -42,7 +44,8 @@ static job_plan job_of(const run *self, const linear_system *system)
 static stria_status check_single_range(run *self, const linear_system *system)
 {
     const stria_matrix read = system->b.matrix;
-    const stria_matrix b = read.rows == system->saved.array.rows ? read : transposed(read);
+    const stria_matrix b =
+        read.rows == stria_array_rows(&system->saved.array) ? read : transposed(read);
 
     for (int64_t j = 0; j < b.cols; j++) {
         const size_range sizes = sizes_in(columns(b, j, 1));
@@ -93,10 +96,10 @@ static stria_status load_sides(run *self, linear_system *system, const job_plan 
     b->name = job->subject->name;
     b->array.order = job->subject->array.order;
 
-    const stria_status status =
-        allocate_matrix(self, b->name, x->type, x->rows, x->cols, b->array.order, &b->matrix);
+    const stria_status status = allocate_matrix(self, b->name, x->type, stria_array_rows(x),
+                                                stria_array_cols(x), b->array.order, &b->matrix);
     if (status == STRIA_OK && self->given.augmented)
-        return stria_reader_read_block(system->a.reader, 0, x->rows, b->matrix);
+        return stria_reader_read_block(system->a.reader, 0, stria_array_rows(x), b->matrix);
     if (status == STRIA_OK)
         set_identity(b->matrix);
     return status;
@@ -117,7 +120,7 @@ static stria_status solve_streamed(run *self, stria_source a, stria_matrix b)
 static stria_status run_solver(run *self, const job_plan *job, const stria_source *source,
                                stria_matrix x)
 {
-    const int64_t n = job->subject->array.rows;
+    const int64_t n = stria_array_rows(&job->subject->array);
     const stria_matrix b = x.rows == n ? x : transposed(x);
 
     if (job->subject != job->a)
@@ -132,7 +135,7 @@ static stria_status run_solver(run *self, const job_plan *job, const stria_sourc
 
 static stria_status carry_out(run *self, linear_system *system, const job_plan *job)
 {
-    const int64_t n = job->subject->array.rows;
+    const int64_t n = stria_array_rows(&job->subject->array);
     const bool is_one_matrix = job->loads_a && self->given.augmented;
     stria_source source = {.size = sizeof source};
 
@@ -146,8 +149,9 @@ static stria_status carry_out(run *self, linear_system *system, const job_plan *
     if (status != STRIA_OK)
         return status;
 
-    const stria_matrix x =
-        is_one_matrix ? columns(system->a.matrix, n, system->answer.cols) : system->b.matrix;
+    const stria_matrix x = is_one_matrix
+                               ? columns(system->a.matrix, n, stria_array_cols(&system->answer))
+                               : system->b.matrix;
     const double start = seconds_now();
     status = run_solver(self, job, &source, x);
     system->seconds = seconds_now() - start;
@@ -158,7 +162,7 @@ stria_status solve_system(run *self, linear_system *system)
 {
     system->answer.size = sizeof system->answer;
     system->answer.type = system->type;
-    self->report.n = subject_of(system)->array.rows;
+    self->report.n = stria_array_rows(&subject_of(system)->array);
 
     job_plan job = job_of(self, system);
     stria_status status = check_answer_and_device(self, system);

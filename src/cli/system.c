@@ -17,7 +17,7 @@ const operand *subject_of(const linear_system *system)
 
 bool is_row_vector(const stria_array *b, int64_t n)
 {
-    return b->rows == 1 && b->cols == n && n != 1;
+    return stria_array_rows(b) == 1 && stria_array_cols(b) == n && n != 1;
 }
 
 static stria_status open_saved(run *self, linear_system *system)
@@ -39,8 +39,8 @@ static stria_status open_saved(run *self, linear_system *system)
     if (status != STRIA_OK || !given->matrix)
         return status;
     status = open_operand(self, given->matrix, &given->reading, &system->a);
-    if (status != STRIA_OK ||
-        (a->dimensions < 3 && a->rows == factors->rows && a->cols == factors->cols))
+    if (status != STRIA_OK || (a->axes < 3 && stria_array_rows(a) == stria_array_rows(factors) &&
+                               stria_array_cols(a) == stria_array_cols(factors)))
         return status;
     (void)snprintf(complaint, sizeof complaint, "but the matrix of %s is %s", system->saved.name,
                    shape_in_words(factors).text);
@@ -60,8 +60,10 @@ stria_status open_matrix(run *self, linear_system *system)
         return stria_fail(self->context, STRIA_BAD_ARGUMENT,
                           "--matrix goes with saved factors, and %s is a matrix itself",
                           system->a.name);
-    if (status == STRIA_OK && system->a.array.dimensions == 3 && !system->takes_batch)
-        return refuse_shape(self, &system->a, "not a matrix");
+    if (status == STRIA_OK && system->a.array.axes > (system->takes_batch ? 3 : 2))
+        return refuse_shape(self, &system->a,
+                            system->takes_batch ? "not a matrix or a batch of matrices"
+                                                : "not a matrix");
     system->type = system->a.array.type;
     return status;
 }
@@ -74,8 +76,8 @@ static stria_read_options options_for_b(const run *self, const stria_array *a)
     if (options.decimal == STRIA_DECIMAL_AUTO && a->decimal == STRIA_DECIMAL_COMMA)
         options.decimal = STRIA_DECIMAL_PREFER_COMMA;
     if (a->format == STRIA_FORMAT_RAW) {
-        options.raw_dimensions = 2;
-        options.raw_shape[0] = a->rows;
+        options.raw_axes = 2;
+        options.raw_shape[0] = stria_array_rows(a);
         options.raw_shape[1] = 0;
     }
     return options;
@@ -101,26 +103,27 @@ stria_status open_right_sides(run *self, linear_system *system)
     const stria_read_options options = options_for_b(self, &system->a.array);
     char complaint[1024];
 
-    if (a->rows != a->cols)
+    if (stria_array_rows(a) != stria_array_cols(a))
         return refuse_shape(
             self, &system->a,
-            a->cols == a->rows + 1
+            stria_array_cols(a) == stria_array_rows(a) + 1
                 ? "not square; if its last column is b, give it alone with --augmented"
                 : "not square");
 
     const stria_status status = open_operand(self, self->given.operands[1], &options, &system->b);
     if (status != STRIA_OK)
         return status;
-    if (b->dimensions == 3 || (b->rows != a->rows && !is_row_vector(b, a->rows))) {
+    if (b->axes > 2 ||
+        (stria_array_rows(b) != stria_array_rows(a) && !is_row_vector(b, stria_array_rows(a)))) {
         (void)snprintf(complaint, sizeof complaint,
                        "but %s is %s: the right-hand side needs %" PRId64 " rows",
-                       subject_of(system)->name, shape_in_words(a).text, a->rows);
+                       subject_of(system)->name, shape_in_words(a).text, stria_array_rows(a));
         return refuse_shape(self, &system->b, complaint);
     }
-    if (is_row_vector(b, a->rows))
+    if (is_row_vector(b, stria_array_rows(a)))
         note(self, "%s: took its one row as the right-hand side", system->b.name);
     system->type = type_of_answer(self, system);
-    system->answer = (stria_array){.dimensions = b->dimensions, .rows = b->rows, .cols = b->cols};
+    system->answer = (stria_array){.axes = b->axes, .shape = {b->shape[0], b->shape[1]}};
     return STRIA_OK;
 }
 
@@ -128,12 +131,12 @@ static stria_status check_destination(run *self, const linear_system *system)
 {
     const arguments *given = &self->given;
     const stria_array *answer = &system->answer;
-    const int64_t count = answer->dimensions == 3 ? answer->count : 1;
 
-    if (given->output && (answer->dimensions < 3 || !is_standard_output(given->output)))
+    if (given->output && (answer->axes < 3 || !is_standard_output(given->output)))
         return stria_check_output(self->context, given->output, answer);
     if (given->output || given->json || given->dry_run ||
-        count * answer->rows * answer->cols <= MOST_PRINTED || !isatty(STDOUT_FILENO))
+        stria_array_rows(answer) * stria_array_cols(answer) <= MOST_PRINTED ||
+        !isatty(STDOUT_FILENO))
         return STRIA_OK;
     return stria_fail(self->context, STRIA_BAD_ARGUMENT,
                       "the answer is %s, too large for a terminal: give -o FILE, or -o - to print "

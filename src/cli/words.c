@@ -1,5 +1,7 @@
 #include "cli/words.h"
 
+#include <string.h>
+
 words size_in_words(double bytes)
 {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
@@ -24,16 +26,15 @@ words budget_in_words(int64_t bytes)
 
 words shape_in_words(const stria_array *array)
 {
-    char count[32] = "";
     words shape;
 
-    if (array->dimensions == 3)
-        (void)snprintf(count, sizeof count, "%" PRId64 " x ", array->count);
-    if (array->dimensions == 1)
-        (void)snprintf(shape.text, sizeof shape.text, "a vector of %" PRId64, array->rows);
-    else
-        (void)snprintf(shape.text, sizeof shape.text, "%s%" PRId64 " x %" PRId64, count,
-                       array->rows, array->cols);
+    (void)snprintf(shape.text, sizeof shape.text, "%s%" PRId64,
+                   array->axes == 1 ? "a vector of " : "", array->shape[0]);
+    for (int i = 1; i < array->axes; i++) {
+        const size_t used = strlen(shape.text);
+
+        (void)snprintf(shape.text + used, sizeof shape.text - used, " x %" PRId64, array->shape[i]);
+    }
     return shape;
 }
 

@@ -174,7 +174,7 @@ static stria_format binary_format(const stria_reader *reader, const head *start)
         return STRIA_FORMAT_NPY;
     if (has_magic(start, 0, "PK\x03\x04") || has_magic(start, 0, "PK\x05\x06"))
         return STRIA_FORMAT_NPZ;
-    if (is_mat(start, reader->options.raw_dimensions > 0))
+    if (is_mat(start, reader->options.raw_axes > 0))
         return STRIA_FORMAT_MAT;
     return is_hdf5(reader->bytes) ? STRIA_FORMAT_HDF5 : STRIA_FORMAT_AUTO;
 }
@@ -188,7 +188,7 @@ static bool widen(stria_reader *reader, head *start)
     if (!charset)
         return true;
     memcpy(after_mark.bytes, start->bytes + 2, (size_t)after_mark.size);
-    if (reader->options.raw_dimensions > 0 && !is_wide_ascii(&after_mark, 0) &&
+    if (reader->options.raw_axes > 0 && !is_wide_ascii(&after_mark, 0) &&
         !is_wide_ascii(&after_mark, 1))
         return true;
     reader->bytes = open_unicode_stream(reader->bytes, charset);
@@ -197,7 +197,7 @@ static bool widen(stria_reader *reader, head *start)
 
 static bool find_format(stria_reader *reader, stria_format *format)
 {
-    const bool is_raw_expected = reader->options.raw_dimensions > 0;
+    const bool is_raw_expected = reader->options.raw_axes > 0;
     job *work = &reader->work;
     head start;
 

@@ -13,18 +13,16 @@ void *attach_format(stria_reader *reader, size_t state_size, bool (*read)(stria_
     return reader->state;
 }
 
-bool set_shape(stria_reader *reader, int dimensions, const int64_t *lengths)
+bool set_shape(stria_reader *reader, int axes, const int64_t *shape)
 {
     stria_array *array = &reader->array;
 
-    if (dimensions > 3)
-        return malformed(&reader->work,
-                         "the array has %d dimensions: a matrix has two, and a batch three",
-                         dimensions);
-    array->dimensions = dimensions > 0 ? dimensions : 1;
-    array->count = dimensions == 3 ? lengths[0] : 1;
-    array->rows = dimensions > 0 ? lengths[dimensions == 3] : 1;
-    array->cols = dimensions > 1 ? lengths[dimensions - 1] : 1;
+    if (axes > STRIA_MOST_AXES)
+        return malformed(&reader->work, "the array has %d axes, beyond the limit of %d", axes,
+                         STRIA_MOST_AXES);
+    array->axes = axes > 0 ? axes : 1;
+    for (int i = 0; i < array->axes; i++)
+        array->shape[i] = axes > 0 ? shape[i] : 1;
     return check_limits(&reader->work, STRIA_BAD_FILE, array);
 }
 

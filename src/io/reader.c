@@ -25,9 +25,8 @@ static bool take_options(stria_reader *reader, const stria_read_options *given)
         return fail(work, STRIA_BAD_ARGUMENT, "options.decimal cannot be %d", options->decimal);
     if ((unsigned)options->raw_order > STRIA_ORDER_COLUMNS)
         return fail(work, STRIA_BAD_ARGUMENT, "options.raw_order cannot be %d", options->raw_order);
-    if ((unsigned)options->raw_dimensions > 3)
-        return fail(work, STRIA_BAD_ARGUMENT, "options.raw_dimensions cannot be %d",
-                    options->raw_dimensions);
+    if ((unsigned)options->raw_axes > STRIA_MOST_AXES)
+        return fail(work, STRIA_BAD_ARGUMENT, "options.raw_axes cannot be %d", options->raw_axes);
     return true;
 }
 
@@ -94,12 +93,13 @@ static bool check_window(const stria_array *array, window w)
         return false;
     if (is_complex(array->type) && !is_complex(w.block.type))
         return fail(w.work, STRIA_BAD_ARGUMENT, "its numbers are complex, but the matrix is real");
-    if (w.row < 0 || w.col < 0 || w.block.rows > stacked_rows(array) - w.row ||
-        w.block.cols > array->cols - w.col)
+    if (w.row < 0 || w.col < 0 || w.block.rows > stria_array_rows(array) - w.row ||
+        w.block.cols > stria_array_cols(array) - w.col)
         return fail(w.work, STRIA_BAD_ARGUMENT,
                     "a block of %" PRId64 " x %" PRId64 " at (%" PRId64 ", %" PRId64
                     ") is outside its %" PRId64 " x %" PRId64,
-                    w.block.rows, w.block.cols, w.row, w.col, stacked_rows(array), array->cols);
+                    w.block.rows, w.block.cols, w.row, w.col, stria_array_rows(array),
+                    stria_array_cols(array));
     return true;
 }
 
@@ -129,7 +129,8 @@ stria_status stria_reader_check(stria_reader *reader)
     const stria_array *array = &reader->array;
     const stria_matrix nothing = packed(NULL, array->type, 0, 0, array->order);
     reader->work.status = STRIA_OK;
-    reader->read(reader, (window){&reader->work, nothing, stacked_rows(array), array->cols, NULL});
+    reader->read(reader, (window){&reader->work, nothing, stria_array_rows(array),
+                                  stria_array_cols(array), NULL});
     return reader->work.status;
 }
 
@@ -139,11 +140,12 @@ stria_status stria_reader_read(stria_reader *reader, stria_matrix matrix)
         return STRIA_BAD_ARGUMENT;
 
     const stria_array *array = &reader->array;
-    if (matrix.rows != stacked_rows(array) || matrix.cols != array->cols)
-        return stria_fail(
-            reader->work.context, STRIA_BAD_ARGUMENT,
-            "%s holds %" PRId64 " x %" PRId64 ", but the matrix is %" PRId64 " x %" PRId64,
-            reader->work.name, stacked_rows(array), array->cols, matrix.rows, matrix.cols);
+    if (matrix.rows != stria_array_rows(array) || matrix.cols != stria_array_cols(array))
+        return stria_fail(reader->work.context, STRIA_BAD_ARGUMENT,
+                          "%s holds %" PRId64 " x %" PRId64 ", but the matrix is %" PRId64
+                          " x %" PRId64,
+                          reader->work.name, stria_array_rows(array), stria_array_cols(array),
+                          matrix.rows, matrix.cols);
     return element_count(array) > 0 ? stria_reader_read_block(reader, 0, 0, matrix)
                                     : stria_reader_check(reader);
 }
@@ -155,14 +157,15 @@ bool allocate_matrix(stria_reader *reader, stria_type type, stria_matrix *matrix
     const int64_t bytes = element_count(array) * (int64_t)stria_type_size(type);
     const int64_t available = stria_available_memory(work->context, STRIA_DEVICE_CPU);
 
-    if (array->dimensions == 3)
-        return malformed(work, "the array has three dimensions, and so is not a matrix");
+    if (!check_is_matrix(work, array))
+        return false;
     if (bytes > available)
         return fail(work, STRIA_OUT_OF_MEMORY,
                     "%" PRId64 " x %" PRId64 " needs %" PRId64 " bytes, and %" PRId64
                     " are available",
-                    array->rows, array->cols, bytes, available);
-    *matrix = packed(allocate_large(work, bytes), type, array->rows, array->cols, array->order);
+                    stria_array_rows(array), stria_array_cols(array), bytes, available);
+    *matrix = packed(allocate_large(work, bytes), type, stria_array_rows(array),
+                     stria_array_cols(array), array->order);
     return matrix->data != NULL;
 }
 

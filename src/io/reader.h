@@ -31,9 +31,8 @@ struct stria_reader {
 void *attach_format(stria_reader *reader, size_t state_size, bool (*read)(stria_reader *, window),
                     void (*close)(void *state));
 
-/* Sets the array's shape from that in a file, if it has at most three dimensions and is within
- * the limits. */
-bool set_shape(stria_reader *reader, int dimensions, const int64_t *lengths);
+/* Sets the array's shape from that in a file, if it is within the limits. */
+bool set_shape(stria_reader *reader, int axes, const int64_t *shape);
 
 /* Adds a remark for the user to the array's note. */
 void add_note(stria_reader *reader, const char *format, ...) PRINTF_LIKE(2, 3);

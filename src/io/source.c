@@ -20,11 +20,11 @@ static bool check_request(stria_reader *reader, stria_type type)
         return fail(work, STRIA_BAD_ARGUMENT, "type cannot be %d", type);
     if (is_complex(array->type) && !is_complex(type))
         return fail(work, STRIA_BAD_ARGUMENT, "its numbers are complex, but the type is real");
-    if (array->dimensions == 3)
-        return malformed(work, "the array has three dimensions, and so is not a matrix");
-    if (array->cols < array->rows)
-        return malformed(work, "it is %" PRId64 " x %" PRId64 ", not square", array->rows,
-                         array->cols);
+    if (!check_is_matrix(work, array))
+        return false;
+    if (stria_array_cols(array) < stria_array_rows(array))
+        return malformed(work, "it is %" PRId64 " x %" PRId64 ", not square",
+                         stria_array_rows(array), stria_array_cols(array));
     return true;
 }
 
@@ -40,14 +40,14 @@ static int64_t offset_in_place(const stria_reader *reader, stria_type type)
 
     const bool is_native = !body->bytes->source && body->stored.kind == wanted.kind &&
                            body->stored.size == wanted.size && !body->stored.swapped;
-    const bool has_gaps =
-        body->gap != 0 || (array->order == STRIA_ORDER_ROWS && array->cols > array->rows);
+    const bool has_gaps = body->gap != 0 || (array->order == STRIA_ORDER_ROWS &&
+                                             stria_array_cols(array) > stria_array_rows(array));
     return is_native && !has_gaps && body->start % wanted.size == 0 ? body->start : -1;
 }
 
 static int64_t line_bytes(const stria_reader *reader, stria_type type)
 {
-    return reader->array.rows * (int64_t)stria_type_size(type);
+    return stria_array_rows(&reader->array) * (int64_t)stria_type_size(type);
 }
 
 /* Rows or columns in a block, and at least one. Without a budget, some memory is left to others. */
@@ -60,7 +60,8 @@ static int64_t lines_in_block(const stria_reader *reader, stria_type type)
         bytes = bytes / 4 * 3;
     if (reader->array.access != STRIA_ACCESS_WHOLE)
         bytes = smaller(bytes, STREAMING_BYTES);
-    return larger(smaller(bytes / larger(line_bytes(reader, type), 1), reader->array.rows), 1);
+    return larger(
+        smaller(bytes / larger(line_bytes(reader, type), 1), stria_array_rows(&reader->array)), 1);
 }
 
 static bool check_room(stria_reader *reader, stria_type type, int descriptor)
@@ -77,15 +78,15 @@ static bool check_room(stria_reader *reader, stria_type type, int descriptor)
         return true;
 
     const double unused = (double)disk.f_bavail * (double)disk.f_frsize;
-    return (double)(line * reader->array.rows) <= unused ||
+    return (double)(line * stria_array_rows(&reader->array)) <= unused ||
            fail(&reader->work, STRIA_IO_ERROR,
                 "its copy in the scratch folder takes %" PRId64 " bytes, and %.0f are free",
-                line * reader->array.rows, unused);
+                line * stria_array_rows(&reader->array), unused);
 }
 
 static bool copy_lines(stria_reader *reader, stria_type type, int descriptor)
 {
-    const int64_t n = reader->array.rows;
+    const int64_t n = stria_array_rows(&reader->array);
     const int64_t step = lines_in_block(reader, type);
     const bool by_rows = reader->array.order == STRIA_ORDER_ROWS;
     job *work = &reader->work;
@@ -158,7 +159,7 @@ stria_status stria_reader_source(stria_reader *reader, stria_type type, stria_so
     if (!file->path[0] && !open_source_file(reader, type, file))
         return reader->work.status;
     made.type = type;
-    made.n = reader->array.rows;
+    made.n = stria_array_rows(&reader->array);
     made.name = reader->file.name;
     made.path = file->path;
     made.offset = larger(offset_in_place(reader, type), 0);
@@ -180,7 +181,7 @@ stria_status stria_reader_plan_source(stria_reader *reader, stria_type type, int
     if (check_request(reader, type) && offset_in_place(reader, type) < 0 &&
         !reader->sources[type - STRIA_FLOAT].path[0]) {
         *memory = lines_in_block(reader, type) * line_bytes(reader, type);
-        *disk = reader->array.rows * line_bytes(reader, type);
+        *disk = stria_array_rows(&reader->array) * line_bytes(reader, type);
     }
     return reader->work.status;
 }

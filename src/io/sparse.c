@@ -10,9 +10,10 @@ enum { BLOCK_ELEMENTS = 1 << 21 };
 static bool list_dense(stria_reader *reader, entry_list *list)
 {
     const stria_array *array = &reader->array;
-    const window all = along_lines(
-        (window){.block = packed(NULL, STRIA_DOUBLE, array->rows, array->cols, STRIA_ORDER_ROWS)},
-        array->order);
+    const window all =
+        along_lines((window){.block = packed(NULL, STRIA_DOUBLE, stria_array_rows(array),
+                                             stria_array_cols(array), STRIA_ORDER_ROWS)},
+                    array->order);
     const int64_t length = all.block.cols;
     const int64_t step = smaller(larger(BLOCK_ELEMENTS / length, 1), all.block.rows);
     double *values = allocate(&reader->work, step * length * (int64_t)sizeof(double));
@@ -39,8 +40,8 @@ static bool list_dense(stria_reader *reader, entry_list *list)
 static bool list_entries(stria_reader *reader, entry_list *list)
 {
     const stria_array *array = &reader->array;
-    const stria_matrix shape =
-        packed(NULL, STRIA_DOUBLE, array->rows, array->cols, STRIA_ORDER_ROWS);
+    const stria_matrix shape = packed(NULL, STRIA_DOUBLE, stria_array_rows(array),
+                                      stria_array_cols(array), STRIA_ORDER_ROWS);
 
     if (element_count(array) == 0)
         return stria_reader_check(reader) == STRIA_OK;
@@ -118,8 +119,8 @@ static bool compress(const entry_list *list, stria_sparse *a)
 
 static bool check_request(job *work, const stria_array *array, stria_type type)
 {
-    if (array->dimensions == 3)
-        return malformed(work, "the array has three dimensions, and so is not a matrix");
+    if (!check_is_matrix(work, array))
+        return false;
     if (is_complex(array->type))
         return malformed(work, "its numbers are complex, but the matrix is real");
     return type == STRIA_FLOAT || type == STRIA_DOUBLE ||
@@ -147,8 +148,8 @@ stria_status stria_reader_read_sparse(stria_reader *reader, stria_type type, str
     entry_list list = {.work = work};
     stria_sparse found = {.size = sizeof found,
                           .type = type ? type : array->type,
-                          .rows = array->rows,
-                          .cols = array->cols};
+                          .rows = stria_array_rows(array),
+                          .cols = stria_array_cols(array)};
 
     work->status = STRIA_OK;
     if (!clear_sparse(work, matrix))

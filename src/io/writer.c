@@ -29,29 +29,6 @@ static const write_ops *ops_for(job *work, stria_format format)
     }
 }
 
-/* Leaves every array with its shape in `lengths`. */
-static bool take_axes(job *work, stria_array *array)
-{
-    const int64_t own[] = {array->count, array->rows, array->cols};
-    int64_t product = 1;
-    bool is_sound = (unsigned)array->axes <= STRIA_MOST_AXES;
-
-    if (array->axes == 0) {
-        array->axes = array->dimensions;
-        for (int i = 0; i < array->axes; i++)
-            array->lengths[i] = own[i + (array->dimensions < 3)];
-        return true;
-    }
-    for (int i = 0; is_sound && i < array->axes; i++)
-        is_sound = array->lengths[i] >= 0 && array->lengths[i] <= LONGEST_DIMENSION &&
-                   !__builtin_mul_overflow(product, array->lengths[i], &product);
-    array->order = STRIA_ORDER_ROWS;
-    return (is_sound && product == element_count(array)) ||
-           fail(work, STRIA_BAD_ARGUMENT,
-                "array.axes and array.lengths are not a shape of its %" PRId64 " elements",
-                element_count(array));
-}
-
 static bool take_array(stria_writer *writer, const stria_array *given)
 {
     stria_array *array = &writer->array;
@@ -60,17 +37,14 @@ static bool take_array(stria_writer *writer, const stria_array *given)
     array->size = sizeof *array;
     if (!take_sized(work, "array", array, given))
         return false;
-    array->dimensions = array->dimensions ? array->dimensions : 2;
-    array->count = array->dimensions == 3 ? array->count : 1;
     if (!is_floating(array->type))
         return fail(work, STRIA_BAD_ARGUMENT, "array.type cannot be %d", array->type);
     if ((unsigned)array->order > STRIA_ORDER_COLUMNS)
         return fail(work, STRIA_BAD_ARGUMENT, "array.order cannot be %d", array->order);
-    if ((unsigned)array->dimensions > 3 || (array->dimensions == 1 && array->cols != 1))
-        return fail(work, STRIA_BAD_ARGUMENT,
-                    "array.dimensions cannot be %d with %" PRId64 " columns", array->dimensions,
-                    array->cols);
-    return check_limits(work, STRIA_BAD_ARGUMENT, array) && take_axes(work, array);
+    if (array->axes < 1 || array->axes > STRIA_MOST_AXES)
+        return fail(work, STRIA_BAD_ARGUMENT, "array.axes is %d, not from 1 to %d", array->axes,
+                    STRIA_MOST_AXES);
+    return check_limits(work, STRIA_BAD_ARGUMENT, array);
 }
 
 static bool choose_format(stria_writer *writer)
@@ -80,12 +54,12 @@ static bool choose_format(stria_writer *writer)
     writer->ops = ops_for(&writer->work, array->format);
     if (!writer->ops)
         return false;
-    if (array->dimensions == 3 && !writer->ops->takes_batches)
+    if (array->axes > 2 && !writer->ops->takes_any_axes)
         return fail(&writer->work, STRIA_BAD_ARGUMENT,
-                    "this format cannot hold three dimensions: use .npy or .h5");
+                    "this format cannot hold %d axes: use .npy or .h5", array->axes);
     if (writer->ops->order != STRIA_ORDER_ANY)
         array->order = writer->ops->order;
-    else if (array->order == STRIA_ORDER_ANY || array->dimensions != 2)
+    else if (array->order == STRIA_ORDER_ANY || array->axes != 2)
         array->order = STRIA_ORDER_ROWS;
     return true;
 }
@@ -143,7 +117,7 @@ stria_status stria_writer_open(stria_context *context, const char *path, stria_a
 
 stria_status stria_check_output(stria_context *context, const char *path, const stria_array *array)
 {
-    const stria_array one = {.size = sizeof one, .type = STRIA_DOUBLE, .rows = 1, .cols = 1};
+    const stria_array one = {.size = sizeof one, .type = STRIA_DOUBLE, .axes = 1, .shape = {1}};
     stria_writer *writer = NULL;
     const stria_status status = start_writer(context, path, array ? array : &one, true, &writer);
 
@@ -171,8 +145,8 @@ static stria_matrix all_lines(const stria_writer *writer)
 {
     const stria_array *array = &writer->array;
 
-    return lines_of(writer,
-                    packed(NULL, array->type, stacked_rows(array), array->cols, array->order));
+    return lines_of(writer, packed(NULL, array->type, stria_array_rows(array),
+                                   stria_array_cols(array), array->order));
 }
 
 static bool check_open(stria_writer *writer)
@@ -243,8 +217,8 @@ stria_status stria_write_matrix(stria_context *context, const char *path, stria_
     stria_array array = {.size = sizeof array,
                          .type = matrix.type,
                          .order = by_columns ? STRIA_ORDER_COLUMNS : STRIA_ORDER_ROWS,
-                         .rows = matrix.rows,
-                         .cols = matrix.cols};
+                         .axes = 2,
+                         .shape = {matrix.rows, matrix.cols}};
     stria_writer *writer = NULL;
     stria_status status = stria_writer_open(context, path, &array, &writer);
 

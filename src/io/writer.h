@@ -9,7 +9,7 @@
 /* Only `append` is required. */
 typedef struct write_ops {
     stria_order order; /* that the format dictates, or ANY */
-    bool takes_batches;
+    bool takes_any_axes;
     bool needs_name; /* a library opens the file itself */
     bool (*begin)(stria_writer *writer);
     /* The rows of `lines` are the file's next rows or columns, from `lines_done` on. */

@@ -82,4 +82,4 @@ class Batches(CommandTest):
         put_npy("B.npy", "<f8", (3, 2, 1), range(6))
         self.fails("solve A.npy b.npy -o x.npy", 2, "must be 3 x 2 or 3 x 2 x k")
         self.fails("solve B.npy b.npy -o x.npy", 2, "must be square")
-        self.fails("solve A.npy B.npy -o x.csv", 2, "cannot hold three dimensions")
+        self.fails("solve A.npy B.npy -o x.csv", 2, "cannot hold 3 axes")

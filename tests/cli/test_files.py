@@ -17,6 +17,20 @@ class Convert(CommandTest):
         self.assertEqual(get_npy("end.npy"), ("<c16", (9, 5), parts))
         self.fails("convert start.npy c.mtx --memory 100", 3, "one row or column takes 144 bytes")
 
+    def test_four_axes_are_converted_but_not_solved(self) -> None:
+        shape, values = (2, 3, 2, 2), [float(k) for k in range(24)]
+        put_npy("start.npy", "<f8", shape, values)
+        middle = "a.h5" if "HDF5" in LIBRARIES else "a.npy"
+        self.stria(f"convert start.npy {middle} --memory 80")
+        self.stria(f"convert {middle} a.bin --memory 80")
+        self.stria("convert a.bin end.npy --shape 2x3x2x2 --order row")
+        self.assertEqual(get_npy("end.npy"), ("<f8", shape, values))
+        self.assertEqual(self.report(f"info {middle}")["shape"], list(shape))
+        self.fails("convert start.npy a.csv", 2, "cannot hold 4 axes")
+        self.fails("solve start.npy b.csv", 2, "2 x 3 x 2 x 2, not a matrix or a batch")
+        self.fails("solve A.csv start.npy", 2, "start.npy is 2 x 3 x 2 x 2, but A.csv")
+        self.fails("factor start.npy -o F.lu", 2, "2 x 3 x 2 x 2, not a matrix")
+
     def test_a_fault_late_in_the_input_leaves_no_output(self) -> None:
         put("late.csv", "1.5,2\n" * 100 + "3,x\n")
         self.fails("convert late.csv out.npy --memory 64", 2, "line 101, column 2")

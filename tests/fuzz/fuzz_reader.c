@@ -23,7 +23,7 @@ static size_t take_options(const uint8_t *bytes, size_t size, stria_read_options
     if (size < MARK + CHOICES || memcmp(bytes, mark, MARK) != 0)
         return 0;
     bytes += MARK;
-    options->raw_dimensions = bytes[0] % 4;
+    options->raw_axes = bytes[0] % 4;
     options->decimal = (stria_decimal)(bytes[0] / 4 % 4);
     for (int i = 0; i < 3; i++)
         options->raw_shape[i] = bytes[1 + i] % 16;
@@ -80,8 +80,8 @@ static const char *try_file(stria_context *context, const char *path,
         return reader || !strstr(stria_message(context), path) ? "a refusal does not name the file"
                                                                : NULL;
     stria_reader_describe(reader, &array);
-    if (array.count * array.rows * array.cols <= MOST_ELEMENTS)
-        broken = compare_readings(reader, array.count * array.rows, array.cols);
+    if (stria_array_rows(&array) * stria_array_cols(&array) <= MOST_ELEMENTS)
+        broken = compare_readings(reader, stria_array_rows(&array), stria_array_cols(&array));
     else
         stria_reader_check(reader);
     stria_reader_destroy(reader);

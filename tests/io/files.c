@@ -145,8 +145,8 @@ stria_status try_reading(const char *path, contents *found)
     if (status != STRIA_OK)
         return status;
     expect_ok(stria_reader_describe(reader, &found->array));
-    found->rows = found->array.count * found->array.rows;
-    found->cols = found->array.cols;
+    found->rows = stria_array_rows(&found->array);
+    found->cols = stria_array_cols(&found->array);
     found->values = calloc((size_t)(found->rows * found->cols) + 1, sizeof *found->values);
     status = stria_reader_read(
         reader, stria_row_major(found->values, found->rows, found->cols, found->cols));

@@ -94,9 +94,24 @@ static void a_batch_is_its_matrices_stacked(void **state)
                                             "0 1; 2 3; 4 5; 6 7; 8 9; 10 11");
 
     (void)state;
-    assert_true(array.dimensions == 3 && array.count == 2 && array.rows == 3 && array.cols == 2);
+    assert_true(array.axes == 3 && array.shape[0] == 2 && array.shape[1] == 3 &&
+                array.shape[2] == 2);
     expect_matrix(put_array("'<f8'", "True", "(2, 3, 2)", counting, 96),
                   "0 6; 2 8; 4 10; 1 7; 3 9; 5 11");
+}
+
+static void further_axes_stack_in_the_order_of_c(void **state)
+{
+    stria_matrix matrix;
+
+    (void)state;
+    expect_matrix(put_array("'<f8'", "True", "(2, 3, 2, 1)", counting, 96),
+                  "0; 6; 2; 8; 4; 10; 1; 7; 3; 9; 5; 11");
+    expect_matrix(put_array("'<f8'", "True", "(1, 2, 1, 3, 2)", counting, 96),
+                  "0 6; 2 8; 4 10; 1 7; 3 9; 5 11");
+    expect_matrix(put_array("'<f8'", "True", "(1, 1, 3, 2)", counting, 48), "0 3; 1 4; 2 5");
+    expect_failure(stria_read_matrix(context, "a.npy", 0, &matrix), STRIA_BAD_FILE,
+                   "4 axes, and so is not a matrix");
 }
 
 static void a_header_that_claims_too_much_is_refused(void **state)
@@ -106,7 +121,7 @@ static void a_header_that_claims_too_much_is_refused(void **state)
                                            {"(1000000000000,)", "limit of 2^36"},
                                            {"(4294967296, 4294967296)", "limit of 2^56"},
                                            {"(-1, 2)", "negative"},
-                                           {"(1, 1, 1, 1)", "4 dimensions"},
+                                           {"(1,1,1,1,1,1,1,1,1)", "9 axes"},
                                            {"(1, x)", "byte 63"},
                                            {"(99999999999999999999,)", "malformed"}};
 
@@ -139,7 +154,7 @@ static void a_format_that_is_not_read_is_named_with_a_way_out(void **state)
 
 static void declare_raw(int64_t rows, int64_t cols, const char *type, stria_order order)
 {
-    read_options.raw_dimensions = 2;
+    read_options.raw_axes = 2;
     read_options.raw_shape[0] = rows;
     read_options.raw_shape[1] = cols;
     read_options.raw_type = type;
@@ -156,7 +171,7 @@ static void raw_binary_is_what_the_caller_declares_if_its_size_agrees(void **sta
     declare_raw(3, 0, "float64", STRIA_ORDER_ROWS);
     expect_matrix("a", "0 1; 2 3; 4 5");
     declare_raw(3, 0, "complex-double", STRIA_ORDER_ANY);
-    assert_int_equal(expect_matrix("a", "0,1; 2,3; 4,5").dimensions, 1);
+    assert_int_equal(expect_matrix("a", "0,1; 2,3; 4,5").axes, 1);
     declare_raw(2, 3, NULL, STRIA_ORDER_ANY);
     expect_refusal("a", STRIA_BAD_ARGUMENT, "--order");
     declare_raw(2, 3, "float", STRIA_ORDER_ROWS);
@@ -184,6 +199,7 @@ int main(void)
         FILE_TEST(a_long_double_is_rounded_unless_it_overflows),
         FILE_TEST(both_orders_and_all_versions_give_the_matrix_and_not_its_transpose),
         FILE_TEST(a_batch_is_its_matrices_stacked),
+        FILE_TEST(further_axes_stack_in_the_order_of_c),
         FILE_TEST(a_header_that_claims_too_much_is_refused),
         FILE_TEST(a_format_that_is_not_read_is_named_with_a_way_out),
         FILE_TEST(raw_binary_is_what_the_caller_declares_if_its_size_agrees),

@@ -99,7 +99,7 @@ static void hdf5_datasets_are_read(void **state)
     require_library(STRIA_HAVE_HDF5, FIXTURES "several.h5", "HDF5");
     assert_int_equal(expect_matrix(FIXTURES "several.h5:group/A", a).access, STRIA_ACCESS_RANDOM);
     expect_matrix(FIXTURES "several.h5:/Z", z);
-    assert_int_equal(expect_matrix(FIXTURES "several.h5:mask", "1; 0; 1").dimensions, 1);
+    assert_int_equal(expect_matrix(FIXTURES "several.h5:mask", "1; 0; 1").axes, 1);
     expect_matrix(FIXTURES "several.h5:batch",
                   "0 1 2 3; 4 5 6 7; 8 9 10 11; 12 13 14 15; 16 17 18 19; 20 21 22 23");
     expect_refusal(FIXTURES "several.h5", STRIA_BAD_ARGUMENT, "group/A (6 x 4 int32)");

@@ -79,7 +79,7 @@ static void a_shorter_struct_gets_only_its_own_fields(void **state)
 
     (void)state;
     expect_ok(stria_reader_describe(reader, &array));
-    assert_int_equal(array.rows, 1);
+    assert_int_equal(stria_array_rows(&array), 1);
     assert_string_equal(array.note, "mine");
     stria_reader_destroy(reader);
 }
@@ -93,7 +93,7 @@ static void a_field_of_a_later_release_must_be_zero(void **state)
     struct {
         stria_array known;
         int64_t later;
-    } array = {{.size = sizeof array, .type = STRIA_DOUBLE, .rows = 1, .cols = 1}, 1};
+    } array = {{.size = sizeof array, .type = STRIA_DOUBLE, .axes = 1, .shape = {1}}, 1};
     stria_reader *reader = NULL;
 
     (void)state;

@@ -23,8 +23,8 @@ static void an_array_goes_by_columns(void **state)
     assert_int_equal(array.type, STRIA_DOUBLE);
     assert_int_equal(array.order, STRIA_ORDER_COLUMNS);
     assert_int_equal(array.access, STRIA_ACCESS_SEQUENTIAL);
-    assert_int_equal(
-        expect_matrix(put_market("vector array real general\n2\n1\n2"), "1; 2").dimensions, 1);
+    assert_int_equal(expect_matrix(put_market("vector array real general\n2\n1\n2"), "1; 2").axes,
+                     1);
 }
 
 static void the_mirror_half_is_right_in_both_forms(void **state)

@@ -26,7 +26,7 @@ static void expect_only_the_older_file(const char *path)
 
 static stria_writer *half_written(const char *path)
 {
-    stria_array array = {.size = sizeof array, .type = STRIA_DOUBLE, .rows = 2, .cols = 1};
+    stria_array array = {.size = sizeof array, .type = STRIA_DOUBLE, .axes = 1, .shape = {2}};
     stria_writer *writer = NULL;
 
     expect_ok(stria_writer_open(context, path, &array, &writer));
@@ -83,7 +83,7 @@ static void a_failed_write_is_reported_in_every_format(void **state)
 static void a_file_larger_than_the_disk_is_refused_before_it_is_begun(void **state)
 {
     const stria_array huge = {
-        .size = sizeof huge, .type = STRIA_DOUBLE, .rows = 1 << 28, .cols = 1 << 28};
+        .size = sizeof huge, .type = STRIA_DOUBLE, .axes = 2, .shape = {1 << 28, 1 << 28}};
     struct statvfs disk;
 
     (void)state;
@@ -139,13 +139,12 @@ static void a_pipe_is_written_to_and_not_replaced(void **state)
 
 static void a_bad_destination_is_found_beforehand(void **state)
 {
-    const stria_array batch = {.size = sizeof batch, .type = STRIA_FLOAT, .dimensions = 3};
+    const stria_array batch = {.size = sizeof batch, .type = STRIA_FLOAT, .axes = 3};
 
     (void)state;
     expect_ok(stria_check_output(context, "x.npy", &batch));
     assert_int_equal(count_files(), 0);
-    expect_failure(stria_check_output(context, "x.csv", &batch), STRIA_BAD_ARGUMENT,
-                   "three dimensions");
+    expect_failure(stria_check_output(context, "x.csv", &batch), STRIA_BAD_ARGUMENT, "3 axes");
     expect_failure(stria_check_output(context, "x.xlsx", NULL), STRIA_BAD_ARGUMENT, "use .npy");
     expect_failure(stria_check_output(context, "absent/x.npy", NULL), STRIA_BAD_ARGUMENT,
                    "No such file");
@@ -166,22 +165,20 @@ static void naming_a_variable_does_not_destroy_the_others(void **state)
     expect_failure(stria_check_output(context, "new.mat:1st", NULL), STRIA_BAD_ARGUMENT, "\"1st\"");
 }
 
-static void further_axes_are_recorded_and_must_hold_the_elements(void **state)
+static void axes_are_recorded_up_to_the_limit(void **state)
 {
     static const float values[12] = {0};
     stria_array array = {.size = sizeof array,
                          .type = STRIA_FLOAT,
-                         .rows = 6,
-                         .cols = 2,
-                         .axes = 4,
-                         .lengths = {3, 1, 2, 3}};
+                         .axes = STRIA_MOST_AXES + 1,
+                         .shape = {3, 1, 2, 2}};
     stria_writer *writer = NULL;
     char bytes[256] = "";
 
     (void)state;
     expect_failure(stria_writer_open(context, "a.npy", &array, &writer), STRIA_BAD_ARGUMENT,
-                   "not a shape of its 12 elements");
-    array.lengths[3] = 2;
+                   "array.axes is 9");
+    array.axes = 4;
     expect_ok(stria_writer_open(context, "a.npy", &array, &writer));
     expect_ok(stria_writer_append(writer, stria_row_major(values, 6, 2, 2)));
     expect_ok(stria_writer_commit(writer));
@@ -193,7 +190,7 @@ static void further_axes_are_recorded_and_must_hold_the_elements(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FILE_TEST(further_axes_are_recorded_and_must_hold_the_elements),
+        FILE_TEST(axes_are_recorded_up_to_the_limit),
         FILE_TEST(an_unfinished_file_never_appears),
         FILE_TEST(a_failed_write_is_reported_in_every_format),
         FILE_TEST(a_file_larger_than_the_disk_is_refused_before_it_is_begun),

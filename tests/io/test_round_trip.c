@@ -80,7 +80,8 @@ static void compare_file(const char *path, const sample *given, bool is_binary, 
     free(found.values);
     assert_string_equal(found.array.note, "");
     assert_true(!is_binary || found.array.type == a.type);
-    assert_int_equal(found.array.count, given->array.count);
+    assert_int_equal(found.array.axes, given->array.axes);
+    assert_memory_equal(found.array.shape, given->array.shape, sizeof found.array.shape);
     expect_ok(stria_reader_open(context, path, NULL, &reader));
     expect_ok(stria_reader_read(reader, back));
     for (int64_t i = 0; i < a.rows; i++)
@@ -100,15 +101,18 @@ static void try_format(const char *path, int kind)
 
     for (int trial = 0; trial <= TRIALS; trial++) {
         const bool is_batch = kind == BATCHES && trial % 3 == 1;
-        sample given = {.array = {.size = sizeof given.array, .dimensions = is_batch ? 3 : 2}};
+        const int axes = is_batch ? 3 + trial / 3 % (STRIA_MOST_AXES - 2) : 2;
+        sample given = {.array = {.size = sizeof given.array, .axes = axes}};
         stria_array *array = &given.array;
 
         array->type = trial < TRIALS ? (stria_type)(1 + below(&seed, 4)) : STRIA_COMPLEX_DOUBLE;
         array->order = (stria_order)below(&seed, 3);
-        array->count = is_batch ? 1 + below(&seed, 4) : 1;
-        array->rows = trial < TRIALS ? 1 + below(&seed, 9) : 2;
-        array->cols = trial < TRIALS ? 1 + below(&seed, 5) : 70001;
-        given.matrix = random_layout(array->type, array->count * array->rows, array->cols, &seed);
+        for (int i = 0; i < axes - 2; i++)
+            array->shape[i] = 1 + below(&seed, 3);
+        array->shape[axes - 2] = trial < TRIALS ? 1 + below(&seed, 9) : 2;
+        array->shape[axes - 1] = trial < TRIALS ? 1 + below(&seed, 5) : 70001;
+        given.matrix =
+            random_layout(array->type, stria_array_rows(array), stria_array_cols(array), &seed);
         write_in_blocks(path, &given, &seed);
         compare_file(path, &given, kind != TEXT, &seed);
         free(given.matrix.data);

@@ -49,9 +49,10 @@ static bool check_sample(char *const row[COLUMNS])
         return false;
     if (strncmp(row[ROWS], "invalid", strlen("invalid")) != 0) {
         expect_ok(status);
-        compare_sums(row, found.values + is_slice * found.array.rows * found.cols, found.array.rows,
-                     found.cols);
-    } else if (found.array.dimensions != 3) {
+
+        const int64_t rows = is_slice ? found.array.shape[1] : found.rows;
+        compare_sums(row, found.values + is_slice * rows * found.cols, rows, found.cols);
+    } else if (found.array.axes != 3) {
         expect_failure(status, STRIA_BAD_FILE, row[PATH]);
     }
     free(found.values);

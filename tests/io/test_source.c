@@ -10,7 +10,7 @@ static const char *put_matrix(const char *path, int64_t cols, stria_order order)
 {
     double entries[N * WIDE];
     stria_array array = {
-        .size = sizeof array, .type = STRIA_DOUBLE, .order = order, .rows = N, .cols = cols};
+        .size = sizeof array, .type = STRIA_DOUBLE, .order = order, .axes = 2, .shape = {N, cols}};
     stria_writer *writer = NULL;
 
     for (int k = 0; k < N * WIDE; k++)

@@ -5,20 +5,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Lengths of 1 are left out: they change no cell's place. */
+/* Lengths of 1 are left out: they change no cell's place. The count may exceed those kept. */
 static lengths squeezed(const int64_t *along, int count)
 {
     lengths found = {0};
 
-    for (int i = 0; i < count; i++)
-        if (along[i] != 1)
-            found.along[found.count++] = along[i];
+    for (int i = 0; i < count; i++) {
+        if (along[i] != 1 && found.count < (int)COUNT_OF(found.along))
+            found.along[found.count] = along[i];
+        found.count += along[i] != 1;
+    }
     return found;
 }
 
 static lengths lengths_of(const stria_array *array)
 {
-    return squeezed((const int64_t[]){array->count, array->rows, array->cols}, 3);
+    return squeezed(array->shape, array->axes);
 }
 
 words cells_in_words(const simulation *s)
@@ -70,7 +72,7 @@ static stria_status check_field(const simulation *s, operand *file)
     char complaint[256];
 
     if (found.count == 0 || (found.count == 1 && found.along[0] == s->cells) ||
-        memcmp(found.along, wanted.along, sizeof found.along) == 0)
+        (found.count == wanted.count && memcmp(found.along, wanted.along, sizeof found.along) == 0))
         return STRIA_OK;
     (void)snprintf(complaint, sizeof complaint, "but there are %s cells%s", cells_in_words(s).text,
                    s->axes > 1 ? ", with the grid's first axis first" : "");

@@ -5,26 +5,25 @@
 
 #include <stdlib.h>
 
-static stria_array describe_states(const simulation *s, bool has_snapshots, int64_t snapshots)
+static stria_array describe_states(const simulation *s, const char *path, bool has_snapshots,
+                                   int64_t snapshots)
 {
     const int64_t states = s->kept.count;
-    const bool is_picture = states == 1 && s->axes == 2;
-    stria_array array = {.size = sizeof array,
-                         .type = s->options.type,
-                         .order = STRIA_ORDER_ROWS,
-                         .rows = snapshots * (is_picture ? s->options.shape[0] : s->cells),
-                         .cols = is_picture ? s->options.shape[1] : states};
+    stria_array array = {.size = sizeof array, .type = s->options.type, .order = STRIA_ORDER_ROWS};
 
-    if (has_snapshots && states == 1 && s->axes == 1) {
-        array.rows = snapshots;
-        array.cols = s->cells;
-    }
     if (has_snapshots)
-        array.lengths[array.axes++] = snapshots;
+        array.shape[array.axes++] = snapshots;
     for (int i = 0; i < s->axes; i++)
-        array.lengths[array.axes++] = s->options.shape[i];
+        array.shape[array.axes++] = s->options.shape[i];
     if (states > 1)
-        array.lengths[array.axes++] = states;
+        array.shape[array.axes++] = states;
+    if (array.axes > 2 && stria_check_output(s->run->context, path, &array) == STRIA_BAD_ARGUMENT) {
+        const int64_t cols = states == 1 && s->axes == 2 ? s->options.shape[1] : states;
+
+        array.axes = 2;
+        array.shape[0] = snapshots * s->cells / (states == 1 ? cols : 1);
+        array.shape[1] = cols;
+    }
     return array;
 }
 
@@ -38,7 +37,7 @@ static stria_matrix as_in_file(stria_matrix values, int64_t cols)
 
 stria_status check_final_states(const simulation *s)
 {
-    const stria_array array = describe_states(s, false, 1);
+    const stria_array array = describe_states(s, s->run->given.output, false, 1);
 
     return stria_check_output(s->run->context, s->run->given.output, &array);
 }
@@ -52,7 +51,7 @@ static stria_status allocate_states(const simulation *s, stria_matrix *values)
 stria_status write_final_states(const simulation *s)
 {
     const size_t column_bytes = (size_t)s->cells * stria_type_size(s->options.type);
-    const stria_array array = describe_states(s, false, 1);
+    const stria_array array = describe_states(s, s->run->given.output, false, 1);
     stria_matrix values = {0};
     stria_status status = allocate_states(s, &values);
 
@@ -61,7 +60,8 @@ stria_status write_final_states(const simulation *s)
                                  stria_view((char *)values.data + (size_t)k * column_bytes,
                                             values.type, s->cells, 1, 1, s->cells));
     if (status == STRIA_OK)
-        status = write_array(s->run, s->run->given.output, array, as_in_file(values, array.cols));
+        status = write_array(s->run, s->run->given.output, array,
+                             as_in_file(values, stria_array_cols(&array)));
     free(values.data);
     return status;
 }
@@ -104,8 +104,8 @@ stria_status open_recorder(const simulation *s, recorder *r)
     if (!r->context)
         return stria_fail(s->run->context, STRIA_OUT_OF_MEMORY, "out of memory");
 
-    stria_array array = describe_states(s, true, r->count);
-    r->cols = array.cols;
+    stria_array array = describe_states(s, s->words->trajectory, true, r->count);
+    r->cols = stria_array_cols(&array);
     r->status = stria_writer_open(r->context, s->words->trajectory, &array, &r->writer);
     if (r->status == STRIA_OK && array.order != STRIA_ORDER_ROWS)
         return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,

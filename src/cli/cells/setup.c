@@ -96,10 +96,11 @@ static stria_status create(simulation *s, operand *weights)
     stria_cells_options *options = &s->options;
     stria_status status = STRIA_OK;
 
-    if (weights->reader && weights->array.rows != weights->array.cols)
+    if (weights->reader && (weights->array.axes > 2 ||
+                            stria_array_rows(&weights->array) != stria_array_cols(&weights->array)))
         return refuse_shape(s->run, weights, "but a matrix of weights is square");
     if (!options->shape[0] && weights->reader)
-        options->shape[0] = weights->array.rows;
+        options->shape[0] = stria_array_rows(&weights->array);
     if (!options->shape[0])
         status = infer_shape(s);
     if (status == STRIA_OK && !options->shape[0])

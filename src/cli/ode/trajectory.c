@@ -66,25 +66,23 @@ static stria_status open_recorder(recorder *r, int64_t samples)
     stria_array array = {.size = sizeof array,
                          .type = s->states.type,
                          .order = STRIA_ORDER_ROWS,
-                         .dimensions = 3,
-                         .count = samples,
-                         .rows = systems,
-                         .cols = s->states.cols + 1};
+                         .axes = 3,
+                         .shape = {samples, systems, s->states.cols + 1}};
     stria_status status =
         stria_writer_open(s->run->context, s->words->trajectory, &array, &r->writer);
 
     if (stria_status_kind_of(status) == STRIA_KIND_INPUT) {
-        array.dimensions = 2;
-        array.rows *= samples;
-        array.cols += systems > 1;
+        array.axes = 2;
+        array.shape[0] = samples * systems;
+        array.shape[1] = array.shape[2] + (systems > 1);
         status = stria_writer_open(s->run->context, s->words->trajectory, &array, &r->writer);
     }
     if (status == STRIA_OK && array.order != STRIA_ORDER_ROWS)
         return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
                           "--trajectory is written row by row: use .npy, .h5, .csv or .bin");
     if (status == STRIA_OK)
-        status = allocate_matrix(s->run, "the samples", array.type, BLOCK_ROWS, array.cols,
-                                 STRIA_ORDER_ROWS, &r->block);
+        status = allocate_matrix(s->run, "the samples", array.type, BLOCK_ROWS,
+                                 stria_array_cols(&array), STRIA_ORDER_ROWS, &r->block);
     return status;
 }
 

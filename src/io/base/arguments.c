@@ -39,20 +39,26 @@ bool check_block(job *work, stria_matrix block)
 
 bool check_limits(job *work, stria_status status, const stria_array *array)
 {
-    const int64_t lengths[] = {array->count, array->rows, array->cols};
+    const int64_t *lengths = array->shape;
     int64_t elements = 1;
 
-    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+    for (int i = 0; i < array->axes; i++) {
         if (lengths[i] < 0)
-            return fail(work, status, "a dimension of %" PRId64 " is negative", lengths[i]);
+            return fail(work, status, "a length of %" PRId64 " is negative", lengths[i]);
         if (lengths[i] > LONGEST_DIMENSION)
-            return fail(work, status, "a dimension of %" PRId64 " is beyond the limit of 2^36",
+            return fail(work, status, "a length of %" PRId64 " is beyond the limit of 2^36",
                         lengths[i]);
         if (lengths[i] > MOST_ELEMENTS / elements)
             return fail(work, status, "the array has more than the limit of 2^56 elements");
         elements *= larger(lengths[i], 1);
     }
     return true;
+}
+
+bool check_is_matrix(job *work, const stria_array *array)
+{
+    return array->axes <= 2 ||
+           malformed(work, "the array has %d axes, and so is not a matrix", array->axes);
 }
 
 bool copy_sized(job *work, const char *name, void *to, const void *from)

@@ -54,17 +54,51 @@ static bool read_lines(const dense_body *body, window w, int64_t length)
     return true;
 }
 
-/* In Fortran's order the item's index runs fastest: element (i, j) of every item is one run, which
- * lands in every `rows`-th row of the stack. */
+/* Leaves out the lengths of 1 among the axes that make the rows. */
+static int row_axes(const stria_array *array, int64_t lengths[STRIA_MOST_AXES])
+{
+    int axes = 0;
+
+    for (int i = 0; i < array->axes - 1; i++)
+        if (array->shape[i] > 1)
+            lengths[axes++] = array->shape[i];
+    return axes;
+}
+
+bool is_interleaved(const stria_array *array)
+{
+    int64_t lengths[STRIA_MOST_AXES];
+
+    return array->order == STRIA_ORDER_COLUMNS && row_axes(array, lengths) > 1;
+}
+
+/* The place in C's order of what has `place` in Fortran's. */
+static int64_t place_in_c(int64_t place, int axes, const int64_t *lengths)
+{
+    int64_t found = 0;
+
+    for (int i = 0; i < axes; i++) {
+        found = found * lengths[i] + place % lengths[i];
+        place /= lengths[i];
+    }
+    return found;
+}
+
+/* In Fortran's order the first index runs fastest: one element of every item along that axis is a
+ * run, which lands in every `rows`-th row of the stack. Runs are taken in the file's order. */
 static bool read_interleaved(const dense_body *body, window w, const stria_array *array)
 {
-    const int64_t rows = array->rows;
+    int64_t lengths[STRIA_MOST_AXES] = {1};
+    const int axes = row_axes(array, lengths);
+    const int64_t count = lengths[0];
+    const int64_t rows = stria_array_rows(array) / count;
 
     for (int64_t j = 0; j < w.block.cols; j++) {
-        for (int64_t i = 0; i < rows; i++) {
+        for (int64_t k = 0; k < rows; k++) {
+            const int64_t i = place_in_c(k, axes - 1, lengths + 1);
             const int64_t first = (w.row - i + rows - 1) / rows;
             const int64_t end = (w.row + w.block.rows - i + rows - 1) / rows;
-            const int64_t index = first + array->count * (i + rows * (w.col + j));
+            const int64_t index = first + count * (k + rows * (w.col + j));
 
             if (first == end)
                 continue;
@@ -74,7 +108,7 @@ static bool read_interleaved(const dense_body *body, window w, const stria_array
                            end - first, 1, rows * w.block.row_stride);
             const window run = {w.work, items, 0, 0, NULL};
             if (!read_run(body, &run, body->start + index * body->stored.size,
-                          end - first == array->count ? LARGEST_VIEW : 0))
+                          end - first == count ? LARGEST_VIEW : 0))
                 return false;
         }
     }
@@ -95,12 +129,12 @@ bool read_dense(stria_reader *reader, window w)
     const dense_body *body = reader->state;
     const stria_array *array = &reader->array;
     const bool by_columns = array->order == STRIA_ORDER_COLUMNS;
-    const bool is_last =
-        w.row + w.block.rows == stacked_rows(array) && w.col + w.block.cols == array->cols;
-    const bool done = by_columns && array->count > 1
-                          ? read_interleaved(body, w, array)
-                          : read_lines(body, along_lines(w, array->order),
-                                       by_columns ? array->rows : array->cols);
+    const bool is_last = w.row + w.block.rows == stria_array_rows(array) &&
+                         w.col + w.block.cols == stria_array_cols(array);
+    const bool done = is_interleaved(array) ? read_interleaved(body, w, array)
+                                            : read_lines(body, along_lines(w, array->order),
+                                                         by_columns ? stria_array_rows(array)
+                                                                    : stria_array_cols(array));
 
     return done && (!is_last || check_end(body, array));
 }

@@ -15,6 +15,9 @@ typedef struct dense_body {
  * too short for it. */
 bool describe_dense(stria_reader *reader, const dense_body *body);
 
+/* True if the elements of a column are in another order than its rows. */
+bool is_interleaved(const stria_array *array);
+
 /* A reader's `read`, for a state that begins with a dense_body. */
 bool read_dense(stria_reader *reader, window w);
 

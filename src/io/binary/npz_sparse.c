@@ -101,8 +101,8 @@ static bool read_coordinates(sparse *self, const window *w)
     int64_t j = 0;
 
     for (int64_t k = 0; k < self->members[DATA].length; k++)
-        if (!take_index(&self->members[MAJOR], 0, array->rows - 1, &i) ||
-            !take_index(&self->members[MINOR], 0, array->cols - 1, &j) ||
+        if (!take_index(&self->members[MAJOR], 0, stria_array_rows(array) - 1, &i) ||
+            !take_index(&self->members[MINOR], 0, stria_array_cols(array) - 1, &j) ||
             !add_next_value(self, w, i, j))
             return false;
     return true;
@@ -140,7 +140,7 @@ static bool read_rows(sparse *self, const window *w)
 {
     const stria_array *array = &self->reader->array;
 
-    return read_compressed(self, w, (grid){array->rows, array->cols, 1, 1});
+    return read_compressed(self, w, (grid){stria_array_rows(array), stria_array_cols(array), 1, 1});
 }
 
 static bool read_columns(sparse *self, const window *w)
@@ -148,7 +148,8 @@ static bool read_columns(sparse *self, const window *w)
     const stria_array *array = &self->reader->array;
     const window across = along_lines(*w, STRIA_ORDER_COLUMNS);
 
-    return read_compressed(self, &across, (grid){array->cols, array->rows, 1, 1});
+    return read_compressed(self, &across,
+                           (grid){stria_array_cols(array), stria_array_rows(array), 1, 1});
 }
 
 static bool read_blocks(sparse *self, const window *w)
@@ -159,11 +160,13 @@ static bool read_blocks(sparse *self, const window *w)
     const int64_t width = data->shape[2];
 
     if (data->dimensions != 3 || data->fortran_order || height < 1 || width < 1 ||
-        height > array->rows || width > array->cols || array->rows % height || array->cols % width)
+        height > stria_array_rows(array) || width > stria_array_cols(array) ||
+        stria_array_rows(array) % height || stria_array_cols(array) % width)
         return malformed(w->work, "its blocks are not in C's order, or do not tile it: save "
                                   "a.tocsr() instead");
-    return read_compressed(self, w,
-                           (grid){array->rows / height, array->cols / width, height, width});
+    return read_compressed(
+        self, w,
+        (grid){stria_array_rows(array) / height, stria_array_cols(array) / width, height, width});
 }
 
 /* data[d, j] is element (j - offsets[d], j), where that exists. */

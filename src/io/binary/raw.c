@@ -31,29 +31,31 @@ static int64_t record_length(const dense_body *body, int64_t size)
 /* An open last length is what `bytes` leave for it. */
 static bool set_raw_shape(stria_reader *reader, int64_t bytes, int64_t element_size)
 {
-    const int dimensions = reader->options.raw_dimensions;
-    int64_t shape[3];
+    const int axes = reader->options.raw_axes;
+    int64_t shape[STRIA_MOST_AXES];
 
     memcpy(shape, reader->options.raw_shape, sizeof shape);
-    if (shape[dimensions - 1] == 0) {
+    if (shape[axes - 1] == 0) {
         int64_t left = bytes / element_size;
 
-        for (int i = 0; i < dimensions - 1; i++)
+        for (int i = 0; i < axes - 1; i++)
             left /= larger(shape[i], 1);
-        shape[dimensions - 1] = larger(left, 1);
-        if (dimensions == 2 && shape[1] == 1)
+        shape[axes - 1] = larger(left, 1);
+        if (axes == 2 && shape[1] == 1)
             return set_shape(reader, 1, shape);
     }
-    return set_shape(reader, dimensions, shape);
+    return set_shape(reader, axes, shape);
 }
 
 static bool set_raw_order(stria_reader *reader)
 {
     stria_array *array = &reader->array;
-    const bool is_vector = (array->count > 1) + (array->rows > 1) + (array->cols > 1) <= 1;
+    int long_axes = 0;
 
+    for (int i = 0; i < array->axes; i++)
+        long_axes += array->shape[i] > 1;
     array->order = reader->options.raw_order;
-    if (array->order == STRIA_ORDER_ANY && !is_vector)
+    if (array->order == STRIA_ORDER_ANY && long_axes > 1)
         return fail(&reader->work, STRIA_BAD_ARGUMENT,
                     "raw binary does not say whether it goes by rows or by columns: give --order");
     if (array->order == STRIA_ORDER_ANY)
@@ -65,14 +67,15 @@ static bool set_raw_order(stria_reader *reader)
 static bool use_records(stria_reader *reader, dense_body *body, int64_t length)
 {
     const stria_array *array = &reader->array;
-    const int64_t line = array->order == STRIA_ORDER_COLUMNS ? array->rows : array->cols;
+    const int64_t line =
+        array->order == STRIA_ORDER_COLUMNS ? stria_array_rows(array) : stria_array_cols(array);
 
     body->start = MARKER;
     add_note(reader, "read as Fortran's unformatted records");
     if (length == element_count(array) * body->stored.size)
         return true;
     body->gap = MARKERS;
-    return (array->count == 1 && length == line * body->stored.size) ||
+    return (!is_interleaved(array) && length == line * body->stored.size) ||
            malformed(&reader->work,
                      "its Fortran records of %" PRId64 " bytes are neither the array nor its %s",
                      length, array->order == STRIA_ORDER_COLUMNS ? "columns" : "rows");
@@ -105,6 +108,7 @@ bool open_raw(stria_reader *reader)
         return malformed(&reader->work,
                          "it has %" PRId64 " bytes, but %" PRId64 " x %" PRId64
                          " elements of type %s take %" PRId64,
-                         size, stacked_rows(&reader->array), reader->array.cols, type, needed);
+                         size, stria_array_rows(&reader->array), stria_array_cols(&reader->array),
+                         type, needed);
     return (needed == size || use_records(reader, body, record)) && describe_dense(reader, body);
 }

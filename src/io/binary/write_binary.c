@@ -56,9 +56,9 @@ static bool begin_npy(stria_writer *writer)
     append_text(type, sizeof type, "%c%d", stored.kind, stored.size);
 
     const npy_preamble preamble =
-        make_npy_preamble(type, array->order == STRIA_ORDER_COLUMNS, array->axes, array->lengths);
+        make_npy_preamble(type, array->order == STRIA_ORDER_COLUMNS, array->axes, array->shape);
     return write_output(&writer->file, preamble.bytes, preamble.size);
 }
 
-const write_ops npy_writer = {.takes_batches = true, .begin = begin_npy, .append = append_binary};
-const write_ops raw_writer = {.takes_batches = true, .append = append_binary};
+const write_ops npy_writer = {.takes_any_axes = true, .begin = begin_npy, .append = append_binary};
+const write_ops raw_writer = {.takes_any_axes = true, .append = append_binary};

@@ -72,13 +72,13 @@ stria_status stria_reader_connect(stria_reader *reader, stria_cells *cells)
     const int64_t n = options.shape[0];
     if (!(stria_model_features(stria_cells_model(cells)) & STRIA_MODEL_EDGES))
         record_failure(work, STRIA_BAD_ARGUMENT, "the model has no sum() to take these weights");
-    else if (array->dimensions == 3 || is_complex(array->type))
+    else if (array->axes > 2 || is_complex(array->type))
         record_failure(work, STRIA_BAD_FILE, "the weights must be a real matrix");
-    else if (array->rows != n || array->cols != n)
+    else if (stria_array_rows(array) != n || stria_array_cols(array) != n)
         record_failure(work, STRIA_BAD_FILE,
                        "it is %" PRId64 " x %" PRId64 ", but the weights of %" PRId64
                        " nodes are %" PRId64 " x %" PRId64,
-                       array->rows, array->cols, n, n, n);
+                       stria_array_rows(array), stria_array_cols(array), n, n, n);
     if (work->status != STRIA_OK)
         return work->status;
     return array->is_sparse ? connect_sparse(reader, cells)

@@ -54,7 +54,7 @@ hid_t hdf5_type_for(stria_type type, const char *real, const char *imaginary)
 const module_format stria_io_hdf5_format = {
     .open = open_hdf5,
     .write = {.order = STRIA_ORDER_ROWS,
-              .takes_batches = true,
+              .takes_any_axes = true,
               .needs_name = true,
               .begin = begin_hdf5,
               .append = append_binary},

@@ -7,9 +7,6 @@
 
 enum { TILE_BYTES = 16 << 20 };
 
-/* A dataset as its items, rows and columns. */
-enum { ITEM, ROW, COL, AXES };
-
 typedef struct dataset {
     hid_t id;
     hid_t memory_type; /* negative if it is not numeric */
@@ -22,7 +19,10 @@ typedef struct hdf5 {
     catalog variables;
     hid_t file;
     dataset chosen;
-    int64_t chunk[AXES];
+
+    /* Boxes have at least two axes: the last is the columns, which a vector's dataset lacks. */
+    int axes;
+    int64_t shape[STRIA_MOST_AXES], chunk[STRIA_MOST_AXES];
 } hdf5;
 
 static void close_dataset(const dataset *set)
@@ -110,24 +110,21 @@ static herr_t offer_link(hid_t group, const char *name, const H5L_info_t *link, 
     return 0;
 }
 
-/* The axis that the dataset's first dimension is. */
-static int first_axis(const hdf5 *self)
-{
-    return self->chosen.dimensions == 3 ? ITEM : ROW;
-}
-
 /* Also refuses a contiguous dataset that claims more than the file holds. */
 static bool find_chunk(hdf5 *self, stria_reader *reader)
 {
     const hid_t properties = H5Dget_create_plist(self->chosen.id);
     const H5D_layout_t layout = H5Pget_layout(properties);
-    hsize_t chunk[AXES] = {1, 1, 1};
+    hsize_t chunk[STRIA_MOST_AXES] = {0};
 
     if (layout == H5D_CHUNKED)
-        H5Pget_chunk(properties, self->chosen.dimensions, chunk + first_axis(self));
+        H5Pget_chunk(properties, self->chosen.dimensions, chunk);
     release_hdf5(properties);
-    for (int axis = 0; axis < AXES; axis++)
+    self->axes = (int)larger(reader->array.axes, 2);
+    for (int axis = 0; axis < self->axes; axis++) {
+        self->shape[axis] = axis < reader->array.axes ? reader->array.shape[axis] : 1;
         self->chunk[axis] = larger((int64_t)(chunk[axis] & INT32_MAX), 1);
+    }
     if (layout == H5D_CONTIGUOUS && H5Dget_offset(self->chosen.id) != HADDR_UNDEF &&
         element_count(&reader->array) > reader->file.size / larger(self->chosen.stored.size, 1))
         return malformed(&reader->work, "the dataset claims more elements than the file holds");
@@ -135,30 +132,33 @@ static bool find_chunk(hdf5 *self, stria_reader *reader)
 }
 
 typedef struct box {
-    int64_t start[AXES], count[AXES];
+    int64_t start[STRIA_MOST_AXES], count[STRIA_MOST_AXES];
 } box;
 
-static int64_t volume(const int64_t count[AXES])
+static int64_t volume(int axes, const int64_t *count)
 {
-    return count[ITEM] * count[ROW] * count[COL];
+    int64_t product = 1;
+
+    for (int axis = 0; axis < axes; axis++)
+        product *= count[axis];
+    return product;
 }
 
-static bool read_box(const hdf5 *self, job *work, box part, void *to)
+static bool read_box(const hdf5 *self, job *work, const box *part, void *to)
 {
-    const int first = first_axis(self);
-    hsize_t start[AXES];
-    hsize_t count[AXES];
+    hsize_t start[STRIA_MOST_AXES];
+    hsize_t count[STRIA_MOST_AXES];
 
-    for (int axis = 0; axis < AXES; axis++) {
-        start[axis] = (hsize_t)part.start[axis];
-        count[axis] = (hsize_t)part.count[axis];
+    for (int axis = 0; axis < STRIA_MOST_AXES; axis++) {
+        start[axis] = (hsize_t)part->start[axis];
+        count[axis] = (hsize_t)part->count[axis];
     }
 
     const hid_t in_file = H5Dget_space(self->chosen.id);
-    const hid_t in_memory = H5Screate_simple(self->chosen.dimensions, count + first, NULL);
+    const hid_t in_memory = H5Screate_simple(self->chosen.dimensions, count, NULL);
     const bool is_selected =
         self->chosen.dimensions == 0 ||
-        H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start + first, NULL, count + first, NULL) >= 0;
+        H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL) >= 0;
     const bool is_read = (is_selected && H5Dread(self->chosen.id, self->chosen.memory_type,
                                                  in_memory, in_file, H5P_DEFAULT, to) >= 0) ||
                          fail_hdf5(work, STRIA_BAD_FILE, "read the dataset");
@@ -167,76 +167,114 @@ static bool read_box(const hdf5 *self, job *work, box part, void *to)
     return is_read;
 }
 
-static bool store_box(const stria_array *array, const window *w, box part,
-                      const unsigned char *from)
+/* The row of the whole array that is row `i` of a box. */
+static int64_t row_of(const hdf5 *self, const box *part, int64_t i)
 {
-    const encoding stored = encoding_of(array->type);
+    int64_t row = 0;
+    int64_t stride = 1;
 
-    for (int64_t item = 0; item < part.count[ITEM]; item++) {
-        for (int64_t i = 0; i < part.count[ROW]; i++) {
-            const int64_t row = (part.start[ITEM] + item) * array->rows + part.start[ROW] + i;
-
-            if (!store_encoded(w, row, part.start[COL], from, stored, part.count[COL]))
-                return false;
-            from += part.count[COL] * stored.size;
-        }
+    for (int axis = self->axes - 2; axis >= 0; axis--) {
+        row += (part->start[axis] + i % part->count[axis]) * stride;
+        i /= part->count[axis];
+        stride *= self->shape[axis];
     }
+    return row;
+}
+
+static bool store_box(const hdf5 *self, const window *w, const box *part, const unsigned char *from)
+{
+    const encoding stored = encoding_of(type_for(self->chosen.stored));
+    const int last = self->axes - 1;
+    const int64_t rows = volume(last, part->count);
+
+    for (int64_t i = 0; i < rows; i++, from += part->count[last] * stored.size)
+        if (!store_encoded(w, row_of(self, part, i), part->start[last], from, stored,
+                           part->count[last]))
+            return false;
     return true;
 }
 
-/* The smallest box that holds a window. */
-static box box_around(const stria_array *array, const window *w)
+/* The largest box that begins at `row` and lies inside the window. */
+static box box_from(const hdf5 *self, const window *w, int64_t row)
 {
-    const int64_t first = w->row / array->rows;
-    const int64_t items = (w->row + w->block.rows - 1) / array->rows - first + 1;
+    const int last = self->axes - 1;
+    int64_t left = w->row + w->block.rows - row; /* in steps along the present axis */
+    box found = {0};
 
-    if (items > 1)
-        return (box){{first, 0, w->col}, {items, array->rows, w->block.cols}};
-    return (box){{first, w->row % array->rows, w->col}, {1, w->block.rows, w->block.cols}};
+    found.start[last] = w->col;
+    found.count[last] = w->block.cols;
+    for (int axis = last - 1; axis >= 0; axis--) {
+        found.start[axis] = row % self->shape[axis];
+        found.count[axis] = smaller(left, self->shape[axis] - found.start[axis]);
+        left = found.count[axis] == self->shape[axis] ? left / self->shape[axis] : 1;
+        row /= self->shape[axis];
+    }
+    return found;
 }
 
 /* Tiles are whole chunks, as HDF5 decompresses a chunk anew for each read that touches it. */
-static void choose_tile(const hdf5 *self, box all, int64_t most, int64_t tile[AXES])
+static void choose_tile(const hdf5 *self, const box *all, int64_t most, int64_t *tile)
 {
-    for (int axis = 0; axis < AXES; axis++)
-        tile[axis] = smaller(self->chunk[axis], all.count[axis]);
-    for (int axis = COL; axis >= ITEM; axis--)
-        tile[axis] = smaller(tile[axis] * larger(most / volume(tile), 1), all.count[axis]);
+    for (int axis = 0; axis < self->axes; axis++)
+        tile[axis] = smaller(self->chunk[axis], all->count[axis]);
+    for (int axis = self->axes - 1; axis >= 0; axis--)
+        tile[axis] =
+            smaller(tile[axis] * larger(most / volume(self->axes, tile), 1), all->count[axis]);
 }
 
-static bool read_tiles(const hdf5 *self, const stria_array *array, const window *w)
+static box tile_at(int axes, const box *all, const int64_t *tile, const int64_t *tiles, int64_t k)
 {
-    const int64_t size = (int64_t)stria_type_size(array->type);
-    const box all = box_around(array, w);
-    int64_t tile[AXES];
-    int64_t tiles[AXES];
+    box part = {0};
+
+    for (int axis = axes - 1; axis >= 0; axis--) {
+        const int64_t offset = k % tiles[axis] * tile[axis];
+
+        part.start[axis] = all->start[axis] + offset;
+        part.count[axis] = smaller(tile[axis], all->count[axis] - offset);
+        k /= tiles[axis];
+    }
+    return part;
+}
+
+static bool read_tiles(const hdf5 *self, const window *w, const box *all)
+{
+    const int64_t size = (int64_t)stria_type_size(type_for(self->chosen.stored));
+    int64_t tile[STRIA_MOST_AXES] = {0};
+    int64_t tiles[STRIA_MOST_AXES] = {0};
 
     choose_tile(self, all, TILE_BYTES / size, tile);
-    for (int axis = 0; axis < AXES; axis++)
-        tiles[axis] = (all.count[axis] + tile[axis] - 1) / tile[axis];
+    for (int axis = 0; axis < self->axes; axis++)
+        tiles[axis] = (all->count[axis] + tile[axis] - 1) / tile[axis];
 
-    unsigned char *buffer = allocate(w->work, volume(tile) * size);
+    const int64_t count = volume(self->axes, tiles);
+    unsigned char *buffer = allocate(w->work, volume(self->axes, tile) * size);
     bool done = buffer != NULL;
-    for (int64_t k = 0; done && k < volume(tiles); k++) {
-        const int64_t index[] = {k / tiles[COL] / tiles[ROW], k / tiles[COL] % tiles[ROW],
-                                 k % tiles[COL]};
-        box part;
+    for (int64_t k = 0; done && k < count; k++) {
+        const box part = tile_at(self->axes, all, tile, tiles, k);
 
-        for (int axis = 0; axis < AXES; axis++) {
-            part.start[axis] = all.start[axis] + index[axis] * tile[axis];
-            part.count[axis] = smaller(tile[axis], all.count[axis] - index[axis] * tile[axis]);
-        }
-        done = proceed(w->work, k, volume(tiles)) && read_box(self, w->work, part, buffer) &&
-               store_box(array, w, part, buffer);
+        done = proceed(w->work, k, count) && read_box(self, w->work, &part, buffer) &&
+               store_box(self, w, &part, buffer);
     }
     free(buffer);
     return done;
 }
 
+static bool read_window(const hdf5 *self, const window *w)
+{
+    for (int64_t row = w->row; row < w->row + w->block.rows;) {
+        const box part = box_from(self, w, row);
+
+        if (!read_tiles(self, w, &part))
+            return false;
+        row += volume(self->axes - 1, part.count);
+    }
+    return true;
+}
+
 static bool read_hdf5(stria_reader *reader, window w)
 {
     const hdf5_printer printer = silence_hdf5();
-    const bool done = w.block.rows == 0 || read_tiles(reader->state, &reader->array, &w);
+    const bool done = w.block.rows == 0 || w.block.cols == 0 || read_window(reader->state, &w);
 
     restore_hdf5(printer);
     return done;

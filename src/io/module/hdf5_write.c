@@ -11,7 +11,7 @@ static bool create_dataset(stria_writer *writer, hid_t file, haddr_t *start)
     hsize_t shape[STRIA_MOST_AXES];
 
     for (int i = 0; i < array->axes; i++)
-        shape[i] = (hsize_t)array->lengths[i];
+        shape[i] = (hsize_t)array->shape[i];
 
     const hid_t space = H5Screate_simple(array->axes, shape, NULL);
     const hid_t type = hdf5_type_for(array->type, "r", "i"); /* as h5py names them */

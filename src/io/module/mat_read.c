@@ -189,7 +189,7 @@ static bool read_sparse(mat *self, const stria_array *array, const window *w)
 
     const mat_sparse_t *sparse = self->chosen->data;
     const encoding stored = encoding_of_data(self->chosen->data_type);
-    if (!self->is_loaded || !sparse->jc || sparse->njc <= array->cols)
+    if (!self->is_loaded || !sparse->jc || sparse->njc <= stria_array_cols(array))
         return malformed(w->work, "the sparse matrix is damaged: matio cannot read it");
 
     const mat_complex_split_t parts = self->chosen->isComplex && sparse->data
@@ -198,11 +198,11 @@ static bool read_sparse(mat *self, const stria_array *array, const window *w)
     const int64_t held =
         parts.Re && sparse->ir && stored.size > 0 ? smaller(sparse->nir, sparse->ndata) : 0;
     clear_window(w);
-    for (int64_t j = 0; j < array->cols; j++) {
+    for (int64_t j = 0; j < stria_array_cols(array); j++) {
         for (int64_t k = sparse->jc[j]; k != sparse->jc[j + 1]; k++) {
             double value[2];
 
-            if (k >= held || sparse->ir[k] >= array->rows)
+            if (k >= held || sparse->ir[k] >= stria_array_rows(array))
                 return malformed(w->work, "column %" PRId64 " of the sparse matrix is damaged",
                                  j + 1);
             load_split(&parts, stored, k, value);

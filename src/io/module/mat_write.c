@@ -50,7 +50,8 @@ static bool append_mat(stria_writer *writer, stria_matrix lines)
 
     for (int part = 0; part < parts; part++) {
         const stria_matrix all =
-            packed(part_of(writer, part), type, writer->array.cols, lines.cols, STRIA_ORDER_ROWS);
+            packed(part_of(writer, part), type, stria_array_cols(&writer->array), lines.cols,
+                   STRIA_ORDER_ROWS);
 
         copy_matrix(block_of(all, writer->lines_done, 0, lines.rows, lines.cols),
                     stria_view((char *)lines.data + part * stria_type_size(type), type, lines.rows,
@@ -74,7 +75,7 @@ static bool write_variable(const stria_writer *writer, enum mat_ft version)
 {
     const stria_array *array = &writer->array;
     const bool is_single = real_type(array->type) == STRIA_FLOAT;
-    size_t shape[] = {(size_t)array->rows, (size_t)array->cols};
+    size_t shape[] = {(size_t)stria_array_rows(array), (size_t)stria_array_cols(array)};
     mat_complex_split_t split = {part_of(writer, 0), part_of(writer, 1)};
     mat_t *file = Mat_CreateVer(
         writer->file.temporary,

@@ -32,7 +32,8 @@ static bool begin_market(stria_writer *writer)
 
     append_text(header, sizeof header,
                 "%%%%MatrixMarket matrix array %s general\n%" PRId64 " %" PRId64 "\n",
-                is_complex(array->type) ? "complex" : "real", array->rows, array->cols);
+                is_complex(array->type) ? "complex" : "real", stria_array_rows(array),
+                stria_array_cols(array));
     return write_output(&writer->file, header, (int64_t)strlen(header));
 }
 
@@ -62,14 +63,15 @@ static char *spell_cell(const stria_writer *writer, char *to, const double value
             *end++ = '+';
         end = write_digits(end, value[1]);
         *end++ = 'j';
-    } else if (writer->array.cols == 2 && writer->delimiter == ',' && isfinite(value[0]) &&
-               !contains((slice){to, end}, '.') && !contains((slice){to, end}, 'e')) {
+    } else if (stria_array_cols(&writer->array) == 2 && writer->delimiter == ',' &&
+               isfinite(value[0]) && !contains((slice){to, end}, '.') &&
+               !contains((slice){to, end}, 'e')) {
         /* "1,5" could be taken for one number with a decimal comma. */
         *end++ = '.';
         *end++ = '0';
     }
     *end = writer->delimiter;
-    if (col + 1 == writer->array.cols)
+    if (col + 1 == stria_array_cols(&writer->array))
         *end = '\n';
     return end + 1;
 }

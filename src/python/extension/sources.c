@@ -60,7 +60,20 @@ static PyObject *function_source(PyObject *Py_UNUSED(module), PyObject *args)
     return wrap_copy(&source_kind, &a, sizeof a, NULL);
 }
 
-/* The result is (reader, type, dimensions, (count, rows, cols), whether it is by columns, note). */
+static PyObject *shape_of(const stria_array *a)
+{
+    PyObject *shape = PyTuple_New(a->axes);
+
+    for (int i = 0; shape && i < a->axes; i++) {
+        PyObject *length = PyLong_FromLongLong(a->shape[i]);
+
+        if (!length || PyTuple_SetItem(shape, i, length) != 0)
+            Py_CLEAR(shape);
+    }
+    return shape;
+}
+
+/* The result is (reader, type, shape, whether it is by columns, note). */
 static PyObject *reader_open(PyObject *Py_UNUSED(module), PyObject *args)
 {
     channel *s = NULL;
@@ -79,8 +92,7 @@ static PyObject *reader_open(PyObject *Py_UNUSED(module), PyObject *args)
         return NULL;
     }
     return reply(s, status,
-                 Py_BuildValue("Nii(LLL)NN", wrap(&reader_kind, reader, s, NULL), a.type,
-                               a.dimensions, a.count, a.rows, a.cols,
+                 Py_BuildValue("NiNNN", wrap(&reader_kind, reader, s, NULL), a.type, shape_of(&a),
                                PyBool_FromLong(a.order == STRIA_ORDER_COLUMNS), text_of(a.note)));
 }
 

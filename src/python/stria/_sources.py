@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import math
 import operator
 import os
 import pathlib
@@ -89,8 +90,7 @@ class File(Source):
     def __init__(self, run: Runner, path: Path) -> None:
         self.run = run
         found = run(_core.reader_open, os.fsencode(path))[2]
-        self.reader, code, dimensions, self.lengths, self.by_columns, note = found
-        self.shape = self.lengths[1:2] if dimensions == 1 else self.lengths[3 - dimensions :]
+        self.reader, code, self.shape, self.by_columns, note = found
         self.dtype = DTYPES[code]
         if note:
             warn(f"{path}: {note}", UserWarning)
@@ -99,9 +99,9 @@ class File(Source):
         return self.run(_core.reader_source, self.reader, TYPES[dtype])[2]
 
     def read(self) -> NDArray[Any]:
-        count, rows, cols = self.lengths
-        by_columns = self.by_columns and count == 1
-        array = np.empty((count * rows, cols), self.dtype, "F" if by_columns else "C")
+        *rows, cols = self.shape if len(self.shape) > 1 else (*self.shape, 1)
+        by_columns = self.by_columns and len(rows) == 1
+        array = np.empty((math.prod(rows), cols), self.dtype, "F" if by_columns else "C")
         self.run(_core.reader_read, self.reader, packed(HOST, array, self.dtype))
         return array.reshape(self.shape)
 

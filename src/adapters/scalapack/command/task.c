@@ -17,7 +17,7 @@ stria_status describe_task(stria_reader *reader, stria_type type, task *found)
         status = stria_reader_plan_source(reader, type, &memory, &staged);
     if (status == STRIA_OK && staged == 0)
         status = stria_reader_source(reader, type, &source);
-    *found = (task){type, array.rows, staged == 0, source.row_major, source.offset};
+    *found = (task){type, stria_array_rows(&array), staged == 0, source.row_major, source.offset};
     return status;
 }
 
