@@ -37,6 +37,10 @@ typedef struct stria_source {
     const char *path;
     int64_t offset;
     int row_major;
+
+    /* NULL, or a file that the elements come from by other means. Factors are never saved over it,
+     * nor over `path`. stria_reader_source() sets it. */
+    const char *origin;
 } stria_source;
 
 /* What a call will do. Start from `{.size = sizeof(stria_plan)}`. */
@@ -81,7 +85,8 @@ enum { STRIA_RESUME = 1 };
  * STRIA_RESUME continues it from its last finished slab, and refuses if A has changed. The bits are
  * those of an unbroken run on that device, unless less memory forces narrower slabs, as the
  * report's `fallback` then says. Without the flag the file is continued if it suits the job, and is
- * otherwise replaced. A singular matrix leaves no file. */
+ * otherwise replaced. A singular matrix leaves no file. A file that A comes from, under any of its
+ * names, is STRIA_BAD_ARGUMENT. */
 STRIA_API stria_status stria_factorize_source(stria_context *context, const stria_source *a,
                                               const char *factor_path, int flags,
                                               stria_factors **factors, stria_report *report);

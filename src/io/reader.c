@@ -70,9 +70,9 @@ void stria_reader_destroy(stria_reader *reader)
     if (reader->state && reader->close)
         reader->close(reader->state);
     free(reader->state);
-    for (size_t i = 0; i < COUNT_OF(reader->sources); i++)
-        if (reader->sources[i].path[0])
-            close(reader->sources[i].descriptor);
+    for (size_t i = 0; i < COUNT_OF(reader->copies); i++)
+        if (reader->copies[i].path.text[0])
+            close(reader->copies[i].descriptor);
     stream_close(reader->bytes);
     close_input(&reader->file);
     free(reader);

@@ -7,11 +7,11 @@
 #include "io/base/stream.h"
 #include "io/base/window.h"
 
-/* The matrix in the solver's form. It is open if it has a path. */
-typedef struct source_file {
+/* A staged copy of the matrix. It is open if it has a path. */
+typedef struct staged_file {
     int descriptor;
-    char path[32];
-} source_file;
+    descriptor_path path;
+} staged_file;
 
 struct stria_reader {
     job work;
@@ -19,7 +19,8 @@ struct stria_reader {
     stream *bytes;              /* of the file, decompressed */
     stria_read_options options; /* valid while it is being opened */
     stria_array array;
-    source_file sources[4]; /* one for each floating type */
+    descriptor_path own_path;
+    staged_file copies[4]; /* one for each floating type */
 
     /* Fills a window. An empty one at the far corner asks only that the file be checked. */
     bool (*read)(stria_reader *reader, window w);

@@ -1,8 +1,6 @@
 /* A file as a source for the solver: as it is, or through a copy in the solver's form. */
 #include "io/binary/dense.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -131,18 +129,9 @@ static int stage(stria_reader *reader, stria_type type)
     return -1;
 }
 
-/* The path is the descriptor's, as the file may have no name, or lose it. */
-static bool open_source_file(stria_reader *reader, stria_type type, source_file *file)
+static bool needs_staging(const stria_reader *reader, stria_type type)
 {
-    job *work = &reader->work;
-
-    if (offset_in_place(reader, type) < 0)
-        file->descriptor = stage(reader, type);
-    else if ((file->descriptor = fcntl(reader->file.descriptor, F_DUPFD_CLOEXEC, 0)) < 0)
-        fail_system(work, STRIA_IO_ERROR, "open");
-    if (file->descriptor >= 0)
-        (void)snprintf(file->path, sizeof file->path, "/proc/self/fd/%d", file->descriptor);
-    return file->descriptor >= 0;
+    return offset_in_place(reader, type) < 0 && !reader->copies[type - STRIA_FLOAT].path.text[0];
 }
 
 stria_status stria_reader_source(stria_reader *reader, stria_type type, stria_source *source)
@@ -155,13 +144,19 @@ stria_status stria_reader_source(stria_reader *reader, stria_type type, stria_so
     if (!check_request(reader, type) || !copy_sized(&reader->work, "source", source, &made))
         return reader->work.status;
 
-    source_file *file = &reader->sources[type - STRIA_FLOAT];
-    if (!file->path[0] && !open_source_file(reader, type, file))
-        return reader->work.status;
+    staged_file *copy = &reader->copies[type - STRIA_FLOAT];
+    if (needs_staging(reader, type)) {
+        copy->descriptor = stage(reader, type);
+        if (copy->descriptor < 0)
+            return reader->work.status;
+        copy->path = path_of(copy->descriptor);
+    }
+    reader->own_path = path_of(reader->file.descriptor);
     made.type = type;
     made.n = stria_array_rows(&reader->array);
     made.name = reader->file.name;
-    made.path = file->path;
+    made.origin = reader->own_path.text;
+    made.path = copy->path.text[0] ? copy->path.text : made.origin;
     made.offset = larger(offset_in_place(reader, type), 0);
     made.row_major = reader->array.order == STRIA_ORDER_ROWS;
     copy_sized(&reader->work, "source", source, &made);
@@ -178,8 +173,7 @@ stria_status stria_reader_plan_source(stria_reader *reader, stria_type type, int
                           memory ? "disk" : "memory");
     *memory = *disk = 0;
     type = type ? type : reader->array.type;
-    if (check_request(reader, type) && offset_in_place(reader, type) < 0 &&
-        !reader->sources[type - STRIA_FLOAT].path[0]) {
+    if (check_request(reader, type) && needs_staging(reader, type)) {
         *memory = lines_in_block(reader, type) * line_bytes(reader, type);
         *disk = stria_array_rows(&reader->array) * line_bytes(reader, type);
     }

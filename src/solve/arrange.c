@@ -162,7 +162,7 @@ void arrange_system(stria_context *context, linear_system *s, const request *r)
         close_store(&s->factors);
     open_source(context, s, &r->source);
     if (r->factor_path && !r->factored)
-        claim_partial_file(s, r->factor_path, r->must_resume);
+        claim_partial_file(s, r->factor_path, r->source.origin, r->must_resume);
     plan_system(context, s, r);
     if (failed(s->q))
         return;

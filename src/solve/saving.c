@@ -36,14 +36,22 @@ static bool is_same_file(const char *path, const data_file *file)
            named.st_dev == held.st_dev && named.st_ino == held.st_ino;
 }
 
+static bool are_one_file(const char *first, const char *second)
+{
+    struct stat facts[2];
+
+    return stat(first, &facts[0]) == 0 && stat(second, &facts[1]) == 0 &&
+           facts[0].st_dev == facts[1].st_dev && facts[0].st_ino == facts[1].st_ino;
+}
+
 /* The final rename must not be what fails, nor replace what it should not. */
-static void check_destination(linear_system *s, const char *path)
+static void check_destination(linear_system *s, const char *path, const char *origin)
 {
     struct stat facts;
 
     if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode))
         backend_fail(s->q.backend, STRIA_BAD_ARGUMENT, "%s is not a regular file", path);
-    if (is_same_file(path, &s->matrix.files[0]))
+    if (is_same_file(path, &s->matrix.files[0]) || (origin && are_one_file(path, origin)))
         backend_fail(s->q.backend, STRIA_BAD_ARGUMENT, "%s is the matrix's own file", path);
     if (access(path, W_OK) != 0 && errno == EACCES)
         check_file(s->q, "write", path, EACCES);
@@ -88,7 +96,7 @@ static void read_earlier_header(linear_system *s)
     *h = (factor_header){0};
 }
 
-void claim_partial_file(linear_system *s, const char *path, bool must_resume)
+void claim_partial_file(linear_system *s, const char *path, const char *origin, bool must_resume)
 {
     char partial[PATH_MAX];
     const factor_header *h = &s->saved.header;
@@ -98,8 +106,8 @@ void claim_partial_file(linear_system *s, const char *path, bool must_resume)
         s->saved.source_change = last_change(&s->matrix.files[0]);
     if (snprintf(partial, sizeof partial, "%s" PARTIAL_SUFFIX, path) >= (int)sizeof partial)
         check_file(s->q, "write", path, ENAMETOOLONG);
-    check_destination(s, path);
-    check_destination(s, partial);
+    check_destination(s, path, origin);
+    check_destination(s, partial, origin);
     if (failed(s->q) || !check_file(s->q, "write", partial,
                                     open_file(file_of(s), partial, O_RDWR | O_CREAT, partial)))
         return;

@@ -24,7 +24,8 @@ struct linear_system;
 const char *behind_link(const char *path, char target[PATH_MAX]);
 
 /* Before planning: opens and locks the unfinished file. A resumed job takes its widths from it. */
-void claim_partial_file(struct linear_system *s, const char *path, bool must_resume);
+void claim_partial_file(struct linear_system *s, const char *path, const char *origin,
+                        bool must_resume);
 
 /* Once the matrix is measured: takes up the finished columns, or else starts the file afresh. */
 void start_or_resume(struct linear_system *s);

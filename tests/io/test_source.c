@@ -114,12 +114,33 @@ static void what_cannot_be_staged_is_refused_and_can_be_tried_again(void **state
     stria_reader_destroy(reader);
 }
 
+static void factors_are_never_saved_over_the_file_of_a_staged_source(void **state)
+{
+    static const char *const names[] = {"a.csv", "./a.csv", "symbolic", "hard", "b.lu"};
+    stria_source source = {.size = sizeof source};
+    stria_reader *reader = NULL;
+
+    (void)state;
+    expect_ok(stria_reader_open(context, put_text("a.csv", "2 1\n1 3\n"), NULL, &reader));
+    expect_ok(stria_reader_source(reader, 0, &source));
+    assert_int_equal(symlink("a.csv", "symbolic"), 0);
+    assert_int_equal(link("a.csv", "hard") | link("a.csv", "b.lu.partial"), 0);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        expect_failure(stria_factorize_source(context, &source, names[i], 0, NULL, NULL),
+                       STRIA_BAD_ARGUMENT, "the matrix's own file");
+    assert_int_equal(count_files(), 4);
+    expect_ok(stria_factorize_source(context, &source, "a.lu", 0, NULL, NULL));
+    stria_reader_destroy(reader);
+    expect_matrix("a.csv", "2 1; 1 3");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         FILE_TEST(a_native_file_is_used_as_it_is),
         FILE_TEST(any_other_is_staged_within_the_budget),
         FILE_TEST(what_cannot_be_staged_is_refused_and_can_be_tried_again),
+        FILE_TEST(factors_are_never_saved_over_the_file_of_a_staged_source),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -17,6 +17,14 @@ bool has_suffix(const char *text, const char *suffix)
     return length >= strlen(suffix) && strcasecmp(text + length - strlen(suffix), suffix) == 0;
 }
 
+descriptor_path path_of(int descriptor)
+{
+    descriptor_path path;
+
+    (void)snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", descriptor);
+    return path;
+}
+
 bool write_fully(job *work, int descriptor, const void *bytes, int64_t size)
 {
     for (int64_t done = 0; done < size;) {

@@ -30,7 +30,7 @@ from ._context import Options, Path, Runner, choice, runner_for
 from ._errors import ANSWERED, SolveError, judge
 from ._reports import Report, report_of
 from ._solve import prepare, solve_columns
-from ._sources import Source, is_path, lies_in, read
+from ._sources import Source, is_mapped_from, is_path, read
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -197,7 +197,7 @@ def factorize(
     """
     if resume and save is None:
         raise ValueError("resume needs the path that was given as save")
-    if save is not None and lies_in(a, save):
+    if save is not None and is_mapped_from(a, save):
         raise ValueError(f"{save} is the matrix's own file")
     return factorize_prepared(*prepare(a, library_of(a), options), save, resume, check)
 

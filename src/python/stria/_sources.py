@@ -116,17 +116,13 @@ def is_source(a: Any) -> bool:
     return isinstance(a, Generated) or (isinstance(a, np.memmap) and a.ndim == 2) or is_path(a)
 
 
-def lies_in(a: Any, path: Path) -> bool:
-    """Whether `a` names that file or a variable of it, or is a view of a map of it."""
+def is_mapped_from(a: Any, path: Path) -> bool:
+    """Whether `a` is a view of a map of that file. To the library it is only memory."""
     while isinstance(a, np.ndarray) and not getattr(a, "filename", None):
         a = a.base
-    given: Any = a.filename if isinstance(a, np.memmap) else a
-    if not is_path(given):
-        return False
-    name = os.fsdecode(given)
-    for file in (name, name.rpartition(":")[0]):
-        with contextlib.suppress(OSError):
-            return pathlib.Path(file).samefile(path)
+    with contextlib.suppress(OSError):
+        if isinstance(a, np.memmap) and a.filename:
+            return pathlib.Path(a.filename).samefile(path)
     return False
 
 
