@@ -150,6 +150,7 @@ struct backend {
     stria_device device;
     char name[256];
     int64_t row_major_from; /* rows from which exchanges want a row-major matrix, or 0 if never */
+    bool swaps_late;        /* a column stays in a cache, so it best takes its exchanges at once */
 
     stria_status status; /* the first error of the present call */
     char message[MESSAGE_SIZE];

@@ -29,6 +29,11 @@ static inline int64_t pieces(int64_t total, int64_t piece)
     return (total + piece - 1) / piece;
 }
 
+static inline int64_t round_up(int64_t count, int64_t unit)
+{
+    return pieces(count, unit) * unit;
+}
+
 static inline span between(int64_t begin, int64_t end)
 {
     const span range = {begin, greatest(begin, end)};

@@ -110,8 +110,7 @@ static void factor_stripes(queue q, const lu_work *lu, const stria_options *opti
     const queue ahead = queue_of(q.backend, QUEUE_PANEL);
     const span first = stripe_at(lu, q.backend, 0, options->stripe_width);
     const int64_t steps = least(lu->a.rows, lu->a.cols);
-    /* A column that fits in a cache is better given all its exchanges at one visit. */
-    const bool swaps_late = q.backend->device == STRIA_DEVICE_CPU && is_column_major(lu->a);
+    const bool swaps_late = q.backend->swaps_late && is_column_major(lu->a);
     span panel = first;
 
     if (lu->origin == 0)

@@ -16,11 +16,6 @@ enum {
     GPU_LIBRARY_BYTES = 64 << 20,
 };
 
-static int64_t round_up(int64_t size, int64_t unit)
-{
-    return pieces(size, unit) * unit;
-}
-
 /* Sizes are worked in double, which cannot overflow. */
 static double matrix_bytes(view shape, int64_t cols)
 {

@@ -108,6 +108,7 @@ backend *cpu_backend_create(void)
         return NULL;
     cpu->base.ops = &ops;
     cpu->base.device = STRIA_DEVICE_CPU;
+    cpu->base.swaps_late = true;
     (void)snprintf(cpu->base.name, sizeof cpu->base.name, "CPU (%s)", simd_level_name(level));
     cpu->level = level;
     cpu->kernels = kernels[level];

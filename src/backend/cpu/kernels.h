@@ -12,11 +12,6 @@ static inline span piece(int64_t index, int64_t size, int64_t total)
     return between(index * size, least((index + 1) * size, total));
 }
 
-static inline int64_t round_up(int64_t count, int64_t unit)
-{
-    return pieces(count, unit) * unit;
-}
-
 /* Copies between two views of this type, with any strides. */
 typedef void move_fn(view from, view to);
 
