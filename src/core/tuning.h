@@ -23,11 +23,12 @@
 #define FIRST_STRIPE_DIVISOR 4
 
 /* Out of core: panels are as wide as products need, within a share of the slab and of the matrix.
- */
+ * A disk cannot keep up with a GPU, so there the memory is better spent on the slab. */
 #define NARROWEST_PANEL 8
 #define WIDEST_CPU_PANEL 512
 #define WIDEST_GPU_PANEL 2048
 #define PANELS_IN_A_SLAB 8
+#define PANELS_IN_A_DISK_BOUND_SLAB 16
 #define PANELS_IN_A_MATRIX 16
 #define FEWEST_SAVED_SLABS 4
 

@@ -227,6 +227,8 @@ static void widen_slabs(const search *s, layout *l)
 static bool try_kind(const search *s, stria_tier tier, bool streamed, layout *l)
 {
     const demand *d = s->d;
+    const int64_t panels =
+        s->on_gpu && tier == STRIA_TIER_DISK ? PANELS_IN_A_DISK_BOUND_SLAB : PANELS_IN_A_SLAB;
 
     for (int64_t width = widest_panel(d, s->on_gpu);; width /= 2) {
         const bool last = width <= narrowest_panel(d);
@@ -234,7 +236,7 @@ static bool try_kind(const search *s, stria_tier tier, bool streamed, layout *l)
         *l = smallest(d, tier, streamed, width);
         if (tier != STRIA_TIER_IN_CORE && !last && l->slab_width == width)
             l->slab_width =
-                least(PANELS_IN_A_SLAB, pieces(d->shape.cols, FEWEST_SAVED_SLABS * width)) * width;
+                least(panels, pieces(d->shape.cols, FEWEST_SAVED_SLABS * width)) * width;
         if (fits(s, l))
             break;
         if (last)
