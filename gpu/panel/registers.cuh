@@ -353,7 +353,7 @@ __global__ void __launch_bounds__(PANEL_THREADS, 1)
     factor_in_registers(const __grid_constant__ register_job<T> job)
 {
     extern __shared__ uint4 memory[];
-    auto address = static_cast<uint32_t>(__cvta_generic_to_shared(memory));
+    uint32_t address = shared_address(memory);
 
     // Or the address is rebuilt from a slow special register several times in each column.
     asm volatile("" : "+r"(address));

@@ -109,8 +109,8 @@ view every_other_column(view a, int64_t first)
 // first row or from its second. A and B are copied to match.
 void multiply_realigned(queue q, cublasHandle_t blas, view a, view b, view c)
 {
-    const int64_t a_ld = pieces(a.rows, 16) * 16;
-    const int64_t b_ld = pieces(b.rows, 16) * 16;
+    const int64_t a_ld = round_up(a.rows, 16);
+    const int64_t b_ld = round_up(b.rows, 16);
     const copy_mode plain{};
     auto *room = static_cast<double *>(
         reserve_scratch(q, SCRATCH_OPERANDS, (a_ld * a.cols + b_ld * b.cols) * element_size(c)));

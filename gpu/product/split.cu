@@ -111,8 +111,8 @@ template <class T>
 bool split_as(queue q, view a, view b, split_product *halves)
 {
     const int64_t depth = 3 * PARTS<T> * a.cols;
-    const int64_t a_ld = pieces(PARTS<T> * a.rows, ALIGNMENT) * ALIGNMENT;
-    const int64_t b_ld = pieces(depth, ALIGNMENT) * ALIGNMENT;
+    const int64_t a_ld = round_up(PARTS<T> * a.rows, ALIGNMENT);
+    const int64_t b_ld = round_up(depth, ALIGNMENT);
     const cudaStream_t stream = stream_of(q);
 
     auto *info = static_cast<header *>(zeroed_scratch(q, SCRATCH_MAILBOX, sizeof(header)));

@@ -47,7 +47,7 @@ int64_t padded_length(stria_type type, int64_t rows)
 {
     const int64_t line = LINE_BYTES / (int64_t)stria_type_size(type);
 
-    return rows > SHORT_COLUMN ? pieces(rows, line) * line : rows;
+    return rows > SHORT_COLUMN ? round_up(rows, line) : rows;
 }
 
 view reserve(backend *owner, buffer *b, stria_type type, int64_t rows, int64_t cols,

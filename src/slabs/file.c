@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 static int adopt(data_file *file, int descriptor, const char *prefix, const char *name)
@@ -172,7 +173,7 @@ int read_pages(const data_file *file, char *data, int64_t bytes, int64_t offset)
     int error = 0;
 
     if (bypasses_cache(file))
-        error = read_some(file->direct, data - lead, pieces(lead + bytes, PAGE_BYTES) * PAGE_BYTES,
+        error = read_some(file->direct, data - lead, round_up(lead + bytes, PAGE_BYTES),
                           offset - lead, &done);
     done = greatest(done - lead, 0);
     return is_declined(error) ? read_some(file->descriptor, data, bytes, offset, &done) : error;
@@ -181,7 +182,7 @@ int read_pages(const data_file *file, char *data, int64_t bytes, int64_t offset)
 /* The first and last pages are shared with the neighbours, so only those between go direct. */
 int write_pages(const data_file *file, const char *data, int64_t bytes, int64_t offset)
 {
-    const int64_t head = least(bytes, pieces(offset, PAGE_BYTES) * PAGE_BYTES - offset);
+    const int64_t head = least(bytes, round_up(offset, PAGE_BYTES) - offset);
     int64_t done = 0;
     int error = 0;
 
@@ -192,6 +193,19 @@ int write_pages(const data_file *file, const char *data, int64_t bytes, int64_t 
                 write_some(file->direct, data, bytes - (bytes - head) % PAGE_BYTES, offset, &done);
     }
     return is_declined(error) ? write_some(file->descriptor, data, bytes, offset, &done) : error;
+}
+
+static bool has_byte_at_once(const data_file *file, int64_t offset)
+{
+    char byte = 0;
+
+    return preadv2(file->descriptor, &(struct iovec){&byte, 1}, 1, offset, RWF_NOWAIT) == 1;
+}
+
+bool is_cached(const data_file *file, int64_t bytes, int64_t offset)
+{
+    return !bypasses_cache(file) && has_byte_at_once(file, offset) &&
+           has_byte_at_once(file, offset + bytes - 1);
 }
 
 bool check_file(queue q, const char *verb, const char *name, int error)

@@ -55,6 +55,9 @@ int flush_file(const data_file *file);
 int read_pages(const data_file *file, char *data, int64_t bytes, int64_t offset);
 int write_pages(const data_file *file, const char *data, int64_t bytes, int64_t offset);
 
+/* Whether reading those bytes is likely to be a mere copy, as both their ends are in the cache. */
+bool is_cached(const data_file *file, int64_t bytes, int64_t offset);
+
 /* If `error` is not 0, fails the call with "cannot VERB NAME: why". Returns whether it was 0. */
 bool check_file(queue q, const char *verb, const char *name, int error);
 

@@ -43,9 +43,17 @@ static void lend_a_hand(const void *job, span range, int thread)
     perform(*(slot *const *)job);
 }
 
+/* When every core computes, a thread that only copies would hold up the one whose core it takes,
+ * and so all the others. */
+static bool repays_thread(const pipeline *pipe, const slot *s, int64_t bytes)
+{
+    return bytes >= THREAD_BYTES &&
+           (s->writing || on_gpu(pipe) || !is_cached(s->parts->file, bytes, s->parts->offset));
+}
+
 /* Without a thread, the work is done when it is waited for. Direct I/O is bound by the disk and
  * not by copying, and likes its requests long. */
-static void launch(slot *s, span range, bool writing)
+static void launch(const pipeline *pipe, slot *s, span range, bool writing)
 {
     const int64_t bytes = bytes_in(s->parts[0].image) + (writing ? bytes_in(s->parts[1].image) : 0);
     const int64_t cuts = bypasses_cache(s->parts->file) ? 1 : pieces(bytes, SHARE_BYTES);
@@ -57,7 +65,8 @@ static void launch(slot *s, span range, bool writing)
     s->taken = 0;
     s->error = 0;
     s->busy = true;
-    s->has_thread = bytes >= THREAD_BYTES && pthread_create(&s->thread, NULL, perform, s) == 0;
+    s->has_thread =
+        repays_thread(pipe, s, bytes) && pthread_create(&s->thread, NULL, perform, s) == 0;
 }
 
 static void finish(pipeline *pipe, slot *s)
@@ -67,7 +76,7 @@ static void finish(pipeline *pipe, slot *s)
 
     const double start = seconds_now();
     const queue host = queue_of(pipe->cpu, QUEUE_UPDATE);
-    const int hands = s->has_thread ? team_size(host, s->shares - s->taken, 1) : 1;
+    const int hands = team_size(host, s->shares - s->taken, 1);
 
     if (!s->has_thread || !bypasses_cache(s->parts->file))
         team_run(host, hands, hands, 1, lend_a_hand, &s);
@@ -178,7 +187,7 @@ static void read_ahead(sweep *it)
             return;
         s->parts[0] = place_block(it->from, it->which, range, room);
         pipe->traffic.read += bytes_in(s->parts[0].image);
-        launch(s, range, false);
+        launch(pipe, s, range, false);
     }
 }
 
@@ -336,7 +345,7 @@ static void start_write(pipeline *pipe, queue out, const store *to, span panel, 
     }
     sync_queue(out);
     if (!failed(out))
-        launch(s, panel, true);
+        launch(pipe, s, panel, true);
 }
 
 void put_panel(pipeline *pipe, const store *to, span panel, view whole)

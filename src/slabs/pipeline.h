@@ -5,7 +5,8 @@
  *
  * The calling thread queues the work on one block and then moves the next, while helper threads
  * read those after it. If it has to wait for one, the CPU's idle threads share what is left of that
- * block. A block that the back end can use where it lies is not moved at all. */
+ * block, or all of it if it only has to be copied from the page cache. A block that the back end
+ * can use where it lies is not moved at all. */
 #ifndef STRIA_SLABS_PIPELINE_H
 #define STRIA_SLABS_PIPELINE_H
 
