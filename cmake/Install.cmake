@@ -90,6 +90,6 @@ if(STRIA_ADAPTERS)
         DESTINATION "${package_dir}" COMPONENT adapters)
 endif()
 write_basic_package_version_file("${generated}/stria-config-version.cmake"
-    COMPATIBILITY SameMajorVersion)
+    COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/stria-config.cmake "${generated}/stria-config-version.cmake"
     DESTINATION "${package_dir}" COMPONENT development)

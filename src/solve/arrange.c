@@ -111,7 +111,7 @@ void plan_system(stria_context *context, linear_system *s, const request *r)
     s->report.tier = s->plan.tier;
     if (s->plan.streamed && r->keep_copy)
         backend_fail(s->q.backend, STRIA_OUT_OF_MEMORY,
-                     "out of %s memory for a copy of a beside its factors; "
+                     "out of %s memory for a copy of the matrix beside its factors; "
                      "stria_factorize_source() needs none",
                      s->q.backend == context->cpu ? "host" : "GPU");
     if (!failed(s->q) && !r->factored)
@@ -123,7 +123,7 @@ static void load_matrix(linear_system *s)
 {
     const view given = s->matrix.memory;
     const view room = reserve_like(s->q.backend, &s->memory.rooms[ROOM_MATRIX],
-                                   given.data ? given : s->a, s->a.type, "a copy of a");
+                                   given.data ? given : s->a, s->a.type, "a copy of the matrix");
 
     if (given.data && !s->matrix.resident)
         upload(s->q, given, room);
