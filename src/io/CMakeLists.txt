@@ -14,6 +14,7 @@ add_library(stria_io_base STATIC
     base/arguments.c
     base/codecs.c
     base/decoder.c
+    base/descriptor.c
     base/encoding.c
     base/entries.c
     base/input.c
@@ -60,7 +61,9 @@ add_library(stria_io SHARED
     text/numeral.c
     text/plain_rows.c
     text/table.c
+    text/table_doubts.c
     text/table_layout.c
+    text/table_pairs.c
     text/table_survey.c
     text/write_text.c
     writer.c)

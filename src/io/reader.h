@@ -3,6 +3,7 @@
 #define STRIA_IO_READER_H
 
 #include "io/base/arguments.h"
+#include "io/base/descriptor.h"
 #include "io/base/input.h"
 #include "io/base/stream.h"
 #include "io/base/window.h"

@@ -2,7 +2,6 @@
 #include "io/binary/dense.h"
 
 #include <stdlib.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* Larger blocks gain nothing where each costs only its own size. */
@@ -66,20 +65,17 @@ static bool check_room(stria_reader *reader, stria_type type, int descriptor)
 {
     const int64_t line = line_bytes(reader, type);
     const int64_t memory = stria_available_memory(reader->work.context, STRIA_DEVICE_CPU);
-    struct statvfs disk;
+    const int64_t copy = line * stria_array_rows(&reader->array);
+    const int64_t unused = free_space(descriptor);
 
     if (line > memory)
         return fail(&reader->work, STRIA_OUT_OF_MEMORY,
                     "one row or column takes %" PRId64 " bytes, and %" PRId64 " are available",
                     line, memory);
-    if (fstatvfs(descriptor, &disk) != 0)
-        return true;
-
-    const double unused = (double)disk.f_bavail * (double)disk.f_frsize;
-    return (double)(line * stria_array_rows(&reader->array)) <= unused ||
+    return copy <= unused ||
            fail(&reader->work, STRIA_IO_ERROR,
-                "its copy in the scratch folder takes %" PRId64 " bytes, and %.0f are free",
-                line * stria_array_rows(&reader->array), unused);
+                "its copy in the scratch folder takes %" PRId64 " bytes, and %" PRId64 " are free",
+                copy, unused);
 }
 
 static bool copy_lines(stria_reader *reader, stria_type type, int descriptor)

@@ -30,7 +30,6 @@ if(STRIA_FUZZ)
     target_link_options(fuzz_reader PRIVATE -fsanitize=fuzzer)
 
     # The model parser. Its seeds are examples/models.
-    target_compile_options(stria_objects PRIVATE -fsanitize=fuzzer-no-link)
     add_executable(fuzz_model fuzz_model.c)
     target_link_libraries(fuzz_model PRIVATE stria)
     target_link_options(fuzz_model PRIVATE -fsanitize=fuzzer)

@@ -94,6 +94,23 @@ static void the_row_numbers_of_pandas_and_r_are_not_data(void **state)
     reads("id,a\n0,5\n1,6\n", "0 5; 1 6");
 }
 
+static void a_table_that_may_mean_something_else_gets_a_note(void **state)
+{
+    (void)state;
+    reads_with_note("0,1,2\n1.5,2.0,1e-05\n", "0 1 2; 1.5 2 1e-5", "if it numbers the columns");
+    reads_with_note(",a\n0.5,1\n1.5,2\n", "0.5 1; 1.5 2", "column 1 as numbers");
+    reads_with_note(",,a\n0,0,5\n0,1,6\n", "0 0 5; 0 1 6", "column 1 as numbers");
+    reads_with_note("V1 V2\n1 5 6\n2 7 8\n", "1 5 6; 2 7 8", "column 1 as numbers");
+    reads_with_note("   a\n0  5\n1  6\n", "0 5; 1 6", "column 1 as numbers");
+    reads_with_note("1,000.5\n2,345.5\n3,456.0\n", "1 0.5; 2 345.5; 3 456", "thousands");
+    reads_with_note("1.234,5\n2.345,5\n3.456,0\n", "1.234 5; 2.345 5; 3.456 0", "thousands");
+    reads_with_note("1.0 +2.0i\n3.0 -4.0i\n", "1 0,2; 3 0,-4", "imaginary part");
+    assert_string_equal(reads("0,1,2\n3,4.5,6\n", "0 1 2; 3 4.5 6").note, "");
+    assert_string_equal(reads("1.234,5.5\n2.345,5\n3.456,0\n", "1.234 5.5; 2.345 5; 3.456 0").note,
+                        "");
+    assert_null(strstr(reads("Matrix\n1 5\n3 6\n", "1 5; 3 6").note, "column"));
+}
+
 static void decimal_commas_are_read_where_the_file_shows_them(void **state)
 {
     (void)state;
@@ -173,6 +190,8 @@ static void a_damaged_row_does_not_pass_for_a_header_label_or_comment(void **sta
     refuses("1,abc\n3,4\n", "line 1, column 2");
     refuses("1,2,note\n3,4\n", "line 1, column 3");
     refuses("NA\n2\n", "line 1, column 1");
+    refuses("-1.#IND\n2\n", "line 1, column 1");
+    refuses("\u221e,1\n\u221e,2\n", "line 1, column 1");
     refuses("O.5\n2\n", "line 1, column 1");
     refuses("a,NA,NA\nb,1,2\n", "line 1, column 2");
     refuses("$1,2\n$3,4\n", "line 1, column 1");
@@ -247,6 +266,7 @@ int main(void)
         FILE_TEST(utf16_is_read_with_or_without_its_mark),
         FILE_TEST(what_is_skipped_is_said),
         FILE_TEST(the_row_numbers_of_pandas_and_r_are_not_data),
+        FILE_TEST(a_table_that_may_mean_something_else_gets_a_note),
         FILE_TEST(decimal_commas_are_read_where_the_file_shows_them),
         FILE_TEST(an_ambiguous_comma_is_not_guessed_in_silence),
         FILE_TEST(complex_numbers_are_read_in_every_spelling),

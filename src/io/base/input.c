@@ -1,5 +1,7 @@
 #include "io/base/input.h"
 
+#include "io/base/descriptor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -15,28 +17,6 @@ bool has_suffix(const char *text, const char *suffix)
     const size_t length = strlen(text);
 
     return length >= strlen(suffix) && strcasecmp(text + length - strlen(suffix), suffix) == 0;
-}
-
-descriptor_path path_of(int descriptor)
-{
-    descriptor_path path;
-
-    (void)snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", descriptor);
-    return path;
-}
-
-bool write_fully(job *work, int descriptor, const void *bytes, int64_t size)
-{
-    for (int64_t done = 0; done < size;) {
-        const ssize_t count = write(descriptor, (const char *)bytes + done, (size_t)(size - done));
-
-        if (count < 0 && errno != EINTR)
-            return false;
-        done += larger(count, 0);
-        if (done < size && !proceed(work, 0, 0))
-            return false;
-    }
-    return true;
 }
 
 static int create_temporary(job *work, char path[PATH_MAX])

@@ -21,16 +21,6 @@ void close_input(input *file);
 bool with_input_path(job *work, const input *file, bool (*use)(void *data, const char *path),
                      void *data);
 
-/* A name for an open file, which may have no other, or lose it. */
-typedef struct descriptor_path {
-    char text[32];
-} descriptor_path;
-
-descriptor_path path_of(int descriptor);
-
-/* Writes every byte, or sets errno. An interruption lets the progress callback cancel. */
-bool write_fully(job *work, int descriptor, const void *bytes, int64_t size);
-
 bool has_suffix(const char *text, const char *suffix); /* in either case */
 
 #endif

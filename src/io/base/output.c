@@ -1,6 +1,6 @@
 #include "io/base/output.h"
 
-#include "io/base/input.h"
+#include "io/base/descriptor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #if STRIA_HAVE_ZLIB
@@ -55,18 +54,6 @@ static int open_folder(const output *file, int flags)
     return open(folder, flags | O_CLOEXEC, 0666);
 }
 
-typedef struct link_path {
-    char text[32];
-} link_path;
-
-static link_path link_to(int descriptor)
-{
-    link_path path;
-
-    (void)snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", descriptor);
-    return path;
-}
-
 /* Gives the open file a hidden name beside the target, or if none is open creates one there. */
 static bool take_temporary_name(output *file)
 {
@@ -76,7 +63,7 @@ static bool take_temporary_name(output *file)
         (void)snprintf(file->temporary, sizeof file->temporary, "%.*s.stria-%ld-%d.tmp",
                        folder_length(file), file->target, (long)getpid(), attempt);
         if (file->descriptor >= 0)
-            result = linkat(AT_FDCWD, link_to(file->descriptor).text, AT_FDCWD, file->temporary,
+            result = linkat(AT_FDCWD, path_of(file->descriptor).text, AT_FDCWD, file->temporary,
                             AT_SYMLINK_FOLLOW);
         else
             result = file->descriptor =
@@ -92,7 +79,7 @@ static bool take_temporary_name(output *file)
 static void open_nameless(output *file)
 {
     file->descriptor = open_folder(file, O_TMPFILE | O_RDWR);
-    if (file->descriptor >= 0 && access(link_to(file->descriptor).text, F_OK) != 0) {
+    if (file->descriptor >= 0 && access(path_of(file->descriptor).text, F_OK) != 0) {
         close(file->descriptor);
         file->descriptor = -1;
     }
@@ -172,14 +159,12 @@ bool compress_output(output *file)
 
 bool check_space(const output *file, int64_t bytes)
 {
-    struct statvfs disk;
+    const int64_t unused = file->is_direct ? INT64_MAX : free_space(file->descriptor);
 
-    if (file->is_direct || file->compressor || fstatvfs(file->descriptor, &disk) != 0 ||
-        disk.f_blocks == 0 || disk.f_frsize == 0 || (uint64_t)bytes / disk.f_frsize <= disk.f_bfree)
-        return true;
-    return fail(file->work, STRIA_IO_ERROR,
-                "it needs at least %" PRId64 " bytes, and the disk has %" PRIu64 " free", bytes,
-                (uint64_t)disk.f_bavail * disk.f_frsize);
+    return file->compressor || bytes <= unused ||
+           fail(file->work, STRIA_IO_ERROR,
+                "it needs at least %" PRId64 " bytes, and the disk has %" PRId64 " free", bytes,
+                unused);
 }
 
 bool flush_output(output *file)

@@ -107,6 +107,26 @@ bool next_cell(cells *line, slice *cell)
     return true;
 }
 
+slice cell_at(slice line, char delimiter, int64_t column)
+{
+    cells rest = cells_of(line, delimiter);
+    slice cell = {line.end, line.end};
+
+    for (int64_t k = 0; k <= column; k++)
+        if (!next_cell(&rest, &cell))
+            return (slice){line.end, line.end};
+    return cell;
+}
+
+bool is_count(slice cell, int64_t count)
+{
+    int64_t value = 0;
+
+    for (const char *at = cell.first; at < cell.end && value <= count; at++)
+        value = is_digit(*at) ? 10 * value + (*at - '0') : INT64_MAX;
+    return !is_empty(cell) && value == count;
+}
+
 static bool is_missing_value(slice cell)
 {
     static const char *const marks[] = {"NA",   "N/A",   "n.a.", "<NA>", "null", "None", "missing",
@@ -116,6 +136,13 @@ static bool is_missing_value(slice cell)
         if (is_word(cell, marks[i]))
             return true;
     return *cell.first == '#' && is_spreadsheet_error(cell);
+}
+
+/* Older Windows programs print 1.#INF and -1.#IND, and .NET the sign for infinity. */
+static bool is_foreign_non_finite(slice cell)
+{
+    cell.first += is_among(*cell.first, "+-");
+    return starts_with(cell, "1.#") || is_word(cell, "\xe2\x88\x9e");
 }
 
 /* Whether a cell that has digits before any letter is a word, a date or a time all the same. */
@@ -156,7 +183,8 @@ cell_kind kind_of_cell(slice cell)
     if (read_numeral(cell, (spelling){'.', ','}, value) != NOT_A_NUMBER ||
         read_numeral(cell, (spelling){',', '.'}, value) != NOT_A_NUMBER)
         return CELL_NUMBER;
-    if (is_missing_value(cell) || (is_spoiled_number(cell) && !reads_as_text(cell)))
+    if (is_missing_value(cell) || is_foreign_non_finite(cell) ||
+        (is_spoiled_number(cell) && !reads_as_text(cell)))
         return CELL_FAULTY;
 
     /* A letter of another script starts with one of these bytes; a currency or a sign does not. */

@@ -18,6 +18,12 @@ static inline cells cells_of(slice line, char delimiter)
 /* Gives the next cell without its blanks and quotes. False at the line's end or its comment. */
 bool next_cell(cells *line, slice *cell);
 
+/* The cell in a column, counted from zero; an empty one if the line ends before it. */
+slice cell_at(slice line, char delimiter, int64_t column);
+
+/* Whether a cell is nothing but the digits of `count`. */
+bool is_count(slice cell, int64_t count);
+
 /* Neither a comment nor a row of empty cells. */
 bool has_content(slice line);
 

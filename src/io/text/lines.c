@@ -19,6 +19,18 @@ bool lines_rewind(lines *text, stream *bytes)
     return memcmp(start, byte_order_mark, sizeof start) == 0 || stream_seek(bytes, 0);
 }
 
+bool lines_return_to(lines *text, int64_t number)
+{
+    slice line;
+
+    if (!lines_rewind(text, text->bytes))
+        return false;
+    while (text->number < number)
+        if (!next_line(text, &line))
+            return malformed(text->bytes->work, "the file changed while it was being read");
+    return true;
+}
+
 void lines_close(lines *text)
 {
     free(text->buffer);

@@ -21,6 +21,9 @@ typedef struct lines {
 bool lines_rewind(lines *text, stream *bytes);
 void lines_close(lines *text);
 
+/* Goes back to just behind a line that was given before. */
+bool lines_return_to(lines *text, int64_t number);
+
 /* The whole lines that lie ahead in the buffer, with their ends: at most USUAL_BUFFER bytes. */
 slice buffered_lines(const lines *text);
 

@@ -199,16 +199,9 @@ static bool read_coordinates(market *self, const window *w)
 
 static bool restart(market *self)
 {
-    slice line;
-
     self->taken = self->column = self->triangle[0] = self->triangle[1] = 0;
     reset_plain_rows(&self->plain);
-    if (!lines_rewind(&self->text, self->text.bytes))
-        return false;
-    while (self->text.number < self->header.line)
-        if (!next_line(&self->text, &line))
-            return malformed(self->work, "the file changed while it was being read");
-    return true;
+    return lines_return_to(&self->text, self->header.line);
 }
 
 static bool read_market(stria_reader *reader, window w)

@@ -15,15 +15,8 @@ bool next_row(table *self, slice *line)
 
 bool rewind_table(table *self)
 {
-    slice line;
-
     reset_plain_rows(&self->plain);
-    if (!lines_rewind(&self->text, self->text.bytes))
-        return false;
-    while (self->text.number + 1 < self->first_line)
-        if (!next_line(&self->text, &line))
-            return malformed(&self->reader->work, "the file changed while it was being read");
-    return true;
+    return lines_return_to(&self->text, self->first_line - 1);
 }
 
 /* A column is passed over only if no row has a number in it. */
@@ -166,7 +159,8 @@ bool open_table(stria_reader *reader)
         return false;
     self->reader = reader;
     self->row = INT64_MAX;
-    if (!lines_rewind(&self->text, reader->bytes) || !find_layout(self) || !survey_table(self))
+    if (!lines_rewind(&self->text, reader->bytes) || !find_layout(self) || !settle_pairs(self) ||
+        !note_doubts(self) || !survey_table(self))
         return false;
     if (self->labels == 0 && self->style.decimal == '.')
         self->plain = (plain_rows){.delimiter = self->delimiter, .width = self->cols};

@@ -13,11 +13,12 @@ typedef struct table {
     plain_rows plain;
 
     char delimiter;
-    int64_t first_line;   /* of the numbers */
-    int64_t header_cells; /* in the line of text above it, or 0 */
-    int64_t margin;       /* empty cells that start each row */
-    int64_t labels;       /* cells before the first number, the margin included */
-    bool has_index;       /* the last of those numbers the rows */
+    int64_t first_line;    /* of the numbers */
+    int64_t header_cells;  /* in the line of text above it, or 0 */
+    int64_t header_margin; /* empty cells that start that line */
+    int64_t margin;        /* empty cells that start each row */
+    int64_t labels;        /* cells before the first number, the margin included */
+    bool has_index;        /* the last of those numbers the rows */
     int64_t cols;
     spelling style;
 
@@ -26,6 +27,12 @@ typedef struct table {
 
 /* Sets the delimiter, the first line, the labels and the columns. */
 bool find_layout(table *self);
+
+/* Makes one column of two, if their comma is a decimal mark. */
+bool settle_pairs(table *self);
+
+/* Notes what is read as data, but may not be meant as it is read. */
+bool note_doubts(table *self);
 
 /* Sets the style, and describes the array to the reader. */
 bool survey_table(table *self);

@@ -17,15 +17,6 @@ typedef struct profile {
     bool counts;    /* its numbers are 0, 1, 2, ... */
 } profile;
 
-static bool is_count(slice cell, int64_t count)
-{
-    int64_t value = 0;
-
-    for (const char *at = cell.first; at < cell.end && value <= count; at++)
-        value = is_digit(*at) ? 10 * value + (*at - '0') : INT64_MAX;
-    return value == count;
-}
-
 static profile profile_of(slice line, char delimiter)
 {
     profile found = {.delimiter = delimiter, .is_clean = true, .counts = true};
@@ -113,17 +104,6 @@ static bool is_title(profile line, profile model)
     return !is_as_wide && model.labels == 0 && line.numbers < model.numbers;
 }
 
-static slice first_cell(slice line, char delimiter, int64_t skipped)
-{
-    cells rest = cells_of(line, delimiter);
-    slice cell = {line.end, line.end};
-
-    for (int64_t k = 0; k <= skipped; k++)
-        if (!next_cell(&rest, &cell))
-            return (slice){line.end, line.end};
-    return cell;
-}
-
 static bool is_whole_number(slice cell)
 {
     for (const char *at = cell.first; at < cell.end; at++)
@@ -135,8 +115,8 @@ static bool is_whole_number(slice cell)
 /* pandas and R number the rows in a column that the header leaves without a name. */
 static bool has_index(slice line, profile row, profile header)
 {
-    const slice cell = first_cell(line, row.delimiter, row.leading);
-    const slice next = first_cell(line, row.delimiter, row.leading + 1);
+    const slice cell = cell_at(line, row.delimiter, row.leading);
+    const slice next = cell_at(line, row.delimiter, row.leading + 1);
 
     if (row.numbers < 2 || !is_whole_number(cell))
         return false;
@@ -150,6 +130,7 @@ static void take_first_row(table *self, slice line, profile row, profile header)
 {
     self->first_line = self->text.number;
     self->header_cells = header.cells;
+    self->header_margin = header.margin;
     self->has_index = has_index(line, row, header);
     self->margin = row.margin;
     self->labels = row.leading + self->has_index;
@@ -164,8 +145,8 @@ static bool skip_numbered_header(table *self, profile row)
     if (row.margin != 1 || row.numbers != row.cells - 1 || !row.counts || !next_row(self, &line))
         return false;
 
-    const slice cell = first_cell(line, self->delimiter, 0);
-    if (kind_of_cell(cell) != CELL_LABEL && (is_empty(cell) || !is_count(cell, 0)))
+    const slice cell = cell_at(line, self->delimiter, 0);
+    if (kind_of_cell(cell) != CELL_LABEL && !is_count(cell, 0))
         return false;
     take_first_row(self, line, profile_of(line, self->delimiter), row);
     return true;

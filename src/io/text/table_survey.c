@@ -1,11 +1,5 @@
 /* The scan of delimited text for its rows, its decimal mark, and whether it is complex. */
-#include "io/text/table.h"
-
-/* A cell that shows something, for the message if the file turns out to be ambiguous. */
-typedef struct sighting {
-    int64_t line, column; /* 0 if there was none */
-    excerpt cell;
-} sighting;
+#include "io/text/sighting.h"
 
 typedef struct survey {
     int64_t rows;
@@ -17,15 +11,6 @@ typedef struct survey {
     int64_t last_line; /* of the rows so far */
     int64_t total;     /* a line that is labelled as a sum, or 0 */
 } survey;
-
-#define AT_SIGHTING "line %" PRId64 ", column %" PRId64 ": \"%s\""
-#define SIGHTING(seen) (seen).line, (seen).column, (seen).cell.text
-
-static void record(sighting *seen, const table *self, int64_t column, slice cell)
-{
-    if (!seen->line)
-        *seen = (sighting){self->text.number, column, excerpt_of(cell)};
-}
 
 static void survey_cell(const table *self, survey *found, int64_t column, slice cell)
 {
@@ -41,9 +26,9 @@ static void survey_cell(const table *self, survey *found, int64_t column, slice 
     const bool has_point = contains(cell, '.');
     found->is_complex |= kind == COMPLEX_NUMBER;
     if (has_point)
-        record(&found->point, self, column, cell);
+        record_sighting(&found->point, self, column, cell);
     if (has_comma)
-        record(&found->comma, self, column, cell);
+        record_sighting(&found->comma, self, column, cell);
     if (has_comma && has_point && !found->grouped_mark)
         found->grouped_mark = by_point ? '.' : ',';
     found->is_comma_sure |= has_comma && !by_point;
@@ -191,78 +176,6 @@ static bool choose_style(table *self, const survey *found)
     return true;
 }
 
-/* Lines such as "1,5" are two columns of whole numbers, or one column with decimal commas. */
-typedef struct pairs {
-    sighting first;
-    int64_t rows, with_comma;
-    bool is_fraction; /* -0,5 or 1,05: nobody writes whole numbers so */
-    bool is_lopsided; /* 1,2345678 */
-} pairs;
-
-static slice take_digits(slice *text)
-{
-    const char *first = text->first;
-
-    while (!is_empty(*text) && is_digit(*text->first))
-        text->first++;
-    return (slice){first, text->first};
-}
-
-static bool survey_pair(const table *self, pairs *found, slice line)
-{
-    slice rest = line;
-    double value[2];
-
-    if (*line.first == '(' || read_numeral(line, (spelling){',', 0}, value) != REAL_NUMBER)
-        return false;
-    while (!is_empty(rest) && !is_digit(*rest.first) && *rest.first != ',')
-        rest.first++;
-    found->rows++;
-
-    const slice whole = take_digits(&rest);
-    if (is_empty(rest) || *rest.first++ != ',')
-        return true;
-
-    const slice fraction = take_digits(&rest);
-    record(&found->first, self, 1, line);
-    found->with_comma++;
-    found->is_fraction |=
-        starts_with(line, "-0,") || (length_of(fraction) > 1 && *fraction.first == '0');
-    found->is_lopsided |= length_of(fraction) > length_of(whole) + 4;
-    return !is_empty(whole) && !is_empty(fraction);
-}
-
-static bool settle_pairs(table *self)
-{
-    const stria_decimal wish = self->reader->options.decimal;
-    const bool is_split = self->delimiter == ',';
-    pairs found = {0};
-    slice line;
-
-    if (self->labels > 0 || self->cols != 1 + is_split || (!is_split && self->delimiter != ' ') ||
-        (is_split && self->header_cells == 2) || wish == STRIA_DECIMAL_POINT)
-        return true;
-    if (!rewind_table(self))
-        return false;
-    while (next_row(self, &line))
-        if (!survey_pair(self, &found, trimmed(line)))
-            return true;
-    if (found.is_fraction || wish != STRIA_DECIMAL_AUTO || found.with_comma == 0) {
-        self->delimiter = ' ';
-        self->cols = 1;
-    } else if (found.with_comma < found.rows || found.is_lopsided) {
-        return malformed(&self->reader->work,
-                         AT_SIGHTING " is ambiguous: give --decimal comma if it is one number, or "
-                                     "--decimal point if it is two%s",
-                         SIGHTING(found.first),
-                         found.with_comma < found.rows ? ", which some rows lack" : "");
-    } else if (found.rows != 2) {
-        add_note(self->reader, "read \"%s\" as two numbers: give --decimal comma if it is one",
-                 found.first.cell.text);
-    }
-    return self->reader->work.status == STRIA_OK;
-}
-
 static const char *name_of_delimiter(char delimiter)
 {
     static const char marks[] = ",;\t| ";
@@ -276,7 +189,7 @@ bool survey_table(table *self)
     stria_array *array = &self->reader->array;
     survey found = {0};
 
-    if (!settle_pairs(self) || !survey_rows(self, &found) || !choose_style(self, &found))
+    if (!survey_rows(self, &found) || !choose_style(self, &found))
         return false;
 
     const int64_t shape[] = {found.rows, self->cols};
