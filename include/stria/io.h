@@ -109,9 +109,10 @@ typedef struct stria_read_options {
     stria_decimal decimal;
 
     /* With `raw_axes` above 0, a file that is neither text nor of a known format is raw
-     * binary. The last length may be 0, for as much as the file holds. `raw_type` is "float",
-     * "double" (also for NULL), "complex-float", "complex-double", or a NumPy type such as "int32"
-     * or ">f8". A matrix needs `raw_order`. */
+     * binary, and so is one that ends in ".bin" or ".raw" and only looks like text. The last length
+     * may be 0, for as much as the file holds. `raw_type` is "float", "double" (also for NULL),
+     * "complex-float", "complex-double", or a NumPy type such as "int32" or ">f8". A matrix needs
+     * `raw_order`. */
     int raw_axes;
     int64_t raw_shape[STRIA_MOST_AXES];
     const char *raw_type;

@@ -179,6 +179,14 @@ static stria_format binary_format(const stria_reader *reader, const head *start)
     return is_hdf5(reader->bytes) ? STRIA_FORMAT_HDF5 : STRIA_FORMAT_AUTO;
 }
 
+/* Small integers can be the codes of digits, so the name must settle it. */
+static bool is_named_raw(const stria_reader *reader)
+{
+    const char *path = reader->file.path ? reader->file.path : "";
+
+    return reader->options.raw_axes > 0 && (has_suffix(path, ".bin") || has_suffix(path, ".raw"));
+}
+
 /* Two bytes of raw binary may happen to be a byte-order mark, so what follows must be text too. */
 static bool widen(stria_reader *reader, head *start)
 {
@@ -206,6 +214,8 @@ static bool find_format(stria_reader *reader, stria_format *format)
     if (start.size == 0)
         return malformed(work, "the file is empty");
     *format = binary_format(reader, &start);
+    if (*format == STRIA_FORMAT_AUTO && is_named_raw(reader))
+        *format = STRIA_FORMAT_RAW;
     if (*format != STRIA_FORMAT_AUTO)
         return true;
     if (!widen(reader, &start))

@@ -99,7 +99,11 @@ static bool copy_lines(stria_reader *reader, stria_type type, int descriptor)
                     fail_system(work, STRIA_IO_ERROR, "write its copy in the scratch folder"));
     }
     free(buffer);
-    return is_sound;
+
+    /* A checksum comes at the end of the file, which a leading square does not reach. */
+    const bool stops_short =
+        reader->array.access == STRIA_ACCESS_SEQUENTIAL && stria_array_cols(&reader->array) > n;
+    return is_sound && (!stops_short || stria_reader_check(reader) == STRIA_OK);
 }
 
 /* A descriptor of the copy, or -1 after a failure. */

@@ -192,6 +192,19 @@ static void the_markers_of_fortran_records_are_not_data(void **state)
     expect_matrix(put_bytes("a", by_column, sizeof by_column), "1 3; 2 4");
 }
 
+static void raw_integers_do_not_pass_for_text(void **state)
+{
+    static const int16_t digits[] = {'1', '2', '\n', '3'};
+
+    (void)state;
+    read_options.raw_axes = 1;
+    read_options.raw_type = "int16";
+    expect_matrix(put_bytes("a.bin", digits, sizeof digits), "49; 50; 10; 51");
+    read_options.raw_type = "uint8";
+    expect_matrix(put_text("a.raw", "1 2"), "49; 32; 50");
+    expect_matrix(put_text("a.txt", "1 2"), "1 2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -204,6 +217,7 @@ int main(void)
         FILE_TEST(a_format_that_is_not_read_is_named_with_a_way_out),
         FILE_TEST(raw_binary_is_what_the_caller_declares_if_its_size_agrees),
         FILE_TEST(the_markers_of_fortran_records_are_not_data),
+        FILE_TEST(raw_integers_do_not_pass_for_text),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

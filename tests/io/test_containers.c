@@ -107,6 +107,39 @@ static void hdf5_datasets_are_read(void **state)
     expect_refusal(put_damaged(FIXTURES "several.h5", 9, 0), STRIA_BAD_FILE, "truncated");
 }
 
+static void hdf5_chunks_are_read_along_any_number_of_axes(void **state)
+{
+    (void)state;
+    require_library(STRIA_HAVE_HDF5, FIXTURES "unusual.h5:axes", "HDF5");
+    expect_matrix(FIXTURES "unusual.h5:axes",
+                  "0 1; 2 3; 4 5; 6 7; 8 9; 10 11; 12 13; 14 15; 16 17; 18 19; 20 21; 22 23");
+}
+
+static void hdf5_numbers_that_would_be_misread_are_refused(void **state)
+{
+    (void)state;
+    require_library(STRIA_HAVE_HDF5, FIXTURES "unusual.h5:unit", "HDF5");
+    expect_matrix(FIXTURES "unusual.h5:unit", "1; 2");
+    expect_refusal(FIXTURES "unusual.h5:packed", STRIA_UNSUPPORTED, "scale_factor");
+    expect_matrix(FIXTURES "unusual.h5:infinite", "1; -inf");
+    expect_refusal(FIXTURES "unusual.h5:huge", STRIA_BAD_FILE, "too large");
+}
+
+/* The filter is h5py's own, but a plugin may supply it. */
+static void a_missing_hdf5_filter_is_named(void **state)
+{
+    contents found;
+
+    (void)state;
+    require_library(STRIA_HAVE_HDF5, FIXTURES "unusual.h5:lzf", "HDF5");
+
+    const stria_status status = try_reading(FIXTURES "unusual.h5:lzf", &found);
+    free(found.values);
+    if (status == STRIA_OK)
+        skip();
+    expect_failure(status, STRIA_UNSUPPORTED, "filter 32000 (lzf)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +150,9 @@ int main(void)
         FILE_TEST(matlab_variables_are_read_in_every_version),
         FILE_TEST(a_damaged_matlab_file_is_refused),
         FILE_TEST(hdf5_datasets_are_read),
+        FILE_TEST(hdf5_chunks_are_read_along_any_number_of_axes),
+        FILE_TEST(hdf5_numbers_that_would_be_misread_are_refused),
+        FILE_TEST(a_missing_hdf5_filter_is_named),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

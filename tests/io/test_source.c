@@ -114,6 +114,26 @@ static void what_cannot_be_staged_is_refused_and_can_be_tried_again(void **state
     stria_reader_destroy(reader);
 }
 
+static void a_leading_square_is_not_taken_from_a_damaged_file(void **state)
+{
+    enum { CHECKSUM_FROM_END = 8, LENGTH = 1 << 16 };
+    static const double row[LENGTH];
+    unsigned char bytes[4096];
+    stria_source source = {.size = sizeof source};
+    stria_reader *reader = NULL;
+
+    (void)state;
+    if (!STRIA_HAVE_ZLIB)
+        skip();
+    expect_ok(stria_write_matrix(context, "a.npy.gz", stria_row_major(row, 1, LENGTH, LENGTH)));
+
+    const size_t size = get_bytes("a.npy.gz", bytes, sizeof bytes);
+    bytes[size - CHECKSUM_FROM_END] ^= 1;
+    expect_ok(stria_reader_open(context, put_bytes("a.npy.gz", bytes, size), NULL, &reader));
+    expect_failure(stria_reader_source(reader, 0, &source), STRIA_BAD_FILE, "damaged");
+    stria_reader_destroy(reader);
+}
+
 static void factors_are_never_saved_over_the_file_of_a_staged_source(void **state)
 {
     static const char *const names[] = {"a.csv", "./a.csv", "symbolic", "hard", "b.lu"};
@@ -140,6 +160,7 @@ int main(void)
         FILE_TEST(a_native_file_is_used_as_it_is),
         FILE_TEST(any_other_is_staged_within_the_budget),
         FILE_TEST(what_cannot_be_staged_is_refused_and_can_be_tried_again),
+        FILE_TEST(a_leading_square_is_not_taken_from_a_damaged_file),
         FILE_TEST(factors_are_never_saved_over_the_file_of_a_staged_source),
     };
 

@@ -1,19 +1,12 @@
 /* Reading an HDF5 dataset, a hyperslab at a time. */
-#include "io/base/slice.h"
 #include "io/catalog.h"
-#include "io/module/hdf5_common.h"
+#include "io/module/hdf5_dataset.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { TILE_BYTES = 16 << 20 };
-
-typedef struct dataset {
-    hid_t id;
-    hid_t memory_type; /* negative if it is not numeric */
-    encoding stored;
-    int dimensions;
-    int64_t shape[H5S_MAX_RANK];
-} dataset;
 
 typedef struct hdf5 {
     catalog variables;
@@ -24,68 +17,6 @@ typedef struct hdf5 {
     int axes;
     int64_t shape[STRIA_MOST_AXES], chunk[STRIA_MOST_AXES];
 } hdf5;
-
-static void close_dataset(const dataset *set)
-{
-    release_hdf5(set->memory_type);
-    release_hdf5(set->id);
-}
-
-/* Programs agree that a complex number is a pair of floats, but not on their names. */
-static hid_t complex_type_for(hid_t stored, stria_type type)
-{
-    static const char *const names[][2] = {
-        {"r", "i"}, {"re", "im"}, {"real", "imag"}, {"real", "imaginary"}};
-    char *members[] = {H5Tget_member_name(stored, 0), H5Tget_member_name(stored, 1)};
-    hid_t found = -1;
-
-    for (size_t i = 0; i < 2 * COUNT_OF(names) && members[0] && members[1] && found < 0; i++) {
-        const char *real = members[i % 2];
-        const char *imaginary = members[1 - i % 2];
-
-        if (is_word((slice){real, real + strlen(real)}, names[i / 2][0]) &&
-            is_word((slice){imaginary, imaginary + strlen(imaginary)}, names[i / 2][1]))
-            found = hdf5_type_for(type, real, imaginary);
-    }
-    H5free_memory(members[0]);
-    H5free_memory(members[1]);
-    return found;
-}
-
-static void find_type(dataset *set)
-{
-    const hid_t stored = H5Dget_type(set->id);
-    const H5T_class_t class = H5Tget_class(stored);
-
-    set->stored = (encoding){FLOATING, (int)(H5Tget_size(stored) & 0xff), false};
-    if (class == H5T_INTEGER || class == H5T_ENUM) /* h5py's booleans are an enumeration */
-        set->stored.kind = H5Tget_sign(stored) == H5T_SGN_NONE ? UNSIGNED : SIGNED;
-    if (class == H5T_INTEGER || class == H5T_ENUM || class == H5T_FLOAT)
-        set->memory_type = hdf5_type_for(type_for(set->stored), NULL, NULL);
-    if (class == H5T_COMPOUND && H5Tget_nmembers(stored) == 2 &&
-        H5Tget_member_class(stored, 0) == H5T_FLOAT &&
-        H5Tget_member_class(stored, 1) == H5T_FLOAT) {
-        set->stored.kind = COMPLEX;
-        set->memory_type = complex_type_for(stored, type_for(set->stored));
-    }
-    release_hdf5(stored);
-}
-
-static dataset inspect(hid_t id)
-{
-    dataset set = {.id = id, .memory_type = -1};
-    const hid_t space = H5Dget_space(id);
-    hsize_t shape[H5S_MAX_RANK] = {0};
-    const int dimensions = H5Sget_simple_extent_dims(space, shape, NULL);
-
-    set.dimensions = dimensions > 0 ? dimensions : 0;
-    for (int i = 0; i < set.dimensions; i++)
-        set.shape[i] = (int64_t)shape[i];
-    if (dimensions >= 0 && H5Sget_simple_extent_type(space) != H5S_NULL)
-        find_type(&set);
-    release_hdf5(space);
-    return set;
-}
 
 static herr_t offer_link(hid_t group, const char *name, const H5L_info_t *link, void *data)
 {
@@ -98,7 +29,7 @@ static herr_t offer_link(hid_t group, const char *name, const H5L_info_t *link, 
     if (id < 0)
         return 0;
 
-    const dataset set = inspect(id);
+    const dataset set = inspect_dataset(id);
     if (set.memory_type >= 0)
         describe_encoding(set.stored, type, sizeof type);
     if (offer_variable(&self->variables,
@@ -144,6 +75,23 @@ static int64_t volume(int axes, const int64_t *count)
     return product;
 }
 
+/* HDF5 would make it infinite. It also calls this for a long double that is infinite already. */
+static H5T_conv_ret_t refuse_overflow(H5T_conv_except_t kind, hid_t from_type, hid_t to_type,
+                                      void *from, void *to, void *work)
+{
+    long double value = 0;
+
+    (void)to_type, (void)to;
+    if (kind != H5T_CONV_EXCEPT_RANGE_HI && kind != H5T_CONV_EXCEPT_RANGE_LOW)
+        return H5T_CONV_UNHANDLED;
+    if (H5Tequal(from_type, H5T_NATIVE_LDOUBLE) > 0)
+        memcpy(&value, from, sizeof value);
+    if (isinf(value))
+        return H5T_CONV_UNHANDLED;
+    record_failure(work, STRIA_BAD_FILE, "a number is too large for double precision");
+    return H5T_CONV_ABORT;
+}
+
 static bool read_box(const hdf5 *self, job *work, const box *part, void *to)
 {
     hsize_t start[STRIA_MOST_AXES];
@@ -156,12 +104,16 @@ static bool read_box(const hdf5 *self, job *work, const box *part, void *to)
 
     const hid_t in_file = H5Dget_space(self->chosen.id);
     const hid_t in_memory = H5Screate_simple(self->chosen.dimensions, count, NULL);
+    const hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
+    H5Pset_type_conv_cb(transfer, refuse_overflow, work);
+
     const bool is_selected =
         self->chosen.dimensions == 0 ||
         H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL) >= 0;
     const bool is_read = (is_selected && H5Dread(self->chosen.id, self->chosen.memory_type,
-                                                 in_memory, in_file, H5P_DEFAULT, to) >= 0) ||
+                                                 in_memory, in_file, transfer, to) >= 0) ||
                          fail_hdf5(work, STRIA_BAD_FILE, "read the dataset");
+    release_hdf5(transfer);
     release_hdf5(in_memory);
     release_hdf5(in_file);
     return is_read;
@@ -300,7 +252,7 @@ static bool open_path(void *data, const char *path)
         return fail_hdf5(&reader->work, STRIA_BAD_FILE, "open the HDF5 file");
     if (H5Lvisit(self->file, H5_INDEX_NAME, H5_ITER_INC, offer_link, self) < 0)
         return fail_hdf5(&reader->work, STRIA_BAD_FILE, "list the HDF5 file");
-    return settle_catalog(&self->variables) &&
+    return settle_catalog(&self->variables) && check_dataset(&reader->work, &self->chosen) &&
            set_shape(reader, self->chosen.dimensions, self->chosen.shape) &&
            find_chunk(self, reader);
 }
