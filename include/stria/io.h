@@ -4,7 +4,13 @@
  * for standard input or output. Matrices are in host memory, in either order. Failures leave a
  * message on the context that names the file and the line or byte. Long calls report to the
  * context's progress callback, which can cancel them. Destroy readers and writers before their
- * context. Nothing depends on the process's locale. */
+ * context. Nothing depends on the process's locale.
+ *
+ * A reader or writer is used by one thread at a time, as its context is. Unless HDF5 is a
+ * thread-safe build, the same holds for all MATLAB and HDF5 files together.
+ *
+ * Later releases may report values of these enumerations that are not listed here. Texts that are
+ * for people (messages, notes, descriptions) may change. */
 #ifndef STRIA_IO_H
 #define STRIA_IO_H
 
@@ -108,17 +114,17 @@ typedef struct stria_read_options {
     size_t size;
     stria_decimal decimal;
 
-    /* With `raw_axes` above 0, a file that is neither text nor of a known format is raw
-     * binary, and so is one that ends in ".bin" or ".raw" and only looks like text. The last length
-     * may be 0, for as much as the file holds. `raw_type` is "float", "double" (also for NULL),
-     * "complex-float", "complex-double", or a NumPy type such as "int32" or ">f8". A matrix needs
-     * `raw_order`. */
+    /* With `raw_axes` above 0, a file of no known binary format is raw binary, unless it looks like
+     * text and its name does not end in ".bin" or ".raw". The last length may be 0, for as much as
+     * the file holds. `raw_type` is "float", "double" (also for NULL), "complex-float",
+     * "complex-double", or a NumPy type such as "int32" or ">f8". A matrix needs `raw_order`. */
     int raw_axes;
     int64_t raw_shape[STRIA_MOST_AXES];
     const char *raw_type;
     stria_order raw_order;
 
-    /* Called for each variable of a container while it is opened, even if none is then chosen. */
+    /* Called for each variable of a container while it is opened, even if none is then chosen.
+     * The strings last for that call. Nothing in these options is used once the file is open. */
     void (*visit)(void *data, const char *variable, const char *description);
     void *visit_data;
 } stria_read_options;
@@ -151,8 +157,9 @@ STRIA_API stria_status stria_reader_open(stria_context *context, const char *pat
 STRIA_API stria_status stria_reader_describe(stria_reader *reader, stria_array *array);
 
 /* Fills `matrix`, which has the array's rows and columns and any floating type. Reading is fastest
- * in the file's own order. Complex numbers need a complex matrix, and a finite number that the type
- * cannot hold is an error. After a failure the contents of `matrix` are unspecified. */
+ * in the file's own order. Complex numbers need a complex matrix. Numbers are rounded to the type,
+ * tiny ones to zero, but a finite one that is too large for it is an error. After a failure the
+ * contents of `matrix` are unspecified. */
 STRIA_API stria_status stria_reader_read(stria_reader *reader, stria_matrix matrix);
 
 /* Likewise for the block whose first element is (row, col), counted from zero. */
@@ -173,7 +180,7 @@ STRIA_API stria_status stria_read_sparse(stria_context *context, const char *pat
 STRIA_API void stria_sparse_free(stria_sparse *matrix);
 
 /* Goes through a file that has to be parsed or decompressed, keeping nothing, to find its faults.
- */
+ * Reading all of it finds them too, but a block may be given before a fault behind it shows. */
 STRIA_API stria_status stria_reader_check(stria_reader *reader);
 
 /* Makes the file a source for the calls of <stria/source.h>, of `type`, or of the file's own type

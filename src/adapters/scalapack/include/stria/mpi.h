@@ -1,7 +1,8 @@
 /* A checked solve on the CPUs of a cluster: libstria_mpi. ScaLAPACK factors the matrix.
  *
  * Each rank holds one block-cyclic share of A, which its factors then replace, and reads or makes
- * that share again for each residual. B and X are on rank 0. */
+ * that share again for each residual. B and X are on rank 0. The program must use the MPI that this
+ * library was built with. */
 #ifndef STRIA_MPI_H
 #define STRIA_MPI_H
 

@@ -11,7 +11,8 @@
  *
  * A constructor returns NULL only if `sundials` is NULL, if memory ran out, or if the program runs
  * on another major version of SUNDIALS than this library was built for. Other faults in its
- * arguments show when the integrator initializes the solver. */
+ * arguments show when the integrator initializes the solver. The program's SUNDIALS must also have
+ * the same sunrealtype and sunindextype, which cannot be checked. */
 #ifndef STRIA_SUNDIALS_H
 #define STRIA_SUNDIALS_H
 
