@@ -59,18 +59,9 @@ bool check(backend *self, CUresult result, const char *what)
     return false;
 }
 
-int attribute_of(backend *self, cudaDeviceAttr attribute)
-{
-    int value = 0;
-
-    gpu::check(self, cudaDeviceGetAttribute(&value, attribute, state_of(self).ordinal), "a query");
-    return value;
-}
-
 int shared_limit(backend *self)
 {
-    return state_of(self).portable ? portable_shared_bytes
-                                   : attribute_of(self, cudaDevAttrMaxSharedMemoryPerBlockOptin);
+    return state_of(self).portable ? portable_shared_bytes : state_of(self).shared_bytes;
 }
 
 bool load(backend *self, const std::string &code, const char *entry, runtime_kernel &kernel,
@@ -102,8 +93,7 @@ bool load(backend *self, const std::string &code, const char *entry, runtime_ker
 
 runtime_kernel *build(backend *self, const kernel_request *request, kernel_traits *traits)
 {
-    const int capability = 10 * attribute_of(self, cudaDevAttrComputeCapabilityMajor) +
-                           attribute_of(self, cudaDevAttrComputeCapabilityMinor);
+    const int capability = state_of(self).capability;
 
     try {
         auto kernel = std::make_unique<runtime_kernel>();
