@@ -74,7 +74,7 @@ static const flag flags[] = {
      "save the state at the end, on a failure and on Ctrl-C"},
     {"--save-every", "K", set_count, FIELD(stepper.save_every), FLAGS_CELLS,
      "and after every K steps"},
-    {"--resume", "FILE.npz", set_text, FIELD(stepper.resume), FLAGS_CELLS,
+    {"--load", "FILE.npz", set_text, FIELD(stepper.load), FLAGS_CELLS,
      "go on from a saved state, with its options"},
     {"--new-weights", NULL, set_switch, FIELD(stepper.new_weights), FLAGS_CELLS,
      "and with other --weights than it had"},

@@ -65,7 +65,7 @@ stria_status check_not_an_input(run *self, const char *path)
     const arguments *given = &self->given;
     const stepper_words *stepper = &given->stepper;
     const char *const inputs[] = {given->operands[0], given->operands[1], given->matrix,
-                                  stepper->weights, path == stepper->save ? NULL : stepper->resume};
+                                  stepper->weights, path == stepper->save ? NULL : stepper->load};
 
     for (size_t i = 0; i < COUNT_OF(inputs); i++)
         if (check_apart(self, path, inputs[i]) != STRIA_OK)

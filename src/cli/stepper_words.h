@@ -33,7 +33,7 @@ typedef struct stepper_words {
     bool log_time, log_states;
 
     /* Of stria cells. */
-    const char *weights, *seed, *newton_rtol, *newton_atol, *keep, *save, *resume, *slice, *places;
+    const char *weights, *seed, *newton_rtol, *newton_atol, *keep, *save, *load, *slice, *places;
     lengths cells;
     int64_t steps, save_every;
     bool new_weights;

@@ -125,7 +125,7 @@ class CellsTest(CommandTest):
             line = f"cells m.model {again}"
             self.stria(f"{line} {flags} --step 0.003 --steps 20 --save whole.npz")
             self.stria(f"{line} {flags} --step 0.003 --steps 7 --save S.npz --save-every 3")
-            found = self.report(f"{line} --steps 13 --resume S.npz --save S.npz --save-every 5")
+            found = self.report(f"{line} --steps 13 --load S.npz --save S.npz --save-every 5")
             self.assertEqual(found["steps"], 13)
             self.assertEqual(Path("S.npz").read_bytes(), Path("whole.npz").read_bytes(), model)
 
@@ -140,7 +140,7 @@ class CellsTest(CommandTest):
         self.assertEqual(process.returncode, -signal.SIGINT)
         self.assertIn(b"is in S.npz", errors)
         self.assertFalse(Path("Y.npy").exists())
-        self.stria("cells shift.model --resume S.npz --steps 1 --keep v -o Y.npy")
+        self.stria("cells shift.model --load S.npz --steps 1 --keep v -o Y.npy")
         self.assertEqual(get_npy("Y.npy")[2], [parse_json(output)["time"] + 1] * 6)
 
     @needs_libzip
@@ -149,7 +149,7 @@ class CellsTest(CommandTest):
         self.stria(f"{self.shift} --cells 3x2 --to 2 --save S.npz")
         good = Path("S.npz").read_bytes()
         found = self.report(
-            "cells shift.model --resume S.npz --save S.npz --to 3 --set v=nan.csv", 1
+            "cells shift.model --load S.npz --save S.npz --to 3 --set v=nan.csv", 1
         )
         self.assertEqual((found["saved"], found["failed"]["index"]), (None, [1, 1]))
         self.assertEqual(Path("S.npz").read_bytes(), good)
@@ -162,11 +162,11 @@ class CellsTest(CommandTest):
                 data = old.read(name)
                 new.writestr(name, data[:-8] + struct.pack("<q", 2) if "version" in name else data)
         put("other.model", Path("shift.model").read_text(encoding="utf-8") + "periodic y\n")
-        self.fails("cells other.model --resume S.npz --to 3", 2, "another model")
-        self.fails("cells shift.model --resume S.npz --to 3 --cells 4", 2, "it has 3 x 2 cells")
-        self.fails("cells shift.model --resume S.npz --to 1", 2, "before t = 2")
-        self.fails("cells shift.model --resume later.npz --to 3", 2, "version 2")
-        self.fails("cells shift.model --resume A.csv --to 3", 2, "not a saved state")
+        self.fails("cells other.model --load S.npz --to 3", 2, "another model")
+        self.fails("cells shift.model --load S.npz --to 3 --cells 4", 2, "it has 3 x 2 cells")
+        self.fails("cells shift.model --load S.npz --to 1", 2, "before t = 2")
+        self.fails("cells shift.model --load later.npz --to 3", 2, "version 2")
+        self.fails("cells shift.model --load A.csv --to 3", 2, "not a saved state")
 
     @needs_libzip
     def test_a_resumed_network_must_have_its_weights_in_any_form(self) -> None:
@@ -176,7 +176,7 @@ class CellsTest(CommandTest):
         put("near.mtx", f"{banner}2 2 3\n1 2 2\n1 1 0.100001\n")
         put("turned.csv", "0.1,0\n2,3\n")
         self.stria("cells net.model --weights w.csv --step 1 --steps 1 --save S.npz")
-        line = "cells net.model --resume S.npz --steps 1 --weights"
+        line = "cells net.model --load S.npz --steps 1 --weights"
         for same in ("w.csv", "same.mtx", "w.csv --single", "same.mtx --single"):
             self.stria(f"{line} {same}")
         for other in ("near.mtx", "turned.csv"):
@@ -235,7 +235,7 @@ class CellsTest(CommandTest):
             ("net.model --weights hole.csv", "line 2, column 1"),
             ("net.model --weights b.csv", "is square"),
             ("net.model --weights nan.csv", "nan.csv"),
-            ("net.model --weights A.csv --new-weights", "needs --resume"),
+            ("net.model --weights A.csv --new-weights", "needs --load"),
             ("void.model --cells 3", "none of the 3 cells is inside"),
             ("decay.model --cells 3", "run it with stria ode"),
         ]:

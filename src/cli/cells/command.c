@@ -9,12 +9,12 @@ static const char *find_fault(const stepper_words *given)
 {
     if (!given->to == !given->steps)
         return "give the end of the run as either --to T or --steps COUNT";
-    if (!given->step && !given->resume)
+    if (!given->step && !given->load)
         return "--step is missing: coupled cells take a fixed step";
-    if (given->from && given->resume)
-        return "--from does not go with --resume: a saved state has its own time";
-    if (given->new_weights && !(given->resume && given->weights))
-        return "--new-weights needs --resume and --weights";
+    if (given->from && given->load)
+        return "--from does not go with --load: a saved state has its own time";
+    if (given->new_weights && !(given->load && given->weights))
+        return "--new-weights needs --load and --weights";
     if (!given->trajectory != !given->every)
         return "--trajectory FILE and --every K need each other";
     if (given->save_every && !given->save)
@@ -52,8 +52,8 @@ static stria_status save(const simulation *s)
     hold_stop(false);
     if (status == STRIA_OK)
         (void)snprintf(self->interruption, sizeof self->interruption,
-                       "the state at t = %.10g is in %s, from which --resume goes on",
-                       s->report.time, s->words->save);
+                       "the state at t = %.10g is in %s, from which --load goes on", s->report.time,
+                       s->words->save);
     return status;
 }
 

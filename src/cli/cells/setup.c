@@ -70,8 +70,8 @@ static stria_status read_options(simulation *s)
     options->size = sizeof *options;
 
     const stria_status status =
-        given->resume ? stria_read_cells_options(self->context, given->resume, s->model, options)
-                      : STRIA_OK;
+        given->load ? stria_read_cells_options(self->context, given->load, s->model, options)
+                    : STRIA_OK;
     if (status != STRIA_OK)
         return status;
     if (given->single && options->type != STRIA_FLOAT) {
@@ -123,9 +123,9 @@ static stria_status connect_and_load(const simulation *s, stria_reader *weights)
     stria_status status =
         weights && !given->new_weights ? stria_reader_connect(weights, s->stepper) : STRIA_OK;
 
-    if (status != STRIA_OK || !given->resume)
+    if (status != STRIA_OK || !given->load)
         return status;
-    status = stria_load_cells(context, s->stepper, given->resume);
+    status = stria_load_cells(context, s->stepper, given->load);
     if (given->new_weights)
         return status == STRIA_OK ? stria_reader_connect(weights, s->stepper) : status;
     if (status == STRIA_BAD_ARGUMENT && weights)
