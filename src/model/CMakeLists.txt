@@ -15,4 +15,5 @@ target_sources(stria_objects PRIVATE
     program.c
     resolve.c
     source.c
-    statements.c)
+    statements.c
+    walls.c)

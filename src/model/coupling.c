@@ -1,21 +1,13 @@
 #include "model/coupling.h"
 
+#include "model/walls.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* A mark beside the kinds: a sum or a [j] within the node has what it cannot take. */
 enum { MISPLACED = 1 };
-
-const statement *state_named(parser *p, const token *name)
-{
-    const statement *state = declaration_of(p, name);
-
-    if (state && state->kind == STATEMENT_STATE)
-        return state;
-    about(p->source, name, "", " is not a state: declare it with 'state' and a value");
-    return NULL;
-}
 
 /* For each node, its senders and weights that no sum encloses. NULL if memory ran out. */
 static unsigned *find_loose_ends(const graph *g)
@@ -37,15 +29,6 @@ static unsigned *find_loose_ends(const graph *g)
             loose[id] |= MISPLACED;
     }
     return loose;
-}
-
-static int axis_or_mistake(parser *p, const token *name)
-{
-    const int axis = axis_named(p, name);
-
-    if (axis < 0)
-        about(p->source, name, "", " is not an axis: declare it as in grid x = [0, 1]");
-    return axis;
 }
 
 static bool add_axis(parser *p, stria_model *model, const statement *s)
@@ -71,43 +54,6 @@ static bool add_mask(parser *p, stria_model *model, const statement *s)
                        "a mask may depend on parameters and coordinates alone");
     model->equations.mask = s->value;
     model->features |= STRIA_MODEL_MASK;
-    return true;
-}
-
-static bool has_a_wall(const stria_model *model)
-{
-    for (int axis = AXES - axis_count(model); axis < AXES; axis++)
-        if (!model->equations.axes[axis].periodic)
-            return true;
-    return false;
-}
-
-static bool add_wall(parser *p, stria_model *model, const statement *s)
-{
-    const statement *state = state_named(p, s->head);
-    const bool has_axis = s->head[1].kind == TOKEN_OPEN_SQUARE;
-    const int axis = has_axis ? axis_or_mistake(p, s->head + 2) : 0;
-    const bool has_side = has_axis && s->head[3].kind != TOKEN_CLOSE_SQUARE;
-    const wall given = {s->value, 1 + has_axis + has_side, s->kind == STATEMENT_GHOST};
-
-    if (!state || axis < 0)
-        return false;
-    if (p->graph.nodes[s->value].reads & (COUPLING_KINDS | KIND(RANDOM)))
-        return mistake(p->source, s->begin->text,
-                       "the value at a wall cannot hold neighbours or random()");
-    if (has_axis && model->equations.axes[axis].periodic && !p->counts[STATEMENT_MASK])
-        return about(p->source, s->head + 2, "the axis ", " is periodic, and has no wall");
-    if (!has_a_wall(model) && !p->counts[STATEMENT_MASK])
-        return mistake(p->source, s->head->text, "every axis is periodic, so there is no wall");
-    for (int i = 0; i < 2 * AXES; i++) {
-        wall *w = &model->equations.states[state->index].walls[i / 2][i % 2];
-
-        if ((has_axis && i / 2 != axis) || (has_side && i % 2 != (s->head[3].kind == TOKEN_PLUS)))
-            continue;
-        if (w->narrowness == given.narrowness)
-            return about(p->source, s->head, "", " already has a condition on this wall");
-        *w = given.narrowness > w->narrowness ? given : *w;
-    }
     return true;
 }
 

@@ -9,9 +9,6 @@
 #define FIXED_KINDS                                                                                \
     (KIND(PARAMETER) | KIND(EXTENT) | KIND(PLACE) | KIND(COORDINATE) | KIND(SPACING) | KIND(RANDOM))
 
-/* The declaration of a state, or NULL after a mistake. */
-const statement *state_named(parser *p, const token *name);
-
 /* Sets the features and completes the equations of a model that has its states. */
 bool add_coupling(parser *p, stria_model *model);
 

@@ -22,16 +22,19 @@ typedef enum program_id {
     PROGRAM_COUNT
 } program_id;
 
+/* A face of the grid, or an edge of the mask inside it. */
+typedef enum wall_kind { WALL_FACE, WALL_EDGE, WALL_KINDS } wall_kind;
+
 typedef struct wall {
     node_id value;
-    int narrowness; /* 0 if there is no condition; else 1 for u, 2 for u[x] and 3 for u[x-] */
+    int narrowness; /* 0 if there is no condition; else 1 for u, and up to 4 for u[mask, x-] */
     bool is_ghost;  /* the value is that beyond the wall, and not that on it */
 } wall;
 
 typedef struct state_nodes {
     node_id initial, noise;
-    node_id equation;    /* a rate, a rule, or some algebraic equation */
-    wall walls[AXES][2]; /* the lower, then the upper */
+    node_id equation;                /* a rate, a rule, or some algebraic equation */
+    wall walls[WALL_KINDS][AXES][2]; /* the lower, then the upper */
 } state_nodes;
 
 typedef struct axis_nodes {

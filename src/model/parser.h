@@ -63,6 +63,10 @@ statement *declaration_of(const parser *p, const token *name);
 /* Which of the AXES a name stands for, or -1. */
 int axis_named(const parser *p, const token *name);
 
+/* For a name that is no such thing these report a mistake, and return -1 and NULL. */
+int axis_or_mistake(parser *p, const token *name);
+const statement *state_named(parser *p, const token *name);
+
 /* Whether the statements are those of coupled cells. */
 bool has_cells(const parser *p);
 

@@ -113,16 +113,18 @@ static const token *add_periodic(parser *p, const token *t)
 
 static const token *add_wall(parser *p, statement_kind kind, const token *name)
 {
-    const char *form = kind == STATEMENT_GHOST ? "ghost u = ... or ghost u[x-] = ..."
-                                               : "boundary u = ... or boundary u[x-] = ...";
+    const char *form = kind == STATEMENT_GHOST
+                           ? "ghost u = ..., with u[x-], u[grid], u[mask] or u[mask, x-] for u"
+                           : "boundary u = ..., with u[x-], u[grid], u[mask] or u[mask, x-] for u";
     const token *t = name + 1;
 
     if (!fits(p, name, TOKEN_NAME, form))
         return NULL;
     if (t->kind == TOKEN_OPEN_SQUARE) {
-        if (!fits(p, t + 1, TOKEN_NAME, form))
+        t += t[1].kind == TOKEN_NAME && t[2].kind == TOKEN_COMMA ? 3 : 1;
+        if (!fits(p, t++, TOKEN_NAME, form))
             return NULL;
-        t += 2 + (t[2].kind == TOKEN_PLUS || t[2].kind == TOKEN_MINUS);
+        t += t->kind == TOKEN_PLUS || t->kind == TOKEN_MINUS;
         if (!fits(p, t++, TOKEN_CLOSE_SQUARE, form))
             return NULL;
     }
@@ -228,6 +230,25 @@ int axis_named(const parser *p, const token *name)
     const statement *s = name->kind == TOKEN_NAME ? declaration_of(p, name) : NULL;
 
     return s && s->kind == STATEMENT_AXIS ? AXES - p->counts[STATEMENT_AXIS] + s->index : -1;
+}
+
+int axis_or_mistake(parser *p, const token *name)
+{
+    const int axis = axis_named(p, name);
+
+    if (axis < 0)
+        about(p->source, name, "", " is not an axis: declare it as in grid x = [0, 1]");
+    return axis;
+}
+
+const statement *state_named(parser *p, const token *name)
+{
+    const statement *state = declaration_of(p, name);
+
+    if (state && state->kind == STATEMENT_STATE)
+        return state;
+    about(p->source, name, "", " is not a state: declare it with 'state' and a value");
+    return NULL;
 }
 
 bool has_cells(const parser *p)

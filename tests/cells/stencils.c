@@ -166,21 +166,69 @@ static double *after_one_rule(const char *grid, const char *rest, int64_t nx, in
 /* The box has a wall one cell thick on one side, with another room behind it. */
 void a_mask_that_is_a_box_is_a_smaller_grid(void **state)
 {
-    static const char rest[] =
-        "state u = sin(x + 2*y^2), v = cos(x*y); boundary u[x-] = y; ghost u[y+] = x + v/2\n"
-        "next(u) = u[x+3] + 2*u[y-4] + u[x-2, y+2] + (u[y-1] - u)[y+1]\n"
-        "  + laplacian(laplacian((1 + x*y)*v)); next(v) = v";
+    static const char rest[] = "state u = sin(x + 2*y^2), v = cos(x*y)\n"
+                               "next(u) = u[x+3] + 2*u[y-4] + u[x-2, y+2] + (u[y-1] - u)[y+1]\n"
+                               "  + laplacian(laplacian((1 + x*y)*v)); next(v) = v";
     double worst = 0;
 
     (void)state;
     begin_case("wide stencils");
 
-    const double *wanted = after_one_rule("x = [2, 7], y = [0, 4]", rest, 5, 4);
-    const double *got = after_one_rule(
-        "x = [0, 10], y = [0, 6]; mask x > 2 && (x < 7 || x > 8) ? sqrt(4 - y) : 0", rest, 10, 6);
+    const double *wanted = after_one_rule(
+        "x = [2, 7], y = [0, 4]; boundary u[x-] = y; ghost u[y+] = x + v/2", rest, 5, 4);
+    const double *got =
+        after_one_rule("x = [0, 10], y = [0, 6]; mask x > 2 && (x < 7 || x > 8) ? sqrt(4 - y) : 0\n"
+                       "boundary u[mask, x-] = y; ghost u[mask, y+] = x + v/2",
+                       rest, 10, 6);
     for (ptrdiff_t i = 0; i < 5; i++)
         worst += largest_difference(got + 6 * (i + 2), wanted + 4 * i, 4);
     expect_below("the difference", worst, 1e-11);
+    end_run();
+}
+
+/* Along x the cells are: face, 1, edge, a hole, edge, 3, face. Each state reads two walls. */
+void faces_and_edges_have_conditions_of_their_own(void **state)
+{
+    static const struct {
+        const char *conditions;
+        double walls[4]; /* what lies beyond each, from left to right */
+    } cases[] = {
+        {"ghost u = 9", {9, 9, 9, 9}},
+        {"ghost u[x-] = 9", {9, 1, 3, 3}},
+        {"ghost u[x] = 9; ghost u[y] = 8", {9, 1, 3, 9}},
+        {"boundary u[grid] = 5", {9, 1, 3, 7}},
+        {"boundary u[mask] = 5", {1, 9, 7, 3}},
+        {"ghost u[mask, x-] = 9; ghost u[mask, y] = 8", {1, 1, 9, 3}},
+        {"ghost u[mask, x+] = 6; ghost u[mask] = 7; ghost u = 8; ghost u[grid, x+] = 9",
+         {8, 6, 7, 9}},
+        {"periodic x; ghost u[mask, x] = 9", {3, 9, 9, 1}},
+    };
+    char rest[256];
+
+    (void)state;
+    for (int c = 0; c < COUNT_OF(cases); c++) {
+        begin_case("%s", cases[c].conditions);
+        (void)snprintf(rest, sizeof rest,
+                       "state u = x + 0.5, v = 0; next(u) = u[x-1]; next(v) = u[x+1]; %s",
+                       cases[c].conditions);
+
+        const double *y =
+            after_one_rule("x = [0, 3], y = [0, 1]; mask abs(x - 1.5) > 0.5", rest, 3, 1);
+        const double got[] = {y[0], y[3], y[2], y[5]};
+        expect_below("the error", largest_difference(got, cases[c].walls, 4), 1e-14);
+    }
+
+    begin_case("heat that flows from face to face, beside a mask that lets none through");
+
+    cell_run *run =
+        begin_run("grid x = [0, 8], y = [0, 4]; mask y < 2; state u = 0; u' = laplacian(u)\n"
+                  "boundary u[x-] = 0; boundary u[x+] = 8; boundary u[y+] = 99",
+                  (stria_cells_options){.shape = {8, 4}, .step = 2, .method = STRIA_CELLS_ADI1});
+    step_to(run, 200);
+
+    const double *u = states_of(run);
+    for (ptrdiff_t i = 0; i < 8; i++)
+        expect_below("the steady state's error", fabs(u[4 * i + 1] - ((double)i + 0.5)), 1e-12);
     end_run();
 }
 

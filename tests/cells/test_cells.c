@@ -25,6 +25,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(fused_stages_equal_separate_ones),
         cmocka_unit_test(a_mask_keeps_its_heat_and_hides_its_outside),
         cmocka_unit_test(a_mask_that_is_a_box_is_a_smaller_grid),
+        cmocka_unit_test(faces_and_edges_have_conditions_of_their_own),
         cmocka_unit_test(walls_continue_a_linear_field_and_let_nothing_through),
         cmocka_unit_test(fixed_walls_are_second_order),
         cmocka_unit_test(alternating_directions_have_their_order_at_every_wall),

@@ -1,5 +1,4 @@
-/* From the model's expressions to values: neighbours, walls and coordinates.
- */
+/* From the model's expressions to values: neighbours, walls and coordinates. */
 #include "cells/plan/builder.h"
 
 #include <stdlib.h>
@@ -20,6 +19,7 @@ typedef struct spot {
 
 /* A wall, as its condition sees it. */
 typedef struct wall_view {
+    wall_kind kind;
     int axis;
     node_id coordinate;
     struct site *image; /* the cell inside */
@@ -199,7 +199,7 @@ static node_id ghost_of(builder *b, node_id expression, wall_view seen, int side
     if (source.kind != INPUT_STATE || !seen.image)
         return image;
 
-    const wall *rule = &b->text->states[source.index].walls[seen.axis][side];
+    const wall *rule = &b->text->states[source.index].walls[seen.kind][seen.axis][side];
     if (!rule->narrowness)
         return image;
 
@@ -230,10 +230,17 @@ static node_id along_path(builder *b, const site *at, node_id expression)
     const node_id is_beyond = (distance > 0) == side ? beyond(b, axis, distance) : ZERO;
     const node_id is_open =
         combine(b, OP_SELECT, is_beyond, ZERO, mirrored(b, mask_of(b), ahead.offset));
-    const wall_view edge = {axis, coordinate_of(b, at->stage, axis, back.offset.along[axis], side),
-                            site_of(b, at->stage, &back)};
+    wall_view met = {WALL_EDGE, axis,
+                     coordinate_of(b, at->stage, axis, back.offset.along[axis], side),
+                     site_of(b, at->stage, &back)};
     const node_id inside = lower_at(b, site_of(b, at->stage, &ahead), expression);
-    return combine(b, OP_SELECT, is_open, inside, ghost_of(b, expression, edge, side));
+    const node_id past_edge = ghost_of(b, expression, met, side);
+
+    met.kind = WALL_FACE;
+
+    const node_id past_face = is_beyond == ZERO ? ZERO : ghost_of(b, expression, met, side);
+    return combine(b, OP_SELECT, is_open, inside,
+                   combine(b, OP_SELECT, is_beyond, past_face, past_edge));
 }
 
 /* A state, a parameter that varies, or a coordinate. */
@@ -260,7 +267,7 @@ static node_id seen_from(builder *b, const site *at, node_id expression)
         if (is_beyond == ZERO || image.mirrored == at->spot.mirrored)
             continue;
 
-        const wall_view end = {axis, end_of_axis(b, at->stage, axis, side),
+        const wall_view end = {WALL_FACE, axis, end_of_axis(b, at->stage, axis, side),
                                site_of(b, at->stage, &image)};
         const node_id inside = lower_at(b, end.image, expression);
         return combine(b, OP_SELECT, is_beyond, ghost_of(b, expression, end, side), inside);
