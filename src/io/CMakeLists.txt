@@ -83,7 +83,7 @@ if(have_BZIP2)
 endif()
 if(have_LIBZIP)
     target_sources(stria_io PRIVATE binary/npz.c binary/npz_sparse.c binary/npz_write.c
-                   cells/load.c cells/save.c cells/saved.c)
+                   cells/load.c cells/save.c cells/saved.c cells/wording.c)
     target_link_libraries(stria_io PRIVATE PkgConfig::LIBZIP)
 else()
     target_sources(stria_io PRIVATE binary/npz_absent.c cells/absent.c)

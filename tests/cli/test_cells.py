@@ -157,10 +157,15 @@ class CellsTest(CommandTest):
     @needs_libzip
     def test_a_state_that_does_not_belong_is_refused(self) -> None:
         self.stria(f"{self.shift} --cells 3x2 --to 2 --save S.npz")
-        with zipfile.ZipFile("S.npz") as old, zipfile.ZipFile("later.npz", "w") as new:
-            for name in old.namelist():
-                data = old.read(name)
-                new.writestr(name, data[:-8] + struct.pack("<q", 2) if "version" in name else data)
+        for member, end, file in [
+            ("stria_cells_version.npy", struct.pack("<q", 2), "later.npz"),
+            ("method.npy", b"magic", "novel.npz"),
+        ]:
+            with zipfile.ZipFile("S.npz") as old, zipfile.ZipFile(file, "w") as new:
+                for name in old.namelist():
+                    data = old.read(name)
+                    new.writestr(name, data[: -len(end)] + end if name == member else data)
+        self.fails("cells shift.model --load novel.npz --to 3", 2, 'the method "magic"')
         put("other.model", Path("shift.model").read_text(encoding="utf-8") + "periodic y\n")
         self.fails("cells other.model --load S.npz --to 3", 2, "another model")
         self.fails("cells shift.model --load S.npz --to 3 --cells 4", 2, "it has 3 x 2 cells")

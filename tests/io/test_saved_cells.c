@@ -139,6 +139,12 @@ static void only_the_same_model_and_grid_will_do(void **state)
     (void)snprintf(text, sizeof text, "%s", heat);
     *strchr(text, '+') = '-';
     expect_load(text, small, "another model, which has \"u' = k*v + laplacian(u)\"");
+    (void)snprintf(text, sizeof text, "%s", heat);
+    memcpy(strstr(text, "noise v"), "noisev = sigma", sizeof "noisev = sigma");
+    expect_load(text, small, "another model, which has \"noise v = sigma\"");
+    expect_load("\xEF\xBB\xBFgrid\tx=[0,3],\ry=[0,2];param k=1,sigma=0;state u=x,v=y;;"
+                "u'=k*v+\n\nlaplacian( u );v'=1#\nnoise  v=sigma",
+                small, NULL);
 }
 
 /* A zip archive has bytes that mean nothing here, such as its dates. */

@@ -2,11 +2,12 @@
 #include "io/base/slice.h"
 #include "io/binary/npz.h"
 #include "io/cells/saved.h"
+#include "io/cells/wording.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { LONGEST_MODEL = 8 << 20 };
+enum { LONGEST_TEXT = 8 << 20 };
 
 typedef struct loader {
     job work;
@@ -73,17 +74,50 @@ static bool read_array(loader *self, const npz_array *wanted, void *to)
     return true;
 }
 
+/* For the caller to free, or NULL. */
+static char *read_text(loader *self, const char *name)
+{
+    if (!open_array(self, name))
+        return NULL;
+
+    const int64_t size = smaller(larger(self->bytes->size - self->header.start, 0), LONGEST_TEXT);
+    char *text = allocate(&self->work, size + 1);
+    if (text && read_rest(self, name, text, size))
+        return text;
+    free(text);
+    return NULL;
+}
+
+static bool find_method(loader *self, const char *name)
+{
+    stria_cells_method *method = &self->run.options.method;
+
+    for (*method = STRIA_CELLS_RULES; stria_cells_method_name(*method); ++*method)
+        if (strcmp(name, stria_cells_method_name(*method)) == 0)
+            return true;
+    return fail(&self->work, STRIA_UNSUPPORTED,
+                "the saved state has the method \"%s\", which this release does not know",
+                excerpt_of((slice){name, name + strlen(name)}).text);
+}
+
+static bool read_method(loader *self)
+{
+    char *name = read_text(self, "method");
+    const bool is_known = name && find_method(self, name);
+
+    free(name);
+    return is_known;
+}
+
 static bool take_figures(loader *self)
 {
     saved_run *run = &self->run;
     stria_cells_options *options = &run->options;
-    const bool is_sound = (run->precision == 32 || run->precision == 64) && run->method > 0 &&
-                          run->method <= INT16_MAX && run->steps >= 0 && isfinite(run->time) &&
-                          options->shape[0] > 0 && options->step > 0;
+    const bool is_sound = (run->precision == 32 || run->precision == 64) && run->steps >= 0 &&
+                          isfinite(run->time) && options->shape[0] > 0 && options->step > 0;
 
     options->size = sizeof *options;
     options->type = run->precision == 32 ? STRIA_FLOAT : STRIA_DOUBLE;
-    options->method = (stria_cells_method)(is_sound ? run->method : 0);
     return is_sound ||
            malformed(&self->work, "the saved state is damaged: a figure is out of range");
 }
@@ -110,7 +144,7 @@ static bool open_saved(loader *self, const char *path)
                         "the saved state has version %" PRId64 ", and this release knows only %d",
                         self->run.version, SAVED_VERSION);
     }
-    return self->archive && take_figures(self);
+    return self->archive && take_figures(self) && read_method(self);
 }
 
 static stria_status close_saved(loader *self)
@@ -122,45 +156,11 @@ static stria_status close_saved(loader *self)
     return self->work.status;
 }
 
-/* The next byte of a model's text that is no layout, comment or byte order mark. */
-static const char *next_word_byte(const char *text)
-{
-    for (;;) {
-        text += strspn(text, " \t\r\n\f\v;");
-        if (*text == '#')
-            text += strcspn(text, "\r\n");
-        else if (strncmp(text, "\xEF\xBB\xBF", 3) == 0)
-            text += 3;
-        else
-            return text;
-    }
-}
-
-static bool compare_models(job *work, const char *saved, const char *given)
-{
-    const char *at = next_word_byte(saved);
-
-    for (given = next_word_byte(given); *at && *at == *given; given = next_word_byte(given + 1))
-        at = next_word_byte(at + 1);
-    if (*at == *given)
-        return true;
-    if (!*at)
-        return malformed(work, "it belongs to another model, which is shorter");
-    while (at > saved && !is_among(at[-1], "\r\n"))
-        at--;
-    return malformed(work, "it belongs to another model, which has \"%s\"",
-                     excerpt_of((slice){at, at + strcspn(at, "\r\n")}).text);
-}
-
 static bool check_model(loader *self, const stria_model *model)
 {
-    if (!open_array(self, "model"))
-        return false;
+    char *text = read_text(self, "model");
+    const bool is_same = text && compare_models(&self->work, text, stria_model_text(model));
 
-    const int64_t size = smaller(larger(self->bytes->size - self->header.start, 0), LONGEST_MODEL);
-    char *text = allocate(&self->work, size + 1);
-    const bool is_same = text && read_rest(self, "model", text, size) &&
-                         compare_models(&self->work, text, stria_model_text(model));
     free(text);
     return is_same;
 }

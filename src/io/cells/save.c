@@ -37,27 +37,34 @@ static bool describe_run(saver *self)
         return false;
     run->version = SAVED_VERSION;
     run->precision = 8 * (int64_t)stria_type_size(run->options.type);
-    run->method = run->options.method;
     run->edges = stria_cells_checksum_edges(self->cells);
     return stepper_did(&self->work, stria_cells_get_clock(self->cells, &run->time, &run->steps));
+}
+
+static npz_array text_member(const char *name, const char *text)
+{
+    npz_array member = {.stored = {BYTES, (int)strlen(text), false}, .elements = text};
+
+    append_text(member.name, sizeof member.name, "%s", name);
+    return member;
 }
 
 static bool write_members(saver *self, output *file)
 {
     const stria_model *model = stria_cells_model(self->cells);
-    const char *text = stria_model_text(model);
     const int64_t symbols = count_symbols(model);
     const bool has_edges = stria_model_features(model) & STRIA_MODEL_EDGES;
-    const int64_t count = SAVED_FIGURES + 1 + symbols + has_edges;
+    const int64_t count = SAVED_FIGURES + 2 + symbols + has_edges;
     npz_array *members = allocate(&self->work, count * (int64_t)sizeof *members);
 
     if (!members)
         return false;
     list_figures(&self->run, members);
-    members[SAVED_FIGURES] =
-        (npz_array){"model", {BYTES, (int)strlen(text), false}, .elements = text};
-    for (int64_t k = 0; k < symbols; k++) {
-        npz_array *next = &members[SAVED_FIGURES + 1 + k];
+
+    npz_array *next = members + SAVED_FIGURES;
+    *next++ = text_member("method", stria_cells_method_name(self->run.options.method));
+    *next++ = text_member("model", stria_model_text(model));
+    for (int64_t k = 0; k < symbols; k++, next++) {
         const saved_symbol each = symbol_at(model, k);
         const bool is_state = each.kind == STRIA_SYMBOL_STATE;
 
@@ -67,7 +74,7 @@ static bool write_members(saver *self, output *file)
         next->owner = self;
     }
     if (has_edges)
-        members[count - 1] = edges_member(&self->run);
+        *next = edges_member(&self->run);
 
     const bool done = write_npz(file, members, count);
     free(members);

@@ -12,7 +12,6 @@ void list_figures(const saved_run *run, npz_array figures[SAVED_FIGURES])
         {"stria_cells_version", whole, .elements = &run->version},
         {"shape", whole, 1, &three, .elements = options->shape},
         {"precision", whole, .elements = &run->precision},
-        {"method", whole, .elements = &run->method},
         {"seed", {UNSIGNED, 8, false}, .elements = &options->seed},
         {"start", real, .elements = &options->start},
         {"step", real, .elements = &options->step},

@@ -4,11 +4,11 @@
 
 #include "io/binary/npz_write.h"
 
-enum { SAVED_VERSION = 1, SAVED_FIGURES = 11 };
+enum { SAVED_VERSION = 1, SAVED_FIGURES = 10 };
 
-/* The members that are neither the model, nor a state or a parameter. */
+/* The members that are neither text, nor a state or a parameter. */
 typedef struct saved_run {
-    int64_t version, precision, method, steps;
+    int64_t version, precision, steps;
     double time;
     uint64_t edges; /* their checksum */
     stria_cells_options options;
