@@ -101,7 +101,7 @@ typedef struct stria_cells_report {
     double time;              /* of the states, as they now are */
 
     /* REACHED, INTERRUPTED, or what befell the first cell that failed, in the step after `time`:
-     * NON_FINITE, NO_CONVERGENCE or INCONSISTENT. */
+     * NON_FINITE, NO_CONVERGENCE, INCONSISTENT, STEP_TOO_LONG or OUT_OF_RANGE. */
     stria_outcome outcome;
     int64_t failed_cell;       /* or -1 */
     int64_t failed_index[3];   /* its place along each axis, counting from 0 */

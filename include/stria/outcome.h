@@ -1,8 +1,10 @@
-/* How far one system of <stria/ode.h> got. This header includes no other, so kernels can use it. */
+/* How far one system of <stria/ode.h> got, or a run of <stria/cells.h>. This header includes no
+ * other, so kernels can use it. */
 #ifndef STRIA_OUTCOME_H
 #define STRIA_OUTCOME_H
 
-/* Whatever the outcome, the system's states are those of its last good step. */
+/* Whatever the outcome, the states are those of the last good step. Later releases may add
+ * outcomes: any but the first two means that the end was not reached. */
 typedef enum stria_outcome {
     STRIA_OUTCOME_REACHED = 0, /* it is at the time asked for */
     STRIA_OUTCOME_STOPPED = 1, /* its stop condition holds */
@@ -16,7 +18,11 @@ typedef enum stria_outcome {
     STRIA_OUTCOME_STEP_TOO_SMALL = 5, /* t + h is all but t, as where the solution blows up */
     STRIA_OUTCOME_NON_FINITE = 6,     /* NaN or Inf in the states or their rates */
     STRIA_OUTCOME_NO_CONVERGENCE = 7, /* Newton's iteration failed on a fixed step */
-    STRIA_OUTCOME_INCONSISTENT = 8    /* the algebraic equations could not be solved at the start */
+    STRIA_OUTCOME_INCONSISTENT = 8,   /* the algebraic equations could not be solved at the start */
+
+    /* Of coupled cells: a step was refused, as it could have been wrong and yet finite. */
+    STRIA_OUTCOME_STEP_TOO_LONG = 9, /* for the method to be stable */
+    STRIA_OUTCOME_OUT_OF_RANGE = 10  /* a coordinate is too large for a sum of forces in float */
 } stria_outcome;
 
 #endif

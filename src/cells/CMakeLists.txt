@@ -12,6 +12,7 @@ target_sources(stria_objects PRIVATE
     options.c
     plan/alternating.c
     plan/builder.c
+    plan/guards.c
     plan/lower.c
     plan/make.c
     plan/passes.c

@@ -140,7 +140,11 @@ static bool run_batch(cells_call *call)
     const bool goes_on =
         (cells->engine->device == STRIA_DEVICE_CPU ? step_on_cpu : step_on_gpu)(&b);
     const int64_t passes = find_failure(call);
-    int64_t taken = passes < 0 ? b.count : passes / cells->schedules[PLAN_STEP].plan.count;
+    const plan *step = &cells->schedules[PLAN_STEP].plan;
+    int64_t taken = passes < 0 ? b.count : passes / step->count;
+
+    if (passes >= 0 && step->passes[passes % step->count].guard)
+        call->report.outcome = step->passes[passes % step->count].guard;
 
     /* The CPU runs out of memory, if it does, in its first step. */
     taken = failed(call->q) ? 0 : taken;

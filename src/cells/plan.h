@@ -63,6 +63,7 @@ typedef struct pass {
 
     int mask;        /* the field that is 0 where a cell neither solves nor fails, or NO_FIELD */
     bool is_checked; /* a result that is not finite is a failure */
+    stria_outcome guard; /* what such a failure means, if the pass only tests for it; else 0 */
 
     /* Bands that are the same on every line are made for one alone: a pass over cells with an axis
      * covers that one line, and the bands of a pass over lines may be so `shared`. */

@@ -1,6 +1,7 @@
 /* What a call tells of itself. */
 #include "cells/stepper.h"
 
+#include "cells/tuning.h"
 #include "core/arguments.h"
 
 #include <inttypes.h>
@@ -29,22 +30,51 @@ static void locate_failure(const stria_cells *cells, double ends[AXES][2],
     }
 }
 
+static const char *event_of(stria_outcome outcome)
+{
+    switch (outcome) {
+    case STRIA_OUTCOME_NON_FINITE:
+        return "became NaN or infinite";
+    case STRIA_OUTCOME_STEP_TOO_LONG:
+        return "could be unstable";
+    case STRIA_OUTCOME_OUT_OF_RANGE:
+        return "lay too far out";
+    default:
+        return "did not converge in Newton's iteration";
+    }
+}
+
+/* Of a guard's outcome; any other leaves `text` as it is. */
+static void give_remedy(const stria_cells *cells, stria_outcome outcome, char *text, size_t room)
+{
+    if (outcome == STRIA_OUTCOME_STEP_TOO_LONG)
+        (void)snprintf(text, room,
+                       ". Beside a mask's edge or a jump in D, alternating directions on three "
+                       "axes need D dt/d%.32s^2 <= %g: take a shorter step",
+                       stria_model_name(cells->model, STRIA_SYMBOL_AXIS, 1), MOST_ROUGH_DIFFUSION);
+    if (outcome == STRIA_OUTCOME_OUT_OF_RANGE)
+        (void)snprintf(text, room,
+                       ". In float, a sum that divides by distances underflows once a coordinate "
+                       "passes %g: use larger units, or double",
+                       FARTHEST_FLOAT);
+}
+
 stria_status report_failure(const stria_cells *cells, double ends[AXES][2],
                             stria_cells_report *report)
 {
-    const bool diverged = report->outcome == STRIA_OUTCOME_NON_FINITE;
     char place[256];
+    char remedy[256] = "";
 
     locate_failure(cells, ends, report, place, sizeof place);
+    give_remedy(cells, report->outcome, remedy, sizeof remedy);
     if (cells->is_settled)
-        return stria_fail(
-            cells->context, STRIA_UNFINISHED,
-            "%s %s in the step from t = %.10g; the states are those of that time", place,
-            diverged ? "became NaN or infinite" : "did not converge in Newton's iteration",
-            cells->clock.time);
+        return stria_fail(cells->context, STRIA_UNFINISHED,
+                          "%s %s in the step from t = %.10g; the states are those of that time%s",
+                          place, event_of(report->outcome), cells->clock.time, remedy);
     return stria_fail(cells->context, STRIA_UNFINISHED, "%s %s at the start, t = %.10g", place,
-                      diverged ? "has a state that is NaN or infinite"
-                               : "cannot satisfy its algebraic equations",
+                      report->outcome == STRIA_OUTCOME_NON_FINITE
+                          ? "has a state that is NaN or infinite"
+                          : "cannot satisfy its algebraic equations",
                       cells->clock.time);
 }
 

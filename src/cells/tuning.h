@@ -8,6 +8,14 @@
 #define CELL_OPERATION_FLOPS 10.0
 #define FEWEST_GPU_CELLS 2048
 
+/* Alternating directions on three axes need D h/dy^2 times the square of D's relative drop to a
+ * neighbour to be at most this, where y is the middle axis. A search over masks and two-valued D on
+ * 4^3 cells, with any spacing along x and z, found no growing mode below 1.25. */
+#define MOST_ROUGH_DIFFUSION 1.0
+
+/* Of a coordinate in float. Up to here, 1/r^3 between two points in space is a normal number. */
+#define FARTHEST_FLOAT 1e12
+
 /* Steps are taken for about this long before the host looks for a failure and reports progress. */
 #define BATCH_SECONDS 0.05
 #define FIRST_GPU_BATCH 8

@@ -36,6 +36,8 @@ const char *stria_outcome_name(stria_outcome outcome)
         [STRIA_OUTCOME_NON_FINITE] = "non_finite",
         [STRIA_OUTCOME_NO_CONVERGENCE] = "no_convergence",
         [STRIA_OUTCOME_INCONSISTENT] = "inconsistent",
+        [STRIA_OUTCOME_STEP_TOO_LONG] = "step_too_long",
+        [STRIA_OUTCOME_OUT_OF_RANGE] = "out_of_range",
     };
     return (unsigned)outcome < sizeof names / sizeof *names ? names[outcome] : NULL;
 }

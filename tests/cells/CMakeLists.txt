@@ -1,6 +1,7 @@
 # The engine of coupled cells. tests/coupled has the examples, and the helpers that both use.
 
-stria_add_test(cells SOURCES test_cells.c calls.c methods.c stencils.c sums.c ../coupled/running.c
+stria_add_test(cells SOURCES test_cells.c calls.c guards.c methods.c stencils.c sums.c
+               ../coupled/running.c
                LIBRARIES stria_example_models BACKENDS cpu gpu)
 add_test(NAME cells.portable COMMAND test_cells cpu)
 set_tests_properties(cells.portable PROPERTIES ENVIRONMENT STRIA_SIMD=portable)

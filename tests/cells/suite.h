@@ -28,6 +28,10 @@ test_fn every_kind_of_matrix_gives_the_plain_sum, sums_nest_and_follow_stages,
     the_generator_is_philox, noise_is_a_wiener_process, noise_is_one_stream_everywhere,
     multiplicative_noise_follows_ito;
 
+/* guards.c */
+test_fn alternating_directions_refuse_a_step_that_may_be_unstable,
+    distances_too_large_for_float_are_refused;
+
 /* calls.c */
 test_fn a_failed_cell_is_named_and_the_last_good_step_kept, each_kind_of_failure_has_its_outcome,
     snapshots_change_no_step, a_cancelled_run_goes_on, a_saved_run_goes_on_to_the_same_bits,

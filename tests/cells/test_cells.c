@@ -42,6 +42,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(noise_is_a_wiener_process),
         cmocka_unit_test(noise_is_one_stream_everywhere),
         cmocka_unit_test(multiplicative_noise_follows_ito),
+        cmocka_unit_test(alternating_directions_refuse_a_step_that_may_be_unstable),
+        cmocka_unit_test(distances_too_large_for_float_are_refused),
         cmocka_unit_test(a_failed_cell_is_named_and_the_last_good_step_kept),
         cmocka_unit_test(each_kind_of_failure_has_its_outcome),
         cmocka_unit_test(snapshots_change_no_step),

@@ -55,6 +55,7 @@ void expect_plan_compiles(const char *text, plan_id id, variant how)
     const int extent[AXES] = {axis_count(model) > 2 ? 512 : 1, axis_count(model) > 1 ? 512 : 1,
                               1 << 17};
     const plan_request request = {context, model, &options, none, none};
+    options.type = how.type;
     options.method = has_rules ? STRIA_CELLS_RULES : how.method;
     assert_int_equal(make_plan(&request, id, &made), STRIA_OK);
     for (const pass *p = made.passes; p < made.passes + made.count; p++)

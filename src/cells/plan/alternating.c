@@ -103,6 +103,18 @@ static void correct(builder *b, double theta, double fraction, const state_vecto
     solve_stage(b, 1, theta, &change, y);
 }
 
+/* The guard reads each diffusivity in the neighbours, so it must be a field. */
+static void guard_step(builder *b, state_vector diffusivities)
+{
+    const state_vector old = inputs_of(b, INPUT_OLD);
+    stage at = stage_at(b, 0, &old);
+
+    if (axis_count(b->request.model) < AXES)
+        return;
+    store_vectors(b, &diffusivities, 1);
+    guard_alternation(b, &at, diffusivities.of);
+}
+
 /* Douglas's scheme corrects an Euler step. Hundsdorfer and Verwer's goes on to correct the
  * trapezoidal rule, with that result for its far end. */
 void plan_alternating(builder *b)
@@ -118,6 +130,7 @@ void plan_alternating(builder *b)
     if (!memcmp(&diffusivities, &(state_vector){0}, sizeof diffusivities))
         refuse(b, STRIA_BAD_ARGUMENT,
                "alternating directions need a term D*laplacian(u) in the rate of some state u");
+    guard_step(b, diffusivities);
     add_scaled(b, &change, step_times(b, 1), &rates);
     add_scaled(b, &trapezoid, step_times(b, 0.5), &rates);
     add_scaled(b, &trapezoid, ONE, &y);

@@ -46,6 +46,7 @@ typedef struct builder {
     int system_count, unknown_count;
     store_list ends;    /* values that sums read at the ends of their pairs */
     store_list sums[2]; /* the terms of sums over edges, and over all pairs */
+    node_id farthest;   /* the size of a cell's largest coordinate in those sums, or ZERO */
 } builder;
 
 /* ---- builder.c ---- */
@@ -133,6 +134,16 @@ node_id lower_rate(builder *b, stage *at, int state, rate_part part);
 node_id curvature_of(builder *b, stage *at, int state, int axis);
 
 node_id beyond(builder *b, int axis, int distance);
+node_id spacing_of(builder *b, stage *s, int axis);
+
+/* ---- guards.c ---- */
+
+/* Notes the coordinates in a term whose ends are fields, for guard_distances(). */
+void note_coordinates(builder *b, node_id term);
+
+/* Each adds a pass that stops a step which would go wrong unseen, if this one can. */
+void guard_distances(builder *b);
+void guard_alternation(builder *b, stage *at, const node_id *diffusivities);
 
 /* ---- sums.c ---- */
 
@@ -159,8 +170,8 @@ void solve_equations(builder *b, const implicit_equation *all, node_id *values);
 
 /* ---- passes.c ---- */
 
-/* Adds a pass with the kind, the axis and the checking of `outline`. One that is checked solves the
- * open systems. */
+/* Adds a pass with the kind, the axis and the checking of `outline`. One that is checked, but for a
+ * guard, solves the open systems. */
 void add_pass(builder *b, pass outline, const store *stores, int count);
 
 /* Adds the pass that solves for `right_side` with the three bands. */

@@ -103,7 +103,7 @@ static node_id end_of_axis(builder *b, stage *s, int axis, int side)
     return lower(b, s, b->text->axes[axis].ends[side]);
 }
 
-static node_id spacing_of(builder *b, stage *s, int axis)
+node_id spacing_of(builder *b, stage *s, int axis)
 {
     return binary(&b->graph, OP_DIVIDE,
                   minus(b, end_of_axis(b, s, axis, 1), end_of_axis(b, s, axis, 0)),

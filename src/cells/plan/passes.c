@@ -203,7 +203,7 @@ static pass *new_pass(builder *b, pass outline)
 
 void add_pass(builder *b, pass outline, const store *stores, int count)
 {
-    const int systems = outline.is_checked ? b->system_count : 0;
+    const int systems = outline.is_checked && !outline.guard ? b->system_count : 0;
     node_id *values = lasting_zeros(b, (size_t)count, sizeof *values);
 
     for (int i = 0; values && i < count; i++)

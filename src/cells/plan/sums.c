@@ -74,7 +74,9 @@ node_id sum_over(builder *b, pass_kind kind, node_id term)
 {
     if (kinds_in(b, term) & UNREADY_KINDS)
         return own_input(&b->graph, INPUT_UNSTORED, 0);
-    return field_for(b, &b->sums[kind == PASS_PAIRS], rewrite(b, term, store_ends, NULL));
+    term = rewrite(b, term, store_ends, NULL);
+    note_coordinates(b, term);
+    return field_for(b, &b->sums[kind == PASS_PAIRS], term);
 }
 
 static void finish_list(builder *b, pass_kind kind, store_list *list)
@@ -88,6 +90,7 @@ static void finish_list(builder *b, pass_kind kind, store_list *list)
 void finish_sums(builder *b)
 {
     finish_list(b, PASS_CELLS, &b->ends);
+    guard_distances(b);
     finish_list(b, PASS_EDGES, &b->sums[0]);
     finish_list(b, PASS_PAIRS, &b->sums[1]);
 }
