@@ -23,7 +23,7 @@ add_library(stria_cli STATIC
     ode/command.c
     ode/plot.c
     ode/systems.c
-    ode/trajectory.c
+    ode/sampling.c
     operand.c
     outcome.c
     paths.c
@@ -42,6 +42,7 @@ add_library(stria_cli STATIC
     solving.c
     symbols.c
     system.c
+    trajectory.c
     words.c)
 target_include_directories(stria_cli PUBLIC ..)
 target_link_libraries(stria_cli PUBLIC stria_io m)

@@ -65,7 +65,7 @@ static const flag flags[] = {
     {"--atol", "A", set_text, FIELD(stepper.newton_atol), FLAGS_CELLS,
      "its absolute tolerance; 1e-10, or 1e-7 in float"},
     {"--trajectory", "FILE", set_text, FIELD(stepper.trajectory), FLAGS_CELLS,
-     "write snapshots while stepping goes on"},
+     "write snapshots: for each cell the time, then the states"},
     {"--every", "K", set_count, FIELD(stepper.every), FLAGS_CELLS,
      "at the start and after every K steps"},
     {"--keep", "STATE,...", set_text, FIELD(stepper.keep), FLAGS_CELLS,

@@ -72,31 +72,46 @@ class CellsTest(CommandTest):
         self.assertGreater(found["bytes_per_second"], found["cells_per_second"])
         wanted = [5, 10, 6, 20, 1, 30, 2, 40, 3, 50, 4, 60]
         self.assertEqual(get_npy("Y.npy"), ("<f8", (3, 2, 2), wanted))
-        self.prints(f"{self.shift} --to 1 --set u=u.csv --keep u -o -", "5 6\n1 2\n3 4\n")
-        self.prints(
-            f"{self.shift} --steps 1 --cells 3x2 --set k=1:6:6 --keep v -o -", "1 2\n3 4\n5 6\n"
-        )
+        self.prints(f"{self.shift} --to 1 --set u=u.csv --keep u -o -", "5\n6\n1\n2\n3\n4\n")
+        self.stria(f"{self.shift} --steps 1 --cells 3x2 --set k=1:6:6 --keep v -o V.npy")
+        self.assertEqual(get_npy("V.npy"), ("<f8", (3, 2, 1), [1, 2, 3, 4, 5, 6]))
+        self.stria(f"{self.shift} --steps 1 --set u=V.npy --keep u -o Y.npy")
+        self.assertEqual(get_npy("Y.npy"), ("<f8", (3, 2, 1), [5, 6, 1, 2, 3, 4]))
 
     def test_the_summary_gives_the_speed_and_the_states(self) -> None:
         text = self.stria(f"{self.shift} --to 4 --cells 3x2").stdout.decode()
         for words in ("4 steps of 3 x 2 cells", "cells a second", "GB/s", "from 0.5 to 2.5"):
             self.assertIn(words, text)
 
-    def test_snapshots_have_an_axis_of_their_own(self) -> None:
+    def test_a_snapshot_has_the_time_and_then_the_states_of_each_cell(self) -> None:
         found = self.report(
             f"{self.shift} --to 5 --cells 3x1 --single --every 2 --trajectory T.npy"
         )
-        self.assertEqual((found["snapshots"], found["first_snapshot"]), (3, 0))
+        self.assertEqual((found["snapshots"], found["states"]), (3, ["u", "v"]))
         kind, shape, values = get_npy("T.npy")
-        self.assertEqual((kind, shape), ("<f4", (3, 3, 1, 2)))
-        self.assertEqual(values[::2], [0.5, 1.5, 2.5, 1.5, 2.5, 0.5, 2.5, 0.5, 1.5])
-        self.assertEqual(values[1::6], [0, 2, 4])
+        self.assertEqual((kind, shape), ("<f4", (3, 3, 1, 3)))
+        self.assertEqual(values[::3], [0, 0, 0, 2, 2, 2, 4, 4, 4])
+        self.assertEqual(values[1::3], [0.5, 1.5, 2.5, 1.5, 2.5, 0.5, 2.5, 0.5, 1.5])
+        self.assertEqual(values[2::9], [0, 2, 4])
+        self.prints(
+            f"{self.shift} --from 7 --to 7.5 --cells 2x1 --every 1 --keep u --trajectory -",
+            "0 7 0.75\n1 7 2.25\n0 7.5 2.25\n1 7.5 0.75\n",
+        )
+
+    def test_a_trajectory_of_one_state_keeps_every_axis_and_reads_back(self) -> None:
+        put("cube.model", "grid x = [0, 40], y = [0, 1], z = [0, 1]\nstate u = x\nnext(u) = u + 1\n")
+        self.stria("cells cube.model --cells 40x30x31 --step 0.5 --to 0.5 --every 1 --trajectory T.npy")
+        self.assertEqual(self.report("info T.npy")["shape"], [2, 40, 30, 31, 2])
+        self.stria("convert T.npy -o U.npy")
+        values = get_npy("U.npy")[2]
+        self.assertEqual(values[::2], [0] * 37200 + [0.5] * 37200)
+        self.assertEqual(values[1::2], [i // 930 + u for u in (0.5, 1.5) for i in range(37200)])
 
     def test_a_large_sparse_network_is_never_dense(self) -> None:
         put("w.mtx", "%%MatrixMarket matrix coordinate real general\n100000 100000 1\n1 100000 2\n")
         self.stria("cells net.model --weights w.mtx --step 1 --to 1 -o Y.npy --memory 64M")
         _, shape, values = get_npy("Y.npy")
-        self.assertEqual((shape, values[0], sum(values)), ((100000,), 200000, 200000))
+        self.assertEqual((shape, values[0], sum(values)), ((100000, 1), 200000, 200000))
 
     def test_a_failed_cell_is_named_and_the_last_good_state_is_written(self) -> None:
         put(
@@ -110,7 +125,7 @@ class CellsTest(CommandTest):
         self.assertEqual((found["time"], found["snapshots"]), (1, 2))
         self.assertIn("3.5", found["message"])
         self.assertEqual(get_npy("Y.npy")[2], [1.5, 2.5, 3.5, 4.5])
-        self.assertEqual([math.isnan(x) for x in get_npy("T.npy")[2]], [False] * 8 + [True] * 8)
+        self.assertEqual([math.isnan(x) for x in get_npy("T.npy")[2]], [False] * 16 + [True] * 16)
 
     @needs_libzip
     def test_a_resumed_run_has_the_bits_of_an_unbroken_one(self) -> None:

@@ -107,7 +107,7 @@ static stria_status step(simulation *s, recorder *r)
 
         stria_status status =
             stria_cells_advance(s->stepper, next == s->last_step ? s->to : time_at(s, next),
-                                r->writer ? &r->output : NULL, &report);
+                                s->words->trajectory ? &r->output : NULL, &report);
         add_report(&s->report, report);
         if (status != STRIA_OK || next == s->last_step)
             return status;
@@ -126,8 +126,8 @@ static stria_status write_results(const simulation *s, recorder *r)
 
     if (status == STRIA_OK && output)
         status = write_final_states(s);
-    if (status == STRIA_OK && r->writer)
-        status = commit_recorder(s, r);
+    if (status == STRIA_OK && s->words->trajectory)
+        status = commit_trajectory(s->run, &r->file);
     if (status == STRIA_OK)
         json_string(&s->run->fields, "output", output);
     return status;
@@ -142,7 +142,7 @@ static stria_status simulate(simulation *s, recorder *r)
 
     if (!has_results(outcome) && outcome != STRIA_CANCELLED)
         return outcome;
-    outcome = r->status == STRIA_OK ? outcome : recorder_status(s, r);
+    outcome = r->file.status == STRIA_OK ? outcome : trajectory_status(self, &r->file);
     (void)snprintf(message, sizeof message, "%s", stria_message(self->context));
     set_overall_progress(NULL, 0);
     self->report.device = s->report.device;
@@ -169,12 +169,12 @@ static stria_status perform(run *self)
     if (status == STRIA_OK && s.words->plot)
         status = check_field_plot(&s);
     if (status == STRIA_OK && self->given.output)
-        status = check_final_states(&s);
+        status = plan_final_states(&s);
     if (status == STRIA_OK && s.words->trajectory)
         status = open_recorder(&s, &r);
     if (status == STRIA_OK)
         status = simulate(&s, &r);
-    close_recorder(&r);
+    close_trajectory(&r.file);
     stria_cells_destroy(s.stepper);
     stria_model_destroy(s.model);
     free(s.kept.indices);

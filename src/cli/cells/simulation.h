@@ -4,6 +4,7 @@
 
 #include "cli/numbers.h"
 #include "cli/symbols.h"
+#include "cli/trajectory.h"
 
 typedef struct simulation {
     run *run;
@@ -14,6 +15,7 @@ typedef struct simulation {
     int64_t cells;
     stria_cells *stepper;
     state_list kept; /* the states that -o and --trajectory hold */
+    stria_array final_states;
 
     int64_t first_step, last_step; /* counted from the start of the first run */
     double from, to;
@@ -44,26 +46,19 @@ stria_status check_mask(const simulation *s);
 
 words cells_in_words(const simulation *s); /* "256 x 128" */
 
-/* recording.c: -o and --trajectory. Start from zeros, and end with close_recorder(). */
+/* recording.c: -o and --trajectory. */
 typedef struct recorder {
-    stria_context *context; /* its own, since a snapshot may not use the stepper's */
-    stria_writer *writer;
+    trajectory file;
     stria_cells_output output;
-    int64_t first, count, taken; /* the step of the first snapshot; how many are due; are written */
-    int64_t cols;                /* of the file */
-    stria_status status;
+    int64_t taken; /* snapshots */
 } recorder;
 
-stria_status check_final_states(const simulation *s);
+/* Settles the shape of -o, and refuses a file that could not be written. */
+stria_status plan_final_states(simulation *s);
 stria_status write_final_states(const simulation *s);
+
+/* The caller commits and closes `r->file`. */
 stria_status open_recorder(const simulation *s, recorder *r);
-
-/* What writing the snapshots has come to, with any message moved to the run. */
-stria_status recorder_status(const simulation *s, const recorder *r);
-
-/* Snapshots that were not reached are NaN. */
-stria_status commit_recorder(const simulation *s, recorder *r);
-void close_recorder(recorder *r);
 
 /* plot.c */
 stria_status check_field_plot(const simulation *s);

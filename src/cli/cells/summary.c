@@ -66,8 +66,6 @@ void add_simulation_fields(const simulation *s, const recorder *snapshots)
     add_failure(s, to);
     add_speed(r, to);
     json_integer(to, "snapshots", snapshots->taken);
-    json_number(to, "first_snapshot",
-                snapshots->taken ? fmin(time_at(s, snapshots->first), s->to) : NAN);
 }
 
 static stria_status print_range(const simulation *s, FILE *to, int64_t state)

@@ -76,12 +76,12 @@ static stria_status write_outcomes(const study *s)
     return status;
 }
 
-static stria_status write_results(study *s, stria_writer *trajectory)
+static stria_status write_results(study *s, trajectory *samples)
 {
     stria_status status = s->words->plot ? write_plot(s) : STRIA_OK;
 
-    if (status == STRIA_OK && trajectory)
-        status = stria_writer_commit(trajectory);
+    if (status == STRIA_OK && s->words->trajectory)
+        status = commit_trajectory(s->run, samples);
     if (status == STRIA_OK && s->words->outcomes)
         status = write_outcomes(s);
     if (status == STRIA_OK && s->run->given.output)
@@ -147,19 +147,19 @@ static stria_status integrate(study *s)
 {
     stria_context *context = s->run->context;
     const double start = seconds_now();
-    stria_writer *trajectory = NULL;
+    trajectory samples = {0};
     char message[1024];
     const stria_status outcome =
         s->words->trajectory
-            ? advance_with_trajectory(s, &trajectory)
+            ? advance_with_trajectory(s, &samples)
             : stria_ode_advance(s->ode, s->states, s->parameters, s->to, NULL, &s->report);
     const double seconds = seconds_now() - start;
 
     (void)snprintf(message, sizeof message, "%s", stria_message(context));
     s->run->report.device = s->report.device;
 
-    const stria_status status = has_results(outcome) ? write_results(s, trajectory) : outcome;
-    stria_writer_destroy(trajectory);
+    const stria_status status = has_results(outcome) ? write_results(s, &samples) : outcome;
+    close_trajectory(&samples);
     if (status != STRIA_OK)
         return status;
     summarize(s, seconds);

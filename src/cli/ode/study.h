@@ -4,6 +4,7 @@
 
 #include "cli/numbers.h"
 #include "cli/symbols.h"
+#include "cli/trajectory.h"
 
 typedef struct study {
     run *run;
@@ -22,8 +23,8 @@ typedef struct study {
 stria_status read_stepper_options(study *s);
 stria_status make_systems(study *s);
 
-/* trajectory.c: advances the systems, writing their samples. The caller commits `*writer`. */
-stria_status advance_with_trajectory(study *s, stria_writer **writer);
+/* sampling.c: advances the systems, writing their samples. The caller commits the file. */
+stria_status advance_with_trajectory(study *s, trajectory *file);
 
 /* plot.c */
 stria_status check_plot(study *s);

@@ -1,0 +1,42 @@
+/* The file of --trajectory, which stria ode and stria cells write alike, a sample at a time.
+ *
+ * Its axes are the samples, those of the members (systems or cells), and last the time followed by
+ * the states. In text the rows follow each other, and with several members each starts with its
+ * member's number. */
+#ifndef STRIA_CLI_TRAJECTORY_H
+#define STRIA_CLI_TRAJECTORY_H
+
+#include "cli/command.h"
+
+typedef struct trajectory_shape {
+    stria_type type;
+    int64_t samples, states;
+    lengths members;
+    int64_t first_number; /* of a member */
+} trajectory_shape;
+
+/* Start from zeros, and end with close_trajectory(). */
+typedef struct trajectory {
+    stria_context *context; /* its own, since a stepper's callback may not use the stepper's */
+    stria_writer *writer;
+    stria_matrix block; /* rows on their way to the file */
+    int64_t members, first_number;
+    int64_t rows, rows_done;
+    bool is_numbered;
+    stria_status status;
+} trajectory;
+
+stria_status open_trajectory(run *self, trajectory_shape shape, trajectory *t);
+
+/* Adds rows of states, with a column of their times in double. False once writing has failed. */
+bool append_samples(trajectory *t, stria_matrix values, stria_matrix times);
+
+/* What writing has come to, with any message moved to the run. */
+stria_status trajectory_status(run *self, const trajectory *t);
+
+/* Samples that were not reached are NaN. */
+stria_status commit_trajectory(run *self, trajectory *t);
+
+void close_trajectory(trajectory *t);
+
+#endif
