@@ -43,14 +43,14 @@ static int jacobian(void *data, double t, const double *u, const double *p, doub
 
 static stria_status integrate(stria_context *context, ring *r, double *u, stria_ode_report *report)
 {
-    const stria_callbacks callbacks = {.size = sizeof callbacks,
-                                       .states = r->n,
-                                       .data = r,
-                                       .rates = rates,
-                                       .jacobian = jacobian,
-                                       .autonomous = 1};
+    const stria_model_callbacks callbacks = {.size = sizeof callbacks,
+                                             .states = r->n,
+                                             .data = r,
+                                             .rates = rates,
+                                             .jacobian = jacobian,
+                                             .autonomous = 1};
     const stria_ode_options options = {
-        .size = sizeof options, .method = STRIA_METHOD_BACKWARD_EULER, .step = 0.02};
+        .size = sizeof options, .method = STRIA_ODE_BACKWARD_EULER, .step = 0.02};
     stria_model *model = NULL;
     stria_ode *ode = NULL;
 

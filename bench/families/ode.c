@@ -319,7 +319,7 @@ static void run_ode(const bench_case *c, result *out)
     const int threads = openblas_get_num_threads();
     const stria_ode_options stiff = {.size = sizeof stiff, .rtol = rtol, .atol = atol_of_cases};
     const stria_ode_options fixed = {
-        .size = sizeof fixed, .method = STRIA_METHOD_EULER, .step = 5.0 / LOTKA_STEPS};
+        .size = sizeof fixed, .method = STRIA_ODE_EULER, .step = 5.0 / LOTKA_STEPS};
 
     openblas_set_num_threads(1); /* which the library's own threads follow */
     write_chain(chain, chain_length(name));

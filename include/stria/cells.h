@@ -10,7 +10,6 @@
 #define STRIA_CELLS_H
 
 #include "stria/model.h"
-#include "stria/outcome.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -117,7 +116,7 @@ typedef struct stria_cells_report {
     int largest_solve;          /* the most unknowns that a cell solves for together */
     int registers, local_bytes; /* the most of any GPU kernel's thread; local bytes are spills */
 
-    char method[128];   /* in words: "imex2 in double" */
+    char method[128];   /* for people to read: "imex2 in double" */
     char fallback[256]; /* why work that suits the GPU ran on the CPU, or "" */
 } stria_cells_report;
 
@@ -129,7 +128,8 @@ STRIA_API stria_status stria_cells_create(stria_context *context, const stria_mo
 /* What the stepper was made from. The options, whose `size` the caller has set, come back with
  * their defaults filled in. */
 STRIA_API const stria_model *stria_cells_model(const stria_cells *cells);
-STRIA_API stria_status stria_cells_get_options(stria_cells *cells, stria_cells_options *options);
+STRIA_API stria_status stria_cells_get_options(const stria_cells *cells,
+                                               stria_cells_options *options);
 
 /* Sets the states or the parameters from number `first` on, one for each column of `values`. That
  * has a row for each cell, or one row for all. It is float or double, in either order, in host
@@ -161,8 +161,7 @@ STRIA_API stria_status stria_cells_connect(stria_cells *cells, const stria_edges
 STRIA_API stria_status stria_cells_connect_dense(stria_cells *cells, stria_matrix weights);
 
 /* Tells one set of edges from another, whatever their order and whether they came sparse or dense.
- * Weights count to a float's precision. It is 0 if none were given, or they came from GPU memory.
- */
+ * Weights count to a float's precision. It is 0 with no edges given, or ones from GPU memory. */
 STRIA_API uint64_t stria_cells_checksum_edges(const stria_cells *cells);
 
 /* Steps to the time `to`; the last step is shorter if it must be. `output` and `report` may be
@@ -178,13 +177,15 @@ STRIA_API stria_status stria_cells_advance(stria_cells *cells, double to,
 /* The time, and the count of steps, which with the seed fixes the noise. A run of whole steps
  * goes on with the same bits in a new stepper that is given its options, parameters, edges, states
  * and clock. Either pointer may be NULL. */
-STRIA_API stria_status stria_cells_get_clock(stria_cells *cells, double *time, int64_t *steps);
+STRIA_API stria_status stria_cells_get_clock(const stria_cells *cells, double *time,
+                                             int64_t *steps);
 STRIA_API stria_status stria_cells_set_clock(stria_cells *cells, double time, int64_t steps);
 
 /* NULL is allowed. */
 STRIA_API void stria_cells_destroy(stria_cells *cells);
 
-/* A stable lower-case name ("imex2"), or NULL for a value that has none, such as the default. */
+/* A stable lower-case name ("imex2"), or NULL for a value that has none, such as the default. The
+ * methods are numbered from 1 without gaps. */
 STRIA_API const char *stria_cells_method_name(stria_cells_method method);
 
 #ifdef __cplusplus

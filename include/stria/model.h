@@ -8,6 +8,7 @@
 
 #include "stria/context.h"
 #include "stria/matrix.h"
+#include "stria/outcome.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -40,8 +41,8 @@ typedef enum stria_model_feature {
 typedef int (*stria_model_fn)(void *data, double t, const double *y, const double *p,
                               double *result);
 
-/* Start from `{.size = sizeof(stria_callbacks)}`. Only `states` and `rates` are required. */
-typedef struct stria_callbacks {
+/* Start from `{.size = sizeof(stria_model_callbacks)}`. Only `states` and `rates` are required. */
+typedef struct stria_model_callbacks {
     size_t size;
     int64_t states, parameters;
     void *data;
@@ -53,7 +54,7 @@ typedef struct stria_callbacks {
     const int *algebraic;           /* for each state, nonzero if its equation is 0 = f_i */
     int autonomous;                 /* nonzero: f does not depend on t */
     int concurrent;                 /* nonzero: several threads may call the functions at once */
-} stria_callbacks;
+} stria_model_callbacks;
 
 /* Makes a model of `text`. A mistake is STRIA_BAD_ARGUMENT, and the message shows its line with a
  * caret under its column. After a failure `*model` is NULL. */
@@ -67,7 +68,7 @@ STRIA_API stria_status stria_model_read(stria_context *context, const char *path
 /* Makes a model of functions, which always run on the CPU. Its symbols are y0, y1, ... and p0, p1,
  * ..., and have no default values. */
 STRIA_API stria_status stria_model_from_callbacks(stria_context *context,
-                                                  const stria_callbacks *callbacks,
+                                                  const stria_model_callbacks *callbacks,
                                                   stria_model **model);
 
 /* Destroy a model's steppers before it. NULL is allowed. */
@@ -76,7 +77,7 @@ STRIA_API void stria_model_destroy(stria_model *model);
 /* The text in UTF-8, which lasts as long as the model, or NULL for a model of functions. */
 STRIA_API const char *stria_model_text(const stria_model *model);
 
-/* The sum of the model's features. */
+/* The sum of the model's features. Later releases may add to them. */
 STRIA_API unsigned stria_model_features(const stria_model *model);
 
 STRIA_API int64_t stria_model_count(const stria_model *model, stria_symbol_kind kind);
@@ -106,6 +107,9 @@ STRIA_API stria_status stria_model_evaluate(stria_context *context, const stria_
                                             double t, const double *y, const double *p,
                                             double *rates, double *jacobian,
                                             double *time_derivative);
+
+/* A stable lower-case name ("too_many_steps"), or NULL for a value that has none. */
+STRIA_API const char *stria_outcome_name(stria_outcome outcome);
 
 #ifdef __cplusplus
 }

@@ -7,7 +7,6 @@
 #define STRIA_ODE_H
 
 #include "stria/model.h"
-#include "stria/outcome.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -15,20 +14,20 @@ extern "C" {
 
 typedef struct stria_ode stria_ode;
 
-typedef enum stria_method {
-    STRIA_METHOD_DEFAULT = 0, /* Rodas5P */
+typedef enum stria_ode_method {
+    STRIA_ODE_DEFAULT = 0, /* Rodas5P */
 
     /* These choose their steps, unless `step` is set. */
-    STRIA_METHOD_RODAS5P = 1, /* stiff; Rosenbrock, order 5 */
-    STRIA_METHOD_RODAS3D = 2, /* stiff; Rosenbrock, order 3, at half the cost a step */
-    STRIA_METHOD_DOPRI5 = 3,  /* not stiff; explicit Dormand-Prince pair, order 5 */
+    STRIA_ODE_RODAS5P = 1, /* stiff; Rosenbrock, order 5 */
+    STRIA_ODE_RODAS3D = 2, /* stiff; Rosenbrock, order 3, at half the cost a step */
+    STRIA_ODE_DOPRI5 = 3,  /* not stiff; explicit Dormand-Prince pair, order 5 */
 
     /* These need `step`. */
-    STRIA_METHOD_EULER = 4,          /* explicit, order 1 */
-    STRIA_METHOD_BACKWARD_EULER = 5, /* Newton iteration, order 1 */
-    STRIA_METHOD_TRAPEZOIDAL = 6,    /* Newton iteration, order 2 */
-    STRIA_METHOD_MIDPOINT = 7        /* Newton iteration, order 2, symplectic */
-} stria_method;
+    STRIA_ODE_EULER = 4,          /* explicit, order 1 */
+    STRIA_ODE_BACKWARD_EULER = 5, /* Newton iteration, order 1 */
+    STRIA_ODE_TRAPEZOIDAL = 6,    /* Newton iteration, order 2 */
+    STRIA_ODE_MIDPOINT = 7        /* Newton iteration, order 2, symplectic */
+} stria_ode_method;
 
 /* Start from `{.size = sizeof(stria_ode_options)}`: zero is the default of every other field.
  *
@@ -36,7 +35,7 @@ typedef enum stria_method {
  * atol + rtol |y_i|. */
 typedef struct stria_ode_options {
     size_t size;
-    stria_method method;
+    stria_ode_method method;
     double start;                /* the time at which every system starts */
     double rtol, atol;           /* 0 is 1e-6 and 1e-10 in double, 1e-4 and 1e-7 in float */
     const double *rtols, *atols; /* one for each state, or NULL; an entry of 0 is the value above */
@@ -48,7 +47,8 @@ typedef struct stria_ode_options {
 } stria_ode_options;
 
 /* Takes `count` samples, from number `first` of the call on, laid out as in stria_ode_output and
- * valid until it returns. Returning nonzero ends the call with STRIA_CANCELLED. */
+ * valid until it returns. It is called on the caller's thread, and must not use the context.
+ * Returning nonzero ends the call with STRIA_CANCELLED. */
 typedef int (*stria_samples_fn)(void *data, int64_t first, int64_t count, stria_matrix values,
                                 stria_matrix times);
 
@@ -59,8 +59,7 @@ typedef int (*stria_samples_fn)(void *data, int64_t first, int64_t count, stria_
  * shape (samples, systems, states). A sample that a system does not reach is NaN. */
 typedef struct stria_ode_output {
     size_t size;
-    const double
-        *at; /* `count` increasing times, from the present to the call's end; on the host */
+    const double *at; /* on the host: `count` rising times, from the present to the call's end */
     int64_t count;
     int64_t every; /* sample the start, and after each so many steps, counted across calls */
 
@@ -89,7 +88,7 @@ typedef struct stria_ode_report {
     /* Of the GPU kernel, or 0: the threads that share a system, and what each of them holds. */
     int threads_per_system, registers, local_bytes;
 
-    char method[128];   /* in words: "rodas5p in double, a thread a system" */
+    char method[128];   /* for people to read: "rodas5p in double, a thread a system" */
     char fallback[256]; /* why work that suits the GPU ran on the CPU, or "" */
 } stria_ode_report;
 
@@ -137,9 +136,9 @@ STRIA_API stria_status stria_ode_set(stria_ode *ode, stria_ode_field field, stri
 /* NULL is allowed. */
 STRIA_API void stria_ode_destroy(stria_ode *ode);
 
-/* Stable lower-case names ("rodas5p", "too_many_steps"), or NULL for a value that has none. */
-STRIA_API const char *stria_method_name(stria_method method);
-STRIA_API const char *stria_outcome_name(stria_outcome outcome);
+/* A stable lower-case name ("rodas5p"), or NULL for a value that has none, such as the default. The
+ * methods are numbered from 1 without gaps. */
+STRIA_API const char *stria_ode_method_name(stria_ode_method method);
 
 #ifdef __cplusplus
 }

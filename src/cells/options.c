@@ -2,6 +2,7 @@
 #include "cells/stepper.h"
 
 #include "core/arguments.h"
+#include "stepper/common.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -91,6 +92,6 @@ bool complete_options(stria_context *context, const stria_model *model, stria_ce
     if (!isfinite(o->start))
         return reject(context, "start is %g", o->start);
     return check_shape(context, model, o->shape) && choose_method(context, model, &o->method) &&
-           choose_tolerance(context, "rtol", &o->rtol, is_single(o->type) ? 1e-4 : 1e-6) &&
-           choose_tolerance(context, "atol", &o->atol, is_single(o->type) ? 1e-7 : 1e-10);
+           choose_tolerance(context, "rtol", &o->rtol, default_rtol(o->type)) &&
+           choose_tolerance(context, "atol", &o->atol, default_atol(o->type));
 }

@@ -129,7 +129,7 @@ const stria_model *stria_cells_model(const stria_cells *cells)
     return cells ? cells->model : NULL;
 }
 
-stria_status stria_cells_get_options(stria_cells *cells, stria_cells_options *options)
+stria_status stria_cells_get_options(const stria_cells *cells, stria_cells_options *options)
 {
     if (!cells || !check_sized(cells->context, "options", options))
         return STRIA_BAD_ARGUMENT;
@@ -148,7 +148,7 @@ double time_slack(const stria_cells *cells, double time)
            4 * DBL_EPSILON * fmax(fabs(time), fabs(cells->clock.origin));
 }
 
-stria_status stria_cells_get_clock(stria_cells *cells, double *time, int64_t *steps)
+stria_status stria_cells_get_clock(const stria_cells *cells, double *time, int64_t *steps)
 {
     if (cells && time)
         *time = cells->clock.time;

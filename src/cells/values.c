@@ -5,6 +5,7 @@
 #include "core/arguments.h"
 #include "core/context.h"
 #include "core/placement.h"
+#include "stepper/common.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -36,15 +37,6 @@ void move_values(stria_cells *cells, queue q, operand x, view fields, bool inwar
         copy(q, inward ? local : rows(fields, part), inward ? rows(fields, part) : local);
         if (!inward)
             send_back(q, local, &x);
-    }
-}
-
-/* Copies the first row to all the others. */
-static void repeat_row(queue q, view a)
-{
-    for (int64_t done = 1; done < a.rows; done *= 2) {
-        const int64_t count = least(done, a.rows - done);
-        copy(q, rows(a, between(0, count)), rows(a, between(done, done + count)));
     }
 }
 

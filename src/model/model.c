@@ -104,7 +104,7 @@ stria_status stria_model_read(stria_context *context, const char *path, stria_mo
     return s.status;
 }
 
-static bool adopt_callbacks(stria_model *model, stria_callbacks given)
+static bool adopt_callbacks(stria_model *model, stria_model_callbacks given)
 {
     if (!allocate_symbols(model, (int)given.states, (int)given.parameters, 0))
         return false;
@@ -127,7 +127,7 @@ static bool adopt_callbacks(stria_model *model, stria_callbacks given)
     return true;
 }
 
-static bool check_callbacks(stria_context *context, const stria_callbacks *given)
+static bool check_callbacks(stria_context *context, const stria_model_callbacks *given)
 {
     if (!given->rates)
         return reject(context, "callbacks.rates is NULL");
@@ -140,10 +140,10 @@ static bool check_callbacks(stria_context *context, const stria_callbacks *given
     return true;
 }
 
-stria_status stria_model_from_callbacks(stria_context *context, const stria_callbacks *callbacks,
-                                        stria_model **model)
+stria_status stria_model_from_callbacks(stria_context *context,
+                                        const stria_model_callbacks *callbacks, stria_model **model)
 {
-    stria_callbacks given = {.size = sizeof given};
+    stria_model_callbacks given = {.size = sizeof given};
     source s = {.context = context};
 
     if (!check_making(context, "callbacks", callbacks, model) ||

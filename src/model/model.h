@@ -59,7 +59,7 @@ struct stria_model {
     char *text;
     struct equations equations;
     program programs[PROGRAM_COUNT];
-    stria_callbacks callbacks;
+    stria_model_callbacks callbacks;
 };
 
 static inline int state_count(const stria_model *model)

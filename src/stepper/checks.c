@@ -1,5 +1,6 @@
 /* The arguments of a stepper and of its calls. */
 #include "core/arguments.h"
+#include "stepper/common.h"
 #include "stepper/ode.h"
 
 #include <float.h>
@@ -56,9 +57,7 @@ double tolerance_at(const stria_ode *ode, stria_type type, int index)
 {
     if (ode->tolerances[index] > 0)
         return ode->tolerances[index];
-    if (index < state_count(ode->model))
-        return is_single(type) ? 1e-4 : 1e-6;
-    return is_single(type) ? 1e-7 : 1e-10;
+    return index < state_count(ode->model) ? default_rtol(type) : default_atol(type);
 }
 
 /* Below these, rounding errors alone would reject every step. */

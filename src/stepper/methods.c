@@ -2,24 +2,24 @@
 
 #include "stepper/shared/tableau.h"
 
-const method *method_for(stria_method id)
+const method *method_for(stria_ode_method id)
 {
     static const method methods[] = {
-        [STRIA_METHOD_RODAS5P] = {"rodas5p", &rodas5p},
-        [STRIA_METHOD_RODAS3D] = {"rodas3d", &rodas3d},
-        [STRIA_METHOD_DOPRI5] = {"dopri5", &dopri5},
-        [STRIA_METHOD_EULER] = {"euler", &euler},
-        [STRIA_METHOD_BACKWARD_EULER] = {"backward_euler", &backward_euler},
-        [STRIA_METHOD_TRAPEZOIDAL] = {"trapezoidal", &trapezoidal},
-        [STRIA_METHOD_MIDPOINT] = {"midpoint", &midpoint},
+        [STRIA_ODE_RODAS5P] = {"rodas5p", &rodas5p},
+        [STRIA_ODE_RODAS3D] = {"rodas3d", &rodas3d},
+        [STRIA_ODE_DOPRI5] = {"dopri5", &dopri5},
+        [STRIA_ODE_EULER] = {"euler", &euler},
+        [STRIA_ODE_BACKWARD_EULER] = {"backward_euler", &backward_euler},
+        [STRIA_ODE_TRAPEZOIDAL] = {"trapezoidal", &trapezoidal},
+        [STRIA_ODE_MIDPOINT] = {"midpoint", &midpoint},
     };
 
-    if (id == STRIA_METHOD_DEFAULT)
-        id = STRIA_METHOD_RODAS5P;
+    if (id == STRIA_ODE_DEFAULT)
+        id = STRIA_ODE_RODAS5P;
     return (unsigned)id < sizeof methods / sizeof *methods ? &methods[id] : NULL;
 }
 
-const char *stria_method_name(stria_method method)
+const char *stria_ode_method_name(stria_ode_method method)
 {
     return method_for(method) ? method_for(method)->name : NULL;
 }

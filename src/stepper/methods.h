@@ -10,6 +10,6 @@ typedef struct method {
 } method;
 
 /* NULL if there is no such method. */
-const method *method_for(stria_method id);
+const method *method_for(stria_ode_method id);
 
 #endif

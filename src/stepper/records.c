@@ -1,6 +1,7 @@
 /* The systems' records, as the host sees them. */
 #include "core/arguments.h"
 #include "core/context.h"
+#include "stepper/common.h"
 #include "stepper/ode.h"
 
 #include <inttypes.h>
@@ -15,14 +16,10 @@ _Static_assert((int)STRIA_ODE_TIME == FIELD_TIME && (int)STRIA_ODE_STEP == FIELD
 
 static const char purpose[] = "the systems' records";
 
-/* Each copy doubles the rows that are set. */
 static void set_column(queue q, view x, double value)
 {
     upload(q, packed(&value, STRIA_DOUBLE, 1, 1), rows(x, between(0, 1)));
-    for (int64_t done = 1; done < x.rows; done *= 2) {
-        const int64_t count = least(done, x.rows - done);
-        copy(q, rows(x, between(0, count)), rows(x, between(done, done + count)));
-    }
+    repeat_row(q, x);
 }
 
 static view field_column(const stria_ode *ode, int field)

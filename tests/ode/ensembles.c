@@ -16,8 +16,8 @@ void one_blow_up_harms_no_other(void **state)
     enum { SYSTEMS = 1000, BAD = 421 };
 
     (void)state;
-    for (stria_method m = STRIA_METHOD_RODAS5P; m <= STRIA_METHOD_DOPRI5; m++) {
-        begin_case("%s", stria_method_name(m));
+    for (stria_ode_method m = STRIA_ODE_RODAS5P; m <= STRIA_ODE_DOPRI5; m++) {
+        begin_case("%s", stria_ode_method_name(m));
 
         trial *t = begin_trial("state y = 0; y' = y^2", STRIA_DOUBLE, SYSTEMS,
                                (stria_ode_options){.method = m});
@@ -53,14 +53,11 @@ void hopeless_systems_end_soon(void **state)
         {1, -1, {.start = 0}, STRIA_OUTCOME_NON_FINITE},
         {1, 1e-300, {.start = 0}, STRIA_OUTCOME_NON_FINITE},
         {1, 0.5, {.start = 0}, STRIA_OUTCOME_NON_FINITE},
-        {1, 0.5, {.method = STRIA_METHOD_EULER, .step = 0.1}, STRIA_OUTCOME_NON_FINITE},
-        {1,
-         0.5,
-         {.method = STRIA_METHOD_BACKWARD_EULER, .step = 0.1},
-         STRIA_OUTCOME_NO_CONVERGENCE},
+        {1, 0.5, {.method = STRIA_ODE_EULER, .step = 0.1}, STRIA_OUTCOME_NON_FINITE},
+        {1, 0.5, {.method = STRIA_ODE_BACKWARD_EULER, .step = 0.1}, STRIA_OUTCOME_NO_CONVERGENCE},
         {1,
          9,
-         {.method = STRIA_METHOD_EULER, .start = 1, .step = 1e-17},
+         {.method = STRIA_ODE_EULER, .start = 1, .step = 1e-17},
          STRIA_OUTCOME_STEP_TOO_SMALL},
         {1, 9, {.start = 1, .max_step = 1e-17}, STRIA_OUTCOME_STEP_TOO_SMALL},
     };
@@ -145,15 +142,15 @@ void long_chains_run(void **state)
 /* A chain long enough for threads to share it, with time, an algebraic state and a stop. */
 void shared_systems_have_every_feature(void **state)
 {
-    static const stria_ode_options methods[] = {
-        {.rtol = 1e-8}, {.method = STRIA_METHOD_MIDPOINT, .step = 1.0 / 128}};
+    static const stria_ode_options methods[] = {{.rtol = 1e-8},
+                                                {.method = STRIA_ODE_MIDPOINT, .step = 1.0 / 128}};
     char text[4096];
 
     (void)state;
     (void)snprintf(text, sizeof text, "%s state z = 1, u = 0; 0 = z - y0*t; u' = z; stop y0 < 0.5",
                    chain_text(15));
     for (int m = 0; m < COUNT_OF(methods); m++) {
-        begin_case("%s", stria_method_name(methods[m].method));
+        begin_case("%s", stria_ode_method_name(methods[m].method));
 
         trial *t = begin_trial(text, STRIA_DOUBLE, 7, methods[m]);
         const view values = new_rows(STRIA_DOUBLE, 7, 17);
@@ -270,11 +267,11 @@ void bad_arguments_are_named(void **state)
     static const struct {
         stria_ode_options options;
         const char *part;
-    } bad[] = {{{.method = (stria_method)99}, "method cannot be 99"},
+    } bad[] = {{{.method = (stria_ode_method)99}, "method cannot be 99"},
                {{.rtol = NAN}, "rtol is nan"},
                {{.step = -1}, "step is -1"},
-               {{.method = STRIA_METHOD_MIDPOINT}, "give it a fixed step"},
-               {{.method = STRIA_METHOD_DOPRI5}, "algebraic equations"}};
+               {{.method = STRIA_ODE_MIDPOINT}, "give it a fixed step"},
+               {{.method = STRIA_ODE_DOPRI5}, "algebraic equations"}};
     trial *t = begin_trial(robertson_dae_model, STRIA_DOUBLE, 4, (stria_ode_options){.rtol = 1e-9});
     const view y = t->states;
     const view p = t->parameters;

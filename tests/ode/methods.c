@@ -50,8 +50,8 @@ void published_values_are_met(void **state)
 {
     (void)state;
     for (int i = 0; i < COUNT_OF(published); i++)
-        for (stria_method m = STRIA_METHOD_RODAS5P; m <= STRIA_METHOD_RODAS3D; m++) {
-            begin_case("%s by %s", published[i].name, stria_method_name(m));
+        for (stria_ode_method m = STRIA_ODE_RODAS5P; m <= STRIA_ODE_RODAS3D; m++) {
+            begin_case("%s by %s", published[i].name, stria_ode_method_name(m));
 
             trial *t = begin_trial(
                 published[i].text, STRIA_DOUBLE, 1,
@@ -77,18 +77,18 @@ static const char *const order_models[] = {
 };
 
 static const struct {
-    stria_method method;
+    stria_ode_method method;
     int order, dense_order; /* the powers of h in the error at the end, and inside a first step */
     bool is_explicit;
     double step;
 } orders[] = {
-    {STRIA_METHOD_RODAS5P, 5, 5, false, 1.0 / 32},
-    {STRIA_METHOD_RODAS3D, 3, 3, false, 1.0 / 256},
-    {STRIA_METHOD_DOPRI5, 5, 5, true, 1.0 / 32},
-    {STRIA_METHOD_EULER, 1, 2, true, 1.0 / 256},
-    {STRIA_METHOD_BACKWARD_EULER, 1, 2, false, 1.0 / 256},
-    {STRIA_METHOD_TRAPEZOIDAL, 2, 2, false, 1.0 / 256},
-    {STRIA_METHOD_MIDPOINT, 2, 2, false, 1.0 / 256},
+    {STRIA_ODE_RODAS5P, 5, 5, false, 1.0 / 32},
+    {STRIA_ODE_RODAS3D, 3, 3, false, 1.0 / 256},
+    {STRIA_ODE_DOPRI5, 5, 5, true, 1.0 / 32},
+    {STRIA_ODE_EULER, 1, 2, true, 1.0 / 256},
+    {STRIA_ODE_BACKWARD_EULER, 1, 2, false, 1.0 / 256},
+    {STRIA_ODE_TRAPEZOIDAL, 2, 2, false, 1.0 / 256},
+    {STRIA_ODE_MIDPOINT, 2, 2, false, 1.0 / 256},
 };
 
 static double distance(view y, int64_t row, double time)
@@ -102,7 +102,7 @@ static trial *begin_pair(int model, int method)
     const double step = orders[method].step;
     const double steps[] = {step, step / 2};
 
-    begin_case("%s on model %d", stria_method_name(orders[method].method), model);
+    begin_case("%s on model %d", stria_ode_method_name(orders[method].method), model);
 
     trial *t = begin_trial(order_models[model], STRIA_DOUBLE, 2,
                            (stria_ode_options){.method = orders[method].method,
@@ -191,8 +191,8 @@ void algebraic_states_start_consistent(void **state)
 void robertson_stays_positive_without_clipping(void **state)
 {
     (void)state;
-    for (stria_method m = STRIA_METHOD_RODAS5P; m <= STRIA_METHOD_RODAS3D; m++) {
-        begin_case("%s", stria_method_name(m));
+    for (stria_ode_method m = STRIA_ODE_RODAS5P; m <= STRIA_ODE_RODAS3D; m++) {
+        begin_case("%s", stria_ode_method_name(m));
 
         trial *t = begin_trial(robertson_model, STRIA_DOUBLE, 1,
                                (stria_ode_options){.method = m, .rtol = 1e-3, .atol = 1e-12});
@@ -217,12 +217,12 @@ void tolerances_differ_by_state(void **state)
 
     (void)state;
     trial *t = begin_trial(text, STRIA_DOUBLE, 1,
-                           (stria_ode_options){.method = STRIA_METHOD_DOPRI5, .max_step = 3});
+                           (stria_ode_options){.method = STRIA_ODE_DOPRI5, .max_step = 3});
     expect_status(advance_to(t, 3, NULL), STRIA_OK);
     expect(fabs(value_at(t->states, 0, 1) / wanted - 1) > 0.01, "the common atol resolves it");
 
     t = begin_trial(text, STRIA_DOUBLE, 1,
-                    (stria_ode_options){.method = STRIA_METHOD_DOPRI5,
+                    (stria_ode_options){.method = STRIA_ODE_DOPRI5,
                                         .rtols = (double[]){0, 1e-10},
                                         .atols = (double[]){0, 1e-24}});
     expect_status(advance_to(t, 3, NULL), STRIA_OK);
@@ -244,8 +244,8 @@ void an_infinite_slope_does_not_freeze_a_state(void **state)
 void a_late_pulse_is_not_passed_over(void **state)
 {
     (void)state;
-    for (stria_method m = STRIA_METHOD_RODAS5P; m <= STRIA_METHOD_DOPRI5; m++) {
-        begin_case("%s", stria_method_name(m));
+    for (stria_ode_method m = STRIA_ODE_RODAS5P; m <= STRIA_ODE_DOPRI5; m++) {
+        begin_case("%s", stria_ode_method_name(m));
 
         trial *t = begin_trial("state y = 0; y' = exp(-(t - 50)^2) + (t > 80 && t < 82)",
                                STRIA_DOUBLE, 1, (stria_ode_options){.method = m});
@@ -259,7 +259,7 @@ void a_small_correction_is_not_taken_for_a_root(void **state)
 {
     (void)state;
     trial *t = begin_trial("state y = 1e-30; y' = 1 - sqrt(y)", STRIA_DOUBLE, 1,
-                           (stria_ode_options){.method = STRIA_METHOD_BACKWARD_EULER, .step = 0.5});
+                           (stria_ode_options){.method = STRIA_ODE_BACKWARD_EULER, .step = 0.5});
     expect_status(advance_to(t, 0.5, NULL), STRIA_OK);
     expect_close("the level", value_at(t->states, 0, 0), 0.25, 1e-7);
 

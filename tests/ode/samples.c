@@ -16,7 +16,7 @@ void a_stop_is_located(void **state)
         const double limit = i % 2 ? 1e-4 : 1e-11;
         trial *t = begin_trial(
             projectile_model, type, 2,
-            (stria_ode_options){.method = i / 2 ? STRIA_METHOD_DOPRI5 : STRIA_METHOD_RODAS5P});
+            (stria_ode_options){.method = i / 2 ? STRIA_ODE_DOPRI5 : STRIA_ODE_RODAS5P});
         const view values = new_rows(type, 4, 4);
         set_value(t->parameters, 0, 2, 0);
         set_value(t->states, 1, 3, 500);
@@ -85,7 +85,7 @@ void windows_change_no_sample(void **state)
 {
     enum { COUNT = 41, ROWS = 20 * COUNT };
     static const stria_ode_options methods[] = {{.rtol = 1e-4},
-                                                {.method = STRIA_METHOD_TRAPEZOIDAL, .step = 0.1}};
+                                                {.method = STRIA_ODE_TRAPEZOIDAL, .step = 0.1}};
     double at[COUNT];
 
     (void)state;
@@ -126,7 +126,7 @@ void every_kth_step_is_sampled(void **state)
 {
     (void)state;
     trial *t = begin_trial("state y = 1; y' = -y", STRIA_DOUBLE, 1,
-                           (stria_ode_options){.method = STRIA_METHOD_EULER, .step = 0.125});
+                           (stria_ode_options){.method = STRIA_ODE_EULER, .step = 0.125});
     const view values = new_rows(STRIA_DOUBLE, 3, 1);
     const view times = new_rows(STRIA_DOUBLE, 3, 1);
     const stria_ode_output output = {.every = 2, .values = values, .times = times};
@@ -217,7 +217,7 @@ void memory_is_bounded_whatever_the_steps(void **state)
     use_options(options);
 
     trial *t = begin_trial(lotka_volterra_model, STRIA_FLOAT, 300,
-                           (stria_ode_options){.method = STRIA_METHOD_EULER, .step = 1.0 / 1024});
+                           (stria_ode_options){.method = STRIA_ODE_EULER, .step = 1.0 / 1024});
     collector c = new_collector(new_rows(STRIA_FLOAT, 300L * 1025, 2));
     expect_status(advance_to(t, 1, &(stria_ode_output){.every = 1, .receive = collect, .data = &c}),
                   STRIA_OK);

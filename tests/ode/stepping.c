@@ -75,7 +75,7 @@ trial *begin_trial(const char *text, stria_type type, int64_t systems, stria_ode
     return &present;
 }
 
-trial *begin_callback_trial(stria_callbacks callbacks, stria_type type, int64_t systems,
+trial *begin_callback_trial(stria_model_callbacks callbacks, stria_type type, int64_t systems,
                             stria_ode_options options)
 {
     end_trial();

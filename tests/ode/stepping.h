@@ -16,7 +16,7 @@ typedef struct trial {
 trial *begin_trial(const char *text, stria_type type, int64_t systems, stria_ode_options options);
 
 /* The same for callbacks, with states and parameters of zero. */
-trial *begin_callback_trial(stria_callbacks callbacks, stria_type type, int64_t systems,
+trial *begin_callback_trial(stria_model_callbacks callbacks, stria_type type, int64_t systems,
                             stria_ode_options options);
 
 /* Every test calls it last. */

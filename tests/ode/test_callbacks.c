@@ -53,14 +53,14 @@ static void derivatives_are_optional(void **state)
         begin_case("case %d", i);
         use_cpu();
 
-        const stria_callbacks callbacks = {.states = 2,
-                                           .parameters = 1,
-                                           .rates = driven_rates,
-                                           .jacobian = i & 2 ? driven_jacobian : NULL,
-                                           .time_derivative = i & 4 ? driven_drift : NULL,
-                                           .stop = driven_stop,
-                                           .algebraic = (int[]){0, 1},
-                                           .concurrent = i & 2};
+        const stria_model_callbacks callbacks = {.states = 2,
+                                                 .parameters = 1,
+                                                 .rates = driven_rates,
+                                                 .jacobian = i & 2 ? driven_jacobian : NULL,
+                                                 .time_derivative = i & 4 ? driven_drift : NULL,
+                                                 .stop = driven_stop,
+                                                 .algebraic = (int[]){0, 1},
+                                                 .concurrent = i & 2};
         trial *t = begin_callback_trial(callbacks, i & 1 ? STRIA_FLOAT : STRIA_DOUBLE, 9,
                                         (stria_ode_options){.rtol = i & 1 ? 1e-4 : 1e-7});
         for (int s = 0; s < 9; s++) {
@@ -93,8 +93,8 @@ static void a_callback_may_decline_or_cancel(void **state)
     use_cpu();
 
     trial *t = begin_callback_trial(
-        (stria_callbacks){.states = 1, .rates = fussy_rates, .data = &patience}, STRIA_DOUBLE, 2,
-        (stria_ode_options){.method = STRIA_METHOD_DOPRI5, .first_step = 2.9});
+        (stria_model_callbacks){.states = 1, .rates = fussy_rates, .data = &patience}, STRIA_DOUBLE,
+        2, (stria_ode_options){.method = STRIA_ODE_DOPRI5, .first_step = 2.9});
     set_value(t->states, 0, 0, 1);
     set_value(t->states, 1, 0, 1);
     expect_status(advance_to(t, 4, NULL), STRIA_CANCELLED);
@@ -118,8 +118,8 @@ static void fixed_explicit_steps_keep_their_count(void **state)
     use_cpu();
 
     trial *t = begin_callback_trial(
-        (stria_callbacks){.states = 1, .rates = fussy_rates, .data = &patience}, STRIA_DOUBLE, 1,
-        (stria_ode_options){.method = STRIA_METHOD_EULER, .step = 0.01, .max_steps = 70});
+        (stria_model_callbacks){.states = 1, .rates = fussy_rates, .data = &patience}, STRIA_DOUBLE,
+        1, (stria_ode_options){.method = STRIA_ODE_EULER, .step = 0.01, .max_steps = 70});
     set_value(t->states, 0, 0, 1);
     expect_status(advance_to(t, 2, &(stria_ode_output){.every = 10, .values = values}),
                   STRIA_UNFINISHED);
@@ -166,11 +166,11 @@ static int dense_jacobian(void *data, double t, const double *y, const double *p
 
 static trial *begin_dense(bool has_jacobian, stria_type type, stria_ode_options options)
 {
-    const stria_callbacks callbacks = {.states = CELLS,
-                                       .parameters = 1,
-                                       .rates = dense_rates,
-                                       .jacobian = has_jacobian ? dense_jacobian : NULL,
-                                       .autonomous = 1};
+    const stria_model_callbacks callbacks = {.states = CELLS,
+                                             .parameters = 1,
+                                             .rates = dense_rates,
+                                             .jacobian = has_jacobian ? dense_jacobian : NULL,
+                                             .autonomous = 1};
     trial *t = begin_callback_trial(callbacks, type, 1, options);
 
     for (int j = 0; j < CELLS; j++)
@@ -199,7 +199,7 @@ static void factors_are_kept_while_newton_converges(void **state)
 {
     const double h = 0.01;
     trial *t = begin_dense(true, STRIA_DOUBLE,
-                           (stria_ode_options){.method = STRIA_METHOD_BACKWARD_EULER, .step = h});
+                           (stria_ode_options){.method = STRIA_ODE_BACKWARD_EULER, .step = h});
     double y = 1;
 
     (void)state;
@@ -236,13 +236,13 @@ static int decay_jacobian(void *data, double t, const double *y, const double *p
     return 0;
 }
 
-static trial *begin_decay(void *slope, stria_method method)
+static trial *begin_decay(void *slope, stria_ode_method method)
 {
-    const stria_callbacks callbacks = {.states = CELLS,
-                                       .parameters = 1,
-                                       .data = slope,
-                                       .rates = decay_rates,
-                                       .jacobian = decay_jacobian};
+    const stria_model_callbacks callbacks = {.states = CELLS,
+                                             .parameters = 1,
+                                             .data = slope,
+                                             .rates = decay_rates,
+                                             .jacobian = decay_jacobian};
     trial *t = begin_callback_trial(callbacks, STRIA_DOUBLE, 1,
                                     (stria_ode_options){.method = method, .step = 0.25});
 
@@ -254,7 +254,7 @@ static trial *begin_decay(void *slope, stria_method method)
 
 static void factors_from_a_stiffer_past_freeze_no_state(void **state)
 {
-    trial *t = begin_decay(NULL, STRIA_METHOD_BACKWARD_EULER);
+    trial *t = begin_decay(NULL, STRIA_ODE_BACKWARD_EULER);
 
     (void)state;
     set_value(t->parameters, 0, 0, 1e12);
@@ -274,7 +274,7 @@ static void an_infinite_or_singular_matrix_gives_no_step(void **state)
     for (int i = 0; i < COUNT_OF(slopes); i++) {
         begin_case("case %d", i);
 
-        trial *t = begin_decay(&slopes[i], i ? STRIA_METHOD_BACKWARD_EULER : STRIA_METHOD_RODAS5P);
+        trial *t = begin_decay(&slopes[i], i ? STRIA_ODE_BACKWARD_EULER : STRIA_ODE_RODAS5P);
         expect_status(advance_to(t, 0.25, NULL), STRIA_UNFINISHED);
         expect_close("the first cell", value_at(t->states, 0, 0), 1, 0);
     }

@@ -26,7 +26,8 @@ namespace
 namespace fs = std::filesystem;
 namespace jit = gpu::jit;
 
-std::string source_of(const char *text, stria_method id, stria_type type, int shared_limit = 200000)
+std::string source_of(const char *text, stria_ode_method id, stria_type type,
+                      int shared_limit = 200000)
 {
     stria_context *context = stria_create();
     stria_model *model = nullptr;
@@ -34,7 +35,7 @@ std::string source_of(const char *text, stria_method id, stria_type type, int sh
 
     assert_int_equal(stria_model_parse(context, text, &model), STRIA_OK);
 
-    char *made = kernel_source(model, how, id <= STRIA_METHOD_DOPRI5, type,
+    char *made = kernel_source(model, how, id <= STRIA_ODE_DOPRI5, type,
                                choose_shape(model, how, type, shared_limit));
     std::string source = made;
     free(made);
@@ -57,14 +58,14 @@ void expect_compiles(const std::string &source, int capability = 90)
 void every_example_model_compiles(void ** /*state*/)
 {
     for (const char *const *text = example_models; *text != nullptr; text++)
-        expect_compiles(source_of(*text, STRIA_METHOD_DEFAULT, STRIA_DOUBLE));
+        expect_compiles(source_of(*text, STRIA_ODE_DEFAULT, STRIA_DOUBLE));
 }
 
 void every_family_compiles_in_float_for_the_oldest_gpu(void ** /*state*/)
 {
-    expect_compiles(source_of(robertson_dae_model, STRIA_METHOD_MIDPOINT, STRIA_FLOAT), 75);
-    expect_compiles(source_of(projectile_model, STRIA_METHOD_DOPRI5, STRIA_FLOAT), 75);
-    expect_compiles(source_of(chain_text(100), STRIA_METHOD_RODAS3D, STRIA_FLOAT, 30000), 75);
+    expect_compiles(source_of(robertson_dae_model, STRIA_ODE_MIDPOINT, STRIA_FLOAT), 75);
+    expect_compiles(source_of(projectile_model, STRIA_ODE_DOPRI5, STRIA_FLOAT), 75);
+    expect_compiles(source_of(chain_text(100), STRIA_ODE_RODAS3D, STRIA_FLOAT, 30000), 75);
 }
 
 void every_function_compiles_and_no_name_reaches_the_source(void ** /*state*/)
@@ -76,7 +77,7 @@ void every_function_compiles_and_no_name_reaches_the_source(void ** /*state*/)
             text +=
                 std::string("+") + each->name + (each->operands == 1 ? "(quagga)" : "(quagga, t)");
 
-    const std::string source = source_of(text.c_str(), STRIA_METHOD_BACKWARD_EULER, STRIA_FLOAT);
+    const std::string source = source_of(text.c_str(), STRIA_ODE_BACKWARD_EULER, STRIA_FLOAT);
     for (const char *name : {"zebra", "quagga", "okapi"})
         assert_true(source.find(name) == std::string::npos);
     expect_compiles(source);

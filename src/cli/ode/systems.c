@@ -32,7 +32,7 @@ static stria_status read_tolerances(study *s, const char *flag, const repeated *
 
 static const char *name_of_method(int method)
 {
-    return stria_method_name((stria_method)method);
+    return stria_ode_method_name((stria_ode_method)method);
 }
 
 stria_status read_stepper_options(study *s)
@@ -57,7 +57,7 @@ stria_status read_stepper_options(study *s)
         read_tolerances(s, "--rtol", &given->rtol, &options->rtol, s->tolerances) ||
         read_tolerances(s, "--atol", &given->atol, &options->atol, s->tolerances + n))
         return STRIA_BAD_ARGUMENT;
-    options->method = (stria_method)method;
+    options->method = (stria_ode_method)method;
     return given->times ? read_numbers(s->run, "--times", given->times, &s->times) : STRIA_OK;
 }
 

@@ -90,7 +90,7 @@ static PyObject *model_from_functions(PyObject *Py_UNUSED(module), PyObject *arg
 {
     channel *s = NULL;
     functions f = {0};
-    stria_callbacks c = {.size = sizeof c, .rates = rates};
+    stria_model_callbacks c = {.size = sizeof c, .rates = rates};
     stria_model *model = NULL;
 
     if (!PyArg_ParseTuple(args, "O&(OOOO)nnO&p", to_channel, &s, &f.rates, &f.jacobian,

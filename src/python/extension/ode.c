@@ -99,9 +99,9 @@ static PyObject *ode_field(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *method_name(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    stria_method method = STRIA_METHOD_DEFAULT;
+    stria_ode_method method = STRIA_ODE_DEFAULT;
 
-    return PyArg_ParseTuple(args, "i", &method) ? text_of(stria_method_name(method)) : NULL;
+    return PyArg_ParseTuple(args, "i", &method) ? text_of(stria_ode_method_name(method)) : NULL;
 }
 
 static PyObject *outcome_name(PyObject *Py_UNUSED(module), PyObject *args)

@@ -103,7 +103,7 @@ static inline void difference_drift(stepper *w, const position *at, lanes *rates
 static inline void call_derivatives(stepper *w, const position *at, lanes *rates, bool wants_drift)
 {
     const cpu_job *run = w->own.run;
-    const stria_callbacks *callbacks = &run->model->callbacks;
+    const stria_model_callbacks *callbacks = &run->model->callbacks;
     const int64_t count = (int64_t)states_of(w) * states_of(w);
     double *jacobian = needs_wide_jacobian(run) ? w->own.wide.result : (double *)w->own.lu.a;
 
