@@ -50,6 +50,10 @@ typedef struct family {
     const char *name;
     void (*run)(const bench_case *c, result *out);
     const char *const *samples; /* the cases that a prefix stands for, ending with NULL */
+
+    /* Takes what follows FAMILY/DEVICE/ in a name. NULL if that is TYPE/N. */
+    bool (*parse)(const char *rest, bench_case *c);
+    bool on_one_thread; /* of the CPU, for both sides */
 } family;
 
 extern const family lu_family, lu_row_family, nopivot_family, getrs_family;
@@ -57,14 +61,7 @@ extern const family checked_family, checked_mixed_family, refined_family, mixed_
 extern const family ooc_family, ooc_disk_family, ooc_pageable_family;
 extern const family batched_family, batched_row_family, interleaved_family, tridiagonal_family;
 extern const family cvode_family, cvode_blocks_family; /* where SUNDIALS is installed */
-
-/* Its cases are ode/DEVICE/PROBLEM. */
-extern const family ode_family;
-bool is_ode_problem(const char *name);
-
-/* Their cases are FAMILY/DEVICE/EXAMPLE[/TYPE][/N], and `rest` starts at the example. */
-extern const family grid_family, network_family;
-bool parse_coupled_case(const char *rest, bench_case *c);
+extern const family ode_family, grid_family, network_family;
 
 /* Every family, ending with NULL. */
 extern const family *const families[];
@@ -82,6 +79,12 @@ typedef struct timed_work {
 /* The median time of `repeats` runs, or NaN if one fails. Zero repeats are at least three, and as
  * many more as fit in a tenth of a second. The caller warms up. */
 double median_seconds(const machine *on, timed_work work, int64_t repeats);
+
+/* The larger of two errors; NaN is the largest. */
+static inline double worse(double a, double b)
+{
+    return a > b || isnan(a) ? a : b;
+}
 
 /* Seconds on a steady clock. */
 double now(void);

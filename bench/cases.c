@@ -45,10 +45,8 @@ bool parse_case(const char *name, bench_case *c)
     if (!*f || (c->device == STRIA_DEVICE_GPU && !take(&name, "gpu") && !strchr((*f)->name, '/')))
         return false;
 
-    if (*f == &ode_family)
-        return is_ode_problem(name);
-    if (*f == &grid_family || *f == &network_family)
-        return parse_coupled_case(name, c);
+    if ((*f)->parse)
+        return (*f)->parse(name, c);
 
     c->type = STRIA_FLOAT;
     while (c->type <= STRIA_COMPLEX_DOUBLE && !take(&name, letters[c->type]))

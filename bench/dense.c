@@ -112,11 +112,6 @@ bool run_peer(void *problem)
     return p->peer->run(&p->system);
 }
 
-static double larger(double a, double b)
-{
-    return a > b || isnan(a) ? a : b;
-}
-
 /* |b - A x| / (|A| |x| + |b|) in the infinity norm. */
 static double backward_error(const dense_problem *p)
 {
@@ -137,10 +132,10 @@ static double backward_error(const dense_problem *p)
             const number b = entry(p->b_entries, i, 0);
             const number r = {b.re - sums[i].product.re, b.im - sums[i].product.im};
 
-            residual = larger(residual, size_of(r));
-            norm_a = larger(norm_a, sums[i].moduli);
-            norm_x = larger(norm_x, size_of(load(x, i)));
-            norm_b = larger(norm_b, size_of(b));
+            residual = worse(residual, size_of(r));
+            norm_a = worse(norm_a, sums[i].moduli);
+            norm_x = worse(norm_x, size_of(load(x, i)));
+            norm_b = worse(norm_b, size_of(b));
         }
     }
     free(sums);

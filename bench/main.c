@@ -1,6 +1,7 @@
 /* stria-bench: the command line. */
 #include "bench.h"
 
+#include <cblas.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -128,7 +129,13 @@ static void run_case(program *p, bench_case c, bool required)
         p->status = required ? EXIT_NO_DEVICE : p->status;
         return;
     }
+
+    const int threads = openblas_get_num_threads();
+    if (c.family->on_one_thread)
+        openblas_set_num_threads(1); /* which Stria's own threads follow */
     c.family->run(&c, &r);
+    if (c.family->on_one_thread)
+        openblas_set_num_threads(threads);
     print_result(&c, &r);
     if (!r.ours.correct)
         p->status = EXIT_WRONG;

@@ -12,9 +12,7 @@ typedef struct tally {
 
 static void compare(tally *sum, double before, double after, double wanted)
 {
-    const double error = fabs(after - wanted);
-
-    sum->error = error > sum->error || isnan(error) ? error : sum->error;
+    sum->error = worse(sum->error, fabs(after - wanted));
     sum->change = fmax(sum->change, fabs(wanted - before));
 }
 

@@ -1,7 +1,6 @@
 /* Batches of systems with one right-hand side each. On the CPU both sides have one thread. */
 #include "families/batched.h"
 
-#include <cblas.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -86,7 +85,7 @@ static double item_error(const problem *p, stria_batch a, stria_batch x, int64_t
         const double terms[4] = {size_of(r), row_sum, size_of(load(all, index_in(x, t, i, 0))),
                                  size_of(b)};
         for (int k = 0; k < 4; k++)
-            norms[k] = terms[k] > norms[k] || isnan(terms[k]) ? terms[k] : norms[k];
+            norms[k] = worse(norms[k], terms[k]);
     }
     return norms[0] / (norms[1] * norms[2] + norms[3]);
 }
@@ -103,7 +102,7 @@ static void check_answers(const problem *p, stria_batch a, stria_batch x, measur
         p->c->machine->copy(x.data, answers, bytes_of(x));
     for (int64_t k = 0; k < CHECKED_ITEMS && !isnan(m->error); k++) {
         const double error = item_error(p, a, x, k * (x.count - 1) / (CHECKED_ITEMS - 1));
-        m->error = error < m->error ? m->error : error;
+        m->error = worse(m->error, error);
     }
     m->correct = !isnan(m->seconds) && m->error < (4 + (double)x.rows / 4) * epsilon;
     free(x.data);
@@ -232,7 +231,6 @@ static void run_batch(const bench_case *c, result *out, bool tridiagonal, arrang
     const int64_t most = on_gpu ? GPU_ITEMS : CPU_ITEMS;
     const int64_t count = fitting > most ? most : fitting + (fitting == 0);
     const arrangement peers = tridiagonal ? how : BY_COLUMNS;
-    const int threads = openblas_get_num_threads();
     problem p = {c,
                  tridiagonal,
                  new_batch(c, count, cols, how),
@@ -241,12 +239,10 @@ static void run_batch(const bench_case *c, result *out, bool tridiagonal, arrang
                   c->machine->allocate(count * (c->n + 1) * (int64_t)sizeof(int32_t))},
                  peer_for(c, tridiagonal)};
 
-    openblas_set_num_threads(1); /* which Stria follows too */
     if (p.a.data && p.b.data && p.system.a.data && p.system.x.data && p.system.integers)
         measure(&p, out);
     else
         (void)snprintf(out->note, sizeof out->note, "there is no memory for the batch");
-    openblas_set_num_threads(threads);
     c->machine->release(p.a.data);
     c->machine->release(p.b.data);
     c->machine->release(p.system.a.data);
@@ -286,7 +282,11 @@ static const char *const interleaved_samples[] = {"interleaved/gpu/d/8", "interl
 static const char *const tridiagonal_samples[] = {"tridiagonal/gpu/d/256", "tridiagonal/cpu/d/256",
                                                   NULL};
 
-const family batched_family = {"batched", run_batched, batched_samples};
-const family batched_row_family = {"batched-row", run_batched_row, batched_row_samples};
-const family interleaved_family = {"interleaved", run_interleaved, interleaved_samples};
-const family tridiagonal_family = {"tridiagonal", run_tridiagonal, tridiagonal_samples};
+const family batched_family = {"batched", run_batched, .samples = batched_samples,
+                               .on_one_thread = true};
+const family batched_row_family = {"batched-row", run_batched_row, .samples = batched_row_samples,
+                                   .on_one_thread = true};
+const family interleaved_family = {"interleaved", run_interleaved, .samples = interleaved_samples,
+                                   .on_one_thread = true};
+const family tridiagonal_family = {"tridiagonal", run_tridiagonal, .samples = tridiagonal_samples,
+                                   .on_one_thread = true};

@@ -6,7 +6,6 @@
 #include "coupled/gpu_peers.h"
 #include "coupled/trial.h"
 
-#include <cblas.h>
 #include <example_models.h>
 
 #include <inttypes.h>
@@ -94,7 +93,7 @@ static const example *find_example(const bench_case *c)
     return NULL;
 }
 
-bool parse_coupled_case(const char *rest, bench_case *c)
+static bool parse_example(const char *rest, bench_case *c)
 {
     const example *e = find_example(c);
     char *end = NULL;
@@ -199,10 +198,8 @@ static void measure_ours(trial *t, result *out)
 
 static void run_coupled(const bench_case *c, result *out)
 {
-    const int threads = openblas_get_num_threads();
     trial t = {.c = c, .example = find_example(c)};
 
-    openblas_set_num_threads(1); /* which the library's own threads follow */
     if (open_trial(&t))
         measure_ours(&t, out);
     if (isnan(out->ours.error))
@@ -210,7 +207,6 @@ static void run_coupled(const bench_case *c, result *out)
     else if (!c->settings->no_baseline)
         (c->device == STRIA_DEVICE_GPU ? t.example->gpu_peer : measure_plain)(&t, out);
     close_trial(&t);
-    openblas_set_num_threads(threads);
 }
 
 static const char *const grids[] = {"grid/gpu/advection",
@@ -227,5 +223,7 @@ static const char *const grids[] = {"grid/gpu/advection",
 static const char *const networks[] = {"network/gpu/columns", "network/gpu/nbody",
                                        "network/cpu/columns", "network/cpu/nbody", NULL};
 
-const family grid_family = {"grid", run_coupled, grids};
-const family network_family = {"network", run_coupled, networks};
+const family grid_family = {"grid", run_coupled, .samples = grids, .parse = parse_example,
+                            .on_one_thread = true};
+const family network_family = {"network", run_coupled, .samples = networks, .parse = parse_example,
+                               .on_one_thread = true};

@@ -67,6 +67,6 @@ static const char *const lu_row_samples[] = {"lu-row/gpu/d/1024", "lu-row/gpu/d/
                                              "lu-row/gpu/d/16384", "lu-row/cpu/d/4096", NULL};
 static const char *const nopivot_samples[] = {"nopivot/gpu/d/16384", NULL};
 
-const family lu_family = {"lu", run_lu, lu_samples};
-const family lu_row_family = {"lu-row", run_lu_row, lu_row_samples};
-const family nopivot_family = {"nopivot", run_nopivot, nopivot_samples};
+const family lu_family = {"lu", run_lu, .samples = lu_samples};
+const family lu_row_family = {"lu-row", run_lu_row, .samples = lu_row_samples};
+const family nopivot_family = {"nopivot", run_nopivot, .samples = nopivot_samples};

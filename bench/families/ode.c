@@ -10,7 +10,6 @@
 #include "bench.h"
 #include "cvode.h"
 
-#include <cblas.h>
 #include <example_models.h>
 
 #include <stdio.h>
@@ -159,7 +158,7 @@ static double error_of(const ensemble *e, const ensemble *exact)
             const double wanted = ((double *)exact->result.data)[i * n + j];
             const double error = fabs(((double *)e->result.data)[row * n + j] - wanted) /
                                  (fabs(wanted) + atol_of_cases / rtol);
-            largest = error > largest || isnan(error) ? error : largest;
+            largest = worse(largest, error);
         }
     return largest;
 }
@@ -248,7 +247,7 @@ static double lotka_error(const ensemble *e)
                 e->on->copy(stored, (float *)e->output.values.data + 2 * (step * systems + row),
                             sizeof stored);
                 const double error = fabs(stored[0] / x - 1) + fabs(stored[1] / y - 1);
-                largest = error > largest || isnan(error) ? error : largest;
+                largest = worse(largest, error);
             }
             x += e->problem->options.step * x * (birth - 1.33 * y);
             y += e->problem->options.step * y * (prey - 1);
@@ -305,8 +304,9 @@ static void write_chain(char *text, int n)
                         i, i - (i > 0), i, i + (i < n - 1), i);
 }
 
-bool is_ode_problem(const char *name)
+static bool parse_problem(const char *name, bench_case *c)
 {
+    (void)c;
     return !strcmp(name, "rober") || !strcmp(name, "pollu") || !strcmp(name, "lotka") ||
            chain_length(name);
 }
@@ -316,12 +316,10 @@ static void run_ode(const bench_case *c, result *out)
     static char chain[100 * LONGEST_CHAIN];
     const char *name = strrchr(c->name, '/') + 1;
     const bool gpu = c->device == STRIA_DEVICE_GPU;
-    const int threads = openblas_get_num_threads();
     const stria_ode_options stiff = {.size = sizeof stiff, .rtol = rtol, .atol = atol_of_cases};
     const stria_ode_options fixed = {
         .size = sizeof fixed, .method = STRIA_ODE_EULER, .step = 5.0 / LOTKA_STEPS};
 
-    openblas_set_num_threads(1); /* which the library's own threads follow */
     write_chain(chain, chain_length(name));
     if (!strcmp(name, "rober"))
         run_stiff(
@@ -343,10 +341,10 @@ static void run_ode(const bench_case *c, result *out)
                   out);
     if (!isfinite(out->ours.seconds))
         (void)snprintf(out->note, sizeof out->note, "%.500s", stria_message(c->context));
-    openblas_set_num_threads(threads);
 }
 
 static const char *const samples[] = {"ode/gpu/rober", "ode/gpu/pollu", "ode/gpu/lotka",
                                       "ode/cpu/rober", "ode/cpu/pollu", NULL};
 
-const family ode_family = {"ode", run_ode, samples};
+const family ode_family = {"ode", run_ode, .samples = samples, .parse = parse_problem,
+                           .on_one_thread = true};

@@ -299,6 +299,6 @@ static const char *const ooc_samples[] = {"ooc/cpu/d/12288", "ooc/gpu/d/65536", 
 static const char *const disk_samples[] = {"ooc/disk/d/40000", NULL};
 static const char *const no_samples[] = {NULL};
 
-const family ooc_family = {"ooc", run_ooc, ooc_samples};
-const family ooc_disk_family = {"ooc/disk", run_from_disk, disk_samples};
-const family ooc_pageable_family = {"ooc-pageable", run_pageable, no_samples};
+const family ooc_family = {"ooc", run_ooc, .samples = ooc_samples};
+const family ooc_disk_family = {"ooc/disk", run_from_disk, .samples = disk_samples};
+const family ooc_pageable_family = {"ooc-pageable", run_pageable, .samples = no_samples};

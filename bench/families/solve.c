@@ -147,8 +147,8 @@ static const char *const mixed_samples[] = {"mixed/gpu/d/16384", "mixed/gpu/d/32
 static const char *const host_samples[] = {"host/gpu/d/16384", NULL};
 static const char *const no_samples[] = {NULL};
 
-const family checked_family = {"checked", run_checked, checked_samples};
-const family checked_mixed_family = {"checked-mixed", run_checked_mixed, no_samples};
-const family refined_family = {"refined", run_refined, no_samples};
-const family mixed_family = {"mixed", run_mixed, mixed_samples};
-const family host_family = {"host", run_host, host_samples};
+const family checked_family = {"checked", run_checked, .samples = checked_samples};
+const family checked_mixed_family = {"checked-mixed", run_checked_mixed, .samples = no_samples};
+const family refined_family = {"refined", run_refined, .samples = no_samples};
+const family mixed_family = {"mixed", run_mixed, .samples = mixed_samples};
+const family host_family = {"host", run_host, .samples = host_samples};

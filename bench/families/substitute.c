@@ -30,4 +30,4 @@ static void run_getrs(const bench_case *c, result *out)
 
 static const char *const samples[] = {"getrs/gpu/d/16384", NULL};
 
-const family getrs_family = {"getrs", run_getrs, samples};
+const family getrs_family = {"getrs", run_getrs, .samples = samples};

@@ -172,5 +172,5 @@ static void run_cvode(const bench_case *c, result *out)
 static const char *const dense_samples[] = {"cvode/gpu/d/2000", "cvode/cpu/d/2000", NULL};
 static const char *const block_samples[] = {"cvode-blocks/cpu/d/16", NULL};
 
-const family cvode_family = {"cvode", run_cvode, dense_samples};
-const family cvode_blocks_family = {"cvode-blocks", run_cvode, block_samples};
+const family cvode_family = {"cvode", run_cvode, .samples = dense_samples};
+const family cvode_blocks_family = {"cvode-blocks", run_cvode, .samples = block_samples};
