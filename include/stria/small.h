@@ -18,7 +18,7 @@
  *   void stria_small_substitute(int n, const T *lu, const int *pivots, T *b)
  *       b <- A^-1 b, from what a successful stria_small_factor() left.
  *
- *   int stria_small_invert(int n, T *a, int *work)
+ *   int stria_small_inverse(int n, T *a, int *work)
  *       a <- A^-1, with partial pivoting. `work` has room for n.
  *
  * Each `int` result is 0 for success, the first column whose pivot is zero, counting from 1, or
@@ -162,7 +162,7 @@ struct stria_real_of_<double, 8> {
 #define stria_small_solve(n, a, b) STRIA_PICK_(solve, a)(n, a, b)
 #define stria_small_factor(n, a, pivots) STRIA_PICK_(factor, a)(n, a, pivots)
 #define stria_small_substitute(n, lu, pivots, b) STRIA_PICK_(substitute, b)(n, lu, pivots, b)
-#define stria_small_invert(n, a, work) STRIA_PICK_(invert, a)(n, a, work)
+#define stria_small_inverse(n, a, work) STRIA_PICK_(inverse, a)(n, a, work)
 #define stria_small_newton(n, function, data, x, work, options)                  \
     _Generic(*(x), float: stria_small_newton_s_, double: stria_small_newton_d_)( \
         n, function, data, x, work, options)

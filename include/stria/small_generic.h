@@ -296,7 +296,7 @@ STRIA_GENERIC_ void STRIA_NAME_(sweep_)(int n, STRIA_T_ *a, int k)
         a[k * n + j] = STRIA_NAME_(quotient_)(a[k * n + j], pivot);
 }
 
-STRIA_GENERIC_ int STRIA_NAME_(invert)(int n, STRIA_T_ *a, int *work)
+STRIA_GENERIC_ int STRIA_NAME_(inverse)(int n, STRIA_T_ *a, int *work)
 {
     int result = 0;
 

@@ -34,7 +34,7 @@ static void substitute(view a, const int *pivots, view b)
 
 static int invert(view a, int *work)
 {
-#define INVERT(T) stria_small_invert((int)a.rows, (T *)a.data, work)
+#define INVERT(T) stria_small_inverse((int)a.rows, (T *)a.data, work)
     return FOR_TYPE(a, INVERT);
 }
 

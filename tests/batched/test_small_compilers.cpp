@@ -49,7 +49,7 @@ void nvrtc_keeps_eight_equations_in_registers(void ** /*state*/)
                 a[i] = b[i % 8] = data[i];
             *info = stria_small_factor(8, a, pivots);
             stria_small_substitute(8, a, pivots, b);
-            *info |= stria_small_invert(8, a, pivots);
+            *info |= stria_small_inverse(8, a, pivots);
             *info |= stria_small_solve(8, a, b);
             #pragma unroll
             for (int i = 0; i < 8; i++)
