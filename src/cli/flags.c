@@ -93,7 +93,7 @@ static const flag flags[] = {
      "mixed factors in single precision and refines"},
     {"--pivoting", "partial|none", set_choice, FIELD(options.pivoting), FLAGS_SOLVER,
      "none suits diagonally dominant matrices"},
-    {"--no-condition", NULL, set_int_switch, FIELD(options.skip_condition),
+    {"--skip-condition", NULL, set_int_switch, FIELD(options.skip_condition),
      FLAGS_SOLVER | FLAGS_CLUSTER, "skip the condition estimate and the error bound"},
     {"--stripe-width", "COLUMNS", set_count, FIELD(options.stripe_width),
      FLAGS_SOLVER | FLAGS_CLUSTER, "columns eliminated per step"},

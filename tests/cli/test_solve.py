@@ -29,7 +29,7 @@ class Answers(CommandTest):
         self.assertAlmostEqual(found["log_abs_det"], math.log(4))
         self.assertAlmostEqual(found["rcond"], 1 / 6)
         self.assertLess(found["forward_error"], 1e-14)
-        self.assertIsNone(self.report("solve A.csv b.csv --no-condition")["rcond"])
+        self.assertIsNone(self.report("solve A.csv b.csv --skip-condition")["rcond"])
 
     def test_x_has_the_shape_of_b(self) -> None:
         cases: list[tuple[int, ...]] = [(2,), (2, 1), (1, 2)]

@@ -125,7 +125,7 @@ class Budgets(LargeTest):
         self.assertEqual(roomy["least_memory"], refused["plan"]["least_memory"])
 
     def test_the_plan_of_a_factorization_is_what_happens(self) -> None:
-        line = f"factor F.npy -o F.lu {SMALL} --no-condition"
+        line = f"factor F.npy -o F.lu {SMALL} --skip-condition"
         plan, found = self.report(f"{line} --dry-run")["plan"], self.report(line)
         self.assertEqual(plan["disk"], Path("F.lu").stat().st_size)
         for key in ("bytes_read", "bytes_written"):
@@ -155,9 +155,9 @@ class Budgets(LargeTest):
         lines = "".join(f"{k} {n + 1 - k} 2\n" for k in range(1, n + 1))
         put("big.mtx", f"%%MatrixMarket matrix coordinate real general\n{n} {n} {n}\n{lines}")
         for job in (
-            "factor big.mtx -o F.lu --no-condition",
-            "solve F.lu b.npy -o x.npy --matrix big.mtx --no-condition",
-            "solve big.npy b.npy -o x.npy --no-condition",
+            "factor big.mtx -o F.lu --skip-condition",
+            "solve F.lu b.npy -o x.npy --matrix big.mtx --skip-condition",
+            "solve big.npy b.npy -o x.npy --skip-condition",
         ):
             peak = self.peak_mebibytes(f"{job} --device cpu --memory 16M --scratch s1")
             self.assertLess(peak, 16 + 64, job)
