@@ -4,10 +4,11 @@
  * batches of a call have one type and one count. The context's `pivoting` option applies. An item's
  * bits do not depend on its neighbours, its position or the count.
  *
- * A call whose arrays are all in GPU memory only queues work on the context's stream, and can be
- * captured in a CUDA graph. It returns STRIA_OK whatever the items hold: look at `info`. A graph
- * may use the context's working memory, so it must not outlive stria_trim(), a change of a memory
- * budget or stria_destroy(), nor run beside another call of that context.
+ * A call whose arrays are all in GPU memory, unless it is a checked one, only queues work on the
+ * context's stream, and can be captured in a CUDA graph. It returns STRIA_OK whatever the items
+ * hold: look at `info`. A graph may use the context's working memory, so it must not outlive
+ * stria_trim(), a change of a memory budget or stria_destroy(), nor run beside another call of that
+ * context.
  *
  * Any other call has finished when it returns. If items failed, all others are done even so, and it
  * returns the numerical status of the first that failed. After STRIA_BAD_ARGUMENT nothing has
@@ -78,8 +79,8 @@ static inline stria_batch stria_batch_pointers(const void *items, stria_type typ
  * from 1, or one of these. */
 enum {
     STRIA_ITEM_NON_FINITE = -1,      /* NaN or Inf in its input, or an overflow */
-    STRIA_ITEM_ILL_CONDITIONED = -2, /* found only if `rcond` is asked for */
-    STRIA_ITEM_INACCURATE = -3,      /* found only if `backward_error` is asked for */
+    STRIA_ITEM_ILL_CONDITIONED = -2, /* found only with `rcond`, and not for a determinant */
+    STRIA_ITEM_INACCURATE = -3,      /* found only with `backward_error` */
     STRIA_ITEM_BAD_SIZE = -4         /* `sizes` is in GPU memory, and this one is out of range */
 };
 
@@ -92,7 +93,7 @@ typedef struct stria_batch_report {
     size_t size;
     int32_t *info;
     /* |b - A x| / (|A| |x| + |b|) in the infinity norm, for the worst right-hand side; NaN where
-     * there is no answer. For stria_batch_solve() only. */
+     * there is no answer. For stria_batch_solve() and its checked form only. */
     double *backward_error;
     /* 1 / (|A| |A^-1|) in the 1-norm. It costs an inverse. Not for stria_batch_substitute() or
      * stria_batch_tridiagonal(). */
@@ -110,8 +111,18 @@ typedef struct stria_batch_report {
 STRIA_API stria_status stria_batch_solve(stria_context *context, stria_batch a, stria_batch b,
                                          stria_batch x, stria_batch_report *report);
 
+/* The same with every answer checked. Each item's backward error is found whether the report asks
+ * or not, and so is its `rcond`, unless the option `skip_condition` is set and the report does not
+ * ask. An item that fails, where scaling or refinement might help, is given to stria_solve(): its
+ * X, `info` and figures are then that call's. So a good item may have a tiny `rcond`, which is that
+ * of A as it was given. The call always waits. */
+STRIA_API stria_status stria_batch_solve_checked(stria_context *context, stria_batch a,
+                                                 stria_batch b, stria_batch x,
+                                                 stria_batch_report *report);
+
 /* Overwrites each item with L and U as stria_lu_factor() does, and stores its exchanges from
- * pivots[t * a.rows] on. With STRIA_PIVOT_NONE, `pivots` may be NULL. */
+ * pivots[t * a.rows] on. They have 32 bits, as cuBLAS's batched calls do, which halves their
+ * traffic. With STRIA_PIVOT_NONE, `pivots` may be NULL. */
 STRIA_API stria_status stria_batch_factor(stria_context *context, stria_batch a, int32_t *pivots,
                                           stria_batch_report *report);
 
@@ -126,10 +137,19 @@ STRIA_API stria_status stria_batch_inverse(stria_context *context, stria_batch a
                                            stria_batch inverse, stria_batch_report *report);
 
 /* Stores det A in `values`, an array of a's type. If `log_abs` is given, det A is instead
- * values[t] * exp(log_abs[t]), which can neither overflow nor underflow. A singular item gives 0
- * and -Inf, and is good. Rows are exchanged whatever the options say. */
+ * values[t] * exp(log_abs[t]), and the product of the pivots can neither overflow nor underflow. A
+ * singular item gives 0 and -Inf, and is good. Rows are exchanged whatever the options say.
+ *
+ * Items are not scaled. Where entries are near the ends of the type's range or far apart in size, a
+ * pivot itself may overflow, which is STRIA_ITEM_NON_FINITE, or vanish, which gives 0. */
 STRIA_API stria_status stria_batch_determinant(stria_context *context, stria_batch a, void *values,
                                                double *log_abs, stria_batch_report *report);
+
+/* The same, but such an item that gave 0 or overflowed is factored again, scaled as stria_solve()
+ * scales it. The call always waits. */
+STRIA_API stria_status stria_batch_determinant_checked(stria_context *context, stria_batch a,
+                                                       void *values, double *log_abs,
+                                                       stria_batch_report *report);
 
 /* Tridiagonal matrices, whose row i is lower(i) x(i - 1) + diagonal(i) x(i) + upper(i) x(i + 1). If
  * they are `periodic`, x(-1) is x(n - 1) and x(n) is x(0); if not, those two terms are not read. */
@@ -147,7 +167,7 @@ STRIA_API stria_status stria_batch_tridiagonal(stria_context *context, stria_ban
 
 /* Opens the GPU and takes now the working memory that calls on GPU memory would take when they
  * first need it: 512 MiB, or 3/8 of the option `gpu_memory`. Until stria_trim() they then allocate
- * nothing, but for items so large that they go to the blocked LU. */
+ * nothing, but for checked calls, and items so large that they go to the blocked LU. */
 STRIA_API stria_status stria_batch_reserve(stria_context *context);
 
 #ifdef __cplusplus

@@ -88,6 +88,12 @@ STRIA_API stria_status stria_refactorize(stria_factors *factors, stria_matrix a,
 STRIA_API stria_status stria_factors_solve(stria_factors *factors, stria_operation operation,
                                            stria_matrix b, stria_matrix x, stria_report *report);
 
+/* Says whether `b`, in host memory, may be rounded to single precision for a solve with a matrix of
+ * that precision, whose report gave `rcond`; NaN counts as 1. The solve sees only the rounded B, so
+ * it cannot tell. The result is STRIA_BAD_ARGUMENT if a finite entry would overflow, or if entries
+ * that underflow could change X by more than a rounding. NaN and Inf are left for the solve. */
+STRIA_API stria_status stria_check_rounding(stria_context *context, stria_matrix b, double rcond);
+
 /* Stores A^-1 in the n x n matrix `inverse`: the checked solution of A X = I. */
 STRIA_API stria_status stria_factors_inverse(stria_factors *factors, stria_matrix inverse,
                                              stria_report *report);

@@ -2,7 +2,7 @@
 #include "stria/batched.h"
 
 #include "batched/arguments.h"
-#include "batched/run.h"
+#include "batched/checked.h"
 #include "core/arguments.h"
 #include "core/context.h"
 
@@ -61,7 +61,8 @@ static bool add_report(stria_context *context, request *r, const stria_batch_rep
         return false;
     store_sized(&report, given);
     if (report.backward_error && r->task != TASK_SOLVE)
-        return reject(context, "report.backward_error is only for stria_batch_solve()");
+        return reject(context,
+                      "report.backward_error is only for calls that solve with dense matrices");
     if (report.rcond && (is_tridiagonal || r->task == TASK_SUBSTITUTE))
         return reject(context, "report.rcond is only for calls that are given dense matrices");
     add_array(r, ROLE_INFO, "report.info", report.info, INT32_BITS,
@@ -111,7 +112,7 @@ static stria_status submit(stria_context *context, request *r, stria_batch_repor
 
     stria_status status = locate_request(context, r);
     if (status == STRIA_OK)
-        status = run_request(context, r, &found);
+        status = r->is_checked ? run_checked(context, r, &found) : run_request(context, r, &found);
     if (status != STRIA_OK)
         return status;
     if (report)
@@ -131,6 +132,15 @@ stria_status stria_batch_solve(stria_context *context, stria_batch a, stria_batc
                                stria_batch_report *report)
 {
     request r = start_request(TASK_SOLVE, "a", a, READS | SQUARE);
+    return submit_sides(context, &r, b, x, report);
+}
+
+stria_status stria_batch_solve_checked(stria_context *context, stria_batch a, stria_batch b,
+                                       stria_batch x, stria_batch_report *report)
+{
+    request r = start_request(TASK_SOLVE, "a", a, READS | SQUARE);
+
+    r.is_checked = true;
     return submit_sides(context, &r, b, x, report);
 }
 
@@ -169,16 +179,29 @@ stria_status stria_batch_inverse(stria_context *context, stria_batch a, stria_ba
     return submit(context, &r, report);
 }
 
-stria_status stria_batch_determinant(stria_context *context, stria_batch a, void *values,
-                                     double *log_abs, stria_batch_report *report)
+static stria_status submit_determinant(stria_context *context, batch a, void *values,
+                                       double *log_abs, bool is_checked, stria_batch_report *report)
 {
     request r = start_request(TASK_DETERMINANT, "a", a, READS | SQUARE);
 
+    r.is_checked = is_checked;
     if (context && !values && a.count > 0)
         return stria_fail(context, STRIA_BAD_ARGUMENT, "values is NULL");
     add_array(&r, ROLE_VALUES, "values", values, a.type, 1, WRITES);
     add_array(&r, ROLE_LOG_ABS, "log_abs", log_abs, STRIA_DOUBLE, 1, WRITES);
     return submit(context, &r, report);
+}
+
+stria_status stria_batch_determinant(stria_context *context, stria_batch a, void *values,
+                                     double *log_abs, stria_batch_report *report)
+{
+    return submit_determinant(context, a, values, log_abs, false, report);
+}
+
+stria_status stria_batch_determinant_checked(stria_context *context, stria_batch a, void *values,
+                                             double *log_abs, stria_batch_report *report)
+{
+    return submit_determinant(context, a, values, log_abs, true, report);
 }
 
 stria_status stria_batch_tridiagonal(stria_context *context, stria_bands a, stria_batch b,

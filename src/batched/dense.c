@@ -49,11 +49,15 @@ static void find_condition(const batch_work *w, const request *r, char *room)
                            .rcond = array_in(r, ROLE_RCOND)});
 }
 
+bool may_overwrite_b(const request *r)
+{
+    return is_same_batch(batch_in(r, ROLE_B), batch_in(r, ROLE_X)) || batch_in(r, ROLE_X).indirect;
+}
+
 /* The residual needs B after X has taken its place. */
 static bool must_keep_b(const request *r)
 {
-    return array_in(r, ROLE_ERROR) && (is_same_batch(batch_in(r, ROLE_B), batch_in(r, ROLE_X)) ||
-                                       batch_in(r, ROLE_X).indirect);
+    return array_in(r, ROLE_ERROR) && may_overwrite_b(r);
 }
 
 /* Each stage has `room` to itself. The condition comes first, as the task may overwrite A. */

@@ -14,6 +14,9 @@ typedef struct batch_work {
 bool is_one_job(const request *r);
 batched_job job_of(const request *r);
 
+/* Whether X is B, or is reached by pointers that might be B's. */
+bool may_overwrite_b(const request *r);
+
 void run_dense(const batch_work *w, const request *r);
 
 /* large.c: the items of a job that are too large for the back end's `solve`. */

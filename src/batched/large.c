@@ -12,14 +12,6 @@ typedef struct item_room {
     char *lu, *x, *pivots;
 } item_room;
 
-static batch as_batch(view a, const int64_t *size)
-{
-    batch one = stria_batch_view(a.data, a.type, 1, a.rows, a.cols, 0, a.row_stride, a.col_stride);
-
-    one.sizes = size;
-    return one;
-}
-
 /* The 32 bits that matter in each of the LU's 64-bit pivots. */
 static batch low_halves(view pivots)
 {

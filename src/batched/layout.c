@@ -44,6 +44,13 @@ bool is_nested(lattice points)
     return true;
 }
 
+bool has_whole_items(batch a)
+{
+    const lattice item = lattice_of(items(a, between(0, 1)));
+
+    return !a.indirect && !a.sizes && is_nested(item) && lattice_extent(item) == a.rows * a.cols;
+}
+
 bool is_same_batch(batch a, batch b)
 {
     return a.data == b.data && a.type == b.type && !a.indirect == !b.indirect && a.rows == b.rows &&

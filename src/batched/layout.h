@@ -24,6 +24,9 @@ int64_t lattice_extent(lattice points);
 /* Whether each axis steps over all the smaller ones, so that no two elements coincide. */
 bool is_nested(lattice points);
 
+/* Whether each item is a matrix with no gaps, at an address that needs no look-up. */
+bool has_whole_items(batch a);
+
 bool is_same_batch(batch a, batch b);
 
 /* False only if two direct batches share no byte. */

@@ -11,7 +11,8 @@ typedef enum batch_task {
     TASK_SUBSTITUTE,
     TASK_INVERSE,
     TASK_DETERMINANT,
-    TASK_TRIDIAGONAL
+    TASK_TRIDIAGONAL,
+    TASK_COPY /* X <- A, within a checked call */
 } batch_task;
 
 /* Those before ROLE_PIVOTS are the caller's batches; the others are plain arrays. */
@@ -46,6 +47,7 @@ typedef struct request {
     batch_task task;
     stria_operation operation;
     bool pivoting, periodic;
+    bool is_checked; /* it belongs to a checked call, which always waits */
     int64_t count;
     argument arguments[ROLE_COUNT];
 } request;
@@ -54,6 +56,15 @@ typedef struct request {
 static inline batch flat_batch(const void *data, stria_type type, int64_t count, int64_t entries)
 {
     return stria_batch_view(data, type, count, entries, 1, entries, 1, 1);
+}
+
+/* A matrix as a batch of one. `size` may be NULL. */
+static inline batch as_batch(view a, const int64_t *size)
+{
+    batch one = stria_batch_view(a.data, a.type, 1, a.rows, a.cols, 0, a.row_stride, a.col_stride);
+
+    one.sizes = size;
+    return one;
 }
 
 /* Column-major items with no gaps, in the shape of `model`. */
@@ -84,6 +95,23 @@ static inline batch batch_in(const request *r, role which)
 static inline void *array_in(const request *r, role which)
 {
     return r->arguments[which].items.data;
+}
+
+static inline int64_t bytes_per_item(const request *r)
+{
+    int64_t bytes = 0;
+
+    for (role which = ROLE_A; which < ROLE_COUNT; which++)
+        bytes += item_bytes(batch_in(r, which));
+    return bytes;
+}
+
+/* Once the sizes have moved, points the batches to them. */
+static inline void adopt_sizes(request *r)
+{
+    for (role which = ROLE_A; which < ROLE_PIVOTS; which++)
+        if (batch_in(r, which).sizes)
+            r->arguments[which].items.sizes = array_in(r, ROLE_SIZES);
 }
 
 /* The same request for the items in `range`. */

@@ -7,18 +7,17 @@
 #include "core/context.h"
 #include "core/placement.h"
 
-enum {
-    PIECE_BYTES =
-        256 << 20, /* of arguments between two reports of progress, and on a GPU at once */
-    GPU_ROWS = 24  /* a smaller item takes longer to send to a GPU than to solve */
-};
+/* A smaller item takes longer to send to a GPU than to solve. */
+enum { GPU_ROWS = 24 };
 
 static int64_t infos_per_item(const request *r)
 {
+    if (r->task == TASK_COPY)
+        return 0;
     return r->task == TASK_TRIDIAGONAL ? batch_in(r, ROLE_B).cols : 1;
 }
 
-static stria_status choose_engine(stria_context *context, const request *r, backend **engine)
+stria_status choose_engine(stria_context *context, const request *r, backend **engine)
 {
     const batch a = batch_in(r, ROLE_A);
     const bool repays =
@@ -26,7 +25,7 @@ static stria_status choose_engine(stria_context *context, const request *r, back
     const double n = (double)a.rows;
     const job work = {
         .flops = repays ? (is_complex(a.type) ? 8 : 2) * n * n * n / 3 * (double)a.count : 0};
-    stria_device device = context->options.device;
+    stria_device device = r->task == TASK_COPY ? STRIA_DEVICE_CPU : context->options.device;
     placement where = {0};
 
     for (const argument *x = r->arguments; x < r->arguments + ROLE_COUNT; x++)
@@ -64,6 +63,8 @@ static void run_in_place(const batch_work *w, const request *r)
 {
     if (r->task == TASK_TRIDIAGONAL)
         run_tridiagonal(w->q, r);
+    else if (r->task == TASK_COPY)
+        copy_items(w->q, batch_in(r, ROLE_A), batch_in(r, ROLE_X), r->arguments[ROLE_A].square);
     else
         run_dense(w, r);
 }
@@ -91,22 +92,19 @@ static int64_t items_per_piece(const batch_work *w, const request *r)
 {
     backend *engine = w->q.backend;
     const int64_t staged = staged_item_bytes(engine, r);
-    int64_t all = 1;
     int64_t held = 0;
 
-    for (role which = ROLE_A; which < ROLE_COUNT; which++) {
-        all += item_bytes(batch_in(r, which));
+    for (role which = ROLE_A; which < ROLE_COUNT; which++)
         held += w->memory->staged[which].bytes;
-    }
 
     /* Half of the memory is left for the work itself. */
-    const int64_t wanted = least(PIECE_BYTES / all, r->count);
+    const int64_t wanted = least(PIECE_BYTES / (bytes_per_item(r) + 1), r->count);
     if (wanted * staged <= held)
         return greatest(wanted, 1);
     return greatest(least(wanted, (available_bytes(engine) + held) / 2 / staged), 1);
 }
 
-static void count_failures(tally *found, const int32_t *info, int64_t count, int64_t offset)
+void count_failures(tally *found, const int32_t *info, int64_t count, int64_t offset)
 {
     int64_t failures = 0;
 
@@ -180,7 +178,8 @@ stria_status run_request(stria_context *context, const request *r, tally *found)
     if (status != STRIA_OK)
         return status;
     *found = (tally){.device = w.q.backend->device, .first_failure = -1};
-    if (found->device == STRIA_DEVICE_CPU || r->count == 0 || staged_item_bytes(w.q.backend, r) > 0)
+    if (found->device == STRIA_DEVICE_CPU || r->count == 0 || r->is_checked ||
+        staged_item_bytes(w.q.backend, r) > 0)
         return run_in_pieces(context, &w, *r, found);
     found->failures = -1;
     return run_without_waiting(context, &w, r);

@@ -5,7 +5,8 @@
 #include "batched/layout.h"
 #include "batched/operations.h"
 
-bool is_in_place(const backend *engine, const argument *x)
+/* Whether the back end can work on the argument where it is. */
+static bool is_in_place(const backend *engine, const argument *x)
 {
     return engine->device == STRIA_DEVICE_CPU || !has_elements(x->items) ||
            (x->items.indirect ? x->pointers_on_gpu : x->on_gpu);
@@ -44,13 +45,14 @@ static batch stage_argument(const stage *s, const argument *x, buffer *room)
 
     if (x->on_gpu) { /* only its pointers are not */
         const view pointers = packed(a.data, STRIA_INT64, a.count, 1);
-        const view local = reserve(s->q.backend, room, STRIA_INT64, a.count, 1, x->name);
+        const view local =
+            reserve(s->q.backend, room, STRIA_INT64, a.count, 1, "a batch's pointers");
         upload(s->q, pointers, local);
         a.data = local.data;
         return a;
     }
 
-    void *data = take_bytes(s->q.backend, room, a.count * item_bytes(a), x->name);
+    void *data = take_bytes(s->q.backend, room, a.count * item_bytes(a), "a piece of a batch");
     if (as_matrix(a, &matrix)) {
         if (x->reads)
             upload(s->q, matrix, packed(data, a.type, matrix.rows, matrix.cols));
@@ -73,9 +75,7 @@ request stage_request(const stage *s, const request *r)
         if (!is_in_place(s->q.backend, &r->arguments[which]))
             staged.arguments[which].items =
                 stage_argument(s, &r->arguments[which], &s->memory->staged[which]);
-    for (role which = ROLE_A; which < ROLE_PIVOTS; which++)
-        if (batch_in(r, which).sizes)
-            staged.arguments[which].items.sizes = array_in(&staged, ROLE_SIZES);
+    adopt_sizes(&staged);
     return staged;
 }
 

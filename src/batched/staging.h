@@ -10,9 +10,6 @@ typedef struct stage {
     batch_memory *memory;
 } stage;
 
-/* Whether the back end can work on the argument where it is. */
-bool is_in_place(const backend *engine, const argument *x);
-
 /* Bytes of the back end's memory that each item of the request needs. */
 int64_t staged_item_bytes(const backend *engine, const request *r);
 

@@ -12,8 +12,11 @@ static void clear_memory(void *state)
         release(&memory->figures.blocks[i]);
         release(&memory->large_item.blocks[i]);
     }
-    for (int i = 0; i < ROLE_COUNT; i++)
+    for (int i = 0; i < ROLE_COUNT; i++) {
         release(&memory->staged[i]);
+        release(&memory->lent[i]);
+        release(&memory->fetched[i]);
+    }
     release(&memory->packing);
     release(&memory->host_info);
 }

@@ -15,6 +15,8 @@ typedef struct batch_memory {
     arena figures, large_item; /* for dense.c and large.c */
     buffer staged[ROLE_COUNT]; /* on the back end, for arguments that live elsewhere */
     buffer packing, host_info; /* on the host */
+    /* For a checked call: what the caller has not given, on the back end, and the host's copies. */
+    buffer lent[ROLE_COUNT], fetched[ROLE_COUNT];
 } batch_memory;
 
 /* NULL, with the message set, if memory ran out. */

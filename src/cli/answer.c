@@ -4,9 +4,8 @@
 #include "cli/system.h"
 
 #include <math.h>
-#include <string.h>
 
-/* The solver knows neither the file's name nor how its matrix was cut or turned. */
+/* The solver knows neither the name of B's file nor how a matrix was cut or turned. */
 static bool blame_non_finite(run *self, const operand *file, int64_t first_col)
 {
     const stria_matrix a = file->matrix;
@@ -27,32 +26,6 @@ static bool blame_non_finite(run *self, const operand *file, int64_t first_col)
         }
     }
     return false;
-}
-
-static void reword(run *self, const linear_system *system, stria_status status, const char *message)
-{
-    const char *name = system->a.name;
-    const char *line = self->given.transpose ? "row" : "column";
-    const bool is_about_a = strncmp(message, "a is ", strlen("a is ")) == 0;
-
-    if (status == STRIA_NON_FINITE &&
-        (blame_non_finite(self, &system->a, 0) ||
-         blame_non_finite(self, &system->b,
-                          self->given.augmented ? stria_array_rows(&system->a.array) : 0)))
-        return;
-    if (!system->a.matrix.data) /* the solver read the file, and knows its name */
-        stria_fail(self->context, status, "%s", message);
-    else if (status == STRIA_SINGULAR && self->given.options.pivoting == STRIA_PIVOT_NONE)
-        stria_fail(self->context, status,
-                   "%s: the pivot in %s %" PRId64 " is zero, and --pivoting none forbids a swap",
-                   name, line, self->report.zero_pivot);
-    else if (status == STRIA_SINGULAR)
-        stria_fail(self->context, status,
-                   "%s: the matrix is singular: the pivot in %s %" PRId64 " is zero", name, line,
-                   self->report.zero_pivot);
-    else
-        stria_fail(self->context, status, "%s: %s%s", name, is_about_a ? "the matrix" : "",
-                   message + is_about_a);
 }
 
 static stria_status write_answer(run *self, const char *path, stria_array array, stria_matrix x)
@@ -154,7 +127,10 @@ stria_status finish_system(run *self, const linear_system *system, stria_matrix 
         if (delivery != STRIA_OK)
             return delivery;
     }
-    if (status != STRIA_OK)
-        reword(self, system, status, message);
-    return status;
+    if (status == STRIA_NON_FINITE &&
+        (blame_non_finite(self, &system->a, 0) ||
+         blame_non_finite(self, &system->b,
+                          self->given.augmented ? stria_array_rows(&system->a.array) : 0)))
+        return status;
+    return status == STRIA_OK ? status : stria_fail(self->context, status, "%s", message);
 }

@@ -1,9 +1,9 @@
 /* stria solve and stria inverse, where A has three dimensions. The files pass through memory in
  * pieces. */
 #include "cli/progress.h"
+#include "cli/report.h"
 #include "cli/system.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -146,51 +146,20 @@ static stria_batch as_batch(const batch_run *batch, stria_matrix all, int64_t co
                             first.rows * first.cols, first.row_stride, first.col_stride);
 }
 
-/* Whether the scale of a matrix alone might make a pivot vanish or overflow. */
-static bool is_badly_scaled(stria_matrix a)
-{
-    const bool single = is_single(a.type);
-    const size_range sizes = sizes_in(a);
-
-    return sizes.least < sizes.greatest * sqrt(single ? FLT_EPSILON : DBL_EPSILON) ||
-           sizes.least < sqrt(single ? FLT_MIN : DBL_MIN) ||
-           sizes.greatest > sqrt(single ? FLT_MAX : DBL_MAX);
-}
-
-/* A doubtful item may only be badly scaled, or need refinement. The checked solver decides. */
-static stria_status solve_again(run *self, batch_run *batch, int64_t t)
-{
-    stria_report report = {.size = sizeof report};
-    const stria_status status = stria_solve(
-        self->context, item_at(batch, batch->a, t, self->given.transpose),
-        item_at(batch, batch->b, t, false), item_at(batch, batch->x, t, false), &report);
-
-    if (status == STRIA_OK) {
-        batch->report.info[t] = 0;
-        batch->report.backward_error[t] = report.backward_error;
-    }
-    return stria_status_kind_of(status) > STRIA_KIND_NUMERICAL ? status : STRIA_OK;
-}
-
 /* The run's figures are the worst among the good items. */
-static stria_status review_item(run *self, batch_run *batch, int64_t first, int64_t t)
+static void note_item(run *self, batch_run *batch, int64_t first, int64_t t)
 {
     const stria_batch_report *found = &batch->report;
-    const bool is_doubtful =
-        found->info[t] == STRIA_ITEM_ILL_CONDITIONED || found->info[t] == STRIA_ITEM_INACCURATE ||
-        (found->info[t] != 0 && is_badly_scaled(item_at(batch, batch->a, t, false)));
-    const stria_status status = is_doubtful ? solve_again(self, batch, t) : STRIA_OK;
 
     if (found->info[t] == 0) {
         self->report.backward_error = fmax(self->report.backward_error, found->backward_error[t]);
         self->report.rcond = fmin(self->report.rcond, found->rcond ? found->rcond[t] : NAN);
-        return status;
+        return;
     }
     fill_with_nan(item_at(batch, batch->x, t, false));
     if (batch->failures < LISTED_IN_JSON)
         batch->first[batch->failures] = (failure){first + t, found->info[t]};
     batch->failures++;
-    return status;
 }
 
 static stria_status load_sides(const batch_run *batch, int64_t first, int64_t count)
@@ -221,15 +190,16 @@ static stria_status solve_piece(run *self, batch_run *batch, int64_t first, int6
         return status;
 
     const double start = seconds_now();
-    status = stria_batch_solve(self->context, as_batch(batch, a, count, self->given.transpose),
-                               as_batch(batch, batch->b, count, false),
-                               as_batch(batch, batch->x, count, false), &batch->report);
+    status =
+        stria_batch_solve_checked(self->context, as_batch(batch, a, count, self->given.transpose),
+                                  as_batch(batch, batch->b, count, false),
+                                  as_batch(batch, batch->x, count, false), &batch->report);
     self->report.device = batch->report.device;
     self->report.residual_checked = 1;
     if (stria_status_kind_of(status) == STRIA_KIND_NUMERICAL)
         status = STRIA_OK;
     for (int64_t t = 0; t < count && status == STRIA_OK; t++)
-        status = review_item(self, batch, first, t);
+        note_item(self, batch, first, t);
     system->seconds += seconds_now() - start;
     if (status != STRIA_OK || !batch->writer)
         return status;
@@ -251,8 +221,7 @@ static void add_fields(run *self, const batch_run *batch)
         json_open(to, NULL, '{');
         json_integer(to, "index", batch->first[k].index);
         json_string(to, "status", stria_status_name(stria_item_status(batch->first[k].info)));
-        if (batch->first[k].info > 0)
-            json_integer(to, "zero_pivot", batch->first[k].info);
+        add_count(to, "zero_pivot", batch->first[k].info, 1);
         json_close(to, '}');
     }
     json_close(to, ']');
@@ -291,8 +260,14 @@ static stria_status summarize(run *self, const batch_run *batch)
 
 static void print_plan(run *self, const batch_run *batch)
 {
-    json_integer(&self->fields, "count", batch->count);
-    json_integer(&self->fields, "piece", batch->piece);
+    json *to = &self->fields;
+
+    json_boolean(to, "dry_run", true);
+    json_string(to, "type", type_in_words(batch->system->type));
+    json_integer(to, "count", batch->count);
+    json_open(to, "plan", '{');
+    json_integer(to, "systems_at_once", batch->piece);
+    json_close(to, '}');
     if (!self->given.json)
         printf("Would solve %" PRId64 " systems of %" PRId64 " equations, %" PRId64 " at a time\n",
                batch->count, batch->n, batch->piece);
@@ -310,6 +285,7 @@ static stria_status solve_pieces(run *self, batch_run *batch)
         status = stria_writer_commit(batch->writer);
     if (status != STRIA_OK)
         return status;
+    self->has_answer = true;
     add_fields(self, batch);
     return summarize(self, batch);
 }

@@ -16,6 +16,7 @@ typedef struct run {
     stria_report report;
     json fields; /* what --json prints beside the status, the report and the notes */
     json notes;
+    bool has_answer;         /* though its status is one that has none, as for a batch */
     char interruption[1024]; /* what a stop has left, if it has left something */
 } run;
 

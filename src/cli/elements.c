@@ -15,10 +15,9 @@ int parts_of(stria_type type)
 
 stria_type common_type(stria_type a, stria_type b)
 {
-    const bool is_double = a == STRIA_DOUBLE || a == STRIA_COMPLEX_DOUBLE || b == STRIA_DOUBLE ||
-                           b == STRIA_COMPLEX_DOUBLE;
+    const bool is_double = !is_single(a) || !is_single(b);
 
-    if (a < STRIA_COMPLEX_FLOAT && b < STRIA_COMPLEX_FLOAT)
+    if (parts_of(a) == 1 && parts_of(b) == 1)
         return is_double ? STRIA_DOUBLE : STRIA_FLOAT;
     return is_double ? STRIA_COMPLEX_DOUBLE : STRIA_COMPLEX_FLOAT;
 }
@@ -66,8 +65,7 @@ void set_identity(stria_matrix a)
 
 void fill_with_nan(stria_matrix x)
 {
-    const size_t parts =
-        (size_t)(x.rows * x.cols) * stria_type_size(x.type) / (is_single(x.type) ? 4 : 8);
+    const size_t parts = (size_t)(x.rows * x.cols * parts_of(x.type));
 
     for (size_t k = 0; k < parts; k++) {
         if (is_single(x.type))
@@ -75,19 +73,4 @@ void fill_with_nan(stria_matrix x)
         else
             ((double *)x.data)[k] = NAN;
     }
-}
-
-size_range sizes_in(stria_matrix a)
-{
-    size_range found = {INFINITY, 0};
-
-    for (int64_t j = 0; j < a.cols; j++)
-        for (int64_t i = 0; i < a.rows; i++)
-            for (int part = 0; part < parts_of(a.type); part++) {
-                const double size = fabs(part_at(a, i, j, part));
-
-                found.least = size > 0 ? fmin(found.least, size) : found.least;
-                found.greatest = fmax(found.greatest, size);
-            }
-    return found;
 }

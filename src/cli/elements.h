@@ -19,12 +19,6 @@ double part_at(stria_matrix a, int64_t i, int64_t j, int part);
 double matrix_value(stria_matrix a, int64_t i, int64_t j);
 void set_matrix_value(stria_matrix a, int64_t i, int64_t j, double value);
 
-/* The least and the greatest size among the parts that are not zero; Inf and 0 if none is. */
-typedef struct size_range {
-    double least, greatest;
-} size_range;
-size_range sizes_in(stria_matrix a);
-
 /* These take a matrix that has no gaps. */
 void set_identity(stria_matrix a);
 void fill_with_nan(stria_matrix x);

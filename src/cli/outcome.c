@@ -54,8 +54,8 @@ static const char *describe_stop(run *self)
 
 int conclude(run *self, const command *chosen, stria_status status)
 {
-    const bool has_answer =
-        status == STRIA_ILL_CONDITIONED || status == STRIA_INACCURATE || status == STRIA_UNFINISHED;
+    const bool has_answer = self->has_answer || status == STRIA_ILL_CONDITIONED ||
+                            status == STRIA_INACCURATE || status == STRIA_UNFINISHED;
     const char *message = self->context ? stria_message(self->context) : "out of memory";
 
     clear_progress_bar();

@@ -145,11 +145,10 @@ void set_overall_progress(const char *stage, double fraction)
 
 void set_progress_scale(int64_t n, stria_type type)
 {
-    const bool is_complex = type == STRIA_COMPLEX_FLOAT || type == STRIA_COMPLEX_DOUBLE;
     const double elements = (double)n * (double)n;
 
     bar.bytes = elements * (double)stria_type_size(type);
-    bar.flops = (is_complex ? 8 : 2) * elements * (double)n / 3;
+    bar.flops = (parts_of(type) == 2 ? 8 : 2) * elements * (double)n / 3;
 }
 
 void watch_progress(stria_options *options, bool is_quiet)

@@ -87,7 +87,7 @@ void print_report(FILE *to, const stria_report *report)
     (void)fprintf(to, LABEL "%.3g s\n", "waited for files", report->io_wait_seconds);
 }
 
-static void add_count(json *to, const char *key, int64_t value, int64_t least)
+void add_count(json *to, const char *key, int64_t value, int64_t least)
 {
     if (value >= least)
         json_integer(to, key, value);

@@ -27,4 +27,7 @@ void add_report_fields(json *to, const stria_report *report);
 void add_factor_fields(json *to, const stria_report *report); /* those that a factor file keeps */
 void add_traffic_fields(json *to, stria_traffic traffic);
 
+/* Null if it is below `least`. */
+void add_count(json *to, const char *key, int64_t value, int64_t least);
+
 #endif

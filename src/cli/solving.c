@@ -3,9 +3,7 @@
 #include "cli/saved.h"
 #include "cli/system.h"
 
-#include <float.h>
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,26 +37,16 @@ static job_plan job_of(const run *self, const linear_system *system)
                               (int64_t)stria_type_size(x->type)};
 }
 
-/* The solver checks X against B as rounded, so it cannot see what that lost. Entries that underflow
- * change X by up to |lost| / (|b| rcond) of its size. */
-static stria_status check_single_range(run *self, const linear_system *system)
+static stria_status check_rounding(run *self, const linear_system *system)
 {
     const stria_matrix read = system->b.matrix;
     const stria_matrix b =
         read.rows == stria_array_rows(&system->saved.array) ? read : transposed(read);
 
-    for (int64_t j = 0; j < b.cols; j++) {
-        const size_range sizes = sizes_in(columns(b, j, 1));
-        const double lost = sizes.least < FLT_MIN ? fmin(sizes.greatest, FLT_TRUE_MIN) : 0;
-        const bool is_large = isfinite(sizes.greatest) && sizes.greatest > FLT_MAX;
-
-        if (is_large || lost > sizes.greatest * FLT_EPSILON * fmin(system->saved_rcond, 1))
-            return stria_fail(self->context, STRIA_BAD_FILE,
-                              "%s has entries too %s for the single precision of %s: rescale it, "
-                              "or factor the matrix in double precision",
-                              system->b.name, is_large ? "large" : "small", system->saved.name);
-    }
-    return STRIA_OK;
+    if (stria_check_rounding(self->context, b, system->saved_rcond) == STRIA_OK)
+        return STRIA_OK;
+    return stria_fail(self->context, STRIA_BAD_FILE, "%s: %s", system->b.name,
+                      stria_message(self->context));
 }
 
 /* A B of doubles, for saved factors in single precision. */
@@ -69,7 +57,7 @@ static stria_status load_rounded(run *self, linear_system *system)
     const stria_matrix wide = b->matrix;
 
     if (status == STRIA_OK)
-        status = check_single_range(self, system);
+        status = check_rounding(self, system);
     if (status == STRIA_OK)
         status = allocate_matrix(self, b->name, system->type, wide.rows, wide.cols, b->array.order,
                                  &b->matrix);
@@ -105,32 +93,32 @@ static stria_status load_sides(run *self, linear_system *system, const job_plan 
     return status;
 }
 
-static stria_status solve_streamed(run *self, stria_source a, stria_matrix b)
+/* As a source, even a loaded matrix has a name for the solver's messages. */
+static stria_source source_of(const operand *a)
 {
+    const stria_matrix square = columns(a->matrix, 0, a->matrix.rows);
+
+    return (stria_source){.size = sizeof(stria_source),
+                          .type = square.type,
+                          .n = square.rows,
+                          .name = a->name,
+                          .matrix = square};
+}
+
+static stria_status run_solver(run *self, const job_plan *job, stria_source a, stria_matrix x)
+{
+    const stria_matrix b = x.rows == stria_array_rows(&job->subject->array) ? x : transposed(x);
     char name[PATH_MAX];
 
+    if (job->subject != job->a)
+        return solve_saved(self, job, a.path ? &a : NULL, b);
     if (self->given.transpose) {
         (void)snprintf(name, sizeof name, "the transpose of %s", a.name);
         a.name = name;
+        a.matrix = transposed(a.matrix);
         a.row_major = !a.row_major;
     }
     return stria_solve_source(self->context, STRIA_PLAIN, &a, b, b, &self->report);
-}
-
-static stria_status run_solver(run *self, const job_plan *job, const stria_source *source,
-                               stria_matrix x)
-{
-    const int64_t n = stria_array_rows(&job->subject->array);
-    const stria_matrix b = x.rows == n ? x : transposed(x);
-
-    if (job->subject != job->a)
-        return solve_saved(self, job, source->path ? source : NULL, b);
-    if (!job->loads_a)
-        return solve_streamed(self, *source, b);
-
-    const stria_matrix a = columns(job->a->matrix, 0, n);
-    return stria_solve(self->context, self->given.transpose ? transposed(a) : a, b, b,
-                       &self->report);
 }
 
 static stria_status carry_out(run *self, linear_system *system, const job_plan *job)
@@ -153,7 +141,7 @@ static stria_status carry_out(run *self, linear_system *system, const job_plan *
                                ? columns(system->a.matrix, n, stria_array_cols(&system->answer))
                                : system->b.matrix;
     const double start = seconds_now();
-    status = run_solver(self, job, &source, x);
+    status = run_solver(self, job, job->loads_a ? source_of(&system->a) : source, x);
     system->seconds = seconds_now() - start;
     return finish_system(self, system, x, status);
 }

@@ -14,6 +14,7 @@ target_sources(stria_objects PRIVATE
     krylov.c
     measure.c
     operator.c
+    range.c
     refine.c
     right_sides.c
     saving.c

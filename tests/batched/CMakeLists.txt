@@ -3,6 +3,7 @@
 stria_add_test(batched SOURCES batches.c test_dense.c BACKENDS ${STRIA_EVERY_BACKEND})
 stria_add_test(batch_verdict SOURCES batches.c test_verdict.c BACKENDS ${STRIA_EVERY_BACKEND})
 stria_add_test(batch_calls SOURCES batches.c test_calls.c BACKENDS cpu checking gpu)
+stria_add_test(batch_checked SOURCES batches.c test_checked.c BACKENDS cpu checking gpu)
 stria_add_test(tridiagonal SOURCES batches.c test_tridiagonal.c BACKENDS cpu checking gpu)
 stria_add_test(small SOURCES test_small.c BACKENDS cpu)
 stria_add_test(small_compilers SOURCES test_small_compilers.cpp)

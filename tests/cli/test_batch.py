@@ -16,7 +16,8 @@ class Batches(CommandTest):
             put_npy("b.npy", "<f4", shape, [8, 2, 1, -4])
             self.assertEqual(self.stria("solve A.npy b.npy -o x.npy").stdout.count(b"\n"), 1)
             self.assertEqual(get_npy("x.npy"), ("<f8", shape, [1, 2, 1, 0.5]))
-        self.assertEqual(self.report("solve A.npy b.npy --dry-run")["piece"], 2)
+        found = self.report("solve A.npy b.npy --dry-run")
+        self.assertEqual((found["dry_run"], found["plan"]), (True, {"systems_at_once": 2}))
         self.prints("solve A.npy b.npy", "1\n2\n1\n0.5\n")
         found = self.report("solve A.npy b.npy --transpose")
         self.assertEqual(found["x"], [[[2], [-2]], [[-2], [-0.25]]])
@@ -44,13 +45,16 @@ class Batches(CommandTest):
         put_npy("b.npy", "<f8", (5, 2), [8, 2] * 5)
         done = self.stria("solve A.npy b.npy -o x.npy", 1)
         self.assertEqual((done.stdout + done.stderr).count(b"\n"), 1)
-        self.assertIn(b"3 of 5 systems failed", done.stderr)
+        self.assertIn(b"warning: A.npy: 3 of 5 systems failed", done.stderr)
         self.assertIn(b"1 (singular), 2 (non_finite), 3 (ill_conditioned)", done.stderr)
         x = get_npy("x.npy")[2]
         self.assertEqual(x[:2] + x[8:], [1, 2, 1, 2])
         self.assertTrue(all(map(math.isnan, x[2:8])))
         found = self.report("solve A.npy b.npy -o x.npy", 1)
         self.assertEqual(found["failed"][0], {"index": 1, "status": "singular", "zero_pivot": 2})
+        self.assertEqual(
+            found["failed"][1], {"index": 2, "status": "non_finite", "zero_pivot": None}
+        )
 
     def test_an_item_that_is_only_badly_scaled_is_good(self) -> None:
         put_npy("A.npy", "<f8", (1, 2, 2), [2**-100, 0, 0, 1])

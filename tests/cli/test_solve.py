@@ -97,18 +97,28 @@ class Trouble(CommandTest):
         put("S.csv", "1,2\n2,4\n")
         put("x.csv", "older")
         for line in ("solve S.csv b.csv -o x.csv", "inverse S.csv -o x.csv"):
-            found = self.fails(line, 1, "S.csv: the matrix is singular: the pivot in column 2")
+            found = self.fails(line, 1, "S.csv is singular: the pivot in column 2")
             self.assertEqual((found["status"], found["zero_pivot"]), ("singular", 2))
             self.assertIsNone(found["log_abs_det"])
         self.assertEqual(Path("x.csv").read_text(), "older")
         put("P.csv", "0,1\n1,0\n")
-        self.fails("solve P.csv b.csv --pivoting none", 1, "column 1 is zero, and --pivoting none")
+        self.fails(
+            "solve P.csv b.csv --pivoting none", 1, "column 1 of P.csv is zero, and pivoting"
+        )
+
+    def test_the_solver_calls_a_matrix_by_its_file(self) -> None:
+        n = 140  # each step doubles the last column
+        grows = [1 if j in {i, n - 1} else -(j < i) for i in range(n) for j in range(n)]
+        put_npy("W.npy", "<f4", (n, n), grows)
+        self.fails("inverse W.npy -o x.npy", 1, "the factors of W.npy overflow")
+        put("S.csv", "1,2\n2,4\n")
+        self.fails("solve S.csv b.csv --transpose", 1, "the transpose of S.csv is singular")
 
     def test_an_ill_conditioned_answer_is_written_with_a_warning(self) -> None:
         put("H.txt", table([[1 / (i + j + 1) for j in range(14)] for i in range(14)]))
         put("b.txt", "1\n" * 14)
         for line in ("solve H.txt b.txt -o x.npy", "inverse H.txt -o x.npy"):
-            self.assertIn(b"warning: H.txt: the matrix is", self.stria(f"{line} -q", 1).stderr)
+            self.assertIn(b"warning: H.txt is singular to", self.stria(f"{line} -q", 1).stderr)
             self.assertEqual(get_npy("x.npy")[1][0], 14)
             self.assertEqual(self.report(line, 1)["status"], "ill_conditioned")
             Path("x.npy").unlink()

@@ -25,6 +25,7 @@ def test_factors_solve_all_three_systems_after_the_matrix_has_changed(dtype: Any
         for trans, system in enumerate([a, a.T, a.T.conj()]):
             assert_agrees(factors.solve(b, trans), np.linalg.solve(system, b))
     assert_agrees(factors.inv(), np.linalg.inv(a))
+    assert factors.inv(report=True)[1].right_hand_sides == len(a)
     assert_agrees(factors.slogdet().logabsdet, np.linalg.slogdet(a)[1])
 
 
@@ -54,6 +55,9 @@ def test_single_factors_refuse_a_b_that_rounding_would_spoil(unit: complex) -> N
             factors.solve(unit * np.array(b))
 
     factors = stria.factorize(np.eye(2, dtype=np.float32))
+    with pytest.raises(ValueError, match="right-hand side 2 has entries too large"):
+        factors.solve(unit * np.array([[[1], [1]], [[1], [1e60]]]))
+    assert factors.solve(unit * np.ones((2, 0))).shape == (2, 0)
     x = factors.solve(unit * np.array([[1, 0], [1e-300, 0]]))
     assert x.tolist() == [[unit, 0], [0, 0]]
     with pytest.raises(stria.SolveError, match="Inf"):

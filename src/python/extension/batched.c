@@ -8,15 +8,17 @@ static PyObject *batch_solve(PyObject *Py_UNUSED(module), PyObject *args)
     stria_batch a;
     stria_batch b;
     stria_batch x;
+    int checks = 0;
     stria_batch_report report = {.size = sizeof report};
 
-    if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&", to_channel, &s, to_batch, &a, to_batch, &b,
+    if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&p", to_channel, &s, to_batch, &a, to_batch, &b,
                           to_batch, &x, to_address, &report.info, to_address,
-                          &report.backward_error, to_address, &report.rcond) ||
+                          &report.backward_error, to_address, &report.rcond, &checks) ||
         !begin_call(s))
         return NULL;
 
-    const stria_status status = stria_batch_solve(s->context, a, b, x, &report);
+    const stria_status status =
+        (checks ? stria_batch_solve_checked : stria_batch_solve)(s->context, a, b, x, &report);
     return end_call(s) ? reply(s, status, PyLong_FromLong(report.device)) : NULL;
 }
 
@@ -62,7 +64,8 @@ static PyObject *batch_determinant(PyObject *Py_UNUSED(module), PyObject *args)
                           to_address, &log_abs, to_address, &report.info) ||
         !begin_call(s))
         return NULL;
-    return end_and_reply(s, stria_batch_determinant(s->context, a, signs, log_abs, &report));
+    return end_and_reply(s,
+                         stria_batch_determinant_checked(s->context, a, signs, log_abs, &report));
 }
 
 PyMethodDef batched_methods[] = {

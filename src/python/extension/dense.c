@@ -164,6 +164,17 @@ static PyObject *factors_solve(PyObject *Py_UNUSED(module), PyObject *args)
                             &report);
 }
 
+static PyObject *check_rounding(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    channel *s = NULL;
+    stria_matrix b;
+    double rcond = NAN;
+
+    if (!PyArg_ParseTuple(args, "O&O&d", to_channel, &s, to_matrix, &b, &rcond) || !begin_call(s))
+        return NULL;
+    return end_and_reply(s, stria_check_rounding(s->context, b, rcond));
+}
+
 static PyObject *factors_determinant(PyObject *Py_UNUSED(module), PyObject *args)
 {
     channel *s = NULL;
@@ -186,6 +197,7 @@ PyMethodDef dense_methods[] = {
     {"factorize_source", factorize_source, METH_VARARGS, NULL},
     {"factors_open", factors_open, METH_VARARGS, NULL},
     {"factors_solve", factors_solve, METH_VARARGS, NULL},
+    {"check_rounding", check_rounding, METH_VARARGS, NULL},
     {"factors_determinant", factors_determinant, METH_VARARGS, NULL},
     {0},
 };

@@ -62,9 +62,18 @@ def factors_open(s: Channel, path: bytes, a: View | Source | None, /) -> Factore
 def factors_solve(
     s: Channel, factors: Factors, operation: int, b: View | None, x: View, /
 ) -> Solved: ...
+def check_rounding(s: Channel, b: View, rcond: float, /) -> _Reply[None]: ...
 def factors_determinant(s: Channel, factors: Factors, /) -> _Reply[tuple[complex, float]]: ...
 def batch_solve(
-    s: Channel, a: View, b: View, x: View, info: _Address, errors: _Address, rcond: _Address, /
+    s: Channel,
+    a: View,
+    b: View,
+    x: View,
+    info: _Address,
+    errors: _Address,
+    rcond: _Address,
+    check: bool,
+    /,
 ) -> _Reply[int]: ...
 def batch_factor(s: Channel, a: View, pivots: int, info: int, /) -> _Reply[None]: ...
 def batch_substitute(

@@ -11,9 +11,8 @@ import numpy as np
 from . import _core
 from ._arrays import (
     COMPLEX_FLOAT,
-    DOUBLE,
     DTYPES,
-    FLOAT,
+    HOST,
     Array,
     DType,
     Library,
@@ -107,15 +106,19 @@ class Factors:
         if given.kind == "c":
             dtype = np.promote_types(dtype, COMPLEX_FLOAT)
         if not np.can_cast(given, dtype) and self.report.n:
-            require_single_range(library.to_numpy(columns), self.report.rcond)
+            check_rounding(library.to_numpy(columns), given, self.report.rcond)
 
         solver = functools.partial(self._solve, library, choice("trans", trans, (0, 1, 2)))
         x, figures = solve_columns(library, solver, columns, (self.dtype, dtype), check)
         x = library.give(x[:, 0] if b.ndim == 1 else x)
         return (x, report_of(figures)) if report else x
 
-    def inv(self, *, check: bool = True) -> Array:
-        """The inverse, as the kind of array that the matrix was."""
+    @overload
+    def inv(self, *, report: Literal[False] = ..., check: bool = ...) -> Array: ...
+    @overload
+    def inv(self, *, report: Literal[True], check: bool = ...) -> tuple[Array, Report]: ...
+    def inv(self, *, report: bool = False, check: bool = True) -> Any:
+        """As `stria.inv`. The inverse is the kind of array that the matrix was."""
         library = self._run.library
         x = library.empty((self.report.n,) * 2, self.dtype)
         status, message, figures = self._solve(library, 0, None, packed(library, x, self.dtype))
@@ -123,7 +126,7 @@ class Factors:
             judge(status, message, report_of(figures))
         if status not in ANSWERED:
             x[...] = np.nan
-        return library.give(x)
+        return (library.give(x), report_of(figures)) if report else library.give(x)
 
     def slogdet(self) -> Slogdet:
         """As `stria.slogdet`, to the precision of the factors."""
@@ -135,22 +138,10 @@ class Factors:
         )
 
 
-def require_single_range(b: Array, rcond: float) -> None:
-    """The library checks X against B as rounded, so it cannot see what that lost.
-
-    Entries that underflow change X by up to |lost| / (|b| rcond) of its size.
-    """
-    limits = np.finfo(FLOAT)
-    sizes = np.maximum(abs(b.real), abs(b.imag), dtype=DOUBLE)
-    largest = sizes.max(axis=-2)
-    lost = sizes.max(axis=-2, initial=0, where=sizes < limits.tiny)
-    lost = np.minimum(lost, limits.smallest_subnormal)
-    is_large = np.isfinite(largest) & (largest > limits.max)
-    if is_large.any() or (lost > largest * (float(limits.eps) * np.fmin(rcond, 1))).any():
-        raise ValueError(
-            f"b has entries too {'large' if is_large.any() else 'small'} for the single precision "
-            "of the factors: rescale it, or factor the matrix in double precision"
-        )
+def check_rounding(b: Array, dtype: DType, rcond: float) -> None:
+    """Refuses right-hand sides, in host memory, that single precision cannot hold."""
+    columns = np.moveaxis(b, -2, 0).reshape(b.shape[-2], -1)
+    runner_for(HOST, {})(_core.check_rounding, as_matrix(HOST, columns, dtype), rcond)
 
 
 def scalar(library: Library, value: complex, dtype: DType) -> Array:
