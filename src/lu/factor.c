@@ -105,13 +105,20 @@ static double fraction_done(view a, int64_t eliminated)
     return 1 - lu_flops(remaining) / lu_flops(a);
 }
 
+/* Gives each stripe to the left of `panel` the exchanges of all the later ones up to that. */
+static void swap_overdue(const lu_work *lu, queue q, span panel, int64_t width)
+{
+    for (span stripe = stripe_at(lu, q.backend, 0, width); stripe.end < panel.end;
+         stripe = stripe_at(lu, q.backend, stripe.end, width))
+        swap_columns(lu, q, between(stripe.end, panel.end), stripe);
+}
+
 static void factor_stripes(queue q, const lu_work *lu, const stria_options *options)
 {
     const queue ahead = queue_of(q.backend, QUEUE_PANEL);
-    const span first = stripe_at(lu, q.backend, 0, options->stripe_width);
     const int64_t steps = least(lu->a.rows, lu->a.cols);
-    const bool swaps_late = q.backend->swaps_late && is_column_major(lu->a);
-    span panel = first;
+    bool swaps_late = q.backend->swaps_late && is_column_major(lu->a);
+    span panel = stripe_at(lu, q.backend, 0, options->stripe_width);
 
     if (lu->origin == 0)
         set_zero(q, lu->zero_pivot);
@@ -132,8 +139,12 @@ static void factor_stripes(queue q, const lu_work *lu, const stria_options *opti
 
         update_columns(lu, q, panel, between(next.end, lu->a.cols));
         record_event(q, EVENT_UPDATE_DONE);
-        if (!swaps_late)
+        if (!swaps_late) {
             swap_columns(lu, q, panel, between(0, panel.begin));
+        } else if (next.end == steps) { /* beside the last panel */
+            swap_overdue(lu, q, panel, options->stripe_width);
+            swaps_late = false;
+        }
 
         if (options->progress)
             report_progress(options, ahead, "factor", fraction_done(lu->a, panel.end));
@@ -141,10 +152,6 @@ static void factor_stripes(queue q, const lu_work *lu, const stria_options *opti
     }
     record_event(ahead, EVENT_PANEL_DONE);
     wait_for_event(q, EVENT_PANEL_DONE);
-
-    for (panel = first; swaps_late && panel.end < steps;
-         panel = stripe_at(lu, q.backend, panel.end, options->stripe_width))
-        swap_columns(lu, q, between(panel.end, steps), panel);
 }
 
 bool lu_wants_row_major(const backend *engine, int64_t rows, bool pivoting)

@@ -2,6 +2,7 @@
 #include "backend/clock.h"
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/team.h"
+#include "backend/queue.h"
 #include "core/context.h"
 #include "support/support.h"
 
@@ -130,6 +131,43 @@ static void the_bits_do_not_depend_on_the_number_of_threads(void **state)
         }
 }
 
+/* One more than a whole number of tiles, so that some thread is left with a single column. */
+static void a_right_side_has_the_same_bits_however_the_sides_are_shared(void **state)
+{
+    enum { ROWS = 128, SIDES = 8 * 48 + 1 };
+
+    (void)state;
+    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++) {
+        begin_case("type %d", (int)type);
+        const triangle t = {random_matrix(type, ROWS, ROWS), .unit = true};
+        const view alone = random_matrix(type, ROWS, SIDES);
+        const view shared = duplicate(alone);
+
+        solve_small_triangle(use_threads(1), t, alone);
+        solve_small_triangle(use_threads(THREADS), t, shared);
+        expect_equal("answers", shared, alone);
+    }
+}
+
+/* A profile times the three steps of an update, which keeps them apart. */
+static void an_update_in_one_pass_has_the_bits_of_its_three_steps(void **state)
+{
+    (void)state;
+    use_threads(2);
+    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++) {
+        begin_case("type %d", (int)type);
+        const view system = random_matrix(type, ORDER, ORDER + 1);
+        stria_options options = rig.options;
+
+        options.stripe_width = 50 + type;
+        use_options(options);
+        const view in_one_pass = solved(system, false);
+        options.profile = true;
+        use_options(options);
+        expect_equal("factors and answer", in_one_pass, solved(system, false));
+    }
+}
+
 static void a_context_works_on_both_sides_of_a_fork(void **state)
 {
     int status = -1;
@@ -160,6 +198,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(jobs_side_by_side_visit_each_index_once),
         cmocka_unit_test(a_sleeping_pool_wakes_to_run_the_queues_side_by_side),
         cmocka_unit_test(the_bits_do_not_depend_on_the_number_of_threads),
+        cmocka_unit_test(a_right_side_has_the_same_bits_however_the_sides_are_shared),
+        cmocka_unit_test(an_update_in_one_pass_has_the_bits_of_its_three_steps),
         cmocka_unit_test(a_context_works_on_both_sides_of_a_fork),
     };
     return run_suite(argc, argv, tests, COUNT_OF(tests));

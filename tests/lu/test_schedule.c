@@ -55,6 +55,18 @@ static void every_dropped_wait_is_noticed(void **state)
     expect(noticed >= 2 * (STEPS - 2), "only %d dropped waits were noticed", noticed);
 }
 
+static void late_exchanges_race_with_nothing(void **state)
+{
+    (void)state;
+    const problem p = make_problem(true);
+
+    rig.engine->swaps_late = true;
+    const stria_status status = factor(&p);
+    rig.engine->swaps_late = false;
+    expect_status(status, STRIA_OK);
+    expect_factored(&p);
+}
+
 static int64_t first_row_of(const logged_operation *done, view a)
 {
     return ((char *)done->accesses[0].region.data - (char *)a.data) / element_size(a) % N;
@@ -234,6 +246,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_dropped_wait_is_noticed),
+        cmocka_unit_test(late_exchanges_race_with_nothing),
         cmocka_unit_test(the_next_panel_overlaps_the_bulk_of_the_update),
         cmocka_unit_test(calls_on_device_memory_never_block_the_host),
         cmocka_unit_test(a_host_matrix_crosses_once_each_way),

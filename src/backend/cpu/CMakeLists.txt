@@ -14,7 +14,8 @@ stria_add_variants(stria_cpu_kernels
     kernels/swap.c
     kernels/table.c
     kernels/tile.c
-    kernels/triangle.c)
+    kernels/triangle.c
+    kernels/update.c)
 
 target_sources(stria_objects PRIVATE
     backend.c
@@ -27,7 +28,8 @@ target_sources(stria_objects PRIVATE
     product.c
     queues.c
     simd.c
-    team.c)
+    team.c
+    update.c)
 target_link_libraries(stria_objects PUBLIC stria_cpu_kernels PkgConfig::OPENBLAS Threads::Threads)
 
 add_subdirectory(batched)

@@ -51,9 +51,30 @@ void *cpu_allocate(backend *self, int64_t bytes);
 void cpu_release(backend *self, void *memory);
 void cpu_trim(backend *self);
 
-/* A queue's scratch memory, of at least `bytes`. It is NULL if there is no room, which is no error.
- */
+/* A queue's scratch memory, of at least `bytes`; NULL if there is no room, which is no error. */
 void *cpu_scratch(queue q, int64_t bytes);
+
+/* The same, shared out as a room of at least `bytes` for each of the team's threads. */
+typedef struct rooms {
+    char *first;
+    int64_t step;
+} rooms;
+
+rooms cpu_rooms(queue q, int64_t bytes);
+
+static inline void *room_of(rooms all, int thread)
+{
+    return all.first + thread * all.step;
+}
+
+/* For a column-major copy of `a`; it has no data yet. A column takes an odd number of cache lines,
+ * so that neighbours fall in different sets of the cache. */
+static inline view scratch_layout(view a)
+{
+    const int64_t line = CACHE_LINE_BYTES / element_size(a);
+
+    return stria_view(NULL, a.type, a.rows, a.cols, 1, (pieces(a.rows, line) | 1) * line);
+}
 
 /* free_memory.c */
 int64_t cpu_free_bytes(backend *self);
@@ -70,8 +91,28 @@ void cpu_factor_panel(queue q, view a, exchanges chosen, bool pivoting, view zer
 void cpu_swap_rows(queue q, view a, exchanges chosen, swap_order order);
 void cpu_solve_triangle(queue q, triangle t, view b);
 
-/* product.c */
+/* product.c. A small and a packed product give the same bits. */
+typedef enum product_method {
+    PRODUCT_NARROW,
+    PRODUCT_TRANSPOSED,
+    PRODUCT_SMALL,
+    PRODUCT_BLAS,
+    PRODUCT_PACKED
+} product_method;
+
+product_method product_method_for(queue q, view a, view c);
 void cpu_subtract_product(queue q, view a, view b, view c);
+
+/* Rows are exchanged in B, which is B1 over B2; then B1 <- L11^-1 B1 and B2 <- B2 - L21 B1. */
+typedef struct update {
+    exchanges chosen;
+    triangle l11;
+    view l21, b;
+} update;
+
+/* update.c: gives the bits that the three operations would. It declines, and returns false, where
+ * they would be faster. */
+bool cpu_update(queue q, const update *steps);
 
 /* blas.c: for a column-major C. It declines, and returns false, what is too large for BLAS. */
 bool blas_subtract_product(view a, view b, view c);

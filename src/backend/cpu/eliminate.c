@@ -6,13 +6,10 @@
 /* A column-major copy of `a` in scratch memory. It has no data if there is no room. */
 static view copy_to_scratch(queue q, view a)
 {
-    /* An odd number of cache lines, so that the columns fall in different sets of the cache. */
-    const int64_t line = CACHE_LINE_BYTES / element_size(a);
-    const int64_t step = (pieces(a.rows, line) | 1) * line;
-    void *room = cpu_scratch(q, step * a.cols * element_size(a));
-    const view local = stria_view(room, a.type, a.rows, a.cols, 1, step);
+    view local = scratch_layout(a);
 
-    if (room)
+    local.data = cpu_scratch(q, local.col_stride * a.cols * element_size(a));
+    if (local.data)
         kernels_for(q, a)->move(a, local);
     return local;
 }
@@ -78,6 +75,10 @@ void cpu_solve_triangle(queue q, triangle t, view b)
     const cpu_kernels *kernels = kernels_for(q, b);
     triangle_job job = {kernels->solve_triangle, t, b};
 
+    if (b.cols == 1) {
+        kernels->solve_vector(t, b);
+        return;
+    }
     /* Every group of right-hand sides reads the whole triangle, row by row. */
     if (b.rows > UNPACKED_TRIANGLE && b.cols > kernels->tile_rows) {
         const view local = copy_to_scratch(q, transposed(t.matrix));

@@ -28,7 +28,8 @@ typedef int64_t panel_fn(view a, exchanges chosen, bool pivoting);
 
 typedef void swap_fn(view a, exchanges chosen, swap_order order);
 
-/* solve_triangle for at most TRIANGLE_WIDTH rows. */
+/* solve_triangle for at most TRIANGLE_WIDTH rows. A column's bits do not depend on the columns
+ * beside it, but the kernel for a vector rounds in another way. */
 typedef void triangle_fn(triangle t, view b);
 
 /* C <- C - A B. A small product has A and C column-major. A narrow one has any strides, and at most
@@ -39,6 +40,12 @@ typedef void product_fn(view a, view b, view c);
  * with the rows rounded up to whole tiles. */
 typedef void packed_product_fn(view a, view b, view c, void *room);
 
+/* Packs all the columns of A in that way. */
+typedef void pack_fn(view a, void *room);
+
+/* The update of cpu.h, for a column-major B and a packed L21. */
+typedef void update_fn(triangle l11, const void *l21, exchanges chosen, view b);
+
 typedef struct cpu_kernels {
     int64_t tile_rows, tile_cols; /* the part of C that a product keeps in registers */
     move_fn *move;
@@ -47,9 +54,11 @@ typedef struct cpu_kernels {
     norms_fn *column_norms;
     panel_fn *factor_panel;
     swap_fn *swap_rows;
-    triangle_fn *solve_triangle;
+    triangle_fn *solve_triangle, *solve_vector;
     product_fn *subtract_small, *subtract_narrow;
     packed_product_fn *subtract_packed;
+    pack_fn *pack;
+    update_fn *update_columns;
 } cpu_kernels;
 
 #endif

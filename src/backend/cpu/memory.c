@@ -1,5 +1,6 @@
 /* Allocation, and the scratch memory of operations. */
 #include "backend/cpu/cpu.h"
+#include "backend/cpu/team.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -46,4 +47,13 @@ void *cpu_scratch(queue q, int64_t bytes)
         *work = (scratch){larger, bytes};
     }
     return work->data;
+}
+
+/* The rooms share all that the queue has, so that each stays in its place and its core's cache. */
+rooms cpu_rooms(queue q, int64_t bytes)
+{
+    const int64_t count = team_capacity(q);
+    char *first = cpu_scratch(q, count * round_up(bytes, LINE_BYTES));
+
+    return (rooms){first, cpu_of(q.backend)->work[q.id].bytes / count / LINE_BYTES * LINE_BYTES};
 }

@@ -8,8 +8,7 @@ typedef struct product_job {
     view a, b, c;
     int64_t block_rows;   /* of A that are packed together */
     int64_t tile_columns; /* across C */
-    char *rooms;          /* for each thread's packed block */
-    int64_t room_bytes;
+    rooms packed_blocks;
 } product_job;
 
 static void multiply_narrow(const void *shared, span range, int thread)
@@ -48,7 +47,7 @@ static void multiply_packed(const void *shared, span range, int thread)
 
         job->kernels->subtract_packed(rows(job->a, down), columns(job->b, across),
                                       block(job->c, down, across),
-                                      job->rooms + thread * job->room_bytes);
+                                      room_of(job->packed_blocks, thread));
         unit += count;
     }
 }
@@ -68,9 +67,9 @@ static void subtract_packed(queue q, view a, view b, view c)
     if (sharers == 1)
         blocks = least(round_up(blocks, threads), strips);
     job.block_rows = pieces(strips, blocks) * kernels->tile_rows;
-    job.room_bytes = round_up(pieces(strips, blocks) * strip_bytes, CACHE_LINE_BYTES);
-    job.rooms = cpu_scratch(q, team_capacity(q) * job.room_bytes);
-    if (!job.rooms) { /* Slower, but it needs no memory, and the matrix is half factored. */
+    job.packed_blocks = cpu_rooms(q, pieces(strips, blocks) * strip_bytes);
+    if (!job.packed_blocks
+             .first) { /* Slower, but it needs no memory, and the matrix is half factored. */
         subtract_narrow(q, a, b, c);
         return;
     }
@@ -78,21 +77,31 @@ static void subtract_packed(queue q, view a, view b, view c)
              pieces(job.tile_columns, sharers), multiply_packed, &job);
 }
 
-/* OpenBLAS has tuned kernels for the processors that have only our portable one. */
-static bool suits_blas(queue q, view c, int64_t depth)
+product_method product_method_for(queue q, view a, view c)
 {
-    return cpu_of(q.backend)->level == SIMD_PORTABLE && product_cost(c, depth) >= BLAS_PRODUCTS;
+    if (c.cols <= NARROW_COLUMNS)
+        return PRODUCT_NARROW;
+    if (c.rows <= NARROW_COLUMNS || !is_column_major(c))
+        return PRODUCT_TRANSPOSED;
+    if (is_column_major(a) &&
+        greatest(c.rows, c.cols) * a.cols * element_size(a) <= SMALL_PRODUCT_BYTES)
+        return PRODUCT_SMALL;
+    /* OpenBLAS has tuned kernels for the processors that have only our portable one. */
+    if (cpu_of(q.backend)->level == SIMD_PORTABLE && product_cost(c, a.cols) >= BLAS_PRODUCTS)
+        return PRODUCT_BLAS;
+    return PRODUCT_PACKED;
 }
 
 void cpu_subtract_product(queue q, view a, view b, view c)
 {
-    if (c.cols <= NARROW_COLUMNS)
+    const product_method method = product_method_for(q, a, c);
+
+    if (method == PRODUCT_NARROW)
         subtract_narrow(q, a, b, c);
-    else if (c.rows <= NARROW_COLUMNS || !is_column_major(c))
+    else if (method == PRODUCT_TRANSPOSED)
         cpu_subtract_product(q, transposed(b), transposed(a), transposed(c));
-    else if (is_column_major(a) &&
-             greatest(c.rows, c.cols) * a.cols * element_size(a) <= SMALL_PRODUCT_BYTES)
+    else if (method == PRODUCT_SMALL)
         kernels_for(q, c)->subtract_small(a, b, c);
-    else if (!suits_blas(q, c, a.cols) || !blas_subtract_product(a, b, c))
+    else if (method == PRODUCT_PACKED || !blas_subtract_product(a, b, c))
         subtract_packed(q, a, b, c);
 }

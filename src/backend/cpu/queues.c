@@ -2,7 +2,8 @@
  *
  * An operation is usually finished when its call returns. But a wait on QUEUE_PANEL opens a stretch
  * in which the steps of elimination are only noted down. Nothing orders the two queues before the
- * next wait or sync, which ends the stretch: there they run side by side. */
+ * next wait or sync, which ends the stretch: there they run side by side, and the three steps of an
+ * update run as one. */
 #include "backend/cpu/queues.h"
 
 #include "backend/clock.h"
@@ -62,15 +63,44 @@ static void execute(queue q, const command *c)
     }
 }
 
+static bool is_same(view a, view b)
+{
+    return a.data == b.data && a.rows == b.rows && a.cols == b.cols &&
+           a.row_stride == b.row_stride && a.col_stride == b.col_stride;
+}
+
+static bool are_an_update(const command c[3])
+{
+    if (c[0].kind != DO_SWAP || c[1].kind != DO_TRIANGLE || c[2].kind != DO_PRODUCT)
+        return false;
+
+    const view b = c[0].target;
+    const view b1 = c[1].target;
+    return c[0].order == SWAP_FORWARD && b1.rows < b.rows && is_same(b1, c[2].b) &&
+           is_same(b1, rows(b, between(0, b1.rows))) &&
+           is_same(c[2].target, rows(b, between(b1.rows, b.rows)));
+}
+
+static void execute_all(queue q, const command *c, const command *end)
+{
+    while (c < end && q.backend->status == STRIA_OK)
+        if (end - c >= 3 && are_an_update(c) &&
+            cpu_update(q, &(update){c[0].chosen, c[1].t, c[2].a, c[0].target}))
+            c += 3;
+        else
+            execute(q, c++);
+}
+
 static void run_lanes(const void *shared, span range, int thread)
 {
     backend *self = *(backend *const *)shared;
     cpu_backend *cpu = cpu_of(self);
 
     for (int64_t lane = range.begin; lane < range.end; lane++) {
+        const command *first = cpu->stretch->commands[lane];
+
         cpu->runners[lanes[lane]] = thread;
-        for (int i = 0; i < cpu->stretch->counts[lane] && self->status == STRIA_OK; i++)
-            execute((queue){self, lanes[lane]}, &cpu->stretch->commands[lane][i]);
+        execute_all((queue){self, lanes[lane]}, first, first + cpu->stretch->counts[lane]);
         cpu->runners[lanes[lane]] = 0;
     }
 }
@@ -94,7 +124,7 @@ void cpu_wait(queue q, event_id event)
 
     (void)event;
     cpu_catch_up(q.backend);
-    if (q.id != QUEUE_PANEL || team_capacity(q) == 1)
+    if (q.id != QUEUE_PANEL)
         return;
     if (!cpu->stretch)
         cpu->stretch = malloc(sizeof *cpu->stretch);
@@ -130,6 +160,8 @@ static void submit(queue q, const command *c)
     s->commands[lane][s->counts[lane]++] = *c;
     if (lane == 1 && c->kind == DO_PRODUCT)
         s->update_cost += product_cost(c->target, c->a.cols);
+    if (lane == 1 && c->kind == DO_SWAP)
+        s->update_cost += c->chosen.pivots.rows * c->target.cols * (THREAD_PRODUCTS / THREAD_SWAPS);
 }
 
 void cpu_queue_panel(queue q, view a, exchanges chosen, bool pivoting, view zero_pivot)

@@ -24,7 +24,8 @@ typedef enum board_id { BOARD_PAIR, BOARD_PANEL, BOARD_UPDATE, BOARD_COUNT } boa
 typedef struct board {
     _Alignas(2 * CACHE_LINE_BYTES) _Atomic int64_t unclaimed;
     _Atomic int64_t least_claim;
-    int64_t grains, grain, count;
+    _Atomic int64_t front, back; /* the grains between them have not been taken */
+    int64_t grain, count;
     task_fn *task;
     const void *job;
     _Alignas(2 * CACHE_LINE_BYTES) _Atomic int64_t unfinished;
@@ -41,6 +42,16 @@ struct team {
     pthread_t workers[];
 };
 
+/* The caller works from the front and the others from the back, so that from one job to the next
+ * it comes back to the same data. */
+static void do_grains(board *b, int64_t claim, int thread)
+{
+    const int64_t first = thread == 0 ? atomic_fetch_add(&b->front, claim)
+                                      : atomic_fetch_sub(&b->back, claim) - claim;
+
+    b->task(b->job, between(first * b->grain, least((first + claim) * b->grain, b->count)), thread);
+}
+
 /* Does one range of the job, if any is left. Ranges shrink as the work runs out, so that the
  * threads finish together. */
 static bool take_range(const team *t, board *b, int thread)
@@ -54,8 +65,7 @@ static bool take_range(const team *t, board *b, int thread)
         claim = least(greatest(left / (2 * (int64_t)t->size), b->least_claim), left);
     } while (!atomic_compare_exchange_weak(&b->unclaimed, &left, left - claim));
 
-    const int64_t begin = (b->grains - left) * b->grain;
-    b->task(b->job, between(begin, least(begin + claim * b->grain, b->count)), thread);
+    do_grains(b, claim, thread);
     b->unfinished -= claim;
     return true;
 }
@@ -199,15 +209,18 @@ int team_size(queue q, int64_t work, int64_t share)
     return work < 2 * share ? 1 : (int)least(work / share, team_capacity(q));
 }
 
-/* The caller claims the first range in posting the job, so that it comes back to the same data. */
+/* The poster claims a range before any other thread can. */
 static void post(team *t, board *b, int64_t least_claim, int thread)
 {
-    b->grains = pieces(b->count, b->grain);
+    const int64_t grains = pieces(b->count, b->grain);
+
+    b->front = 0;
+    b->back = grains;
     b->least_claim = least_claim;
-    b->unfinished = b->grains - least_claim;
-    b->unclaimed = b->grains - least_claim;
+    b->unfinished = grains - least_claim;
+    b->unclaimed = grains - least_claim;
     wake_one(t);
-    b->task(b->job, between(0, least(least_claim * b->grain, b->count)), thread);
+    do_grains(b, least_claim, thread);
 }
 
 void team_run(queue q, int threads, int64_t count, int64_t grain, task_fn *task, const void *job)
@@ -235,7 +248,7 @@ void team_run(queue q, int threads, int64_t count, int64_t grain, task_fn *task,
 
 void team_run_pair(backend *self, task_fn *task, const void *job)
 {
-    team *t = team_of(self);
+    team *t = cpu_of(self)->threads > 1 ? team_of(self) : NULL;
 
     if (!t) {
         task(job, between(0, 2), 0);

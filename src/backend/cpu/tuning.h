@@ -29,6 +29,7 @@ enum {
     LEAST_BLOCK_BYTES = 128 << 10,
     MOST_BLOCK_BYTES = 512 << 10,
     PRODUCT_DEPTH = 256,            /* columns of A in a block */
+    PACK_COLUMNS = 8,               /* that are read side by side */
     SHARED_BLOCK_COLUMNS = 128,     /* columns of C that repay packing a block again */
     SMALL_PRODUCT_BYTES = 32 << 10, /* operands that are not worth packing */
     BLAS_PRODUCTS = 1 << 20,        /* from this cost, BLAS takes the portable kernel's place */
@@ -37,10 +38,14 @@ enum {
     NARROW_BUFFER_BYTES = 16 << 10,
     UNPACKED_TRIANGLE = 64, /* the largest that is not worth packing */
 
+    /* An update in one pass, where each thread has its own copy of the panel. */
+    UPDATE_COLUMNS = 60,           /* that repay a copy */
+    UPDATE_COPIES_BYTES = 8 << 20, /* of all the threads together */
+
     /* Prefetching. */
+    SHORT_COLUMN = 128,        /* rows that need none for their exchanges */
     CACHED_BYTES = 256 << 10,  /* a block that needs none */
     SHORT_RUN_BYTES = 2 << 10, /* a longer run the processor foresees for itself */
-    PACK_AHEAD = 2,            /* columns */
     TURN_AHEAD = 32,           /* lines of a block that is being transposed */
 
     SWAP_COLUMNS = 8,    /* the fewest that a thread exchanges rows in, if they are column-major */

@@ -11,9 +11,9 @@ static void by_columns(view a, view b, view c, scalar *buffer)
 
     KERNEL(move)(c, local);
     for (int64_t k = 0; k < a.cols; k += NARROW_STREAMS)
-        KERNEL(subtract_in_place)
-    (&(product){at(a, 0, k), at(b, k, 0), buffer, c.rows, c.cols, least(NARROW_STREAMS, a.cols - k),
-                a.col_stride, c.rows, b.row_stride, b.col_stride});
+        subtract_in_place((product){at(a, 0, k), at(b, k, 0), buffer, c.rows, c.cols,
+                                    least(NARROW_STREAMS, a.cols - k), a.col_stride, c.rows,
+                                    b.row_stride, b.col_stride});
     KERNEL(move)(local, c);
 }
 

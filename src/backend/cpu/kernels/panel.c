@@ -187,9 +187,9 @@ static void update_rest(view a, int64_t k)
         for (int i = 1; i < STRIP_WIDTH; i++)
             *at(a, k + i, j) = u[i];
     }
-    KERNEL(subtract_in_place)
-    (&(product){at(a, next, k), at(a, k, next), at(a, next, next), a.rows - next, a.cols - next,
-                STRIP_WIDTH, a.col_stride, a.col_stride, 1, a.col_stride});
+    subtract_in_place((product){at(a, next, k), at(a, k, next), at(a, next, next), a.rows - next,
+                                a.cols - next, STRIP_WIDTH, a.col_stride, a.col_stride, 1,
+                                a.col_stride});
 }
 
 int64_t KERNEL(factor_panel)(view a, exchanges chosen, bool pivoting)

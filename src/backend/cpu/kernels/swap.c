@@ -26,6 +26,24 @@ SPECIALIZED void swap_in_columns(int width, view a, int64_t j, sequence s, int64
     }
 }
 
+/* For so many exchanges that most lines of a column take part. The next column is fetched whole. */
+static void swap_densely(view a, sequence s)
+{
+    for (int64_t j = 0; j < a.cols; j++) {
+        scalar *x = at(a, 0, j);
+        const int64_t lines = j + 1 < a.cols ? pieces(a.rows, LINE_SCALARS) : 0;
+
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < s.count; i++) {
+            const int64_t k = s.first + i * s.step;
+
+            if (i < lines)
+                __builtin_prefetch(x + a.col_stride + i * LINE_SCALARS);
+            exchange(x + k, x + (s.pivots[k] - s.base));
+        }
+    }
+}
+
 static void swap_whole_rows(view a, sequence s)
 {
     for (int64_t i = 0; i < s.count; i++) {
@@ -55,6 +73,10 @@ void KERNEL(swap_rows)(view a, exchanges chosen, swap_order order)
 
     if (a.col_stride == 1 && a.cols > 1) {
         swap_whole_rows(a, s);
+        return;
+    }
+    if (a.row_stride == 1 && a.rows > SHORT_COLUMN && count * LINE_SCALARS >= a.rows) {
+        swap_densely(a, s);
         return;
     }
     for (; in_cache && j + COLUMNS_AT_ONCE <= a.cols; j += COLUMNS_AT_ONCE)

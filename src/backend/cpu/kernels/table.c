@@ -10,7 +10,10 @@ const cpu_kernels KERNEL(cpu_kernels) = {
     .factor_panel = KERNEL(factor_panel),
     .swap_rows = KERNEL(swap_rows),
     .solve_triangle = KERNEL(solve_triangle),
+    .solve_vector = KERNEL(solve_vector),
     .subtract_small = KERNEL(subtract_small),
     .subtract_narrow = KERNEL(subtract_narrow),
     .subtract_packed = KERNEL(subtract_packed),
+    .pack = KERNEL(pack),
+    .update_columns = KERNEL(update_columns),
 };

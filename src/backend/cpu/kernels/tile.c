@@ -27,7 +27,7 @@ static product some_rows(const product *p, int64_t begin, int64_t count)
     return part;
 }
 
-void KERNEL(subtract_in_place)(const product *p)
+void KERNEL(subtract_tiles)(const product *p)
 {
     const int64_t pair = 2 * (int64_t)VECTOR_SCALARS;
     int64_t i = 0;

@@ -25,7 +25,23 @@ typedef struct product {
 } product;
 
 /* For operands that lie well in the cache as they are. */
-void KERNEL(subtract_in_place)(const product *p);
+void KERNEL(subtract_tiles)(const product *p);
+
+SPECIALIZED void subtract_in_place(product p)
+{
+    KERNEL(subtract_tiles)(&p);
+}
+
+SPECIALIZED void prefetch_tile(const scalar *c, int64_t c_step)
+{
+    UNROLLED
+    for (int j = 0; j < TILE_COLS; j++)
+        prefetch(c + j * c_step, TILE_ROWS);
+}
+
+/* solve_triangle for at most TILE_ROWS columns. They are also left in `buffer`, by rows of that
+ * length. */
+void KERNEL(solve_group)(triangle t, view b, scalar *buffer);
 
 /* `p.rows` reaches into the last of `vectors` vectors, and `p.cols` is at most `width`. With
  * `fetch`, each step also brings one scalar from `wanted` into the cache. */

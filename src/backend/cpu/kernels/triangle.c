@@ -25,9 +25,13 @@ static inline const scalar *entry(lower l, int64_t i, int64_t k)
     return l.first + i * l.down + k * l.across;
 }
 
-static void solve_one(lower l, int64_t n, scalar *x, int64_t step)
+void KERNEL(solve_vector)(triangle t, view b)
 {
-    for (int64_t i = 0; i < n; i++) {
+    const lower l = as_lower(t);
+    const int64_t step = t.upper ? -b.row_stride : b.row_stride;
+    scalar *x = at(b, t.upper ? b.rows - 1 : 0, 0);
+
+    for (int64_t i = 0; i < b.rows; i++) {
         scalar rest = x[i * step];
 
         for (int64_t k = 0; k < i; k++)
@@ -71,9 +75,8 @@ static void solve_diagonal_block(lower l, span range, scalar *x, int64_t step)
     }
 }
 
-static void solve_group(triangle t, view b)
+void KERNEL(solve_group)(triangle t, view b, scalar *buffer)
 {
-    _Alignas(VECTOR_BYTES) scalar buffer[TRIANGLE_WIDTH * TILE_ROWS];
     const view local = stria_view(buffer, b.type, b.rows, b.cols, TILE_ROWS, 1);
     const int64_t width = round_up(b.cols, VECTOR_SCALARS);
     const lower l = as_lower(t);
@@ -88,9 +91,8 @@ static void solve_group(triangle t, view b)
 
         /* X(range)^T <- X(range)^T - X(above)^T L(range, above)^T */
         if (i > 0)
-            KERNEL(subtract_in_place)
-        (&(product){x, entry(l, i, 0), x + i * step, width, length(range), i, step, step, l.across,
-                    l.down});
+            subtract_in_place((product){x, entry(l, i, 0), x + i * step, width, length(range), i,
+                                        step, step, l.across, l.down});
         solve_diagonal_block(l, range, x, step);
     }
     KERNEL(move)(local, b);
@@ -98,10 +100,8 @@ static void solve_group(triangle t, view b)
 
 void KERNEL(solve_triangle)(triangle t, view b)
 {
-    if (b.cols == 1)
-        solve_one(as_lower(t), b.rows, at(b, t.upper ? b.rows - 1 : 0, 0),
-                  t.upper ? -b.row_stride : b.row_stride);
-    else
-        for (int64_t j = 0; j < b.cols; j += TILE_ROWS)
-            solve_group(t, columns(b, between(j, least(j + TILE_ROWS, b.cols))));
+    _Alignas(VECTOR_BYTES) scalar buffer[TRIANGLE_WIDTH * TILE_ROWS];
+
+    for (int64_t j = 0; j < b.cols; j += TILE_ROWS)
+        KERNEL(solve_group)(t, columns(b, between(j, least(j + TILE_ROWS, b.cols))), buffer);
 }

@@ -14,9 +14,11 @@ narrow_fn KERNEL(narrow);
 norms_fn KERNEL(column_norms);
 panel_fn KERNEL(factor_panel);
 swap_fn KERNEL(swap_rows);
-triangle_fn KERNEL(solve_triangle);
+triangle_fn KERNEL(solve_triangle), KERNEL(solve_vector);
 product_fn KERNEL(subtract_small), KERNEL(subtract_narrow);
 packed_product_fn KERNEL(subtract_packed);
+pack_fn KERNEL(pack);
+update_fn KERNEL(update_columns);
 
 static inline scalar *at(view a, int64_t i, int64_t j)
 {

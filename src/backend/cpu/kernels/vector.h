@@ -7,6 +7,8 @@
 
 /* For a function whose constant arguments must fold, so that its arrays stay in registers. */
 #define SPECIALIZED static inline __attribute__((always_inline))
+/* For a loop that needs every register. */
+#define OUT_OF_LINE static __attribute__((noinline))
 #define UNROLLED _Pragma("GCC unroll 16")
 
 typedef real vector __attribute__((vector_size(VECTOR_BYTES)));
