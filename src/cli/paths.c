@@ -59,7 +59,7 @@ static stria_status check_apart_from_settings(run *self, const char *output, con
     return STRIA_OK;
 }
 
-/* --save may replace the state that the run resumes. */
+/* --save may replace the state that the run loads. */
 stria_status check_not_an_input(run *self, const char *path)
 {
     const arguments *given = &self->given;

@@ -69,6 +69,7 @@ class OdeTest(CommandTest):
             ("--to 1 --set q=1", 'no parameter or state "q"'),
             ("--to 1 --set k=1,2 --set a=1,2,3", "an earlier one has 2"),
             ("--to 1 --set k=A.csv", "not one row or one column"),
+            ("--to 1 --single --sweep k=1,1e39", "1e+39, which is too large for float"),
             ("--to 1 --method euler", "give it a fixed step"),
             ("--to 1 --atol z=1", "no such state"),
             ("--to 1 --times 0,2 --trajectory T.npy", "the run ends at 1"),

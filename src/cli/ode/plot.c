@@ -1,5 +1,4 @@
-/* --plot: a few of the systems are run again on the CPU, and sampled as finely as a picture needs.
- */
+/* --plot: a few of the systems are run again on the CPU, and sampled as finely as it needs. */
 #include "cli/ode/chart.h"
 #include "cli/ode/study.h"
 #include "cli/picture/file.h"

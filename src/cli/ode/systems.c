@@ -1,6 +1,8 @@
 /* From the command line to the stepper's options and its systems. */
 #include "cli/ode/study.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,6 +61,18 @@ stria_status read_stepper_options(study *s)
         return STRIA_BAD_ARGUMENT;
     options->method = (stria_ode_method)method;
     return given->times ? read_numbers(s->run, "--times", given->times, &s->times) : STRIA_OK;
+}
+
+/* A parameter that became Inf could still give finite rates. */
+static stria_status check_fits_float(const study *s, const char *flag, const char *text,
+                                     numbers given)
+{
+    for (int64_t i = 0; i < given.count; i++)
+        if (isfinite(given.values[i]) && fabs(given.values[i]) > FLT_MAX)
+            return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
+                              "%s %s has %g, which is too large for float", flag, text,
+                              given.values[i]);
+    return STRIA_OK;
 }
 
 /* The lists of --set go side by side, and vary fastest. Before them, the last --sweep does. */
@@ -140,6 +154,8 @@ stria_status make_systems(study *s)
         status = read_setting(s->run, s->model, flag, text, settings, i);
         if (status == STRIA_OK)
             status = read_numbers(s->run, flag, settings[i].text, &lists[i].numbers);
+        if (status == STRIA_OK && s->words->single)
+            status = check_fits_float(s, flag, text, lists[i].numbers);
     }
     if (status == STRIA_OK)
         status = count_systems(s, lists, &systems);
