@@ -5,7 +5,10 @@ stria_add_variants(stria_cpu_cells cpu/variant.c TYPES s d)
 target_sources(stria_objects PRIVATE
     advance.c
     cpu/code.c
+    cpu/orders.c
     cpu/run.c
+    cpu/table.c
+    cpu/trees.c
     device.c
     edges.c
     kernel_source.c

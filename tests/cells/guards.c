@@ -29,8 +29,11 @@ void alternating_directions_refuse_a_step_that_may_be_unstable(void **state)
                  {"D = 1 + (x*y + y*z)/100", 1000, 0},
                  {"D = 1", 1e6, 0}};
 
+    /* Each case has a dozen kernels, which a GPU must compile. */
+    const int count = rig.real_gpu ? 3 : 2 * COUNT_OF(cases);
+
     (void)state;
-    for (int c = 0; c < 2 * COUNT_OF(cases); c++) {
+    for (int c = 0; c < count; c++) {
         const stria_cells_method method = c % 2 ? STRIA_CELLS_ADI2 : STRIA_CELLS_ADI1;
         cell_run *run = begin_diffusion(cases[c / 2].medium, cases[c / 2].allowed, method);
 

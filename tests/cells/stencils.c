@@ -112,6 +112,31 @@ void fused_stages_equal_separate_ones(void **state)
     end_run();
 }
 
+/* The CPU stores these results past its caches, and must keep the one that the next stage reads. */
+void a_streamed_stage_reads_the_one_before_it(void **state)
+{
+    const int64_t n = 1100001;
+
+    (void)state;
+    begin_case("sound on %d cells", (int)n);
+    if (too_large(n))
+        skip();
+
+    cell_run *run = begin_run("grid x = [0, 1]; state p = 0, u = 0; ghost u = 0\n"
+                              "next(u) = u - 0.3*(p[x+1] - p); next(p) = p - 0.7*next(u - u[x-1])",
+                              (stria_cells_options){.shape = {n}, .step = 1});
+    double *p = random_doubles(2 * n);
+    double *u = p + n;
+    set_fields(run, STRIA_SYMBOL_STATE, p, 2);
+    step_to(run, 1);
+    for (int64_t i = 0; i < n; i++) {
+        u[i] -= 0.3 * (p[least(i + 1, n - 1)] - p[i]);
+        p[i] -= 0.7 * (u[i] - (i ? u[i - 1] : 0));
+    }
+    expect_below("the error", largest_difference(states_of(run), p, 2 * n), 1e-14);
+    end_run();
+}
+
 void a_mask_keeps_its_heat_and_hides_its_outside(void **state)
 {
     static const stria_cells_method methods[] = {STRIA_CELLS_IMEX2, STRIA_CELLS_ADI1};

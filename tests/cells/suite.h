@@ -12,8 +12,9 @@ void set_fields(const cell_run *run, stria_symbol_kind kind, const double *value
 
 /* stencils.c */
 test_fn neighbours_follow_the_walls, cells_are_counted_past_2_to_the_31,
-    fused_stages_equal_separate_ones, a_mask_keeps_its_heat_and_hides_its_outside,
-    a_mask_that_is_a_box_is_a_smaller_grid, faces_and_edges_have_conditions_of_their_own,
+    fused_stages_equal_separate_ones, a_streamed_stage_reads_the_one_before_it,
+    a_mask_keeps_its_heat_and_hides_its_outside, a_mask_that_is_a_box_is_a_smaller_grid,
+    faces_and_edges_have_conditions_of_their_own,
     walls_continue_a_linear_field_and_let_nothing_through, fixed_walls_are_second_order,
     alternating_directions_have_their_order_at_every_wall;
 

@@ -23,6 +23,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(neighbours_follow_the_walls),
         cmocka_unit_test(cells_are_counted_past_2_to_the_31),
         cmocka_unit_test(fused_stages_equal_separate_ones),
+        cmocka_unit_test(a_streamed_stage_reads_the_one_before_it),
         cmocka_unit_test(a_mask_keeps_its_heat_and_hides_its_outside),
         cmocka_unit_test(a_mask_that_is_a_box_is_a_smaller_grid),
         cmocka_unit_test(faces_and_edges_have_conditions_of_their_own),

@@ -7,7 +7,7 @@
 
 #include "cells/plan.h"
 
-/* x is the accumulator, a and b are tiles, and u is one number. */
+/* x is the accumulator, a, b and c are tiles, and u is one number. */
 typedef enum order_kind {
     DO_LOAD,                  /* a */
     DO_LOAD_NUMBER,           /* u */
@@ -37,6 +37,9 @@ typedef enum order_kind {
     DO_SCALED_SUM,            /* u (a + b) */
     DO_SCALED_DIFFERENCE,     /* u (a - b) */
     DO_ADD_SCALED_DIFFERENCE, /* x + u (a - b) */
+    DO_UPDATE,                /* c + u (a - b) */
+    DO_SCALED_REST,           /* u (a - x) */
+    DO_SCALED_REST_ADD,       /* u (a - x) + b */
     DO_ADD_SQUARED_GAP,       /* x + (u - b)^2 */
     DO_SELECT,                /* x ? a : b */
     DO_KEEP_IF,               /* a ? x : b */
@@ -47,6 +50,7 @@ typedef enum order_kind {
     DO_STORE,              /* a <- x */
     DO_STORE_CHECKED,      /* the same, noting any NaN or Inf */
     DO_STREAM_CHECKED,     /* that again, past the caches */
+    DO_STORE_AND_STREAM,   /* b <- x, and then that */
     DO_ACCUMULATE,         /* a <- a + x */
     DO_ACCUMULATE_PRODUCT, /* a <- a + x b */
     DO_ACCUMULATE_GAP,     /* a <- a + x (u - b) */
@@ -55,11 +59,11 @@ typedef enum order_kind {
     DO_STOP
 } order_kind;
 
-/* Its operands are entries of a table: a is the first and b the second. u is the first, or else the
- * third. A function's opcode is the third. */
+/* Its operands are entries of a table: a is the first, b the second and c the fourth. u is the
+ * first, or else the third. A function's opcode is the third. */
 typedef struct order {
     order_kind kind;
-    int first, second, third;
+    int first, second, third, fourth;
 } order;
 
 /* The kind of a constant's source. */

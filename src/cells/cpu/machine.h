@@ -2,33 +2,12 @@
 #ifndef STRIA_CELLS_CPU_MACHINE_H
 #define STRIA_CELLS_CPU_MACHINE_H
 
-#include "backend/cpu/scalar.h"
-#include "cells/cpu/engine.h"
+#include "cells/cpu/tile.h"
 #include "stepper/cpu/arena.h"
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
-
-#define REGISTERS 8
-#ifdef SCALAR_S
-#define LANES (REGISTERS * VECTOR_BYTES / 4)
-#else
-#define LANES (REGISTERS * VECTOR_BYTES / 8)
-#endif
-_Static_assert(LANES <= WIDEST_TILE, "arrays have room for a tile");
-
-#include "model/interpret.h"
-
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared. */
-#define EACH_REGISTER(k) _Pragma("GCC unroll 8") for (int k = 0; (k) < REGISTERS; (k)++)
-
-typedef real simd __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(real)), may_alias));
-typedef real_bits simd_bits __attribute__((vector_size(VECTOR_BYTES)));
-
 typedef struct machine {
-    _Alignas(VECTOR_BYTES)
-        simd poison; /* NaN once a checked store may have had a NaN or an Inf, else 0 */
+    /* NaN once a checked store may have had a NaN or an Inf, else 0. */
+    _Alignas(VECTOR_BYTES) simd poison;
     const cpu_code *code;
     real **table;
 } machine;
@@ -36,101 +15,8 @@ typedef struct machine {
 /* What an entry that moves may point to. */
 typedef real strip[STRIP + LANES];
 
-/* A condition that is known by its address, such as being beyond a wall that a strip does not meet.
- */
+/* A condition that is known by its address, as of a wall that a strip does not meet. */
 static const _Alignas(VECTOR_BYTES) strip all_false = {0};
-
-static inline simd either(simd condition, simd yes, simd no)
-{
-    const simd_bits is_false = (simd_bits)(condition == 0);
-    return (simd)((is_false & (simd_bits)no) | (~is_false & (simd_bits)yes));
-}
-
-/* Zero for a tile that is all finite, unless its sum overflows. */
-static inline simd poison_in(const simd x[REGISTERS])
-{
-    return 0 * (((x[0] + x[1]) + (x[2] + x[3])) + ((x[4] + x[5]) + (x[6] + x[7])));
-}
-
-/* It spares reading the line first. `to` is aligned, and other threads see it after a fence. */
-static inline void store_past_caches(simd *to, simd x)
-{
-#if defined(__AVX512F__)
-    _mm512_stream_ps((float *)to, (__m512)x);
-#elif defined(__AVX2__)
-    _mm256_stream_ps((float *)to, (__m256)x);
-#else
-    *to = x;
-#endif
-}
-
-/* In float, the processor's estimate and a step of Newton's are within a few roundings, and spare a
- * root and a division. For 0 and Inf that step is NaN, which the minimum passes over. */
-static inline simd inverse_root(simd x)
-{
-#if defined(SCALAR_S) && defined(__AVX512F__)
-    const simd y = _mm512_rsqrt14_ps(x);
-    return y * _mm512_min_ps(1.5F - 0.5F * y * (x * y), (simd){0} + 2);
-#elif defined(SCALAR_S) && defined(__AVX2__)
-    const simd y = _mm256_rsqrt_ps(x);
-    return y * _mm256_min_ps(1.5F - 0.5F * y * (x * y), (simd){0} + 2);
-#elif defined(__AVX512F__)
-    return 1 / _mm512_sqrt_pd(x);
-#elif defined(__AVX2__)
-    return 1 / _mm256_sqrt_pd(x);
-#else
-    for (size_t l = 0; l < sizeof x / sizeof(real); l++)
-        x[l] = 1 / REAL_MATH(sqrt)(x[l]);
-    return x;
-#endif
-}
-
-/* NOLINTBEGIN(bugprone-branch-clone): it does not look inside a SIMD loop. */
-
-/* x <- f(a, b), for the functions that the processor has or nearly so. False for any other. */
-static inline bool apply_simple(opcode op, real *x, const real *a, const real *b)
-{
-    switch (op) {
-    case OP_EQUAL:
-        EACH_LANE (l)
-            x[l] = a[l] == b[l] ? 1 : 0;
-        return true;
-    case OP_ABS:
-        EACH_LANE (l)
-            x[l] = absolute(a[l]);
-        return true;
-    case OP_MIN:
-        EACH_LANE (l)
-            x[l] = (a[l] < b[l]) || isnan(a[l]) ? a[l] : b[l];
-        return true;
-    case OP_MAX:
-        EACH_LANE (l)
-            x[l] = (a[l] > b[l]) || isnan(a[l]) ? a[l] : b[l];
-        return true;
-    case OP_SIGN:
-        EACH_LANE (l)
-            x[l] = absolute(a[l]) > 0 ? REAL_MATH(copysign)(1, a[l]) : a[l];
-        return true;
-    case OP_SQRT:
-        EACH_LANE (l)
-            x[l] = REAL_MATH(sqrt)(a[l]);
-        return true;
-    default:
-        return interpret_logic(op, x, a, b, b);
-    }
-}
-
-/* NOLINTEND(bugprone-branch-clone) */
-
-static __attribute__((noinline)) void apply_function(opcode op, real *x, const real *b)
-{
-    if (apply_simple(op, x, x, b))
-        return;
-
-    const operation *f = operation_of(op);
-    for (int l = 0; l < LANES; l++)
-        x[l] = (real)(f->unary ? f->unary(x[l]) : f->binary(x[l], b[l]));
-}
 
 /* Moves the entries that hold many tiles on by so many lanes. */
 static inline void move_on(real **table, int moving, ptrdiff_t count)
@@ -181,6 +67,9 @@ static void run_program(machine *m, int number, int tiles)
                                          [DO_SCALED_SUM] = &&do_scaled_sum,
                                          [DO_SCALED_DIFFERENCE] = &&do_scaled_difference,
                                          [DO_ADD_SCALED_DIFFERENCE] = &&do_add_scaled_difference,
+                                         [DO_UPDATE] = &&do_update,
+                                         [DO_SCALED_REST] = &&do_scaled_rest,
+                                         [DO_SCALED_REST_ADD] = &&do_scaled_rest_add,
                                          [DO_ADD_SQUARED_GAP] = &&do_add_squared_gap,
                                          [DO_ACCUMULATE_GAP] = &&do_accumulate_gap,
                                          [DO_SELECT] = &&do_select,
@@ -194,6 +83,7 @@ static void run_program(machine *m, int number, int tiles)
                                          [DO_ACCUMULATE_IF] = &&do_accumulate_if,
                                          [DO_PREFETCH] = &&do_prefetch,
                                          [DO_STREAM_CHECKED] = &&do_stream_checked,
+                                         [DO_STORE_AND_STREAM] = &&do_store_and_stream,
                                          [DO_STOP] = &&do_stop};
     real **table = m->table;
     const order *start = m->code->orders + m->code->starts[number];
@@ -202,6 +92,7 @@ static void run_program(machine *m, int number, int tiles)
     _Alignas(VECTOR_BYTES) lanes spilled;
     simd *a = NULL;
     const simd *b = NULL;
+    const simd *c = NULL;
     real u = 0;
 
     goto *labels[o->kind];
@@ -342,6 +233,21 @@ do_add_scaled_difference:
     EACH_REGISTER (k)
         x[k] += u * (a[k] - b[k]);
     NEXT_ORDER;
+do_update:
+    a = FIRST, b = SECOND, u = *table[o->third], c = (const simd *)table[o->fourth];
+    EACH_REGISTER (k)
+        x[k] = c[k] + u * (a[k] - b[k]);
+    NEXT_ORDER;
+do_scaled_rest:
+    a = FIRST, u = *table[o->third];
+    EACH_REGISTER (k)
+        x[k] = u * (a[k] - x[k]);
+    NEXT_ORDER;
+do_scaled_rest_add:
+    a = FIRST, b = SECOND, u = *table[o->third];
+    EACH_REGISTER (k)
+        x[k] = u * (a[k] - x[k]) + b[k];
+    NEXT_ORDER;
 do_add_squared_gap:
     u = NUMBER, b = SECOND;
     EACH_REGISTER (k)
@@ -376,6 +282,10 @@ do_function:
     EACH_REGISTER (k)
         x[k] = ((simd *)spilled)[k];
     NEXT_ORDER;
+do_store_and_stream:
+    a = (simd *)table[o->second];
+    EACH_REGISTER (k)
+        a[k] = x[k];
 do_stream_checked:
     m->poison += poison_in(x);
     a = FIRST;

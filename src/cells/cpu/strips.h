@@ -62,10 +62,14 @@ static inline void patch_ends(const worker *w, const row_run *run, int distance,
 static inline const row_run *end_of_stretch(const worker *w, const row_run *run, offset by)
 {
     const row_run *end = w->runs + w->run_count;
-    const int64_t lead = row_at(w, run, by) + run->place[LAST_AXIS] - run->first;
+    const int rows = w->work->job->extent[1];
+    const bool is_inside = run->place[0] == end[-1].place[0] && run->place[1] + by.along[1] >= 0 &&
+                           end[-1].place[1] + by.along[1] < rows;
 
-    if (!by.along[0] && !by.along[1])
+    if (is_inside || (!by.along[0] && !by.along[1]))
         return end;
+
+    const int64_t lead = row_at(w, run, by) + run->place[LAST_AXIS] - run->first;
     do
         run++;
     while (run < end && row_at(w, run, by) - run->first == lead);

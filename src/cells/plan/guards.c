@@ -110,8 +110,8 @@ static node_id drop_of(builder *b, node_id diffusivity)
     return minus(b, ONE, binary(g, OP_DIVIDE, binary(g, OP_MAX, lowest, ZERO), diffusivity));
 }
 
-/* With two axes the schemes are stable at any step. With three they are if the axes' operators
- * commute, which a mask or a varying D spoils, and then the middle solve must be mild. */
+/* On three axes the schemes are stable at any step only if the axes' operators commute. A mask or
+ * a varying D spoils that, and then the middle solve must be mild. */
 void guard_alternation(builder *b, stage *at, const node_id *diffusivities)
 {
     graph *g = &b->graph;
