@@ -118,6 +118,16 @@ class InstalledTest(FolderTest):
     def test_a_program_builds_through_pkg_config(self) -> None:
         self.assertEqual(self.shell(snippet("docs/integration.md", "cc first.c")), FIRST_ANSWER)
 
+    def test_the_readmes_lines_of_c_solve_a_system(self) -> None:
+        (self.folder / "first.c").write_text(
+            "#include <stdio.h>\n#include <stria/stria.h>\nint main(void) {\n"
+            "double a[] = {0, 2, -3, 0}, b[] = {1, -4}, x[2];\nconst int n = 2;\n"
+            + snippet("README.md", "stria_solve(")
+            + 'printf("%s: x = (%g, %g)\\n", stria_status_name(report.status), x[0], x[1]);\n}\n'
+        )
+        self.test_a_program_builds_through_pkg_config()
+        self.test_a_program_builds_through_cmake()
+
     @unittest.skipUnless(shutil.which("gfortran"), "there is no gfortran")
     def test_a_fortran_program_links_the_drop_in(self) -> None:
         self.needs("lapack")
