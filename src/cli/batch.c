@@ -240,10 +240,10 @@ static stria_status summarize(run *self, const batch_run *batch)
     clear_progress_bar();
     if (batch->failures == 0 && !self->given.json && !self->given.quiet)
         (void)fprintf(self->given.output ? summary_stream(self) : stderr,
-                      "Solved %" PRId64 " systems of %" PRId64
-                      " equations on the %s in %.3g s; the "
-                      "largest backward error is %.2g\n",
-                      batch->count, batch->n, device_in_words(self, self->report.device),
+                      "Solved %" PRId64 " system%s of %" PRId64 " equation%s on the %s in %.3g s; "
+                      "the largest backward error is %.2g\n",
+                      batch->count, batch->count == 1 ? "" : "s", batch->n,
+                      batch->n == 1 ? "" : "s", device_in_words(self, self->report.device),
                       batch->system->seconds, fmax(self->report.backward_error, 0));
     if (batch->failures == 0)
         return STRIA_OK;

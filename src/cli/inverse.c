@@ -1,23 +1,24 @@
 /* stria inverse */
 #include "cli/system.h"
 
+static stria_status invert_one(run *self, linear_system *system)
+{
+    const stria_array *a = &subject_of(system)->array;
+    const int64_t n = stria_array_rows(a);
+
+    if (stria_array_cols(a) != n)
+        return refuse_shape(self, &system->a, "not square");
+    system->answer = (stria_array){.axes = 2, .order = a->order, .shape = {n, n}};
+    return solve_system(self, system);
+}
+
 static stria_status invert(run *self)
 {
     linear_system system = {.takes_batch = true};
     stria_status status = open_matrix(self, &system);
-    const stria_array *a = &subject_of(&system)->array;
 
-    if (status == STRIA_OK && a->axes == 3) {
-        status = solve_batch(self, &system);
-        close_system(&system);
-        return status;
-    }
-    if (status == STRIA_OK && stria_array_rows(a) != stria_array_cols(a))
-        status = refuse_shape(self, &system.a, "not square");
-    system.answer = (stria_array){
-        .axes = 2, .order = a->order, .shape = {stria_array_rows(a), stria_array_cols(a)}};
     if (status == STRIA_OK)
-        status = solve_system(self, &system);
+        status = system.a.array.axes == 3 ? solve_batch(self, &system) : invert_one(self, &system);
     close_system(&system);
     return status;
 }

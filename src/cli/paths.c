@@ -7,6 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+bool is_standard_input(const char *path)
+{
+    return strcmp(path, "-") == 0 || strncmp(path, "-:", 2) == 0 || strcmp(path, "/dev/stdin") == 0;
+}
+
 bool is_standard_output(const char *path)
 {
     return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;

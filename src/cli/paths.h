@@ -11,6 +11,7 @@ stria_status check_output(run *self, const char *path);
 stria_status check_stepper_outputs(run *self);
 
 stria_status check_not_an_input(run *self, const char *path);
+bool is_standard_input(const char *path);
 bool is_standard_output(const char *path);
 bool names_regular_file(const char *path); /* "FILE" or "FILE:NAME" */
 

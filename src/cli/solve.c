@@ -1,8 +1,6 @@
 /* stria solve */
 #include "cli/system.h"
 
-#include <string.h>
-
 static stria_status split_augmented(run *self, linear_system *system)
 {
     const stria_array *both = &system->a.array;
@@ -13,11 +11,6 @@ static stria_status split_augmented(run *self, linear_system *system)
     system->answer =
         (stria_array){.axes = count > 1 ? 2 : 1, .shape = {stria_array_rows(both), count}};
     return STRIA_OK;
-}
-
-static bool is_standard_input(const char *path)
-{
-    return strcmp(path, "-") == 0 || strncmp(path, "-:", 2) == 0;
 }
 
 static stria_status check_operands(run *self)
@@ -38,23 +31,23 @@ static stria_status check_operands(run *self)
     return STRIA_OK;
 }
 
+static stria_status solve_one(run *self, linear_system *system)
+{
+    const stria_status status =
+        self->given.augmented ? split_augmented(self, system) : open_right_sides(self, system);
+
+    return status == STRIA_OK ? solve_system(self, system) : status;
+}
+
 static stria_status solve(run *self)
 {
-    const bool is_augmented = self->given.augmented;
-    linear_system system = {.takes_batch = !is_augmented};
+    linear_system system = {.takes_batch = !self->given.augmented};
     stria_status status = check_operands(self);
 
     if (status == STRIA_OK)
         status = open_matrix(self, &system);
-    if (status == STRIA_OK && system.a.array.axes == 3) {
-        status = solve_batch(self, &system);
-        close_system(&system);
-        return status;
-    }
     if (status == STRIA_OK)
-        status = is_augmented ? split_augmented(self, &system) : open_right_sides(self, &system);
-    if (status == STRIA_OK)
-        status = solve_system(self, &system);
+        status = system.a.array.axes == 3 ? solve_batch(self, &system) : solve_one(self, &system);
     close_system(&system);
     return status;
 }

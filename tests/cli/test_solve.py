@@ -133,6 +133,9 @@ class Trouble(CommandTest):
         self.fails("solve Ab.csv --augmented", 1, "Ab.csv: row 2, column 3 is NaN")
         self.fails("inverse N.csv", 1, "N.csv: row 1, column 2 is NaN")
 
+    def test_standard_input_holds_one_file_under_either_name(self) -> None:
+        self.fails("solve /dev/stdin -", 2, "only one file can come from standard input")
+
     def test_shapes_that_disagree_are_named(self) -> None:
         put("wide.csv", "1,2,3\n4,5,6\n")
         put("three.csv", "1\n2\n3\n")

@@ -9,7 +9,6 @@
 #include <mpi.h>
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,7 +29,7 @@ static stria_status check_is_shared(run *self, const char *path)
 {
     struct stat file;
 
-    if (strcmp(path, "-") == 0 || strncmp(path, "-:", 2) == 0 || strcmp(path, "/dev/stdin") == 0 ||
+    if (is_standard_input(path) ||
         (stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)))
         return stria_fail(self->context, STRIA_BAD_FILE,
                           "%s is a stream, but A must be a file that every rank can open", path);
