@@ -7,15 +7,13 @@
 
 #include <stdio.h>
 
+enum { SMALLEST_PAGE_BYTES = 4096 };
+
 static stria_status locate_one(stria_context *context, stria_device device, operand *x)
 {
     const void *data = x->matrix.data;
-
-    x->on_gpu = false;
-    if (is_empty(x->matrix))
-        return STRIA_OK;
-
     const int ordinal = gpu_holding(context, data);
+
     if (ordinal != HOST_MEMORY && device != STRIA_DEVICE_CPU && load_gpu(context, ordinal))
         return stria_fail(context, STRIA_DEVICE_ERROR, "%s is in GPU memory, but there is %s",
                           x->name, stria_message(context));
@@ -33,13 +31,28 @@ static stria_status locate_one(stria_context *context, stria_device device, oper
     return fault ? stria_fail(context, STRIA_BAD_ARGUMENT, "%s %s", x->name, fault) : STRIA_OK;
 }
 
+/* The host and a GPU never share a page, which can save a call into the driver. */
+static bool is_beside_host_memory(operand *const operands[], int index)
+{
+    const uintptr_t page = (uintptr_t)operands[index]->matrix.data / SMALLEST_PAGE_BYTES;
+
+    for (int i = 0; i < index; i++)
+        if (!operands[i]->on_gpu && !is_empty(operands[i]->matrix) &&
+            (uintptr_t)operands[i]->matrix.data / SMALLEST_PAGE_BYTES == page)
+            return true;
+    return false;
+}
+
 stria_status locate(stria_context *context, stria_device device, operand *const operands[],
                     int count)
 {
     stria_status status = STRIA_OK;
 
-    for (int i = 0; i < count && status == STRIA_OK; i++)
-        status = locate_one(context, device, operands[i]);
+    for (int i = 0; i < count && status == STRIA_OK; i++) {
+        operands[i]->on_gpu = false;
+        if (!is_empty(operands[i]->matrix) && !is_beside_host_memory(operands, i))
+            status = locate_one(context, device, operands[i]);
+    }
     return status;
 }
 

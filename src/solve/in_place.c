@@ -129,8 +129,9 @@ stria_status stria_lu_factor(stria_context *context, stria_matrix a, int64_t *pi
     if (!room)
         return STRIA_OUT_OF_MEMORY;
     const demand d = demand_of(context, a, 0);
-    stria_status status = place(context, context->options.device,
-                                job_of(context, room, &d, lu_flops(a)), operands, 3, &where);
+    stria_status status =
+        place(context, context->options.device, job_of(context, room, &d, lu_flops(a)), operands,
+              zero_pivot ? 3 : 2, &where);
     if (status != STRIA_OK)
         return status;
 
