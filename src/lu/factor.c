@@ -87,10 +87,10 @@ static void factor_stripe(const lu_work *lu, queue q, span panel)
 /* The stripe that starts at column `begin`; it is empty when no pivots remain. */
 static span stripe_at(const lu_work *lu, backend *engine, int64_t begin, int64_t width)
 {
-    const view remaining = block(lu->a, from(lu, begin), between(begin, lu->a.cols));
-
-    if (is_empty(remaining))
+    if (begin == least(lu->a.rows, lu->a.cols))
         return between(begin, begin);
+
+    const view remaining = block(lu->a, from(lu, begin), between(begin, lu->a.cols));
     if (!width) { /* no update hides the first panel, so it is that of a smaller matrix */
         const span part =
             between(0, begin ? remaining.cols : pieces(remaining.cols, FIRST_STRIPE_DIVISOR));
@@ -108,9 +108,10 @@ static double fraction_done(view a, int64_t eliminated)
 /* Gives each stripe to the left of `panel` the exchanges of all the later ones up to that. */
 static void swap_overdue(const lu_work *lu, queue q, span panel, int64_t width)
 {
-    for (span stripe = stripe_at(lu, q.backend, 0, width); stripe.end < panel.end;
-         stripe = stripe_at(lu, q.backend, stripe.end, width))
+    for (span stripe = {0}; stripe.end < panel.begin;) {
+        stripe = stripe_at(lu, q.backend, stripe.end, width);
         swap_columns(lu, q, between(stripe.end, panel.end), stripe);
+    }
 }
 
 static void factor_stripes(queue q, const lu_work *lu, const stria_options *options)

@@ -118,6 +118,29 @@ static void the_last_bit_decides_a_pivot(void **state)
     sweep_panels("nearly tied", 10000, check_last_bit);
 }
 
+/* Half of the rows are smaller than the rounding errors of the others. */
+static void check_graded(panel_case c)
+{
+    const view a = random_matrix(c.type, c.rows, c.cols);
+
+    for (int64_t i = 0; i < c.rows; i += 2)
+        scale_by(rows(a, between(i, i + 1)), roundoff(c.type) / 256);
+
+    const factored got = run_panel(a, c.row_major, true, 0);
+    expect_zero_pivot(got, 0);
+    expect_lapack_pivots(got, lapack_factor(a));
+    if (expect_factors_of(a, got))
+        expect_bounded_multipliers(got.lu);
+}
+
+static void what_is_left_of_a_pivot_row_is_never_chosen_again(void **state)
+{
+    (void)state;
+    for (int64_t n = 1; n <= 33; n++)
+        for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+            check_graded(begin_panel("graded", (panel_case){type, n, n - n % 3 / 2, n % 2}));
+}
+
 static void check_unpivoted(panel_case c)
 {
     const view a = dominant_matrix(c.type, c.rows, c.cols);
@@ -185,6 +208,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(panels_match_lapack),
         cmocka_unit_test(ties_go_to_the_first_row),
         cmocka_unit_test(the_last_bit_decides_a_pivot),
+        cmocka_unit_test(what_is_left_of_a_pivot_row_is_never_chosen_again),
         cmocka_unit_test(panels_without_pivoting_keep_their_rows),
         cmocka_unit_test(the_first_zero_pivot_is_reported_and_kept),
         cmocka_unit_test(pivots_stay_in_range_amid_nan_and_infinity),

@@ -11,6 +11,7 @@ stria_add_variants(stria_cpu_kernels
     kernels/norms.c
     kernels/panel.c
     kernels/product.c
+    kernels/short_panel.c
     kernels/swap.c
     kernels/table.c
     kernels/tile.c

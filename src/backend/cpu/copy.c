@@ -55,7 +55,7 @@ static void convert_tile(const copy_job *job, span down, span across)
 {
     const copy_mode *mode = job->mode;
     const bool has_imaginary = is_complex(job->from.type);
-    _Alignas(64) double values[2 * TILE_ELEMENTS];
+    _Alignas(CACHE_LINE_BYTES) double values[2 * TILE_ELEMENTS];
     const view tile = packed(values, has_imaginary ? STRIA_COMPLEX_DOUBLE : STRIA_DOUBLE,
                              length(down), length(across));
 
@@ -87,25 +87,31 @@ static void copy_tiles(const void *shared, span range, int thread)
     }
 }
 
+static bool changes_nothing(view from, view to, const copy_mode *mode)
+{
+    return from.type == to.type && !mode->row_scale.data && !mode->col_scale.data &&
+           !mode->conjugate && !mode->add;
+}
+
 void cpu_copy(queue q, view from, view to, const copy_mode *mode)
 {
+    const bool unchanged = changes_nothing(from, to, mode);
     const bool flipped = !runs_down(to);
-    const bool unchanged = from.type == to.type && !mode->row_scale.data && !mode->col_scale.data &&
-                           !mode->conjugate && !mode->add;
+
+    cpu_catch_up(q.backend);
+    if (from.type == STRIA_INT64) /* Moving a double keeps every bit. */
+        from.type = to.type = STRIA_DOUBLE;
+    if (unchanged && to.rows * to.cols <= TILE_ELEMENTS) {
+        kernels_for(q, to)->move(from, to);
+        return;
+    }
+
     copy_job job = {q,
                     flipped ? transposed(from) : from,
                     flipped ? transposed(to) : to,
                     mode,
                     flipped,
                     .unchanged = unchanged};
-
-    cpu_catch_up(q.backend);
-    if (from.type == STRIA_INT64) /* Moving a double keeps every bit. */
-        job.from.type = job.to.type = STRIA_DOUBLE;
-    if (unchanged && to.rows * to.cols <= TILE_ELEMENTS) {
-        kernels_for(q, job.to)->move(job.from, job.to);
-        return;
-    }
     job.height = least(job.to.rows, runs_down(job.from) ? TILE_ELEMENTS : COPY_TILE_SIDE);
     job.width = TILE_ELEMENTS / job.height;
     team_run(q, team_size(q, to.rows * to.cols, THREAD_ELEMENTS),

@@ -9,7 +9,8 @@ enum {
     WIDE_STRIPE = 256,
     WIDE_STRIPE_FROM = 2560, /* rows and columns that remain */
     PANEL_WIDTH = 16,
-    WIDE_PANEL = 32, /* one that is short, or row-major and so copied there and back */
+    WIDE_PANEL = 32,       /* one that is short, or row-major and so copied there and back */
+    SHORT_PANEL_ROWS = 32, /* a power of two */
     TRIANGLE_WIDTH = 128,
     VECTOR_TRIANGLE_WIDTH = 16, /* for one right-hand side */
 

@@ -115,16 +115,6 @@ SPECIALIZED int64_t update_column(int j, view strip, scalar reciprocal)
     return isnan(magnitude(x[j])) ? j : best;
 }
 
-/* Returns what the entries below the pivot at `x` must still be multiplied by. */
-static scalar start_division(scalar *x, int64_t height)
-{
-    if (has_safe_reciprocal(*x))
-        return quotient(1, *x);
-    for (int64_t i = 1; i < height && *x != 0; i++)
-        x[i] = quotient(x[i], *x);
-    return 1;
-}
-
 static void factor_strip(view a, span range, exchanges chosen, bool pivoting)
 {
     const view strip = stria_view(at(a, range.begin, range.begin), a.type, a.rows - range.begin,
@@ -145,7 +135,7 @@ static void factor_strip(view a, span range, exchanges chosen, bool pivoting)
         for (int i = 0; i < STRIP_WIDTH; i++)
             if (i < strip.cols)
                 exchange(at(strip, j, i), at(strip, row - range.begin, i));
-        reciprocal = start_division(at(a, k, k), a.rows - k);
+        reciprocal = start_division(*at(a, k, k), at(a, k, k) + 1, a.rows - k - 1);
     }
 
     const multiplier last = multiplier_of(reciprocal);
@@ -192,7 +182,7 @@ static void update_rest(view a, int64_t k)
                                 a.col_stride});
 }
 
-int64_t KERNEL(factor_panel)(view a, exchanges chosen, bool pivoting)
+static void factor_strips(view a, exchanges chosen, bool pivoting)
 {
     a.row_stride = 1;
     for (int64_t k = 0; k < a.cols; k += STRIP_WIDTH) {
@@ -203,6 +193,12 @@ int64_t KERNEL(factor_panel)(view a, exchanges chosen, bool pivoting)
         if (k + STRIP_WIDTH < a.cols)
             update_rest(a, k);
     }
+}
+
+int64_t KERNEL(factor_panel)(view a, exchanges chosen, bool pivoting)
+{
+    if (!KERNEL(factor_short_panel)(a, chosen, pivoting))
+        factor_strips(a, chosen, pivoting);
     for (int64_t k = 0; k < a.cols; k++)
         if (*at(a, k, k) == 0)
             return k + 1;

@@ -20,6 +20,9 @@ packed_product_fn KERNEL(subtract_packed);
 pack_fn KERNEL(pack);
 update_fn KERNEL(update_columns);
 
+/* Factors a column-major panel, or returns false if it is not short enough. */
+bool KERNEL(factor_short_panel)(view a, exchanges chosen, bool pivoting);
+
 static inline scalar *at(view a, int64_t i, int64_t j)
 {
     return (scalar *)a.data + i * a.row_stride + j * a.col_stride;
@@ -33,6 +36,17 @@ SPECIALIZED void prefetch(const scalar *x, int64_t count)
     for (int64_t i = 0; i < count; i += LINE_SCALARS)
         __builtin_prefetch(x + i, 0, 2);
     __builtin_prefetch(x + count - 1, 0, 2);
+}
+
+/* Begins to divide `count` scalars by a pivot, and returns what they must still be multiplied by.
+ */
+static inline scalar start_division(scalar pivot, scalar *x, int64_t count)
+{
+    if (__builtin_expect(has_safe_reciprocal(pivot), true))
+        return quotient(1, pivot);
+    for (int64_t i = 0; i < count && pivot != 0; i++)
+        x[i] = quotient(x[i], pivot);
+    return 1;
 }
 
 /* As bytes, which go through the integer registers: those have more ports to store from. */

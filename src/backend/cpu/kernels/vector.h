@@ -48,6 +48,19 @@ SPECIALIZED vector choose(lane_bits condition, vector yes, vector no)
     return (vector)choose_bits(condition, (lane_bits)yes, (lane_bits)no);
 }
 
+SPECIALIZED words greater_words(words x, words y)
+{
+#ifdef __clang__
+    return __builtin_elementwise_max(x, y);
+#elif defined(__AVX512F__)
+    return __builtin_ia32_pmaxsd512_mask(x, y, x, -1);
+#elif defined(__AVX2__)
+    return __builtin_ia32_pmaxsd256(x, y);
+#else
+    return (x & (x > y)) | (y & ~(x > y));
+#endif
+}
+
 /* Lane i is lane from[i] of x followed by y. */
 SPECIALIZED vector shuffle(vector x, vector y, lane_bits from)
 {
