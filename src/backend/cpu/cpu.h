@@ -93,11 +93,11 @@ void cpu_solve_triangle(queue q, triangle t, view b);
 
 /* product.c. A small and a packed product give the same bits. */
 typedef enum product_method {
-    PRODUCT_NARROW,
-    PRODUCT_TRANSPOSED,
-    PRODUCT_SMALL,
-    PRODUCT_BLAS,
-    PRODUCT_PACKED
+    METHOD_NARROW,
+    METHOD_TRANSPOSED,
+    METHOD_SMALL,
+    METHOD_BLAS,
+    METHOD_PACKED
 } product_method;
 
 product_method product_method_for(queue q, view a, view c);
@@ -111,7 +111,7 @@ typedef struct update {
 } update;
 
 /* update.c: gives the bits that the three operations would. It declines, and returns false, where
- * they would be faster. */
+ * they would be faster. L11 and L21 lie outside B. */
 bool cpu_update(queue q, const update *steps);
 
 /* blas.c: for a column-major C. It declines, and returns false, what is too large for BLAS. */

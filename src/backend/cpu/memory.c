@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { LINE_BYTES = 128, HUGE_PAGE_BYTES = 2 << 20 };
+enum { ALIGNMENT = 2 * CACHE_LINE_BYTES, HUGE_PAGE_BYTES = 2 << 20 };
 
 void *cpu_allocate(backend *self, int64_t bytes)
 {
@@ -13,7 +13,7 @@ void *cpu_allocate(backend *self, int64_t bytes)
     void *memory = NULL;
 
     (void)self;
-    if (posix_memalign(&memory, huge ? HUGE_PAGE_BYTES : LINE_BYTES, (size_t)greatest(bytes, 1)))
+    if (posix_memalign(&memory, huge ? HUGE_PAGE_BYTES : ALIGNMENT, (size_t)greatest(bytes, 1)))
         return NULL;
     if (huge) /* Only advice: without it the memory works too. */
         (void)madvise(memory, (size_t)(bytes - bytes % HUGE_PAGE_BYTES), MADV_HUGEPAGE);
@@ -53,7 +53,7 @@ void *cpu_scratch(queue q, int64_t bytes)
 rooms cpu_rooms(queue q, int64_t bytes)
 {
     const int64_t count = team_capacity(q);
-    char *first = cpu_scratch(q, count * round_up(bytes, LINE_BYTES));
+    char *first = cpu_scratch(q, count * round_up(bytes, ALIGNMENT));
 
-    return (rooms){first, cpu_of(q.backend)->work[q.id].bytes / count / LINE_BYTES * LINE_BYTES};
+    return (rooms){first, cpu_of(q.backend)->work[q.id].bytes / count / ALIGNMENT * ALIGNMENT};
 }

@@ -30,7 +30,8 @@ static void subtract_narrow(queue q, view a, view b, view c)
     const int threads = team_size(q, a.rows * a.cols, THREAD_ELEMENTS);
 
     /* One share for each thread, as a column-major A is read fastest in long runs. */
-    team_run(q, threads, c.rows, round_up(pieces(c.rows, threads), 16), multiply_narrow, &job);
+    team_run(q, threads, c.rows, round_up(pieces(c.rows, threads), NARROW_ROWS), multiply_narrow,
+             &job);
 }
 
 /* The units of work are the columns of tiles in the first block of rows, then in the second, ... */
@@ -80,28 +81,28 @@ static void subtract_packed(queue q, view a, view b, view c)
 product_method product_method_for(queue q, view a, view c)
 {
     if (c.cols <= NARROW_COLUMNS)
-        return PRODUCT_NARROW;
+        return METHOD_NARROW;
     if (c.rows <= NARROW_COLUMNS || !is_column_major(c))
-        return PRODUCT_TRANSPOSED;
+        return METHOD_TRANSPOSED;
     if (is_column_major(a) &&
         greatest(c.rows, c.cols) * a.cols * element_size(a) <= SMALL_PRODUCT_BYTES)
-        return PRODUCT_SMALL;
+        return METHOD_SMALL;
     /* OpenBLAS has tuned kernels for the processors that have only our portable one. */
     if (cpu_of(q.backend)->level == SIMD_PORTABLE && product_cost(c, a.cols) >= BLAS_PRODUCTS)
-        return PRODUCT_BLAS;
-    return PRODUCT_PACKED;
+        return METHOD_BLAS;
+    return METHOD_PACKED;
 }
 
 void cpu_subtract_product(queue q, view a, view b, view c)
 {
     const product_method method = product_method_for(q, a, c);
 
-    if (method == PRODUCT_NARROW)
+    if (method == METHOD_NARROW)
         subtract_narrow(q, a, b, c);
-    else if (method == PRODUCT_TRANSPOSED)
+    else if (method == METHOD_TRANSPOSED)
         cpu_subtract_product(q, transposed(b), transposed(a), transposed(c));
-    else if (method == PRODUCT_SMALL)
+    else if (method == METHOD_SMALL)
         kernels_for(q, c)->subtract_small(a, b, c);
-    else if (method == PRODUCT_PACKED || !blas_subtract_product(a, b, c))
+    else if (method == METHOD_PACKED || !blas_subtract_product(a, b, c))
         subtract_packed(q, a, b, c);
 }

@@ -33,13 +33,14 @@ typedef struct command {
 } command;
 
 /* The look-ahead comes first, and so falls to the calling thread. */
-static const queue_id lanes[] = {QUEUE_PANEL, QUEUE_UPDATE};
+enum { PANEL_LANE, UPDATE_LANE, LANE_COUNT };
+static const queue_id lanes[LANE_COUNT] = {QUEUE_PANEL, QUEUE_UPDATE};
 
 struct stretch {
     bool open;
     int64_t update_cost;
-    int counts[2];
-    command commands[2][STRETCH_COMMANDS];
+    int counts[LANE_COUNT];
+    command commands[LANE_COUNT][STRETCH_COMMANDS];
 };
 
 static void execute(queue q, const command *c)
@@ -111,10 +112,10 @@ void cpu_catch_up(backend *self)
 
     if (!s || !s->open)
         return;
-    if (s->counts[0] > 0 && s->update_cost >= THREAD_PRODUCTS)
+    if (s->counts[PANEL_LANE] > 0 && s->update_cost >= THREAD_PRODUCTS)
         team_run_pair(self, run_lanes, &self);
     else
-        run_lanes(&self, between(0, 2), 0);
+        run_lanes(&self, between(0, LANE_COUNT), 0);
     s->open = false;
 }
 
@@ -130,7 +131,8 @@ void cpu_wait(queue q, event_id event)
         cpu->stretch = malloc(sizeof *cpu->stretch);
     if (cpu->stretch) {
         cpu->stretch->open = true;
-        cpu->stretch->update_cost = cpu->stretch->counts[0] = cpu->stretch->counts[1] = 0;
+        cpu->stretch->update_cost = 0;
+        cpu->stretch->counts[PANEL_LANE] = cpu->stretch->counts[UPDATE_LANE] = 0;
     }
 }
 
@@ -145,10 +147,18 @@ static bool is_slight(const command *c)
     return c->kind != DO_STAMP && c->target.rows * c->target.cols <= THREAD_ELEMENTS;
 }
 
+/* In the units of product_cost(). */
+static int64_t cost_of(const command *c)
+{
+    if (c->kind == DO_SWAP)
+        return c->chosen.pivots.rows * c->target.cols * (THREAD_PRODUCTS / THREAD_SWAPS);
+    return c->kind == DO_PRODUCT ? product_cost(c->target, c->a.cols) : 0;
+}
+
 static void submit(queue q, const command *c)
 {
     struct stretch *s = cpu_of(q.backend)->stretch;
-    const int lane = q.id == lanes[0] ? 0 : 1;
+    const int lane = q.id == QUEUE_PANEL ? PANEL_LANE : UPDATE_LANE;
 
     if (s && s->open && s->counts[lane] == STRETCH_COMMANDS)
         cpu_catch_up(q.backend);
@@ -158,10 +168,8 @@ static void submit(queue q, const command *c)
         return;
     }
     s->commands[lane][s->counts[lane]++] = *c;
-    if (lane == 1 && c->kind == DO_PRODUCT)
-        s->update_cost += product_cost(c->target, c->a.cols);
-    if (lane == 1 && c->kind == DO_SWAP)
-        s->update_cost += c->chosen.pivots.rows * c->target.cols * (THREAD_PRODUCTS / THREAD_SWAPS);
+    if (lane == UPDATE_LANE)
+        s->update_cost += cost_of(c);
 }
 
 void cpu_queue_panel(queue q, view a, exchanges chosen, bool pivoting, view zero_pivot)

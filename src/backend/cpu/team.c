@@ -19,15 +19,19 @@ int omp_in_parallel(void) __attribute__((weak));
 /* In the order in which a free thread looks at them. */
 typedef enum board_id { BOARD_PAIR, BOARD_PANEL, BOARD_UPDATE, BOARD_COUNT } board_id;
 
-/* One job on offer. A thread claims grains by lowering `unclaimed`. Only then may it read the plain
- * fields, which stay as they are until it has lowered `unfinished` too. */
+typedef struct job_offer {
+    task_fn *task;
+    const void *job;
+    int64_t count, grain;
+} job_offer;
+
+/* One job on offer. A thread claims grains by lowering `unclaimed`. Only then may it read the
+ * offer, which stays as it is until it has lowered `unfinished` too. */
 typedef struct board {
     _Alignas(2 * CACHE_LINE_BYTES) _Atomic int64_t unclaimed;
     _Atomic int64_t least_claim;
     _Atomic int64_t front, back; /* the grains between them have not been taken */
-    int64_t grain, count;
-    task_fn *task;
-    const void *job;
+    job_offer offer;
     _Alignas(2 * CACHE_LINE_BYTES) _Atomic int64_t unfinished;
 } board;
 
@@ -48,8 +52,9 @@ static void do_grains(board *b, int64_t claim, int thread)
 {
     const int64_t first = thread == 0 ? atomic_fetch_add(&b->front, claim)
                                       : atomic_fetch_sub(&b->back, claim) - claim;
+    const job_offer *o = &b->offer;
 
-    b->task(b->job, between(first * b->grain, least((first + claim) * b->grain, b->count)), thread);
+    o->task(o->job, between(first * o->grain, least((first + claim) * o->grain, o->count)), thread);
 }
 
 /* Does one range of the job, if any is left. Ranges shrink as the work runs out, so that the
@@ -209,11 +214,14 @@ int team_size(queue q, int64_t work, int64_t share)
     return work < 2 * share ? 1 : (int)least(work / share, team_capacity(q));
 }
 
-/* The poster claims a range before any other thread can. */
-static void post(team *t, board *b, int64_t least_claim, int thread)
+/* Returns when the job is done. The poster claims a range before any other thread can. Only that
+ * of a pair may then help other jobs: any other has the work of its own queue waiting. */
+static void run_job(team *t, board *b, job_offer offer, int64_t least_claim, int thread)
 {
-    const int64_t grains = pieces(b->count, b->grain);
+    const int64_t grains = pieces(offer.count, offer.grain);
+    const bool may_help = b == &t->boards[BOARD_PAIR];
 
+    b->offer = offer;
     b->front = 0;
     b->back = grains;
     b->least_claim = least_claim;
@@ -221,6 +229,11 @@ static void post(team *t, board *b, int64_t least_claim, int thread)
     b->unclaimed = grains - least_claim;
     wake_one(t);
     do_grains(b, least_claim, thread);
+    for (int64_t turn = 0; b->unfinished > 0; turn++)
+        if (may_help ? help(t, thread) : take_range(t, b, thread))
+            turn = 0;
+        else
+            relax(turn);
 }
 
 void team_run(queue q, int threads, int64_t count, int64_t grain, task_fn *task, const void *job)
@@ -228,42 +241,20 @@ void team_run(queue q, int threads, int64_t count, int64_t grain, task_fn *task,
     const int thread = cpu_of(q.backend)->runners[q.id];
     team *t = threads > 1 && count > grain ? team_of(q.backend) : NULL;
 
-    if (!t) {
+    if (t)
+        run_job(t, &t->boards[q.id == QUEUE_PANEL ? BOARD_PANEL : BOARD_UPDATE],
+                (job_offer){task, job, count, grain},
+                threads < t->size ? pieces(pieces(count, grain), threads) : 1, thread);
+    else
         task(job, between(0, count), thread);
-        return;
-    }
-
-    board *b = &t->boards[q.id == QUEUE_PANEL ? BOARD_PANEL : BOARD_UPDATE];
-    b->count = count;
-    b->grain = grain;
-    b->task = task;
-    b->job = job;
-    post(t, b, threads < t->size ? pieces(pieces(count, grain), threads) : 1, thread);
-    for (int64_t turn = 0; b->unfinished > 0; turn++)
-        if (take_range(t, b, thread))
-            turn = 0;
-        else
-            relax(turn);
 }
 
 void team_run_pair(backend *self, task_fn *task, const void *job)
 {
     team *t = cpu_of(self)->threads > 1 ? team_of(self) : NULL;
 
-    if (!t) {
+    if (t)
+        run_job(t, &t->boards[BOARD_PAIR], (job_offer){task, job, 2, 1}, 1, 0);
+    else
         task(job, between(0, 2), 0);
-        return;
-    }
-
-    board *b = &t->boards[BOARD_PAIR];
-    b->count = 2;
-    b->grain = 1;
-    b->task = task;
-    b->job = job;
-    post(t, b, 1, 0);
-    for (int64_t turn = 0; b->unfinished > 0; turn++)
-        if (help(t, 0))
-            turn = 0;
-        else
-            relax(turn);
 }

@@ -35,7 +35,8 @@ enum {
     SMALL_PRODUCT_BYTES = 32 << 10, /* operands that are not worth packing */
     BLAS_PRODUCTS = 1 << 20,        /* from this cost, BLAS takes the portable kernel's place */
     NARROW_COLUMNS = 4,             /* a C whose product is bound by reading A */
-    NARROW_STREAMS = 8,             /* columns of such an A that are read side by side */
+    NARROW_ROWS = 16,               /* the unit in which threads share it */
+    NARROW_STREAMS = 8,             /* columns of its A that are read side by side */
     NARROW_BUFFER_BYTES = 16 << 10,
     UNPACKED_TRIANGLE = 64, /* the largest that is not worth packing */
 

@@ -42,7 +42,7 @@ static bool suits_one_pass(queue q, const update *steps, int threads)
     const view c = rows(steps->b, between(steps->l21.cols, steps->b.rows));
 
     return is_column_major(c) && c.cols >= threads * (int64_t)UPDATE_COLUMNS &&
-           product_method_for(q, steps->l21, c) == PRODUCT_PACKED;
+           product_method_for(q, steps->l21, c) == METHOD_PACKED;
 }
 
 bool cpu_update(queue q, const update *steps)
