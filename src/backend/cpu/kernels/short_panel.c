@@ -252,14 +252,12 @@ SPECIALIZED void factor(view a, int64_t height, exchanges chosen, bool pivoting)
 /* Spent rows add half to the arithmetic, which complex numbers and long columns do not repay. */
 bool KERNEL(factor_short_panel)(view a, exchanges chosen, bool pivoting)
 {
-    const int64_t height = round_up(a.rows, PAIR);
-
-    if (IS_COMPLEX || height > least(SHORT_PANEL_ROWS, 4 * (int64_t)PAIR))
+    if (IS_COMPLEX || a.rows > least(SHORT_PANEL_ROWS, 4 * (int64_t)PAIR))
         return false;
     a.row_stride = 1;
-    if (height == SHORT_PANEL_ROWS) /* As a constant, it unrolls the passes. */
+    if (a.rows > SHORT_PANEL_ROWS - PAIR) /* A constant height unrolls the passes. */
         factor(a, SHORT_PANEL_ROWS, chosen, pivoting);
     else
-        factor(a, height, chosen, pivoting);
+        factor(a, round_up(a.rows, PAIR), chosen, pivoting);
     return true;
 }

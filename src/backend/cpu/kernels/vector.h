@@ -48,13 +48,12 @@ SPECIALIZED vector choose(lane_bits condition, vector yes, vector no)
     return (vector)choose_bits(condition, (lane_bits)yes, (lane_bits)no);
 }
 
+/* Clang finds the instruction for itself. */
 SPECIALIZED words greater_words(words x, words y)
 {
-#ifdef __clang__
-    return __builtin_elementwise_max(x, y);
-#elif defined(__AVX512F__)
+#if defined(__AVX512F__) && !defined(__clang__)
     return __builtin_ia32_pmaxsd512_mask(x, y, x, -1);
-#elif defined(__AVX2__)
+#elif defined(__AVX2__) && !defined(__clang__)
     return __builtin_ia32_pmaxsd256(x, y);
 #else
     return (x & (x > y)) | (y & ~(x > y));
