@@ -193,6 +193,9 @@ stria_status parse_flags(stria_context *context, char **words, unsigned groups, 
         else if (!is_flag && given->operand_count <= MOST_OPERANDS)
             given->operands[given->operand_count++] = word;
     }
+    if (given->reading.raw_type && given->reading.raw_axes == 0)
+        return stria_fail(context, STRIA_BAD_ARGUMENT,
+                          "--type converts nothing: it describes raw binary input, with --shape");
     given->options.scratch = given->scratch[0] ? given->scratch : NULL;
     return STRIA_OK;
 }

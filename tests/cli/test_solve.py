@@ -66,6 +66,10 @@ class Answers(CommandTest):
         Path("b.bin").write_bytes(struct.pack("2f", 8, 2))
         self.prints("solve A.bin b.bin --shape 2x2 --type float --order column", "1\n2\n")
 
+    def test_a_type_that_describes_no_raw_input_is_refused(self) -> None:
+        for line in ("convert A.csv A.bin", "solve A.csv b.csv -o x.bin", "factor A.csv -o F.lu"):
+            self.fails(f"{line} --type float", 2, "--type converts nothing")
+
     def test_the_solver_gets_its_options(self) -> None:
         n = 50
         numbers = random.Random(1)
