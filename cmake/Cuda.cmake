@@ -1,15 +1,24 @@
-# Sets STRIA_HAVE_CUDA, and enables the language if nvcc is found.
+# Sets STRIA_HAVE_CUDA, and enables the language if a recent nvcc is found.
 
 set(STRIA_HAVE_CUDA OFF)
 if(NOT STRIA_GPU)
     return()
 endif()
 
+set(oldest_cuda 12.0)
 if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
     find_program(STRIA_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATH_SUFFIXES bin
                  PATHS /usr/local/cuda /opt/cuda)
     if(NOT STRIA_NVCC)
         message(STATUS "nvcc was not found: building without the GPU module")
+        return()
+    endif()
+    # A distribution's own toolkit may be too old, and is no reason to build nothing.
+    execute_process(COMMAND "${STRIA_NVCC}" --version OUTPUT_VARIABLE banner ERROR_QUIET)
+    if(banner MATCHES "release ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_LESS oldest_cuda)
+        message(WARNING "${STRIA_NVCC} is of CUDA ${CMAKE_MATCH_1}: building without the GPU "
+                        "module, which needs ${oldest_cuda}. CUDA_HOME can name a newer toolkit.")
+        unset(STRIA_NVCC CACHE)
         return()
     endif()
     set(CMAKE_CUDA_COMPILER "${STRIA_NVCC}")
@@ -20,5 +29,5 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90 CACHE STRING "GPU architectures")
 endif()
 enable_language(CUDA)
-find_package(CUDAToolkit 12.0 REQUIRED)
+find_package(CUDAToolkit ${oldest_cuda} REQUIRED)
 set(STRIA_HAVE_CUDA ON)

@@ -198,6 +198,17 @@ class EmbeddedTest(FolderTest):
         self.shell(f"cmake -S '{ROOT}' -B b {parts}")
         self.assertIn("Skipped", self.shell("ctest --test-dir b -R '^lapack$'"))
 
+    def test_an_old_cuda_toolkit_leaves_out_only_the_gpu_module(self) -> None:
+        nvcc = self.folder / "nvcc"
+        nvcc.write_text("#!/bin/sh\necho 'Cuda compilation tools, release 11.8, V11.8.89'\n")
+        nvcc.chmod(0o755)
+        self.settings.pop("CUDACXX", None)
+        self.settings["CUDA_HOME"] = str(self.folder)
+        parts = "-DSTRIA_TESTS=OFF -DSTRIA_ADAPTERS=OFF -DSTRIA_PYTHON=OFF"
+        said = " ".join(self.shell(f"cmake -S '{ROOT}' -B b {parts} 2>&1").split())
+        self.assertIn("CUDA 11.8: building without the GPU module", said)
+        self.assertNotIn("stria_gpu", self.shell("cmake --build b --target help"))
+
     def test_a_project_takes_it_as_a_subdirectory(self) -> None:
         self.configure(
             'add_subdirectory("${STRIA_SOURCE}" stria)\n'
