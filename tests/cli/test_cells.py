@@ -99,12 +99,12 @@ class CellsTest(CommandTest):
         )
 
     def test_a_trajectory_of_one_state_keeps_every_axis_and_reads_back(self) -> None:
-        put("cube.model", "grid x = [0, 40], y = [0, 1], z = [0, 1]\nstate u = x\nnext(u) = u + 1\n")
-        self.stria("cells cube.model --cells 40x30x31 --step 0.5 --to 0.5 --every 1 --trajectory T.npy")
+        put("cube.model", "grid x = [0, 40], y = [0, 1], z = [0, 1]\nstate u = x; next(u) = u+1")
+        self.stria("cells cube.model --cells 40x30x31 --step 2 --to 2 --every 1 --trajectory T.npy")
         self.assertEqual(self.report("info T.npy")["shape"], [2, 40, 30, 31, 2])
         self.stria("convert T.npy -o U.npy")
         values = get_npy("U.npy")[2]
-        self.assertEqual(values[::2], [0] * 37200 + [0.5] * 37200)
+        self.assertEqual(values[::2], [0] * 37200 + [2] * 37200)
         self.assertEqual(values[1::2], [i // 930 + u for u in (0.5, 1.5) for i in range(37200)])
 
     def test_a_large_sparse_network_is_never_dense(self) -> None:
@@ -163,9 +163,7 @@ class CellsTest(CommandTest):
         put("nan.csv", "1,2\n3,nan\n5,6\n")
         self.stria(f"{self.shift} --cells 3x2 --to 2 --save S.npz")
         good = Path("S.npz").read_bytes()
-        found = self.report(
-            "cells shift.model --load S.npz --save S.npz --to 3 --set v=nan.csv", 1
-        )
+        found = self.report("cells shift.model --load S.npz --save S.npz --to 3 --set v=nan.csv", 1)
         self.assertEqual((found["saved"], found["failed"]["index"]), (None, [1, 1]))
         self.assertEqual(Path("S.npz").read_bytes(), good)
 

@@ -12,8 +12,9 @@ static void link_values(translator *t, const program *p, value *values, value **
         const instruction *next = &p->instructions[i];
         value *v = &values[i];
 
-        *v = (value){.made_by = next, .entry = NOWHERE};
-        for (int k = 0; k < operation_of(next->op)->operands; k++) {
+        *v = (value){
+            .made_by = next, .operand_count = operation_of(next->op)->operands, .entry = NOWHERE};
+        for (int k = 0; k < v->operand_count; k++) {
             v->operands[k] = in_slot[next->operands[k]];
             v->operands[k]->uses++;
         }
@@ -42,7 +43,7 @@ static void find_guarded_reads(translator *t, value *values, int count)
         const int used = op == OP_OUTPUT ? BOTH_ENDS : v->used_beyond;
         const int end = end_of(v->made_by, INPUT_FIELD);
 
-        for (int k = 0; k < MOST_OPERANDS && v->operands[k]; k++)
+        for (int k = 0; k < v->operand_count; k++)
             v->operands[k]->used_beyond |=
                 op == OP_SELECT && k == 2 ? used & ~end_of(v->operands[0]->made_by, INPUT_BEYOND)
                                           : used;

@@ -10,7 +10,7 @@ enum { NOWHERE = -1 };
 typedef struct value {
     const instruction *made_by;
     struct value *operands[MOST_OPERANDS];
-    int uses, depth;
+    int operand_count, uses, depth;
     int entry;       /* the tile that holds it, or NOWHERE */
     int used_beyond; /* the ends of the last axis, as bits, at which its value may matter */
     bool in_slot;    /* which is free after the last use */

@@ -150,7 +150,7 @@ static int claim_of(const translator *t, const value *v)
 /* Readies all operands but one, fetches that, and returns which it is. */
 static int fetch_one_operand(translator *t, const value *v)
 {
-    const int count = operation_of(v->made_by->op)->operands;
+    const int count = v->operand_count;
     int chosen = 0;
 
     for (int i = 1; i < count; i++)
@@ -213,7 +213,7 @@ static void compute_function(translator *t, const value *v)
 
 static void prepare_shared_operands(translator *t, const value *v)
 {
-    for (int i = 0; i < MOST_OPERANDS && v->operands[i]; i++)
+    for (int i = 0; i < v->operand_count; i++)
         if (v->operands[i]->uses > 1 && !is_gap(t, v->operands[i]))
             prepare(t, v->operands[i]);
 }
@@ -311,10 +311,10 @@ static void put_output(translator *t, output target, value *v)
 void translate_values(translator *t, value *values, int count)
 {
     for (value *v = values; v < values + count; v++) {
-        for (int k = 0; k < MOST_OPERANDS && v->operands[k]; k++)
+        for (int k = 0; k < v->operand_count; k++)
             if (!is_ready(t, v->operands[k]) && v->operands[k]->depth >= v->depth)
                 v->depth = v->operands[k]->depth + 1;
-        if (v->made_by->op == OP_OUTPUT && v->operands[0])
+        if (v->made_by->op == OP_OUTPUT)
             put_output(t, v->made_by->target, v->operands[0]);
         else if (v->depth >= LONGEST_CHAIN)
             prepare(t, v);
