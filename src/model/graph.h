@@ -84,7 +84,8 @@ typedef struct node {
 
 typedef enum graph_fault { GRAPH_WHOLE, GRAPH_TOO_LARGE, GRAPH_NO_MEMORY } graph_fault;
 
-/* After a fault every new node is ZERO, so a builder checks only once, at its end. */
+/* After a fault every new node is ZERO, so a builder checks only once, at its end. Asking for any
+ * node may move `nodes`: hold no pointer into it across that, as nodes[input_node(...)] does. */
 typedef struct graph {
     node *nodes;
     int count;

@@ -62,12 +62,15 @@ input new_work_field(builder *b)
     return (input){.kind = INPUT_WORK, .index = b->plan->work_fields++};
 }
 
+input mask_input(const builder *b)
+{
+    return (input){.kind = INPUT_GIVEN, .index = mask_field(b->request.model)};
+}
+
 node_id mask_of(builder *b)
 {
-    const stria_model *model = b->request.model;
-
-    return model->features & STRIA_MODEL_MASK ? own_input(&b->graph, INPUT_GIVEN, mask_field(model))
-                                              : ONE;
+    return b->request.model->features & STRIA_MODEL_MASK ? input_node(&b->graph, mask_input(b))
+                                                         : ONE;
 }
 
 static bool holds_spacing(const builder *b, node_id id)

@@ -91,6 +91,8 @@ bool is_field(const builder *b, node_id id);
 
 input new_work_field(builder *b);
 
+input mask_input(const builder *b);
+
 /* The mask's field, or ONE if there is none. */
 node_id mask_of(builder *b);
 

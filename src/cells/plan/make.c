@@ -29,11 +29,10 @@ static void plan_start(builder *b)
             stores[count++] = (store){.value = lower(b, &at, b->text->states[s].initial),
                                       .field = {.kind = INPUT_OLD, .index = s}};
     if (mask_of(b) != ONE) {
-        const input field = b->graph.nodes[mask_of(b)].source;
         const node_id size = unary(&b->graph, OP_ABS, lower(b, &at, b->text->mask));
 
         /* NaN is outside. */
-        stores[count++] = (store){binary(&b->graph, OP_LESS, ZERO, size), field, ZERO};
+        stores[count++] = (store){binary(&b->graph, OP_LESS, ZERO, size), mask_input(b), ZERO};
     }
     if (count)
         add_pass(b, (pass){.kind = PASS_CELLS, .axis = EVERY_AXIS}, stores, count);

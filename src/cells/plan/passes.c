@@ -180,7 +180,7 @@ static void assemble(assembly *a, const store *stores, const node_id *values)
     p->sent_count = p->field_count;
     bind_inputs(a, false);
     if (p->is_checked && mask_of(b) != ONE)
-        p->mask = field_number(b, p, b->graph.nodes[mask_of(b)].source, 0);
+        p->mask = field_number(b, p, mask_input(b), 0);
     for (int i = 0; i < p->result_count; i++)
         field_number(b, p, stores[i].field, INT_MAX);
     build(a, NULL, a->outputs[program_count(p)], &p->uniforms);
