@@ -44,9 +44,16 @@ static const char *event_of(stria_outcome outcome)
     }
 }
 
-/* Of a guard's outcome; any other leaves `text` as it is. */
+/* An outcome that has none leaves `text` as it is. */
 static void give_remedy(const stria_cells *cells, stria_outcome outcome, char *text, size_t room)
 {
+    const stria_cells_method method = cells->options.method;
+    const bool could_alternate = method != STRIA_CELLS_RULES && method != STRIA_CELLS_ADI1 &&
+                                 method != STRIA_CELLS_ADI2 && axis_count(cells->model) > 0;
+
+    if (outcome == STRIA_OUTCOME_NON_FINITE || outcome == STRIA_OUTCOME_NO_CONVERGENCE)
+        (void)snprintf(text, room, ". A shorter step may help%s",
+                       could_alternate ? ", or for diffusion the method adi2" : "");
     if (outcome == STRIA_OUTCOME_STEP_TOO_LONG)
         (void)snprintf(text, room,
                        ". Beside a mask's edge or a jump in D, alternating directions on three "

@@ -39,8 +39,9 @@ stria_status read_setting(run *self, const stria_model *model, const char *flag,
                           "%s takes NAME=VALUE or NAME=FILE, not \"%s\"", flag, text);
     if (named.index < 0)
         return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "%s: the model has no parameter or state \"%.*s\"", flag, (int)length,
-                          text);
+                          "%s: the model has no parameter or state \"%.*s\"; only a name declared "
+                          "with param or state can be set",
+                          flag, (int)length, text);
     for (int i = 0; i < count; i++)
         if (settings[i].kind == named.kind && settings[i].index == named.index)
             return stria_fail(self->context, STRIA_BAD_ARGUMENT, "%.*s is given twice", (int)length,
@@ -70,6 +71,13 @@ stria_status read_state_list(run *self, const stria_model *model, const char *fl
         text += length + (text[length] == ',');
     }
     return STRIA_OK;
+}
+
+void list_written(FILE *to, const char *const paths[], int count)
+{
+    for (int i = 0; to == stdout && i < count; i++)
+        if (paths[i])
+            printf("Wrote %s\n", paths[i]);
 }
 
 stria_status read_method(run *self, const char *text, const char *(*name_of)(int method),

@@ -43,6 +43,9 @@ stria_status read_state_list(run *self, const stria_model *model, const char *fl
 stria_status read_method(run *self, const char *text, const char *(*name_of)(int method),
                          int *method);
 
+/* Ends a summary with the paths that are not NULL, unless one of them has standard output. */
+void list_written(FILE *to, const char *const paths[], int count);
+
 /* Whether a call of a stepper has left results to write. */
 static inline bool has_results(stria_status status)
 {

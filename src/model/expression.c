@@ -214,6 +214,8 @@ bool parse_expression(parser *p, statement *s)
 {
     cursor c = {p, p->source, &p->graph, s->begin, 0};
 
+    if ((s->kind == STATEMENT_RATE || s->kind == STATEMENT_RULE) && !state_named(p, s->head))
+        return false;
     s->value = parse_from(&c, CHOICE);
     if (c.at != s->end)
         refuse_follower(&c, "an operator or the end of the statement");

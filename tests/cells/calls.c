@@ -54,6 +54,7 @@ void a_failed_cell_is_named_and_the_last_good_step_kept(void **state)
     expect_status(try_step_to(run, 100), STRIA_UNFINISHED);
     expect_message(
         "cell 3624 (x = 0.75, y = 1.249) became NaN or infinite in the step from t = 0.37");
+    expect_message("A shorter step may help, or for diffusion the method adi2");
     expect(report->outcome == STRIA_OUTCOME_NON_FINITE && report->steps == 37 &&
                report->time == 0.37,
            "it stopped after %d steps", (int)report->steps);

@@ -82,6 +82,8 @@ class CellsTest(CommandTest):
         text = self.stria(f"{self.shift} --to 4 --cells 3x2").stdout.decode()
         for words in ("4 steps of 3 x 2 cells", "cells a second", "GB/s", "from 0.5 to 2.5"):
             self.assertIn(words, text)
+        done = self.stria(f"{self.shift} --to 1 --cells 2 -o Y.npy")
+        self.assertIn(b"Wrote Y.npy\n", done.stdout)
 
     def test_a_snapshot_has_the_time_and_then_the_states_of_each_cell(self) -> None:
         found = self.report(

@@ -48,7 +48,8 @@ class OdeTest(CommandTest):
         self.assert_close(get_npy("O.npy")[2][:4], [0, 5, 2, 1])
 
     def test_the_plot_has_axes_and_a_legend(self) -> None:
-        self.stria("ode decay.model --to 100 --set k=1,2 --plot p.svg --log-time")
+        done = self.stria("ode decay.model --to 100 --set k=1,2 --plot p.svg --log-time")
+        self.assertIn(b"Wrote p.svg\n", done.stdout)
         picture = ElementTree.fromstring(Path("p.svg").read_text(encoding="utf-8"))
         labels = {each.text for each in picture.iter()}
         self.assertLessEqual({"time", "y", "1e2", "decay.model: 2 of 2 systems"}, labels)

@@ -89,6 +89,7 @@ static void expect_mistake(const char *source, const char *part)
 static void mistakes_have_a_line_a_column_and_a_caret(void **state)
 {
     static const char *const cases[][2] = {
+        {"y' = -y", "1:1: 'y' is not a state: declare it"},
         {"state x = 1\r\nx' = 2*y", "model:2:8: unknown name 'y'\n    x' = 2*y\n           ^"},
         {"state x = 1, y = 2\nx' = y", "1:14: the state 'y' has no equation"},
         {"state x = 1\na = b\nb = c\nc = a + 1\nx' = a",

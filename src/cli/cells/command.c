@@ -58,7 +58,7 @@ static stria_status save(const simulation *s)
 }
 
 /* A run that fails at once, as from a NaN in --set, has nothing better than an older state. */
-static stria_status save_at_end(const simulation *s, stria_status outcome)
+static stria_status save_at_end(simulation *s, stria_status outcome)
 {
     const char *path = s->words->save;
 
@@ -68,7 +68,8 @@ static stria_status save_at_end(const simulation *s, stria_status outcome)
     }
 
     const stria_status status = path ? save(s) : STRIA_OK;
-    json_string(&s->run->fields, "saved", status == STRIA_OK ? path : NULL);
+    s->saved = status == STRIA_OK ? path : NULL;
+    json_string(&s->run->fields, "saved", s->saved);
     return status;
 }
 

@@ -19,6 +19,7 @@ typedef struct simulation {
 
     int64_t first_step, last_step; /* counted from the start of the first run */
     double from, to;
+    const char *saved;         /* the path of --save, once the last state is there */
     stria_cells_report report; /* of the last call, with the sums of all */
 } simulation;
 

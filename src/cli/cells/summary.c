@@ -114,6 +114,7 @@ stria_status print_simulation(const simulation *s)
     const arguments *given = &s->run->given;
     const stepper_words *paths = s->words;
     const stria_cells_report *r = &s->report;
+    const char *const written[] = {given->output, paths->trajectory, paths->plot, s->saved};
     FILE *to = summary_stream(s->run);
     stria_status status = STRIA_OK;
 
@@ -123,6 +124,7 @@ stria_status print_simulation(const simulation *s)
                   s->cells == 1 ? "" : "s", r->time, device_in_words(s->run, r->device),
                   r->seconds);
     print_speed(r, to);
+    list_written(to, written, COUNT_OF(written));
     if (given->output || paths->trajectory || paths->save || paths->plot)
         return STRIA_OK;
     for (int64_t k = 0; status == STRIA_OK && k < s->kept.count && k < MOST_LISTED; k++)

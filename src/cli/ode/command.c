@@ -114,6 +114,8 @@ static void summarize(const study *s, double seconds)
 {
     const arguments *given = &s->run->given;
     const stria_ode_report *r = &s->report;
+    const char *const written[] = {given->output, s->words->trajectory, s->words->outcomes,
+                                   s->drawn};
     FILE *to = summary_stream(s->run);
     double time = s->to;
 
@@ -131,6 +133,7 @@ static void summarize(const study *s, double seconds)
                   " stopped, %" PRId64 " unfinished\n",
                   r->steps, r->rejected, r->systems - r->stopped - r->unfinished, r->stopped,
                   r->unfinished);
+    list_written(to, written, COUNT_OF(written));
     if (r->systems > 1 && !given->output)
         (void)fputs("-o FILE writes their final states\n", to);
     if (r->systems > 1 || given->output ||

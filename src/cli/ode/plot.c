@@ -131,6 +131,7 @@ stria_status write_plot(study *s)
         status = sample(&k);
     if (status == STRIA_OK)
         status = save_picture(s->run, s->words->plot, draw_chart, &k.chart);
+    s->drawn = status == STRIA_OK ? s->words->plot : NULL;
     if (status == STRIA_UNFINISHED)
         note(s->run, "%s", stria_message(s->run->context));
     free(k.states.data);

@@ -17,6 +17,7 @@ typedef struct study {
     stria_matrix parameters, start, states; /* row-major, a row a system */
     stria_ode *ode;
     stria_ode_report report;
+    const char *drawn; /* the path of --plot, if there was something to draw */
 } study;
 
 /* systems.c: the options, and each system's parameters and starting states. */
