@@ -254,10 +254,12 @@ bool KERNEL(factor_short_panel)(view a, exchanges chosen, bool pivoting)
 {
     if (IS_COMPLEX || a.rows > least(SHORT_PANEL_ROWS, 4 * (int64_t)PAIR))
         return false;
+
+    const int64_t height = round_up(a.rows, PAIR);
     a.row_stride = 1;
-    if (a.rows > SHORT_PANEL_ROWS - PAIR) /* A constant height unrolls the passes. */
+    if (height == SHORT_PANEL_ROWS) /* As a constant, it unrolls the passes. */
         factor(a, SHORT_PANEL_ROWS, chosen, pivoting);
     else
-        factor(a, round_up(a.rows, PAIR), chosen, pivoting);
+        factor(a, height, chosen, pivoting);
     return true;
 }
