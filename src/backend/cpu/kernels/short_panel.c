@@ -255,7 +255,7 @@ bool KERNEL(factor_short_panel)(view a, exchanges chosen, bool pivoting)
     if (IS_COMPLEX || a.rows > least(SHORT_PANEL_ROWS, 4 * (int64_t)PAIR))
         return false;
 
-    const int64_t height = round_up(a.rows, PAIR);
+    const int64_t height = greatest(round_up(a.rows, PAIR), PAIR);
     a.row_stride = 1;
     if (height == SHORT_PANEL_ROWS) /* As a constant, it unrolls the passes. */
         factor(a, SHORT_PANEL_ROWS, chosen, pivoting);
