@@ -50,25 +50,42 @@ static void add_row(json *to, stria_matrix x, int64_t i)
     }
 }
 
+static void add_rows(json *to, stria_matrix x, int64_t first, int64_t count, bool as_lists)
+{
+    for (int64_t i = first; i < first + count; i++) {
+        if (as_lists)
+            json_open(to, NULL, '[');
+        add_row(to, x, i);
+        if (as_lists)
+            json_close(to, ']');
+    }
+}
+
+/* An empty list takes room as a number does. */
+static bool is_printable(const stria_array *array)
+{
+    int64_t entries = 1;
+
+    for (int i = 0; i < array->axes && array->shape[i] > 0; i++)
+        entries *= array->shape[i];
+    return entries <= MOST_PRINTED;
+}
+
 void add_answer(run *self, const stria_array *array, stria_matrix x)
 {
     json *to = &self->fields;
 
-    if (x.rows * x.cols > MOST_PRINTED) {
+    if (!is_printable(array)) {
         note(self, "the answer is too large for --json and was not kept: give -o FILE");
         return;
     }
     json_open(to, "x", '[');
-    for (int64_t i = 0; i < x.rows; i++) {
-        if (array->axes == 3 && i % array->shape[1] == 0)
-            json_open(to, NULL, '[');
-        if (array->axes >= 2)
-            json_open(to, NULL, '[');
-        add_row(to, x, i);
-        if (array->axes >= 2)
-            json_close(to, ']');
-        if (array->axes == 3 && (i + 1) % array->shape[1] == 0)
-            json_close(to, ']');
+    if (array->axes < 3)
+        add_rows(to, x, 0, x.rows, array->axes == 2);
+    for (int64_t t = 0; array->axes == 3 && t < array->shape[0]; t++) {
+        json_open(to, NULL, '[');
+        add_rows(to, x, t * array->shape[1], array->shape[1], true);
+        json_close(to, ']');
     }
     json_close(to, ']');
 }

@@ -24,6 +24,15 @@ class Batches(CommandTest):
         self.assertEqual((found["count"], found["failures"], found["n"]), (2, 0, 2))
         self.assertAlmostEqual(found["rcond"], 1 / 6)
 
+    def test_json_has_a_list_for_each_empty_item(self) -> None:
+        put_npy("A.npy", "<f8", (2, 0, 0), [])
+        self.assertEqual(self.report("inverse A.npy")["x"], [[], []])
+        for shape in [(2, 0), (2, 0, 3)]:
+            put_npy("b.npy", "<f8", shape, [])
+            self.assertEqual(self.report("solve A.npy b.npy")["x"], [[], []])
+        put_npy("A.npy", "<f8", (100_000, 0, 0), [])
+        self.assertNotIn("x", self.report("inverse A.npy"))
+
     def test_each_item_is_inverted(self) -> None:
         put_npy("A.npy", "<f4", (3, 2, 2), [*GOOD, 0, 2, -4, 0, 1, 2, 2, 4])
         found = self.report("inverse A.npy -o X.npy", 1)
