@@ -145,8 +145,8 @@ STRIA_API stria_status stria_batch_inverse(stria_context *context, stria_batch a
 STRIA_API stria_status stria_batch_determinant(stria_context *context, stria_batch a, void *values,
                                                double *log_abs, stria_batch_report *report);
 
-/* The same, but such an item that gave 0 or overflowed is factored again, scaled as stria_solve()
- * scales it. The call always waits. */
+/* The same, but such an item is factored again, scaled as stria_solve() scales it, if it gave 0 or
+ * overflowed, or if whole rows or columns of it are far out of scale. The call always waits. */
 STRIA_API stria_status stria_batch_determinant_checked(stria_context *context, stria_batch a,
                                                        void *values, double *log_abs,
                                                        stria_batch_report *report);

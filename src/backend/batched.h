@@ -51,6 +51,7 @@ typedef struct tridiagonal_job {
 typedef enum chore_kind {
     CHORE_JUDGE,     /* info, det and the NaNs in x, as a job leaves them, from the factors a */
     CHORE_CONDITION, /* rcond from a and its inverse x */
+    CHORE_SCALE,     /* a good info <- inaccurate, if the lines of a are far out of scale */
     CHORE_VERDICT    /* backward_error from a, b and x; a good info <- what it and rcond say */
 } chore_kind;
 

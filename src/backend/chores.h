@@ -24,6 +24,11 @@ CHORE double worse_of(double a, double b)
     return a > b || isnan(a) ? a : b;
 }
 
+CHORE double epsilon_for(stria_type type)
+{
+    return part_bytes(type) == 4 ? 0x1p-23 : 0x1p-52;
+}
+
 /* The info that the diagonal of U gives. */
 CHORE int32_t judge_factors(crew all, view lu)
 {
@@ -93,22 +98,38 @@ CHORE double reciprocal_condition(crew all, view a, view inverse)
     return isfinite(inverse_norm) ? 1 / (norm * inverse_norm) : 0;
 }
 
-/* The backward error of column j. */
+/* The largest modulus in column j. */
+CHORE double column_size(crew all, view a, int64_t j)
+{
+    double size = 0;
+
+    for (int64_t i = all.rank; i < a.rows; i += all.size)
+        size = worse_of(size, modulus_of(load_number(a, i, j)));
+    return crew_worst(all, size);
+}
+
+CHORE number scaled_by(number z, double scale)
+{
+    const number scaled = {z.re * scale, z.im * scale};
+    return scaled;
+}
+
+/* The backward error of column j. A tiny b or x is scaled up, or the residual would underflow. */
 CHORE double column_error(crew all, view a, view b, view x, int64_t j)
 {
+    double b_norm = column_size(all, b, j);
+    double x_norm = column_size(all, x, j);
+    const double scale = b_norm < 0x1p-900 || x_norm < 0x1p-900 ? 0x1p128 : 1;
     double a_norm = 0;
-    double b_norm = 0;
-    double x_norm = 0;
     double r_norm = 0;
 
     for (int64_t i = all.rank; i < a.rows; i += all.size) {
-        number r = load_number(b, i, j);
+        number r = scaled_by(load_number(b, i, j), scale);
         double row_sum = 0;
 
-        b_norm = worse_of(b_norm, modulus_of(r));
-        x_norm = worse_of(x_norm, modulus_of(load_number(x, i, j)));
         for (int64_t k = 0; k < a.rows; k++) {
-            const number term = product_of(load_number(a, i, k), load_number(x, k, j));
+            const number term =
+                product_of(load_number(a, i, k), scaled_by(load_number(x, k, j), scale));
             r.re -= term.re;
             r.im -= parts_of(a.type) == 2 ? term.im : 0;
             row_sum += modulus_of(load_number(a, i, k));
@@ -117,9 +138,9 @@ CHORE double column_error(crew all, view a, view b, view x, int64_t j)
         r_norm = worse_of(r_norm, modulus_of(r));
     }
     a_norm = fmin(crew_worst(all, a_norm), DBL_MAX);
-    b_norm = crew_worst(all, b_norm);
-    x_norm = crew_worst(all, x_norm);
     r_norm = crew_worst(all, r_norm);
+    b_norm *= scale;
+    x_norm *= scale;
 
     /* An infinite |A| or |A| |x| would hide the error: hence the cap, and dividing first. */
     return r_norm == 0 ? 0 : r_norm / a_norm / (x_norm + b_norm / a_norm);
@@ -127,7 +148,7 @@ CHORE double column_error(crew all, view a, view b, view x, int64_t j)
 
 CHORE void give_verdict(crew all, const chore *task, stria_type type, int64_t t)
 {
-    const double epsilon = part_bytes(type) == 4 ? 0x1p-23 : 0x1p-52;
+    const double epsilon = epsilon_for(type);
     const int64_t n = size_of(&task->a, t);
     /* What elimination with no refinement is expected to stay within. */
     const double tolerated_error = (double)(n > 16 ? n : 16) * epsilon;
@@ -149,6 +170,45 @@ CHORE void give_verdict(crew all, const chore *task, stria_type type, int64_t t)
         task->info[t] = STRIA_ITEM_ILL_CONDITIONED;
 }
 
+/* The largest real or imaginary part in row i. A NaN may be passed over. */
+CHORE double row_size(view a, int64_t i)
+{
+    double size = 0;
+
+    for (int64_t k = 0; k < a.cols; k++)
+        for (int part = 0; part < parts_of(a.type); part++) {
+            const double entry = fabs(load_part(a, i, k, part));
+            size = size > entry ? size : entry;
+        }
+    return size;
+}
+
+/* Whether the sizes of whole lines may have spoilt the pivots: a row lies below the rounding of
+ * another, or a row or column so low that it loses digits. Lines of zeros do not count. */
+CHORE bool is_out_of_scale(crew all, view a)
+{
+    const view turned = {a.data, a.type, a.cols, a.rows, a.col_stride, a.row_stride};
+    const double epsilon = epsilon_for(a.type);
+    const double lowest = (part_bytes(a.type) == 4 ? FLT_MIN : DBL_MIN) / epsilon;
+    double greatest_row = 0;
+    double least_row = INFINITY;
+    bool has_low_column = false;
+
+    for (int64_t i = all.rank; i < a.rows; i += all.size) {
+        const double row = row_size(a, i);
+        const double col = fabs(load_part(a, i, i, 0)) < lowest ? row_size(turned, i) : lowest;
+
+        greatest_row = greatest_row > row ? greatest_row : row;
+        if (row > 0)
+            least_row = least_row < row ? least_row : row;
+        has_low_column = has_low_column || (col > 0 && col < lowest);
+    }
+    greatest_row = crew_worst(all, greatest_row);
+
+    const bool has_low_row = least_row < lowest || least_row < epsilon * greatest_row;
+    return crew_worst(all, has_low_row || has_low_column ? 1 : 0) > 0;
+}
+
 CHORE void do_chore_for_item(crew all, const chore *task, stria_type type, int64_t t)
 {
     const view a = typed_item(&task->a, type, t, true);
@@ -164,6 +224,9 @@ CHORE void do_chore_for_item(crew all, const chore *task, stria_type type, int64
         const double rcond = reciprocal_condition(all, a, x);
         if (all.rank == 0)
             task->rcond[t] = rcond;
+    } else if (task->kind == CHORE_SCALE) {
+        if (is_out_of_scale(all, a) && all.rank == 0 && task->info[t] == 0)
+            task->info[t] = STRIA_ITEM_INACCURATE;
     } else {
         give_verdict(all, task, type, t);
     }

@@ -19,7 +19,8 @@ static void eliminate(const batch_work *w, batched_job job)
 
 bool is_one_job(const request *r)
 {
-    return r->task != TASK_TRIDIAGONAL && !array_in(r, ROLE_ERROR) && !array_in(r, ROLE_RCOND);
+    return r->task != TASK_TRIDIAGONAL && !r->is_checked && !array_in(r, ROLE_ERROR) &&
+           !array_in(r, ROLE_RCOND);
 }
 
 batched_job job_of(const request *r)
@@ -82,6 +83,8 @@ static void run_stages(const batch_work *w, const request *r, char *room)
     eliminate(w, job);
     if (r->task != TASK_DETERMINANT)
         do_chore(w->q, verdict);
+    else if (r->is_checked) /* the second look replaces this verdict */
+        do_chore(w->q, (chore){CHORE_SCALE, job.a, .info = job.info});
 }
 
 static int64_t room_for_item(const request *r)

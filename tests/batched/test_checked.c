@@ -1,6 +1,8 @@
 /* The checked calls mend what scaling and refinement can, in any layout and place. */
 #include "batched/batches.h"
 
+#include <float.h>
+
 typedef enum item_kind {
     REGULAR,
     CANCELLING, /* elimination with no scaling meets a zero pivot */
@@ -205,6 +207,61 @@ static void an_item_keeps_its_own_size(void **state)
     }
 }
 
+/* What lies beyond an item's size must stay, and so must all of an item whose size is bad. */
+static void check_ragged(stria_type type, int64_t bound, bool all_on_device)
+{
+    enum { COUNT = 2 * ITEM_KINDS, BAD = 2 };
+    const view as = random_matrix(type, bound, bound * COUNT);
+    const view bs = random_matrix(type, bound, INT64_C(2) * COUNT);
+    const view wanted = duplicate(bs);
+    const bool has_bad_size = all_on_device && rig.engine != rig.context->cpu;
+    int64_t sizes[COUNT];
+    placing where[2] = {random_placing(), random_placing()};
+
+    for (int t = 0; t < COUNT; t++) {
+        sizes[t] = t == BAD ? (has_bad_size ? -1 : 0) : bound - random_below(bound - 2);
+        const span own = between(0, sizes[t]);
+        const systems one = make_systems(type, greatest(own.end, 3), ITEM_KINDS);
+
+        assign(block(item_in(as, COUNT, t), own, own),
+               block(item_in(one.a, ITEM_KINDS, t % ITEM_KINDS), own, own));
+        assign(rows(item_in(bs, COUNT, t), own),
+               rows(item_in(one.b, ITEM_KINDS, t % ITEM_KINDS), own));
+        assign(rows(item_in(wanted, COUNT, t), own),
+               rows(item_in(one.x, ITEM_KINDS, t % ITEM_KINDS), own));
+    }
+    where[0].on_device |= all_on_device;
+    where[1].on_device |= all_on_device;
+
+    test_batch a = make_batch("a", as, COUNT, where[0]);
+    const test_batch b = make_batch("b", bs, COUNT, where[1]);
+    int32_t info[COUNT];
+    stria_batch_report report = {.size = sizeof report, .info = info};
+
+    a.given.sizes = make_plain("sizes", sizes, sizeof sizes, all_on_device).given.data;
+    expect_status(stria_batch_solve_checked(rig.context, a.given, b.given, b.given, &report),
+                  has_bad_size ? STRIA_BAD_ARGUMENT : STRIA_SINGULAR);
+
+    const view x = read_batch(&b);
+    for (int t = 0; t < COUNT; t++) {
+        const int32_t due = sizes[t] < 0 ? STRIA_ITEM_BAD_SIZE : wanted_info[t % ITEM_KINDS];
+        const span known = between(due == 0 ? 0 : greatest(sizes[t], 0), bound);
+
+        expect(info[t] == due, "item %d has info %d", t, info[t]);
+        expect_near("x", rows(item_in(x, COUNT, t), known), rows(item_in(wanted, COUNT, t), known),
+                    1e4 * roundoff(type));
+    }
+}
+
+static void ragged_items_are_mended_in_any_layout(void **state)
+{
+    (void)state;
+    for (int trial = 0; trial < 24; trial++) {
+        begin_case("trial %d", trial);
+        check_ragged((stria_type)(FIRST_TYPE + trial % 4), trial % 3 ? 6 : 40, trial / 4 % 2);
+    }
+}
+
 static void the_condition_is_skipped_unless_the_report_asks(void **state)
 {
     double x[3] = {1, 1, 1};
@@ -271,6 +328,55 @@ static void a_determinant_does_not_vanish_or_overflow_by_scale_alone(void **stat
         }
 }
 
+/* [2 1; 1 3] with its lines scaled, so that unscaled elimination gives a wrong number but not 0. */
+static void a_determinant_is_not_spoilt_by_an_underflow(void **state)
+{
+    (void)state;
+    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+        for (int64_t n = 2; n < 200; n *= 9) {
+            begin_case("%s, n %" PRId64, type_name(type), n);
+            const double far = is_single(type) ? 0x1p100 : 0x1p700;
+            const double tiny = is_single(type) ? FLT_TRUE_MIN : DBL_TRUE_MIN;
+            const double corners[][4] = {
+                {2 * far, far, 1 / far, 3 / far}, {2, tiny, 1, 3 * tiny}, {2, 1, 1, 3}};
+            const double wanted[] = {log(5), log(5) + log(tiny), log(5)};
+            const view all = zeros(type, n, 3 * n);
+            double logs[3];
+
+            for (int t = 0; t < 3; t++) {
+                assign(item_in(all, 3, t), identity(type, n));
+                assign(block(item_in(all, 3, t), between(0, 2), between(0, 2)),
+                       from_rows(type, 2, 2, corners[t]));
+            }
+            expect_status(stria_batch_determinant_checked(
+                              rig.context, make_batch("a", all, 3, random_placing()).given,
+                              zeros(type, 3, 1).data, logs, NULL),
+                          STRIA_OK);
+            for (int t = 0; t < 3; t++)
+                expect_below("the error of log_abs", fabs(logs[t] - wanted[t]), 1e-5);
+        }
+}
+
+/* The residuals of both items underflow. The first has an X that a double can hold. */
+static void an_underflow_does_not_hide_an_error(void **state)
+{
+    const double a[2][4] = {{0x2p-100, 0x1p-100, 0x1p-100, 0x3p-100},
+                            {0x2p100, 0x1p100, 0x1p100, 0x3p100}};
+    const double b[2][2] = {{0x3p-1074, 0}, {0x3p-970, 0}};
+    double x[4];
+    int32_t info[2];
+    stria_batch_report report = {.size = sizeof report, .info = info};
+
+    (void)state;
+    begin_case("underflow");
+    expect_status(stria_batch_solve_checked(rig.context, stria_batch_row_major(a[0], 2, 2, 2),
+                                            stria_batch_row_major(b[0], 2, 2, 1),
+                                            stria_batch_row_major(x, 2, 2, 1), &report),
+                  STRIA_INACCURATE);
+    expect(info[0] == 0 && info[1] == STRIA_ITEM_INACCURATE, "info is %d, %d", info[0], info[1]);
+    expect_below("the error", fabs(x[0] * 0x1p974 - 1.8) + fabs(x[1] * 0x1p974 + 0.6), 1e-14);
+}
+
 static void each_failed_allocation_is_reported(void **state)
 {
     stria_status status = STRIA_OUT_OF_MEMORY;
@@ -299,7 +405,10 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_item_keeps_its_own_size),
         cmocka_unit_test(the_condition_is_skipped_unless_the_report_asks),
         cmocka_unit_test(a_determinant_does_not_vanish_or_overflow_by_scale_alone),
+        cmocka_unit_test(a_determinant_is_not_spoilt_by_an_underflow),
+        cmocka_unit_test(an_underflow_does_not_hide_an_error),
         cmocka_unit_test(each_failed_allocation_is_reported),
+        cmocka_unit_test(ragged_items_are_mended_in_any_layout),
     };
     return run_suite(argc, argv, tests, COUNT_OF(tests));
 }
