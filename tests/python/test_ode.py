@@ -35,6 +35,12 @@ def test_a_mistake_in_the_text_is_shown() -> None:
         stria.Model("state y = 1\ny' = -k*y")
 
 
+@pytest.mark.parametrize("given", [MODELS / "robertson.model", robertson])
+def test_a_model_that_is_not_text_is_shown_its_constructor(given: Any) -> None:
+    with pytest.raises(TypeError, match=r"Model\.read.*Model\.from_functions"):
+        stria.Model(given)
+
+
 @pytest.mark.parametrize("from_text", [True, False])
 def test_a_stiff_sweep_agrees_with_scipy(from_text: bool) -> None:
     k1 = np.array([[0.02], [0.06]])

@@ -45,6 +45,11 @@ class Model:
     """
 
     def __init__(self, text: str) -> None:
+        if not isinstance(text, str):
+            raise TypeError(
+                f"text is a {type(text).__name__}, not a str: "
+                "see Model.read(path) and Model.from_functions(rates, states)"
+            )
         self._describe(runner_for(HOST, {})(_core.model_parse, text)[2])
 
     @classmethod
