@@ -51,6 +51,38 @@ static void a_run_cancelled_anywhere_resumes_to_the_same_bytes(void **state)
     }
 }
 
+/* Beside a GPU the cache holds columns of A until their factors, or a resumed run, replace them. */
+static void any_share_of_cached_columns_resumes_and_solves(void **state)
+{
+    (void)state;
+    for (int trial = 0; rig.checker && trial < 24; trial++) {
+        begin_case("trial %d", trial);
+        const view a = scaled_matrix((stria_type)(FIRST_TYPE + trial % 4), N, trial / 4 % 2 * 6);
+        const stria_source source = make_source((source_kind)(FROM_CALLBACK + trial % 3), a);
+        const view b = right_sides_for(a, 1);
+        stria_options options = streaming_options(WIDTH, 1);
+        stria_factors *factors = NULL;
+
+        use_budgets(&options, &source, 1, FACTORS, (shares){fabs(random_real()) / 4, 0.3});
+        expect_status(save_factors(&source, 0, NULL), STRIA_OK);
+        const bytes unbroken = read_file(FACTORS);
+
+        remove_factors();
+        save_until(&source, options, 1 + random_below(100));
+        if (expect_status(
+                stria_factorize_source(rig.context, &source, FACTORS, STRIA_RESUME, &factors, NULL),
+                STRIA_OK)) {
+            const outcome got = solve_with(factors, STRIA_PLAIN, b);
+
+            if (expect_outcome(&got, STRIA_OK))
+                expect_bounded(a, b, &got);
+        }
+        stria_factors_destroy(factors);
+        expect_file_holds(FACTORS, unbroken);
+        remove_factors();
+    }
+}
+
 /* Leaves a file that has some slabs, and returns it. */
 static bytes start_saving(const stria_source *source, stria_options options)
 {
@@ -232,6 +264,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_run_cancelled_anywhere_resumes_to_the_same_bytes),
+        cmocka_unit_test(any_share_of_cached_columns_resumes_and_solves),
         cmocka_unit_test(resuming_keeps_the_widths_under_other_budgets),
         cmocka_unit_test(a_smaller_budget_resumes_with_narrower_slabs_and_says_so),
         cmocka_unit_test(another_matrix_is_neither_resumed_nor_paired_with_the_factors),
