@@ -12,7 +12,7 @@
  *
  * Any other call has finished when it returns. If items failed, all others are done even so, and it
  * returns the numerical status of the first that failed. After STRIA_BAD_ARGUMENT nothing has
- * changed. */
+ * changed, unless it is the status of an item: see STRIA_ITEM_BAD_SIZE. */
 #ifndef STRIA_BATCHED_H
 #define STRIA_BATCHED_H
 
