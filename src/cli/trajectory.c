@@ -41,7 +41,7 @@ stria_status open_trajectory(run *self, trajectory_shape shape, trajectory *t)
 {
     stria_array array = describe(shape);
 
-    *t = (trajectory){.context = stria_create(), .members = 1, .first_number = shape.first_number};
+    *t = (trajectory){.context = stria_create(), .members = 1};
     for (int i = 0; i < shape.members.count; i++)
         t->members *= shape.members.along[i];
     if (!t->context)
@@ -83,8 +83,7 @@ bool append_samples(trajectory *t, stria_matrix values, stria_matrix times)
     for (int64_t done = 0; t->status == STRIA_OK && done < values.rows; done += block.rows) {
         block.rows = values.rows - done < block.rows ? values.rows - done : block.rows;
         for (int64_t i = 0; t->is_numbered && i < block.rows; i++)
-            set_matrix_value(block, i, 0,
-                             (double)(t->first_number + (t->rows_done + i) % t->members));
+            set_matrix_value(block, i, 0, (double)((t->rows_done + i) % t->members));
         fill_column(block, t->is_numbered, times, done, 0);
         for (int64_t j = 0; j < values.cols; j++)
             fill_column(block, t->is_numbered + 1 + j, values, done, j);

@@ -2,7 +2,7 @@
  *
  * Its axes are the samples, those of the members (systems or cells), and last the time followed by
  * the states. In text the rows follow each other, and with several members each starts with its
- * member's number. */
+ * member's number, from 0. */
 #ifndef STRIA_CLI_TRAJECTORY_H
 #define STRIA_CLI_TRAJECTORY_H
 
@@ -12,7 +12,6 @@ typedef struct trajectory_shape {
     stria_type type;
     int64_t samples, states;
     lengths members;
-    int64_t first_number; /* of a member */
 } trajectory_shape;
 
 /* Start from zeros, and end with close_trajectory(). */
@@ -20,7 +19,7 @@ typedef struct trajectory {
     stria_context *context; /* its own, since a stepper's callback may not use the stepper's */
     stria_writer *writer;
     stria_matrix block; /* rows on their way to the file */
-    int64_t members, first_number;
+    int64_t members;
     int64_t rows, rows_done;
     bool is_numbered;
     stria_status status;

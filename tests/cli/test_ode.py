@@ -36,7 +36,7 @@ class OdeTest(CommandTest):
         self.assert_close(get_npy("T.npy")[2], [0, 1, 0, 1, 1.5, math.exp(-1.5), 1.5, math.exp(-3)])
         self.prints(
             "ode decay.model --to 1 --method euler --step 1/2 --every 2 --set a=4,8 --trajectory -",
-            "1 0 4\n2 0 8\n1 1 1\n2 1 2\n",
+            "0 0 4\n1 0 8\n0 1 1\n1 1 2\n",
         )
 
     def test_a_failed_system_is_one_line_and_the_rest_are_written(self) -> None:

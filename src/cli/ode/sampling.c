@@ -43,8 +43,7 @@ stria_status advance_with_trajectory(study *s, trajectory *file)
     trajectory_shape shape = {.type = s->states.type,
                               .samples = s->times.count,
                               .states = s->states.cols,
-                              .members = {{s->states.rows}, 1},
-                              .first_number = 1};
+                              .members = {{s->states.rows}, 1}};
     stria_status status = output.every ? count_samples(s, &shape.samples) : STRIA_OK;
 
     if (status == STRIA_OK)
