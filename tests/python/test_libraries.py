@@ -212,6 +212,24 @@ def test_work_follows_a_slow_producer_on_its_stream(kind: Kind, matrices: tuple[
         kind.assert_agrees(doubled, 2 * (np.linalg.inv(a) @ b))
 
 
+@for_kinds([*ON_GPU, pytest.param("jax", marks=gpu)])
+def test_an_array_of_another_library_may_be_reused_when_the_call_returns(kind: Kind) -> None:
+    torch, cupy = need("torch"), need("cupy")
+    a, b = regular(50, 8), uniform(50, 8, 1)
+    matrices, sides = kind.put(a), cupy.empty(b.shape)
+    stream = cupy.cuda.Stream(non_blocking=True)
+    theirs = torch.cuda.ExternalStream(stream.ptr)
+    for _ in range(2):  # the first round allocates and compiles, which waits for the GPU
+        sides.set(b)
+        torch.cuda.synchronize()
+        with stream, torch.cuda.stream(theirs):
+            torch.cuda._sleep(200_000_000)
+            x = stria.solve(matrices, Foreign(sides), check=False)
+        sides.fill(0)
+        torch.cuda.synchronize()
+        kind.assert_agrees(x, np.linalg.inv(a) @ b)
+
+
 @gpu
 def test_an_unchecked_stack_is_captured_in_a_graph() -> None:
     torch = need("torch")
@@ -251,6 +269,16 @@ def test_gradients_agree_with_finite_differences(device: str, types: Any) -> Non
         assert torch.autograd.gradcheck(stria.solve, (a, b), fast_mode=True)
         assert torch.autograd.gradgradcheck(stria.solve, (a, b), fast_mode=True)
         assert torch.autograd.gradcheck(stria.inv, (a,), fast_mode=True)
+
+
+@gpu
+def test_a_gradient_does_not_depend_on_another_librarys_array_staying() -> None:
+    torch, cupy = need("torch"), need("cupy")
+    a, b = cupy.asarray(regular(4)), torch.ones(4, dtype=torch.float64, device="cuda")
+    x = stria.solve(a, b.requires_grad_())
+    a.fill(0)
+    x.sum().backward()
+    assert_agrees(b.grad.cpu().numpy(), np.linalg.solve(regular(4).T, np.ones(4)))
 
 
 @gpu

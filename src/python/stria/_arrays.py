@@ -33,9 +33,15 @@ class Library:
     xp: Any = np
     gpu: int | None = None
     foreign: Any = None  # the namespace of another library, whose arrays these stand in for
+    # Another library owns an argument on the GPU. It knows nothing of this one's stream, and may
+    # reuse the memory as soon as the call returns, so no work may be left queued.
+    borrows = False
 
     def stream(self) -> int:
         return 0
+
+    def wait(self) -> None:
+        """Until the stream is empty."""
 
     def adopt(self, x: Array) -> Array:
         """`x` as an array of this library, sharing its memory where that can be."""
@@ -54,6 +60,8 @@ class Library:
 
     def give(self, x: Array) -> Array:
         """A result, as the caller's kind of array."""
+        if self.borrows:
+            self.wait()
         return x if self.foreign is None else self.foreign.from_dlpack(x)
 
     def to_numpy(self, x: Array) -> Array:
@@ -120,6 +128,9 @@ class CuPy(Library):
         stream: int = self.xp.cuda.get_current_stream().ptr
         return stream
 
+    def wait(self) -> None:
+        self.xp.cuda.get_current_stream().synchronize()
+
     def adopt(self, x: Array) -> Array:
         if isinstance(x, self.xp.ndarray):
             return x
@@ -159,10 +170,10 @@ def gpu_of(x: Array) -> int | None:
 
 
 @functools.cache
-def torch_on(gpu: int | None) -> Library:
+def torch_on(gpu: int | None, borrows: bool) -> Library:
     from ._torch import Torch
 
-    return Torch(gpu)
+    return Torch(gpu, borrows)
 
 
 def library_of(*arrays: Array) -> Library:
@@ -176,10 +187,12 @@ def library_of(*arrays: Array) -> Library:
         raise ValueError(f"the arrays are on different GPUs: {gpus}")
     gpu = gpus.pop() if gpus else None
     if any(map(is_tensor, others)):
-        return torch_on(gpu)
+        return torch_on(gpu, any(not is_tensor(x) and gpu_of(x) is not None for x in others))
 
     library = Library() if gpu is None else CuPy(gpu)
-    if not any(isinstance(x, library.xp.ndarray) for x in others):
+    strangers = [x for x in others if not isinstance(x, library.xp.ndarray)]
+    library.borrows = any(gpu_of(x) is not None for x in strangers)
+    if len(strangers) == len(others):
         namespace = getattr(others[0], "__array_namespace__", None)
         library.foreign = namespace and namespace()
     return library

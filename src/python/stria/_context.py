@@ -186,6 +186,8 @@ class Runner:
                 return checked(function(context.channel, *args, **kwargs))
             finally:
                 context.calls -= 1
+                if self.library.borrows:
+                    self.library.wait()
 
 
 def runner_for(

@@ -22,12 +22,16 @@ TO_NUMPY = {theirs: ours for ours, theirs in TO_TORCH.items()}
 class Torch(Library):
     xp = torch
 
-    def __init__(self, gpu: int | None) -> None:
+    def __init__(self, gpu: int | None, borrows: bool) -> None:
         self.gpu = gpu
+        self.borrows = borrows
         self.device = torch.device("cpu") if gpu is None else torch.device("cuda", gpu)
 
     def stream(self) -> int:
         return 0 if self.gpu is None else int(torch.cuda.current_stream(self.gpu).cuda_stream)
+
+    def wait(self) -> None:
+        torch.cuda.current_stream(self.gpu).synchronize()
 
     def tensor_of(self, x: Array) -> Array:
         """`x` on this library's device, with its history."""
@@ -41,6 +45,14 @@ class Torch(Library):
         if x.layout is not torch.strided or not (on_host or x.is_cuda):
             raise TypeError(f"a tensor is {x.layout} on {x.device}, not dense on a CPU or CUDA")
         return x if on_host == (self.gpu is None) else x.to(self.device)
+
+    def tensor_to_keep(self, x: Array) -> Array:
+        """The same for the backward pass, which must not read another library's GPU memory."""
+        if isinstance(x, torch.Tensor) or gpu_of(x) is None:
+            return self.tensor_of(x)
+        own = self.tensor_of(x).clone()
+        self.wait()
+        return own
 
     def adopt(self, x: Array) -> Array:
         x = self.tensor_of(x)
@@ -139,7 +151,7 @@ def solve_differentiably(
     solve_adjoint: Callable[[Array, Array], Array],
 ) -> tuple[Array, Any]:
     """What `solve` returns, with the answer joined to the graph."""
-    a, b = map(Torch(gpu).tensor_of, (a, b))
+    a, b = map(Torch(gpu, borrows=False).tensor_to_keep, (a, b))
     with torch.no_grad():
         x, report = solve(a, b)
     return Solution.apply(a, b, [x], solve_adjoint), report
