@@ -69,8 +69,8 @@ static void subtract_packed(queue q, view a, view b, view c)
         blocks = least(round_up(blocks, threads), strips);
     job.block_rows = pieces(strips, blocks) * kernels->tile_rows;
     job.packed_blocks = cpu_rooms(q, pieces(strips, blocks) * strip_bytes);
-    if (!job.packed_blocks
-             .first) { /* Slower, but it needs no memory, and the matrix is half factored. */
+    if (!job.packed_blocks.first) {
+        /* Slower, but it needs no memory, and the matrix is half factored. */
         subtract_narrow(q, a, b, c);
         return;
     }
