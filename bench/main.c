@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { EXIT_WRONG = 1, EXIT_USAGE = 2, EXIT_NO_DEVICE = 3, LARGEST_SETTING = 1 << 24 };
 
@@ -112,6 +113,13 @@ static const machine *machine_for(stria_context *context, stria_device device)
 #endif
 }
 
+/* OpenBLAS's threads spin for a tenth of a second after a call, on cores that the next case needs.
+ */
+static void let_threads_fall_asleep(void)
+{
+    (void)nanosleep(&(struct timespec){.tv_nsec = 250000000}, NULL);
+}
+
 /* A case that was named in full must run. One that a prefix stands for may be skipped. */
 static void run_case(program *p, bench_case c, bool required)
 {
@@ -129,6 +137,9 @@ static void run_case(program *p, bench_case c, bool required)
         p->status = required ? EXIT_NO_DEVICE : p->status;
         return;
     }
+
+    if (c.device == STRIA_DEVICE_CPU)
+        let_threads_fall_asleep();
 
     const int threads = openblas_get_num_threads();
     if (c.family->on_one_thread)
