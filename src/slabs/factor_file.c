@@ -86,7 +86,7 @@ static uint64_t fingerprint_line(view line, uint64_t index, uint64_t step)
     const char *data = line.data;
     uint64_t sum = 0;
 
-    for (int64_t i = 0; i < line.rows; i++, index += step, data += size)
+    for (int64_t i = 0; line.data && i < line.rows; i++, index += step, data += size)
         sum += mix(word_of(data, line.type) + golden * (index + 1));
     return sum;
 }
@@ -122,9 +122,8 @@ uint64_t fingerprint_of(backend *cpu, view host, int64_t first, bool of_transpos
                                  .across = by_columns == of_transpose ? 1 : n,
                                  .sum = &sum};
 
-    if (host.data)
-        team_run(q, team_size(q, host.rows * host.cols, THREAD_TERMS), job.lines.cols, 1,
-                 fingerprint_lines, &job);
+    team_run(q, team_size(q, host.rows * host.cols, THREAD_TERMS), job.lines.cols, 1,
+             fingerprint_lines, &job);
     return sum;
 }
 
