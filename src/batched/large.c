@@ -22,7 +22,7 @@ static batch low_halves(view pivots)
 /* Lines start on 128 bytes, as the fastest products need. */
 static int64_t line_length(int64_t n)
 {
-    return pieces(n, 32) * 32;
+    return round_up(n, 32);
 }
 
 /* `job` has one item, of n rows. */

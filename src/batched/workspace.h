@@ -29,7 +29,7 @@ void *take_bytes(backend *owner, buffer *room, int64_t bytes, const char *purpos
 /* `bytes`, rounded up so that what follows them is aligned. */
 static inline int64_t padded(int64_t bytes)
 {
-    return pieces(bytes, 256) * 256;
+    return round_up(bytes, 256);
 }
 
 #endif

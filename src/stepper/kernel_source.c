@@ -19,7 +19,7 @@ enum {
  * threads end, or else they would all meet in the same banks. */
 static int room_elements(int n, int matrix, int group)
 {
-    return (int)pieces(4 * n + matrix - group, BANKS) * BANKS + group;
+    return (int)round_up(4 * n + matrix - group, BANKS) + group;
 }
 
 static int group_size(int n)

@@ -15,7 +15,7 @@ static inline void *carve(arena *from, int64_t count, size_t size)
 {
     void *part = from->base ? from->base + from->used : NULL;
 
-    from->used += pieces(count * (int64_t)size, CACHE_LINE) * CACHE_LINE;
+    from->used += round_up(count * (int64_t)size, CACHE_LINE);
     return part;
 }
 

@@ -33,7 +33,7 @@ static void share(queue q, task_fn *task, shared_job s, int64_t count, int64_t p
     const int threads = count > MOST_LANES ? team_size(q, work, BATCH_THREAD_PRODUCTS) : 1;
 
     cpu_catch_up(q.backend);
-    s.room_bytes = pieces(s.room_bytes, LINE_BYTES) * LINE_BYTES;
+    s.room_bytes = round_up(s.room_bytes, LINE_BYTES);
 
     const int64_t bytes = s.room_bytes * (threads > 1 ? team_capacity(q) : 1);
     s.rooms = cpu_scratch(q, bytes);
