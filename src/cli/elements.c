@@ -3,16 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-bool is_single(stria_type type)
-{
-    return type == STRIA_FLOAT || type == STRIA_COMPLEX_FLOAT;
-}
-
-int parts_of(stria_type type)
-{
-    return type == STRIA_COMPLEX_FLOAT || type == STRIA_COMPLEX_DOUBLE ? 2 : 1;
-}
-
 stria_type common_type(stria_type a, stria_type b)
 {
     const bool is_double = !is_single(a) || !is_single(b);
@@ -20,30 +10,6 @@ stria_type common_type(stria_type a, stria_type b)
     if (parts_of(a) == 1 && parts_of(b) == 1)
         return is_double ? STRIA_DOUBLE : STRIA_FLOAT;
     return is_double ? STRIA_COMPLEX_DOUBLE : STRIA_COMPLEX_FLOAT;
-}
-
-double part_at(stria_matrix a, int64_t i, int64_t j, int part)
-{
-    const int64_t k = (i * a.row_stride + j * a.col_stride) * parts_of(a.type) + part;
-
-    if (is_single(a.type))
-        return ((const float *)a.data)[k];
-    return ((const double *)a.data)[k];
-}
-
-double matrix_value(stria_matrix a, int64_t i, int64_t j)
-{
-    return part_at(a, i, j, 0);
-}
-
-void set_matrix_value(stria_matrix a, int64_t i, int64_t j, double value)
-{
-    const int64_t at = i * a.row_stride + j * a.col_stride;
-
-    if (a.type == STRIA_FLOAT)
-        ((float *)a.data)[at] = (float)value;
-    else
-        ((double *)a.data)[at] = value;
 }
 
 void set_identity(stria_matrix a)

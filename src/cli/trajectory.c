@@ -64,16 +64,8 @@ stria_status open_trajectory(run *self, trajectory_shape shape, trajectory *t)
 static void fill_column(stria_matrix block, int64_t to, stria_matrix from, int64_t first,
                         int64_t col)
 {
-    for (int64_t i = 0; i < block.rows; i++) {
-        const int64_t at = (first + i) * from.row_stride + col * from.col_stride;
-        const double x =
-            from.type == STRIA_FLOAT ? ((float *)from.data)[at] : ((double *)from.data)[at];
-
-        if (block.type == STRIA_FLOAT)
-            ((float *)block.data)[i * block.cols + to] = (float)x;
-        else
-            ((double *)block.data)[i * block.cols + to] = x;
-    }
+    for (int64_t i = 0; i < block.rows; i++)
+        set_matrix_value(block, i, to, matrix_value(from, first + i, col));
 }
 
 bool append_samples(trajectory *t, stria_matrix values, stria_matrix times)
