@@ -1,6 +1,7 @@
 /* The weights of a network: checked, and copied to the device as compressed rows or as a matrix. */
 #include "cells/stepper.h"
 
+#include "backend/numbers.h"
 #include "core/arguments.h"
 #include "core/context.h"
 #include "slabs/checksum.h"
@@ -62,13 +63,9 @@ static uint64_t checksum_of_matrix(view a)
     uint64_t sum = EMPTY_CHECKSUM;
 
     for (int64_t j = 0; j < lines.cols; j++)
-        for (int64_t i = 0; i < lines.rows; i++) {
-            const int64_t at = i + j * lines.col_stride;
-
-            sum += checksum_of_edge(by_columns ? i : j, by_columns ? j : i,
-                                    is_single(a.type) ? ((float *)a.data)[at]
-                                                      : ((double *)a.data)[at]);
-        }
+        for (int64_t i = 0; i < lines.rows; i++)
+            sum +=
+                checksum_of_edge(by_columns ? i : j, by_columns ? j : i, load_part(lines, i, j, 0));
     return sum;
 }
 
