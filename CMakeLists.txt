@@ -16,7 +16,7 @@ include(cmake/Sundials.cmake)
 # Each part builds itself. The order is that of their dependencies.
 set(parts src gpu src/io src/cli)
 if(STRIA_ADAPTERS)
-    list(APPEND parts src/adapters/lapack src/adapters/sundials src/adapters/scalapack)
+    list(APPEND parts src/adapters/lapack src/adapters/sundials src/distributed src/cli/mpi)
 endif()
 if(STRIA_PYTHON)
     list(APPEND parts src/python)

@@ -10,7 +10,7 @@
 
 /* The command line. */
 typedef struct settings {
-    bool json, profile, no_baseline, ceiling;
+    bool json, profile, no_baseline, ceiling, cpu_time;
     int64_t repeats; /* 0: as many as the case's length calls for */
     int64_t padding; /* of the leading dimension */
     stria_options options;
@@ -57,8 +57,10 @@ typedef struct family {
 } family;
 
 extern const family lu_family, lu_row_family, nopivot_family, getrs_family;
+extern const family potrf_family, potrf_upper_family;
 extern const family checked_family, checked_mixed_family, refined_family, mixed_family, host_family;
-extern const family ooc_family, ooc_disk_family, ooc_pageable_family;
+extern const family lstsq_family, lstsq_row_family, lstsq_qr_family;
+extern const family ooc_family, ooc_disk_family, ooc_definite_family, ooc_pageable_family;
 extern const family batched_family, batched_row_family, interleaved_family, tridiagonal_family;
 extern const family cvode_family, cvode_blocks_family; /* where SUNDIALS is installed */
 extern const family ode_family, grid_family, network_family;
@@ -86,11 +88,15 @@ static inline double worse(double a, double b)
     return a > b || isnan(a) ? a : b;
 }
 
-/* Seconds on a steady clock. */
+/* Seconds on a steady clock, or after use_cpu_time() the CPU time of the process. */
 double now(void);
+void use_cpu_time(void);
 
 /* Adds a line to the note. */
 void add_note(result *r, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Prints the name, and then in parentheses the version of each library that it mentions. */
+void print_peer_name(const char *name);
 
 void print_result(const bench_case *c, const result *r);
 

@@ -8,13 +8,21 @@ enum { LARGEST_N = 1 << 24 };
 
 const family *const families[] = {
 #ifdef STRIA_BENCH_SUNDIALS
-    &cvode_family,   &cvode_blocks_family,
+    &cvode_family,        &cvode_blocks_family,
 #endif
-    &lu_family,      &lu_row_family,        &nopivot_family,     &getrs_family,
-    &checked_family, &checked_mixed_family, &refined_family,     &mixed_family,
-    &host_family,    &ooc_disk_family,      &ooc_family,         &ooc_pageable_family,
-    &batched_family, &batched_row_family,   &interleaved_family, &tridiagonal_family,
-    &ode_family,     &grid_family,          &network_family,     NULL};
+    &lu_family,           &lu_row_family,
+    &nopivot_family,      &getrs_family,
+    &potrf_family,        &potrf_upper_family,
+    &checked_family,      &checked_mixed_family,
+    &refined_family,      &mixed_family,
+    &host_family,         &ooc_disk_family,
+    &ooc_definite_family, &ooc_family,
+    &ooc_pageable_family, &batched_family,
+    &batched_row_family,  &interleaved_family,
+    &tridiagonal_family,  &lstsq_family,
+    &lstsq_row_family,    &lstsq_qr_family,
+    &ode_family,          &grid_family,
+    &network_family,      NULL};
 
 /* Steps over `word` and the slash after it, if they come next. */
 static bool take(const char **text, const char *word)

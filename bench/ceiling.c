@@ -33,7 +33,7 @@ double ceiling_seconds(const bench_case *c, double flops)
     double seconds = NAN;
 
     if (memory)
-        p.on->generate(p.c_a_b, (entries){c->type, 1, 0});
+        p.on->generate(p.c_a_b, (entries){c->type, .seed = 1});
     if (memory && p.on->subtract_product(p.c_a_b))
         seconds = median_seconds(p.on, (timed_work){NULL, multiply, &p}, p.count == MOST_PRODUCTS);
     p.on->release(memory);

@@ -61,6 +61,24 @@ static bool factor(const dense_system *s)
     }
 }
 
+static bool cholesky(const dense_system *s)
+{
+    const int n = (int)s->a.rows;
+    const int ld = (int)s->a.col_stride;
+    const char half = s->upper ? 'U' : 'L';
+
+    switch (s->a.type) {
+    case STRIA_FLOAT:
+        return !LAPACKE_spotrf_work(LAPACK_COL_MAJOR, half, n, s->a.data, ld);
+    case STRIA_DOUBLE:
+        return !LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, half, n, s->a.data, ld);
+    case STRIA_COMPLEX_FLOAT:
+        return !LAPACKE_cpotrf_work(LAPACK_COL_MAJOR, half, n, s->a.data, ld);
+    default:
+        return !LAPACKE_zpotrf_work(LAPACK_COL_MAJOR, half, n, s->a.data, ld);
+    }
+}
+
 static bool substitute(const dense_system *s)
 {
     const int n = (int)s->a.rows;
@@ -107,6 +125,47 @@ static bool solve_in_two_calls(const dense_system *s)
     return factor(s) && substitute(s);
 }
 
+/* The workspace of dsgesv and zcgesv: two vectors in double precision, then [A b] in single. */
+static void *mixed_workspace;
+
+static void trim(void)
+{
+    free(mixed_workspace);
+    mixed_workspace = NULL;
+}
+
+static bool prepare_mixed(const dense_system *s)
+{
+    const int64_t n = s->a.rows;
+    const int64_t bytes = (2 * n + n * (n + 1) / 2) * (int64_t)stria_type_size(s->a.type);
+
+    trim();
+    if (has_float_parts(s->a.type) || n * (n + 1) > INT32_MAX)
+        return false;
+    mixed_workspace = allocate(bytes);
+    if (mixed_workspace) /* so that its page faults are not timed */
+        memset(mixed_workspace, 0, (size_t)bytes);
+    return mixed_workspace != NULL;
+}
+
+static bool solve_mixed(const dense_system *s)
+{
+    const int n = (int)s->a.rows;
+    const int ld = (int)s->a.col_stride;
+    const size_t vector_bytes = (size_t)n * stria_type_size(s->a.type);
+    void *residual = mixed_workspace;
+    void *norms = (char *)mixed_workspace + vector_bytes;
+    void *single = (char *)mixed_workspace + 2 * vector_bytes;
+    int *pivots = (int *)s->pivots;
+    int steps = 0;
+
+    if (has_two_parts(s->a.type))
+        return !LAPACKE_zcgesv_work(LAPACK_COL_MAJOR, n, 1, s->a.data, ld, pivots, s->b.data, n,
+                                    s->x.data, n, residual, single, norms, &steps);
+    return !LAPACKE_dsgesv_work(LAPACK_COL_MAJOR, n, 1, s->a.data, ld, pivots, s->b.data, n,
+                                s->x.data, n, residual, single, &steps);
+}
+
 const machine cpu_machine = {
     .allocate = allocate,
     .release = free,
@@ -116,8 +175,10 @@ const machine cpu_machine = {
     .generate = generate,
     .multiply = multiply,
     .factor = {"LAPACKE_<t>getrf_work", is_pivoted, factor},
+    .cholesky = {"LAPACKE_<t>potrf_work", NULL, cholesky},
     .substitutes = {{"LAPACKE_<t>getrs_work", NULL, substitute}},
     .solve = {"LAPACKE_<t>gesv_work", NULL, solve},
-    .other_solvers = {{"LAPACKE_<t>getrf_work + getrs_work", NULL, solve_in_two_calls}},
-    .trim = nothing,
+    .other_solvers = {{"LAPACKE_<t>getrf_work + getrs_work", NULL, solve_in_two_calls},
+                      {"LAPACKE_dsgesv_work or zcgesv_work", prepare_mixed, solve_mixed}},
+    .trim = trim,
 };

@@ -28,8 +28,8 @@ bool open_sides(dense_problem *p, const bench_case *c, result *out, bool pivotin
 
     *p = (dense_problem){.c = c,
                          .out = out,
-                         .a_entries = {c->type, 1, pivoting ? 0 : (double)n},
-                         .b_entries = {c->type, 2, 0}};
+                         .a_entries = {c->type, 1, .shift = pivoting ? 0 : (double)n},
+                         .b_entries = {c->type, .seed = 2}};
     s->b = stria_view(on->allocate(n * size), c->type, n, 1, 1, n);
     s->x = stria_view(on->allocate(n * size), c->type, n, 1, 1, n);
     s->pivots = on->allocate((2 * n + 1) * (int64_t)sizeof *s->pivots);
@@ -104,6 +104,27 @@ bool our_substitute(void *problem)
 
     return succeeded(
         p, stria_lu_solve(p->c->context, STRIA_PLAIN, s->a, s->pivoting ? s->pivots : NULL, s->x));
+}
+
+static stria_triangle half_of(const dense_system *s)
+{
+    return s->upper ? STRIA_UPPER : STRIA_LOWER;
+}
+
+bool our_cholesky(void *problem)
+{
+    dense_problem *p = problem;
+    const dense_system *s = &p->system;
+
+    return succeeded(p, stria_cholesky_factor(p->c->context, half_of(s), s->a, s->pivots));
+}
+
+bool our_cholesky_solve(void *problem)
+{
+    dense_problem *p = problem;
+    const dense_system *s = &p->system;
+
+    return succeeded(p, stria_cholesky_solve(p->c->context, half_of(s), s->a, s->x));
 }
 
 bool run_peer(void *problem)

@@ -42,6 +42,8 @@ bool succeeded(dense_problem *p, stria_status status);
 /* Steps for a side: ours, and the present peer's. */
 bool our_factor(void *problem);
 bool our_substitute(void *problem);
+bool our_cholesky(void *problem);
+bool our_cholesky_solve(void *problem);
 bool run_peer(void *problem);
 
 /* Applies the command line's options and these, then fills in our half of the result. */

@@ -14,12 +14,21 @@
 #define SHARED static inline
 #endif
 
-/* Parts uniform in [-1, 1), and `shift` more on the diagonal. */
+/* Parts uniform in [-1, 1), and `shift` more on the diagonal. A Hermitian matrix mirrors its
+ * lower triangle. */
 typedef struct entries {
     stria_type type;
     uint64_t seed;
     double shift;
+    bool hermitian;
 } entries;
+
+/* The eigenvalues of the random part lie within 1.7 sqrt n of zero. */
+static inline entries definite_entries(stria_type type, int64_t n)
+{
+    const entries source = {type, 1, 2 + 2 * sqrt((double)n), true};
+    return source;
+}
 
 typedef struct number {
     double re, im;
@@ -53,10 +62,14 @@ SHARED double uniform(uint64_t counter)
 
 SHARED number entry(entries source, int64_t i, int64_t j)
 {
-    const uint64_t counter = (source.seed << 56U) + ((uint64_t)j << 28U) + 2 * (uint64_t)i;
+    const bool mirrored = source.hermitian && i < j;
+    const uint64_t counter = (source.seed << 56U) + ((uint64_t)(mirrored ? i : j) << 28U) +
+                             2 * (uint64_t)(mirrored ? j : i);
     number z = {uniform(counter) + (i == j ? source.shift : 0),
                 has_two_parts(source.type) ? uniform(counter + 1) : 0};
 
+    if (source.hermitian && i <= j)
+        z.im = mirrored ? -z.im : 0;
     if (has_float_parts(source.type)) {
         z.re = (float)z.re;
         z.im = (float)z.im;

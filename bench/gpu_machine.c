@@ -170,6 +170,30 @@ static bool factor(const dense_system *s)
                              peer.host_bytes, info(s));
 }
 
+static cublasFillMode_t fill_mode(const dense_system *s)
+{
+    return s->upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
+}
+
+static bool prepare_cholesky(const dense_system *s)
+{
+    size_t device_bytes = 0;
+    size_t host_bytes = 0;
+
+    return open_peer() &&
+           !cusolverDnXpotrf_bufferSize(peer.handle, peer.params, fill_mode(s), s->a.rows,
+                                        data_type(s), s->a.data, s->a.col_stride, data_type(s),
+                                        &device_bytes, &host_bytes) &&
+           reserve_workspace(device_bytes, host_bytes);
+}
+
+static bool cholesky(const dense_system *s)
+{
+    return !cusolverDnXpotrf(peer.handle, peer.params, fill_mode(s), s->a.rows, data_type(s),
+                             s->a.data, s->a.col_stride, data_type(s), peer.device,
+                             peer.device_bytes, peer.host, peer.host_bytes, info(s));
+}
+
 static bool substitute(const dense_system *s)
 {
     return !cusolverDnXgetrs(peer.handle, peer.params, CUBLAS_OP_N, s->a.rows, 1, data_type(s),
@@ -282,6 +306,7 @@ const machine gpu_machine = {
     .unpin = unpin,
     .subtract_product = subtract_product,
     .factor = {"cusolverDnXgetrf", prepare_factor, factor},
+    .cholesky = {"cusolverDnXpotrf", prepare_cholesky, cholesky},
     .substitutes = {{"cusolverDnXgetrs", NULL, substitute},
                     {"cusolverDn<t>getrs", shorten_pivots, substitute_short}},
     .solve = {"cusolverDnXgetrf + Xgetrs", prepare_factor, solve},

@@ -10,6 +10,7 @@ typedef struct dense_system {
     stria_matrix a, b, x;
     int64_t *pivots; /* room for n integers, then n more for a peer's own use, then a status */
     bool pivoting;
+    bool upper; /* the triangle that Cholesky uses */
 } dense_system;
 
 /* `prepare`, unless NULL, does what stays out of the timing. Both return whether they worked. */
@@ -39,7 +40,7 @@ typedef struct machine {
     bool (*subtract_product)(stria_matrix c_a_b);
 
     /* Lists end with a routine that has no name. */
-    peer_routine factor;
+    peer_routine factor, cholesky;
     peer_routine substitutes[MOST_PEERS];   /* from the factors; the first needs no `prepare` */
     peer_routine solve;                     /* from A, in the input's precision */
     peer_routine other_solvers[MOST_PEERS]; /* from A, by another route */

@@ -24,6 +24,7 @@ static const char usage[] =
     "  --no-baseline     time Stria alone\n"
     "  --ceiling         for an LU on the GPU, time as many operations in cuBLAS's product\n"
     "  --repeats R       timed runs for each side; the median counts\n"
+    "  --cpu-time        for a busy machine: run CPU cases on one thread, and count CPU time\n"
     "  --pad P           make the leading dimension N + P\n"
     "  --stripe-width W  columns eliminated per step\n"
     "  --portable        only the GPU kernels that every supported GPU has\n";
@@ -61,6 +62,9 @@ static bool apply_option(program *p, int letter)
         return s->no_baseline = true;
     case 'c':
         return s->ceiling = true;
+    case 't':
+        use_cpu_time();
+        return s->cpu_time = true;
     case 'k':
         s->options.portable_kernels = 1;
         return true;
@@ -81,17 +85,13 @@ static bool apply_option(program *p, int letter)
 
 static bool parse_options(program *p, int argc, char **argv)
 {
-    static const struct option options[] = {{"list", no_argument, NULL, 'l'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {"profile", no_argument, NULL, 'f'},
-                                            {"no-baseline", no_argument, NULL, 'n'},
-                                            {"portable", no_argument, NULL, 'k'},
-                                            {"repeats", required_argument, NULL, 'r'},
-                                            {"pad", required_argument, NULL, 'p'},
-                                            {"stripe-width", required_argument, NULL, 'w'},
-                                            {"ceiling", no_argument, NULL, 'c'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"list", no_argument, NULL, 'l'},      {"json", no_argument, NULL, 'j'},
+        {"profile", no_argument, NULL, 'f'},   {"no-baseline", no_argument, NULL, 'n'},
+        {"portable", no_argument, NULL, 'k'},  {"repeats", required_argument, NULL, 'r'},
+        {"pad", required_argument, NULL, 'p'}, {"stripe-width", required_argument, NULL, 'w'},
+        {"ceiling", no_argument, NULL, 'c'},   {"cpu-time", no_argument, NULL, 't'},
+        {"help", no_argument, NULL, 'h'},      {0}};
     int letter = 0;
 
     while ((letter = getopt_long(argc, argv, "h", options, NULL)) != -1)
@@ -100,11 +100,17 @@ static bool parse_options(program *p, int argc, char **argv)
     return true;
 }
 
-/* NULL, with the context's message set, if the device is absent. */
-static const machine *machine_for(stria_context *context, stria_device device)
+/* NULL, with the context's message set, if the device cannot be timed. */
+static const machine *machine_for(const program *p, stria_device device)
 {
+    stria_context *context = p->context;
+
     if (device == STRIA_DEVICE_CPU)
         return &cpu_machine;
+    if (p->settings.cpu_time) {
+        stria_fail(context, STRIA_UNSUPPORTED, "--cpu-time cannot time a GPU");
+        return NULL;
+    }
 #ifdef STRIA_BENCH_GPU
     return stria_gpu_name(context) ? &gpu_machine : NULL;
 #else
@@ -131,7 +137,7 @@ static void run_case(program *p, bench_case c, bool required)
     }
     c.settings = &p->settings;
     c.context = p->context;
-    c.machine = machine_for(p->context, c.device);
+    c.machine = machine_for(p, c.device);
     if (!c.machine) {
         (void)fprintf(stderr, "%s is skipped: %s\n", c.name, stria_message(p->context));
         p->status = required ? EXIT_NO_DEVICE : p->status;
@@ -142,10 +148,11 @@ static void run_case(program *p, bench_case c, bool required)
         let_threads_fall_asleep();
 
     const int threads = openblas_get_num_threads();
-    if (c.family->on_one_thread)
+    const bool on_one_thread = c.family->on_one_thread || p->settings.cpu_time;
+    if (on_one_thread)
         openblas_set_num_threads(1); /* which Stria's own threads follow */
     c.family->run(&c, &r);
-    if (c.family->on_one_thread)
+    if (on_one_thread)
         openblas_set_num_threads(threads);
     print_result(&c, &r);
     if (!r.ours.correct)

@@ -32,7 +32,9 @@ static void print_json(const bench_case *c, const result *r)
     printf("{\"case\": \"%s\"", c->name);
     print_number("seconds", r->ours.seconds);
     if (r->baseline.name) {
-        printf(", \"baseline\": \"%s\"", r->baseline.name);
+        printf(", \"baseline\": \"");
+        print_peer_name(r->baseline.name);
+        printf("\"");
         print_number("baseline_seconds", r->baseline.seconds);
         print_number("baseline_error", r->baseline.error);
     }
@@ -55,9 +57,10 @@ static void print_row(const bench_case *c, const result *r)
     has_heading = true;
     printf("%-22s %10.5g %9.1f %9.1e %9.0f", c->name, 1e3 * r->ours.seconds,
            1e-9 * r->flops / r->ours.seconds, r->ours.error, (double)r->extra_bytes / (1 << 20));
-    if (r->baseline.name)
-        printf(" %10.5g %6.2f  %s", 1e3 * r->baseline.seconds,
-               r->baseline.seconds / r->ours.seconds, r->baseline.name);
+    if (r->baseline.name) {
+        printf(" %10.5g %6.2f  ", 1e3 * r->baseline.seconds, r->baseline.seconds / r->ours.seconds);
+        print_peer_name(r->baseline.name);
+    }
     printf("%s\n", r->ours.correct ? "" : "  WRONG");
 }
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time libstria_io against SciPy and NumPy on a dense matrix in text files.
 
-usage: read_speed.py [PREFIX...] [--json] [--size N] [--build DIR]
+usage: read_speed.py [PREFIX...] [--json] [--cpu-time] [--size N] [--build DIR]
 
 Both sides run in this process, read the same file from the page cache, and allocate the matrix
 inside the timing. The files are the peers' own, as scipy.io.mmwrite and numpy.savetxt write them.
@@ -10,6 +10,7 @@ inside the timing. The files are the peers' own, as scipy.io.mmwrite and numpy.s
 import argparse
 import ctypes
 import json
+import os
 import statistics
 import tempfile
 import time
@@ -22,6 +23,7 @@ import scipy.io
 from numpy.typing import NDArray
 
 Matrix = NDArray[np.float64]
+Clock = Callable[[], float]
 STRIA_DOUBLE = 2
 
 
@@ -45,14 +47,14 @@ class Stria:
         self.library.stria_message.restype = ctypes.c_char_p
         self.context = ctypes.c_void_p(self.library.stria_create())
 
-    def read(self, path: Path) -> tuple[float, Matrix]:
+    def read(self, path: Path, clock: Clock) -> tuple[float, Matrix]:
         """The seconds that stria_read_matrix takes, and a copy of its result."""
         view = View()
-        start = time.perf_counter()
+        start = clock()
         status = self.library.stria_read_matrix(
             self.context, bytes(path), STRIA_DOUBLE, ctypes.byref(view)
         )
-        seconds = time.perf_counter() - start
+        seconds = clock() - start
         if status != 0:
             raise RuntimeError(self.library.stria_message(self.context).decode())
         flat = np.ctypeslib.as_array(view.data, (view.rows * view.cols,)).copy()
@@ -72,18 +74,24 @@ class Case:
 
 
 CASES = (
-    Case("read/mtx", "a.mtx", "scipy.io.mmread", scipy.io.mmwrite, scipy.io.mmread),
+    Case(
+        "read/mtx",
+        "a.mtx",
+        f"scipy.io.mmread (SciPy {scipy.__version__})",
+        scipy.io.mmwrite,
+        scipy.io.mmread,
+    ),
     Case(
         "read/csv",
         "a.csv",
-        "numpy.loadtxt",
+        f"numpy.loadtxt (NumPy {np.__version__})",
         lambda path, a: np.savetxt(path, a, delimiter=","),
         lambda path: np.loadtxt(path, delimiter=","),
     ),
 )
 
 
-def measure(case: Case, stria: Stria, a: Matrix, repeats: int) -> dict[str, object]:
+def measure(case: Case, stria: Stria, a: Matrix, repeats: int, clock: Clock) -> dict[str, object]:
     """Medians of runs taken in turn, after one of each to warm up."""
     ours, theirs = [], []
     error = 0.0
@@ -91,12 +99,12 @@ def measure(case: Case, stria: Stria, a: Matrix, repeats: int) -> dict[str, obje
         path = Path(folder) / case.file
         case.write(path, a)
         for _ in range(repeats + 1):
-            seconds, result = stria.read(path)
+            seconds, result = stria.read(path, clock)
             ours.append(seconds)
             error = float(np.maximum(error, np.max(np.abs(result - a))))
-            start = time.perf_counter()
+            start = clock()
             case.read(path)
-            theirs.append(time.perf_counter() - start)
+            theirs.append(clock() - start)
         size = path.stat().st_size
     return {
         "case": case.name,
@@ -114,17 +122,21 @@ def main() -> int:
     parser = argparse.ArgumentParser(description="Time the readers of text files.")
     parser.add_argument("prefixes", nargs="*", default=["read/"], help="cases to run")
     parser.add_argument("--json", action="store_true", help="print a JSON object a line")
+    parser.add_argument("--cpu-time", action="store_true", help="use one core, and count CPU time")
     parser.add_argument("--size", type=int, default=4000, help="rows and columns of the matrix")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1] / "build")
     options = parser.parse_args()
 
+    if options.cpu_time:
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    clock = time.process_time if options.cpu_time else time.perf_counter
     stria = Stria(options.build.resolve())
     a = np.random.default_rng(1).uniform(-1, 1, (options.size, options.size))
     all_correct = True
     for case in CASES:
         if case.name.startswith(tuple(options.prefixes)):
-            result = measure(case, stria, a, options.repeats)
+            result = measure(case, stria, a, options.repeats, clock)
             all_correct &= bool(result["correct"])
             line = "{case}  {seconds:.3f} s  {baseline} {baseline_seconds:.3f} s  exact: {correct}"
             print(json.dumps(result) if options.json else line.format(**result), flush=True)

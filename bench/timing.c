@@ -7,11 +7,18 @@ enum { FEWEST_RUNS = 3, MOST_RUNS = 10001 };
 
 static const double patience = 0.1;
 
+static clockid_t chosen_clock = CLOCK_MONOTONIC;
+
+void use_cpu_time(void)
+{
+    chosen_clock = CLOCK_PROCESS_CPUTIME_ID;
+}
+
 double now(void)
 {
     struct timespec time;
 
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(chosen_clock, &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 

@@ -14,6 +14,12 @@ target_link_libraries(example_cylinder PRIVATE stria::stria m)
 add_test(NAME example.cylinder COMMAND example_cylinder 500 2)
 set_tests_properties(example.cylinder PROPERTIES FAIL_REGULAR_EXPRESSION " 0\\.0 MB written")
 
+add_executable(example_polynomial_fit polynomial_fit.c)
+target_link_libraries(example_polynomial_fit PRIVATE stria::stria m)
+add_test(NAME example.polynomial_fit COMMAND example_polynomial_fit)
+set_tests_properties(example.polynomial_fit PROPERTIES
+    PASS_REGULAR_EXPRESSION "Householder QR\nexp\\(t\\) = 1\\.000 \\+ 1\\.000 t \\+ 0\\.500 t")
+
 # What demo.sh runs. The core library brings the GPU module with it.
 add_custom_target(demo_programs)
 if(TARGET stria_command)
@@ -30,6 +36,12 @@ add_test(NAME example.sweep COMMAND example_sweep)
 set_tests_properties(example.sweep PROPERTIES PASS_REGULAR_EXPRESSION "a = 0\\.7158 at t = 40")
 add_test(NAME example.nonlocal COMMAND example_nonlocal 400)
 set_tests_properties(example.nonlocal PROPERTIES PASS_REGULAR_EXPRESSION "after 50 steps, with 1 f")
+
+add_executable(example_gaussian_process gaussian_process.c)
+target_link_libraries(example_gaussian_process PRIVATE stria::stria m)
+add_test(NAME example.gaussian_process COMMAND example_gaussian_process)
+set_tests_properties(example.gaussian_process PROPERTIES
+    PASS_REGULAR_EXPRESSION "scale 2\\.0: [^\n]* = (0\\.9[7-9]|1\\.0[0-2]) [^\n]*Cholesky")
 
 add_executable(example_batch batch.c)
 target_link_libraries(example_batch PRIVATE stria::stria)

@@ -1,11 +1,13 @@
 # libstria_gpu.so, the CUDA back end. libstria opens it on demand.
 
 add_library(stria_gpu MODULE
-    ../src/backend/fail.c
     backend.cpp
     batched/block_plan.cpp
-    batched/chores.cu
+    batched/postprocess.cu
+    batched/potrf.cu
+    batched/retry.cu
     batched/shares.cpp
+    batched/side_by_side.cu
     batched/solve_complex_double.cu
     batched/solve_complex_float.cu
     batched/solve_double.cu
@@ -13,21 +15,29 @@ add_library(stria_gpu MODULE
     batched/table.cu
     batched/tridiagonal.cu
     copy.cu
+    estimation.cu
+    gesv_small.cu
     norms.cu
     panel/panel.cpp
+    panel/potrf.cu
     panel/registers_complex.cu
     panel/registers_real.cu
     panel/tall.cu
-    product/deep.cu
-    product/product.cpp
-    product/split.cu
-    scratch.cpp
-    swap.cu
-    transfer.cpp
-    triangle/triangle.cu)
+    gemm/blas.cpp
+    gemm/dgemm_sm90.cu
+    gemm/gemm.cpp
+    gemm/herk.cpp
+    gemm/herk_fp16x3.cu
+    gemm/sgemm_fp16x3.cu
+    runtime/scratch.cpp
+    laswp.cu
+    runtime/transfer.cpp
+    structure.cu
+    trsm/trsm.cu)
 target_include_directories(stria_gpu PRIVATE . ../src ../include)
 target_compile_definitions(stria_gpu PRIVATE STRIA_VERSION="${PROJECT_VERSION}")
-target_link_libraries(stria_gpu PRIVATE CUDA::cublas CUDA::cudart_static)
+target_link_libraries(stria_gpu PRIVATE stria_backend CUDA::cublas CUDA::cudart_static)
 target_link_options(stria_gpu PRIVATE "LINKER:--exclude-libs,ALL" "LINKER:--no-undefined")
 add_dependencies(stria stria_gpu)
 add_subdirectory(jit)
+add_subdirectory(qr)

@@ -1,7 +1,9 @@
 // The module's entry point: the table, and the entries for memory, ordering and timing.
+#include "backend/table.h"
 #include "batched/batched.h"
 #include "jit/kernels.h"
 #include "operations.h"
+#include "qr/qr.h"
 #include "tuning.h"
 
 #include <cstdio>
@@ -58,6 +60,18 @@ void release(backend *self, void *memory)
     (void)cudaFree(memory);
 }
 
+void *mapped_memory(backend *self, int slot)
+{
+    void *&all = state_of(self).mapped;
+
+    if (all == nullptr &&
+        cudaMallocHost(&all, size_t{MAPPED_SLOTS} * MAPPED_BYTES) != cudaSuccess) {
+        (void)cudaGetLastError();
+        return all = nullptr;
+    }
+    return static_cast<char *>(all) + ptrdiff_t{slot} * MAPPED_BYTES;
+}
+
 int64_t free_bytes(backend *self)
 {
     const on_device scope(self);
@@ -83,7 +97,7 @@ void trim(backend *self)
 {
     const on_device scope(self);
     release_scratch(state_of(self));
-    release_relays(state_of(self));
+    release_staging_buffers(state_of(self));
     batched::release_shares(state_of(self));
 }
 
@@ -115,28 +129,40 @@ void begin(backend *self, const stria_options *options)
     (void)cudaGetDevice(&gpu.caller_ordinal);
     check(self, cudaSetDevice(gpu.ordinal), "selecting the device");
     allow_capture(gpu);
-    hand_over(gpu, gpu.caller_stream, gpu.lanes[QUEUE_UPDATE].stream);
+    hand_over(gpu, gpu.caller_stream, gpu.queues[QUEUE_UPDATE].stream);
 }
 
 void end(backend *self)
 {
     state &gpu = state_of(self);
 
-    hand_over(gpu, gpu.lanes[QUEUE_UPDATE].stream, gpu.caller_stream);
+    hand_over(gpu, gpu.queues[QUEUE_UPDATE].stream, gpu.caller_stream);
     (void)cudaThreadExchangeStreamCaptureMode(&gpu.caller_capture_mode);
     if (gpu.caller_ordinal != gpu.ordinal)
         (void)cudaSetDevice(gpu.caller_ordinal);
 }
 
-void record(queue q, event_id event)
+cudaEvent_t &cuda_event(backend *self, event e)
 {
-    check(q.backend, cudaEventRecord(state_of(q.backend).events[event], stream_of(q)), "a record");
+    auto &events = state_of(self).queues[e.queue].events;
+
+    return events[e.serial % events.size()];
 }
 
-void wait(queue q, event_id event)
+event record(queue q)
 {
-    check(q.backend, cudaStreamWaitEvent(stream_of(q), state_of(q.backend).events[event], 0),
-          "a wait");
+    const event e = {q.id, ++queue_state_of(q).records};
+    cudaEvent_t &made = cuda_event(q.backend, e);
+
+    if (made != nullptr ||
+        check(q.backend, cudaEventCreateWithFlags(&made, cudaEventDisableTiming), "a record"))
+        check(q.backend, cudaEventRecord(made, stream_of(q)), "a record");
+    return e;
+}
+
+void wait(queue q, event e)
+{
+    check(q.backend, cudaStreamWaitEvent(stream_of(q), cuda_event(q.backend, e), 0), "a wait");
 }
 
 void sync(queue q)
@@ -168,7 +194,7 @@ double stamp_seconds(backend *self, int64_t index)
     return milliseconds / 1e3;
 }
 
-int64_t stripe_width(backend * /*self*/, view remaining, product_kind kind)
+int64_t stripe_width(backend * /*self*/, view remaining, gemm_kind kind)
 {
     return tuning::stripe_width(remaining, kind);
 }
@@ -185,15 +211,16 @@ void destroy(backend *self)
     const on_device scope(self);
 
     trim(self);
+    (void)cudaFreeHost(gpu.mapped);
     if (gpu.blas != nullptr)
         (void)cublasDestroy(gpu.blas);
-    for (const lane &each : gpu.lanes) {
+    for (const queue_state &each : gpu.queues) {
         (void)cudaFree(each.blas_workspace);
+        for (cudaEvent_t event : each.events)
+            destroy_event(event);
         if (each.stream != nullptr)
             (void)cudaStreamDestroy(each.stream);
     }
-    for (cudaEvent_t event : gpu.events)
-        destroy_event(event);
     for (cudaEvent_t event : gpu.stamps)
         destroy_event(event);
     destroy_event(gpu.handover);
@@ -211,6 +238,8 @@ constexpr backend_ops make_table()
     table.free_bytes = free_bytes;
     table.owns = owns;
     table.trim = trim;
+    table.mapped_memory = mapped_memory;
+    table.gesv_small = gesv_small;
     table.begin = begin;
     table.end = end;
     table.record = record;
@@ -222,14 +251,25 @@ constexpr backend_ops make_table()
     table.copy = copy;
     table.transpose = transpose;
     table.fill = fill;
-    table.factor_panel = factor_panel;
-    table.swap_rows = swap_rows;
-    table.solve_triangle = solve_triangle;
-    table.subtract_product = subtract_product;
+    table.getrf_panel = getrf_panel;
+    table.potrf_panel = potrf_panel;
+    table.laswp = laswp;
+    table.trsm = trsm;
+    table.gemm = gemm;
+    table.herk = herk;
+    table.geqrf_panel = geqrf_panel;
+    table.geqrf_width = GEQRF_WIDTH;
+    table.keep_triangle = keep_triangle;
+    table.nrm2 = nrm2;
+    table.mirror_lower = mirror_lower;
+    table.sum_structure = sum_structure;
     table.column_norms = column_norms;
+    table.fill_random = fill_random;
+    table.norm_gradient = norm_gradient;
     table.stripe_width = stripe_width;
     table.panel_width = panel_width;
-    table.triangle_width = triangle_width;
+    table.potrf_width = potrf_width;
+    table.trsm_width = trsm_width;
     table.runtime_kernels = &runtime_kernels;
     return table;
 }
@@ -261,11 +301,9 @@ void create_queues(state &gpu)
     check(&gpu, cudaDeviceGetStreamPriorityRange(&lowest, &highest), "start-up");
     for (int id = 0; id < QUEUE_COUNT; id++)
         check(&gpu,
-              cudaStreamCreateWithPriority(&gpu.lanes[id].stream, cudaStreamNonBlocking,
+              cudaStreamCreateWithPriority(&gpu.queues[id].stream, cudaStreamNonBlocking,
                                            id == QUEUE_UPDATE ? lowest : highest),
               "start-up");
-    for (cudaEvent_t &event : gpu.events)
-        check(&gpu, cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "start-up");
     check(&gpu, cudaEventCreateWithFlags(&gpu.handover, cudaEventDisableTiming), "start-up");
 }
 

@@ -1,8 +1,8 @@
 // From the table's untyped views to typed kernel arguments.
 #pragma once
 
+#include "runtime/state.h"
 #include "scalar.cuh"
-#include "state.h"
 
 namespace gpu
 {

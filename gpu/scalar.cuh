@@ -114,6 +114,15 @@ __device__ real<T> magnitude(T x)
 }
 
 template <class T>
+__device__ double modulus(T x)
+{
+    if constexpr (PARTS<T> == 1)
+        return fabs(x);
+    else // hypot(Inf, NaN) is Inf
+        return isnan(x.re) || isnan(x.im) ? NAN : hypot(double{x.re}, double{x.im});
+}
+
+template <class T>
 __device__ real<T> largest_part(T x)
 {
     if constexpr (PARTS<T> == 1)

@@ -1,7 +1,7 @@
 /* Ensembles of small ODE systems, with their states where they are stepped.
  *
  *   rober, pollu   stiff kinetics over a range of one rate constant, against CVODE on one thread.
- *                  ode_diffrax.py adds the peer of ode/gpu/rober.
+ *                  ode/gpu/rober has no peer.
  *   chainN         a stiff chain of N equations, to show how the time grows with N
  *   lotka          explicit Euler in float, storing every step, against the memory's rate
  *
@@ -163,7 +163,7 @@ static double error_of(const ensemble *e, const ensemble *exact)
     return largest;
 }
 
-#ifdef STRIA_BENCH_CVODE
+#ifdef STRIA_BENCH_FAST_SUNDIALS
 static bool run_cvode(void *data)
 {
     const ensemble *e = data;
@@ -190,7 +190,7 @@ static void measure_cvode(const bench_case *c, const ensemble *exact, result *ou
 static void measure_cvode(const bench_case *c, const ensemble *exact, result *out)
 {
     (void)c, (void)exact;
-    (void)snprintf(out->note, sizeof out->note, "no peer: this was built without SUNDIALS");
+    add_note(out, NO_FAST_SUNDIALS);
 }
 #endif
 

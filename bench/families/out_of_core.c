@@ -4,6 +4,7 @@
  *     ooc/gpu       from registered host memory, in a quarter; likewise
  *     ooc-pageable  from ordinary host memory; against the rate of matrix products. This is also
  *                   what ooc/gpu does with a matrix that the GPU cannot hold
+ *     ooc-definite  Cholesky as in ooc/gpu; against our LU of the same matrix in the same memory
  *     ooc/disk      from disk to disk, in a third; against the time that the disk alone needs */
 #include "dense.h"
 #include "host_entries.h"
@@ -118,6 +119,19 @@ static void measure_large(dense_problem *p, bool (*factor)(void *), bool (*solve
 
 /* From host memory. */
 
+static void measure_lu_and_cholesky(dense_problem *p)
+{
+    if (!p->c->settings->no_baseline) {
+        measure_large(p, our_factor, our_substitute);
+        p->out->baseline = p->out->ours;
+        p->out->baseline.name = "Stria's LU";
+        p->out->ours = (measurement){0};
+        generate_columns(p->system.a, 0, p->a_entries);
+    }
+    p->out->flops /= 2;
+    measure_large(p, our_cholesky, our_cholesky_solve);
+}
+
 static void measure_in_place(dense_problem *p, bool registered, double share)
 {
     const bench_case *c = p->c;
@@ -130,7 +144,11 @@ static void measure_in_place(dense_problem *p, bool registered, double share)
     if (!memory || (registered && !c->machine->pin(memory, (int64_t)matrix_bytes(c)))) {
         add_note(p->out, "there is no such host memory for the matrix");
     } else {
-        if (set_budgets(p, 0, share))
+        const bool is_ready = set_budgets(p, 0, share);
+
+        if (is_ready && p->a_entries.hermitian)
+            measure_lu_and_cholesky(p);
+        else if (is_ready)
             measure_large(p, our_factor, our_substitute);
         if (registered)
             c->machine->unpin(memory);
@@ -294,6 +312,23 @@ static void run_pageable(const bench_case *c, result *out)
         run_from_host(c, out, false);
 }
 
+static void run_definite(const bench_case *c, result *out)
+{
+    dense_problem p;
+    large_job job;
+
+    if (c->device == STRIA_DEVICE_CPU) {
+        add_note(out, "this family is for the GPU");
+        return;
+    }
+    if (open_job(&p, &job, c, out)) {
+        p.a_entries = definite_entries(c->type, c->n);
+        measure_in_place(&p, true, registered_share);
+    }
+    close_job(&p, &job);
+}
+
+static const char *const definite_samples[] = {"ooc-definite/gpu/d/65536", NULL};
 static const char *const ooc_samples[] = {"ooc/cpu/d/12288", "ooc/gpu/d/65536", "ooc/gpu/d/110000",
                                           NULL};
 static const char *const disk_samples[] = {"ooc/disk/d/40000", NULL};
@@ -301,4 +336,5 @@ static const char *const no_samples[] = {NULL};
 
 const family ooc_family = {"ooc", run_ooc, .samples = ooc_samples};
 const family ooc_disk_family = {"ooc/disk", run_from_disk, .samples = disk_samples};
+const family ooc_definite_family = {"ooc-definite", run_definite, .samples = definite_samples};
 const family ooc_pageable_family = {"ooc-pageable", run_pageable, .samples = no_samples};

@@ -54,15 +54,19 @@ static void run_refined(const bench_case *c, result *out)
     run_against_plain(c, out, STRIA_PRECISION_FULL, false);
 }
 
+/* The baseline is the fastest of all the peer's solvers. cuSOLVER's refining ones are far from it.
+ */
 static void run_mixed(const bench_case *c, result *out)
 {
+    const dense_side other_side = {generate_system, run_peer,
+                                   .once = c->device == STRIA_DEVICE_GPU};
     dense_problem p;
 
     if (open_problem(&p, c, out, true)) {
         measure_ours(&p, our_side, STRIA_PRECISION_MIXED, false);
         measure_peer(&p, peer_side, &c->machine->solve);
         for (const peer_routine *peer = c->machine->other_solvers; peer->name; peer++)
-            measure_peer(&p, (dense_side){generate_system, run_peer, .once = true}, peer);
+            measure_peer(&p, other_side, peer);
     }
     close_problem(&p);
 }

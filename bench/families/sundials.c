@@ -1,21 +1,26 @@
-/* A whole CVODE run with Stria's linear solver, against the same run with SUNDIALS' own.
+/* A whole CVODE run with Stria's linear solver, against the same run with the fastest of SUNDIALS'
+ * own: its plain solver, or the one that calls LAPACK.
  *
- *   cvode          N unknowns that all act on each other, against SUNLinSol_Dense
- *   cvode-blocks   4,096 such systems of N unknowns each, against SUNLinSol_Band
+ *   cvode          N unknowns that all act on each other, in a dense matrix
+ *   cvode-blocks   4,096 such systems of N unknowns each, in a band matrix
  *
  * In a system, y(i)' = 1000 u(i) (v . y - y(i)) - y(i)^2, where the v(j) sum to 1.
  * From y = 1, every unknown is then 1 / (1 + t), which gives the error. A rate costs O(N) and the
  * Jacobian is exact, so most of the time is the matrix's. */
 #include "bench.h"
+#include "cvode.h"
 
 #include <cvode/cvode.h>
 #include <nvector/nvector_serial.h>
 #include <stria/sundials.h>
 #include <sunlinsol/sunlinsol_band.h>
 #include <sunlinsol/sunlinsol_dense.h>
+#ifdef STRIA_BENCH_FAST_SUNDIALS
+#include <sunlinsol/sunlinsol_lapackband.h>
+#include <sunlinsol/sunlinsol_lapackdense.h>
+#endif
 
 enum { BLOCKS = 4096 };
-enum { SLOW_SIZE = 1000 }; /* from which the peer runs once, as it takes many seconds */
 
 static const double stiffness = 1000, end_time = 1, rtol = 1e-6;
 
@@ -96,15 +101,15 @@ static bool integrate(void *data)
 static measurement measure(const bench_case *c, const char *name, trial run, result *out)
 {
     measurement found = {.name = name, .seconds = NAN, .error = NAN};
-    const bool takes_long = !stria_sundials_context(run.solver) && run.size >= SLOW_SIZE;
-    const int64_t repeats = c->settings->repeats || !takes_long ? c->settings->repeats : 1;
+    const timed_work work = {NULL, integrate, &run};
 
     if (run.solver)
-        found.seconds = median_seconds(&cpu_machine, (timed_work){NULL, integrate, &run}, repeats);
+        found.seconds = median_seconds(&cpu_machine, work, c->settings->repeats);
     if (isfinite(found.seconds)) {
         N_VAddConst(run.y, -1 / (1 + end_time), run.y);
         found.error = N_VL1Norm(run.y) / (double)NV_LENGTH_S(run.y);
-        add_note(out, "%s: %ld steps, %ld factorizations", name, run.steps, run.setups);
+        add_note(out, "%s: %.4g ms, %ld steps, %ld factorizations", name, 1e3 * found.seconds,
+                 run.steps, run.setups);
     } else if (stria_sundials_context(run.solver)) {
         add_note(out, "%s", stria_message(stria_sundials_context(run.solver)));
     }
@@ -114,41 +119,66 @@ static measurement measure(const bench_case *c, const char *name, trial run, res
     return found;
 }
 
-static trial new_trial(N_Vector y, sunindextype size, bool is_ours)
+/* A band of half-width size - 1, with `upper` superdiagonals stored. */
+static SUNMatrix new_matrix(N_Vector y, sunindextype size, sunindextype upper)
 {
-    SUNContext sundials = y->sunctx;
     const sunindextype n = NV_LENGTH_S(y);
-    trial run = {.size = size, .y = y};
 
-    if (n == size)
-        run.a = SUNDenseMatrix(n, n, sundials);
-    else
-        run.a =
-            SUNBandMatrixStorage(n, size - 1, size - 1, (is_ours ? 1 : 2) * (size - 1), sundials);
-    if (run.a && n == size)
-        run.solver = (is_ours ? stria_sundials_dense : SUNLinSol_Dense)(y, run.a, sundials);
-    else if (run.a)
-        run.solver = is_ours ? stria_sundials_blocks(y, run.a, size, sundials)
-                             : SUNLinSol_Band(y, run.a, sundials);
-    return run;
+    return n == size ? SUNDenseMatrix(n, n, y->sunctx)
+                     : SUNBandMatrixStorage(n, size - 1, size - 1, upper, y->sunctx);
 }
 
-static void run_both(const bench_case *c, N_Vector y, result *out)
+static void measure_stria(const bench_case *c, N_Vector y, result *out)
 {
     const sunindextype size = (sunindextype)c->n;
-    const trial ours = new_trial(y, size, true);
-    stria_context *context = stria_sundials_context(ours.solver);
+    trial run = {.size = size, .y = y, .a = new_matrix(y, size, size - 1)};
     stria_options options = c->settings->options;
 
+    if (run.a)
+        run.solver = NV_LENGTH_S(y) == size ? stria_sundials_dense(y, run.a, y->sunctx)
+                                            : stria_sundials_blocks(y, run.a, size, y->sunctx);
+
+    stria_context *context = stria_sundials_context(run.solver);
     options.device = c->device;
     (void)stria_set_options(context, &options);
     if (c->device == STRIA_DEVICE_GPU) /* starting it is not timed */
         (void)stria_gpu_name(context);
-    out->ours = measure(c, "Stria", ours, out);
-    if (!c->settings->no_baseline)
-        out->baseline = measure(c, NV_LENGTH_S(y) == size ? "SUNLinSol_Dense" : "SUNLinSol_Band",
-                                new_trial(y, size, false), out);
+    out->ours = measure(c, "Stria", run, out);
 }
+
+#ifdef STRIA_BENCH_FAST_SUNDIALS
+static void measure_peers(const bench_case *c, N_Vector y, result *out)
+{
+    static const struct {
+        const char *name;
+        SUNLinearSolver (*create)(N_Vector y, SUNMatrix a, SUNContext sundials);
+        bool is_dense;
+        sunindextype largest; /* beyond which it is far from the best, and takes too long */
+    } peers[] = {{"CVODE with SUNLinSol_LapackDense", SUNLinSol_LapackDense, true, INT32_MAX},
+                 {"CVODE with SUNLinSol_Dense", SUNLinSol_Dense, true, 500},
+                 {"CVODE with SUNLinSol_LapackBand", SUNLinSol_LapackBand, false, INT32_MAX},
+                 {"CVODE with SUNLinSol_Band", SUNLinSol_Band, false, INT32_MAX}};
+    const sunindextype size = (sunindextype)c->n;
+
+    for (int i = 0; i < COUNT_OF(peers); i++) {
+        if (peers[i].is_dense != (NV_LENGTH_S(y) == size) || size > peers[i].largest)
+            continue;
+
+        trial run = {.size = size, .y = y, .a = new_matrix(y, size, 2 * (size - 1))};
+        run.solver = run.a ? peers[i].create(y, run.a, y->sunctx) : NULL;
+
+        const measurement m = measure(c, peers[i].name, run, out);
+        if (m.correct && (!out->baseline.name || m.seconds < out->baseline.seconds))
+            out->baseline = m;
+    }
+}
+#else
+static void measure_peers(const bench_case *c, N_Vector y, result *out)
+{
+    (void)c, (void)y;
+    add_note(out, NO_FAST_SUNDIALS);
+}
+#endif
 
 static void run_cvode(const bench_case *c, result *out)
 {
@@ -164,7 +194,9 @@ static void run_cvode(const bench_case *c, result *out)
 
     N_Vector y = N_VNew_Serial((sunindextype)n, sundials);
     if (y)
-        run_both(c, y, out);
+        measure_stria(c, y, out);
+    if (y && !c->settings->no_baseline)
+        measure_peers(c, y, out);
     N_VDestroy(y);
     SUNContext_Free(&sundials);
 }

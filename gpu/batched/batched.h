@@ -2,12 +2,13 @@
 #pragma once
 
 #include "backend/batched.h"
-#include "state.h"
+#include "runtime/state.h"
 
 namespace gpu::batched
 {
 
 extern const batched_ops table;
+extern const side_by_side_ops side_by_side;
 
 // The items of a job that one launch takes: those with above < n <= upto.
 struct size_class {
@@ -34,7 +35,10 @@ int largest_for_blocks(const state &gpu, stria_type type);
 bool blocks_need_scratch(const state &gpu, stria_type type, int n);
 
 void tridiagonal(queue q, const tridiagonal_job *job);
-void do_chore(queue q, const chore *task);
+void postprocess(queue q, const postprocess_job *task);
+void retry(queue q, const retry_job *job);
+void count_failures(queue q, const int32_t *info, int64_t count, failure_keys *found,
+                    int32_t *failed);
 void copy(queue q, const batch *from, const batch *to, bool square);
 
 // Scratch memory for up to `wanted` workers, as many as the limits allow and at least one. It stays

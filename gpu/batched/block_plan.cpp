@@ -26,7 +26,7 @@ block_plan plan_block(const state &gpu, int64_t element_bytes, int n)
 
     plan.threads = static_cast<int>(pieces(n, warp_size)) * warp_size;
     plan.known_at = plan.threads * (width * bytes + 16);
-    plan.origins_at = plan.known_at + width * sides_at_once(bytes) * bytes;
+    plan.origins_at = plan.known_at + width * rhs_at_once(bytes) * bytes;
     plan.tile_at = plan.origins_at + plan.threads * static_cast<int>(sizeof(int));
 
     const int with_tile = plan.tile_at + n * n * bytes;

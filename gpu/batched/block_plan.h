@@ -13,7 +13,7 @@ constexpr int panel_columns(int64_t element_bytes)
 }
 
 // Right-hand sides in one pass over the factors.
-constexpr int sides_at_once(int64_t element_bytes)
+constexpr int rhs_at_once(int64_t element_bytes)
 {
     return element_bytes == 16 ? 4 : 8;
 }

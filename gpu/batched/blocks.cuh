@@ -12,27 +12,13 @@
 namespace gpu::batched
 {
 
-constexpr int GROUP = 4;
-
-template <class T>
-struct alignas(16) group_of {
-    T entries[GROUP];
-};
-
-// Entry j of a row that starts on 16 bytes. Reads of neighbours merge into wide ones.
-template <class T>
-__device__ T &aligned_entry(T *row, int j)
-{
-    return reinterpret_cast<group_of<T> *>(row)[j / GROUP].entries[j % GROUP];
-}
-
 template <int W, class T>
-struct block_team {
+struct block_group {
     static constexpr int PITCH = W + 16 / sizeof(T);
 
     int rank;
-    claim *claims; // each warp's strongest
-    T *row;        // this thread's, in the panel
+    pivot_candidate *candidates; // each warp's strongest
+    T *row;                      // this thread's, in the panel
 
     struct pivot_row {
         T *stored;
@@ -45,18 +31,19 @@ struct block_team {
     };
 
     template <int S>
-    __device__ pivot_row share_pivot(claim mine, const T (&a)[W]) const
+    __device__ pivot_row share_pivot(pivot_candidate mine, const T (&a)[W]) const
     {
         if (lane_id() == max(strongest_lane<WARP>(mine), 0))
-            claims[warp_id()] = mine;
+            candidates[warp_id()] = mine;
         __syncthreads();
 
-        const claim offered = lane_id() * WARP < blockDim.x ? claims[lane_id()] : claim{};
+        const pivot_candidate offered =
+            lane_id() * WARP < blockDim.x ? candidates[lane_id()] : pivot_candidate{};
         const int warp = strongest_lane<WARP>(offered);
         const int winner = __shfl_sync(ALL_LANES, offered.thread, warp);
         if (rank == winner) {
 #pragma unroll
-            for (int j = S / GROUP * GROUP; j < W; j++)
+            for (int j = S / RUN * RUN; j < W; j++)
                 aligned_entry(row, j) = a[j];
         }
         __syncthreads();
@@ -81,20 +68,26 @@ struct block_team {
 
 template <int W, class T>
 struct block_solver {
-    static constexpr int PITCH = block_team<W, T>::PITCH;
-    static constexpr int SIDES = sides_at_once(sizeof(T));
+    static constexpr int PITCH = block_group<W, T>::PITCH;
+    static constexpr int RHS = rhs_at_once(sizeof(T));
 
     T *panel;     // a row for each thread
     T *known;     // the unknowns of one diagonal block
     int *origins; // one for each thread
-    claim *claims;
+    pivot_candidate *candidates;
     int n, rank;
-    bool in_order;   // the factors are the caller's, whose rows have moved
-    bool transposed; // and they are read so
+    bool in_order;             // the factors are the caller's, whose rows have moved
+    bool transposed;           // and they are read so
+    bool columns_move = false; // `origins` orders the columns: the tile is read as its transpose
 
     __device__ int row_at(int position) const
     {
         return in_order ? position : origins[position];
+    }
+
+    __device__ int column_at(int position) const
+    {
+        return columns_move ? origins[position] : position;
     }
 
     // Copies the rows at positions `top` to `bottom` of the panel that starts at column `first`.
@@ -112,8 +105,8 @@ struct block_solver {
             T entries[IN_FLIGHT];
 #pragma unroll
             for (int s = 0; s < IN_FLIGHT; s++)
-                entries[s] =
-                    a(row_at(min(i + s * down, bottom - 1)), first + min(j + s * right, width - 1));
+                entries[s] = a(row_at(min(i + s * down, bottom - 1)),
+                               column_at(first + min(j + s * right, width - 1)));
 #pragma unroll
             for (int s = 0; s < IN_FLIGHT; s++)
                 if (i + s * down < bottom && j + s * right < width)
@@ -188,8 +181,8 @@ struct block_solver {
     {
         for (int first = 0; first < n; first += W, a = tile) {
             load_panel(a, first, first, n);
-            block_team<W, T>{rank, claims, panel + rank * PITCH}.factor(first, min(W, n - first),
-                                                                        pivoting, me);
+            block_group<W, T>{rank, candidates, panel + rank * PITCH}.factor(
+                first, min(W, n - first), pivoting, me);
             if (me.position >= first)
                 origins[me.position] = rank;
             __syncthreads();
@@ -237,16 +230,81 @@ struct block_solver {
             substitute_panel<true>(lu, first, x, by);
     }
 
-    // The largest x in the block.
-    __device__ unsigned largest(unsigned x) const
+    // Combines the x of all threads. Zero must be neutral.
+    template <class R, class Combine>
+    __device__ R reduce(R x, Combine combine) const
     {
-        x = warp_max(x);
+        R *of_warp = reinterpret_cast<R *>(candidates);
+
+        x = reduce_lanes<WARP>(x, combine);
         __syncthreads();
         if (lane_id() == 0)
-            claims[warp_id()].high = x;
+            of_warp[warp_id()] = x;
         __syncthreads();
-        return warp_max(lane_id() * WARP < blockDim.x ? claims[lane_id()].high : 0);
+        return reduce_lanes<WARP>(lane_id() * WARP < blockDim.x ? of_warp[lane_id()] : 0, combine);
     }
+
+    __device__ unsigned largest(unsigned x) const
+    {
+        return reduce(x, [](unsigned a, unsigned b) { return max(a, b); });
+    }
+
+    // The block's own factors as certify() sees them: a thread has the row at its own position.
+    struct own_factors {
+        const block_solver &solver;
+        item<T> tile;
+        divisor<T> by;
+
+        __device__ T operator()(int i, int j) const
+        {
+            return tile(solver.origins[i], j);
+        }
+
+        __device__ bool has_row(int /*r*/) const
+        {
+            return solver.rank < solver.n;
+        }
+
+        __device__ int origin_of(int /*r*/) const
+        {
+            return solver.origins[solver.rank];
+        }
+
+        __device__ void solve(T (&x)[2]) const
+        {
+            block_solver plain = solver;
+
+            plain.in_order = plain.transposed = false;
+            plain.substitute(tile, x, by);
+        }
+
+        __device__ void solve_transposed(T (&x)[1]) const
+        {
+            block_solver turned = solver;
+
+            turned.in_order = turned.transposed = turned.columns_move = true;
+            turned.substitute(tile.transposed(), x, by);
+        }
+
+        template <class Combine>
+        __device__ real<T> reduce(real<T> x, Combine combine) const
+        {
+            return solver.reduce(x, combine);
+        }
+
+        static __device__ bool anywhere(bool condition)
+        {
+            return condition;
+        }
+
+        __device__ item<T> share(const T (&x)[1], T (&)[1]) const
+        {
+            __syncthreads();
+            solver.panel[solver.rank] = x[0];
+            __syncthreads();
+            return {solver.panel, 1, 1};
+        }
+    };
 
     __device__ void run(const batched_job &job, int64_t t, item<T> tile) const
     {
@@ -254,6 +312,7 @@ struct block_solver {
         const item<T> lu = job.factored ? a : tile;
         int32_t *pivots = job.pivots != nullptr ? job.pivots + t * job.a.rows : nullptr;
         row_state me = {rank < n ? rank : -1, 0};
+        const real<T> column_norm = job.checks.growth && rank < n ? column_sum<T>(a, rank, n) : 0;
 
         if (job.factored)
             me.position = follow_exchanges(pivots, n, me.position);
@@ -272,10 +331,24 @@ struct block_solver {
         }
 
         const T pivot = rank < n ? lu(row_at(rank), rank) : from_parts<T>(1, 0);
-        const right_sides<T> sides{
-            job, t, n, rank, origins[rank], largest(trouble_with(pivot, rank))};
-        const unsigned trouble = largest(sides.template solve<SIDES>(
-            n, [&](auto &x) { substitute(lu, x, divisor<T>::of_pivot(pivot)); }));
+        const divisor<T> by = divisor<T>::of_pivot(pivot);
+        certificate<T> found{};
+        if (job.checks.growth) {
+            const own_factors own{*this, tile, by};
+            const real<T> growth = rank < n ? growth_at<T>(own, rank, n, job.pivoting) : 0;
+            found = certify_rows<T>(own, job, t, n, column_norm, growth);
+        }
+
+        const right_hand_sides<T> rhs{
+            job, t, n, rank, origins[rank], largest(trouble_with(pivot, rank)), found.limit};
+        const unsigned trouble = largest(rhs.template solve<RHS>(n, [&](auto &x) {
+            if (found.has_answer) {
+                x[0] = found.answer;
+                __syncthreads();
+            } else {
+                substitute(lu, x, by);
+            }
+        }));
         int32_t info = info_for(trouble);
         if (job.det.values != nullptr) {
             panel[rank] = negated_if(me.pivot != rank + 1, pivot);
@@ -284,7 +357,7 @@ struct block_solver {
                 info = multiply_pivots(job.det, t, panel, 1, n, info);
         }
         if (job.info != nullptr && rank == 0)
-            job.info[t] = info;
+            job.info[t] = info != 0 ? info : found.info;
     }
 };
 
@@ -293,19 +366,19 @@ __global__ void __launch_bounds__(tuning::most_block_threads)
     solve_in_blocks(const __grid_constant__ batched_job job, size_class sizes, block_plan plan,
                     T *scratch)
 {
-    extern __shared__ __align__(16) unsigned char room[];
-    __shared__ claim claims[tuning::most_block_threads / WARP];
-    T *tile = plan.tile_shared ? reinterpret_cast<T *>(room + plan.tile_at)
+    extern __shared__ __align__(16) unsigned char workspace[];
+    __shared__ pivot_candidate candidates[tuning::most_block_threads / WARP];
+    T *tile = plan.tile_shared ? reinterpret_cast<T *>(workspace + plan.tile_at)
                                : scratch + int64_t{blockIdx.x} * sizes.upto * plan.pitch;
 
     for (int64_t t = blockIdx.x; t < job.a.count; t += gridDim.x) {
         const int64_t n = size_of(&job.a, t);
         if (n <= sizes.above || n > sizes.upto)
             continue;
-        const block_solver<W, T> solver{reinterpret_cast<T *>(room),
-                                        reinterpret_cast<T *>(room + plan.known_at),
-                                        reinterpret_cast<int *>(room + plan.origins_at),
-                                        claims,
+        const block_solver<W, T> solver{reinterpret_cast<T *>(workspace),
+                                        reinterpret_cast<T *>(workspace + plan.known_at),
+                                        reinterpret_cast<int *>(workspace + plan.origins_at),
+                                        candidates,
                                         static_cast<int>(n),
                                         static_cast<int>(threadIdx.x),
                                         job.factored,

@@ -14,12 +14,18 @@ namespace gpu::batched
 {
 
 template <class T>
+constexpr stria_type TYPE_OF = PARTS<T> == 1
+                                   ? (sizeof(T) == 4 ? STRIA_FLOAT : STRIA_DOUBLE)
+                                   : (sizeof(T) == 8 ? STRIA_COMPLEX_FLOAT : STRIA_COMPLEX_DOUBLE);
+
+template <class T>
 struct item {
     T *data;
     int64_t row_stride, col_stride;
 
     __device__ T &operator()(int64_t i, int64_t j) const
     {
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.UndefReturn): an item is never empty
         return data[i * row_stride + j * col_stride];
     }
 
@@ -27,6 +33,11 @@ struct item {
     __device__ bool runs_across() const
     {
         return col_stride <= row_stride;
+    }
+
+    __host__ __device__ item transposed() const
+    {
+        return {data, col_stride, row_stride};
     }
 };
 
@@ -42,7 +53,7 @@ template <class T>
 __device__ item<T> operand_at(const batched_job &job, int64_t t, int64_t n)
 {
     const item<T> a = item_at<T>(job.a, t, n);
-    return is_transposed(&job) ? item<T>{a.data, a.col_stride, a.row_stride} : a;
+    return is_transposed(&job) ? a.transposed() : a;
 }
 
 // A^H X = B is A^T conj(X) = conj(B), so this applies to an entry of either.
@@ -61,18 +72,15 @@ __device__ T negated_if(bool negative, T x)
 // Stores the product of n pivots that lie `step` apart, each negated if its step exchanged rows,
 // and returns the item's info. One copy serves all kernels, which keeps them quick to compile.
 template <class T>
-__device__ __noinline__ int32_t multiply_pivots(determinants to, int64_t t, const T *pivots,
-                                                int step, int n, int32_t info)
+__device__ __attribute__((noinline)) int32_t
+multiply_pivots(determinants to, int64_t t, const T *pivots, int step, int n, int32_t info)
 {
-    constexpr stria_type real_type = sizeof(real<T>) == 4 ? STRIA_FLOAT : STRIA_DOUBLE;
-    constexpr stria_type complex_type =
-        sizeof(real<T>) == 4 ? STRIA_COMPLEX_FLOAT : STRIA_COMPLEX_DOUBLE;
     long_product det = {{1, 0}, 0};
 
 #pragma unroll 1
     for (int k = 0; k < n; k++, pivots += step)
         multiply_by_pivot(&det, {real_part(*pivots), imaginary_part(*pivots)}, false);
-    return store_determinant(to, PARTS<T> == 1 ? real_type : complex_type, t, det, info);
+    return store_determinant(to, TYPE_OF<T>, t, det, info);
 }
 
 template <class T>
@@ -85,6 +93,20 @@ template <class T>
 __device__ bool is_finite(T x)
 {
     return isfinite(real_part(x)) && isfinite(imaginary_part(x));
+}
+
+constexpr int RUN = 4;
+
+template <class T>
+struct alignas(16) run_of {
+    T entries[RUN];
+};
+
+// Entry j of a row that starts on 16 bytes. Reads of neighbours merge into wide ones.
+template <class T>
+__device__ T &aligned_entry(T *row, int j)
+{
+    return reinterpret_cast<run_of<T> *>(row)[j / RUN].entries[j % RUN];
 }
 
 // Starts a copy from global to shared memory that passes through no register.

@@ -1,10 +1,10 @@
-// Elimination and substitution by a team in which a thread holds one row.
+// Elimination and substitution by a group in which a thread holds one row.
 //
 // Rows never move. Each thread tracks the position that LAPACK's exchanges would have given its
-// row. The team is part of a warp in lanes.cuh and a block in blocks.cuh.
+// row. The group is part of a warp in lanes.cuh and a block in blocks.cuh.
 #pragma once
 
-#include "batched/items.cuh"
+#include "batched/certificate.cuh"
 
 #include <climits>
 
@@ -36,16 +36,27 @@ __device__ unsigned lanes_max(unsigned x)
     return x;
 }
 
-// A row's claim to be the pivot: its magnitude's bits, with NaN the largest. `high` is 0 for none.
-struct alignas(16) claim {
+// Combines the x of each LANES neighbouring lanes.
+template <int LANES, class R, class Combine>
+__device__ R reduce_lanes(R x, Combine combine)
+{
+#pragma unroll
+    for (int distance = LANES / 2; distance > 0; distance /= 2)
+        x = combine(x, __shfl_xor_sync(ALL_LANES, x, distance));
+    return x;
+}
+
+// A row as a candidate for the pivot: its magnitude's bits, with NaN the largest. `high` is 0 for
+// none.
+struct alignas(16) pivot_candidate {
     unsigned high, low;
     int position, thread;
 };
 
 template <class T>
-__device__ claim claim_of(T x, int position, int k, bool pivoting)
+__device__ pivot_candidate candidate_of(T x, int position, int k, bool pivoting)
 {
-    claim mine = {1, 0, position, static_cast<int>(threadIdx.x)};
+    pivot_candidate mine = {1, 0, position, static_cast<int>(threadIdx.x)};
 
     if constexpr (sizeof(real<T>) == 4) {
         mine.high += __float_as_uint(magnitude(x)) & 0x7fffffffU;
@@ -58,19 +69,27 @@ __device__ claim claim_of(T x, int position, int k, bool pivoting)
     return mine;
 }
 
-// The lane, of each LANES, with the largest claim and then the first position; -1 if none claims.
-template <int LANES>
-__device__ int strongest_lane(claim mine)
+__device__ inline bool is_stronger(pivot_candidate a, pivot_candidate b)
 {
-    const unsigned team = ALL_LANES >> (WARP - LANES) << (lane_id() / LANES * LANES);
+    if (a.high != b.high)
+        return a.high > b.high;
+    return a.low != b.low ? a.low > b.low : a.position < b.position;
+}
+
+// The lane, of each LANES, with the largest candidate and then the first position; -1 if there is
+// none.
+template <int LANES>
+__device__ int strongest_lane(pivot_candidate mine)
+{
+    const unsigned group = ALL_LANES >> (WARP - LANES) << (lane_id() / LANES * LANES);
     bool leads = lanes_max<LANES>(mine.high) == mine.high && mine.high != 0;
-    unsigned leaders = __ballot_sync(ALL_LANES, leads) & team;
+    unsigned leaders = __ballot_sync(ALL_LANES, leads) & group;
 
     const bool is_tied = (leaders & (leaders - 1)) != 0;
     if (LANES == WARP ? is_tied : __any_sync(ALL_LANES, is_tied)) {
         leads &= lanes_max<LANES>(leads ? mine.low : 0) == mine.low;
         leads &= lanes_max<LANES>(leads ? ~mine.position : 0) == ~unsigned(mine.position);
-        leaders = __ballot_sync(ALL_LANES, leads) & team;
+        leaders = __ballot_sync(ALL_LANES, leads) & group;
     }
     return WARP - 1 - __clz(leaders);
 }
@@ -81,13 +100,14 @@ struct row_state {
 };
 
 // Step k, whose column is a[S].
-template <int S, int W, class T, class Team>
-__device__ void eliminate_column(const Team &team, T (&a)[W], int k, bool pivoting, row_state &me)
+template <int S, int W, class T, class Group>
+__device__ void eliminate_column(const Group &group, T (&a)[W], int k, bool pivoting, row_state &me)
 {
-    const auto pivot = team.template share_pivot<S>(claim_of(a[S], me.position, k, pivoting), a);
+    const auto pivot =
+        group.template share_pivot<S>(candidate_of(a[S], me.position, k, pivoting), a);
     const T quotient = divisor<T>::of_pivot(pivot.entry(a[S], S)).divide(a[S]);
 
-    me.pivot = team.rank == k ? pivot.position + 1 : me.pivot;
+    me.pivot = group.rank == k ? pivot.position + 1 : me.pivot;
     if (me.position == k || me.position == pivot.position)
         me.position = k + pivot.position - me.position;
 
@@ -101,14 +121,14 @@ __device__ void eliminate_column(const Team &team, T (&a)[W], int k, bool pivoti
 }
 
 // Eliminates the columns from <= j < to of the thread's row `a`, whose a[0] is column `first`.
-template <int S = 0, int W, class T, class Team>
-__device__ void eliminate(const Team &team, T (&a)[W], int first, int from, int to, bool pivoting,
+template <int S = 0, int W, class T, class Group>
+__device__ void eliminate(const Group &group, T (&a)[W], int first, int from, int to, bool pivoting,
                           row_state &me)
 {
     if (from <= S && S < to)
-        eliminate_column<S>(team, a, first + S, pivoting, me);
+        eliminate_column<S>(group, a, first + S, pivoting, me);
     if constexpr (S + 1 < W)
-        eliminate<S + 1>(team, a, first, from, to, pivoting, me);
+        eliminate<S + 1>(group, a, first, from, to, pivoting, me);
 }
 
 // Where given exchanges take the row `position`.
@@ -124,11 +144,11 @@ __device__ inline int follow_exchanges(const int32_t *pivots, int n, int positio
 }
 
 // A diagonal block of the factors, whose rows are with neighbouring lanes of one warp.
-template <class T>
+template <class T, class Row = const T *>
 struct diagonal_block {
-    const T *row;   // this lane's
+    Row row;        // this lane's
     int index;      // of that row, if it is in 0 <= index < size
-    int size;       // which may differ between the teams of a warp
+    int size;       // which may differ between the groups of a warp
     int steps;      // the warp's largest size
     int first_lane; // has row 0
 
@@ -143,6 +163,14 @@ struct diagonal_block {
             sweep<UPPER>(x, [&](T entry) { return by.divide(entry); });
     }
 
+    // x <- (L U)^-1 x, where the block is all of the factors.
+    template <int R>
+    __device__ void solve(T (&x)[R], divisor<T> by, bool transposed) const
+    {
+        substitute<false>(x, by, transposed);
+        substitute<true>(x, by, transposed);
+    }
+
   private:
     template <bool UPPER, int R, class Finish>
     __device__ void sweep(T (&x)[R], Finish finish) const
@@ -150,7 +178,7 @@ struct diagonal_block {
         T finished[R];
 
         // Unrolled for several columns, it would take the registers that more warps need.
-#pragma unroll R == 1 ? 4 : 1
+#pragma unroll R <= 2 ? 4 : 1
         for (int k = UPPER ? steps - 1 : 0; UPPER ? k > 0 : k < steps - 1; k += UPPER ? -1 : 1) {
             const bool takes_part =
                 UPPER ? 0 <= index && index < k && k < size : k < index && index < size;
@@ -176,8 +204,51 @@ struct diagonal_block {
     }
 };
 
-// What is wrong with an item, ranked so that the largest in the team is the one to report.
-constexpr unsigned OVERFLOWED = 1, BAD_PIVOT = 1U << 30;
+template <class T>
+struct certificate {
+    int32_t info;
+    real<T> limit; // the least entry of B that is safe from underflow
+    bool has_answer;
+    T answer; // the thread's entry of X
+};
+
+// A pass over the factors costs little more for two vectors, so a single right-hand side rides
+// with the probe.
+template <class T, class Factors>
+struct factors_with_rider : Factors {
+    T &rider;
+
+    __device__ void solve(T (&y)[1]) const
+    {
+        T both[2] = {y[0], rider};
+
+        Factors::solve(both);
+        y[0] = both[0];
+        rider = both[1];
+    }
+};
+
+// Certifies item t, of whose columns each thread has measured one.
+template <class T, class Factors>
+__device__ certificate<T> certify_rows(const Factors &factors, const batched_job &job, int64_t t,
+                                       int n, real<T> column_norm, real<T> growth)
+{
+    certificate<T> made{};
+
+    made.has_answer = job.checks.condition && job.b.cols == 1;
+    if (made.has_answer && factors.has_row(0))
+        made.answer = item_at<T>(job.b, t, n)(factors.origin_of(0), 0);
+
+    const factored_item f{TYPE_OF<T>, n, factors.reduce(column_norm, larger{}),
+                          factors.reduce(growth, larger{})};
+    made.info = certify<1, T>(factors_with_rider<T, Factors>{factors, made.answer}, f,
+                              item_at<T>(job.a, t, n), job.checks);
+    made.limit = job.checks.underflow ? underflow_limit(f) : 0;
+    return made;
+}
+
+// What is wrong with an item, ranked so that the largest in the group is the one to report.
+constexpr unsigned MAY_UNDERFLOW = 1, OVERFLOWED = 2, BAD_PIVOT = 1U << 30;
 
 template <class T>
 __device__ unsigned trouble_with(T pivot, int k)
@@ -191,44 +262,50 @@ __device__ inline int32_t info_for(unsigned trouble)
 {
     if (trouble == OVERFLOWED || trouble == BAD_PIVOT)
         return STRIA_ITEM_NON_FINITE;
+    if (trouble == MAY_UNDERFLOW)
+        return STRIA_ITEM_INACCURATE;
     return trouble == 0 ? 0 : BAD_PIVOT - trouble;
 }
 
 // A thread's row of X, which starts as row `origin` of B. For a transpose the exchanges come last,
 // so the two trade places.
 template <class T>
-struct right_sides {
+struct right_hand_sides {
     const batched_job &job;
     int64_t t;
     int n, row, origin;
-    unsigned trouble; // the team's so far
+    unsigned trouble; // the group's so far
+    real<T> limit;    // the least entry of B that is safe from underflow
 
-    // Solves for the R columns from `first` on. substitute(x) also orders the team's reads of B
+    // Solves for the R columns from `first` on. substitute(x) also orders the group's reads of B
     // before its writes to X, which may be the same memory.
     template <int R, class Substitute>
-    __device__ bool solve_columns(int64_t first, Substitute substitute) const
+    __device__ unsigned solve_columns(int64_t first, Substitute substitute) const
     {
         const bool has_b = is_given(&job.b);
         const int64_t cols = row < n ? (has_b ? job.x.cols : n) - first : 0;
         const int from = is_transposed(&job) ? row : origin;
         const int to = is_transposed(&job) ? origin : row;
-        bool overflowed = false;
+        unsigned found = 0;
         T x[R];
 
 #pragma unroll
         for (int c = 0; c < R; c++)
             x[c] = has_b && c < cols ? conjugate_for(job, item_at<T>(job.b, t, n)(from, first + c))
                                      : from_parts<T>(!has_b && first + c == origin ? 1 : 0, 0);
+#pragma unroll
+        for (int c = 0; c < R; c++)
+            found = is_below(x[c], limit) ? MAY_UNDERFLOW : found;
         substitute(x);
 #pragma unroll
         for (int c = 0; c < R; c++) {
             if (c < cols) {
                 item_at<T>(job.x, t, n)(to, first + c) =
                     trouble == 0 ? conjugate_for(job, x[c]) : no_answer<T>();
-                overflowed |= !is_finite(x[c]);
+                found = is_finite(x[c]) ? found : OVERFLOWED;
             }
         }
-        return overflowed;
+        return found;
     }
 
     // Solves for all columns, R at a time, and returns this thread's trouble. All threads that
@@ -237,13 +314,13 @@ struct right_sides {
     __device__ unsigned solve(int largest_n, Substitute substitute) const
     {
         const int64_t cols = is_given(&job.b) || !is_given(&job.x) ? job.x.cols : largest_n;
-        bool overflowed = false;
+        unsigned found = trouble;
 
         if (cols == 1)
-            overflowed = solve_columns<1>(0, substitute);
+            found = max(found, solve_columns<1>(0, substitute));
         for (int64_t first = 0; cols > 1 && first < cols; first += R)
-            overflowed |= solve_columns<R>(first, substitute);
-        return max(trouble, overflowed ? OVERFLOWED : 0);
+            found = max(found, solve_columns<R>(first, substitute));
+        return found;
     }
 };
 

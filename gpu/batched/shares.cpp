@@ -1,5 +1,6 @@
 // Scratch memory for batches. No block is freed to make room for a larger one, so each new block is
 // a power of two, which bounds their sum.
+#include "backend/table.h"
 #include "batched/batched.h"
 
 namespace gpu::batched

@@ -1,5 +1,6 @@
 // The table of backend/batched.h, and the choice of a kernel for each size.
 #include "batched/batched.h"
+#include "batched/potrf.h"
 #include "launch.cuh"
 
 namespace gpu::batched
@@ -70,7 +71,7 @@ void reserve(backend *self)
 
 } // namespace
 
-const batched_ops table = {largest_size, solve,          tridiagonal, do_chore,
-                           copy,         solve_directly, reserve};
+const batched_ops table = {largest_size,   solve, tridiagonal,    potrf_items, postprocess,  retry,
+                           count_failures, copy,  solve_directly, reserve,     &side_by_side};
 
 } // namespace gpu::batched

@@ -4,7 +4,7 @@
 // layout. There an item is a tile of N x (N + 1): A and one right-hand side, and later N of those.
 #pragma once
 
-#include "batched/items.cuh"
+#include "batched/certificate.cuh"
 #include "stria/small.h"
 
 #include <algorithm>
@@ -96,12 +96,59 @@ struct warp_tiles {
     }
 };
 
+// The factors as certify() sees them: the thread has all N rows.
 template <int N, class T>
+struct thread_factors {
+    const T *lu;
+    const int *pivots;
+
+    static __device__ bool has_row(int /*r*/)
+    {
+        return true;
+    }
+
+    static __device__ int origin_of(int r)
+    {
+        return r;
+    }
+
+    __device__ void solve(T (&x)[N]) const
+    {
+        stria_small_substitute(N, lu, pivots, x);
+    }
+
+    __device__ void solve_transposed(T (&x)[N]) const
+    {
+        stria_small_substitute_transposed_(N, lu, pivots, x);
+    }
+
+    template <class Combine>
+    static __device__ real<T> reduce(real<T> x, Combine /*combine*/)
+    {
+        return x;
+    }
+
+    static __device__ bool anywhere(bool condition)
+    {
+        return condition;
+    }
+
+    static __device__ item<T> share(const T (&x)[N], T (&copy)[N])
+    {
+#pragma unroll
+        for (int i = 0; i < N; i++)
+            copy[i] = x[i];
+        return {copy, 1, 1};
+    }
+};
+
+template <int N, class T, bool MAY_CHECK>
 struct small_system {
     T lu[N * N];
     int pivots[N];
-    int info = 0;
-    bool overflowed = false;
+    int info = 0;      // from the pivots
+    int verdict = 0;   // from the checks, and then from X
+    real<T> limit = 0; // the least entry of B that is safe from underflow
 
     __device__ void factor(const batched_job &job, const warp_tiles<N, T> &tiles)
     {
@@ -124,6 +171,25 @@ struct small_system {
         }
     }
 
+    // The tile still holds A.
+    __device__ void check(const batched_job &job, const warp_tiles<N, T> &tiles)
+    {
+        const item<T> a{&tiles.mine(0, 0), N + 1, 1};
+        real<T> norm = 0;
+        real<T> growth = 0;
+
+#pragma unroll
+        for (int k = 0; k < N; k++) {
+            norm = fmax(norm, column_sum<T>(a, k, N));
+            growth = fmax(growth, growth_at<T>([&](int i, int j) { return lu[i * N + j]; }, k, N,
+                                               job.pivoting));
+        }
+
+        const factored_item f{TYPE_OF<T>, N, norm, growth};
+        verdict = certify<N, T>(thread_factors<N, T>{lu, pivots}, f, a, job.checks);
+        limit = job.checks.underflow ? underflow_limit(f) : 0;
+    }
+
     // Solves for column j of the tile, or if `unit` >= 0 for that column of the identity.
     __device__ void solve(const batched_job &job, const warp_tiles<N, T> &tiles, int j, int unit)
     {
@@ -133,11 +199,15 @@ struct small_system {
         for (int i = 0; i < N; i++)
             x[i] = unit < 0 ? conjugate_for(job, tiles.mine(i, j))
                             : from_parts<T>(i == unit ? 1 : 0, 0);
+#pragma unroll
+        for (int i = 0; i < N && MAY_CHECK && job.checks.underflow; i++)
+            if (is_below(x[i], limit) && verdict != STRIA_ITEM_NON_FINITE)
+                verdict = STRIA_ITEM_INACCURATE;
         if (is_transposed(&job))
             stria_small_substitute_transposed_(N, lu, pivots, x);
         else
             stria_small_substitute(N, lu, pivots, x);
-        overflowed |= !stria_small_are_finite_(N, x, 1);
+        verdict = stria_small_are_finite_(N, x, 1) ? verdict : STRIA_ITEM_NON_FINITE;
 #pragma unroll
         for (int i = 0; i < N; i++)
             tiles.mine(i, j) = info == 0 ? conjugate_for(job, x[i]) : no_answer<T>();
@@ -153,24 +223,26 @@ struct small_system {
     }
 };
 
-template <int N, class T>
+template <int N, class T, bool MAY_CHECK>
 __global__ void __launch_bounds__(warp_tiles<N, T>::THREADS, warp_tiles<N, T>::BLOCKS)
     solve_in_threads(const __grid_constant__ batched_job job)
 {
     using tiles_type = warp_tiles<N, T>;
-    __shared__ T room[tiles_type::THREADS * tiles_type::PITCH];
+    __shared__ T workspace[tiles_type::THREADS * tiles_type::PITCH];
     const int64_t first = int64_t{blockIdx.x} * tiles_type::THREADS + warp_id() * WARP;
-    const tiles_type tiles{room + warp_id() * WARP * tiles_type::PITCH, first,
+    const tiles_type tiles{workspace + warp_id() * WARP * tiles_type::PITCH, first,
                            static_cast<int>(min(job.a.count - first, int64_t{WARP}))};
     const bool has_b = is_given(&job.b);
     const bool single = has_b && job.b.cols == 1;
-    small_system<N, T> system;
+    small_system<N, T, MAY_CHECK> system;
 
     tiles.template start_loading<N>(job.a, 0, N, 0);
     if (single)
         tiles.template start_loading<1>(job.b, 0, 1, N);
     finish_copies();
     system.factor(job, tiles);
+    if (MAY_CHECK && job.checks.growth)
+        system.check(job, tiles);
     if (is_given(&job.lu)) {
 #pragma unroll
         for (int k = 0; k < N * N; k++)
@@ -196,18 +268,20 @@ __global__ void __launch_bounds__(warp_tiles<N, T>::THREADS, warp_tiles<N, T>::B
     if (job.det.values != nullptr)
         system.find_determinant(job, tiles);
     if (job.info != nullptr && lane_id() < tiles.count)
-        job.info[first + lane_id()] =
-            system.info == 0 && system.overflowed ? STRIA_ITEM_NON_FINITE : system.info;
+        job.info[first + lane_id()] = system.info != 0 ? system.info : system.verdict;
 }
 
 template <class T, int N = tuning::largest_for_threads(sizeof(T))>
 void launch_threads(const launch &call)
 {
     constexpr int threads = warp_tiles<N, T>::THREADS;
+    // The checks take registers even when they are off, so real types have a kernel without them.
+    // Complex ones do not: the compiler fuses their products differently in the two.
+    const auto kernel = call.job.checks.growth ? solve_in_threads<N, T, true>
+                                               : solve_in_threads<N, T, PARTS<T> == 2>;
 
     if (call.job.a.rows == N)
-        solve_in_threads<N, T>
-            <<<pieces(call.job.a.count, threads), threads, 0, call.stream>>>(call.job);
+        kernel<<<pieces(call.job.a.count, threads), threads, 0, call.stream>>>(call.job);
     else if constexpr (N > 1)
         launch_threads<T, N - 1>(call);
 }

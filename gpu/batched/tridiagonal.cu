@@ -210,12 +210,12 @@ template <int H, class T>
 __global__ void __launch_bounds__(THREADS)
     solve_lines(const __grid_constant__ tridiagonal_job job, T *scratch, int64_t workers)
 {
-    extern __shared__ __align__(16) unsigned char room[];
+    extern __shared__ __align__(16) unsigned char workspace[];
     const batch &x = job.x;
     const bool items_first = x.cols == 1 || (!x.indirect && x.item_stride < x.col_stride);
     const int64_t worker = int64_t{blockIdx.x} * THREADS + threadIdx.x;
     T *checkpoints =
-        scratch != nullptr ? scratch + worker : reinterpret_cast<T *>(room) + threadIdx.x;
+        scratch != nullptr ? scratch + worker : reinterpret_cast<T *>(workspace) + threadIdx.x;
 
     for (int64_t index = worker; worker < workers && index < x.count * x.cols; index += workers) {
         const int64_t t = items_first ? index % x.count : index / x.cols;

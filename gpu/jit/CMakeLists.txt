@@ -3,8 +3,9 @@
 
 set(root "${PROJECT_SOURCE_DIR}")
 file(GLOB shared RELATIVE "${root}" CONFIGURE_DEPENDS
-    "${root}/src/stepper/shared/*.h" "${root}/gpu/jit/stepper/*.cuh"
-    "${root}/src/cells/shared/*.h" "${root}/gpu/jit/cells/*.cuh")
+    "${root}/src/dynamics/common/shared/*.h" "${root}/src/dynamics/model/shared/*.h"
+    "${root}/src/dynamics/ode/shared/*.h" "${root}/gpu/jit/ode/*.cuh"
+    "${root}/src/dynamics/cells/shared/*.h" "${root}/gpu/jit/cells/*.cuh")
 set(paths "${root}/include/stria/small_generic.h")
 set(headers "small_generic.h=${paths}")
 foreach(file IN LISTS shared ITEMS include/stria/outcome.h include/stria/small.h)
@@ -20,13 +21,13 @@ add_custom_command(OUTPUT embedded_headers.cpp
     VERBATIM)
 
 add_library(stria_jit STATIC cache.cpp compiler.cpp embedded_headers.cpp)
-target_include_directories(stria_jit PUBLIC .. ../../include)
+target_include_directories(stria_jit PUBLIC .. ../../include PRIVATE ../../src)
 target_include_directories(stria_jit SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(stria_jit PRIVATE
     CUDA_RELEASE="${CUDAToolkit_VERSION}"
     NVRTC_NAME="libnvrtc.so.${CUDAToolkit_VERSION_MAJOR}"
     NVRTC_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
-target_link_libraries(stria_jit PUBLIC ${CMAKE_DL_LIBS})
+target_link_libraries(stria_jit PUBLIC ${CMAKE_DL_LIBS} ${XXHASH_LIBRARY})
 
 target_sources(stria_gpu PRIVATE kernels.cpp)
 target_link_libraries(stria_gpu PRIVATE stria_jit)

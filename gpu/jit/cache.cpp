@@ -4,6 +4,10 @@
 // whole entry or none. One that a crash or a collision of names has spoiled fails its comparison.
 #include "jit/compiler.h"
 
+extern "C" {
+#include "base/checksum.h"
+}
+
 #include <algorithm>
 #include <cinttypes>
 #include <cstdlib>
@@ -25,14 +29,12 @@ constexpr uintmax_t most_bytes = 256 << 20;
 constexpr size_t digest_length = 16;
 constexpr std::string_view prefix = "kernel-";
 
-// FNV-1a, in hexadecimal.
+// The checksum, in hexadecimal.
 std::string digest(std::string_view text)
 {
-    uint64_t hash = 0xCBF29CE484222325U;
+    const uint64_t hash = checksum(text.data(), static_cast<int64_t>(text.size()), 0);
     char digits[digest_length + 1];
 
-    for (const unsigned char c : text)
-        hash = (hash ^ c) * 0x100000001B3U;
     (void)std::snprintf(digits, sizeof digits, "%016" PRIx64, hash);
     return digits;
 }

@@ -3,7 +3,7 @@
 #include "jit/kernels.h"
 
 #include "jit/library.h"
-#include "state.h"
+#include "runtime/state.h"
 
 #include <cuda.h>
 

@@ -1,4 +1,11 @@
-// Chooses the panel kernel by the panel's height.
+// Chooses the panel kernel by the panel's height. Its cost is latency: one pivot search across the
+// whole GPU for each column. For doubles on an H100, that search goes through:
+//
+//   up to 16,384 rows    a cluster of up to 16 blocks, which store into each other's shared memory
+//   up to 135,168        a cooperative grid and a mailbox in global memory; any GPU can do that
+//   more                 two barriers a column, with the panel left in global memory
+//
+// The panel queue has priority. With so few launches, it needs no multiprocessors set aside for it.
 #include "panel/panel.h"
 
 #include "operations.h"
@@ -44,7 +51,7 @@ void factor_column_major(queue q, const panel_job &job)
 
 } // namespace
 
-void factor_panel(queue q, view a, exchanges chosen, bool pivoting, view zero_pivot)
+void getrf_panel(queue q, view a, interchanges chosen, bool pivoting, view zero_pivot)
 {
     panel_job job = {a, static_cast<int64_t *>(chosen.pivots.data), chosen.offset,
                      static_cast<int64_t *>(zero_pivot.data), pivoting};

@@ -1,7 +1,7 @@
 // The panel kernels, as panel.cpp chooses among them.
 #pragma once
 
-#include "state.h"
+#include "runtime/state.h"
 
 namespace gpu
 {

@@ -3,8 +3,7 @@
 // A thread owns ROWS rows for the whole launch, and holds a strip of WIDTH of their columns in
 // registers. Rows are renumbered, not moved, until the end. For each strip:
 //
-//   eliminate   a column at a time: bid for the pivot, trade, subtract the winner's row;
-//   solve       U12 = L11^-1 A12 for the strip's pivot rows, in every block's shared memory;
+//   eliminate   a column at a time: find the pivot among all blocks, and subtract its row;
 //   update      A22 -= L21 U12 for the panel's later columns, each thread its own rows.
 //
 // After each column the strip shifts left by one register. The pivot column is then always the
@@ -12,7 +11,7 @@
 #pragma once
 
 #include "launch.cuh"
-#include "panel/exchange.cuh"
+#include "panel/arg_max.cuh"
 
 #include <algorithm>
 
@@ -41,7 +40,7 @@ class panel_thread
     struct shared_memory {
         Exchange exchange;
         offer<T, WIDTH> offers[2][WARPS];
-        bid pivot[WIDEST_PANEL];
+        candidate pivot[WIDEST_PANEL];
         int destination[WIDEST_PANEL]; // where each of the first rows ends up
         // The strip's pivot rows, from the strip's first column on; padded against bank conflicts.
         alignas(16) T top[WIDEST_PANEL][WIDTH + 16 / sizeof(T)];
@@ -124,19 +123,19 @@ class panel_thread
     template <int LIVE>
     __device__ void make_offer(int j)
     {
-        bid best = bid::none();
-        T candidate = strip[0][0];
+        candidate best = candidate::none();
+        T value = strip[0][0];
 #pragma unroll
         for (int r = 0; r < ROWS; r++) {
             const real<T> size = job.pivoting ? magnitude(strip[r][0]) : position[r] == j;
-            const bid own = bid::of(size, position[r], row(r));
+            const candidate own = candidate::of(size, position[r], row(r));
             if (position[r] >= j && (r == 0 || own.beats(best))) {
                 best = own;
-                candidate = strip[r][0];
+                value = strip[r][0];
             }
         }
 
-        const divisor<T> by = divisor<T>::of_pivot(candidate);
+        const divisor<T> by = divisor<T>::of_pivot(value);
         if (lane_id() != winning_lane(best))
             return;
 
@@ -174,7 +173,7 @@ class panel_thread
 #pragma unroll 1
         for (int j = begin; j < end; j++) {
             const offer<T, WIDTH> &pivot = find_pivot<LIVE>(j);
-            const bid won = pivot.terms;
+            const candidate won = pivot.terms;
             const bool singular = is_zero(pivot.row[0]);
             const T u = pivot.row[threadIdx.x % WIDTH];
             T multiplier[ROWS];

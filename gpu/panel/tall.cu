@@ -3,7 +3,7 @@
 // The threads of a cooperative grid take the rows in turn, and each always the same ones. At such
 // heights memory traffic sets the pace, so rows simply move, between two barriers a column.
 #include "launch.cuh"
-#include "panel/bid.cuh"
+#include "panel/candidate.cuh"
 #include "panel/panel.h"
 
 #include <cooperative_groups.h>
@@ -16,21 +16,21 @@ namespace
 
 constexpr int THREADS = 512;
 
-using tall_bid = bid_of<int64_t>;
+using tall_candidate = basic_candidate<int64_t>;
 
-// The best of the threads' bids, in every thread.
-__device__ tall_bid best_in_block(tall_bid own)
+// The best of the threads' candidates, in every thread.
+__device__ tall_candidate best_in_block(tall_candidate own)
 {
-    __shared__ tall_bid bids[THREADS];
+    __shared__ tall_candidate candidates[THREADS];
 
-    bids[threadIdx.x] = own;
+    candidates[threadIdx.x] = own;
     for (int half = THREADS / 2; half > 0; half /= 2) {
         __syncthreads();
-        if (threadIdx.x < half && bids[threadIdx.x + half].beats(bids[threadIdx.x]))
-            bids[threadIdx.x] = bids[threadIdx.x + half];
+        if (threadIdx.x < half && candidates[threadIdx.x + half].beats(candidates[threadIdx.x]))
+            candidates[threadIdx.x] = candidates[threadIdx.x + half];
     }
     __syncthreads();
-    own = bids[0];
+    own = candidates[0];
     __syncthreads();
     return own;
 }
@@ -43,12 +43,12 @@ __device__ void for_own_rows(int64_t rows, Visit visit)
 }
 
 template <class T>
-__device__ int64_t find_pivot(matrix<T> a, int j, bool pivoting, tall_bid *posted)
+__device__ int64_t find_pivot(matrix<T> a, int j, bool pivoting, tall_candidate *posted)
 {
-    tall_bid best = tall_bid::none();
+    tall_candidate best = tall_candidate::none();
 
     for_own_rows(pivoting ? a.rows : j + 1, [&](int64_t i) {
-        const tall_bid own = tall_bid::of(magnitude(a(i, j)), i, i);
+        const tall_candidate own = tall_candidate::of(magnitude(a(i, j)), i, i);
         if (i >= j && own.beats(best))
             best = own;
     });
@@ -56,11 +56,13 @@ __device__ int64_t find_pivot(matrix<T> a, int j, bool pivoting, tall_bid *poste
     if (threadIdx.x == 0)
         posted[blockIdx.x] = best;
     cooperative_groups::this_grid().sync();
-    return best_in_block(threadIdx.x < gridDim.x ? posted[threadIdx.x] : tall_bid::none()).row;
+    return best_in_block(threadIdx.x < gridDim.x ? posted[threadIdx.x] : tall_candidate::none())
+        .row;
 }
 
 template <class T>
-__global__ void __launch_bounds__(THREADS) factor_tall(matrix<T> a, panel_job job, tall_bid *posted)
+__global__ void __launch_bounds__(THREADS)
+    factor_tall(matrix<T> a, panel_job job, tall_candidate *posted)
 {
     __shared__ T pivot_row[WIDEST_TALL_PANEL];
     __shared__ T displaced_row[WIDEST_TALL_PANEL];
@@ -99,7 +101,7 @@ __global__ void __launch_bounds__(THREADS) factor_tall(matrix<T> a, panel_job jo
 void factor_in_memory(queue q, const panel_job &job)
 {
     const int64_t blocks = least(state_of(q.backend).multiprocessors, THREADS);
-    void *posted = reserve_scratch(q, SCRATCH_MAILBOX, blocks * sizeof(tall_bid));
+    void *posted = reserve_scratch(q, SCRATCH_MAILBOX, blocks * sizeof(tall_candidate));
 
     if (posted == nullptr)
         return;

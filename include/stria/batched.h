@@ -16,6 +16,7 @@
 #ifndef STRIA_BATCHED_H
 #define STRIA_BATCHED_H
 
+#include "stria/cholesky.h"
 #include "stria/context.h"
 #include "stria/matrix.h"
 
@@ -79,8 +80,8 @@ static inline stria_batch stria_batch_pointers(const void *items, stria_type typ
  * from 1, or one of these. */
 enum {
     STRIA_ITEM_NON_FINITE = -1,      /* NaN or Inf in its input, or an overflow */
-    STRIA_ITEM_ILL_CONDITIONED = -2, /* found only with `rcond`, and not for a determinant */
-    STRIA_ITEM_INACCURATE = -3,      /* found only with `backward_error` */
+    STRIA_ITEM_ILL_CONDITIONED = -2, /* singular to working precision; never for a determinant */
+    STRIA_ITEM_INACCURATE = -3,      /* a large backward error, or pivot growth that allows one */
     STRIA_ITEM_BAD_SIZE = -4         /* `sizes` is in GPU memory, and this one is out of range */
 };
 
@@ -95,27 +96,32 @@ typedef struct stria_batch_report {
     /* |b - A x| / (|A| |x| + |b|) in the infinity norm, for the worst right-hand side; NaN where
      * there is no answer. For stria_batch_solve() and its checked form only. */
     double *backward_error;
-    /* 1 / (|A| |A^-1|) in the 1-norm. It costs an inverse. Not for stria_batch_substitute() or
-     * stria_batch_tridiagonal(). */
+    /* 1 / (|A| |A^-1|) in the 1-norm. It costs an inverse, which the check behind `info` does not
+     * need. Not for stria_batch_substitute() or stria_batch_tridiagonal(). */
     double *rcond;
 
     /* Set by the call. The counts are -1 if it did not wait. */
     stria_device device;
     int64_t failures;      /* items whose info is not 0 */
     int64_t first_failure; /* counting from 0, or -1 */
+    /* The first item of the gravest kind, or -1, and its info. From the gravest down, the kinds are
+     * a bad size, a zero pivot, NaN or Inf, ill-conditioned and inaccurate. */
+    int64_t gravest_failure;
+    int32_t gravest_info;
 } stria_batch_report;
 
 /* Solves A X = B for each n x n item of `a` and n x k item of `b`, leaving both intact. `x` may be
  * the very same view as `b`, but overlaps nothing otherwise. Where A is singular or not finite, X
- * is NaN. In every call `report` may be NULL. */
+ * is NaN. An item that is nearly singular, or spoilt by pivot growth, is flagged in `info`, unless
+ * the option `skip_condition` is set. In every call `report` may be NULL. */
 STRIA_API stria_status stria_batch_solve(stria_context *context, stria_batch a, stria_batch b,
                                          stria_batch x, stria_batch_report *report);
 
-/* The same with every answer checked. Each item's backward error is found whether the report asks
- * or not, and so is its `rcond`, unless the option `skip_condition` is set and the report does not
- * ask. An item that fails, where scaling or refinement might help, is given to stria_solve(): its
- * X, `info` and figures are then that call's. So a good item may have a tiny `rcond`, which is that
- * of A as it was given. The call always waits. */
+/* The same, but flagged items are solved again with scaling, a stable factorization and refinement.
+ * Their X, `info` and diagnostics are then those of the second attempt, so a good item may have a
+ * tiny `rcond`, which is that of A as it was given. For such items, and for large ones, it is an
+ * estimate. With the option `skip_condition`, a nearly singular item passes unless the report asks
+ * for `rcond`, but pivot growth is still mended. The call always waits. */
 STRIA_API stria_status stria_batch_solve_checked(stria_context *context, stria_batch a,
                                                  stria_batch b, stria_batch x,
                                                  stria_batch_report *report);
@@ -132,7 +138,14 @@ STRIA_API stria_status stria_batch_substitute(stria_context *context, stria_oper
                                               stria_batch lu, const int32_t *pivots, stria_batch b,
                                               stria_batch x, stria_batch_report *report);
 
-/* Solves A X = I. `inverse` may be the very same view as `a`. */
+/* Overwrites one triangle of each item with its factor, as stria_cholesky_factor() does. A positive
+ * `info` is here the first column whose pivot is not positive, NaN included, and stands for
+ * STRIA_NOT_DEFINITE. */
+STRIA_API stria_status stria_batch_cholesky(stria_context *context, stria_triangle half,
+                                            stria_batch a, stria_batch_report *report);
+
+/* Solves A X = I, and flags items as stria_batch_solve() does. `inverse` may be the very same view
+ * as `a`. */
 STRIA_API stria_status stria_batch_inverse(stria_context *context, stria_batch a,
                                            stria_batch inverse, stria_batch_report *report);
 
@@ -141,12 +154,14 @@ STRIA_API stria_status stria_batch_inverse(stria_context *context, stria_batch a
  * singular item gives 0 and -Inf, and is good. Rows are exchanged whatever the options say.
  *
  * Items are not scaled. Where entries are near the ends of the type's range or far apart in size, a
- * pivot itself may overflow, which is STRIA_ITEM_NON_FINITE, or vanish, which gives 0. */
+ * pivot itself may overflow, which is STRIA_ITEM_NON_FINITE, or vanish, which gives 0. Pivot growth
+ * that may have spoilt the result is STRIA_ITEM_INACCURATE, unless the option `skip_condition` is
+ * set. */
 STRIA_API stria_status stria_batch_determinant(stria_context *context, stria_batch a, void *values,
                                                double *log_abs, stria_batch_report *report);
 
-/* The same, but such an item is factored again, scaled as stria_solve() scales it, if it gave 0 or
- * overflowed, or if whole rows or columns of it are far out of scale. The call always waits. */
+/* The same, but such an item is factored again, with scaling and a stable factorization. So is one
+ * whose rows or columns are far out of scale. The call always waits. */
 STRIA_API stria_status stria_batch_determinant_checked(stria_context *context, stria_batch a,
                                                        void *values, double *log_abs,
                                                        stria_batch_report *report);
@@ -167,7 +182,7 @@ STRIA_API stria_status stria_batch_tridiagonal(stria_context *context, stria_ban
 
 /* Opens the GPU and takes now the working memory that calls on GPU memory would take when they
  * first need it: 512 MiB, or 3/8 of the option `gpu_memory`. Until stria_trim() they then allocate
- * nothing, but for checked calls, and items so large that they go to the blocked LU. */
+ * nothing, but for checked calls, and items of more than 512 rows. */
 STRIA_API stria_status stria_batch_reserve(stria_context *context);
 
 #ifdef __cplusplus

@@ -17,10 +17,10 @@ extern "C" {
 
 typedef struct stria_cells stria_cells;
 
-/* Every method takes a fixed step, and evaluates the coupling at each of its stages. All but
- * Verlet's take algebraic equations. */
+/* Every method evaluates the coupling at each of its stages. All but Verlet's take algebraic
+ * equations. The orders are those of a given step; adaptive steps gain one. */
 typedef enum stria_cells_method {
-    STRIA_CELLS_DEFAULT = 0, /* the model's rules if it has them; IMEX1 with noise; else IMEX2 */
+    STRIA_CELLS_DEFAULT = 0, /* the model's rules if it has them; else IMEX_ADI */
     STRIA_CELLS_RULES = 1,   /* the model's own next(u) = ..., for which no other method will do */
 
     /* Every term is explicit. */
@@ -38,22 +38,36 @@ typedef enum stria_cells_method {
 
     /* Symplectic, order 2, with one evaluation of the forces a step. The states must fall into
      * positions and momenta, the rates of each kind depending on the other kind alone. */
-    STRIA_CELLS_VERLET = 9
+    STRIA_CELLS_VERLET = 9,
+
+    /* IMEX2, but ADI2 in the adaptive steps that are too long for explicit diffusion. With a given
+     * step, or with no D*laplacian(u), a stepper reports it as IMEX2. */
+    STRIA_CELLS_IMEX_ADI = 10
 } stria_cells_method;
 
-/* Start from `{.size = sizeof(stria_cells_options)}`. `shape` and `step` are required. */
+/* Start from `{.size = sizeof(stria_cells_options)}`. `shape` is required. */
 typedef struct stria_cells_options {
     size_t size;
     int64_t shape[3]; /* cells along each axis of the grid, or else the number of nodes; then 0 */
+
+    /* 0 has each step chosen to meet the tolerances. A model with noise, rules or dt needs one. */
     double step;
     stria_cells_method method;
     stria_type type; /* float or double; 0 is double */
     double start;    /* the time at first */
     uint64_t seed;   /* of the noise and of random() */
 
-    /* Newton's iteration ends with a correction within atol + rtol |y|. 0 is 1e-6 and 1e-10 in
-     * double, 1e-4 and 1e-7 in float. */
+    /* Newton's iteration ends with a correction within atol + rtol |y|. An adaptive step's error in
+     * any cell is within atol + rtol max |y|, where the maximum is over the state's cells.
+     *
+     * 0 is 1e-6 and 1e-10 in double, 1e-4 and 1e-7 in float. For adaptive steps that atol is scaled
+     * down by the size of the smallest state, if it is below 1 but not 0. So it stays 0 until the
+     * first call that steps. */
     double rtol, atol;
+
+    /* Nonzero: the error of a given step is not watched, as when Euler's method stands for a map.
+     */
+    int64_t unchecked;
 } stria_cells_options;
 
 /* A sparse weight matrix, in host memory. Start from `{.size = sizeof(stria_edges)}`.
@@ -99,8 +113,10 @@ typedef struct stria_cells_report {
     int64_t steps, snapshots; /* of this call */
     double time;              /* of the states, as they now are */
 
-    /* REACHED, INTERRUPTED, or what befell the first cell that failed, in the step after `time`:
-     * NON_FINITE, NO_CONVERGENCE, INCONSISTENT, STEP_TOO_LONG or OUT_OF_RANGE. */
+    /* REACHED or INTERRUPTED; or what befell the first cell that failed, in the step after `time`:
+     * NON_FINITE, NO_CONVERGENCE, INCONSISTENT or OUT_OF_RANGE. Or, with the cell whose error is
+     * largest: STEP_TOO_LONG for a given step, STEP_TOO_SMALL or TOO_MANY_STEPS for adaptive ones.
+     */
     stria_outcome outcome;
     int64_t failed_cell;       /* or -1 */
     int64_t failed_index[3];   /* its place along each axis, counting from 0 */
@@ -118,6 +134,10 @@ typedef struct stria_cells_report {
 
     char method[128];   /* for people to read: "imex2 in double" */
     char fallback[256]; /* why work that suits the GPU ran on the CPU, or "" */
+
+    int64_t rejected;      /* adaptive steps that were tried again, shorter */
+    int64_t failed_state;  /* of the failed cell, or -1 if no one state is to blame */
+    double suggested_step; /* if the step was found too long; else 0 */
 } stria_cells_report;
 
 /* A stepper for a text model. It is on the context's device; `auto` takes the GPU for many cells.
@@ -169,17 +189,38 @@ STRIA_API uint64_t stria_cells_checksum_edges(const stria_cells *cells);
  * GPU's kernels unless the cache on disk has them. A call to the present time does only that.
  *
  * If a cell fails, the result is STRIA_UNFINISHED and the message has its place and time. After
- * that, and after STRIA_CANCELLED, the stepper holds the last good step, and can go on from it. */
+ * that, and after STRIA_CANCELLED, the stepper holds the last good step, and can go on from it.
+ *
+ * The result is STRIA_UNFINISHED too, with the outcome STEP_TOO_LONG, if a given step is unstable
+ * or leaves a state with no right digit. That changes no step, and the call still reaches `to`
+ * unless the states blow up. Later calls may say the same until the states or the clock are set. */
 STRIA_API stria_status stria_cells_advance(stria_cells *cells, double to,
                                            const stria_cells_output *output,
                                            stria_cells_report *report);
 
+/* The same, but it also ends, with STRIA_OK, after `steps` steps. `to` may then be infinite. */
+STRIA_API stria_status stria_cells_advance_by(stria_cells *cells, int64_t steps, double to,
+                                              const stria_cells_output *output,
+                                              stria_cells_report *report);
+
 /* The time, and the count of steps, which with the seed fixes the noise. A run of whole steps
  * goes on with the same bits in a new stepper that is given its options, parameters, edges, states
- * and clock. Either pointer may be NULL. */
+ * and clock, and for adaptive steps its anchor. Either pointer may be NULL. */
 STRIA_API stria_status stria_cells_get_clock(const stria_cells *cells, double *time,
                                              int64_t *steps);
 STRIA_API stria_status stria_cells_set_clock(stria_cells *cells, double time, int64_t steps);
+
+/* Adaptive steps do not depend on where calls end. The last step of a call is a side step, and the
+ * next call goes on from the point before it, the anchor. Setting anything else drops the anchor,
+ * and the run goes on from its present states.
+ *
+ * These copy the anchor's time, the step to try from there, and its states from number `first` on,
+ * a column for each and a row for each cell. With no side step, its time and states are the present
+ * ones, and `states` may have no columns. */
+STRIA_API stria_status stria_cells_get_anchor(stria_cells *cells, double *time, double *step,
+                                              int64_t first, stria_matrix states);
+STRIA_API stria_status stria_cells_set_anchor(stria_cells *cells, double time, double step,
+                                              int64_t first, stria_matrix states);
 
 /* NULL is allowed. */
 STRIA_API void stria_cells_destroy(stria_cells *cells);

@@ -34,6 +34,15 @@ typedef enum stria_precision {
     STRIA_PRECISION_MIXED = 2 /* double input, float factors; falls back to full if it must */
 } stria_precision;
 
+/* What <stria/solve.h> takes A to be. With the last three it reads only one triangle of A. */
+typedef enum stria_structure {
+    STRIA_STRUCTURE_AUTO = 0,     /* whichever of the others the entries show, exactly */
+    STRIA_STRUCTURE_GENERAL = 1,  /* LU */
+    STRIA_STRUCTURE_DEFINITE = 2, /* Hermitian positive definite, as its lower triangle: Cholesky */
+    STRIA_STRUCTURE_UPPER = 3,    /* triangular: substitution */
+    STRIA_STRUCTURE_LOWER = 4
+} stria_structure;
+
 /* Called on the calling thread during long work. `stage` names the work and `fraction` grows from
  * 0 to 1 within it. Returning nonzero ends the call with STRIA_CANCELLED. */
 typedef int (*stria_progress_fn)(void *data, const char *stage, double fraction);
@@ -59,6 +68,9 @@ typedef struct stria_options {
      * The default is $TMPDIR, or else /var/tmp. */
     const char *const *scratch;
     int direct_io; /* nonzero: bypass the page cache even where it has room for the files */
+    int padding;   /* ignored */
+
+    stria_structure structure;
 } stria_options;
 
 /* Seconds that one queue of the last call spent on each kind of work. */
@@ -109,6 +121,10 @@ STRIA_API int64_t stria_available_memory(stria_context *context, stria_device de
 
 /* A context keeps its working memory, so that repeated calls allocate nothing. This frees it. */
 STRIA_API void stria_trim(stria_context *context);
+
+/* Bytes of working memory that the context holds on the CPU or the GPU, with those of its
+ * factorizations and steppers. */
+STRIA_API int64_t stria_held_memory(const stria_context *context, stria_device device);
 
 /* Where the time of the last call went. It needs the `profile` option. */
 STRIA_API stria_status stria_get_profile(stria_context *context, stria_profile *profile);

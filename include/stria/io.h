@@ -1,10 +1,10 @@
 /* Matrix files: libstria_io, a library of its own beside libstria.
  *
- * A path is a file's name, "FILE:NAME" for one variable of a container (.npz, .mat, HDF5), or "-"
- * for standard input or output. Matrices are in host memory, in either order. Failures leave a
- * message on the context that names the file and the line or byte. Long calls report to the
- * context's progress callback, which can cancel them. Destroy readers and writers before their
- * context. Nothing depends on the process's locale.
+ * A path is a file's name, "FILE:NAME" for one variable of a container (.npz, .mat, HDF5),
+ * "FILE:NAME.FIELD" for a field of a struct, or "-" for standard input or output. Matrices are in
+ * host memory, in either order. Failures leave a message on the context that names the file and the
+ * line or byte. Long calls report to the context's progress callback, which can cancel them.
+ * Destroy readers and writers before their context. Nothing depends on the process's locale.
  *
  * A reader or writer is used by one thread at a time, as its context is. Unless HDF5 is a
  * thread-safe build, the same holds for all MATLAB and HDF5 files together.
@@ -57,6 +57,21 @@ typedef enum stria_decimal {
     STRIA_DECIMAL_PREFER_COMMA = 3 /* as AUTO, but a comma where the file could mean either */
 } stria_decimal;
 
+/* What groups the digits of delimited text in threes. */
+typedef enum stria_thousands {
+    STRIA_THOUSANDS_AUTO = 0,
+    STRIA_THOUSANDS_NONE = 1,
+    STRIA_THOUSANDS_COMMA = 2,
+    STRIA_THOUSANDS_POINT = 3,
+    STRIA_THOUSANDS_SPACE = 4
+} stria_thousands;
+
+typedef enum stria_choice {
+    STRIA_CHOICE_AUTO = 0,
+    STRIA_CHOICE_YES = 1,
+    STRIA_CHOICE_NO = 2
+} stria_choice;
+
 enum { STRIA_MOST_AXES = 8 };
 
 /* The array in a file. Start from `{.size = sizeof(stria_array)}`.
@@ -74,7 +89,7 @@ typedef struct stria_array {
 
     /* Only a reader sets these, and a writer ignores them. */
     stria_access access;
-    stria_decimal decimal; /* the mark that delimited text was seen to use, or AUTO */
+    stria_decimal decimal; /* the mark that delimited text uses or its delimiter implies, or AUTO */
     char stored[96];       /* in words: "coordinate real symmetric", "big-endian int32" */
     char variable[256];    /* the variable of a container, or "" */
     char note[512];        /* what was skipped or assumed, for the user to see, or "" */
@@ -109,6 +124,9 @@ typedef struct stria_sparse {
     void *values;
 } stria_sparse;
 
+typedef struct stria_reader stria_reader;
+typedef struct stria_writer stria_writer;
+
 /* Start from `{.size = sizeof(stria_read_options)}`: zero is the default of every other field. */
 typedef struct stria_read_options {
     size_t size;
@@ -127,10 +145,17 @@ typedef struct stria_read_options {
      * The strings last for that call. Nothing in these options is used once the file is open. */
     void (*visit)(void *data, const char *variable, const char *description);
     void *visit_data;
-} stria_read_options;
 
-typedef struct stria_reader stria_reader;
-typedef struct stria_writer stria_writer;
+    /* For delimited text, like `decimal`. Where the file leaves one of these open, it is refused.
+     * A header or labels of text are skipped whatever they say. */
+    stria_thousands thousands;
+    stria_choice header; /* whether the first row of numbers names the columns */
+    stria_choice labels; /* whether the first column of numbers names the rows */
+
+    /* NULL, or a file that belongs with this one, as A does with B. The way that one writes its
+     * numbers is evidence of what the other's commas and points mean. */
+    const stria_reader *partner;
+} stria_read_options;
 
 /* A stable lower-case name: "matrix_market", "npy", "npz", "mat", "hdf5", "text" or "raw". */
 STRIA_API const char *stria_format_name(stria_format format);
@@ -183,6 +208,12 @@ STRIA_API void stria_sparse_free(stria_sparse *matrix);
  * Reading all of it finds them too, but a block may be given before a fault behind it shows. */
 STRIA_API stria_status stria_reader_check(stria_reader *reader);
 
+/* Every read fails with STRIA_BAD_FILE if the file's size or time of writing has changed since it
+ * was opened. A writer that has mapped the file changes neither. To notice that too, call the first
+ * of these before your reads and the second after them: each takes a checksum of the whole file. */
+STRIA_API stria_status stria_reader_watch(stria_reader *reader);
+STRIA_API stria_status stria_reader_check_unchanged(stria_reader *reader);
+
 /* Makes the file a source for the calls of <stria/source.h>, of `type`, or of the file's own type
  * if that is 0. Of an array with more columns than rows, such as [A | B], the source is the leading
  * square. The caller sets `source->size`; the source is valid until the reader is destroyed.
@@ -197,6 +228,13 @@ STRIA_API stria_status stria_reader_source(stria_reader *reader, stria_type type
  * nothing has to be staged. It reads and writes nothing. */
 STRIA_API stria_status stria_reader_plan_source(stria_reader *reader, stria_type type,
                                                 int64_t *memory, int64_t *disk);
+
+/* Those two for the first `cols` columns of an array of any shape, as stria_lstsq_source() takes
+ * them. A reader stages only one number of columns for each type. */
+STRIA_API stria_status stria_reader_columns(stria_reader *reader, stria_type type, int64_t cols,
+                                            stria_source *source);
+STRIA_API stria_status stria_reader_plan_columns(stria_reader *reader, stria_type type,
+                                                 int64_t cols, int64_t *memory, int64_t *disk);
 
 /* NULL is allowed. */
 STRIA_API void stria_reader_destroy(stria_reader *reader);

@@ -20,7 +20,9 @@ typedef struct stria_model stria_model;
 typedef enum stria_symbol_kind {
     STRIA_SYMBOL_STATE = 0,
     STRIA_SYMBOL_PARAMETER = 1,
-    STRIA_SYMBOL_AXIS = 2 /* of a grid */
+    STRIA_SYMBOL_AXIS = 2,       /* of a grid */
+    STRIA_SYMBOL_EXPRESSION = 3, /* name = ... */
+    STRIA_SYMBOL_TABLE = 4
 } stria_symbol_kind;
 
 /* What a model has beyond the equations of one system. With any of these it needs <stria/cells.h>,
@@ -54,6 +56,12 @@ typedef struct stria_model_callbacks {
     const int *algebraic;           /* for each state, nonzero if its equation is 0 = f_i */
     int autonomous;                 /* nonzero: f does not depend on t */
     int concurrent;                 /* nonzero: several threads may call the functions at once */
+
+    /* Times, in order, at which the functions jump or have a kink. Steps land on each, and each
+     * side of it is evaluated a few roundings away, so it does not matter whether they test < or
+     * <=. */
+    const double *switch_times;
+    int64_t switch_count;
 } stria_model_callbacks;
 
 /* Makes a model of `text`. A mistake is STRIA_BAD_ARGUMENT, and the message shows its line with a
@@ -70,6 +78,13 @@ STRIA_API stria_status stria_model_read(stria_context *context, const char *path
 STRIA_API stria_status stria_model_from_callbacks(stria_context *context,
                                                   const stria_model_callbacks *callbacks,
                                                   stria_model **model);
+
+/* Makes a copy of a text model in which the table `name` has the given knots, whether or not it had
+ * any. `knots` is a real matrix in host memory with a row for each: the argument, which must not
+ * decrease from row to row, and the value. It is copied. After a failure `*made` is NULL. */
+STRIA_API stria_status stria_model_with_table(stria_context *context, const stria_model *model,
+                                              const char *name, stria_matrix knots,
+                                              stria_model **made);
 
 /* Destroy a model's steppers before it. NULL is allowed. */
 STRIA_API void stria_model_destroy(stria_model *model);
@@ -107,6 +122,15 @@ STRIA_API stria_status stria_model_evaluate(stria_context *context, const stria_
                                             double t, const double *y, const double *p,
                                             double *rates, double *jacobian,
                                             double *time_derivative);
+
+/* Sets each row of the column `values` to the named expression at that row of the column `times`
+ * and of `states`. The rows of `parameters` are taken in turn, over and over, which suits the
+ * samples of <stria/ode.h>; without data they are the defaults. All are float or double, in host
+ * memory. */
+STRIA_API stria_status stria_model_expression(stria_context *context, const stria_model *model,
+                                              const char *name, stria_matrix times,
+                                              stria_matrix states, stria_matrix parameters,
+                                              stria_matrix values);
 
 /* A stable lower-case name ("too_many_steps"), or NULL for a value that has none. */
 STRIA_API const char *stria_outcome_name(stria_outcome outcome);

@@ -32,7 +32,7 @@ typedef enum stria_ode_method {
 /* Start from `{.size = sizeof(stria_ode_options)}`: zero is the default of every other field.
  *
  * A step's error in state i, or the last correction of Newton's iteration, is held against
- * atol + rtol |y_i|. */
+ * atol + rtol |y_i|. The default atol is less for small states, as docs/ode.md tells. */
 typedef struct stria_ode_options {
     size_t size;
     stria_ode_method method;
@@ -40,9 +40,7 @@ typedef struct stria_ode_options {
     double rtol, atol;           /* 0 is 1e-6 and 1e-10 in double, 1e-4 and 1e-7 in float */
     const double *rtols, *atols; /* one for each state, or NULL; an entry of 0 is the value above */
     double step;                 /* a fixed step, with no error control */
-    /* Of an adaptive run. 0 is an estimate, and no limit; but for a text model that depends on the
-     * time, 1/64 of the way from `start` to the call's end. */
-    double first_step, max_step;
+    double first_step, max_step; /* of an adaptive run; 0 is an estimate, and no limit */
     int64_t max_steps; /* tries for a system in one call; 0 is 100,000, or no limit with `step` */
 } stria_ode_options;
 
@@ -115,9 +113,11 @@ STRIA_API stria_status stria_ode_create(stria_context *context, const stria_mode
  * that type, and a row for each system, or one row for all, or no data for the model's defaults.
  * They may be in host or GPU memory, in either order. `output` and `report` may be NULL.
  *
- * Algebraic states are first made to satisfy their equations. The result is STRIA_UNFINISHED if any
- * system neither reached `to` nor stopped, and the message tells of the first. After that, and
- * after STRIA_CANCELLED, the states agree with the systems' times and a call can go on from them.
+ * Algebraic states are first made to satisfy their equations, and again after each switch or event.
+ * An event's condition that holds when the call begins causes no event. The result is
+ * STRIA_UNFINISHED if any system neither reached `to` nor stopped, and the message tells of the
+ * first. After that, and after STRIA_CANCELLED, the states agree with the systems' times and a call
+ * can go on from them.
  *
  * A stepper keeps the type and the device of its first call, which compiles its GPU kernel unless
  * the cache on disk has it. */

@@ -18,11 +18,14 @@ typedef enum stria_outcome {
     STRIA_OUTCOME_STEP_TOO_SMALL = 5, /* t + h is all but t, as where the solution blows up */
     STRIA_OUTCOME_NON_FINITE = 6,     /* NaN or Inf in the states or their rates */
     STRIA_OUTCOME_NO_CONVERGENCE = 7, /* Newton's iteration failed on a fixed step */
-    STRIA_OUTCOME_INCONSISTENT = 8,   /* the algebraic equations could not be solved at the start */
+    STRIA_OUTCOME_INCONSISTENT = 8,   /* the algebraic equations failed at the start or a switch */
 
-    /* Of coupled cells: a step was refused, as it could have been wrong and yet finite. */
-    STRIA_OUTCOME_STEP_TOO_LONG = 9, /* for the method to be stable */
-    STRIA_OUTCOME_OUT_OF_RANGE = 10  /* a coordinate is too large for a sum of forces in float */
+    /* Of coupled cells, whose states would be wrong and yet finite. */
+    STRIA_OUTCOME_STEP_TOO_LONG = 9, /* the given step is unstable, or leaves no right digit */
+    STRIA_OUTCOME_OUT_OF_RANGE = 10, /* a coordinate is too large for a sum of forces in float */
+
+    /* A switch or an event comes again and again while the time all but stands still. */
+    STRIA_OUTCOME_CHATTERING = 11
 } stria_outcome;
 
 #endif

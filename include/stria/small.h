@@ -21,8 +21,15 @@
  *   int stria_small_inverse(int n, T *a, int *work)
  *       a <- A^-1, with partial pivoting. `work` has room for n.
  *
- * Each `int` result is 0 for success, the first column whose pivot is zero, counting from 1, or
- * STRIA_SMALL_NON_FINITE. After a failure the arrays hold no answer.
+ *   int stria_small_cholesky(int n, T *a)
+ *       Overwrites the lower triangle of the Hermitian positive definite `a` with L, where
+ *       A = L L^H. The upper one is not used. On the host its square roots need -lm.
+ *
+ *   void stria_small_cholesky_solve(int n, const T *l, T *b)
+ *       b <- A^-1 b, from what a successful stria_small_cholesky() left.
+ *
+ * Each `int` result is 0 for success, the first column whose pivot is zero (for Cholesky, not
+ * positive), counting from 1, or STRIA_SMALL_NON_FINITE. After a failure the arrays hold no answer.
  *
  *   stria_newton_result stria_small_newton(int n, F function, void *data, T *x, T *work,
  *                                          const stria_newton_options *options)
@@ -163,6 +170,8 @@ struct stria_real_of_<double, 8> {
 #define stria_small_factor(n, a, pivots) STRIA_PICK_(factor, a)(n, a, pivots)
 #define stria_small_substitute(n, lu, pivots, b) STRIA_PICK_(substitute, b)(n, lu, pivots, b)
 #define stria_small_inverse(n, a, work) STRIA_PICK_(inverse, a)(n, a, work)
+#define stria_small_cholesky(n, a) STRIA_PICK_(cholesky, a)(n, a)
+#define stria_small_cholesky_solve(n, l, b) STRIA_PICK_(cholesky_solve, b)(n, l, b)
 #define stria_small_newton(n, function, data, x, work, options)                  \
     _Generic(*(x), float: stria_small_newton_s_, double: stria_small_newton_d_)( \
         n, function, data, x, work, options)

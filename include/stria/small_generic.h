@@ -319,6 +319,67 @@ STRIA_GENERIC_ int STRIA_NAME_(inverse)(int n, STRIA_T_ *a, int *work)
     return STRIA_NAME_(judge_answer_)(result, n * n, a);
 }
 
+/* ---- Cholesky ---- */
+
+STRIA_GENERIC_ STRIA_T_ STRIA_NAME_(conjugate_)(STRIA_T_ x)
+{
+    return STRIA_NAME_(with_)(x, STRIA_NAME_(re_)(x), -STRIA_NAME_(im_)(x));
+}
+
+STRIA_GENERIC_ STRIA_T_ STRIA_NAME_(scaled_)(STRIA_T_ x, STRIA_REAL_ factor)
+{
+    return STRIA_NAME_(with_)(x, STRIA_NAME_(re_)(x) * factor, STRIA_NAME_(im_)(x) * factor);
+}
+
+/* NaN or Inf anywhere in a row reaches its pivot. */
+STRIA_GENERIC_ int STRIA_NAME_(cholesky)(int n, STRIA_T_ *a)
+{
+    int result = 0;
+
+    n = stria_small_bound_(n);
+    STRIA_UNROLL_
+    for (int k = 0; k < n; k++) {
+        const STRIA_REAL_ pivot = STRIA_NAME_(re_)(a[k * n + k]);
+#ifdef __CUDA_ARCH__
+        const STRIA_REAL_ root = sqrt(pivot);
+#else
+        const STRIA_REAL_ root = (STRIA_REAL_)__builtin_sqrt((double)pivot);
+#endif
+        const int fault = 0 * pivot != 0 ? (int)STRIA_SMALL_NON_FINITE : (pivot > 0 ? 0 : k + 1);
+
+        result = result ? result : fault;
+        a[k * n + k] = STRIA_NAME_(with_)(a[k * n + k], root, 0);
+        STRIA_UNROLL_
+        for (int i = k + 1; i < n; i++) {
+            a[i * n + k] = STRIA_NAME_(scaled_)(a[i * n + k], 1 / root);
+            STRIA_UNROLL_
+            for (int j = k + 1; j <= i; j++)
+                a[i * n + j] = STRIA_NAME_(minus_product_)(a[i * n + j], a[i * n + k],
+                                                           STRIA_NAME_(conjugate_)(a[j * n + k]));
+        }
+    }
+    return result;
+}
+
+STRIA_GENERIC_ void STRIA_NAME_(cholesky_solve)(int n, const STRIA_T_ *l, STRIA_T_ *b)
+{
+    n = stria_small_bound_(n);
+    STRIA_UNROLL_
+    for (int k = 0; k < n; k++) {
+        b[k] = STRIA_NAME_(scaled_)(b[k], 1 / STRIA_NAME_(re_)(l[k * n + k]));
+        STRIA_UNROLL_
+        for (int i = k + 1; i < n; i++)
+            b[i] = STRIA_NAME_(minus_product_)(b[i], l[i * n + k], b[k]);
+    }
+    STRIA_UNROLL_
+    for (int k = n - 1; k >= 0; k--) {
+        b[k] = STRIA_NAME_(scaled_)(b[k], 1 / STRIA_NAME_(re_)(l[k * n + k]));
+        STRIA_UNROLL_
+        for (int i = 0; i < k; i++)
+            b[i] = STRIA_NAME_(minus_product_)(b[i], STRIA_NAME_(conjugate_)(l[k * n + i]), b[k]);
+    }
+}
+
 /* ---- Newton's method, for real types ---- */
 
 /* The largest |x_i|, or NaN if any is not finite. */

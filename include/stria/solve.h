@@ -1,7 +1,8 @@
 /* Checked solves: the inputs stay intact, and every answer says how far it can be trusted.
  *
- * Matrices may be in host or GPU memory, in either order, and all those of one call have one type.
- * GPU work is ordered on the context's stream, and has finished when a call returns. */
+ * Matrices may be in host or GPU memory, in either order. A and B may have any floating
+ * types, and stria_promote() gives that of X. GPU work is ordered on the context's stream, and has
+ * finished when a call returns. */
 #ifndef STRIA_SOLVE_H
 #define STRIA_SOLVE_H
 
@@ -25,7 +26,7 @@ typedef struct stria_traffic {
     int64_t to_gpu, from_gpu;
 } stria_traffic;
 
-/* Start from `{.size = sizeof(stria_report)}`. A figure that was not computed is NaN. */
+/* Start from `{.size = sizeof(stria_report)}`. A figure that is not known is NaN. */
 typedef struct stria_report {
     size_t size;
     stria_status status;       /* what the call returned */
@@ -35,7 +36,7 @@ typedef struct stria_report {
     int64_t n;
     int64_t right_hand_sides;
     int64_t refinement_steps; /* corrections after the first solve, for the slowest column */
-    int64_t zero_pivot;       /* the singular column, counting from 1, or 0 */
+    int64_t zero_pivot;       /* the singular or indefinite column, counting from 1, or 0 */
 
     /* |b - A x| / (|A| |x| + |b|) in the infinity norm, for the worst right-hand side. */
     double backward_error;
@@ -43,9 +44,11 @@ typedef struct stria_report {
     double forward_error;
     /* An estimate of 1 / (|A| |A^-1|) in the 1-norm, and the same for A as it was scaled. */
     double rcond, rcond_equilibrated;
-    /* max |U| / max |A|, for A as it was scaled. */
+    /* max |U| / max |A| of the LU factors, for A as it was scaled; 1 for Cholesky and substitution.
+     */
     double pivot_growth;
-    /* det A = (det_sign[0] + i det_sign[1]) exp(log_abs_det), to the precision of the factors. */
+    /* det A = (det_sign[0] + i det_sign[1]) exp(log_abs_det). Unknown with mixed or unstable
+     * factors. */
     double log_abs_det;
     double det_sign[2];
 
@@ -59,6 +62,16 @@ typedef struct stria_report {
     int64_t resumed_columns; /* that an earlier run had finished */
 } stria_report;
 
+/* The types of a solve. A real A stays real, and takes the two parts of a complex B in turn. */
+typedef struct stria_promotion {
+    stria_type matrix; /* that stria_solve() factors A in: double precision if A or B has it */
+    stria_type answer; /* of its X: that precision, and complex if A or B is */
+    stria_type answer_from_factors; /* of X where A is factored already: A's own precision */
+} stria_promotion;
+
+/* For an A and a B of these floating types. */
+STRIA_API stria_promotion stria_promote(stria_type a, stria_type b);
+
 /* Solves A X = B for the n x n matrix `a` and the n x k matrices `b` and `x`. `x` may be the very
  * same view as `b`, but overlaps nothing otherwise. `report` may be NULL.
  *
@@ -67,9 +80,10 @@ typedef struct stria_report {
 STRIA_API stria_status stria_solve(stria_context *context, stria_matrix a, stria_matrix b,
                                    stria_matrix x, stria_report *report);
 
-/* A matrix and its factors, for many solves. It keeps the device, pivoting and precision that it
- * was made with; STRIA_PRECISION_AUTO is full here. Every call on it, destroying it included, uses
- * the context that made it, and so must not run beside another call on that context. */
+/* A matrix and its factors, for many solves. It keeps the device, pivoting, precision and structure
+ * that it was made with; STRIA_PRECISION_AUTO is full here. Every call on it, destroying it
+ * included, uses the context that made it, and so must not run beside another call on that context.
+ */
 typedef struct stria_factors stria_factors;
 
 /* Copies and factors the n x n matrix `a`; the caller may then change or free it.
@@ -84,13 +98,19 @@ STRIA_API stria_status stria_factorize(stria_context *context, stria_matrix a,
 STRIA_API stria_status stria_refactorize(stria_factors *factors, stria_matrix a,
                                          stria_report *report);
 
-/* As stria_solve(), for the system that `operation` names. The report's `rcond` is that of A. */
+/* Stores in `a` the matrix that stria_factorize() or stria_refactorize() copied. Any other handle
+ * has no copy, and gives STRIA_BAD_ARGUMENT. */
+STRIA_API stria_status stria_factors_matrix(stria_factors *factors, stria_matrix a);
+
+/* As stria_solve(), for the system that `operation` names. The report's `rcond` is that of A.
+ * X has the precision of the factors. A more precise B is rounded to it, or refused as
+ * stria_check_rounding() would, and the report's errors are then those for the rounded B. */
 STRIA_API stria_status stria_factors_solve(stria_factors *factors, stria_operation operation,
                                            stria_matrix b, stria_matrix x, stria_report *report);
 
 /* Says whether `b`, in host memory, may be rounded to single precision for a solve with a matrix of
- * that precision, whose report gave `rcond`; NaN counts as 1. The solve sees only the rounded B, so
- * it cannot tell. The result is STRIA_BAD_ARGUMENT if a finite entry would overflow, or if entries
+ * that precision, whose report gave `rcond`; NaN counts as 1. It is for callers that round B
+ * themselves. The result is STRIA_BAD_ARGUMENT if a finite entry would overflow, or if entries
  * that underflow could change X by more than a rounding. NaN and Inf are left for the solve. */
 STRIA_API stria_status stria_check_rounding(stria_context *context, stria_matrix b, double rcond);
 
@@ -98,11 +118,19 @@ STRIA_API stria_status stria_check_rounding(stria_context *context, stria_matrix
 STRIA_API stria_status stria_factors_inverse(stria_factors *factors, stria_matrix inverse,
                                              stria_report *report);
 
-/* det A = (sign[0] + i sign[1]) exp(*log_abs). A singular matrix gives 0 and -Inf, and STRIA_OK. */
+/* det A = (sign[0] + i sign[1]) exp(*log_abs). A singular matrix gives 0 and -Inf, and STRIA_OK.
+ * Factors of mixed precision are first replaced by full ones. Unstable factors that could not be
+ * replaced give NaN, and STRIA_INACCURATE. */
 STRIA_API stria_status stria_factors_determinant(stria_factors *factors, double sign[2],
                                                  double *log_abs);
 
-/* NULL is allowed. */
+/* Stores the factor L of A = L L^H in the n x n matrix `l`, with zeros above its diagonal. Factors
+ * of mixed precision are first replaced by full ones. If the handle's method is not Cholesky, the
+ * result is STRIA_NOT_DEFINITE; STRIA_STRUCTURE_DEFINITE makes sure that it is. */
+STRIA_API stria_status stria_get_cholesky_factor(stria_factors *factors, stria_matrix l);
+
+/* NULL is allowed. The context may keep up to 512 MiB of the handle's memory, until stria_trim().
+ */
 STRIA_API void stria_factors_destroy(stria_factors *factors);
 
 #ifdef __cplusplus

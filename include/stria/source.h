@@ -59,6 +59,11 @@ typedef struct stria_plan {
     int64_t least_memory, least_gpu_memory;
     /* What measuring and factoring a well-scaled A moves; solves and estimates come on top. */
     stria_traffic traffic;
+
+    /* Only stria_plan_whole_job() sets these. */
+    int loads_matrix;      /* nonzero if the caller should read A whole into host memory */
+    int64_t staged;        /* the part of `disk` that is the copy of A */
+    int64_t solver_memory; /* the `memory` option to run with, beside what the caller holds */
 } stria_plan;
 
 /* Plans stria_solve_source() for that many right-hand sides or, if `factor_path` is not NULL,
@@ -69,7 +74,33 @@ STRIA_API stria_status stria_plan_job(stria_context *context, const stria_source
                                       int64_t right_hand_sides, const char *factor_path,
                                       stria_plan *plan);
 
-/* As stria_solve(), for the system that `operation` names. */
+/* A job whose data are yet to be read. Start from `{.size = sizeof(stria_job)}`. */
+typedef struct stria_job {
+    size_t size;
+    stria_type type; /* that A is factored in */
+    int64_t n;
+    int64_t right_hand_sides;
+    stria_type rhs_type; /* 0 is `type` */
+
+    /* NULL for stria_solve_source(), or the file of stria_factorize_source(). With `has_factors` it
+     * is that of stria_solve_saved(), and `lacks_matrix` says that A will not be given. */
+    const char *factor_path;
+    int has_factors, lacks_matrix;
+
+    int64_t held; /* bytes of host memory that the caller will allocate and keep, as for B and X */
+    int may_load; /* nonzero if it could hold A too */
+    /* What stria_reader_plan_source() gives for an A that is not loaded. */
+    int64_t staging_memory, staged;
+} stria_job;
+
+/* As stria_plan_job(), but the `memory` option and the plan's figures cover the caller's arrays and
+ * the staging too. A is loaded only for a solve, and if that does not push its factors out to disk.
+ * The traffic of a solve from saved factors is that of its fewest passes. */
+STRIA_API stria_status stria_plan_whole_job(stria_context *context, const stria_job *job,
+                                            stria_plan *plan);
+
+/* As stria_solve(), for the system that `operation` names. A source that is not in memory is not
+ * converted, so it must have the type that stria_promote() gives for the matrix. */
 STRIA_API stria_status stria_solve_source(stria_context *context, stria_operation operation,
                                           const stria_source *a, stria_matrix b, stria_matrix x,
                                           stria_report *report);
@@ -100,6 +131,12 @@ STRIA_API stria_status stria_factorize_source(stria_context *context, const stri
 STRIA_API stria_status stria_factors_open(stria_context *context, const char *factor_path,
                                           const stria_source *a, stria_factors **factors,
                                           stria_report *report);
+
+/* stria_factors_open() and stria_factors_solve() in one call, which can share out a small memory
+ * budget between the factors and B. */
+STRIA_API stria_status stria_solve_saved(stria_context *context, stria_operation operation,
+                                         const char *factor_path, const stria_source *a,
+                                         stria_matrix b, stria_matrix x, stria_report *report);
 
 /* The element type of a handle's matrix, or 0 if it has none. */
 STRIA_API stria_type stria_factors_type(const stria_factors *factors);

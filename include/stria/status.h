@@ -16,6 +16,7 @@ typedef enum stria_status {
     STRIA_ILL_CONDITIONED = 101, /* the answer is stored, but none of its digits may be right */
     STRIA_INACCURATE = 102,      /* the answer is stored, but its backward error stayed large */
     STRIA_NON_FINITE = 103,      /* NaN or Inf in the input, or the answer overflows */
+    STRIA_NOT_DEFINITE = 104,    /* a matrix said to be positive definite is not; no answer */
     STRIA_UNFINISHED = 110,      /* some system of a stepper did not reach its end time */
 
     STRIA_BAD_ARGUMENT = 200,

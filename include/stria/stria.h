@@ -4,7 +4,9 @@
 
 #include "stria/batched.h"
 #include "stria/cells.h"
+#include "stria/cholesky.h"
 #include "stria/context.h"
+#include "stria/lstsq.h"
 #include "stria/lu.h"
 #include "stria/matrix.h"
 #include "stria/model.h"

@@ -2,7 +2,7 @@
 #ifndef STRIA_BACKEND_BUFFER_H
 #define STRIA_BACKEND_BUFFER_H
 
-#include "backend/backend.h"
+#include "backend/table.h"
 
 /* Asking the system how much is free costs more than a smaller allocation is worth. */
 enum { LARGE_BYTES = 16 << 20 };

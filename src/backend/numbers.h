@@ -7,9 +7,9 @@
 #include <math.h>
 
 #ifdef __CUDACC__
-#define CHORE static __device__ __forceinline__
+#define ITEM_CODE static __device__ __forceinline__
 #else
-#define CHORE static inline __attribute__((always_inline))
+#define ITEM_CODE static inline __attribute__((always_inline))
 #endif
 
 typedef struct number {
@@ -17,35 +17,35 @@ typedef struct number {
 } number;
 
 /* Callers make `type` a constant, so that these tests cost nothing. */
-CHORE int parts_of(stria_type type)
+ITEM_CODE int parts_of(stria_type type)
 {
     return type == STRIA_COMPLEX_FLOAT || type == STRIA_COMPLEX_DOUBLE ? 2 : 1;
 }
 
-CHORE int part_bytes(stria_type type)
+ITEM_CODE int part_bytes(stria_type type)
 {
     return type == STRIA_FLOAT || type == STRIA_COMPLEX_FLOAT ? 4 : 8;
 }
 
-CHORE char *part_at(view a, int64_t i, int64_t j, int part)
+ITEM_CODE char *part_at(view a, int64_t i, int64_t j, int part)
 {
     const int64_t element = i * a.row_stride + j * a.col_stride;
     return (char *)a.data + (element * parts_of(a.type) + part) * part_bytes(a.type);
 }
 
-CHORE double load_part(view a, int64_t i, int64_t j, int part)
+ITEM_CODE double load_part(view a, int64_t i, int64_t j, int part)
 {
     const void *from = part_at(a, i, j, part);
     return part_bytes(a.type) == 4 ? *(const float *)from : *(const double *)from;
 }
 
-CHORE number load_number(view a, int64_t i, int64_t j)
+ITEM_CODE number load_number(view a, int64_t i, int64_t j)
 {
     const number z = {load_part(a, i, j, 0), parts_of(a.type) == 2 ? load_part(a, i, j, 1) : 0};
     return z;
 }
 
-CHORE void store_number(view a, int64_t i, int64_t j, number z)
+ITEM_CODE void store_number(view a, int64_t i, int64_t j, number z)
 {
     for (int part = 0; part < parts_of(a.type); part++) {
         void *to = part_at(a, i, j, part);
@@ -59,7 +59,7 @@ CHORE void store_number(view a, int64_t i, int64_t j, number z)
 }
 
 /* hypot() is slow, and needed only where the squares leave the normal range. */
-CHORE double modulus_of(number z)
+ITEM_CODE double modulus_of(number z)
 {
     const double square = z.re * z.re + z.im * z.im;
 
@@ -68,19 +68,66 @@ CHORE double modulus_of(number z)
     return square > 1e-290 && square < 1e290 ? sqrt(square) : hypot(z.re, z.im);
 }
 
-CHORE number product_of(number x, number y)
+ITEM_CODE number product_of(number x, number y)
 {
     const number z = {x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re};
     return z;
 }
 
-CHORE bool is_finite_number(number z)
+/* c - a b */
+ITEM_CODE number minus_product_of(number c, number a, number b)
+{
+    const number product = product_of(a, b);
+    const number z = {c.re - product.re, c.im - product.im};
+    return z;
+}
+
+ITEM_CODE number sum_of(number x, number y)
+{
+    const number z = {x.re + y.re, x.im + y.im};
+    return z;
+}
+
+ITEM_CODE number scaled_by(number z, double scale)
+{
+    const number scaled = {z.re * scale, z.im * scale};
+    return scaled;
+}
+
+/* x / d = x conj(d / |d|) / |d|, which squares nothing. */
+ITEM_CODE number quotient_of(number x, number d)
+{
+    const double size = d.im == 0 ? d.re : modulus_of(d);
+    const number turn = {d.im == 0 ? 1 : d.re / size, d.im == 0 ? 0 : -d.im / size};
+    const number turned = d.im == 0 ? x : product_of(x, turn);
+    const number z = {turned.re / size, turned.im / size};
+    return z;
+}
+
+/* The larger, or NaN if either is. */
+ITEM_CODE double worse_of(double a, double b)
+{
+    return a > b || isnan(a) ? a : b;
+}
+
+/* |re| + |im| */
+ITEM_CODE double magnitude_of(number z)
+{
+    return fabs(z.re) + fabs(z.im);
+}
+
+ITEM_CODE double largest_part_of(number z)
+{
+    return worse_of(fabs(z.re), fabs(z.im));
+}
+
+ITEM_CODE bool is_finite_number(number z)
 {
     return isfinite(z.re) && isfinite(z.im);
 }
 
 /* Moves a power of two from z into the exponent, if z is far from 1. */
-CHORE number tamed(number z, int *exponent)
+ITEM_CODE number tamed(number z, int *exponent)
 {
     const double size = fabs(z.re) > fabs(z.im) ? fabs(z.re) : fabs(z.im);
     int power = 0;
@@ -101,7 +148,7 @@ typedef struct long_product {
 } long_product;
 
 /* det A is the product of the pivots, negated for each exchange of rows. */
-CHORE void multiply_by_pivot(long_product *det, number pivot, bool exchanged)
+ITEM_CODE void multiply_by_pivot(long_product *det, number pivot, bool exchanged)
 {
     const number factor = {exchanged ? -pivot.re : pivot.re, exchanged ? -pivot.im : pivot.im};
 
@@ -109,8 +156,8 @@ CHORE void multiply_by_pivot(long_product *det, number pivot, bool exchanged)
 }
 
 /* Takes the info of item t's factors, and returns that of its determinant. */
-CHORE int32_t store_determinant(determinants to, stria_type type, int64_t t, long_product det,
-                                int32_t info)
+ITEM_CODE int32_t store_determinant(determinants to, stria_type type, int64_t t, long_product det,
+                                    int32_t info)
 {
     const view values = {to.values, type, t + 1, 1, 1, 1};
     const number unknown = {NAN, NAN};

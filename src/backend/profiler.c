@@ -1,5 +1,7 @@
 #include "backend/profiler.h"
 
+#include "backend/table.h"
+
 #include <math.h>
 #include <stdlib.h>
 

@@ -15,14 +15,21 @@ void finish_operation(queue q)
         profiler_finish(q);
 }
 
-void record_event(queue q, event_id event)
+event record_event(queue q)
 {
-    q.backend->ops->record(q, event);
+    return q.backend->ops->record(q);
 }
 
-void wait_for_event(queue q, event_id event)
+void wait_for_event(queue q, event e)
 {
-    q.backend->ops->wait(q, event);
+    if (e.serial && e.queue != q.id)
+        q.backend->ops->wait(q, e);
+}
+
+void follow(queue later, queue earlier)
+{
+    if (later.id != earlier.id)
+        wait_for_event(later, record_event(earlier));
 }
 
 void sync_queue(queue q)
@@ -64,6 +71,12 @@ void copy(queue q, view from, view to)
     copy_as(q, from, to, (copy_mode){0});
 }
 
+void conjugate_in_place(queue q, view a)
+{
+    if (is_complex(a.type))
+        copy_as(q, a, a, (copy_mode){.conjugate = true});
+}
+
 void transpose_in_place(queue q, view a)
 {
     if (!start_operation(q, !is_empty(a), WORK_OTHER))
@@ -90,35 +103,115 @@ void set_identity(queue q, view a)
     fill(q, a, 1);
 }
 
-void factor_narrow_panel(queue q, view a, exchanges chosen, bool pivoting, view zero_pivot)
+void getrf_panel(queue q, view a, interchanges chosen, bool pivoting, view zero_pivot)
 {
     if (!start_operation(q, !is_empty(a), WORK_PANEL))
         return;
-    q.backend->ops->factor_panel(q, a, chosen, pivoting, zero_pivot);
+    q.backend->ops->getrf_panel(q, a, chosen, pivoting, zero_pivot);
     finish_operation(q);
 }
 
-void swap_rows(queue q, view a, exchanges chosen, swap_order order)
+void potrf_panel(queue q, view a, int64_t offset, view bad_pivot)
+{
+    if (!start_operation(q, !is_empty(a), WORK_PANEL))
+        return;
+    q.backend->ops->potrf_panel(q, a, offset, bad_pivot);
+    finish_operation(q);
+}
+
+void swap_rows(queue q, view a, interchanges chosen, swap_order order)
 {
     if (is_empty(chosen.pivots) || !start_operation(q, !is_empty(a), WORK_SWAP))
         return;
-    q.backend->ops->swap_rows(q, a, chosen, order);
+    q.backend->ops->laswp(q, a, chosen, order);
     finish_operation(q);
 }
 
-void solve_small_triangle(queue q, triangle t, view b)
+void trsm_block(queue q, triangle t, view b)
 {
     if (!start_operation(q, !is_empty(b), WORK_TRIANGLE))
         return;
-    q.backend->ops->solve_triangle(q, t, b);
+    q.backend->ops->trsm(q, t, b);
     finish_operation(q);
 }
 
-void subtract_product(queue q, view a, view b, view c, product_kind kind)
+void subtract_product_as(queue q, view a, view b, view c, gemm_mode mode)
 {
     if (is_empty(a) || !start_operation(q, !is_empty(c), WORK_PRODUCT))
         return;
-    q.backend->ops->subtract_product(q, a, b, c, kind);
+    q.backend->ops->gemm(q, a, b, c, is_complex(c.type) ? mode : (gemm_mode){.kind = mode.kind});
+    finish_operation(q);
+}
+
+void subtract_product(queue q, view a, view b, view c, gemm_kind kind)
+{
+    subtract_product_as(q, a, b, c, (gemm_mode){.kind = kind});
+}
+
+void subtract_adjoint_product(queue q, view a, view b, view c)
+{
+    subtract_product_as(q, transposed(a), b, c, (gemm_mode){.conjugate_a = true});
+}
+
+void herk(queue q, view a, view c, gemm_kind kind)
+{
+    if (is_empty(a) || !start_operation(q, !is_empty(c), WORK_PRODUCT))
+        return;
+    q.backend->ops->herk(q, a, c, kind);
+    finish_operation(q);
+}
+
+/* A profile times the three apart. */
+bool fused_getrf_update(queue q, view l, interchanges chosen, view b)
+{
+    const backend_ops *ops = q.backend->ops;
+    const span top = between(0, l.cols);
+
+    if (!ops->getrf_update || q.backend->profiler || failed(q) || is_empty(b) ||
+        is_empty(chosen.pivots) || l.rows <= l.cols ||
+        l.cols > ops->trsm_width(q.backend, rows(l, top), rows(b, top)))
+        return false;
+    ops->getrf_update(q, l, chosen, b);
+    return true;
+}
+
+void geqrf_panel(queue q, view a, view t)
+{
+    if (!start_operation(q, !is_empty(a), WORK_PANEL))
+        return;
+    q.backend->ops->geqrf_panel(q, a, t);
+    finish_operation(q);
+}
+
+void keep_triangle(queue q, triangle t)
+{
+    if (!start_operation(q, !is_empty(t.matrix), WORK_OTHER))
+        return;
+    q.backend->ops->keep_triangle(q, t);
+    finish_operation(q);
+}
+
+void nrm2(queue q, view a, view norms)
+{
+    if (!start_operation(q, !is_empty(a), WORK_OTHER))
+        return;
+    q.backend->ops->nrm2(q, a, norms);
+    finish_operation(q);
+}
+
+void mirror_lower(queue q, view a)
+{
+    if (!start_operation(q, !is_empty(a), WORK_OTHER))
+        return;
+    q.backend->ops->mirror_lower(q, a);
+    finish_operation(q);
+}
+
+void sum_structure(queue q, view a, int64_t row, int64_t col, view sums)
+{
+    if (!start_operation(q, !is_empty(a), WORK_OTHER))
+        return;
+    q.backend->ops->sum_structure(q, a, row, col, sums);
     finish_operation(q);
 }
 
@@ -128,4 +221,31 @@ void column_norms(queue q, view a, norm_request request)
         return;
     q.backend->ops->column_norms(q, a, &request);
     finish_operation(q);
+}
+
+void fill_random(queue q, view a)
+{
+    if (!start_operation(q, !is_empty(a), WORK_OTHER))
+        return;
+    q.backend->ops->fill_random(q, a);
+    finish_operation(q);
+}
+
+void norm_gradient(queue q, view x, gradient_request request)
+{
+    if (!start_operation(q, !is_empty(x), WORK_OTHER))
+        return;
+    q.backend->ops->norm_gradient(q, x, &request);
+    finish_operation(q);
+}
+
+const struct small_findings *gesv_small(queue q, view a, view b, view x)
+{
+    const backend_ops *ops = q.backend->ops;
+    struct small_findings *found = ops->mapped_memory(q.backend, MAPPED_SLOTS - 1);
+
+    if (!found || failed(q) || !ops->gesv_small(q, a, b, x, found))
+        return NULL;
+    sync_queue(q);
+    return failed(q) ? NULL : found;
 }

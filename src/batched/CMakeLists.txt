@@ -1,13 +1,14 @@
 target_sources(stria_objects PRIVATE
     arguments.c
     calls.c
-    checked.c
+    cholesky.c
     dense.c
-    errands.c
     large.c
-    layout.c
+    lattice.c
     operations.c
+    retry.c
+    retry_large.c
     run.c
-    second_look.c
     staging.c
+    tally.c
     workspace.c)

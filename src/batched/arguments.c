@@ -1,6 +1,6 @@
 #include "batched/arguments.h"
 
-#include "batched/layout.h"
+#include "batched/lattice.h"
 #include "core/arguments.h"
 #include "core/context.h"
 #include "core/placement.h"
@@ -30,9 +30,9 @@ static bool check_strides(stria_context *context, const argument *x)
         return reject(context, "%s: a row stride of 0 suits only square items", x->name);
 
     /* A stride that stands for an item's size steps over a line only if that has no gaps. */
-    const bool stand_ins_fit = !a.sizes || a.cols == 1 || (a.row_stride && a.col_stride) ||
-                               a.row_stride + a.col_stride == 1;
-    if (!is_nested(lattice_of(a)) || !stand_ins_fit)
+    const bool size_strides_fit = !a.sizes || a.cols == 1 || (a.row_stride && a.col_stride) ||
+                                  a.row_stride + a.col_stride == 1;
+    if (!is_nested(lattice_of(a)) || !size_strides_fit)
         return reject(context,
                       "%s: with strides (%" PRId64 ", %" PRId64 ", %" PRId64
                       "), its elements overlap one another",
@@ -80,7 +80,7 @@ static bool check_agreement(stria_context *context, const argument *x, const arg
 }
 
 /* X has the columns of B, and so has a band unless it has one. */
-static bool check_columns(stria_context *context, const request *r, role which)
+static bool check_columns(stria_context *context, const batch_request *r, role which)
 {
     const argument *x = &r->arguments[which];
     const int64_t wanted = batch_in(r, ROLE_B).cols;
@@ -91,7 +91,7 @@ static bool check_columns(stria_context *context, const request *r, role which)
                   wanted);
 }
 
-static bool share_sizes(stria_context *context, const request *r, argument *x)
+static bool share_sizes(stria_context *context, const batch_request *r, argument *x)
 {
     const argument *a = &r->arguments[ROLE_A];
 
@@ -103,7 +103,8 @@ static bool share_sizes(stria_context *context, const request *r, argument *x)
     return true;
 }
 
-static bool check_pair_apart(stria_context *context, const request *r, role first, role second)
+static bool check_pair_apart(stria_context *context, const batch_request *r, role first,
+                             role second)
 {
     const argument *a = &r->arguments[first];
     const argument *b = &r->arguments[second];
@@ -119,7 +120,7 @@ static bool check_pair_apart(stria_context *context, const request *r, role firs
     return reject(context, "%s overlaps %s", b->name, a->name);
 }
 
-bool check_request(stria_context *context, request *r)
+bool check_request(stria_context *context, batch_request *r)
 {
     for (role which = ROLE_A; which < ROLE_PIVOTS; which++) {
         argument *x = &r->arguments[which];
@@ -205,7 +206,7 @@ static bool check_sizes(stria_context *context, const argument *x, bool sizes_on
 }
 
 /* Pivots in GPU memory cannot be checked without waiting; the kernels ignore a bad one. */
-static bool check_pivots(stria_context *context, const request *r)
+static bool check_pivots(stria_context *context, const batch_request *r)
 {
     const batch *a = &r->arguments[ROLE_A].items;
     const argument *given = &r->arguments[ROLE_PIVOTS];
@@ -223,7 +224,7 @@ static bool check_pivots(stria_context *context, const request *r)
     return true;
 }
 
-stria_status locate_request(stria_context *context, request *r)
+stria_status locate_request(stria_context *context, batch_request *r)
 {
     for (argument *x = r->arguments; x < r->arguments + ROLE_COUNT; x++) {
         const stria_status status = has_elements(x->items) ? locate_argument(context, x) : STRIA_OK;

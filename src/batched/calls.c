@@ -2,7 +2,7 @@
 #include "stria/batched.h"
 
 #include "batched/arguments.h"
-#include "batched/checked.h"
+#include "batched/run.h"
 #include "core/arguments.h"
 #include "core/context.h"
 
@@ -27,30 +27,30 @@ stria_status stria_item_status(int32_t info)
     }
 }
 
-static void add_batch(request *r, role which, const char *name, batch a, int use)
+static void add_batch(batch_request *r, role which, const char *name, batch a, int use)
 {
     r->arguments[which] =
         (argument){name, a, .reads = use & READS, .writes = use & WRITES, .square = use & SQUARE};
 }
 
 /* `entries` for each item, unless `data` is NULL. */
-static void add_array(request *r, role which, const char *name, const void *data, stria_type type,
-                      int64_t entries, int use)
+static void add_array(batch_request *r, role which, const char *name, const void *data,
+                      stria_type type, int64_t entries, int use)
 {
     if (data)
         add_batch(r, which, name, flat_batch(data, type, r->count, entries), use);
 }
 
-static request start_request(batch_task task, const char *name, batch a, int use)
+static batch_request start_request(batch_task task, const char *name, batch a, int use)
 {
-    request r = {.task = task, .count = a.count};
+    batch_request r = {.task = task, .count = a.count};
 
     add_batch(&r, ROLE_A, name, a, use);
     add_array(&r, ROLE_SIZES, "sizes", a.sizes, STRIA_INT64, 1, READS);
     return r;
 }
 
-static bool add_report(stria_context *context, request *r, const stria_batch_report *given)
+static bool add_report(stria_context *context, batch_request *r, const stria_batch_report *given)
 {
     const bool is_tridiagonal = r->task == TASK_TRIDIAGONAL;
     stria_batch_report report = {.size = sizeof report};
@@ -63,6 +63,8 @@ static bool add_report(stria_context *context, request *r, const stria_batch_rep
     if (report.backward_error && r->task != TASK_SOLVE)
         return reject(context,
                       "report.backward_error is only for calls that solve with dense matrices");
+    if (report.rcond && r->task == TASK_CHOLESKY)
+        return reject(context, "report.rcond is not for stria_batch_cholesky()");
     if (report.rcond && (is_tridiagonal || r->task == TASK_SUBSTITUTE))
         return reject(context, "report.rcond is only for calls that are given dense matrices");
     add_array(r, ROLE_INFO, "report.info", report.info, INT32_BITS,
@@ -80,28 +82,44 @@ static void store_tally(stria_batch_report *given, tally found)
     store_sized(&report, given);
     report.device = found.device;
     report.failures = found.failures;
-    report.first_failure = found.first_failure;
+    report.first_failure = found.first.index;
+    report.gravest_failure = found.gravest.index;
+    report.gravest_info = found.gravest.info;
     store_sized(given, &report);
 }
 
-static stria_status report_failures(stria_context *context, tally found)
+static stria_status report_failures(stria_context *context, batch_task task, tally found)
 {
     static const char *const troubles[] = {
         [-STRIA_ITEM_NON_FINITE] = "holds NaN or Inf, or overflows",
         [-STRIA_ITEM_ILL_CONDITIONED] = "is singular to working precision",
-        [-STRIA_ITEM_INACCURATE] = "has a large backward error",
+        [-STRIA_ITEM_INACCURATE] = "has a large backward error or pivot growth",
         [-STRIA_ITEM_BAD_SIZE] = "has a size that is out of range"};
+    const bool is_indefinite = task == TASK_CHOLESKY && found.first.info > 0;
     char singular[64];
 
-    (void)snprintf(singular, sizeof singular, "has a zero pivot in column %" PRId32,
-                   found.first_info);
-    return stria_fail(context, stria_item_status(found.first_info),
-                      "%" PRId64 " of the batch failed; the first, at index %" PRId64 ", %s",
-                      found.failures, found.first_failure,
-                      found.first_info > 0 ? singular : troubles[-found.first_info]);
+    (void)snprintf(singular, sizeof singular, "%s in column %" PRId32,
+                   is_indefinite ? "is not positive definite" : "has a zero pivot",
+                   found.first.info);
+    return stria_fail(
+        context, is_indefinite ? STRIA_NOT_DEFINITE : stria_item_status(found.first.info),
+        "%" PRId64 " of the batch failed; the first, at index %" PRId64 ", %s", found.failures,
+        found.first.index, found.first.info > 0 ? singular : troubles[-found.first.info]);
 }
 
-static stria_status submit(stria_context *context, request *r, stria_batch_report *report)
+/* Factors that the caller gets or gives keep LAPACK's contract, and are not checked. */
+static item_checks checks_for(const batch_request *r, bool skip_condition)
+{
+    const bool solves = r->task == TASK_SOLVE || r->task == TASK_INVERSE;
+    const bool is_wanted = !skip_condition || (r->is_checked && array_in(r, ROLE_RCOND));
+
+    return (item_checks){.growth = (solves || r->task == TASK_DETERMINANT) &&
+                                   (is_wanted || r->is_checked),
+                         .condition = solves && is_wanted,
+                         .underflow = solves && r->is_checked};
+}
+
+static stria_status submit(stria_context *context, batch_request *r, stria_batch_report *report)
 {
     tally found = {0};
 
@@ -109,18 +127,19 @@ static stria_status submit(stria_context *context, request *r, stria_batch_repor
         return STRIA_BAD_ARGUMENT;
     /* Without exchanges a zero pivot would not mean that the determinant is zero. */
     r->pivoting = context->options.pivoting != STRIA_PIVOT_NONE || r->task == TASK_DETERMINANT;
+    r->checks = checks_for(r, context->options.skip_condition);
 
     stria_status status = locate_request(context, r);
     if (status == STRIA_OK)
-        status = r->is_checked ? run_checked(context, r, &found) : run_request(context, r, &found);
+        status = run_request(context, r, &found);
     if (status != STRIA_OK)
         return status;
     if (report)
         store_tally(report, found);
-    return found.failures > 0 ? report_failures(context, found) : STRIA_OK;
+    return found.failures > 0 ? report_failures(context, r->task, found) : STRIA_OK;
 }
 
-static stria_status submit_sides(stria_context *context, request *r, batch b, batch x,
+static stria_status submit_solve(stria_context *context, batch_request *r, batch b, batch x,
                                  stria_batch_report *report)
 {
     add_batch(r, ROLE_B, "b", b, READS);
@@ -131,23 +150,23 @@ static stria_status submit_sides(stria_context *context, request *r, batch b, ba
 stria_status stria_batch_solve(stria_context *context, stria_batch a, stria_batch b, stria_batch x,
                                stria_batch_report *report)
 {
-    request r = start_request(TASK_SOLVE, "a", a, READS | SQUARE);
-    return submit_sides(context, &r, b, x, report);
+    batch_request r = start_request(TASK_SOLVE, "a", a, READS | SQUARE);
+    return submit_solve(context, &r, b, x, report);
 }
 
 stria_status stria_batch_solve_checked(stria_context *context, stria_batch a, stria_batch b,
                                        stria_batch x, stria_batch_report *report)
 {
-    request r = start_request(TASK_SOLVE, "a", a, READS | SQUARE);
+    batch_request r = start_request(TASK_SOLVE, "a", a, READS | SQUARE);
 
     r.is_checked = true;
-    return submit_sides(context, &r, b, x, report);
+    return submit_solve(context, &r, b, x, report);
 }
 
 stria_status stria_batch_factor(stria_context *context, stria_batch a, int32_t *pivots,
                                 stria_batch_report *report)
 {
-    request r = start_request(TASK_FACTOR, "a", a, READS | WRITES | SQUARE);
+    batch_request r = start_request(TASK_FACTOR, "a", a, READS | WRITES | SQUARE);
 
     if (context && !pivots && has_elements(a) && context->options.pivoting != STRIA_PIVOT_NONE)
         return stria_fail(context, STRIA_BAD_ARGUMENT, "pivots is NULL");
@@ -157,23 +176,40 @@ stria_status stria_batch_factor(stria_context *context, stria_batch a, int32_t *
     return submit(context, &r, report);
 }
 
+/* An upper triangle is the lower one of the transposed view. */
+stria_status stria_batch_cholesky(stria_context *context, stria_triangle half, stria_batch a,
+                                  stria_batch_report *report)
+{
+    batch lower = a;
+
+    if (!check_half(context, half))
+        return STRIA_BAD_ARGUMENT;
+    if (half == STRIA_UPPER) {
+        lower.row_stride = a.col_stride;
+        lower.col_stride = a.row_stride;
+    }
+
+    batch_request r = start_request(TASK_CHOLESKY, "a", lower, READS | WRITES | SQUARE);
+    return submit(context, &r, report);
+}
+
 stria_status stria_batch_substitute(stria_context *context, stria_operation operation,
                                     stria_batch lu, const int32_t *pivots, stria_batch b,
                                     stria_batch x, stria_batch_report *report)
 {
-    request r = start_request(TASK_SUBSTITUTE, "lu", lu, READS | SQUARE);
+    batch_request r = start_request(TASK_SUBSTITUTE, "lu", lu, READS | SQUARE);
 
     if (context && !check_operation(context, operation))
         return STRIA_BAD_ARGUMENT;
     r.operation = operation;
     add_array(&r, ROLE_PIVOTS, "pivots", pivots, INT32_BITS, lu.rows, READS);
-    return submit_sides(context, &r, b, x, report);
+    return submit_solve(context, &r, b, x, report);
 }
 
 stria_status stria_batch_inverse(stria_context *context, stria_batch a, stria_batch inverse,
                                  stria_batch_report *report)
 {
-    request r = start_request(TASK_INVERSE, "a", a, READS | SQUARE);
+    batch_request r = start_request(TASK_INVERSE, "a", a, READS | SQUARE);
 
     add_batch(&r, ROLE_X, "inverse", inverse, WRITES | SQUARE);
     return submit(context, &r, report);
@@ -182,7 +218,7 @@ stria_status stria_batch_inverse(stria_context *context, stria_batch a, stria_ba
 static stria_status submit_determinant(stria_context *context, batch a, void *values,
                                        double *log_abs, bool is_checked, stria_batch_report *report)
 {
-    request r = start_request(TASK_DETERMINANT, "a", a, READS | SQUARE);
+    batch_request r = start_request(TASK_DETERMINANT, "a", a, READS | SQUARE);
 
     r.is_checked = is_checked;
     if (context && !values && a.count > 0)
@@ -207,12 +243,12 @@ stria_status stria_batch_determinant_checked(stria_context *context, stria_batch
 stria_status stria_batch_tridiagonal(stria_context *context, stria_bands a, stria_batch b,
                                      stria_batch x, stria_batch_report *report)
 {
-    request r = start_request(TASK_TRIDIAGONAL, "diagonal", a.diagonal, READS);
+    batch_request r = start_request(TASK_TRIDIAGONAL, "diagonal", a.diagonal, READS);
 
     r.periodic = a.periodic != 0;
     add_batch(&r, ROLE_LOWER, "lower", a.lower, READS);
     add_batch(&r, ROLE_UPPER, "upper", a.upper, READS);
-    return submit_sides(context, &r, b, x, report);
+    return submit_solve(context, &r, b, x, report);
 }
 
 stria_status stria_batch_reserve(stria_context *context)

@@ -4,25 +4,20 @@
 
 #include "batched/workspace.h"
 
-typedef struct batch_work {
-    queue q;
-    batch_memory *memory;
-    const stria_options *options;
-} batch_work;
-
 /* Whether the request is job_of() it and no more. */
-bool is_one_job(const request *r);
-batched_job job_of(const request *r);
+bool is_one_job(const batch_request *r);
+batched_job job_of(const batch_request *r);
 
 /* Whether X is B, or is reached by pointers that might be B's. */
-bool may_overwrite_b(const request *r);
+bool may_overwrite_b(const batch_request *r);
 
-void run_dense(const batch_work *w, const request *r);
+void run_dense(const batch_work *w, const batch_request *r);
 
-/* large.c: the items of a job that are too large for the back end's `solve`. */
-void solve_large_items(const batch_work *w, const batched_job *job);
+/* large.c: the items of a job that are too large for the back end's `solve`. Unless it is NULL,
+ * `rcond` gets the estimates that the job's checks make. */
+void solve_large_items(const batch_work *w, const batched_job *job, double *rcond);
 
-/* Takes all the memory that run_dense() needs for figures, unless one item needs more. */
-void reserve_figures(backend *engine, batch_memory *memory);
+/* Takes all the memory that run_dense() needs for diagnostics, unless one item needs more. */
+void reserve_diagnostics(backend *engine, batch_memory *memory);
 
 #endif

@@ -8,11 +8,11 @@
 typedef enum batch_task {
     TASK_SOLVE,
     TASK_FACTOR,
+    TASK_CHOLESKY,
     TASK_SUBSTITUTE,
     TASK_INVERSE,
     TASK_DETERMINANT,
-    TASK_TRIDIAGONAL,
-    TASK_COPY /* X <- A, within a checked call */
+    TASK_TRIDIAGONAL
 } batch_task;
 
 /* Those before ROLE_PIVOTS are the caller's batches; the others are plain arrays. */
@@ -43,14 +43,15 @@ typedef struct argument {
     bool on_gpu, pointers_on_gpu;
 } argument;
 
-typedef struct request {
+typedef struct batch_request {
     batch_task task;
     stria_operation operation;
     bool pivoting, periodic;
-    bool is_checked; /* it belongs to a checked call, which always waits */
+    bool is_checked; /* failed items are retried, so the call always waits */
+    item_checks checks;
     int64_t count;
     argument arguments[ROLE_COUNT];
-} request;
+} batch_request;
 
 /* `entries` elements for each item, with no gaps. */
 static inline batch flat_batch(const void *data, stria_type type, int64_t count, int64_t entries)
@@ -87,17 +88,17 @@ static inline bool has_elements(batch a)
     return a.count > 0 && a.rows > 0 && a.cols > 0;
 }
 
-static inline batch batch_in(const request *r, role which)
+static inline batch batch_in(const batch_request *r, role which)
 {
     return r->arguments[which].items;
 }
 
-static inline void *array_in(const request *r, role which)
+static inline void *array_in(const batch_request *r, role which)
 {
     return r->arguments[which].items.data;
 }
 
-static inline int64_t bytes_per_item(const request *r)
+static inline int64_t bytes_per_item(const batch_request *r)
 {
     int64_t bytes = 0;
 
@@ -107,7 +108,7 @@ static inline int64_t bytes_per_item(const request *r)
 }
 
 /* Once the sizes have moved, points the batches to them. */
-static inline void adopt_sizes(request *r)
+static inline void adopt_sizes(batch_request *r)
 {
     for (role which = ROLE_A; which < ROLE_PIVOTS; which++)
         if (batch_in(r, which).sizes)
@@ -115,9 +116,9 @@ static inline void adopt_sizes(request *r)
 }
 
 /* The same request for the items in `range`. */
-static inline request part_of(const request *r, span range)
+static inline batch_request part_of(const batch_request *r, span range)
 {
-    request part = *r;
+    batch_request part = *r;
 
     part.count = length(range);
     for (argument *each = part.arguments; each < part.arguments + ROLE_COUNT; each++)

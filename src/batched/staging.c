@@ -2,7 +2,7 @@
 #include "batched/staging.h"
 
 #include "backend/queue.h"
-#include "batched/layout.h"
+#include "batched/lattice.h"
 #include "batched/operations.h"
 
 /* Whether the back end can work on the argument where it is. */
@@ -12,7 +12,7 @@ static bool is_in_place(const backend *engine, const argument *x)
            (x->items.indirect ? x->pointers_on_gpu : x->on_gpu);
 }
 
-int64_t staged_item_bytes(const backend *engine, const request *r)
+int64_t staged_item_bytes(const backend *engine, const batch_request *r)
 {
     int64_t bytes = 0;
 
@@ -30,15 +30,15 @@ static view all_elements(batch a, const void *data)
 /* The host's own errors become those of the call. */
 static batch packing_for(const stage *s, batch a)
 {
-    void *room =
+    void *workspace =
         take_bytes(s->host, &s->memory->packing, a.count * item_bytes(a), "packing a batch");
 
-    if (!room)
+    if (!workspace)
         backend_fail(s->q.backend, s->host->status, "%s", s->host->message);
-    return packed_like(a, room);
+    return packed_like(a, workspace);
 }
 
-static batch stage_argument(const stage *s, const argument *x, buffer *room)
+static batch stage_argument(const stage *s, const argument *x, buffer *workspace)
 {
     batch a = x->items;
     view matrix;
@@ -46,13 +46,13 @@ static batch stage_argument(const stage *s, const argument *x, buffer *room)
     if (x->on_gpu) { /* only its pointers are not */
         const view pointers = packed(a.data, STRIA_INT64, a.count, 1);
         const view local =
-            reserve(s->q.backend, room, STRIA_INT64, a.count, 1, "a batch's pointers");
+            reserve(s->q.backend, workspace, STRIA_INT64, a.count, 1, "a batch's pointers");
         upload(s->q, pointers, local);
         a.data = local.data;
         return a;
     }
 
-    void *data = take_bytes(s->q.backend, room, a.count * item_bytes(a), "a piece of a batch");
+    void *data = take_bytes(s->q.backend, workspace, a.count * item_bytes(a), "a piece of a batch");
     if (as_matrix(a, &matrix)) {
         if (x->reads)
             upload(s->q, matrix, packed(data, a.type, matrix.rows, matrix.cols));
@@ -67,9 +67,9 @@ static batch stage_argument(const stage *s, const argument *x, buffer *room)
     return packed_like(a, data);
 }
 
-request stage_request(const stage *s, const request *r)
+batch_request stage_request(const stage *s, const batch_request *r)
 {
-    request staged = *r;
+    batch_request staged = *r;
 
     for (role which = ROLE_A; which < ROLE_COUNT; which++)
         if (!is_in_place(s->q.backend, &r->arguments[which]))
@@ -95,7 +95,7 @@ static void unstage_argument(const stage *s, const void *data, const argument *x
         copy_items(queue_of(s->host, QUEUE_UPDATE), packing, a, x->square);
 }
 
-void unstage_request(const stage *s, const request *staged, const request *r)
+void unstage_request(const stage *s, const batch_request *staged, const batch_request *r)
 {
     for (role which = ROLE_A; which < ROLE_COUNT; which++) {
         const argument *x = &r->arguments[which];

@@ -11,12 +11,12 @@ typedef struct stage {
 } stage;
 
 /* Bytes of the back end's memory that each item of the request needs. */
-int64_t staged_item_bytes(const backend *engine, const request *r);
+int64_t staged_item_bytes(const backend *engine, const batch_request *r);
 
 /* The same request in the back end's memory, with its inputs. */
-request stage_request(const stage *s, const request *r);
+batch_request stage_request(const stage *s, const batch_request *r);
 
 /* Stores the outputs of `staged` in the request that it was made from. */
-void unstage_request(const stage *s, const request *staged, const request *r);
+void unstage_request(const stage *s, const batch_request *staged, const batch_request *r);
 
 #endif

@@ -12,24 +12,33 @@ typedef struct arena {
 } arena;
 
 typedef struct batch_memory {
-    arena figures, large_item; /* for dense.c and large.c */
-    buffer staged[ROLE_COUNT]; /* on the back end, for arguments that live elsewhere */
-    buffer packing, host_info; /* on the host */
-    /* For a checked call: what the caller has not given, on the back end, and the host's copies. */
-    buffer lent[ROLE_COUNT], fetched[ROLE_COUNT];
+    arena diagnostics, large_items; /* for dense.c and large.c */
+    buffer staged[ROLE_COUNT];      /* on the back end, for arguments that live elsewhere */
+    buffer packing;                 /* on the host */
+    buffer info, failure_keys;      /* on the back end, for a call that waits */
+    buffer kept_b, failed, retry;   /* and for a checked one */
 } batch_memory;
+
+/* What the parts of an open call share. */
+typedef struct batch_work {
+    queue q;
+    stria_context *context;
+    batch_memory *memory;
+    const stria_options *options;
+    double fraction_done;
+} batch_work;
 
 /* NULL, with the message set, if memory ran out. */
 batch_memory *batch_memory_of(stria_context *context);
 
 /* At least `bytes` in an arena, or in a buffer. Both are NULL once the back end has failed. */
-char *take_from_arena(backend *owner, arena *room, int64_t bytes, const char *purpose);
-void *take_bytes(backend *owner, buffer *room, int64_t bytes, const char *purpose);
+char *take_from_arena(backend *owner, arena *workspace, int64_t bytes, const char *purpose);
+void *take_bytes(backend *owner, buffer *workspace, int64_t bytes, const char *purpose);
 
-/* `bytes`, rounded up so that what follows them is aligned. */
-static inline int64_t padded(int64_t bytes)
-{
-    return round_up(bytes, 256);
-}
+/* The most bytes that the arena can give without allocating. */
+int64_t largest_block(const arena *workspace, const backend *owner);
+
+/* The bound on a workspace that takes as many items as fit. */
+int64_t most_workspace_bytes(const backend *engine);
 
 #endif

@@ -1,62 +1,71 @@
 # The stria command. It links to the public interface alone. stria-mpi shares all but main.c.
 
 add_library(stria_cli STATIC
-    answer.c
-    batch.c
+    dispatch.c
+    flag_values.c
+    flags.c
+    format.c
+    matrix_file.c
+    numbers.c
+    outcome.c
+    paths.c
+    progress.c
+    symbols.c
+    trajectory.c
     cells/command.c
     cells/fields.c
     cells/plot.c
     cells/recording.c
     cells/setup.c
     cells/summary.c
-    convert.c
-    dry_run.c
-    elements.c
-    factor.c
-    flag_values.c
-    flags.c
-    info.c
-    inverse.c
-    json.c
-    numbers.c
-    ode/chart.c
+    files/convert.c
+    files/info.c
+    lstsq/command.c
+    lstsq/report.c
+    ode/columns.c
     ode/command.c
     ode/plot.c
-    ode/systems.c
     ode/sampling.c
-    operand.c
-    outcome.c
-    paths.c
-    picture/axis.c
-    picture/canvas.c
-    picture/figure.c
-    picture/file.c
-    picture/font.c
-    picture/png.c
-    plan.c
-    program.c
-    progress.c
-    report.c
-    saved.c
-    solve.c
-    solving.c
-    symbols.c
-    system.c
-    trajectory.c
-    words.c)
+    ode/systems.c
+    plot/axis.c
+    solve/answer.c
+    solve/batch.c
+    solve/command.c
+    solve/factor.c
+    solve/inverse.c
+    solve/plan.c
+    solve/report.c
+    solve/saved.c
+    solve/solving.c
+    solve/system.c)
 target_include_directories(stria_cli PUBLIC ..)
-target_link_libraries(stria_cli PUBLIC stria_io m)
+target_link_libraries(stria_cli PUBLIC stria_io stria_base m)
 
 add_executable(stria_command main.c)
 target_link_libraries(stria_command PRIVATE stria_cli)
 set_target_properties(stria_command PROPERTIES OUTPUT_NAME stria)
 
-# Without libpng, the --plot of stria cells says that it is missing.
-find_package(PNG 1.6 QUIET)
-if(PNG_FOUND AND NOT "PNG" IN_LIST STRIA_IO_WITHOUT)
-    target_link_libraries(stria_cli PRIVATE PNG::PNG)
-    set(STRIA_HAVE_PNG 1 CACHE INTERNAL "")
+# Its archive is preferred, so that the command starts on a machine that lacks it.
+find_library(JANSSON_LIBRARY NAMES libjansson.a jansson)
+find_path(JANSSON_INCLUDE_DIR jansson.h)
+if(JANSSON_LIBRARY AND JANSSON_INCLUDE_DIR AND NOT "JANSSON" IN_LIST STRIA_IO_WITHOUT)
+    set(STRIA_HAVE_JANSSON ON PARENT_SCOPE)
+    target_sources(stria_cli PRIVATE json.c)
+    target_include_directories(stria_cli SYSTEM PRIVATE "${JANSSON_INCLUDE_DIR}")
+    target_link_libraries(stria_cli PRIVATE "${JANSSON_LIBRARY}")
 else()
-    set(STRIA_HAVE_PNG 0 CACHE INTERNAL "")
+    message(STATUS "Jansson was not found: building the command without --json")
+    target_sources(stria_cli PRIVATE json_absent.c)
 endif()
-set_property(SOURCE picture/png.c PROPERTY COMPILE_DEFINITIONS STRIA_HAVE_PNG=${STRIA_HAVE_PNG})
+
+# Cairo is loaded when a plot is drawn, so only its headers are needed here.
+find_path(CAIRO_INCLUDE_DIR cairo-svg.h PATH_SUFFIXES cairo)
+if(CAIRO_INCLUDE_DIR AND NOT "CAIRO" IN_LIST STRIA_IO_WITHOUT)
+    set(STRIA_HAVE_CAIRO ON PARENT_SCOPE)
+    target_sources(stria_cli PRIVATE plot/canvas.c plot/figure.c plot/subplot.c)
+    target_include_directories(stria_cli SYSTEM PRIVATE "${CAIRO_INCLUDE_DIR}")
+    target_link_libraries(stria_cli PRIVATE ${CMAKE_DL_LIBS})
+else()
+    message(STATUS "Cairo was not found: building the command without --plot")
+    target_sources(stria_cli PRIVATE plot/absent.c)
+endif()

@@ -7,6 +7,7 @@
 #include "stria/stria.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -14,13 +15,12 @@ typedef struct run {
     stria_context *context; /* its message is the run's, if the run fails */
     arguments given;
     stria_report report;
-    json fields; /* what --json prints beside the status, the report and the notes */
-    json notes;
-    bool has_answer;         /* though its status is one that has none, as for a batch */
-    char interruption[1024]; /* what a stop has left, if it has left something */
+    json_t *fields, *notes;            /* the object that --json prints, and its notes; or NULL */
+    bool has_answer;                   /* though its status is one that has none, as for a batch */
+    char interruption[PATH_MAX + 256]; /* what a stop has left, if it has left something */
 } run;
 
-typedef struct command {
+typedef struct subcommand {
     const char *name;
     const char *usage; /* what follows the name */
     const char *summary;
@@ -29,15 +29,18 @@ typedef struct command {
     int least_operands, most_operands;
     bool has_report;
     stria_status (*perform)(run *self);
-} command;
+} subcommand;
 
-extern const command solve_command, inverse_command, convert_command, info_command;
-extern const command factor_command, ode_command, cells_command;
+extern const subcommand solve_command, inverse_command, convert_command, info_command;
+extern const subcommand lstsq_command, factor_command, ode_command, cells_command;
+
+/* With --json, starts `fields` with the members that every outcome has. */
+void begin_json(run *self);
 
 /* Tells the user something that is not a failure. */
 void note(run *self, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Prints the outcome, and returns the exit status. `chosen` may be NULL. */
-int conclude(run *self, const command *chosen, stria_status status);
+int conclude(run *self, const subcommand *chosen, stria_status status);
 
 #endif

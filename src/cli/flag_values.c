@@ -8,141 +8,110 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-bool set_switch(const flag *self, const char *text, void *field)
+static bool is_folder(const char *path)
 {
-    (void)self;
-    *(bool *)field = true;
-    return !text;
-}
-
-bool set_int_switch(const flag *self, const char *text, void *field)
-{
-    (void)self;
-    *(int *)field = 1;
-    return !text;
-}
-
-bool set_text(const flag *self, const char *text, void *field)
-{
-    (void)self;
-    *(const char **)field = text;
-    return text[0] != '\0';
-}
-
-bool add_folder(const flag *self, const char *text, void *field)
-{
-    const char **folders = field;
     struct stat facts;
-    int count = 0;
 
-    (void)self;
-    while (folders[count])
-        count++;
-    if (count == MOST_SCRATCH_FOLDERS || stat(text, &facts) != 0 || !S_ISDIR(facts.st_mode))
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
+static bool append(const char *text, repeated *list, int most)
+{
+    if (list->count == most)
         return false;
-    folders[count] = text;
+    list->values[list->count++] = text;
     return true;
 }
 
-bool add_text(const flag *self, const char *text, void *field)
+/* `choices` has bars between them. */
+static bool read_choice(const char *text, const char *choices, int *index)
 {
-    repeated *list = field;
-    return list->count < MOST_REPEATS && set_text(self, text, &list->values[list->count++]);
-}
+    for (*index = 0; *choices; ++*index) {
+        const size_t length = strcspn(choices, "|");
 
-/* The choices stand in the order of the enumeration's values. */
-bool set_choice(const flag *self, const char *text, void *field)
-{
-    const char *choice = self->value;
-
-    for (int index = 0; *choice; index++) {
-        const size_t length = strcspn(choice, "|");
-
-        if (strlen(text) == length && strncasecmp(text, choice, length) == 0) {
-            *(int *)field = index;
+        if (strlen(text) == length && strncasecmp(text, choices, length) == 0)
             return true;
-        }
-        choice += length + (choice[length] == '|');
+        choices += length + (choices[length] == '|');
     }
     return false;
 }
 
-bool set_order(const flag *self, const char *text, void *field)
+static bool read_order(const char *text, stria_order *order)
 {
-    static const char *const names[] = {"row",       "rows",    "row-major",    "C",
-                                        "column",    "columns", "column-major", "col",
-                                        "col-major", "F",       "Fortran"};
-    enum { ROW_NAMES = 4 };
+    int index = 0;
+    const bool by_rows = read_choice(text, "row|rows|row-major|C", &index);
 
-    (void)self;
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (strcasecmp(text, names[i]) == 0) {
-            *(stria_order *)field = i < ROW_NAMES ? STRIA_ORDER_ROWS : STRIA_ORDER_COLUMNS;
-            return true;
-        }
-    }
-    return false;
-}
-
-/* The end of the positive number that starts `text`, or NULL. */
-static const char *read_positive(const char *text, int64_t *value)
-{
-    char *end = NULL;
-
-    errno = 0;
-    *value = strtoll(text, &end, 10);
-    return errno == 0 && *value > 0 ? end : NULL;
-}
-
-bool set_count(const flag *self, const char *text, void *field)
-{
-    const char *end = read_positive(text, field);
-
-    (void)self;
-    return end && !*end;
+    *order = by_rows ? STRIA_ORDER_ROWS : STRIA_ORDER_COLUMNS;
+    return by_rows ||
+           read_choice(text, "column|columns|column-major|col|col-major|F|Fortran", &index);
 }
 
 /* 256M, 1.5G, 8GiB: all in powers of 1024. */
-bool set_size(const flag *self, const char *text, void *field)
+static bool read_bytes(const char *text, int64_t *value)
 {
     static const char units[] = "KkMmGgTt";
     char *end = NULL;
     double bytes = strtod(text, &end);
     const char *unit = *end ? strchr(units, *end) : NULL;
 
-    (void)self;
     if (unit) {
         bytes *= (double)(INT64_C(1) << 10 * ((unit - units) / 2 + 1));
         end += strcasecmp(end + 1, "iB") == 0 ? 2 : 1;
     }
     if (!(bytes >= 1 && bytes < 0x1p63) || (*end && strcasecmp(end, "B") != 0))
         return false;
-    *(int64_t *)field = (int64_t)bytes;
+    *value = (int64_t)bytes;
     return true;
 }
 
+/* Up to `most` positive whole numbers, as in 256x128. */
 static bool read_lengths(const char *text, int64_t *along, int most, int *count)
 {
-    for (*count = 0; *count < most; text++) {
-        text = read_positive(text, &along[(*count)++]);
-        if (!text || !*text || !strchr("xX,", *text))
-            return text && !*text;
+    for (*count = 0; *count < most;) {
+        char *end = NULL;
+
+        errno = 0;
+        along[*count] = strtoll(text, &end, 10);
+        if (along[(*count)++] <= 0 || errno != 0)
+            return false;
+        if (!*end || !strchr("xX,", *end))
+            return !*end;
+        text = end + 1;
     }
     return false;
 }
 
-bool set_shape(const flag *self, const char *text, void *field)
+bool set_flag(const flag *self, const char *text, void *field)
 {
     stria_read_options *reading = field;
+    lengths *cells = field;
+    int count = 0;
 
-    (void)self;
-    return read_lengths(text, reading->raw_shape, STRIA_MOST_AXES, &reading->raw_axes);
-}
-
-bool set_lengths(const flag *self, const char *text, void *field)
-{
-    lengths *found = field;
-
-    (void)self;
-    return read_lengths(text, found->along, COUNT_OF(found->along), &found->count);
+    switch (self->kind) {
+    case SWITCH:
+        *(bool *)field = true;
+        return true;
+    case INT_SWITCH:
+        *(int *)field = 1;
+        return true;
+    case TEXTS:
+        return *text && append(text, field, MOST_REPEATS);
+    case FOLDERS:
+        return is_folder(text) && append(text, field, MOST_SCRATCH_FOLDERS);
+    case CHOICE:
+        return read_choice(text, self->value, field);
+    case ORDER:
+        return read_order(text, field);
+    case COUNT:
+        return read_lengths(text, field, 1, &count);
+    case BYTES:
+        return read_bytes(text, field);
+    case SHAPE:
+        return read_lengths(text, reading->raw_shape, STRIA_MOST_AXES, &reading->raw_axes);
+    case LENGTHS:
+        return read_lengths(text, cells->along, COUNT_OF(cells->along), &cells->count);
+    default:
+        *(const char **)field = text;
+        return *text != '\0';
+    }
 }

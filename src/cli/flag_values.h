@@ -3,33 +3,35 @@
 #define STRIA_CLI_FLAG_VALUES_H
 
 #include <stdbool.h>
-#include <stddef.h>
 
-typedef struct flag flag;
+/* Beside each is the type of its field in `arguments`. No run may write over a file that the value
+ * of a flag names, unless the flag is one of the two kinds of output. */
+typedef enum flag_kind {
+    SWITCH,        /* bool */
+    INT_SWITCH,    /* int */
+    TEXT,          /* const char * */
+    MATRIX_OUTPUT, /* const char *: a file for stria_writer_open() */
+    OTHER_OUTPUT,  /* const char * */
+    TEXTS,         /* repeated */
+    FOLDERS,       /* repeated */
+    CHOICE,        /* an enumeration, whose values are in the order of the choices */
+    ORDER,         /* stria_order */
+    COUNT,         /* int64_t, above zero */
+    BYTES,         /* int64_t */
+    SHAPE,         /* stria_read_options */
+    LENGTHS        /* lengths */
+} flag_kind;
 
-/* False if `text` is no value of this flag. It is NULL if none was given. */
-typedef bool flag_setter(const flag *self, const char *text, void *field);
-
-struct flag {
+typedef struct flag {
     const char *name;
     const char *value; /* how the help shows it, or the choices; NULL for a switch */
-    flag_setter *set;
-    size_t offset; /* of the field in `arguments` */
+    flag_kind kind;
+    unsigned offset; /* of its field */
     unsigned group;
     const char *help;
-};
+} flag;
 
-/* Beside each is the type of its field. */
-flag_setter set_switch;     /* bool */
-flag_setter set_int_switch; /* int */
-flag_setter set_text;       /* const char * */
-flag_setter add_folder;     /* a list of folders that ends with NULL */
-flag_setter add_text;       /* repeated */
-flag_setter set_choice;     /* an enumeration */
-flag_setter set_order;      /* stria_order */
-flag_setter set_count;      /* int64_t, above zero */
-flag_setter set_size;       /* int64_t, in bytes */
-flag_setter set_shape;      /* stria_read_options */
-flag_setter set_lengths;    /* lengths */
+/* False if `text` is no value of this flag. It is NULL for a switch. */
+bool set_flag(const flag *self, const char *text, void *field);
 
 #endif

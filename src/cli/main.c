@@ -1,9 +1,10 @@
 /* The stria command: its subcommands. */
-#include "cli/program.h"
+#include "cli/dispatch.h"
 
-static const command *const commands[] = {
-    &solve_command, &factor_command,  &inverse_command, &ode_command,
-    &cells_command, &convert_command, &info_command,    NULL,
+static const subcommand *const commands[] = {
+    &solve_command,   &lstsq_command, &factor_command,
+    &inverse_command, &ode_command,   &cells_command,
+    &convert_command, &info_command,  NULL,
 };
 
 static const char files_help[] =
@@ -12,5 +13,5 @@ static const char files_help[] =
 
 int main(int count, char **words)
 {
-    return run_program(&(program){"stria", commands, files_help}, words + (count > 0));
+    return run_executable(&(executable){"stria", commands, files_help}, words + (count > 0));
 }

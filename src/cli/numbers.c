@@ -49,11 +49,11 @@ void space_numbers(double from, double to, bool is_log, numbers *range)
 
 static stria_status allocate_numbers(run *self, const char *flag, int64_t count, numbers *found)
 {
-    stria_matrix room = {0};
+    stria_matrix storage = {0};
     const stria_status status =
-        allocate_matrix(self, flag, STRIA_DOUBLE, count, 1, STRIA_ORDER_ROWS, &room);
+        allocate_matrix(self, flag, STRIA_DOUBLE, count, 1, STRIA_ORDER_ROWS, &storage);
 
-    *found = (numbers){room.data, count};
+    *found = (numbers){storage.data, count};
     return status;
 }
 
@@ -99,8 +99,8 @@ static stria_status read_list(run *self, const char *flag, const char *text, num
 
 static stria_status read_file(run *self, const char *flag, const char *path, numbers *found)
 {
-    operand file = {0};
-    stria_status status = open_operand(self, path, &self->given.reading, &file);
+    matrix_file file = {0};
+    stria_status status = open_matrix_file(self, path, &self->given.reading, &file);
 
     if (status == STRIA_OK &&
         (file.array.axes > 2 ||
@@ -108,14 +108,14 @@ static stria_status read_file(run *self, const char *flag, const char *path, num
          !stria_array_rows(&file.array) || !stria_array_cols(&file.array)))
         status =
             stria_fail(self->context, STRIA_BAD_FILE, "%s: %s is %s, not one row or one column",
-                       flag, path, shape_in_words(&file.array).text);
+                       flag, path, format_shape(&file.array).text);
     if (status == STRIA_OK)
-        status = load_operand(self, &file, STRIA_DOUBLE);
+        status = load_matrix_file(self, &file, STRIA_DOUBLE);
     if (status == STRIA_OK) {
         *found = (numbers){file.matrix.data, file.matrix.rows * file.matrix.cols};
         file.matrix.data = NULL;
     }
-    close_operand(&file);
+    close_matrix_file(&file);
     return status;
 }
 

@@ -2,7 +2,7 @@
 #ifndef STRIA_CLI_NUMBERS_H
 #define STRIA_CLI_NUMBERS_H
 
-#include "cli/operand.h"
+#include "cli/matrix_file.h"
 
 /* Numbers from the command line or a file. Whoever holds them frees `values`. */
 typedef struct numbers {

@@ -1,7 +1,7 @@
 /* What a run says on its way and at its end. */
 #include "cli/command.h"
 #include "cli/progress.h"
-#include "cli/report.h"
+#include "cli/solve/report.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -15,34 +15,33 @@ void note(run *self, const char *format, ...)
     va_start(values, format);
     (void)vsnprintf(text, sizeof text, format, values);
     va_end(values);
-    json_string(&self->notes, NULL, text);
+    add_text(self->notes, NULL, text);
     clear_progress_bar();
     if (!self->given.quiet)
         (void)fprintf(stderr, "stria: note: %s\n", text);
 }
 
+void begin_json(run *self)
+{
+    self->fields = self->given.json ? create_json_object() : NULL;
+    add_value(self->fields, "status", "n");
+    add_value(self->fields, "device", "n");
+    add_value(self->fields, "message", "n");
+    self->notes = add_value(self->fields, "notes", "[]");
+}
+
 /* False if memory ran out, and the object says only that. */
-static bool print_json(run *self, const command *chosen, stria_status status, const char *message)
+static bool end_json(run *self, const subcommand *chosen, stria_status status, const char *message)
 {
     const bool has_report = chosen && chosen->has_report;
-    json all = {0};
+    const stria_device device = self->report.device;
 
-    json_string(&all, "status", stria_status_name(status));
-    json_string(
-        &all, "device",
-        device_name(has_report || self->report.device ? self->report.device : STRIA_DEVICE_CPU));
+    add_text(self->fields, "status", stria_status_name(status));
+    add_text(self->fields, "device", device_name(has_report || device ? device : STRIA_DEVICE_CPU));
+    add_text(self->fields, "message", status == STRIA_OK ? NULL : message);
     if (has_report)
-        add_report_fields(&all, &self->report);
-    json_splice(&all, &self->fields);
-    json_string(&all, "message", status == STRIA_OK ? NULL : message);
-    json_open(&all, "notes", '[');
-    json_splice(&all, &self->notes);
-    json_close(&all, ']');
-
-    const bool is_whole = !all.is_incomplete;
-    printf("{%s}\n", is_whole ? all.text : "\"status\": \"out_of_memory\", \"device\": null");
-    json_free(&all);
-    return is_whole;
+        add_report_fields(self->fields, &self->report);
+    return print_json(self->fields);
 }
 
 static const char *describe_stop(run *self)
@@ -52,7 +51,7 @@ static const char *describe_stop(run *self)
     return stria_message(self->context);
 }
 
-int conclude(run *self, const command *chosen, stria_status status)
+int conclude(run *self, const subcommand *chosen, stria_status status)
 {
     const bool has_answer = self->has_answer || status == STRIA_ILL_CONDITIONED ||
                             status == STRIA_INACCURATE || status == STRIA_UNFINISHED;
@@ -65,10 +64,8 @@ int conclude(run *self, const command *chosen, stria_status status)
         (void)fflush(stdout);
         (void)fprintf(stderr, "stria: %s%s\n", has_answer ? "warning: " : "", message);
     }
-    if (self->given.json && !print_json(self, chosen, status, message))
+    if (self->given.json && !end_json(self, chosen, status, message))
         status = STRIA_OUT_OF_MEMORY;
-    json_free(&self->fields);
-    json_free(&self->notes);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         (void)fprintf(stderr, "stria: standard output: cannot write: %s\n", strerror(errno));
         status = STRIA_IO_ERROR;

@@ -1,5 +1,6 @@
 #include "cli/paths.h"
 
+#include <errno.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -44,7 +45,7 @@ static stria_status check_apart(run *self, const char *output, const char *input
 {
     struct stat files[2];
 
-    if (input && input != output && find_file(output, STDOUT_FILENO, &files[0]) &&
+    if (input != output && find_file(output, STDOUT_FILENO, &files[0]) &&
         find_file(input, STDIN_FILENO, &files[1]) && files[0].st_dev == files[1].st_dev &&
         files[0].st_ino == files[1].st_ino)
         return stria_fail(self->context, STRIA_BAD_ARGUMENT,
@@ -53,34 +54,32 @@ static stria_status check_apart(run *self, const char *output, const char *input
     return STRIA_OK;
 }
 
-static stria_status check_apart_from_settings(run *self, const char *output, const repeated *all)
+static bool is_output(flag_value value)
 {
-    for (int i = 0; i < all->count; i++) {
-        const char *equals = strchr(all->values[i], '=');
+    return value.flag->kind == MATRIX_OUTPUT || value.flag->kind == OTHER_OUTPUT;
+}
 
-        if (equals && check_apart(self, output, equals + 1) != STRIA_OK)
+/* Whatever else the command line names may be an input, so no flag has to be listed here. */
+stria_status check_not_an_input(run *self, const char *path)
+{
+    const arguments *given = &self->given;
+
+    for (int i = 0; i < given->operand_count; i++)
+        if (check_apart(self, path, given->operands[i]) != STRIA_OK)
+            return STRIA_BAD_ARGUMENT;
+    for (int i = 0; i < given->value_count; i++) {
+        const char *text = given->values[i].text;
+        const char *equals = strchr(text, '='); /* NAME=FILE */
+        const bool is_checkpoint = path == given->stepper.save && text == given->stepper.load;
+
+        if (!is_output(given->values[i]) && !is_checkpoint &&
+            (check_apart(self, path, text) || (equals && check_apart(self, path, equals + 1))))
             return STRIA_BAD_ARGUMENT;
     }
     return STRIA_OK;
 }
 
-/* --save may replace the state that the run loads. */
-stria_status check_not_an_input(run *self, const char *path)
-{
-    const arguments *given = &self->given;
-    const stepper_words *stepper = &given->stepper;
-    const char *const inputs[] = {given->operands[0], given->operands[1], given->matrix,
-                                  stepper->weights, path == stepper->save ? NULL : stepper->load};
-
-    for (size_t i = 0; i < COUNT_OF(inputs); i++)
-        if (check_apart(self, path, inputs[i]) != STRIA_OK)
-            return STRIA_BAD_ARGUMENT;
-    if (check_apart_from_settings(self, path, &stepper->set) != STRIA_OK)
-        return STRIA_BAD_ARGUMENT;
-    return check_apart_from_settings(self, path, &stepper->sweep);
-}
-
-stria_status check_output(run *self, const char *path)
+stria_status check_matrix_output(run *self, const char *path)
 {
     if (self->given.json && is_standard_output(path))
         return stria_fail(self->context, STRIA_BAD_ARGUMENT,
@@ -90,19 +89,48 @@ stria_status check_output(run *self, const char *path)
     return status == STRIA_OK ? stria_check_output(self->context, path, NULL) : status;
 }
 
-/* One spelling for a file that need not exist yet. */
+stria_status check_regular_output(run *self, const char *path)
+{
+    char folder[PATH_MAX];
+    char inside[PATH_MAX + 2];
+    struct stat older;
+
+    if (is_standard_output(path) || (stat(path, &older) == 0 && !S_ISREG(older.st_mode)))
+        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
+                          "%s: this output must be a regular file", path);
+    (void)snprintf(folder, sizeof folder, "%s", path);
+    (void)snprintf(inside, sizeof inside, "%s/.", dirname(folder));
+    if (access(inside, W_OK) != 0)
+        return stria_fail(self->context, STRIA_BAD_ARGUMENT, "%s: cannot create: %s", path,
+                          strerror(errno));
+    return STRIA_OK;
+}
+
+/* One spelling for a file that need not exist yet, without the ":NAME" of a variable in it. */
 static void spell_out(const char *path, char whole[2 * PATH_MAX])
 {
-    const char *slash = strrchr(path, '/');
-    char copy[PATH_MAX];
+    static const char *const containers[] = {".mat:", ".h5:", ".hdf5:"};
+    char file[PATH_MAX];
     char folder[PATH_MAX];
 
-    (void)snprintf(copy, sizeof copy, "%s", path);
-    if (is_standard_output(path))
+    (void)snprintf(file, sizeof file, "%s", path);
+    for (size_t i = 0; i < COUNT_OF(containers); i++) {
+        char *extension = strcasestr(file, containers[i]);
+
+        if (extension)
+            extension[strlen(containers[i]) - 1] = '\0';
+    }
+
+    const char *slash = strrchr(file, '/');
+    const char *name = slash ? slash + 1 : file;
+    if (is_standard_output(file)) {
         memcpy(whole, "-", 2);
-    else if (!realpath(path, whole))
-        (void)snprintf(whole, 2 * (size_t)PATH_MAX, "%s/%s",
-                       realpath(dirname(copy), folder) ? folder : "", slash ? slash + 1 : path);
+    } else if (!realpath(file, whole)) {
+        (void)snprintf(folder, sizeof folder, "%.*s.", (int)(name - file), file);
+        if (!realpath(folder, whole))
+            whole[0] = '\0';
+        (void)snprintf(whole + strlen(whole), PATH_MAX + 1, "/%s", name);
+    }
 }
 
 static bool is_same_output(const char *first, const char *second)
@@ -114,32 +142,39 @@ static bool is_same_output(const char *first, const char *second)
     return strcmp(whole[0], whole[1]) == 0;
 }
 
-stria_status check_stepper_outputs(run *self)
+/* An output flag that is given twice counts the last time. */
+static bool is_written(const arguments *given, flag_value value)
 {
-    static const char *const flags[] = {"-o", "--trajectory", "--outcomes"};
-    const arguments *given = &self->given;
-    const char *const paths[] = {given->output, given->stepper.trajectory, given->stepper.outcomes};
+    return is_output(value) &&
+           value.text == *(const char *const *)((const char *)given + value.flag->offset);
+}
 
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        const stria_status status = paths[i] ? check_output(self, paths[i]) : STRIA_OK;
+static stria_status check_output(run *self, const flag_value *output)
+{
+    for (const flag_value *other = self->given.values; other < output; other++)
+        if (is_written(&self->given, *other) && is_same_output(other->text, output->text))
+            return stria_fail(self->context, STRIA_BAD_ARGUMENT,
+                              "--%s and --%s each need a file of their own", other->flag->name,
+                              output->flag->name);
+    return output->flag->kind == MATRIX_OUTPUT ? check_matrix_output(self, output->text)
+                                               : check_not_an_input(self, output->text);
+}
 
-        if (status != STRIA_OK)
-            return status;
-        for (size_t j = 0; paths[i] && j < i; j++)
-            if (paths[j] && is_same_output(paths[j], paths[i]))
-                return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                                  "%s and %s each need a file of their own", flags[j], flags[i]);
-    }
-    return STRIA_OK;
+stria_status check_outputs(run *self)
+{
+    stria_status status = STRIA_OK;
+
+    for (int i = 0; i < self->given.value_count && status == STRIA_OK; i++)
+        if (is_written(&self->given, self->given.values[i]))
+            status = check_output(self, &self->given.values[i]);
+    return status;
 }
 
 FILE *summary_stream(const run *self)
 {
-    const arguments *given = &self->given;
-    const char *const paths[] = {given->output, given->stepper.trajectory, given->stepper.outcomes};
-
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
-        if (paths[i] && is_standard_output(paths[i]))
+    for (int i = 0; i < self->given.value_count; i++)
+        if (is_written(&self->given, self->given.values[i]) &&
+            is_standard_output(self->given.values[i].text))
             return stderr;
     return stdout;
 }

@@ -4,13 +4,17 @@
 
 #include "cli/command.h"
 
-/* Refuses an output that cannot be written, is an input, or collides with --json. */
-stria_status check_output(run *self, const char *path);
+/* Refuses an output flag that names an input or another output, and a matrix that could not be
+ * written. Every run does this before its subcommand starts. */
+stria_status check_outputs(run *self);
 
-/* Likewise for each of -o, --trajectory and --outcomes that is given, and two that are one file. */
-stria_status check_stepper_outputs(run *self);
-
+/* The same for a file that no flag names. */
 stria_status check_not_an_input(run *self, const char *path);
+stria_status check_matrix_output(run *self, const char *path);
+
+/* Refuses a path at which no regular file could be made. */
+stria_status check_regular_output(run *self, const char *path);
+
 bool is_standard_input(const char *path);
 bool is_standard_output(const char *path);
 bool names_regular_file(const char *path); /* "FILE" or "FILE:NAME" */

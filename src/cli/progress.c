@@ -1,6 +1,6 @@
 #include "cli/progress.h"
 
-#include "cli/operand.h"
+#include "cli/matrix_file.h"
 
 #include <math.h>
 #include <signal.h>
@@ -68,12 +68,12 @@ static void describe_pace(char *text, size_t size, double fraction, double speed
     const long seconds = (long)fmin((1 - fraction) / speed, 1e9) + 1;
     const bool is_a_pass = strcmp(bar.stage, "measure") == 0 || strcmp(bar.stage, "staging") == 0 ||
                            strcmp(bar.stage, "reading") == 0;
-    char rate[sizeof(words) + 8] = "";
+    char rate[sizeof(phrase) + 8] = "";
 
     if (bar.flops > 0 && strcmp(bar.stage, "factor") == 0)
         (void)snprintf(rate, sizeof rate, "  %.1f GFLOP/s", 1e-9 * bar.flops * speed);
     else if (bar.bytes > 0 && is_a_pass)
-        (void)snprintf(rate, sizeof rate, "  %s/s", size_in_words(bar.bytes * speed).text);
+        (void)snprintf(rate, sizeof rate, "  %s/s", format_size(bar.bytes * speed).text);
     if (seconds < 3600)
         (void)snprintf(text, size, "%s  %ld:%02ld left", rate, seconds / 60, seconds % 60);
     else

@@ -2,7 +2,7 @@
 #ifndef STRIA_CLI_PROGRESS_H
 #define STRIA_CLI_PROGRESS_H
 
-#include "backend/clock.h"
+#include "base/clock.h"
 #include "stria/context.h"
 #include "stria/matrix.h"
 

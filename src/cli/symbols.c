@@ -18,20 +18,21 @@ int64_t find_name(const stria_model *model, stria_symbol_kind kind, const char *
     return stria_model_find(model, kind, whole);
 }
 
-symbol find_symbol(const stria_model *model, const char *name, size_t length)
+symbol_ref find_symbol(const stria_model *model, const char *name, size_t length)
 {
     const int64_t state = find_name(model, STRIA_SYMBOL_STATE, name, length);
 
     if (state >= 0)
-        return (symbol){STRIA_SYMBOL_STATE, state};
-    return (symbol){STRIA_SYMBOL_PARAMETER, find_name(model, STRIA_SYMBOL_PARAMETER, name, length)};
+        return (symbol_ref){STRIA_SYMBOL_STATE, state};
+    return (symbol_ref){STRIA_SYMBOL_PARAMETER,
+                        find_name(model, STRIA_SYMBOL_PARAMETER, name, length)};
 }
 
 stria_status read_setting(run *self, const stria_model *model, const char *flag, const char *text,
                           setting *settings, int count)
 {
     const size_t length = strcspn(text, "=");
-    const symbol named = find_symbol(model, text, length);
+    const symbol_ref named = find_symbol(model, text, length);
 
     settings[count] = (setting){named.kind, named.index, text + length + (text[length] == '=')};
     if (!text[length] || !text[length + 1])

@@ -5,10 +5,10 @@
 #include "cli/command.h"
 
 /* A state or a parameter. The index is -1 if there is none of that name. */
-typedef struct symbol {
+typedef struct symbol_ref {
     stria_symbol_kind kind;
     int64_t index;
-} symbol;
+} symbol_ref;
 
 /* NAME=TEXT. */
 typedef struct setting {
@@ -29,7 +29,7 @@ stria_status read_model(run *self, stria_model **model);
 /* In both, the name is the first `length` bytes of `name`. */
 int64_t find_name(const stria_model *model, stria_symbol_kind kind, const char *name,
                   size_t length);
-symbol find_symbol(const stria_model *model, const char *name, size_t length);
+symbol_ref find_symbol(const stria_model *model, const char *name, size_t length);
 
 /* Reads settings[count], which may not repeat an earlier one. */
 stria_status read_setting(run *self, const stria_model *model, const char *flag, const char *text,

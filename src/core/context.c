@@ -101,6 +101,15 @@ int64_t stria_available_memory(stria_context *context, stria_device device)
     return available_bytes(engine);
 }
 
+int64_t stria_held_memory(const stria_context *context, stria_device device)
+{
+    if (!context)
+        return 0;
+
+    const backend *engine = device == STRIA_DEVICE_GPU ? context->gpu : context->cpu;
+    return engine ? engine->allocated : 0;
+}
+
 stria_status stria_get_profile(stria_context *context, stria_profile *profile)
 {
     if (!context || !check_sized(context, "profile", profile))

@@ -8,7 +8,13 @@
 enum { MOST_SCRATCH_FOLDERS = 16 };
 
 /* Each family of calls keeps its working memory in one slot of the context. */
-typedef enum cache_id { CACHE_IN_PLACE, CACHE_SOLVE, CACHE_BATCHED, CACHE_COUNT } cache_id;
+typedef enum cache_id {
+    CACHE_IN_PLACE,
+    CACHE_SOLVE,
+    CACHE_BATCHED,
+    CACHE_LEAST_SQUARES,
+    CACHE_COUNT
+} cache_id;
 
 typedef struct cache {
     void *state;

@@ -1,7 +1,7 @@
 #include "core/gpu_loader.h"
 
+#include "base/module.h"
 #include "core/context.h"
-#include "core/module.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,6 +1,6 @@
 #include "core/placement.h"
 
-#include "backend/cpu/team.h"
+#include "backend/cpu/threads.h"
 #include "backend/queue.h"
 #include "core/context.h"
 #include "core/tuning.h"
@@ -58,14 +58,14 @@ stria_status locate(stria_context *context, stria_device device, operand *const 
 
 static double least_gpu_flops(const stria_context *context)
 {
-    const int threads = team_capacity((queue){context->cpu, QUEUE_UPDATE});
+    const int threads = thread_count((queue){context->cpu, QUEUE_UPDATE});
 
     return context->gpu ? GPU_FLOPS_WARM
                         : GPU_FLOPS_COLD * (double)least(threads, COLD_THREADS) / COLD_THREADS;
 }
 
 /* For a job in host memory, whether the GPU is worth it and can take it. */
-static bool suits_gpu(stria_context *context, job work, placement *chosen)
+static bool suits_gpu(stria_context *context, workload work, placement *chosen)
 {
     const double mebibyte = 1 << 20;
 
@@ -87,8 +87,8 @@ static bool suits_gpu(stria_context *context, job work, placement *chosen)
     return work.gpu_bytes <= available;
 }
 
-stria_status place(stria_context *context, stria_device device, job work, operand *const operands[],
-                   int count, placement *chosen)
+stria_status place(stria_context *context, stria_device device, workload work,
+                   operand *const operands[], int count, placement *chosen)
 {
     const stria_status status = locate(context, device, operands, count);
     bool use_gpu = device == STRIA_DEVICE_GPU;
@@ -111,23 +111,23 @@ bool is_resident(queue q, const operand *x)
     return x->on_gpu || q.backend->device == STRIA_DEVICE_CPU;
 }
 
-view stand_in(queue q, const operand *x, buffer *room)
+view stage_operand(queue q, const operand *x, buffer *room)
 {
     if (is_resident(q, x))
         return x->matrix;
     return reserve_like(q.backend, room, x->matrix, x->matrix.type, x->name);
 }
 
-view bring_in(queue q, const operand *x, buffer *room)
+view stage_in(queue q, const operand *x, buffer *room)
 {
-    const view local = stand_in(q, x, room);
+    const view local = stage_operand(q, x, room);
 
     if (!is_resident(q, x))
         upload(q, x->matrix, local);
     return local;
 }
 
-void send_back(queue q, view result, const operand *x)
+void stage_out(queue q, view result, const operand *x)
 {
     if (!is_resident(q, x))
         download(q, result, x->matrix);

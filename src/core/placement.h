@@ -15,10 +15,10 @@ stria_status locate(stria_context *context, stria_device device, operand *const 
                     int count);
 
 /* What the choice of a device depends on. */
-typedef struct job {
+typedef struct workload {
     double flops;      /* real operations; 0 for work that does not repay moving its data */
     int64_t gpu_bytes; /* GPU memory needed, beyond what the context holds for it already */
-} job;
+} workload;
 
 typedef struct placement {
     backend *engine;
@@ -26,19 +26,19 @@ typedef struct placement {
 } placement;
 
 /* Locates the operands and picks the back end, as `device` says. */
-stria_status place(stria_context *context, stria_device device, job work, operand *const operands[],
-                   int count, placement *chosen);
+stria_status place(stria_context *context, stria_device device, workload work,
+                   operand *const operands[], int count, placement *chosen);
 
 /* Whether the back end of `q` can work on the operand where it is. */
 bool is_resident(queue q, const operand *x);
 
 /* The operand itself if it is resident, or else room for it in `room`. */
-view stand_in(queue q, const operand *x, buffer *room);
+view stage_operand(queue q, const operand *x, buffer *room);
 
 /* The same, holding the operand's values. */
-view bring_in(queue q, const operand *x, buffer *room);
+view stage_in(queue q, const operand *x, buffer *room);
 
 /* Stores `result`, which one of those two returned, in the operand. */
-void send_back(queue q, view result, const operand *x);
+void stage_out(queue q, view result, const operand *x);
 
 #endif

@@ -19,6 +19,8 @@ const char *stria_status_name(stria_status status)
         return "inaccurate";
     case STRIA_NON_FINITE:
         return "non_finite";
+    case STRIA_NOT_DEFINITE:
+        return "not_definite";
     case STRIA_UNFINISHED:
         return "unfinished";
     case STRIA_BAD_ARGUMENT:

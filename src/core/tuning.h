@@ -19,8 +19,23 @@
 #define MIXED_ROWS_CPU 3072
 #define MIXED_ROWS_PER_SIDE 256
 
+/* Up to this many rows a GPU finds the whole inverse sooner than three passes would estimate it. */
+#define EXACT_ROWS_GPU 256
+
+/* From this many rows an inverse is checked with random vectors, not column by column. */
+#define PROBED_INVERSE_ROWS 128
+
+/* The most workspace that a context keeps from a handle that is destroyed. */
+#define KEPT_HANDLE_BYTES (512 << 20)
+
 /* The first stripe has the width that suits a matrix this many times narrower. */
 #define FIRST_STRIPE_DIVISOR 4
+
+/* While this many columns remain, Cholesky on a GPU can look for a bad pivot at no cost. */
+#define EARLY_STOP_COLUMNS 8192
+
+/* A matrix that is given by one triangle is read in blocks of this many columns. */
+#define COMPLETED_BLOCK_WIDTH 1024
 
 /* Out of core: panels are as wide as products need, within a share of the slab and of the matrix.
  * A disk cannot keep up with a GPU, so there the memory is better spent on the slab. */

@@ -6,7 +6,8 @@ static void describe(variable candidate, char *text, size_t size)
 {
     text[0] = '\0';
     for (int i = 0; i < candidate.dimensions; i++)
-        append_text(text, size, "%" PRId64 " %s", candidate.shape[i],
+        append_text(text, size, "%" PRId64 " %s",
+                    candidate.shape[candidate.is_reversed ? candidate.dimensions - 1 - i : i],
                     i + 1 < candidate.dimensions ? "x " : "");
     append_text(text, size, "%s", candidate.type);
 }
@@ -24,8 +25,10 @@ bool offer_variable(catalog *self, variable candidate)
         reader->options.visit(reader->options.visit_data, candidate.name, description);
 
     /* HDF5's names may be given from the root: /group/A. */
-    const bool matches =
-        wanted ? strcmp(wanted + (*wanted == '/'), candidate.name) == 0 : candidate.is_numeric;
+    const bool matches = wanted ? strcmp(wanted + (*wanted == '/'), candidate.name) == 0
+                                : candidate.is_numeric && !candidate.is_field;
+    if (candidate.is_numeric && !self->example[0])
+        append_text(self->example, sizeof self->example, "%s", candidate.name);
     if (!matches || self->matches++ > 0)
         return false;
     self->is_numeric = candidate.is_numeric;
@@ -34,21 +37,22 @@ bool offer_variable(catalog *self, variable candidate)
     return true;
 }
 
-bool settle_catalog(const catalog *self)
+bool choose_variable(const catalog *self)
 {
-    job *work = &self->reader->work;
+    file_call *call = &self->reader->call;
     const char *wanted = self->reader->file.variable;
     const char *list = self->list[0] ? self->list : "nothing";
 
     if (self->matches == 0 && wanted)
-        return malformed(work, "there is no variable \"%s\"; the file holds %s", wanted, list);
-    if (self->matches == 0)
-        return malformed(work, "there is no numeric matrix; the file holds %s", list);
-    if (self->matches > 1 && !wanted)
-        return fail(work, STRIA_BAD_ARGUMENT, "choose a variable, as in %s:%s; the file holds %s",
-                    self->reader->file.path ? self->reader->file.path : "-",
-                    self->reader->array.variable, list);
+        return malformed(call, "there is no variable \"%s\"; the file holds %s", wanted, list);
+    if (self->matches == 0 && !self->example[0])
+        return malformed(call, "there is no numeric matrix that Stria can read; the file holds %s",
+                         list);
+    if (self->matches != 1 && !wanted)
+        return fail(call, STRIA_BAD_ARGUMENT, "choose a variable, as in %s:%s; the file holds %s",
+                    self->reader->file.path ? self->reader->file.path : "-", self->example, list);
     if (!self->is_numeric)
-        return malformed(work, "the variable (%s) is not a numeric matrix", self->description);
-    return work->status == STRIA_OK;
+        return malformed(call, "the variable (%s) is not a numeric matrix that Stria can read",
+                         self->description);
+    return call->status == STRIA_OK;
 }

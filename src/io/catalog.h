@@ -10,6 +10,8 @@ typedef struct variable {
     bool is_numeric;
     int dimensions;
     const int64_t *shape;
+    bool is_reversed; /* the shape is that of the transpose */
+    bool is_field;    /* of a struct: it is read only by its name */
 } variable;
 
 /* Start from `{reader}`. */
@@ -18,11 +20,12 @@ typedef struct catalog {
     int64_t matches;
     bool is_numeric;       /* of the first match */
     char description[128]; /* likewise */
+    char example[256];     /* the first numeric variable */
     char list[768];        /* of all variables, for messages */
 } catalog;
 
-/* True if this is the variable to read, provided that settle_catalog() then succeeds. */
+/* True if this is the variable to read, provided that choose_variable() then succeeds. */
 bool offer_variable(catalog *self, variable candidate);
-bool settle_catalog(const catalog *self);
+bool choose_variable(const catalog *self);
 
 #endif

@@ -1,5 +1,5 @@
 /* From a path such as "x.mtx.gz" or "results.mat:X" to what is to be written. */
-#include "io/base/input.h"
+#include "io/reader.h"
 #include "io/writer.h"
 
 #include <string.h>
@@ -51,36 +51,48 @@ static const char *cut_variable(char *path)
     return NULL;
 }
 
-typedef struct neighbours {
+typedef struct listing {
     const char *variable;
+    bool has_variable;
     char other[256];
-} neighbours;
+} listing;
 
-static void find_other(void *data, const char *variable, const char *description)
+static void list_variable(void *data, const char *variable, const char *description)
 {
-    neighbours *found = data;
+    listing *found = data;
 
     (void)description;
-    if (!found->other[0] && strcmp(variable, found->variable + (*found->variable == '/')) != 0)
+    if (strcmp(variable, found->variable) == 0)
+        found->has_variable = true;
+    else if (!found->other[0])
         append_text(found->other, sizeof found->other, "%s", variable);
 }
 
-/* "FILE:NAME" looks as if it added a variable, and must not destroy the others instead. */
-static bool check_nothing_is_lost(stria_writer *writer)
+bool check_replaceable(file_call *call, const char *path, const char *variable, bool marks_own_file)
 {
-    neighbours found = {writer->variable, ""};
+    listing found = {.variable = variable + (*variable == '/')};
     const stria_read_options options = {
-        .size = sizeof options, .visit = find_other, .visit_data = &found};
-    stria_reader *reader = NULL;
+        .size = sizeof options, .visit = list_variable, .visit_data = &found};
 
-    if (access(writer->path, F_OK) != 0 || is_direct_output(writer->path))
+    if (access(path, F_OK) != 0)
         return true;
-    stria_reader_open(writer->work.context, writer->path, &options, &reader);
-    stria_reader_destroy(reader);
-    return !found.other[0] || fail(&writer->work, STRIA_BAD_ARGUMENT,
-                                   "the whole file would be replaced, and its variable \"%s\" "
-                                   "lost: write to a new file",
-                                   found.other);
+
+    stria_reader *older = create_reader(call->context, path, &options);
+    const stria_status status = older ? older->call.status : STRIA_OUT_OF_MEMORY;
+    const bool holds_no_data = status == STRIA_BAD_FILE && !is_container(older->array.format);
+    stria_reader_destroy(older);
+    if (holds_no_data || (found.has_variable && (marks_own_file || !found.other[0])))
+        return true;
+    if (status == STRIA_CANCELLED)
+        return fail(call, status, "cancelled while %s", call->stage);
+    if (found.other[0])
+        return fail(call, STRIA_BAD_ARGUMENT,
+                    "the whole file would be replaced, and its variable \"%s\" lost: write to a "
+                    "new file",
+                    found.other);
+    return fail(call, STRIA_BAD_ARGUMENT,
+                "the whole file would be replaced, and it may hold other variables: remove it, or "
+                "write to a new file");
 }
 
 bool choose_destination(stria_writer *writer, const char *path)
@@ -89,9 +101,9 @@ bool choose_destination(stria_writer *writer, const char *path)
 
     writer->path = strdup(path);
     if (!writer->path)
-        return fail(&writer->work, STRIA_OUT_OF_MEMORY, "out of memory");
+        return fail(&writer->call, STRIA_OUT_OF_MEMORY, "out of memory");
     writer->variable = cut_variable(writer->path);
-    writer->work.name = strcmp(path, "-") == 0 ? "standard output" : writer->path;
+    writer->call.name = strcmp(path, "-") == 0 ? "standard output" : writer->path;
     writer->is_compressed = has_suffix(writer->path, ".gz");
 
     const extension *found = extension_of(writer->path, writer->is_compressed ? ".gz" : "");
@@ -99,16 +111,14 @@ bool choose_destination(stria_writer *writer, const char *path)
     if (found && found->delimiter)
         writer->delimiter = found->delimiter;
     if (*format == STRIA_FORMAT_AUTO && !found && !is_direct_output(writer->path))
-        return fail(&writer->work, STRIA_BAD_ARGUMENT,
+        return fail(&writer->call, STRIA_BAD_ARGUMENT,
                     "its extension names no format that Stria writes: use .npy, .mtx, .csv, .tsv, "
                     ".txt, .mat, .h5 or .bin");
     if (*format == STRIA_FORMAT_AUTO)
         *format = found ? found->format : STRIA_FORMAT_TEXT;
     if (names_variables(*format) && (writer->is_compressed || is_direct_output(writer->path)))
-        return fail(&writer->work, STRIA_BAD_ARGUMENT,
+        return fail(&writer->call, STRIA_BAD_ARGUMENT,
                     "MATLAB and HDF5 files cannot go through gzip or a pipe");
-    if (writer->variable)
-        return check_nothing_is_lost(writer);
-    writer->variable = "X";
+    writer->variable = writer->variable ? writer->variable : "X";
     return true;
 }

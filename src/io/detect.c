@@ -1,7 +1,8 @@
 /* Telling a file's format from its first bytes. */
-#include "io/base/slice.h"
-#include "io/binary/mat4.h"
+#include "base/text.h"
 #include "io/binary/npy.h"
+#include "io/common/slice.h"
+#include "io/mat/version4.h"
 #include "io/module.h"
 
 typedef struct head {
@@ -30,38 +31,19 @@ static bool read_head(stria_reader *reader, head *start)
 
 static bool decompress(stria_reader *reader, head *start)
 {
-    if (has_magic(start, 0, "\x1f\x8b\x08"))
-        reader->bytes = open_gzip_stream(reader->bytes);
-    else if (has_magic(start, 0, "BZh") && has_magic(start, 4, "1AY&SY"))
-        reader->bytes = open_bzip2_stream(reader->bytes);
-    else
+    const bool is_gzip = has_magic(start, 0, "\x1f\x8b\x08");
+    const bool is_bzip2 = has_magic(start, 0, "BZh") && has_magic(start, 4, "1AY&SY");
+
+    if (!is_gzip && !is_bzip2 && !has_magic(start, 0, "\3757zXZ\0") &&
+        !has_magic(start, 0, "\x28\xb5\x2f\xfd"))
         return true;
+    reader->bytes = open_compressed_stream(reader->bytes, reader->file.descriptor, is_gzip);
     return read_head(reader, start);
 }
 
 static bool is_printable(unsigned char c)
 {
     return (c >= ' ' && c < 127) || is_blank((char)c) || c == '\n' || c == '\r';
-}
-
-/* Without a byte-order mark, UTF-16 shows as ASCII and zeros in turn. */
-static bool is_wide_ascii(const head *start, int low)
-{
-    for (int64_t i = 0; i + 1 < smaller(start->size, 64); i += 2)
-        if (!is_printable(start->bytes[i + low]) || start->bytes[i + 1 - low] != 0)
-            return false;
-    return start->size >= 4;
-}
-
-static const char *wide_charset(const head *start)
-{
-    if (has_magic(start, 0, "\xff\xfe\0\0") || has_magic(start, 0, "\0\0\xfe\xff"))
-        return "UTF-32";
-    if (has_magic(start, 0, "\xff\xfe") || has_magic(start, 0, "\xfe\xff"))
-        return "UTF-16";
-    if (is_wide_ascii(start, 0))
-        return "UTF-16LE";
-    return is_wide_ascii(start, 1) ? "UTF-16BE" : NULL;
 }
 
 /* Bytes beyond ASCII are allowed, for labels in any script, unless raw binary is expected. */
@@ -74,7 +56,7 @@ static bool is_text(const head *start, bool is_raw_expected)
             return false;
         foreign += start->bytes[i] >= 128;
     }
-    return !is_raw_expected || 4 * foreign <= start->size || has_magic(start, 0, "\xef\xbb\xbf");
+    return !is_raw_expected || 4 * foreign <= start->size || has_magic(start, 0, "\uFEFF");
 }
 
 /* HDF5 allows a block of the user's own, a power of two long, before its signature. */
@@ -83,7 +65,7 @@ static bool is_hdf5(stream *bytes)
     static const char signature[] = "\x89HDF\r\n\x1a\n";
     char found[sizeof signature] = {0};
 
-    for (int64_t at = 0; at == 0 || at < bytes->size; at = larger(2 * at, 512))
+    for (int64_t at = 0; at == 0 || at < bytes->size; at = greatest(2 * at, 512))
         if (stream_read_at(bytes, at, found, sizeof found - 1) > 0 &&
             memcmp(found, signature, sizeof found) == 0)
             return true;
@@ -125,11 +107,6 @@ static const char *foreign_format(const head *start)
         const char *magic, *advice;
     } formats[] = {
         {"\xd0\xcf\x11\xe0", "an Excel 97 workbook (.xls): save the sheet as CSV"},
-        {"\xfd"
-         "7zXZ",
-         "compressed with xz: pass it through xzcat, and give - as the file"},
-        {"\x28\xb5\x2f\xfd",
-         "compressed with zstd: pass it through zstdcat, and give - as the file"},
         {"7z\xbc\xaf", "a 7-Zip archive: unpack it first"},
         {"\x80\x02", "a Python pickle: load it, and save the array with numpy.save"},
         {"\x80\x03", "a Python pickle: load it, and save the array with numpy.save"},
@@ -147,13 +124,16 @@ static const char *foreign_format(const head *start)
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (has_bytes(start, 0, formats[i].magic, strlen(formats[i].magic)))
             return formats[i].advice;
+    if (has_magic(start, 0, "X\n\0\0\0"))
+        return "an R object (.rds): export the matrix with write.csv";
     if (has_magic(start, 257, "ustar"))
         return "a tar archive: unpack it, and give the matrix's own file";
-    if (has_magic(start, 0, "[[") || has_magic(start, 0, "[\n") || has_magic(start, 0, "{"))
+    if (has_magic(start, 0, "[[") || has_magic(start, 0, "{"))
         return "JSON or a printed array: save it with numpy.save or numpy.savetxt";
     if (is_harwell_boeing(text_of(start)))
-        return "a Harwell-Boeing or Rutherford-Boeing file: convert it to Matrix Market, for "
-               "example with scipy.io.hb_read and scipy.io.mmwrite";
+        return "a Harwell-Boeing or Rutherford-Boeing file: take its Matrix Market form from the "
+               "SuiteSparse Matrix Collection, or convert a real one in R, with "
+               "library(Matrix); writeMM(readHB(FILE), \"A.mtx\")";
     return NULL;
 }
 
@@ -162,10 +142,12 @@ static bool is_matrix_market(const stria_reader *reader, const head *start)
 {
     const char *path = reader->file.path ? reader->file.path : "";
 
-    for (slice text = text_of(start); !is_empty(text); text.first++)
+    for (slice text = text_of(start); !is_empty_slice(text); text.first++)
         if (starts_with(text, "%MatrixMarket") || starts_with(text, "%%Matrix"))
             return true;
-    return has_suffix(path, ".mtx") || has_suffix(path, ".mtx.gz") || has_suffix(path, ".mtx.bz2");
+    return has_suffix(path, ".mtx") || has_suffix(path, ".mtx.gz") ||
+           has_suffix(path, ".mtx.bz2") || has_suffix(path, ".mtx.xz") ||
+           has_suffix(path, ".mtx.zst");
 }
 
 static stria_format binary_format(const stria_reader *reader, const head *start)
@@ -187,62 +169,49 @@ static bool is_named_raw(const stria_reader *reader)
     return reader->options.raw_axes > 0 && (has_suffix(path, ".bin") || has_suffix(path, ".raw"));
 }
 
-/* Two bytes of raw binary may happen to be a byte-order mark, so what follows must be text too. */
-static bool widen(stria_reader *reader, head *start)
-{
-    const char *charset = wide_charset(start);
-    head after_mark = {.size = smaller(start->size - 2, 8)};
-
-    if (!charset)
-        return true;
-    memcpy(after_mark.bytes, start->bytes + 2, (size_t)after_mark.size);
-    if (reader->options.raw_axes > 0 && !is_wide_ascii(&after_mark, 0) &&
-        !is_wide_ascii(&after_mark, 1))
-        return true;
-    reader->bytes = open_unicode_stream(reader->bytes, charset);
-    return read_head(reader, start);
-}
-
 static bool find_format(stria_reader *reader, stria_format *format)
 {
     const bool is_raw_expected = reader->options.raw_axes > 0;
-    job *work = &reader->work;
+    file_call *call = &reader->call;
     head start;
 
     if (!read_head(reader, &start) || !decompress(reader, &start))
         return false;
     if (start.size == 0)
-        return malformed(work, "the file is empty");
+        return malformed(call, "the file is empty");
     *format = binary_format(reader, &start);
     if (*format == STRIA_FORMAT_AUTO && is_named_raw(reader))
         *format = STRIA_FORMAT_RAW;
     if (*format != STRIA_FORMAT_AUTO)
         return true;
-    if (!widen(reader, &start))
+    reader->bytes = open_text_stream(reader->bytes);
+    if (!read_head(reader, &start))
         return false;
 
     const char *advice = is_raw_expected ? NULL : foreign_format(&start);
     if (advice)
-        return fail(work, STRIA_UNSUPPORTED, "it is %s", advice);
-    if (is_text(&start, is_raw_expected))
+        return fail(call, STRIA_UNSUPPORTED, "it is %s", advice);
+    if (is_text(&start, is_raw_expected)) {
         *format = is_matrix_market(reader, &start) ? STRIA_FORMAT_MATRIX_MARKET : STRIA_FORMAT_TEXT;
-    else if (is_raw_expected)
-        *format = STRIA_FORMAT_RAW;
-    else
-        return malformed(work, "it is neither text nor a binary format that Stria knows; for raw "
-                               "binary give --shape, --type and --order");
-    return work->status == STRIA_OK;
+        return call->status == STRIA_OK;
+    }
+    *format = STRIA_FORMAT_RAW;
+    reader->bytes = remove_filter(reader->bytes);
+    return is_raw_expected || malformed(call,
+                                        "it is neither text nor a binary format that Stria knows: "
+                                        "%s, and raw binary needs --shape, --type and --order",
+                                        accepted_encodings());
 }
 
 static bool open_container(stria_reader *reader, stria_format format)
 {
     if (!is_seekable(reader->bytes))
-        return fail(&reader->work, STRIA_UNSUPPORTED,
+        return fail(&reader->call, STRIA_UNSUPPORTED,
                     "it is a compressed .npz, .mat or HDF5 file: decompress it first");
     if (format == STRIA_FORMAT_NPZ)
         return open_npz(reader);
 
-    const module_format *support = load_module_format(&reader->work, format);
+    const module_format *support = load_module_format(&reader->call, format);
     return support && support->open(reader);
 }
 
@@ -252,10 +221,10 @@ bool open_any_format(stria_reader *reader)
 
     if (!find_format(reader, format))
         return false;
-    if (*format == STRIA_FORMAT_NPZ || *format == STRIA_FORMAT_MAT || *format == STRIA_FORMAT_HDF5)
+    if (is_container(*format))
         return open_container(reader, *format);
     if (reader->file.variable)
-        return malformed(&reader->work, "the file holds one array, which has no name: drop \":%s\"",
+        return malformed(&reader->call, "the file holds one array, which has no name: drop \":%s\"",
                          reader->file.variable);
     switch (*format) {
     case STRIA_FORMAT_MATRIX_MARKET:

@@ -9,7 +9,7 @@ void *attach_format(stria_reader *reader, size_t state_size, bool (*read)(stria_
 {
     reader->read = read;
     reader->close = close;
-    reader->state = allocate(&reader->work, (int64_t)state_size);
+    reader->state = allocate(&reader->call, (int64_t)state_size);
     return reader->state;
 }
 
@@ -18,12 +18,12 @@ bool set_shape(stria_reader *reader, int axes, const int64_t *shape)
     stria_array *array = &reader->array;
 
     if (axes > STRIA_MOST_AXES)
-        return malformed(&reader->work, "the array has %d axes, beyond the limit of %d", axes,
+        return malformed(&reader->call, "the array has %d axes, beyond the limit of %d", axes,
                          STRIA_MOST_AXES);
     array->axes = axes > 0 ? axes : 1;
     for (int i = 0; i < array->axes; i++)
         array->shape[i] = axes > 0 ? shape[i] : 1;
-    return check_limits(&reader->work, STRIA_BAD_FILE, array);
+    return check_limits(&reader->call, STRIA_BAD_FILE, array);
 }
 
 void add_note(stria_reader *reader, const char *format, ...)

@@ -12,7 +12,7 @@ typedef struct module_format {
 } module_format;
 
 /* NULL after a failure that names the missing library. */
-const module_format *load_module_format(job *work, stria_format format);
+const module_format *load_module_format(file_call *call, stria_format format);
 
 /* The module's exports. One is absent if its library was. */
 STRIA_API extern const module_format stria_io_hdf5_format;

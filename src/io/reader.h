@@ -2,24 +2,26 @@
 #ifndef STRIA_IO_READER_H
 #define STRIA_IO_READER_H
 
-#include "io/base/arguments.h"
-#include "io/base/descriptor.h"
-#include "io/base/input.h"
-#include "io/base/stream.h"
-#include "io/base/window.h"
+#include "base/file.h"
+#include "io/common/arguments.h"
+#include "io/common/window.h"
+#include "io/stream/input.h"
+#include "io/stream/stream.h"
 
 /* A staged copy of the matrix. It is open if it has a path. */
 typedef struct staged_file {
     int descriptor;
     descriptor_path path;
+    int64_t cols;
 } staged_file;
 
 struct stria_reader {
-    job work;
+    file_call call;
     input file;
     stream *bytes;              /* of the file, decompressed */
     stria_read_options options; /* valid while it is being opened */
     stria_array array;
+    int64_t grouped_line; /* of text whose decimal points could group thousands; or 0 */
     descriptor_path own_path;
     staged_file copies[4]; /* one for each floating type */
 
@@ -28,6 +30,16 @@ struct stria_reader {
     void (*close)(void *state);
     void *state;
 };
+
+/* A reader whose call has the status of opening the file, or NULL if memory runs out. */
+stria_reader *create_reader(stria_context *context, const char *path,
+                            const stria_read_options *options);
+
+/* Whether files of the format hold named variables. */
+static inline bool is_container(stria_format format)
+{
+    return format == STRIA_FORMAT_NPZ || format == STRIA_FORMAT_MAT || format == STRIA_FORMAT_HDF5;
+}
 
 /* Gives the reader its functions and a zeroed state, which it frees after `close`. */
 void *attach_format(stria_reader *reader, size_t state_size, bool (*read)(stria_reader *, window),
@@ -39,7 +51,7 @@ bool set_shape(stria_reader *reader, int axes, const int64_t *shape);
 /* Adds a remark for the user to the array's note. */
 void add_note(stria_reader *reader, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Room for the whole matrix in the file's order, for the caller to free. */
+/* Memory for the whole matrix in the file's order, for the caller to free. */
 bool allocate_matrix(stria_reader *reader, stria_type type, stria_matrix *matrix);
 
 /* Finds the format from the content, and opens it. */

@@ -11,19 +11,19 @@ static bool list_dense(stria_reader *reader, entry_list *list)
 {
     const stria_array *array = &reader->array;
     const window all =
-        along_lines((window){.block = packed(NULL, STRIA_DOUBLE, stria_array_rows(array),
-                                             stria_array_cols(array), STRIA_ORDER_ROWS)},
+        along_lines((window){.block = packed_in(NULL, STRIA_DOUBLE, stria_array_rows(array),
+                                                stria_array_cols(array), STRIA_ORDER_ROWS)},
                     array->order);
     const int64_t length = all.block.cols;
-    const int64_t step = smaller(larger(BLOCK_ELEMENTS / length, 1), all.block.rows);
-    double *values = allocate(&reader->work, step * length * (int64_t)sizeof(double));
+    const int64_t step = least(greatest(BLOCK_ELEMENTS / length, 1), all.block.rows);
+    double *values = allocate(&reader->call, step * length * (int64_t)sizeof(double));
     bool done = values != NULL;
 
     for (int64_t first = 0; done && first < all.block.rows; first += step) {
-        const int64_t count = smaller(step, all.block.rows - first);
-        const window lines = {&reader->work,
-                              packed(values, STRIA_DOUBLE, count, length, STRIA_ORDER_ROWS), first,
-                              0, NULL};
+        const int64_t count = least(step, all.block.rows - first);
+        const window lines = {&reader->call,
+                              packed_in(values, STRIA_DOUBLE, count, length, STRIA_ORDER_ROWS),
+                              first, 0, NULL};
         const window w = along_lines(lines, array->order);
 
         done = stria_reader_read_block(reader, w.row, w.col, w.block) == STRIA_OK;
@@ -40,14 +40,15 @@ static bool list_dense(stria_reader *reader, entry_list *list)
 static bool list_entries(stria_reader *reader, entry_list *list)
 {
     const stria_array *array = &reader->array;
-    const stria_matrix shape = packed(NULL, STRIA_DOUBLE, stria_array_rows(array),
-                                      stria_array_cols(array), STRIA_ORDER_ROWS);
+    const stria_matrix shape = packed_in(NULL, STRIA_DOUBLE, stria_array_rows(array),
+                                         stria_array_cols(array), STRIA_ORDER_ROWS);
 
     if (element_count(array) == 0)
         return stria_reader_check(reader) == STRIA_OK;
     if (!array->is_sparse)
         return list_dense(reader, list);
-    return reader->read(reader, (window){&reader->work, shape, 0, 0, list});
+    return reader->read(reader, (window){&reader->call, shape, 0, 0, list}) &&
+           check_unchanged(&reader->call, &reader->file, false);
 }
 
 /* Values break ties, so that a sum of repeated entries does not depend on the C library's sort. */
@@ -65,7 +66,7 @@ static int by_place(const void *first, const void *second)
 }
 
 /* Sorts the entries, sums those of one place, and drops the sums that are zero. */
-static void settle(entry_list *list)
+static void sum_duplicates(entry_list *list)
 {
     entry *items = list->items;
     int64_t kept = 0;
@@ -89,23 +90,23 @@ static void settle(entry_list *list)
 
 static bool compress(const entry_list *list, stria_sparse *a)
 {
-    job *work = list->work;
+    file_call *call = list->call;
     const int64_t size = (int64_t)stria_type_size(a->type);
     const int64_t bytes = 8 * (a->rows + 1) + (8 + size) * list->count;
 
-    if (bytes > stria_available_memory(work->context, STRIA_DEVICE_CPU))
-        return fail(work, STRIA_OUT_OF_MEMORY,
+    if (bytes > stria_available_memory(call->context, STRIA_DEVICE_CPU))
+        return fail(call, STRIA_OUT_OF_MEMORY,
                     "out of memory for %" PRId64 " rows with %" PRId64 " entries", a->rows,
                     list->count);
     a->entries = list->count;
-    a->starts = allocate(work, 8 * (a->rows + 1));
-    a->columns = allocate(work, 8 * a->entries);
-    a->values = allocate(work, size * a->entries);
+    a->starts = allocate(call, 8 * (a->rows + 1));
+    a->columns = allocate(call, 8 * a->entries);
+    a->values = allocate(call, size * a->entries);
     if (!a->starts || !a->columns || !a->values)
         return false;
 
-    const window values = {work, packed(a->values, a->type, 1, a->entries, STRIA_ORDER_ROWS), 0, 0,
-                           NULL};
+    const window values = {call, packed_in(a->values, a->type, 1, a->entries, STRIA_ORDER_ROWS), 0,
+                           0, NULL};
     for (int64_t k = 0; k < a->entries; k++) {
         a->starts[list->items[k].place / a->cols + 1]++;
         a->columns[k] = list->items[k].place % a->cols;
@@ -117,25 +118,25 @@ static bool compress(const entry_list *list, stria_sparse *a)
     return true;
 }
 
-static bool check_request(job *work, const stria_array *array, stria_type type)
+static bool check_request(file_call *call, const stria_array *array, stria_type type)
 {
-    if (!check_is_matrix(work, array))
+    if (!check_is_matrix(call, array))
         return false;
     if (is_complex(array->type))
-        return malformed(work, "its numbers are complex, but the matrix is real");
+        return malformed(call, "its numbers are complex, but the matrix is real");
     return type == STRIA_FLOAT || type == STRIA_DOUBLE ||
-           fail(work, STRIA_BAD_ARGUMENT, "a sparse matrix cannot have the type %d", type);
+           fail(call, STRIA_BAD_ARGUMENT, "a sparse matrix cannot have the type %d", type);
 }
 
 /* Every release has the fields up to `values`, and a caller's struct may end there. */
 enum { LEAST_SPARSE = offsetof(stria_sparse, values) + sizeof(void *) };
 
 /* False, with a message, if the caller's struct cannot take a matrix. */
-static bool clear_sparse(job *work, stria_sparse *matrix)
+static bool clear_sparse(file_call *call, stria_sparse *matrix)
 {
     if (matrix && matrix->size < LEAST_SPARSE)
-        return fail(work, STRIA_BAD_ARGUMENT, "matrix.size must be the size of the struct");
-    return copy_sized(work, "matrix", matrix, &(stria_sparse){.size = sizeof *matrix});
+        return fail(call, STRIA_BAD_ARGUMENT, "matrix.size must be the size of the struct");
+    return copy_sized(call, "matrix", matrix, &(stria_sparse){.size = sizeof *matrix});
 }
 
 stria_status stria_reader_read_sparse(stria_reader *reader, stria_type type, stria_sparse *matrix)
@@ -144,36 +145,36 @@ stria_status stria_reader_read_sparse(stria_reader *reader, stria_type type, str
         return STRIA_BAD_ARGUMENT;
 
     const stria_array *array = &reader->array;
-    job *work = &reader->work;
-    entry_list list = {.work = work};
+    file_call *call = &reader->call;
+    entry_list list = {.call = call};
     stria_sparse found = {.size = sizeof found,
                           .type = type ? type : array->type,
                           .rows = stria_array_rows(array),
                           .cols = stria_array_cols(array)};
 
-    work->status = STRIA_OK;
-    if (!clear_sparse(work, matrix))
-        return work->status;
-    if (check_request(work, array, found.type) && list_entries(reader, &list)) {
-        settle(&list);
+    call->status = STRIA_OK;
+    if (!clear_sparse(call, matrix))
+        return call->status;
+    if (check_request(call, array, found.type) && list_entries(reader, &list)) {
+        sum_duplicates(&list);
         compress(&list, &found);
     }
     free(list.items);
-    if (work->status == STRIA_OK)
-        copy_sized(work, "matrix", matrix, &found);
+    if (call->status == STRIA_OK)
+        copy_sized(call, "matrix", matrix, &found);
     else
         stria_sparse_free(&found);
-    return work->status;
+    return call->status;
 }
 
 stria_status stria_read_sparse(stria_context *context, const char *path, stria_type type,
                                stria_sparse *matrix)
 {
-    job work = {.context = context, .name = path ? path : "NULL"};
+    file_call call = {.context = context, .name = path ? path : "NULL"};
     stria_reader *reader = NULL;
 
-    if (!clear_sparse(&work, matrix))
-        return work.status;
+    if (!clear_sparse(&call, matrix))
+        return call.status;
 
     stria_status status = stria_reader_open(context, path, NULL, &reader);
     if (status == STRIA_OK)
@@ -190,5 +191,5 @@ void stria_sparse_free(stria_sparse *matrix)
     free(matrix->columns);
     free(matrix->values);
     memcpy(matrix, &(stria_sparse){.size = matrix->size},
-           (size_t)smaller((int64_t)matrix->size, sizeof *matrix));
+           (size_t)least((int64_t)matrix->size, sizeof *matrix));
 }

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-static const write_ops *ops_for(job *work, stria_format format)
+static const write_ops *ops_for(file_call *call, stria_format format)
 {
     const module_format *support = NULL;
 
@@ -20,10 +20,10 @@ static const write_ops *ops_for(job *work, stria_format format)
         return &raw_writer;
     case STRIA_FORMAT_MAT:
     case STRIA_FORMAT_HDF5:
-        support = load_module_format(work, format);
+        support = load_module_format(call, format);
         return support ? &support->write : NULL;
     default:
-        record_failure(work, STRIA_BAD_ARGUMENT, "the format %s cannot be written",
+        record_failure(call, STRIA_BAD_ARGUMENT, "the format %s cannot be written",
                        stria_format_name(format));
         return NULL;
     }
@@ -32,30 +32,30 @@ static const write_ops *ops_for(job *work, stria_format format)
 static bool take_array(stria_writer *writer, const stria_array *given)
 {
     stria_array *array = &writer->array;
-    job *work = &writer->work;
+    file_call *call = &writer->call;
 
     array->size = sizeof *array;
-    if (!take_sized(work, "array", array, given))
+    if (!passes(call, take_sized(call->context, "array", array, given)))
         return false;
     if (!is_floating(array->type))
-        return fail(work, STRIA_BAD_ARGUMENT, "array.type cannot be %d", array->type);
+        return fail(call, STRIA_BAD_ARGUMENT, "array.type cannot be %d", array->type);
     if ((unsigned)array->order > STRIA_ORDER_COLUMNS)
-        return fail(work, STRIA_BAD_ARGUMENT, "array.order cannot be %d", array->order);
+        return fail(call, STRIA_BAD_ARGUMENT, "array.order cannot be %d", array->order);
     if (array->axes < 1 || array->axes > STRIA_MOST_AXES)
-        return fail(work, STRIA_BAD_ARGUMENT, "array.axes is %d, not from 1 to %d", array->axes,
+        return fail(call, STRIA_BAD_ARGUMENT, "array.axes is %d, not from 1 to %d", array->axes,
                     STRIA_MOST_AXES);
-    return check_limits(work, STRIA_BAD_ARGUMENT, array);
+    return check_limits(call, STRIA_BAD_ARGUMENT, array);
 }
 
 static bool choose_format(stria_writer *writer)
 {
     stria_array *array = &writer->array;
 
-    writer->ops = ops_for(&writer->work, array->format);
+    writer->ops = ops_for(&writer->call, array->format);
     if (!writer->ops)
         return false;
     if (array->axes > 2 && !writer->ops->takes_any_axes)
-        return fail(&writer->work, STRIA_BAD_ARGUMENT,
+        return fail(&writer->call, STRIA_BAD_ARGUMENT,
                     "this format cannot hold %d axes: use .npy or .h5", array->axes);
     if (writer->ops->order != STRIA_ORDER_ANY)
         array->order = writer->ops->order;
@@ -64,15 +64,24 @@ static bool choose_format(stria_writer *writer)
     return true;
 }
 
-static bool open_file(stria_writer *writer)
+static bool begin_file(stria_writer *writer)
 {
     const stria_array *array = &writer->array;
     const bool is_text = writer->ops == &table_writer || writer->ops == &market_writer;
 
-    return open_output(&writer->file, &writer->work, writer->path, writer->ops->needs_name) &&
+    return open_output(&writer->file, &writer->call, writer->path) &&
            (!writer->is_compressed || compress_output(&writer->file)) &&
            check_space(&writer->file, is_text ? 2 * element_count(array) : byte_count(array)) &&
            (!writer->ops->begin || writer->ops->begin(writer));
+}
+
+/* Asked again at the end, as the file may have appeared or grown meanwhile. */
+static bool loses_nothing(stria_writer *writer)
+{
+    const stria_format format = writer->array.format;
+
+    return (format != STRIA_FORMAT_MAT && format != STRIA_FORMAT_HDF5) ||
+           check_replaceable(&writer->call, writer->path, writer->variable, false);
 }
 
 /* A trial leaves a pipe alone, whose reader would take the closing for the end. */
@@ -85,15 +94,14 @@ static stria_status start_writer(stria_context *context, const char *path, const
     stria_writer *self = calloc(1, sizeof *self);
     if (!self)
         return stria_fail(context, STRIA_OUT_OF_MEMORY, "%s: out of memory", path);
-    self->work = (job){.context = context, .name = path, .stage = "writing"};
-    self->file.descriptor = -1;
-    if (take_array(self, array) && choose_destination(self, path) && choose_format(self) &&
-        ((is_trial && is_direct_output(self->path)) || open_file(self))) {
+    self->call = (file_call){.context = context, .name = path, .stage = "writing"};
+    if (take_array(self, array) && choose_destination(self, path) && loses_nothing(self) &&
+        choose_format(self) && ((is_trial && is_direct_output(self->path)) || begin_file(self))) {
         *writer = self;
         return STRIA_OK;
     }
 
-    const stria_status status = self->work.status;
+    const stria_status status = self->call.status;
     stria_writer_destroy(self);
     return status;
 }
@@ -107,10 +115,10 @@ stria_status stria_writer_open(stria_context *context, const char *path, stria_a
 
     const stria_status status = start_writer(context, path, array, false, writer);
     if (*writer) {
-        stria_array settled = (*writer)->array;
+        stria_array chosen = (*writer)->array;
 
-        settled.size = offsetof(stria_array, access);
-        copy_sized(&(*writer)->work, "array", array, &settled);
+        chosen.size = offsetof(stria_array, access);
+        copy_sized(&(*writer)->call, "array", array, &chosen);
     }
     return status;
 }
@@ -145,34 +153,34 @@ static stria_matrix all_lines(const stria_writer *writer)
 {
     const stria_array *array = &writer->array;
 
-    return lines_of(writer, packed(NULL, array->type, stria_array_rows(array),
-                                   stria_array_cols(array), array->order));
+    return lines_of(writer, packed_in(NULL, array->type, stria_array_rows(array),
+                                      stria_array_cols(array), array->order));
 }
 
 static bool check_open(stria_writer *writer)
 {
-    writer->work.status = STRIA_OK;
+    writer->call.status = STRIA_OK;
     return !writer->is_closed ||
-           fail(&writer->work, STRIA_BAD_ARGUMENT, "the writer has failed or been committed");
+           fail(&writer->call, STRIA_BAD_ARGUMENT, "the writer has failed or been committed");
 }
 
 static bool append_lines(stria_writer *writer, stria_matrix lines)
 {
     enum { ELEMENTS_A_STEP = 1 << 18 };
     const stria_matrix all = all_lines(writer);
-    const int64_t step = larger(ELEMENTS_A_STEP / larger(all.cols, 1), 1);
+    const int64_t step = greatest(ELEMENTS_A_STEP / greatest(all.cols, 1), 1);
 
     if (lines.type != all.type || lines.cols != all.cols ||
         lines.rows > all.rows - writer->lines_done)
-        return fail(&writer->work, STRIA_BAD_ARGUMENT,
+        return fail(&writer->call, STRIA_BAD_ARGUMENT,
                     "the block must have the array's type, and be at most %" PRId64
                     " whole %s of %" PRId64 " elements",
                     all.rows - writer->lines_done,
                     writer->array.order == STRIA_ORDER_COLUMNS ? "columns" : "rows", all.cols);
     for (int64_t i = 0; i < lines.rows && lines.cols > 0; i += step) {
-        const stria_matrix part = block_of(lines, i, 0, smaller(step, lines.rows - i), lines.cols);
+        const stria_matrix part = rows(lines, between(i, least(i + step, lines.rows)));
 
-        if (!proceed(&writer->work, writer->lines_done, all.rows) ||
+        if (!report_progress(&writer->call, writer->lines_done, all.rows) ||
             !writer->ops->append(writer, part))
             return false;
         writer->lines_done += part.rows;
@@ -184,9 +192,11 @@ stria_status stria_writer_append(stria_writer *writer, stria_matrix block)
 {
     if (!writer)
         return STRIA_BAD_ARGUMENT;
-    writer->is_closed = !check_open(writer) || !check_block(&writer->work, block) ||
-                        !append_lines(writer, lines_of(writer, block));
-    return writer->work.status;
+    writer->is_closed =
+        !check_open(writer) ||
+        !passes(&writer->call, check_matrix(writer->call.context, "block", block)) ||
+        !append_lines(writer, lines_of(writer, block));
+    return writer->call.status;
 }
 
 static bool check_complete(stria_writer *writer)
@@ -194,7 +204,7 @@ static bool check_complete(stria_writer *writer)
     const stria_matrix all = all_lines(writer);
 
     return writer->lines_done == all.rows || all.cols == 0 ||
-           fail(&writer->work, STRIA_BAD_ARGUMENT,
+           fail(&writer->call, STRIA_BAD_ARGUMENT,
                 "only %" PRId64 " of its %" PRId64 " rows or columns were appended",
                 writer->lines_done, all.rows);
 }
@@ -204,11 +214,11 @@ stria_status stria_writer_commit(stria_writer *writer)
     if (!writer)
         return STRIA_BAD_ARGUMENT;
     if (check_open(writer) && check_complete(writer) &&
-        (!writer->ops->finish || writer->ops->finish(writer)))
+        (!writer->ops->finish || writer->ops->finish(writer)) && loses_nothing(writer))
         commit_output(&writer->file);
     writer->is_closed = true;
     close_output(&writer->file);
-    return writer->work.status;
+    return writer->call.status;
 }
 
 stria_status stria_write_matrix(stria_context *context, const char *path, stria_matrix matrix)

@@ -2,15 +2,14 @@
 #ifndef STRIA_IO_WRITER_H
 #define STRIA_IO_WRITER_H
 
-#include "io/base/arguments.h"
-#include "io/base/output.h"
-#include "io/base/window.h"
+#include "io/common/arguments.h"
+#include "io/common/window.h"
+#include "io/stream/output.h"
 
 /* Only `append` is required. */
 typedef struct write_ops {
     stria_order order; /* that the format dictates, or ANY */
     bool takes_any_axes;
-    bool needs_name; /* a library opens the file itself */
     bool (*begin)(stria_writer *writer);
     /* The rows of `lines` are the file's next rows or columns, from `lines_done` on. */
     bool (*append)(stria_writer *writer, stria_matrix lines);
@@ -18,7 +17,7 @@ typedef struct write_ops {
 } write_ops;
 
 struct stria_writer {
-    job work;
+    file_call call;
     char *path;           /* without the variable */
     const char *variable; /* for formats that name their arrays */
     char delimiter;       /* of text */
@@ -35,6 +34,11 @@ extern const write_ops npy_writer, raw_writer, market_writer, table_writer;
 
 /* Sets the path, variable, delimiter, compression and format from the caller's path. */
 bool choose_destination(stria_writer *writer, const char *path);
+
+/* Fails if replacing the file at `path` could lose a variable. It may hold `variable`, and others
+ * beside it only if that `marks_own_file`. */
+bool check_replaceable(file_call *call, const char *path, const char *variable,
+                       bool marks_own_file);
 
 /* An `append` that writes the elements as they are in memory. */
 bool append_binary(stria_writer *writer, stria_matrix lines);

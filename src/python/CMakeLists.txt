@@ -14,9 +14,11 @@ set(package "${PROJECT_BINARY_DIR}/python/stria")
 Python_add_library(stria_python MODULE
     extension/batched.c
     extension/cells.c
-    extension/channel.c
+    extension/cholesky.c
+    extension/context.c
     extension/convert.c
     extension/dense.c
+    extension/lstsq.c
     extension/model.c
     extension/module.c
     extension/ode.c

@@ -1,24 +1,42 @@
 target_sources(stria_objects PRIVATE
-    arrange.c
+    accuracy/certificate.c
+    accuracy/diagnostics.c
+    accuracy/equilibrate.c
+    accuracy/estimate.c
+    accuracy/forward_error.c
+    accuracy/inverse.c
+    accuracy/krylov.c
+    accuracy/norms.c
+    accuracy/refine.c
+    accuracy/scaled_system.c
     call.c
-    condition.c
+    cholesky_factor.c
     disks.c
-    equilibrate.c
-    estimate.c
     external.c
-    factor_figures.c
     factorize.c
-    forward_error.c
     handle.c
-    in_place.c
-    krylov.c
-    measure.c
-    operator.c
+    in_place/cholesky.c
+    in_place/lu.c
+    in_place/staging.c
+    methods/cholesky.c
+    methods/cholesky_out_of_core.c
+    methods/in_core.c
+    methods/lu.c
+    methods/lu_out_of_core.c
+    methods/out_of_core.c
+    methods/qr.c
+    methods/substitution.c
+    planning.c
+    promotion.c
     range.c
-    refine.c
-    right_sides.c
+    right_hand_sides.c
     saving.c
+    setup.c
+    small_system.c
     solve.c
     sources.c
-    verdict.c
+    status.c
+    stored_operator.c
+    structure.c
     workspace.c)
+add_subdirectory(least_squares)

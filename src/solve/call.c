@@ -2,7 +2,8 @@
 
 #include "backend/queue.h"
 #include "core/arguments.h"
-#include "solve/verdict.h"
+#include "solve/small_system.h"
+#include "solve/status.h"
 
 #include <inttypes.h>
 
@@ -21,13 +22,20 @@ bool check_answer(stria_context *context, const char *name, view x, view a, int6
     return true;
 }
 
-bool check_sides(stria_context *context, view a, view b, view x)
+bool check_b_and_x(stria_context *context, view a, view b, view x)
 {
     const bool same = x.data == b.data && (x.rows <= 1 || x.row_stride == b.row_stride) &&
                       (x.cols <= 1 || x.col_stride == b.col_stride);
+    const view answer = shape_of(stria_promote(a.type, b.type).answer_from_factors, a.rows, b.cols);
 
-    return check_right_side(context, "b", b, a) && check_answer(context, "x", x, a, b.cols) &&
-           (same || check_apart(context, "x", x, "b", b));
+    if (!check_right_side(context, "b", b, shape_of(b.type, a.rows, a.cols)) ||
+        !check_matrix(context, "x", x))
+        return false;
+    if (x.type != answer.type)
+        return reject(context, "x is %s, but the answer is %s", type_name(x.type),
+                      type_name(answer.type));
+    return check_answer(context, "x", x, answer, b.cols) &&
+           ((same && x.type == b.type) || check_apart(context, "x", x, "b", b));
 }
 
 stria_status deliver(stria_status status, stria_report figures, stria_report *report)
@@ -45,7 +53,7 @@ void start_traffic(linear_system *s)
     s->pipe.waited = 0;
 }
 
-stria_status conclude(stria_context *context, linear_system *s, findings *found)
+stria_status conclude(stria_context *context, linear_system *s, solve_outcome *found)
 {
     stria_report *figures = &found->report;
 
@@ -53,23 +61,19 @@ stria_status conclude(stria_context *context, linear_system *s, findings *found)
     sync_queue(s->q);
     figures->traffic = s->pipe.traffic;
     figures->io_wait_seconds = s->pipe.waited;
-    if (!s->factored && !figures->zero_pivot) /* they would be those of some columns only */
-        figures->log_abs_det = figures->det_sign[0] = figures->det_sign[1] = NAN;
 
     const stria_status status = end_call(context, s->q.backend);
-    return status == STRIA_OK ? judge(context, s, found) : status;
+    return status == STRIA_OK ? judge(context, &s->scaled, found) : status;
 }
 
-static located room_for_answer(linear_system *s, view x)
+static located space_for_answer(linear_system *s, view x)
 {
     const bool by_rows = !is_column_major(x);
     const view shape = by_rows ? transposed(x) : x;
-    const view room =
-        s->plan.streamed
-            ? host_room_for(s->q, &s->memory, ROOM_ANSWER, x.type, shape.rows, shape.cols)
-            : room_for(s->q, &s->memory, ROOM_ANSWER, x.type, shape.rows, shape.cols);
+    const view space = (s->plan.streamed ? host_matrix : work_matrix)(
+        s->q, &s->memory, FOR_ANSWER, x.type, shape.rows, shape.cols);
 
-    return (located){by_rows ? transposed(room) : room,
+    return (located){by_rows ? transposed(space) : space,
                      !s->plan.streamed || s->q.backend == s->memory.cpu};
 }
 
@@ -88,15 +92,39 @@ static void move(stria_context *context, queue q, located from, located to)
     }
 }
 
-stria_status solve_and_conclude(stria_context *context, linear_system *s, stria_operation operation,
-                                located b, const operand *x, stria_report *report)
+static stria_status hand_back(stria_context *context, linear_system *s, located answer,
+                              const operand *x, solve_outcome *found, stria_report *report)
 {
-    const located answer = room_for_answer(s, x->matrix);
-    findings found = solve_right_sides(s, operation, b, answer);
-
     drain(&s->pipe);
     move(context, s->q, answer, locate_for(s->q, x));
 
-    const stria_status status = conclude(context, s, &found);
-    return deliver(status, found.report, report);
+    const stria_status status = conclude(context, s, found);
+    return deliver(status, found->report, report);
+}
+
+bool solve_small_and_conclude(stria_context *context, linear_system *s, located b, const operand *x,
+                              stria_report *report)
+{
+    solve_outcome found;
+
+    if (!is_small_system(s, b.matrix))
+        return false;
+
+    const located answer = space_for_answer(s, x->matrix);
+    const view rhs = b.resident ? b.matrix : work_like(s->q, &s->memory, FOR_GIVEN, b.matrix);
+    if (!b.resident)
+        upload(s->q, b.matrix, rhs);
+    if (!solve_small_system(s, rhs, answer.matrix, &found))
+        return false;
+    hand_back(context, s, answer, x, &found, report);
+    return true;
+}
+
+stria_status solve_and_conclude(stria_context *context, linear_system *s, stria_operation operation,
+                                located b, const operand *x, stria_report *report)
+{
+    const located answer = space_for_answer(s, x->matrix);
+    solve_outcome found = solve_right_hand_sides(s, operation, b, answer);
+
+    return hand_back(context, s, answer, x, &found, report);
 }

@@ -2,14 +2,14 @@
 #ifndef STRIA_SOLVE_CALL_H
 #define STRIA_SOLVE_CALL_H
 
+#include "base/blank_report.h"
 #include "core/placement.h"
-#include "solve/blank_report.h"
-#include "solve/system.h"
+#include "solve/right_hand_sides.h"
 
 /* As those of core/arguments.h. `a` need only have its shape. The first also rejects no context. */
 bool check_report(stria_context *context, const stria_report *report);
 bool check_answer(stria_context *context, const char *name, view x, view a, int64_t cols);
-bool check_sides(stria_context *context, view a, view b, view x);
+bool check_b_and_x(stria_context *context, view a, view b, view x);
 
 /* Hands the figures to the caller, and returns `status`. */
 stria_status deliver(stria_status status, stria_report figures, stria_report *report);
@@ -18,7 +18,7 @@ stria_status deliver(stria_status status, stria_report figures, stria_report *re
 void start_traffic(linear_system *s);
 
 /* Closes the call and completes the report. If nothing failed, the figures decide the status. */
-stria_status conclude(stria_context *context, linear_system *s, findings *found);
+stria_status conclude(stria_context *context, linear_system *s, solve_outcome *found);
 
 static inline located locate_for(queue q, const operand *x)
 {
@@ -28,5 +28,9 @@ static inline located locate_for(queue q, const operand *x)
 /* Solves into `x`, which stays as it was unless all of the answer is there; then concludes. */
 stria_status solve_and_conclude(stria_context *context, linear_system *s, stria_operation operation,
                                 located b, const operand *x, stria_report *report);
+
+/* The same for A X = B, if small_system.h can take it. False, with the call still open, if not. */
+bool solve_small_and_conclude(stria_context *context, linear_system *s, located b, const operand *x,
+                              stria_report *report);
 
 #endif

@@ -8,77 +8,99 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
+#include <unistd.h>
 
 static const double gibibyte = 1 << 30;
 
-static void check_space(queue q, const char *folder, int64_t bytes)
+static bool share_a_disk(const char *first, const char *second)
 {
-    struct statvfs disk;
+    struct stat facts[2];
 
-    if (!check_file(q, "use the folder", folder, statvfs(folder, &disk) ? errno : 0))
+    return stat(first, &facts[0]) != 0 ||
+           (stat(second, &facts[1]) == 0 && facts[0].st_dev == facts[1].st_dev);
+}
+
+static void check_space(const stria_context *context, queue q, const char *folder, int64_t bytes,
+                        int64_t staged)
+{
+    const bool has_staged = staged > 0 && share_a_disk(folder, scratch_folder(context, 0));
+    const double needed = (double)bytes + (has_staged ? (double)staged : 0);
+
+    if (!check_file(q, "use the folder", folder, access(folder, X_OK) ? errno : 0))
         return;
 
-    const double unused = (double)disk.f_bavail * (double)disk.f_frsize;
-    if ((double)bytes > unused)
+    const double unused = (double)free_space(folder);
+    if (needed > unused)
         backend_fail(q.backend, STRIA_IO_ERROR,
-                     "out of disk space in %s: %.4g GiB needed, %.4g GiB free", folder,
-                     (double)bytes / gibibyte, unused / gibibyte);
+                     "out of disk space in %s: %.5g GiB needed%s, %.5g GiB free", folder,
+                     needed / gibibyte, has_staged ? " with the staged matrix" : "",
+                     unused / gibibyte);
 }
 
 /* The scratch folders that are on the file system of the given one, itself included. */
 static int folders_beside(const stria_context *context, const char *folder)
 {
-    struct stat here;
-    struct stat other;
     int count = 0;
 
-    if (stat(folder, &here) != 0)
-        return 1;
     for (int i = 0; i < scratch_folder_count(context); i++)
-        count += stat(scratch_folder(context, i), &other) == 0 && other.st_dev == here.st_dev;
+        count += share_a_disk(folder, scratch_folder(context, i));
     return count;
 }
 
-void check_disks(const stria_context *context, const linear_system *s, const char *path)
+void check_disks(const stria_context *context, const linear_system *s, const char *path,
+                 int64_t staged)
 {
-    const int64_t bytes = planned_disk(&s->needs, &s->plan);
+    const int64_t bytes = s->needs.factored ? 0 : planned_disk(&s->needs, &s->plan);
     char copy[PATH_MAX];
     struct stat partial;
 
-    if (!path) {
-        for (int i = 0; bytes && i < s->needs.folders; i++) {
-            const char *folder = scratch_folder(context, i);
-            check_space(s->q, folder, bytes / s->needs.folders * folders_beside(context, folder));
-        }
-        return;
+    if (path && !s->needs.factored) {
+        (void)snprintf(copy, sizeof copy, "%s" PARTIAL_SUFFIX, path);
+
+        const int64_t taken = stat(copy, &partial) == 0 ? 512 * (int64_t)partial.st_blocks : 0;
+        check_space(context, s->q, dirname(copy), greatest(bytes - taken, 0), staged);
     }
-    (void)snprintf(copy, sizeof copy, "%s" PARTIAL_SUFFIX, path);
-    const int64_t taken = stat(copy, &partial) == 0 ? 512 * (int64_t)partial.st_blocks : 0;
-    check_space(s->q, dirname(copy), bytes - taken);
+    for (int i = 0; !path && bytes && i < s->needs.folders; i++) {
+        const char *folder = scratch_folder(context, i);
+
+        check_space(context, s->q, folder,
+                    bytes / s->needs.folders * folders_beside(context, folder), staged);
+    }
+    if (staged > 0)
+        check_space(context, s->q, scratch_folder(context, 0), 0, staged);
 }
 
 void open_scratch_files(const stria_context *context, linear_system *s)
 {
-    store *factors = &s->factors;
+    store *factors = &s->stored_factors;
 
     factors->first_filed = s->plan.cached;
     factors->file_count = s->needs.folders;
     for (int i = 0; i < factors->file_count && !failed(s->q); i++) {
         const char *folder = scratch_folder(context, i);
-        data_file *file = &factors->files[i];
 
-        if (check_file(s->q, "make a scratch file in", folder, open_scratch_file(file, folder)))
-            check_file(s->q, "write", file->name,
-                       set_length(file, planned_disk(&s->needs, &s->plan) / factors->file_count));
+        check_file(s->q, "make a scratch file in", folder,
+                   open_scratch_file(&factors->files[i], folder));
     }
+}
+
+void size_scratch_files(linear_system *s)
+{
+    const store *factors = &s->stored_factors;
+
+    for (const data_file *file = factors->files;
+         file < factors->files + factors->file_count && !failed(s->q); file++)
+        check_file(
+            s->q, "write", file->name,
+            set_length(file, filed_bytes(factors->shape, factors->panel_width, factors->first_filed,
+                                         factors->file_count, factors->lower_only)));
 }
 
 /* Files that cannot stay in the page cache would only be copied through it, and flush it. */
 void choose_direct_io(const stria_context *context, linear_system *s)
 {
-    const int64_t bytes =
-        planned_disk(&s->needs, &s->plan) + (s->matrix.file_count ? bytes_in(s->a) : 0);
+    const int64_t bytes = planned_disk(&s->needs, &s->plan) +
+                          (s->matrix.entries.file_count ? bytes_in(s->scaled.a) : 0);
 
     if (failed(s->q) || bytes == 0)
         return;
@@ -86,10 +108,10 @@ void choose_direct_io(const stria_context *context, linear_system *s)
         (bytes < LARGE_BYTES ||
          bytes < context->cpu->ops->free_bytes(context->cpu) - s->plan.bytes.host))
         return;
-    if (s->matrix.file_count)
-        bypass_cache(&s->matrix.files[0]);
-    for (int i = 0; i < s->factors.file_count; i++)
-        bypass_cache(&s->factors.files[i]);
+    if (s->matrix.entries.file_count)
+        bypass_cache(&s->matrix.entries.files[0]);
+    for (int i = 0; i < s->stored_factors.file_count; i++)
+        bypass_cache(&s->stored_factors.files[i]);
 }
 
 stria_status stria_open_scratch(stria_context *context, int *descriptor)

@@ -1,8 +1,10 @@
-/* From a matrix to factors that can be relied on, in the lowest precision that allows it. */
-#include "backend/queue.h"
+#include "solve/factorize.h"
+
 #include "core/arguments.h"
-#include "slabs/left_looking.h"
-#include "solve/measure.h"
+#include "solve/accuracy/diagnostics.h"
+#include "solve/accuracy/equilibrate.h"
+#include "solve/methods/methods.h"
+#include "solve/structure.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,190 +19,368 @@ void note_fallback(stria_report *report, const char *note)
                        used ? "; " : "", note);
 }
 
-void prepare_factors(linear_system *s, stria_type type)
+static void name_method(linear_system *s)
 {
-    s->pivots = mirror_for(s->q, &s->memory, MIRROR_PIVOTS, STRIA_INT64, s->a.rows, 1);
-    s->zero_pivot = mirror_for(s->q, &s->memory, MIRROR_ZERO_PIVOT, STRIA_INT64, 1, 1);
-    s->lu.a = shape_of(type, s->a.rows, s->a.cols);
-    s->lu.pivots = s->pivots.shared;
-    s->lu.zero_pivot = s->zero_pivot.shared;
-    s->lu.products = is_mixed(s) ? PRODUCT_SPLIT : PRODUCT_EXACT;
+    const scaled_system *scaled = &s->scaled;
+    const factorization *f = &scaled->factors;
+    const char *pivoting = f->pivoting ? ", partial pivoting" : ", no pivoting";
 
-    s->report.precision = is_mixed(s) ? STRIA_PRECISION_MIXED : STRIA_PRECISION_FULL;
-    (void)snprintf(
-        s->report.method, sizeof s->report.method, "%s LU%s, %s%s%s%s", type_name(type),
-        s->flipped ? " of the transpose" : "", s->lu.pivoting ? "partial pivoting" : "no pivoting",
-        s->report.equilibrated ? ", equilibrated" : "", is_mixed(s) ? ", refined to double" : "",
-        s->plan.tier == STRIA_TIER_IN_CORE ? "" : ", out of core");
+    s->report.equilibrated = is_equilibrated(scaled);
+    s->report.precision = is_mixed(scaled) ? STRIA_PRECISION_MIXED : STRIA_PRECISION_FULL;
+    (void)snprintf(s->report.method, sizeof s->report.method, "%s %s%s%s%s%s%s", type_name(f->type),
+                   f->ops->name, scaled->flipped ? " of the transpose" : "",
+                   f->ops->has_pivots ? pivoting : "",
+                   s->report.equilibrated ? ", equilibrated" : "",
+                   is_mixed(scaled) ? ", refined to double" : "",
+                   s->plan.tier == STRIA_TIER_IN_CORE ? "" : ", out of core");
 }
 
-static void factor_in_core(linear_system *s)
+void choose_factors(linear_system *s, const factorization_ops *method, stria_type type)
 {
-    const span all = between(0, s->a.rows);
-    const scaling *left = s->stored_transposed ? &s->col_scaling : &s->row_scaling;
-    const scaling *right = s->stored_transposed ? &s->row_scaling : &s->col_scaling;
+    scaled_system *scaled = &s->scaled;
+    factorization *f = &scaled->factors;
 
-    s->lu.a = room_for(s->q, &s->memory, ROOM_FACTORS, s->lu.a.type, all.end, all.end);
-    if (lu_wants_row_major(s->q.backend, all.end, s->lu.pivoting))
-        s->lu.a = transposed(s->lu.a);
-    keep_in_memory(&s->factors, s->lu.a, true);
-
-    const view as_stored = s->stored_transposed ? transposed(s->lu.a) : s->lu.a;
-    for (sweep it = pass_over(&s->pipe, &s->matrix, PART_WHOLE, false); advance(&it);)
-        copy_as(
-            s->q, it.block, columns(as_stored, it.columns),
-            (copy_mode){.row_scale = left->forward, .col_scale = rows(right->forward, it.columns)});
-    lu_factor(s->q, &s->lu, s->options);
-    inspect_factors(s, s->lu.a, all);
-    report_factor_figures(s, all);
+    f->ops = method;
+    f->type = type;
+    if (method->is_serial)
+        scaled->side = scaled->q;
+    scaled->certificate = no_certificate();
+    start_diagnostics(scaled);
+    name_method(s);
 }
 
-/* Makes the call fail if the factors so far are of no use. */
-static void check_factors(linear_system *s)
+/* Copies the diagnostics and the certificate to the report, but for what they cannot vouch for. */
+static void report_factors(linear_system *s)
 {
+    const scaled_system *scaled = &s->scaled;
+    const factor_diagnostics *found = &scaled->factors.diagnostics;
+    const bool is_whole = found->columns == scaled->a.cols || found->zero_pivot;
+    const bool is_right = is_whole && !is_mixed(scaled) && are_factors_stable(scaled) &&
+                          !has_bad_pivot(&scaled->factors);
+    const bool is_singular = found->zero_pivot && is_right;
     stria_report *report = &s->report;
-    const char *line = s->flipped ? "row" : "column";
 
-    if (report->zero_pivot && s->lu.pivoting) {
-        report->rcond = report->rcond_equilibrated = 0;
+    report->zero_pivot = found->zero_pivot;
+    if (scaled->factors.ops->has_pivots || scaled->factors.ops->form != FORM_GENERAL)
+        report->pivot_growth = found->pivot_growth;
+    report->log_abs_det = is_right ? found->log_abs_det : NAN;
+    report->det_sign[0] = is_right ? found->det_sign[0] : NAN;
+    report->det_sign[1] = is_right ? found->det_sign[1] : NAN;
+    report->rcond = is_singular ? 0 : scaled->certificate.rcond;
+    report->rcond_equilibrated = is_singular ? 0 : scaled->certificate.rcond_equilibrated;
+}
+
+static bool has_broken_down(const factorization *f)
+{
+    return f->diagnostics.zero_pivot || !isfinite(f->diagnostics.pivot_growth);
+}
+
+void check_breakdown(linear_system *s)
+{
+    const factorization *f = &s->scaled.factors;
+    const char *name = s->scaled.name;
+    const char *line = s->scaled.flipped ? "row" : "column";
+    const int64_t zero_pivot = f->diagnostics.zero_pivot;
+
+    if (failed(s->q) || !has_broken_down(f))
+        return;
+    report_factors(s);
+    if (!zero_pivot)
+        backend_fail(s->q.backend, STRIA_NON_FINITE,
+                     "the factors of %s overflow, as its entries grow during elimination", name);
+    else if (has_bad_pivot(f))
+        backend_fail(s->q.backend, STRIA_NOT_DEFINITE,
+                     "%s is not positive definite: the pivot in column %" PRId64 " is not positive",
+                     name, zero_pivot);
+    else if (f->pivoting && !are_factors_stable(&s->scaled))
         backend_fail(s->q.backend, STRIA_SINGULAR,
-                     "%s is singular: the pivot in %s %" PRId64 " is zero", s->name, line,
-                     report->zero_pivot);
-    } else if (report->zero_pivot) {
+                     "the pivot in %s %" PRId64
+                     " of %s is zero after a pivot growth of %.2g, so the matrix may yet be "
+                     "regular: solve it in core, or reorder its %ss",
+                     line, zero_pivot, name, f->diagnostics.pivot_growth, line);
+    else if (f->pivoting || f->ops->form == FORM_TRIANGLE)
+        backend_fail(s->q.backend, STRIA_SINGULAR,
+                     "%s is singular: the pivot in %s %" PRId64 " is zero", name, line, zero_pivot);
+    else
         backend_fail(s->q.backend, STRIA_SINGULAR,
                      "the pivot in %s %" PRId64 " of %s is zero, and pivoting is off", line,
-                     report->zero_pivot, s->name);
-    } else if (!isfinite(report->pivot_growth)) {
-        backend_fail(s->q.backend, STRIA_NON_FINITE,
-                     "the factors of %s overflow, as its entries grow during elimination", s->name);
-    }
+                     zero_pivot, name);
 }
 
-static void on_panel_factored(void *system, view whole, span panel)
+static bool runs_aside(const scaled_system *s)
 {
-    inspect_factors(system, whole, panel);
+    return s->side.id != s->q.id;
 }
 
-static void on_slab_stored(void *system, span slab)
+static void queue_factors(linear_system *s, const factorization_ops *method, stria_type type)
 {
-    linear_system *s = system;
+    scaled_system *scaled = &s->scaled;
 
-    report_factor_figures(s, slab);
-    check_factors(s);
-    if (s->needs.saved)
-        commit_columns(s, slab.end);
+    choose_factors(s, method, type);
+    s->state = FACTORS_QUEUED;
+    method->factor(scaled);
+    s->test = (certification){0};
+    if (runs_aside(scaled) && !scaled->options->skip_condition)
+        s->test = start_certificate(scaled, true);
 }
 
-static void factor_out_of_core(linear_system *s)
+/* Without the estimates, only unpivoted factors are tried: the growth tells of the others. */
+static void examine_factors(linear_system *s)
 {
-    if (s->needs.saved)
-        start_or_resume(s);
-    factor_by_slabs(&(slab_work){.pipe = &s->pipe,
-                                 .options = s->options,
-                                 .matrix = &s->matrix,
-                                 .factors = &s->factors,
-                                 .row_scale = s->row_scaling.forward,
-                                 .col_scale = s->col_scaling.forward,
-                                 .lu = s->lu,
-                                 .slab_width = s->plan.slab_width,
-                                 .first = s->report.resumed_columns,
-                                 .panel_factored = on_panel_factored,
-                                 .slab_stored = on_slab_stored,
-                                 .owner = s});
-    if (s->needs.from_slots)
-        s->matrix.memory = no_view(); /* it was the cache, which now has the factors */
-}
+    scaled_system *scaled = &s->scaled;
+    const bool with_estimates = !scaled->options->skip_condition;
 
-/* Factors S in the given type, and measures the factors. */
-static void factor_as(linear_system *s, stria_type type)
-{
-    s->factored = false;
-    prepare_factors(s, type);
-    start_factor_figures(s);
-    if (s->external)
-        factor_externally(s);
-    else if (s->plan.tier == STRIA_TIER_IN_CORE)
-        factor_in_core(s);
-    else
-        factor_out_of_core(s);
-}
-
-static void factor_in_full(linear_system *s)
-{
-    factor_as(s, s->a.type);
-    check_factors(s);
-    if (!failed(s->q) && !s->options->skip_condition)
-        report_condition(s);
-
-    /* Saved factors may be used without A, and without pivoting a small U can hide a huge L. */
-    if (!failed(s->q) && s->needs.saved && !s->lu.pivoting)
-        s->saved.header.trial_error = trial_error(s);
-    s->factored = !failed(s->q);
-}
-
-void fall_back(linear_system *s, const char *reason)
-{
-    if (failed(s->q))
+    read_diagnostics(scaled, scaled->a.cols);
+    if (failed(s->q) || has_broken_down(&scaled->factors)) {
+        follow(s->q, scaled->side);
         return;
-    note_fallback(&s->report, reason);
-    s->report.rcond = s->report.rcond_equilibrated = NAN;
-    factor_in_full(s);
+    }
+    if (!s->test.estimator.count) {
+        if (!with_estimates && (is_mixed(scaled) || scaled->factors.pivoting))
+            return;
+        s->test = start_certificate(scaled, with_estimates);
+    }
+    finish_certificate(scaled, &s->test);
 }
 
-static void factor_in_single(linear_system *s)
+/* LU has the last word on a matrix that may be singular, as it can find a pivot of exactly zero. */
+static const char *shortcoming_of_cholesky(const scaled_system *s)
 {
-    const char *const too_close = "mixed precision given up: too ill-conditioned for float factors";
+    const certificate *c = &s->certificate;
+    const bool is_doubtful = isnan(c->rcond)
+                                 ? s->factors.diagnostics.has_tiny_pivot
+                                 : fmax(c->rcond, c->rcond_equilibrated) < epsilon_of(s->a.type);
 
-    factor_as(s, is_complex(s->a.type) ? STRIA_COMPLEX_FLOAT : STRIA_FLOAT);
-    if (s->report.zero_pivot) {
-        fall_back(s, "mixed precision given up: a pivot is zero in float");
-    } else if (!isfinite(s->report.pivot_growth)) {
-        fall_back(s, "mixed precision given up: the factors overflow in float");
-    } else if (!s->options->skip_condition) {
-        const bool resolved = factors_resolve_matrix(s);
+    if (has_bad_pivot(&s->factors))
+        return "Cholesky given up: the matrix is not positive definite";
+    return is_doubtful || c->regularity == REGULARITY_DOUBTFUL
+               ? "Cholesky given up: the matrix is nearly singular"
+               : NULL;
+}
 
-        if (resolved)
-            report_condition(s);
-        /* Where the factors are singular to float precision, solving with them is noise, and so is
-         * that test. The 1-norm overstates the condition of a large matrix by up to n. */
-        if (!resolved || s->report.rcond_equilibrated * (double)s->a.rows < FLT_EPSILON)
-            fall_back(s, too_close);
+/* Why other factors should be tried, or NULL. */
+static const char *shortcoming(const scaled_system *s)
+{
+    const factor_diagnostics *found = &s->factors.diagnostics;
+    const certificate *c = &s->certificate;
+
+    if (!is_mixed(s) && s->factors.ops->form == FORM_CHOLESKY)
+        return shortcoming_of_cholesky(s);
+    if (has_bad_pivot(&s->factors))
+        return "mixed precision given up: a pivot is not positive in float";
+    if (!is_mixed(s))
+        return are_factors_stable(s) ? NULL : "LU given up: pivot growth made it unstable";
+    if (found->zero_pivot)
+        return "mixed precision given up: a pivot is zero in float";
+    if (!isfinite(found->pivot_growth))
+        return "mixed precision given up: the factors overflow in float";
+    if (c->regularity != REGULARITY_UNTESTED && !are_factors_stable(s))
+        return "mixed precision given up: the float factors are unstable";
+
+    /* Where the factors are singular to float precision, solving with them is noise, and so is the
+     * certificate. The 1-norm overstates the condition of a large matrix by up to n. */
+    if (c->regularity == REGULARITY_DOUBTFUL ||
+        c->rcond_equilibrated * (double)s->a.rows < FLT_EPSILON)
+        return "mixed precision given up: too ill-conditioned for float factors";
+    return NULL;
+}
+
+/* The plan did not count on it, and the checks and refinement must still fit afterwards. */
+static bool has_room_for(const linear_system *s, const factorization_ops *method)
+{
+    const int64_t columns = s->needs.work_columns + s->needs.columns_per_rhs * s->plan.rhs_width;
+    const view vectors = shape_of(s->scaled.a.type, s->scaled.a.rows, 2 * columns);
+
+    return method->workspace_bytes(&s->scaled) + bytes_in(vectors) <= available_bytes(s->q.backend);
+}
+
+/* NULL if the present method is the last. A caller who turns pivoting off gets no other. */
+static const factorization_ops *surer_method(const linear_system *s)
+{
+    const factorization *f = &s->scaled.factors;
+
+    if (is_mixed(&s->scaled))
+        return f->ops;
+    return f->ops == &lu_in_core && f->pivoting && has_room_for(s, &qr_in_core) ? &qr_in_core
+                                                                                : NULL;
+}
+
+static stria_type half_precision(stria_type type)
+{
+    return is_complex(type) ? STRIA_COMPLEX_FLOAT : STRIA_FLOAT;
+}
+
+/* An indefinite matrix starts again as a general one, with its own scaling and precision. */
+static void turn_to_lu(linear_system *s, const char *reason)
+{
+    scaled_system *scaled = &s->scaled;
+    const bool mixed = s->wants_mixed && has_bad_pivot(&scaled->factors);
+
+    if (mixed)
+        s->report.fallback[s->earlier_notes] = '\0';
+    note_fallback(&s->report, reason);
+    forget_columns(s);
+    scaled->structure = STRIA_STRUCTURE_GENERAL;
+    equilibrate(scaled, measure_with_structure(scaled));
+    if (!failed(s->q))
+        queue_factors(s, s->methods.of_form[FORM_GENERAL],
+                      mixed ? half_precision(scaled->a.type) : scaled->a.type);
+}
+
+static bool queue_surer_factors(linear_system *s, const char *reason)
+{
+    const scaled_system *scaled = &s->scaled;
+
+    if (!reason || failed(s->q))
+        return false;
+    if (scaled->factors.ops->form == FORM_CHOLESKY && !is_mixed(scaled) && !scaled->is_stated &&
+        s->state == FACTORS_QUEUED) {
+        turn_to_lu(s, reason);
+        return true;
     }
-    s->factored = !failed(s->q);
+
+    const factorization_ops *method = surer_method(s);
+    if (!method)
+        return false;
+    note_fallback(&s->report, reason);
+    s->report.pivot_growth = s->scaled.factors.diagnostics.pivot_growth;
+    queue_factors(s, method, s->scaled.a.type);
+    return true;
+}
+
+bool accept_factors(linear_system *s)
+{
+    scaled_system *scaled = &s->scaled;
+    bool are_kept = true;
+
+    if (s->state != FACTORS_QUEUED)
+        return true;
+    for (examine_factors(s); queue_surer_factors(s, shortcoming(scaled)); examine_factors(s))
+        are_kept = false;
+    check_breakdown(s);
+    if (scaled->certificate.regularity != REGULARITY_UNTESTED && !are_factors_stable(scaled) &&
+        !is_mixed(scaled))
+        certify_by_refinement(scaled);
+    if (!failed(s->q))
+        report_factors(s);
+    s->state = failed(s->q) ? FACTORS_ABSENT : FACTORS_ACCEPTED;
+    return are_kept;
+}
+
+/* Any estimates that come without a certificate are from fixed vectors, and may miss a singularity.
+ */
+void adopt_factors(linear_system *s)
+{
+    scaled_system *scaled = &s->scaled;
+    certificate *c = &scaled->certificate;
+
+    if (c->regularity == REGULARITY_UNTESTED && !is_empty(scaled->a) &&
+        !scaled->options->skip_condition) {
+        const certificate saved = *c;
+
+        s->test = start_certificate(scaled, true);
+        finish_certificate(scaled, &s->test);
+        if (has_matrix(scaled) && !are_factors_stable(scaled)) {
+            certify_by_refinement(scaled);
+        } else {
+            c->rcond = fmin(c->rcond, saved.rcond);
+            c->rcond_equilibrated = fmin(c->rcond_equilibrated, saved.rcond_equilibrated);
+        }
+    }
+    c->needs_refinement = has_matrix(scaled) && !are_factors_stable(scaled);
+    name_method(s);
+    report_factors(s);
+    s->state = failed(s->q) ? FACTORS_ABSENT : FACTORS_ACCEPTED;
+}
+
+bool fall_back(linear_system *s, const char *reason)
+{
+    s->wants_mixed = false;
+    if (!queue_surer_factors(s, reason))
+        return false;
+    accept_factors(s);
+    return true;
+}
+
+void insist_on_cholesky(linear_system *s)
+{
+    scaled_system *scaled = &s->scaled;
+    const factor_form form = scaled->factors.ops->form;
+
+    if (form == FORM_CHOLESKY && is_mixed(scaled))
+        fall_back(s, "mixed precision given up: the factor was asked for");
+    if (form != FORM_TRIANGLE || !scaled->may_be_definite)
+        return;
+    scaled->structure = STRIA_STRUCTURE_DEFINITE;
+    s->state = FACTORS_ABSENT;
+    equilibrate(scaled, measure_whole_matrix(scaled, (survey_request){no_view(), no_view()}));
+    if (!failed(s->q))
+        queue_factors(s, s->methods.of_form[FORM_CHOLESKY], scaled->a.type);
+    accept_factors(s);
 }
 
 /* The figures of a 0 x 0 matrix are those of an identity. */
 static void factor_nothing(linear_system *s)
 {
-    stria_report *report = &s->report;
+    scaled_system *scaled = &s->scaled;
 
-    reserve_scales(s);
-    prepare_factors(s, s->a.type);
+    reset_scales(scaled);
+    choose_factors(s, s->methods.of_form[FORM_GENERAL], scaled->a.type);
+    scaled->factors.diagnostics.pivot_growth = 1;
+    scaled->certificate.rcond = scaled->certificate.rcond_equilibrated = 1;
+    scaled->certificate.trial_error = 0;
     if (s->needs.saved)
         start_or_resume(s);
-    s->factored = true;
-    report->rcond = report->rcond_equilibrated = report->pivot_growth = report->det_sign[0] = 1;
-    report->log_abs_det = report->det_sign[1] = 0;
+    report_factors(s);
+    s->state = FACTORS_ACCEPTED;
 }
 
-void factorize(linear_system *s, bool try_mixed)
+/* Why there can be no factors of half the precision, or NULL. */
+static const char *obstacle_to_mixing(const linear_system *s)
 {
+    if (is_single(s->scaled.a.type))
+        return "mixed precision needs a matrix of doubles";
+    return s->methods.of_form[FORM_GENERAL] == &lu_in_core
+               ? NULL
+               : "mixed precision needs the factors in core";
+}
+
+static const factorization_ops *method_for(const linear_system *s)
+{
+    const stria_structure structure = s->scaled.structure;
+    const factorization_ops *const *of_form = s->methods.of_form;
+
+    if (structure == STRIA_STRUCTURE_DEFINITE)
+        return of_form[FORM_CHOLESKY];
+    return structure != STRIA_STRUCTURE_GENERAL && of_form[FORM_TRIANGLE] ? of_form[FORM_TRIANGLE]
+                                                                          : of_form[FORM_GENERAL];
+}
+
+void start_factors(linear_system *s, bool try_mixed)
+{
+    scaled_system *scaled = &s->scaled;
+    const char *obstacle = obstacle_to_mixing(s);
+
     if (failed(s->q))
         return;
-    if (is_empty(s->a)) {
+    if (is_empty(scaled->a)) {
         factor_nothing(s);
         return;
     }
-    equilibrate(s);
+
+    const matrix_figures found = measure_with_structure(scaled);
+    if (!scaled->is_stated && has_unfinished_lu(s))
+        scaled->structure = STRIA_STRUCTURE_GENERAL;
+    equilibrate(scaled, found);
     if (failed(s->q))
         return;
-    const bool in_core = s->plan.tier == STRIA_TIER_IN_CORE;
-    if (try_mixed && is_single(s->a.type))
-        note_fallback(&s->report, "mixed precision needs a matrix of doubles");
-    else if (try_mixed && !in_core)
-        note_fallback(&s->report, "mixed precision needs the factors in core");
-    if (try_mixed && !is_single(s->a.type) && in_core)
-        factor_in_single(s);
-    else
-        factor_in_full(s);
+
+    const factorization_ops *method = method_for(s);
+    if (try_mixed && obstacle)
+        note_fallback(&s->report, obstacle);
+    s->wants_mixed = try_mixed && !obstacle && method->form != FORM_TRIANGLE;
+    s->earlier_notes = strlen(s->report.fallback);
+    queue_factors(s, method, s->wants_mixed ? half_precision(scaled->a.type) : scaled->a.type);
+    if (!runs_aside(scaled))
+        accept_factors(s);
 }

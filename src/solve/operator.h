@@ -1,25 +1,35 @@
-/* The scaled matrix S = R A C, or its transpose, as something to multiply and to solve by. */
+/* The operator: all that the checked solve asks of the matrix A.
+ *
+ * stored_operator.c implements it for memory, files and callbacks, and src/distributed for the
+ * ranks of a cluster. Operands and results are on the back end of `q`. An operation reports a
+ * failure there, and does nothing after one. */
 #ifndef STRIA_SOLVE_OPERATOR_H
 #define STRIA_SOLVE_OPERATOR_H
 
-#include "solve/system.h"
+#include "backend/tiles.h"
 
-typedef struct linear_operator {
-    linear_system *system;
-    bool transposed;
-    scaling left, right;           /* S = left A right, as the transposition has them */
-    long double norm, scaled_norm; /* the infinity norms of A and S */
-} linear_operator;
+typedef struct operator_ops {
+    /* The first pass over A, which gives the norms of its columns and of its rows, and may survey
+     * it too. */
+    void (*measure)(void *owner, queue q, norm_request of_columns, norm_request of_rows,
+                    survey_request survey);
 
-linear_operator operator_of(linear_system *s, bool transpose);
+    void (*survey)(void *owner, queue q, survey_request request);
 
-/* b <- op(L U)^-1 b, in the type of the factors. */
-void substitute(linear_system *s, stria_operation operation, view b);
+    /* The column norms of A, or of its transpose. */
+    void (*column_norms)(void *owner, queue q, bool transpose, norm_request request);
 
-/* r <- r - S y, from A itself, in A's precision. */
-void subtract_image(const linear_operator *op, view y, view r);
+    /* R <- R - A X, or R - A^T X, in the precision of A. */
+    void (*subtract_product)(void *owner, queue q, bool transpose, view x, view r);
 
-/* z <- S^-1 r, as nearly as the factors give it. */
-void apply_inverse(const linear_operator *op, view r, view z);
+    /* Copies the columns in `range`, with the scales of `mode`. */
+    void (*copy_columns)(void *owner, queue q, span range, view to, copy_mode mode);
+} operator_ops;
+
+typedef struct matrix_operator {
+    const operator_ops *ops; /* NULL for saved factors that come without their matrix */
+    void *owner;
+    bool is_streamed; /* a pass costs far more than the arithmetic in it */
+} matrix_operator;
 
 #endif

@@ -1,5 +1,4 @@
-#include "solve/range.h"
-
+/* Whether right-hand sides in host memory suit the range of single precision. */
 #include "backend/numbers.h"
 #include "core/arguments.h"
 #include "core/placement.h"
@@ -8,7 +7,13 @@
 #include <float.h>
 #include <inttypes.h>
 
-size_range sizes_in(view a)
+/* The least and the greatest size among the real and imaginary parts that are not zero: Inf and 0
+ * if none is. A NaN counts as Inf. */
+typedef struct size_range {
+    double least, greatest;
+} size_range;
+
+static size_range sizes_in(view a)
 {
     size_range found = {INFINITY, 0};
 
@@ -23,15 +28,6 @@ size_range sizes_in(view a)
                     found.greatest = isnan(size) ? INFINITY : size;
             }
     return found;
-}
-
-bool is_badly_scaled(size_range sizes, stria_type type)
-{
-    const bool single = is_single(type);
-
-    return sizes.least < sizes.greatest * sqrt(single ? FLT_EPSILON : DBL_EPSILON) ||
-           sizes.least < sqrt(single ? FLT_MIN : DBL_MIN) ||
-           sizes.greatest > sqrt(single ? FLT_MAX : DBL_MAX);
 }
 
 /* Entries that underflow change X by up to |lost| / (|b| rcond) of its size. */

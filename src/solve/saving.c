@@ -1,9 +1,11 @@
-#include "backend/queue.h"
-#include "solve/measure.h"
+#include "solve/saving.h"
+
+#include "solve/accuracy/equilibrate.h"
+#include "solve/accuracy/norms.h"
+#include "solve/factorize.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,16 +17,16 @@ static const char remedy[] = "; remove it to start again";
 
 static data_file *file_of(linear_system *s)
 {
-    return &s->factors.files[0];
+    return &s->stored_factors.files[0];
 }
 
 static void list_tables(const linear_system *s, void *tables[TABLE_COUNT])
 {
-    tables[TABLE_ROW_SCALES] = host_column(s->scales, ROW_FORWARD);
-    tables[TABLE_COL_SCALES] = host_column(s->scales, COL_FORWARD);
-    tables[TABLE_PIVOTS] = s->pivots.host.data;
-    tables[TABLE_UPPER_CHECKSUMS] = s->factors.checksums[PART_UPPER];
-    tables[TABLE_LOWER_CHECKSUMS] = s->factors.checksums[PART_LOWER];
+    tables[TABLE_ROW_SCALES] = host_column(s->scaled.scales, ROW_FORWARD);
+    tables[TABLE_COL_SCALES] = host_column(s->scaled.scales, COL_FORWARD);
+    tables[TABLE_PIVOTS] = s->scaled.factors.table.interchanges.host.data;
+    tables[TABLE_UPPER_CHECKSUMS] = s->stored_factors.checksums[PART_UPPER];
+    tables[TABLE_LOWER_CHECKSUMS] = s->stored_factors.checksums[PART_LOWER];
 }
 
 static bool is_same_file(const char *path, const data_file *file)
@@ -51,7 +53,7 @@ static void check_destination(linear_system *s, const char *path, const char *or
 
     if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode))
         backend_fail(s->q.backend, STRIA_BAD_ARGUMENT, "%s is not a regular file", path);
-    if (is_same_file(path, &s->matrix.files[0]) || (origin && are_one_file(path, origin)))
+    if (is_same_file(path, &s->matrix.entries.files[0]) || (origin && are_one_file(path, origin)))
         backend_fail(s->q.backend, STRIA_BAD_ARGUMENT, "%s is the matrix's own file", path);
     if (access(path, W_OK) != 0 && errno == EACCES)
         check_file(s->q, "write", path, EACCES);
@@ -102,8 +104,8 @@ void claim_partial_file(linear_system *s, const char *path, const char *origin, 
     const factor_header *h = &s->saved.header;
 
     s->saved = (saving){.path = path, .must_resume = must_resume};
-    if (s->matrix.file_count)
-        s->saved.source_change = last_change(&s->matrix.files[0]);
+    if (s->matrix.entries.file_count)
+        s->saved.source_change = last_change(&s->matrix.entries.files[0]);
     if (snprintf(partial, sizeof partial, "%s" PARTIAL_SUFFIX, path) >= (int)sizeof partial)
         check_file(s->q, "write", path, ENAMETOOLONG);
     check_destination(s, path, origin);
@@ -119,7 +121,7 @@ void claim_partial_file(linear_system *s, const char *path, const char *origin, 
     s->saved.owns_partial = !failed(s->q);
     if (s->saved.owns_partial)
         inherit_permissions(file_of(s), path);
-    if (must_resume && h->finished > 0 && h->n == s->a.rows) {
+    if (must_resume && h->finished > 0 && h->n == s->scaled.a.rows) {
         s->needs.panel_width = h->panel_width;
         s->needs.slab_width = h->slab_width;
     }
@@ -143,14 +145,17 @@ static matrix_norms from_saved(saved_norms norms)
 
 static factor_header header_of_job(const linear_system *s)
 {
-    factor_header h = new_header(s->a, s->plan.panel_width, greatest(s->plan.slab_width, 1));
+    const bool cholesky = s->stored_factors.lower_only;
+    factor_header h =
+        new_header(s->scaled.a, s->plan.panel_width, greatest(s->plan.slab_width, 1), cholesky);
 
-    h.flags = (s->lu.pivoting ? FACTORS_PIVOTED : 0) |
-              (s->report.equilibrated ? FACTORS_EQUILIBRATED : 0) |
-              (s->flipped ? FACTORS_OF_TRANSPOSE : 0);
-    h.fingerprint = s->fingerprint;
-    h.norms = to_saved(s->norms);
-    h.scaled_norms = to_saved(s->scaled_norms);
+    h.flags |= (s->scaled.factors.pivoting && !cholesky ? FACTORS_PIVOTED : 0) |
+               (s->scaled.is_stated && cholesky ? FACTORS_FROM_LOWER : 0) |
+               (is_equilibrated(&s->scaled) ? FACTORS_EQUILIBRATED : 0) |
+               (s->scaled.flipped ? FACTORS_OF_TRANSPOSE : 0);
+    h.fingerprint = s->matrix.fingerprint;
+    h.norms = to_saved(s->scaled.norms);
+    h.scaled_norms = to_saved(s->scaled.scaled_norms);
     return h;
 }
 
@@ -161,7 +166,7 @@ static const char *difference(const factor_header *earlier, const factor_header 
         earlier->fingerprint != job->fingerprint)
         return "the matrix has changed";
     if ((earlier->flags & ~(uint64_t)FACTORS_COMPLETE) != job->flags)
-        return "the pivoting or the order of the matrix's file has changed";
+        return "the structure, the pivoting or the order of the matrix's file has changed";
     if (earlier->panel_width != job->panel_width)
         return "the panels have another width";
     return NULL;
@@ -173,16 +178,18 @@ static void take_up_columns(linear_system *s)
 {
     const factor_header *h = &s->saved.header;
     const span done = between(0, h->finished);
+    factorization *f = &s->scaled.factors;
     void *tables[TABLE_COUNT];
 
     list_tables(s, tables);
     read_tables(s->q, file_of(s), h, tables);
-    publish_mirror(s->q, (mirror){rows(s->pivots.shared, done), rows(s->pivots.host, done)});
+    publish_mirror(s->q, mirror_block(f->table.interchanges, done, between(0, 1)));
     if (!failed(s->q) && (h->flags & FACTORS_EQUILIBRATED))
-        adopt_scales(s);
-    s->report.pivot_growth = h->pivot_growth;
-    s->report.log_abs_det = h->log_abs_det;
-    memcpy(s->report.det_sign, h->det_sign, sizeof h->det_sign);
+        adopt_scales(&s->scaled);
+    f->diagnostics = (factor_diagnostics){.columns = h->finished,
+                                          .pivot_growth = h->pivot_growth,
+                                          .log_abs_det = h->log_abs_det,
+                                          .det_sign = {h->det_sign[0], h->det_sign[1]}};
 }
 
 /* Damage must show before more work is built on it, and before the file replaces a sound one. */
@@ -190,8 +197,9 @@ static void check_finished_panels(linear_system *s)
 {
     const span done = between(0, s->saved.header.finished);
 
-    for (part which = PART_UPPER; which <= PART_LOWER; which++) {
-        sweep it = sweep_over(&s->pipe, &s->factors, which, done, false);
+    for (part which = s->stored_factors.lower_only ? PART_LOWER : PART_UPPER; which <= PART_LOWER;
+         which++) {
+        sweep it = sweep_over(&s->pipe, &s->stored_factors, which, done, false);
 
         (void)snprintf(it.stage, sizeof it.stage, "check %s", which == PART_UPPER ? "U" : "L");
         while (advance(&it)) {
@@ -204,7 +212,7 @@ static void resume(linear_system *s)
     factor_header *h = &s->saved.header;
     backend *engine = s->q.backend;
 
-    s->factors.memory = no_view(); /* the cache never saw the finished columns */
+    s->stored_factors.memory = no_view(); /* the cache never saw the finished columns */
     take_up_columns(s);
     check_finished_panels(s);
     if (engine->status == STRIA_BAD_FILE) {
@@ -228,6 +236,20 @@ static void start_afresh(linear_system *s, const factor_header *job)
     commit_columns(s, 0);
 }
 
+bool has_unfinished_lu(const linear_system *s)
+{
+    const factor_header *h = &s->saved.header;
+
+    return s->needs.saved && h->finished > 0 && !(h->flags & FACTORS_CHOLESKY) &&
+           h->fingerprint == s->matrix.fingerprint;
+}
+
+void forget_columns(linear_system *s)
+{
+    s->saved.header.finished = 0;
+    s->report.resumed_columns = 0;
+}
+
 void start_or_resume(linear_system *s)
 {
     const factor_header *h = &s->saved.header;
@@ -236,7 +258,9 @@ void start_or_resume(linear_system *s)
 
     if (failed(s->q))
         return;
-    s->factors.offset = panels_offset(&job);
+    s->stored_factors.offset = panels_offset(&job);
+    if (s->stored_factors.lower_only)
+        memset(s->stored_factors.checksums[PART_UPPER], 0, (size_t)job.n * sizeof(uint64_t));
     if (h->finished > 0 && !changed)
         resume(s);
     else if (h->finished > 0 && s->saved.must_resume)
@@ -249,13 +273,41 @@ void start_or_resume(linear_system *s)
 /* Columns of a matrix that was rewritten meanwhile would be saved under the old fingerprint. */
 static void check_source_unchanged(linear_system *s)
 {
-    if (s->matrix.file_count && last_change(&s->matrix.files[0]) != s->saved.source_change)
+    if (s->matrix.entries.file_count &&
+        last_change(&s->matrix.entries.files[0]) != s->saved.source_change)
         backend_fail(s->q.backend, STRIA_BAD_FILE, "%s changed while it was being factored",
-                     s->name);
+                     s->scaled.name);
+}
+
+/* Zeros stand for what is not known, as the first release left these fields. */
+static void save_certificate(const certificate *c, factor_header *h)
+{
+    h->rcond = c->rcond;
+    h->rcond_equilibrated = c->rcond_equilibrated;
+    h->trial_error = isnan(c->trial_error) ? 0 : fmax(c->trial_error, DBL_MIN);
+    h->regularity = c->regularity;
+    for (int kind = NORM_ONE; kind <= NORM_INFINITY; kind++)
+        h->inverse_norm[kind] = isnan(c->inverse_norm[kind]) ? 0 : c->inverse_norm[kind];
+}
+
+static certificate saved_certificate(const factor_header *h)
+{
+    certificate c = no_certificate();
+
+    c.rcond = h->rcond;
+    c.rcond_equilibrated = h->rcond_equilibrated;
+    if (h->trial_error != 0 || !(h->flags & (FACTORS_PIVOTED | FACTORS_CHOLESKY)))
+        c.trial_error = h->trial_error;
+    c.regularity =
+        h->regularity > REGULARITY_PROVEN ? REGULARITY_DOUBTFUL : (regularity)h->regularity;
+    for (int kind = NORM_ONE; kind <= NORM_INFINITY; kind++)
+        c.inverse_norm[kind] = h->inverse_norm[kind] > 0 ? h->inverse_norm[kind] : NAN;
+    return c;
 }
 
 void commit_columns(linear_system *s, int64_t count)
 {
+    const factor_diagnostics *found = &s->scaled.factors.diagnostics;
     factor_header *h = &s->saved.header;
     void *tables[TABLE_COUNT];
 
@@ -264,28 +316,15 @@ void commit_columns(linear_system *s, int64_t count)
     if (failed(s->q))
         return;
     h->finished = count;
-    h->pivot_growth = s->report.pivot_growth;
-    h->log_abs_det = s->report.log_abs_det;
-    memcpy(h->det_sign, s->report.det_sign, sizeof h->det_sign);
-    h->rcond = s->report.rcond;
-    h->rcond_equilibrated = s->report.rcond_equilibrated;
+    h->pivot_growth = found->pivot_growth;
+    h->log_abs_det = found->log_abs_det;
+    memcpy(h->det_sign, found->det_sign, sizeof h->det_sign);
+    save_certificate(&s->scaled.certificate, h);
     list_tables(s, tables);
 
     const double start = seconds_now();
     commit_header(s->q, file_of(s), h, tables);
     s->pipe.waited += seconds_now() - start;
-}
-
-/* So that the new name lasts a crash too. Some file systems cannot do it, and need not. */
-static void flush_folder_of(const char *path)
-{
-    char copy[PATH_MAX];
-    data_file folder = {0};
-
-    (void)snprintf(copy, sizeof copy, "%s", path);
-    if (!open_file(&folder, dirname(copy), O_RDONLY | O_DIRECTORY, path))
-        (void)fsync(folder.descriptor);
-    close_file(&folder);
 }
 
 void finish_saving(linear_system *s)
@@ -298,10 +337,10 @@ void finish_saving(linear_system *s)
     s->saved.owns_partial = false;
     if (!failed(s->q))
         s->saved.header.flags |= FACTORS_COMPLETE;
-    commit_columns(s, s->a.cols);
+    commit_columns(s, s->scaled.a.cols);
     if (!failed(s->q) && check_file(s->q, "write", path, rename(file->name, path) ? errno : 0)) {
         file->name[strlen(path)] = '\0';
-        flush_folder_of(path);
+        sync_folder_of(path);
     } else if (s->saved.header.finished == 0 || s->report.zero_pivot) {
         (void)unlink(file->name);
     }
@@ -324,40 +363,44 @@ void open_saved(linear_system *s, const char *path)
  */
 static void recognize_matrix(linear_system *s)
 {
-    const matrix_figures found = survey_matrix(s);
+    const matrix_figures found =
+        measure_whole_matrix(&s->scaled, (survey_request){no_view(), no_view()});
 
     if (!found.of_rows.largest)
         return;
-    if (s->fingerprint != s->saved.header.fingerprint)
+    if (s->matrix.fingerprint != s->saved.header.fingerprint)
         backend_fail(s->q.backend, STRIA_BAD_ARGUMENT, "%s is not the matrix that %s was made from",
-                     s->name, file_of(s)->name);
+                     s->scaled.name, file_of(s)->name);
 
-    const double one = largest_of(found.of_columns.sum, s->a.rows);
-    const double infinity = largest_of(found.of_rows.sum, s->a.rows);
-    s->norms.one = isfinite(one) ? one : s->norms.one;
-    s->norms.infinity = isfinite(infinity) ? infinity : s->norms.infinity;
-    if (!s->report.equilibrated)
-        s->scaled_norms = s->norms;
+    const double one = largest_of(found.of_columns.sum, s->scaled.a.rows);
+    const double infinity = largest_of(found.of_rows.sum, s->scaled.a.rows);
+    s->scaled.norms.one = isfinite(one) ? one : s->scaled.norms.one;
+    s->scaled.norms.infinity = isfinite(infinity) ? infinity : s->scaled.norms.infinity;
+    if (!is_equilibrated(&s->scaled))
+        s->scaled.scaled_norms = s->scaled.norms;
 }
 
 void load_saved(linear_system *s)
 {
     const factor_header *h = &s->saved.header;
 
-    s->factors.offset = panels_offset(h);
-    s->factors.panel_width = h->panel_width;
-    s->lu.pivoting = h->flags & FACTORS_PIVOTED;
-    s->norms = from_saved(h->norms);
-    s->scaled_norms = from_saved(h->scaled_norms);
-    s->report.equilibrated = (h->flags & FACTORS_EQUILIBRATED) != 0;
-    s->report.rcond = h->rcond;
-    s->report.rcond_equilibrated = h->rcond_equilibrated;
-    reserve_scales(s);
-    prepare_factors(s, s->a.type);
+    if (failed(s->q))
+        return;
+    s->stored_factors.offset = panels_offset(h);
+    s->stored_factors.panel_width = h->panel_width;
+    s->stored_factors.lower_only = h->flags & FACTORS_CHOLESKY;
+    s->scaled.factors.pivoting = h->flags & FACTORS_PIVOTED;
+    s->scaled.norms = from_saved(h->norms);
+    s->scaled.scaled_norms = from_saved(h->scaled_norms);
+    reset_scales(&s->scaled);
+    choose_factors(s,
+                   s->methods.of_form[s->stored_factors.lower_only ? FORM_CHOLESKY : FORM_GENERAL],
+                   s->scaled.a.type);
     if (failed(s->q))
         return;
     take_up_columns(s);
-    if (s->has_matrix)
+    if (has_matrix(&s->scaled))
         recognize_matrix(s);
-    s->factored = !failed(s->q);
+    s->scaled.certificate = saved_certificate(h);
+    adopt_factors(s);
 }

@@ -4,7 +4,7 @@
 #ifndef STRIA_SOLVE_SAVING_H
 #define STRIA_SOLVE_SAVING_H
 
-#include "slabs/factor_file.h"
+#include "out_of_core/factor_file.h"
 
 #include <limits.h>
 
@@ -29,6 +29,12 @@ void claim_partial_file(struct linear_system *s, const char *path, const char *o
 
 /* Once the matrix is measured: takes up the finished columns, or else starts the file afresh. */
 void start_or_resume(struct linear_system *s);
+
+/* Whether the unfinished file has part of an LU of the measured matrix, which is then kept to. */
+bool has_unfinished_lu(const struct linear_system *s);
+
+/* The finished columns are those of a method that has been given up. */
+void forget_columns(struct linear_system *s);
 
 /* Makes the first `count` columns last a crash. */
 void commit_columns(struct linear_system *s, int64_t count);

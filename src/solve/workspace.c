@@ -2,31 +2,72 @@
 
 #include "backend/queue.h"
 
-static const char small_purpose[] = "working vectors";
-
-view room_for(queue q, workspace *w, room_id id, stria_type type, int64_t rows, int64_t cols)
+static const char *words_for(work_purpose purpose)
 {
-    return reserve(q.backend, &w->rooms[id], type, rows, cols,
-                   id == ROOM_FACTORS ? "the factors" : small_purpose);
+    switch (purpose) {
+    case FOR_MATRIX:
+        return "a copy of the matrix";
+    case FOR_FACTORS:
+    case FOR_CACHE:
+        return "the factors";
+    case FOR_GIVEN:
+    case FOR_ANSWER:
+    case FOR_ANSWER_BLOCK:
+        return "right-hand sides";
+    default:
+        return "working vectors";
+    }
 }
 
-view host_room_for(queue q, workspace *w, room_id id, stria_type type, int64_t rows, int64_t cols)
+view work_matrix(queue q, workspace *w, work_purpose purpose, stria_type type, int64_t rows,
+                 int64_t cols)
 {
-    return reserve_on_host(q, w->cpu, &w->rooms[id], type, rows, cols,
-                           id == ROOM_CACHE ? "the factors" : small_purpose);
+    return reserve(q.backend, &w->shared[q.id != QUEUE_UPDATE][purpose], type, rows, cols,
+                   words_for(purpose));
 }
 
-mirror mirror_for(queue q, workspace *w, mirror_id id, stria_type type, int64_t rows, int64_t cols)
+view host_matrix(queue q, workspace *w, work_purpose purpose, stria_type type, int64_t rows,
+                 int64_t cols)
 {
-    const view shared = reserve(q.backend, &w->mirrors[id], type, rows, cols, small_purpose);
-
-    if (q.backend == w->cpu)
-        return (mirror){shared, shared};
-    return (mirror){
-        shared, reserve_on_host(q, w->cpu, &w->host_sides[id], type, rows, cols, small_purpose)};
+    return reserve_on_host(q, w->cpu, &w->host[q.id != QUEUE_UPDATE][purpose], type, rows, cols,
+                           words_for(purpose));
 }
 
-/* On the CPU the two sides are one. */
+/* Results that the host reads at once, and that no later call needs. NULL for any other. */
+static void *mapped_memory_for(queue q, work_purpose purpose, view shape)
+{
+    static const work_purpose results[] = {FOR_NORMS, FOR_BLOCK_NORMS, FOR_ESTIMATES};
+    const backend_ops *ops = q.backend->ops;
+
+    if (!ops->mapped_memory || is_empty(shape) || bytes_in(shape) > MAPPED_BYTES)
+        return NULL;
+    for (int i = 0; i < (int)(sizeof results / sizeof *results); i++)
+        if (results[i] == purpose)
+            return ops->mapped_memory(q.backend, 2 * i + (q.id != QUEUE_UPDATE));
+    return NULL;
+}
+
+mirror work_mirror(queue q, workspace *w, work_purpose purpose, stria_type type, int64_t rows,
+                   int64_t cols)
+{
+    const view mapped =
+        packed(mapped_memory_for(q, purpose, shape_of(type, rows, cols)), type, rows, cols);
+
+    if (mapped.data)
+        return (mirror){mapped, mapped};
+
+    const view shared = work_matrix(q, w, purpose, type, rows, cols);
+    return (mirror){shared,
+                    q.backend == w->cpu ? shared : host_matrix(q, w, purpose, type, rows, cols)};
+}
+
+view work_like(queue q, workspace *w, work_purpose purpose, view model)
+{
+    if (is_column_major(model))
+        return work_matrix(q, w, purpose, model.type, model.rows, model.cols);
+    return transposed(work_matrix(q, w, purpose, model.type, model.cols, model.rows));
+}
+
 bool fetch_mirror(queue q, mirror m)
 {
     if (m.host.data != m.shared.data)
@@ -46,19 +87,18 @@ int64_t workspace_bytes(const workspace *w, const backend *owner)
 {
     int64_t bytes = 0;
 
-    for (int id = 0; id < ROOM_COUNT; id++)
-        bytes += held_on(&w->rooms[id], owner);
-    for (int id = 0; id < MIRROR_COUNT; id++)
-        bytes += held_on(&w->mirrors[id], owner) + held_on(&w->host_sides[id], owner);
+    for (int set = 0; set < 2; set++)
+        for (int purpose = 0; purpose < PURPOSE_COUNT; purpose++)
+            bytes +=
+                held_on(&w->shared[set][purpose], owner) + held_on(&w->host[set][purpose], owner);
     return bytes;
 }
 
 void clear_workspace(workspace *w)
 {
-    for (int id = 0; id < ROOM_COUNT; id++)
-        release(&w->rooms[id]);
-    for (int id = 0; id < MIRROR_COUNT; id++) {
-        release(&w->mirrors[id]);
-        release(&w->host_sides[id]);
-    }
+    for (int set = 0; set < 2; set++)
+        for (int purpose = 0; purpose < PURPOSE_COUNT; purpose++) {
+            release(&w->shared[set][purpose]);
+            release(&w->host[set][purpose]);
+        }
 }

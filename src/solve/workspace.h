@@ -4,60 +4,78 @@
 
 #include "backend/buffer.h"
 
-/* On the back end, unless it says otherwise. */
-typedef enum room_id {
-    ROOM_MATRIX,
-    ROOM_FACTORS,
-    ROOM_RIGHT_SIDES,
-    ROOM_ANSWER, /* on the host if the matrix is streamed */
-    ROOM_ANSWER_BLOCK,
-    ROOM_CACHE,     /* on the host */
-    ROOM_CHECKSUMS, /* on the host */
-    ROOM_TOTALS,    /* on the host */
-    ROOM_B,         /* the blocks of refinement */
-    ROOM_Y,
-    ROOM_TRIAL,
-    ROOM_RESIDUAL,
-    ROOM_UNSCALED, /* inside the operator */
-    ROOM_PRODUCT,
-    ROOM_ROUNDED,
-    ROOM_KRYLOV,
-    ROOM_KRYLOV_TERMS,
-    ROOM_COUNT
-} room_id;
+typedef enum work_purpose {
+    /* The matrix and its factors. */
+    FOR_MATRIX,
+    FOR_FACTORS,
+    FOR_FACTORING, /* what a factorization needs beside them */
+    FOR_PIVOT_TABLE,
+    FOR_CACHE,
+    FOR_CHECKSUMS,
+    FOR_SCALES,
+    FOR_SURVEY,
 
-/* On the back end and on the host. */
-typedef enum mirror_id {
-    MIRROR_PIVOTS,
-    MIRROR_ZERO_PIVOT,
-    MIRROR_SCALES,
-    MIRROR_NORMS,
-    MIRROR_DIAGONAL,
-    MIRROR_UPPER_NORMS,
-    MIRROR_WEIGHTS,
-    MIRROR_VECTOR,
-    MIRROR_COLUMNS, /* figures for each right-hand side of a block */
-    MIRROR_ERRORS,
-    MIRROR_ENVELOPE,
-    MIRROR_SCALAR,
-    MIRROR_COUNT
-} mirror_id;
+    /* Right-hand sides: as given, the answer, and the blocks of refinement. */
+    FOR_GIVEN,
+    FOR_CONVERTED,
+    FOR_ANSWER,
+    FOR_ANSWER_BLOCK,
+    FOR_B,
+    FOR_Y,
+    FOR_TRIAL,
+    FOR_RESIDUAL,
+    FOR_BLOCK_NORMS,
+    FOR_ERRORS,
+    FOR_KRYLOV,
+    FOR_KRYLOV_TERMS,
+    FOR_KRYLOV_SCALARS,
 
+    /* The certificate and the error bound. */
+    FOR_PROBES,
+    FOR_IMAGES,
+    FOR_ESTIMATOR,
+    FOR_ESTIMATES,
+    FOR_ENVELOPE,
+
+    /* Within one function. */
+    FOR_DIAGONAL_BLOCK,
+    FOR_UNSCALED,
+    FOR_PRODUCT,
+    FOR_ROUNDED,
+    FOR_NORMS,
+    FOR_WEIGHTS,
+    FOR_VECTOR,
+    PURPOSE_COUNT
+} work_purpose;
+
+/* The main queue has one set of buffers, and work that runs beside it another. */
 typedef struct workspace {
     backend *cpu;
-    buffer rooms[ROOM_COUNT];
-    buffer mirrors[MIRROR_COUNT], host_sides[MIRROR_COUNT];
+    buffer shared[2][PURPOSE_COUNT], host[2][PURPOSE_COUNT];
 } workspace;
 
-/* A small array that both the back end and the driver work on. */
+/* A small array that both the back end and the driver work on. On the CPU, and in mapped memory,
+ * the two sides are one. */
 typedef struct mirror {
     view shared, host;
 } mirror;
 
-/* These make the back end of `q` fail if memory runs out. */
-view room_for(queue q, workspace *w, room_id id, stria_type type, int64_t rows, int64_t cols);
-view host_room_for(queue q, workspace *w, room_id id, stria_type type, int64_t rows, int64_t cols);
-mirror mirror_for(queue q, workspace *w, mirror_id id, stria_type type, int64_t rows, int64_t cols);
+/* Column-major matrices on the back end, on the host, and on both. They make the back end of `q`
+ * fail if memory runs out. */
+view work_matrix(queue q, workspace *w, work_purpose purpose, stria_type type, int64_t rows,
+                 int64_t cols);
+view host_matrix(queue q, workspace *w, work_purpose purpose, stria_type type, int64_t rows,
+                 int64_t cols);
+mirror work_mirror(queue q, workspace *w, work_purpose purpose, stria_type type, int64_t rows,
+                   int64_t cols);
+
+/* One on the back end, with the shape, the type and the order of `model`. */
+view work_like(queue q, workspace *w, work_purpose purpose, view model);
+
+static inline mirror mirror_block(mirror m, span row_range, span col_range)
+{
+    return (mirror){block(m.shared, row_range, col_range), block(m.host, row_range, col_range)};
+}
 
 static inline mirror mirror_column(mirror m, int64_t j)
 {

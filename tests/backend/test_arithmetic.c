@@ -1,6 +1,6 @@
 /* Triangular solves, products and norms. */
 #include "backend/shapes.h"
-#include "lu/substitute.h"
+#include "factor/lu/substitute.h"
 
 static view minus_product(view a, view b, view c)
 {
@@ -19,8 +19,8 @@ static view minus_product(view a, view b, view c)
 typedef struct product_case {
     stria_type type;
     int64_t m, n, k;
-    unsigned orders; /* one bit each for A, B and C: set for row-major */
-    product_kind kind;
+    unsigned orders; /* one bit each for A, B and C: set for row-major; then to conjugate A, B */
+    gemm_kind kind;
     double a_scale, b_scale;
 } product_case;
 
@@ -28,7 +28,7 @@ static void check_product_in(product_case p, layout (*layout_of)(bool row_major)
 {
     begin_case("subtract_product %s%s m %" PRId64 " n %" PRId64 " k %" PRId64
                " orders %u scales %g %g",
-               type_name(p.type), p.kind == PRODUCT_SPLIT ? " split" : "", p.m, p.n, p.k, p.orders,
+               type_name(p.type), p.kind == GEMM_FP16X3 ? " split" : "", p.m, p.n, p.k, p.orders,
                p.a_scale, p.b_scale);
     const view a_values = random_matrix(p.type, p.m, p.k);
     const view b_values = random_matrix(p.type, p.k, p.n);
@@ -40,15 +40,18 @@ static void check_product_in(product_case p, layout (*layout_of)(bool row_major)
     const array a = make_array("a", a_values, layout_of(p.orders & 1U));
     const array b = make_array("b", b_values, layout_of(p.orders & 2U));
     const array c = make_array("c", c_values, layout_of(p.orders & 4U));
-    subtract_product(begin_operations(), a.given, b.given, c.given, p.kind);
+    subtract_product_as(begin_operations(), a.given, b.given, c.given,
+                        (gemm_mode){p.kind, p.orders & 8U, p.orders & 16U});
     end_operations();
 
     /* Each of k roundings is relative to a sum of size sqrt k, and they add as a random walk. Two
      * FP16 halves hold 22 bits, and tensor cores truncate their sums. One half, or TF32, is still
      * far outside either limit. */
-    const double roundings = (p.kind == PRODUCT_SPLIT ? 16 : 8) * (double)(p.k + 2);
-    const view wanted = p.m * p.n * p.k < 1000000 ? minus_product(a_values, b_values, c_values)
-                                                  : residual(a_values, b_values, c_values);
+    const double roundings = (p.kind == GEMM_FP16X3 ? 16 : 8) * (double)(p.k + 2);
+    const view left = p.orders & 8U ? conjugated(a_values) : a_values;
+    const view right = p.orders & 16U ? conjugated(b_values) : b_values;
+    const view wanted = p.m * p.n * p.k < 1000000 ? minus_product(left, right, c_values)
+                                                  : residual(left, right, c_values);
     expect_near("c", read_back(&c), wanted, roundings * roundoff(p.type) * p.a_scale * p.b_scale);
     expect_holds(&a, a_values);
     expect_holds(&b, b_values);
@@ -73,9 +76,96 @@ static void products_match_plain_loops(void **state)
                 const int64_t *size = sizes[s];
 
                 if (!too_large(size[0] * size[1] * size[2]))
-                    check_product((product_case){type, size[0], size[1], size[2], orders,
-                                                 PRODUCT_EXACT, 1, 1});
+                    check_product(
+                        (product_case){type, size[0], size[1], size[2], orders, GEMM_NATIVE, 1, 1});
             }
+}
+
+static void products_conjugate_either_operand(void **state)
+{
+    static const int64_t sizes[][3] = {{1, 1, 1},    {1, 1, 9},    {9, 7, 1},    {3, 2, 5},
+                                       {1, 65, 33},  {65, 1, 127}, {17, 15, 16}, {70, 67, 65},
+                                       {7, 5, 4099}, {3, 2, 4099}};
+
+    (void)state;
+    for (int s = 0; s < COUNT_OF(sizes); s++)
+        for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+            for (unsigned orders = 8; orders < 32; orders++)
+                check_product((product_case){type, sizes[s][0], sizes[s][1], sizes[s][2], orders,
+                                             GEMM_NATIVE, 1, 1});
+    for (unsigned orders = 8; orders < 32 && rig.real_gpu && !rig.small; orders += 5)
+        check_product(
+            (product_case){STRIA_COMPLEX_FLOAT, 515, 513, 257, orders, GEMM_FP16X3, 1, 1});
+}
+
+/* The orders are those of A and C. */
+static void check_herk(product_case p, layout (*layout_of)(bool row_major))
+{
+    begin_case("herk %s%s m %" PRId64 " n %" PRId64 " k %" PRId64 " orders %u", type_name(p.type),
+               p.kind == GEMM_FP16X3 ? " split" : "", p.m, p.n, p.k, p.orders);
+    const view a_values = random_matrix(p.type, p.m, p.k);
+    const view c_values = random_matrix(p.type, p.m, p.n);
+    const view top = rows(a_values, between(0, p.n));
+    const view wanted = residual(a_values, operated(top, STRIA_CONJUGATE_TRANSPOSE), c_values);
+    const array a = make_array("a", a_values, layout_of(p.orders & 1U));
+    const array c = make_array("c", c_values, layout_of(p.orders & 2U));
+
+    herk(begin_operations(), a.given, c.given, p.kind);
+    end_operations();
+
+    /* As in a product; but the terms on the diagonal are all positive, so there the sums are of
+     * size k and not sqrt k. */
+    const double k = (double)(p.k + 2);
+    const double limit = (p.kind == GEMM_FP16X3 ? 16 : 8) * k * roundoff(p.type);
+    const view got = read_back(&c);
+    for (int64_t j = 0; j < p.n; j++) {
+        for (int64_t i = 0; i < j; i++)
+            put(wanted, i, j, get(c_values, i, j));
+        expect_below("the diagonal", fabs(creal(get(got, j, j) - get(wanted, j, j))),
+                     limit * sqrt(k) / 4);
+        put(wanted, j, j, get(got, j, j));
+    }
+    expect_near("c", got, wanted, limit);
+    expect_holds(&a, a_values);
+}
+
+static void hermitian_updates_change_only_the_lower_part(void **state)
+{
+    static const int64_t sizes[][3] = {{1, 1, 1},       {5, 1, 3},      {7, 7, 1},
+                                       {33, 31, 9},     {64, 64, 32},   {200, 65, 17},
+                                       {131, 131, 270}, {27, 13, 4099}, {3, 3, 4099}};
+
+    (void)state;
+    for (int s = 0; s < COUNT_OF(sizes); s++)
+        for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+            for (unsigned orders = 0; orders < 4; orders++)
+                check_herk((product_case){type, sizes[s][0], sizes[s][1], sizes[s][2], orders,
+                                          GEMM_NATIVE, 1, 1},
+                           device_layout);
+}
+
+static layout aligned_layout(bool row_major)
+{
+    return (layout){.row_major = row_major, .on_device = true, .padding = 2};
+}
+
+/* Hopper has two sizes of tile for doubles, and a split product is cut into squares. */
+static void large_hermitian_updates_are_right(void **state)
+{
+    static const product_case cases[] = {
+        {STRIA_DOUBLE, 1300, 1170, 130, 0, GEMM_NATIVE, 1, 1},
+        {STRIA_DOUBLE, 3400, 3210, 258, 0, GEMM_NATIVE, 1, 1},
+        {STRIA_FLOAT, 2900, 2700, 260, 0, GEMM_FP16X3, 1, 1},
+        {STRIA_COMPLEX_FLOAT, 1600, 1537, 257, 0, GEMM_FP16X3, 1, 1},
+        {STRIA_FLOAT, 1500, 512, 256, 0, GEMM_FP16X3, 1, 1},
+    };
+
+    (void)state;
+    if (!rig.real_gpu || rig.small)
+        skip();
+    for (int i = 0; i < COUNT_OF(cases); i++)
+        for (product_case p = cases[i]; p.orders < 4; p.orders += i == 1 ? 3 : 1)
+            check_herk(p, p.orders % 3 ? device_layout : aligned_layout);
 }
 
 /* A GPU copies large operands whose columns do not all start on 16 bytes. With odd sizes every
@@ -90,12 +180,7 @@ static void large_misaligned_products_are_right(void **state)
         skip();
     for (int i = 0; i < COUNT_OF(orders); i++)
         check_product(
-            (product_case){STRIA_DOUBLE, 3073, 3075, 17 + i, orders[i], PRODUCT_EXACT, 1, 1});
-}
-
-static layout aligned_layout(bool row_major)
-{
-    return (layout){.row_major = row_major, .on_device = true, .padding = 2};
+            (product_case){STRIA_DOUBLE, 3073, 3075, 17 + i, orders[i], GEMM_NATIVE, 1, 1});
 }
 
 /* Hopper has a kernel of its own for these. No size is a whole number of its tiles or steps, and
@@ -103,10 +188,10 @@ static layout aligned_layout(bool row_major)
 static void large_deep_products_are_right(void **state)
 {
     static const product_case cases[] = {
-        {STRIA_DOUBLE, 4098, 4230, 1026, 0, PRODUCT_EXACT, 1, 1},
-        {STRIA_DOUBLE, 4110, 4100, 1142, 7, PRODUCT_EXACT, 1, 1},
-        {STRIA_COMPLEX_DOUBLE, 2901, 2903, 2051, 0, PRODUCT_EXACT, 1, 1},
-        {STRIA_DOUBLE, 4101, 8201, 1025, 0, PRODUCT_EXACT, 1, 1},
+        {STRIA_DOUBLE, 4098, 4230, 1026, 0, GEMM_NATIVE, 1, 1},
+        {STRIA_DOUBLE, 4110, 4100, 1142, 7, GEMM_NATIVE, 1, 1},
+        {STRIA_COMPLEX_DOUBLE, 2901, 2903, 2051, 0, GEMM_NATIVE, 1, 1},
+        {STRIA_DOUBLE, 4101, 8201, 1025, 0, GEMM_NATIVE, 1, 1},
     };
 
     (void)state;
@@ -128,8 +213,8 @@ static void split_products_are_accurate_in_norm(void **state)
 
             if (!too_large(size[0] * size[1] * size[2]))
                 check_product((product_case){variant < 8 ? STRIA_FLOAT : STRIA_COMPLEX_FLOAT,
-                                             size[0], size[1], size[2], variant % 8, PRODUCT_SPLIT,
-                                             1, 1});
+                                             size[0], size[1], size[2], variant % 8, GEMM_FP16X3, 1,
+                                             1});
         }
 }
 
@@ -137,11 +222,11 @@ static void split_products_are_accurate_in_norm(void **state)
 static void split_products_take_operands_of_any_scale(void **state)
 {
     static const product_case cases[] = {
-        {STRIA_FLOAT, 2049, 2051, 515, 0, PRODUCT_SPLIT, 1, 1},
-        {STRIA_FLOAT, 2048, 1024, 1024, 7, PRODUCT_SPLIT, 1, 1e12},
-        {STRIA_FLOAT, 1537, 1100, 512, 5, PRODUCT_SPLIT, 1e-12, 1e-9},
-        {STRIA_COMPLEX_FLOAT, 1025, 1027, 513, 0, PRODUCT_SPLIT, 1e7, 1e-12},
-        {STRIA_COMPLEX_FLOAT, 1024, 1100, 512, 7, PRODUCT_SPLIT, 1, 1e6},
+        {STRIA_FLOAT, 2049, 2051, 515, 0, GEMM_FP16X3, 1, 1},
+        {STRIA_FLOAT, 2048, 1024, 1024, 7, GEMM_FP16X3, 1, 1e12},
+        {STRIA_FLOAT, 1537, 1100, 512, 5, GEMM_FP16X3, 1e-12, 1e-9},
+        {STRIA_COMPLEX_FLOAT, 1025, 1027, 513, 0, GEMM_FP16X3, 1e7, 1e-12},
+        {STRIA_COMPLEX_FLOAT, 1024, 1100, 512, 7, GEMM_FP16X3, 1, 1e6},
     };
 
     (void)state;
@@ -185,7 +270,7 @@ static int64_t widest_triangle(triangle_case c)
 
     begin_operations();
     const int64_t width =
-        rig.engine->ops->triangle_width(rig.engine, c.flags & 4U ? transposed(t) : t, b);
+        rig.engine->ops->trsm_width(rig.engine, c.flags & 4U ? transposed(t) : t, b);
     end_operations();
     return width;
 }
@@ -205,7 +290,7 @@ static void check_triangle(triangle_case c)
     const array b = make_array("b", b_values, device_layout(c.flags & 8U));
 
     t.matrix = matrix.given;
-    solve_triangle(begin_operations(), t, b.given, PRODUCT_EXACT);
+    solve_triangle(begin_operations(), t, b.given, GEMM_NATIVE);
     end_operations();
     expect_solution_of(meant, read_back(&b), b_values);
     expect_holds(&matrix, stored);
@@ -275,8 +360,8 @@ static void check_norms_of(view values, bool row_major, bool weighted, bool uppe
         make_array("largest", random_matrix(STRIA_DOUBLE, values.cols, 1), plain);
     const array got_sum = make_array("sum", random_matrix(STRIA_DOUBLE, values.cols, 1), plain);
     column_norms(begin_operations(), a.given,
-                 (norm_request){weighted ? w.given : no_view(), upper_only, got_largest.given,
-                                got_sum.given});
+                 (norm_request){weighted ? w.given : no_view(), upper_only,
+                                .largest = got_largest.given, .sum = got_sum.given});
     end_operations();
 
     const double limit = 32 * roundoff(values.type) * modulus(get(values, 0, 0));
@@ -341,6 +426,9 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_match_plain_loops),
+        cmocka_unit_test(products_conjugate_either_operand),
+        cmocka_unit_test(hermitian_updates_change_only_the_lower_part),
+        cmocka_unit_test(large_hermitian_updates_are_right),
         cmocka_unit_test(large_misaligned_products_are_right),
         cmocka_unit_test(large_deep_products_are_right),
         cmocka_unit_test(split_products_are_accurate_in_norm),

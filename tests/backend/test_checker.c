@@ -8,8 +8,7 @@ static view device_matrix(int64_t n)
 
 static void order(queue first, queue second)
 {
-    record_event(first, EVENT_PANEL_DONE);
-    wait_for_event(second, EVENT_PANEL_DONE);
+    follow(second, first);
 }
 
 /* Opens a call and returns its second queue, which follows the main one so far. */
@@ -85,9 +84,9 @@ static void a_wait_orders_only_what_was_recorded(void **state)
     const queue side = fork_queues(&q);
 
     set_zero(q, column(a, 0));
-    record_event(q, EVENT_UPDATE_DONE);
+    const event first_cleared = record_event(q);
     set_zero(q, column(a, 1));
-    wait_for_event(side, EVENT_UPDATE_DONE);
+    wait_for_event(side, first_cleared);
     set_zero(side, column(a, 0));
     assert_false(failed(q));
     set_zero(side, column(a, 1));

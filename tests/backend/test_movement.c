@@ -1,4 +1,4 @@
-/* The operations that move elements: memory, transfers, copies, fills and row exchanges. */
+/* The operations that move elements: memory, transfers, copies, fills and row interchanges. */
 #include "backend/shapes.h"
 
 static void memory_is_owned_until_released(void **state)
@@ -304,11 +304,11 @@ static void check_swaps(shape_case c, int64_t count, pivot_pattern pattern)
 
     const array a = make_array("a", values, device_layout(c.row_major));
     const array pivots = make_array("pivots", partners, (layout){.on_device = true});
-    swap_rows(begin_operations(), a.given, (exchanges){pivots.given, offset}, SWAP_FORWARD);
+    swap_rows(begin_operations(), a.given, (interchanges){pivots.given, offset}, SWAP_FORWARD);
     end_operations();
     if (!expect_equal("a, swapped forward", read_back(&a), wanted))
         return;
-    swap_rows(begin_operations(), a.given, (exchanges){pivots.given, offset}, SWAP_BACKWARD);
+    swap_rows(begin_operations(), a.given, (interchanges){pivots.given, offset}, SWAP_BACKWARD);
     end_operations();
     expect_equal("a, swapped back", read_back(&a), values);
     expect_holds(&pivots, partners);
@@ -357,11 +357,9 @@ static void events_order_work_across_queues(void **state)
 
     for (int turn = 0; turn < 3 * QUEUE_COUNT; turn++) {
         const queue q = queue_of(first.backend, turn % QUEUE_COUNT);
-        const event_id event = turn % EVENT_COUNT;
 
         copy_as(q, a.given, a.given, (copy_mode){.add = true});
-        record_event(q, event);
-        wait_for_event(queue_of(first.backend, (turn + 1) % QUEUE_COUNT), event);
+        wait_for_event(queue_of(first.backend, (turn + 1) % QUEUE_COUNT), record_event(q));
     }
     sync_queue(first);
     end_operations();

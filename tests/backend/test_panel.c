@@ -33,8 +33,8 @@ static factored run_panel(view values, bool row_major, bool pivoting, int64_t ea
                                   (layout){.on_device = true});
 
     describe(", offset %" PRId64, offset);
-    factor_narrow_panel(begin_operations(), a.given, (exchanges){pivots.given, offset}, pivoting,
-                        zero.given);
+    getrf_panel(begin_operations(), a.given, (interchanges){pivots.given, offset}, pivoting,
+                zero.given);
     end_operations();
 
     factored got = {read_back(&a), read_back(&pivots), integer_at(read_back(&zero), 0)};

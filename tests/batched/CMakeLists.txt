@@ -2,6 +2,7 @@
 
 stria_add_test(batched SOURCES batches.c test_dense.c BACKENDS ${STRIA_EVERY_BACKEND})
 stria_add_test(batch_verdict SOURCES batches.c test_verdict.c BACKENDS ${STRIA_EVERY_BACKEND})
+stria_add_test(batch_certificate SOURCES batches.c test_certificate.c BACKENDS cpu checking gpu)
 stria_add_test(batch_calls SOURCES batches.c test_calls.c BACKENDS cpu checking gpu)
 stria_add_test(batch_checked SOURCES batches.c test_checked.c BACKENDS cpu checking gpu)
 stria_add_test(tridiagonal SOURCES batches.c test_tridiagonal.c BACKENDS cpu checking gpu)
@@ -11,7 +12,7 @@ target_include_directories(test_small_compilers PRIVATE "${PROJECT_SOURCE_DIR}/i
 
 # The runs above take the best SIMD level that the processor has.
 foreach(level portable avx2)
-    foreach(suite batched batch_verdict tridiagonal)
+    foreach(suite batched batch_verdict batch_certificate tridiagonal)
         add_test(NAME ${suite}.cpu-${level} COMMAND test_${suite} cpu)
         set_tests_properties(${suite}.cpu-${level} PROPERTIES ENVIRONMENT STRIA_SIMD=${level})
     endforeach()

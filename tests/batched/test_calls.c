@@ -238,7 +238,7 @@ static void a_host_batch_streams_through_a_small_device(void **state)
     }
 }
 
-static stria_status solve_with_figures(int64_t n, placing where)
+static stria_status solve_with_diagnostics(int64_t n, placing where)
 {
     const test_batch a = make_batch("a", random_matrix(STRIA_DOUBLE, n, 2 * n), 2, where);
     const test_batch b = make_batch("b", random_matrix(STRIA_DOUBLE, n, 2), 2, where);
@@ -253,8 +253,8 @@ static void repeated_calls_on_the_device_neither_allocate_nor_wait(void **state)
 {
     (void)state;
     for (int64_t n = 5; rig.checker && n < 300; n += 255) {
-        expect_status(solve_with_figures(n, (placing){PADDED, true}), STRIA_OK);
-        expect_status(solve_with_figures(n, (placing){PADDED, true}), STRIA_OK);
+        expect_status(solve_with_diagnostics(n, (placing){PADDED, true}), STRIA_OK);
+        expect_status(solve_with_diagnostics(n, (placing){PADDED, true}), STRIA_OK);
         expect(rig.checker->counts.allocations == 0 && rig.checker->counts.syncs == 0, "it did");
     }
 }
@@ -266,7 +266,7 @@ static void after_reserving_even_a_first_call_allocates_nothing(void **state)
         skip();
     stria_trim(rig.context);
     expect_status(stria_batch_reserve(rig.context), STRIA_OK);
-    expect_status(solve_with_figures(100, (placing){PADDED, true}), STRIA_OK);
+    expect_status(solve_with_diagnostics(100, (placing){PADDED, true}), STRIA_OK);
     expect(rig.checker->counts.allocations == 0, "it allocated");
     stria_trim(rig.context);
 }
@@ -280,7 +280,7 @@ static void each_failed_allocation_is_reported(void **state)
         begin_case("allocation %" PRId64 " fails", k);
         stria_trim(rig.context);
         rig.checker->settings.failing_allocation = k;
-        status = solve_with_figures(260, (placing){k % 2 ? POINTERS : BY_ROWS, false});
+        status = solve_with_diagnostics(260, (placing){k % 2 ? POINTERS : BY_ROWS, false});
         expect_status(status, rig.checker->counts.allocations < k ? STRIA_OK : STRIA_OUT_OF_MEMORY);
     }
 }

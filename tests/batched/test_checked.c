@@ -47,7 +47,7 @@ static view matrix_of(item_kind kind, stria_type type, int64_t n)
     return a;
 }
 
-/* Item t is of the kind t % ITEM_KINDS, and has two right-hand sides. */
+/* Item t is of the kind t % ITEM_KINDS, and has two right-hand rhs. */
 typedef struct systems {
     int64_t count;
     view a, b, x;
@@ -58,13 +58,18 @@ static systems make_systems(stria_type type, int64_t n, int64_t count)
     const systems all = {count, zeros(type, n, n * count), zeros(type, n, 2 * count),
                          random_matrix(type, n, 2 * count)};
 
-    for (int64_t t = 0; t < count; t++) {
+    for (int64_t t = 0; t < least(count, ITEM_KINDS); t++) {
         const view a = item_in(all.a, count, t);
         const view b = item_in(all.b, count, t);
 
         assign(a, matrix_of((item_kind)(t % ITEM_KINDS), type, n));
         assign(b, residual(a, item_in(all.x, count, t), b));
         scale_by(b, -1);
+    }
+    for (int64_t t = ITEM_KINDS; t < count; t++) {
+        assign(item_in(all.a, count, t), item_in(all.a, count, t % ITEM_KINDS));
+        assign(item_in(all.b, count, t), item_in(all.b, count, t % ITEM_KINDS));
+        assign(item_in(all.x, count, t), item_in(all.x, count, t % ITEM_KINDS));
     }
     return all;
 }
@@ -84,9 +89,9 @@ static void expect_answers(const systems *all, view x, const int32_t *info)
 }
 
 /* NULL at times, as the checks must not depend on the caller's asking. */
-static void *maybe(const array *figures)
+static void *maybe(const array *diagnostics)
 {
-    return random_below(3) ? figures->given.data : NULL;
+    return random_below(3) ? diagnostics->given.data : NULL;
 }
 
 static void check_solve(const systems *all, placing where)
@@ -165,12 +170,12 @@ static void a_budget_cuts_the_batch_and_a_cancel_leaves_the_options(void **state
 
     (void)state;
     begin_case("in pieces");
-    options.memory = 256 << 10;
+    options.memory = options.gpu_memory = 24 << 10;
     options.progress = watch;
     options.progress_data = &w;
     use_options(options);
 
-    const systems all = make_systems(STRIA_DOUBLE, 4, INT64_C(80) * ITEM_KINDS);
+    const systems all = make_systems(STRIA_DOUBLE, 4, INT64_C(800) * ITEM_KINDS);
     check_solve(&all, (placing){INTERLEAVED, true});
     expect(w.calls_left < 996 && w.fraction == 1, "%d reports", 1000 - w.calls_left);
 
@@ -194,15 +199,15 @@ static void an_item_keeps_its_own_size(void **state)
     (void)state;
     for (int place = 0; place < 3; place++) {
         begin_case("place %d", place);
-        const array sides = make_plain("b", b, sizeof b, place > 0);
-        const stria_batch x = stria_batch_view(sides.given.data, STRIA_DOUBLE, 2, 3, 1, 3, 1, 1);
+        const array rhs = make_plain("b", b, sizeof b, place > 0);
+        const stria_batch x = stria_batch_view(rhs.given.data, STRIA_DOUBLE, 2, 3, 1, 3, 1, 1);
         stria_batch matrices = stria_batch_view(make_plain("a", a, sizeof a, place > 0).given.data,
                                                 STRIA_DOUBLE, 2, 3, 3, 9, 0, 1);
 
         matrices.sizes = make_plain("sizes", (int64_t[]){2, 3}, 16, place > 1).given.data;
         expect_status(stria_batch_solve_checked(rig.context, matrices, x, x, NULL), STRIA_OK);
         expect(stria_message(rig.context)[0] == '\0', "a message is left");
-        expect_near("x", packed(read_doubles(&sides), STRIA_DOUBLE, 6, 1),
+        expect_near("x", packed(read_doubles(&rhs), STRIA_DOUBLE, 6, 1),
                     packed(wanted, STRIA_DOUBLE, 6, 1), 1e-14);
     }
 }

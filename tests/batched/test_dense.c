@@ -59,18 +59,18 @@ static void expect_solutions(view a, view x, view b, int64_t count)
 static void solve_placed(view a, view b, int64_t count, placing of_a, placing of_x, bool in_place)
 {
     const test_batch matrices = make_batch("a", a, count, of_a);
-    const test_batch sides = make_batch("b", b, count, of_x);
-    const test_batch x = in_place ? sides : make_batch("x", b, count, of_x);
+    const test_batch rhs = make_batch("b", b, count, of_x);
+    const test_batch x = in_place ? rhs : make_batch("x", b, count, of_x);
     const array info = make_plain("info", NULL, 4 * count, of_x.on_device);
     stria_batch_report report = {.size = sizeof report, .info = info.given.data};
 
-    expect_status(stria_batch_solve(rig.context, matrices.given, sides.given, x.given, &report),
+    expect_status(stria_batch_solve(rig.context, matrices.given, rhs.given, x.given, &report),
                   STRIA_OK);
     expect_solutions(a, read_batch(&x), b, count);
     expect_all_good(&info, count);
     expect_same_bits("a", read_batch(&matrices), a);
     if (!in_place)
-        expect_same_bits("b", read_batch(&sides), b);
+        expect_same_bits("b", read_batch(&rhs), b);
 }
 
 static void check_solve(stria_type type, int64_t n)
@@ -95,7 +95,7 @@ static void every_size_type_and_layout_is_solved(void **state)
         check_size(check_solve, "solve", beyond[i]);
 }
 
-static void check_many_sides(stria_type type, int64_t n)
+static void check_many_rhs(stria_type type, int64_t n)
 {
     const int64_t count = count_for(n);
     const int64_t k = 2 + random_below(18);
@@ -104,15 +104,15 @@ static void check_many_sides(stria_type type, int64_t n)
                  random_placing(), random_placing(), random_below(2));
 }
 
-static void any_number_of_right_sides_is_solved(void **state)
+static void any_number_of_right_hand_sides_is_solved(void **state)
 {
     static const int64_t shapes[][2] = {{3, 1025}, {20, 1025}, {40, 1025}, {2, 1 << 20}};
 
     (void)state;
-    check_spread(check_many_sides, "several right sides");
+    check_spread(check_many_rhs, "several right-hand sides");
     for (int i = 0; i < COUNT_OF(shapes) && !too_large(shapes[i][0] * shapes[i][1]); i++) {
         const int64_t n = shapes[i][0];
-        begin_case("n = %" PRId64 " with %" PRId64 " right sides", n, shapes[i][1]);
+        begin_case("n = %" PRId64 " with %" PRId64 " right-hand sides", n, shapes[i][1]);
         solve_placed(random_matrix(STRIA_DOUBLE, n, n),
                      random_matrix(STRIA_DOUBLE, n, shapes[i][1]), 1, random_placing(),
                      random_placing(), true);
@@ -251,11 +251,11 @@ static void check_inverse(stria_type type, int64_t n)
         expect_status(status, STRIA_OK);
 
     const view x = read_batch(&inverse);
-    const double *figures = read_doubles(&rcond);
+    const double *diagnostics = read_doubles(&rcond);
     for (int64_t t = 0; t < count; t = next_sample(t, count)) {
         const double condition = norm_one(item_in(a, count, t)) * norm_one(item_in(x, count, t));
         expect_solution_of(item_in(a, count, t), item_in(x, count, t), identity(type, n));
-        expect_below("the error of rcond", fabs(figures[t] * condition - 1), 1e-10);
+        expect_below("the error of rcond", fabs(diagnostics[t] * condition - 1), 1e-10);
     }
 }
 
@@ -418,7 +418,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_size_type_and_layout_is_solved),
-        cmocka_unit_test(any_number_of_right_sides_is_solved),
+        cmocka_unit_test(any_number_of_right_hand_sides_is_solved),
         cmocka_unit_test(factors_and_pivots_are_those_of_lapack),
         cmocka_unit_test(ties_go_to_the_first_row),
         cmocka_unit_test(pivoting_can_be_turned_off),

@@ -40,11 +40,11 @@ static stepper make_stepper(int64_t n)
     return s;
 }
 
-static void queue_solve(const stepper *s, bool with_figures)
+static void queue_solve(const stepper *s, bool with_diagnostics)
 {
     stria_batch_report report = {.size = sizeof report,
                                  .info = s->info.given.data,
-                                 .backward_error = with_figures ? s->errors.given.data : NULL};
+                                 .backward_error = with_diagnostics ? s->errors.given.data : NULL};
 
     expect_status(stria_batch_solve(rig.context, s->a.given, s->b.given, s->x.given, &report),
                   STRIA_OK);
@@ -53,7 +53,7 @@ static void queue_solve(const stepper *s, bool with_figures)
 
 /* New matrices, of which the last is singular, arrive late. They are wiped right after the solve.
  */
-static void run_step(const stepper *s, cudaGraphExec_t graph, bool with_figures)
+static void run_step(const stepper *s, cudaGraphExec_t graph, bool with_diagnostics)
 {
     const view a = random_matrix(STRIA_DOUBLE, s->n, s->n * COUNT);
 
@@ -65,7 +65,7 @@ static void run_step(const stepper *s, cudaGraphExec_t graph, bool with_figures)
     if (graph)
         expect_cuda(cudaGraphLaunch(graph, s->stream));
     else
-        queue_solve(s, with_figures);
+        queue_solve(s, with_diagnostics);
     expect_cuda(cudaMemsetAsync(s->a.given.data, 0xff, (size_t)(a.rows * a.cols) * sizeof(double),
                                 s->stream));
 
@@ -85,21 +85,21 @@ static void solve_a_larger_system(void)
 }
 
 /* The capture comes first, so that it has to make its own allocations, and start cuBLAS. */
-static void check_stream(int64_t n, bool with_figures)
+static void check_stream(int64_t n, bool with_diagnostics)
 {
     const stepper s = make_stepper(n);
     cudaGraph_t graph = NULL;
     cudaGraphExec_t replay = NULL;
 
     expect_cuda(cudaStreamBeginCapture(s.stream, cudaStreamCaptureModeGlobal));
-    queue_solve(&s, with_figures);
+    queue_solve(&s, with_diagnostics);
     expect_cuda(cudaStreamEndCapture(s.stream, &graph));
     expect_cuda(cudaGraphInstantiate(&replay, graph, 0));
-    run_step(&s, replay, with_figures);
-    run_step(&s, NULL, with_figures);
-    if (n > 512 && !with_figures)
+    run_step(&s, replay, with_diagnostics);
+    run_step(&s, NULL, with_diagnostics);
+    if (n > 512 && !with_diagnostics)
         solve_a_larger_system();
-    run_step(&s, replay, with_figures);
+    run_step(&s, replay, with_diagnostics);
     expect_cuda(cudaGraphExecDestroy(replay));
     expect_cuda(cudaGraphDestroy(graph));
     use_options(rig.options);
@@ -112,7 +112,7 @@ static void a_solve_keeps_its_place_in_a_stream_and_in_a_graph(void **state)
 
     (void)state;
     for (int i = 0; i < 2 * COUNT_OF(sizes) && !too_large(sizes[i / 2] * sizes[i / 2]); i++) {
-        begin_case("n = %" PRId64 ", figures %d", sizes[i / 2], i % 2);
+        begin_case("n = %" PRId64 ", diagnostics %d", sizes[i / 2], i % 2);
         check_stream(sizes[i / 2], i % 2);
     }
 }
@@ -240,19 +240,19 @@ static void check_huge(int64_t n)
         skip();
     }
 
-    float *sides = matrices + count * n * n;
+    float *rhs = matrices + count * n * n;
     expect_cuda(cudaMemcpy(matrices, a.data, (size_t)(n * n * period) * sizeof(float),
                            cudaMemcpyHostToDevice));
     expect_cuda(
-        cudaMemcpy(sides, b.data, (size_t)(n * period) * sizeof(float), cudaMemcpyHostToDevice));
+        cudaMemcpy(rhs, b.data, (size_t)(n * period) * sizeof(float), cudaMemcpyHostToDevice));
     repeat(matrices, n * n * period, n * n * count);
-    repeat(sides, n * period, n * count);
+    repeat(rhs, n * period, n * count);
     expect_status(stria_batch_solve(rig.context, stria_batch_col_major(matrices, count, n, n),
-                                    stria_batch_col_major(sides, count, n, 1),
-                                    stria_batch_col_major(sides, count, n, 1), NULL),
+                                    stria_batch_col_major(rhs, count, n, 1),
+                                    stria_batch_col_major(rhs, count, n, 1), NULL),
                   STRIA_OK);
     expect_cuda(
-        cudaMemcpy(x.data, sides, (size_t)(n * count) * sizeof(float), cudaMemcpyDeviceToHost));
+        cudaMemcpy(x.data, rhs, (size_t)(n * count) * sizeof(float), cudaMemcpyDeviceToHost));
     expect_cuda(cudaFree(matrices));
     for (int64_t t = 0; t < period; t++)
         expect_solution_of(item_in(a, period, t), column(x, t), column(b, t));

@@ -124,29 +124,27 @@ static void a_bad_line_gets_its_own_status(void **state)
 /* A wave along the axis is an eigenvector of implicit diffusion, with constant coefficients. */
 static void diffusion_runs_along_each_axis_of_a_grid(void **state)
 {
-    const int64_t sides[] = {rig.small ? 6 : 70, 12, rig.small ? 9 : 80};
-    const int64_t steps[] = {1, sides[0], sides[0] * sides[1]};
-    const int64_t cells = steps[2] * sides[2];
+    const int64_t rhs[] = {rig.small ? 6 : 70, 12, rig.small ? 9 : 80};
+    const int64_t steps[] = {1, rhs[0], rhs[0] * rhs[1]};
+    const int64_t cells = steps[2] * rhs[2];
 
     (void)state;
     for (int axis = 0; axis < 3; axis++) {
         const int inner = axis == 0 ? 1 : 0;
         const int outer = 3 - axis - inner;
-        const double angle = 2 * M_PI / (double)sides[axis];
+        const double angle = 2 * M_PI / (double)rhs[axis];
         const view field = zeros(STRIA_DOUBLE, cells, 1);
 
         for (int64_t k = 0; k < cells; k++)
             put(field, k, 0,
-                sin(angle * (double)(k / steps[axis] % sides[axis]) +
-                    (double)(k / steps[inner] % sides[inner] +
-                             3 * (k / steps[outer] % sides[outer]))));
+                sin(angle * (double)(k / steps[axis] % rhs[axis]) +
+                    (double)(k / steps[inner] % rhs[inner] + 3 * (k / steps[outer] % rhs[outer]))));
 
         const array u = make_array("u", field, (layout){.on_device = true});
         const array weights = make_plain("weights", (double[]){-2, 5}, 16, true);
         const double *w = weights.given.data;
-        const stria_batch x =
-            stria_batch_view(u.given.data, STRIA_DOUBLE, sides[outer], sides[axis], sides[inner],
-                             steps[outer], steps[axis], steps[inner]);
+        const stria_batch x = stria_batch_view(u.given.data, STRIA_DOUBLE, rhs[outer], rhs[axis],
+                                               rhs[inner], steps[outer], steps[axis], steps[inner]);
         const stria_batch side = stria_batch_view(w, STRIA_DOUBLE, x.count, x.rows, 1, 0, 0, 0);
         const stria_batch middle =
             stria_batch_view(w + 1, STRIA_DOUBLE, x.count, x.rows, 1, 0, 0, 0);

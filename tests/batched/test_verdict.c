@@ -12,7 +12,7 @@ typedef struct outcome {
     const double *errors, *rcond;
 } outcome;
 
-static outcome solve(view a, view b, int64_t count, bool with_figures)
+static outcome solve(view a, view b, int64_t count, bool with_diagnostics)
 {
     const placing where = random_placing();
     const test_batch matrices = make_batch("a", a, count, where);
@@ -22,7 +22,7 @@ static outcome solve(view a, view b, int64_t count, bool with_figures)
     const array rcond = make_plain("rcond", NULL, 8 * count, where.on_device);
     outcome got = {.report = {.size = sizeof got.report, .info = info.given.data}};
 
-    if (with_figures) {
+    if (with_diagnostics) {
         got.report.backward_error = errors.given.data;
         got.report.rcond = rcond.given.data;
     }
@@ -144,7 +144,7 @@ static void check_singular(stria_type type, int64_t n)
         for (int64_t t = 0; t < count; t++) {
             expect_info(&got, t, 3);
             expect(n > 100 || (got.rcond[t] == 0 && isnan(got.errors[t])),
-                   "a singular item has figures");
+                   "a singular item has diagnostics");
         }
     }
 

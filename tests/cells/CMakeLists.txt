@@ -1,6 +1,6 @@
 # The engine of coupled cells. tests/coupled has the examples, and the helpers that both use.
 
-stria_add_test(cells SOURCES test_cells.c calls.c guards.c methods.c stencils.c sums.c
+stria_add_test(cells SOURCES test_cells.c adaptive.c calls.c distances.c watch.c methods.c stencils.c sums.c
                ../coupled/running.c
                LIBRARIES stria_example_models BACKENDS cpu gpu)
 add_test(NAME cells.portable COMMAND test_cells cpu)

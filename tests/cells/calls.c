@@ -52,9 +52,10 @@ void a_failed_cell_is_named_and_the_last_good_step_kept(void **state)
     const stria_cells_report *report = &run->report;
     run = begin_doomed_run();
     expect_status(try_step_to(run, 100), STRIA_UNFINISHED);
+    expect_message("u (line 2) in cell 3624 (x = 0.75, y = 1.249) became NaN or infinite in the "
+                   "step from t = 0.37");
     expect_message(
-        "cell 3624 (x = 0.75, y = 1.249) became NaN or infinite in the step from t = 0.37");
-    expect_message("A shorter step may help, or for diffusion the method adi2");
+        "A shorter step may help: try a step of 0.001, or for diffusion the method adi2");
     expect(report->outcome == STRIA_OUTCOME_NON_FINITE && report->steps == 37 &&
                report->time == 0.37,
            "it stopped after %d steps", (int)report->steps);
@@ -76,7 +77,8 @@ void each_kind_of_failure_has_its_outcome(void **state)
         double kept;
     } cases[] = {
         {"network; state u = 1/(cell - 150); u' = 0",
-         "has a state that is NaN or infinite at the start", STRIA_OUTCOME_NON_FINITE, -1 / 150.0},
+         "u (line 1) in cell 150 is NaN or infinite at the start", STRIA_OUTCOME_NON_FINITE,
+         -1 / 150.0},
         {"network; state u = 3; 0 = u^2 + (cell < 150 ? -1 : 1)", "cannot satisfy its algebraic",
          STRIA_OUTCOME_INCONSISTENT, 3},
         {"network; state u = 3; 0 = (cell - 150)*u - 1", "cannot satisfy its algebraic",
@@ -98,6 +100,23 @@ void each_kind_of_failure_has_its_outcome(void **state)
                "cell %d has the outcome %d", (int)run->report.failed_cell,
                (int)run->report.outcome);
         expect(states_of(run)[0] == cases[c].kept, "cell 0 has %g", states_of(run)[0]);
+    }
+    end_run();
+}
+
+/* The two states are solved for together, so both become NaN. */
+void the_state_that_is_not_finite_is_named(void **state)
+{
+    (void)state;
+    for (int adapts = 0; adapts < 2; adapts++) {
+        begin_case("%s steps", adapts ? "adaptive" : "given");
+
+        cell_run *run =
+            begin_run("network\nstate u = 1, v = 1\nu' = v - u^3\nv' = u - v*sqrt(0.55 - t)",
+                      (stria_cells_options){.shape = {3}, .step = adapts ? 0 : 0.1});
+        expect_status(try_advance(run, 1), STRIA_UNFINISHED);
+        expect_message("v (line 4) in cell 0 became NaN");
+        expect(run->report.failed_state == 1, "state %d is blamed", (int)run->report.failed_state);
     }
     end_run();
 }
@@ -179,6 +198,31 @@ void a_cancelled_run_goes_on(void **state)
     for (int i = 0; i < 7; i++)
         expect(a.count == 7 && a.steps[i] == INT64_C(3) * i, "a snapshot was lost or repeated");
     expect_same_bits(run, wanted);
+    end_run();
+}
+
+/* The callback comes within the first step, whose slices add up to the rank of each cell. */
+void a_long_sum_over_pairs_can_be_cancelled(void **state)
+{
+    const int64_t n = rig.real_gpu ? 400000 : 20000;
+    stria_options options = rig.options;
+
+    (void)state;
+    begin_case("%d cells", (int)n);
+
+    cell_run *run = begin_run("network; state u = cell; next(u) = sum_all(u[j] < u)",
+                              (stria_cells_options){.shape = {n}, .step = 1});
+    const double *before = states_of(run);
+    options.progress = cancel;
+    use_options(options);
+    expect_status(try_step_to(run, 1), STRIA_CANCELLED);
+    use_options(rig.options);
+    expect(run->report.steps == 0, "the step was finished");
+    expect_same_bits(run, before);
+    if (!rig.sanitized) {
+        step_to(run, 1);
+        expect_same_bits(run, before);
+    }
     end_run();
 }
 
@@ -270,11 +314,12 @@ void values_may_lie_anywhere(void **state)
     end_run();
 }
 
-static stria_cells_report report_on_rows(stria_cells_method method, int64_t count)
+static stria_cells_report report_on_rows(stria_cells_method method, int64_t count, bool unchecked)
 {
-    cell_run *run =
-        begin_run(brusselator_model,
-                  (stria_cells_options){.shape = {count, 64}, .step = 1e-6, .method = method});
+    cell_run *run = begin_run(brusselator_model, (stria_cells_options){.shape = {count, 64},
+                                                                       .step = 1e-6,
+                                                                       .method = method,
+                                                                       .unchecked = unchecked});
 
     step_to(run, 1);
     return run->report;
@@ -292,11 +337,16 @@ void memory_is_a_few_copies_of_the_states(void **state)
         begin_case("%s", stria_cells_method_name(method));
 
         /* The difference of two sizes leaves out the threads' workspace. */
-        const stria_cells_report small = report_on_rows(method, 64);
-        const stria_cells_report large = report_on_rows(method, 128);
+        const stria_cells_report small = report_on_rows(method, 64, true);
+        const stria_cells_report large = report_on_rows(method, 128, true);
         const double bytes = 3.0 * 8 * (double)small.cells;
         expect_below("copies", (double)(large.memory - small.memory) / bytes,
                      copies[method] + 0.01);
+        expect_below("copies with the watch",
+                     (double)(report_on_rows(method, 128, false).memory -
+                              report_on_rows(method, 64, false).memory) /
+                         bytes,
+                     copies[method] + 1.1);
         expect_below("the rate's error", fabs(small.bytes_per_second * small.seconds / bytes - 2),
                      1e-9);
         expect((small.registers > 0) == rig.real_gpu, "%d registers", small.registers);
@@ -314,7 +364,10 @@ void bad_options_are_named(void **state)
         {line, "gives the axis x 0 cells", {.step = 1}},
         {line, "has 2 sides, but the model has one axis", {.shape = {4, 4}, .step = 1}},
         {line, "reads 3 cells away along x, but the grid has only 2", {.shape = {2}, .step = 1}},
-        {line, "step is 0", {.shape = {4}}},
+        {line, "step is -1", {.shape = {4}, .step = -1}},
+        {"state u = 0; next(u) = u", "with update rules needs a given step", {.shape = {4}}},
+        {"state u = 0; u' = 0; noise u = 1", "with noise needs a given step", {.shape = {4}}},
+        {"network; state u = 0; u' = dt", "with dt needs a given step", {.shape = {4}}},
         {line, "rtol cannot be -1", {.shape = {4}, .step = 1, .rtol = -1}},
         {line, "float or double", {.shape = {4}, .step = 1, .type = STRIA_COMPLEX_FLOAT}},
         {line, "'rules' does not suit", {.shape = {4}, .step = 1, .method = STRIA_CELLS_RULES}},

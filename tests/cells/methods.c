@@ -87,7 +87,8 @@ void stiff_terms_are_implicit_inside_brackets(void **state)
         begin_run("grid x = [0, 1]; state a = 1, b = 1, c = 1, d = 1\n"
                   "a' = -3*(a - laplacian(a))/1e-3; b' = explicit(-3*b)\n"
                   "c' = 3*(c[x+1] - 2*c); d' = 3*d[x+1] - 6*d",
-                  (stria_cells_options){.shape = {1}, .step = 1, .method = STRIA_CELLS_IMEX1});
+                  (stria_cells_options){
+                      .shape = {1}, .step = 1, .method = STRIA_CELLS_IMEX1, .unchecked = 1});
     step_to(run, 1);
     expect_below("the error",
                  largest_difference(states_of(run), (double[]){1 / 3001.0, -2, -2, 4 / 7.0}, 4),
@@ -141,7 +142,8 @@ void systems_of_every_size_are_solved(void **state)
                             (i + 1) % n, (i + n - 1) % n, i);
 
         cell_run *run = begin_run(
-            text, (stria_cells_options){.shape = {45}, .step = 0.1, .method = STRIA_CELLS_IMEX1});
+            text, (stria_cells_options){
+                      .shape = {45}, .step = 0.1, .method = STRIA_CELLS_IMEX1, .unchecked = 1});
         const double *before = random_doubles(INT64_C(45) * n);
         set_fields(run, STRIA_SYMBOL_STATE, before, n);
         step_to(run, 1);
@@ -154,6 +156,49 @@ void systems_of_every_size_are_solved(void **state)
         expect_below("the residual", worst, 1e-9);
         expect(run->report.largest_solve == n, "%d unknowns together", run->report.largest_solve);
     }
+    end_run();
+}
+
+/* Each step adds a third of a rounding of 300. The rates take each way to an implicit solve. */
+void float_loses_no_increment(void **state)
+{
+    static const struct {
+        const char *rate;
+        stria_cells_method method;
+    } cases[] = {{"0.01", STRIA_CELLS_EULER},
+                 {"0.01 + 1e-9*sin(u)", STRIA_CELLS_IMEX2},
+                 {"0.01 + laplacian(u) - 1e-9*u", STRIA_CELLS_ADI2},
+                 {"0.01", STRIA_CELLS_RK4},
+                 {"0.01 - 1e-9*u", STRIA_CELLS_IMEX2},
+                 {"v", STRIA_CELLS_VERLET}};
+
+    (void)state;
+    for (int c = 0; c < COUNT_OF(cases); c++) {
+        begin_case("%s by %s", cases[c].rate, stria_cells_method_name(cases[c].method));
+        (void)sprintf(text,
+                      "grid x = [0, 9]; state u = 300, v = 0.01, w = 1; u' = %s; v' = 0; w' = 0*t",
+                      cases[c].rate);
+
+        cell_run *run = begin_run(
+            text, (stria_cells_options){
+                      .shape = {2}, .step = 1e-3, .method = cases[c].method, .type = STRIA_FLOAT});
+        step_to(run, 4000);
+        expect_below("the error", distance_from(run, 300.04), 1e-3);
+        expect(states_of(run)[4] == 1, "a state at rest moved to %.9g", states_of(run)[4]);
+    }
+    end_run();
+}
+
+void noise_does_not_damp(void **state)
+{
+    (void)state;
+    begin_case("ten periods");
+
+    cell_run *run =
+        begin_run("network; state x = 1, v = 0; x' = v; v' = -(20*pi)^2*x; noise v = 1e-9",
+                  (stria_cells_options){.shape = {1}, .step = 1e-3});
+    step_to(run, 1000);
+    expect_below("the error", distance_from(run, 1), 1e-3);
     end_run();
 }
 
@@ -210,7 +255,8 @@ void random_expressions_have_their_values(void **state)
         write_random_model();
 
         cell_run *run = begin_run(
-            text, (stria_cells_options){.shape = {CELLS}, .step = 1, .method = STRIA_CELLS_EULER});
+            text, (stria_cells_options){
+                      .shape = {CELLS}, .step = 1, .method = STRIA_CELLS_EULER, .unchecked = 1});
         const double *before = random_doubles(INT64_C(3) * CELLS);
         const double *k = random_doubles(CELLS);
         set_fields(run, STRIA_SYMBOL_STATE, before, 3);
@@ -285,6 +331,50 @@ void the_gpu_agrees_with_the_cpu(void **state)
             size = fmax(size, fabs(wanted[i]));
         expect_below("the difference", largest_difference(got, wanted, count) / size,
                      is_single(type) ? 1e-4 : 1e-11);
+    }
+    end_run();
+}
+
+/* The GPU has a solver of its own for alternating directions. The shapes reach lines of one cell,
+ * uneven parts, and a line too long for a block. */
+void lines_of_every_length_are_solved(void **state)
+{
+    static const struct {
+        const char *grid;
+        int64_t shape[3];
+    } cases[] = {{"grid x = [0, 1]; D = 1", {1}},
+                 {"grid x = [0, 1]; periodic x; D = 1 + x", {2}},
+                 {"grid x = [0, 1]; periodic x; D = 1", {1001}},
+                 {"grid x = [0, 1]; D = 1 + x", {20011}},
+                 {"grid x = [0, 1]; D = 1", {40000}},
+                 {"grid x = [0, 1], y = [0, 1]; periodic y; D = 1", {67, 9}},
+                 {"grid x = [0, 1], y = [0, 1], z = [0, 1]; periodic x; mask x < y + z; D = 1 + z",
+                  {19, 35, 5}}};
+
+    (void)state;
+    if (!rig.real_gpu)
+        skip();
+    for (int c = 0; c < COUNT_OF(cases); c++) {
+        const int64_t *n = cases[c].shape;
+        const double *results[2];
+        cell_run *run = NULL;
+
+        begin_case("%s", cases[c].grid);
+        (void)sprintf(text, "%s; state u = random(1); u' = D*laplacian(u)", cases[c].grid);
+        for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
+            stria_options options = rig.options;
+
+            options.device = on_gpu ? STRIA_DEVICE_GPU : STRIA_DEVICE_CPU;
+            use_options(options);
+            run = begin_run(text, (stria_cells_options){.shape = {n[0], n[1], n[2]},
+                                                        .step = 100.0 / (double)(n[0] * n[0]),
+                                                        .method = STRIA_CELLS_ADI1,
+                                                        .unchecked = 1});
+            expect_status(try_step_to(run, 1), STRIA_OK);
+            results[on_gpu] = states_of(run);
+        }
+        expect_below("the difference", largest_difference(results[0], results[1], run->cells),
+                     1e-11);
     }
     end_run();
 }

@@ -403,3 +403,31 @@ void alternating_directions_have_their_order_at_every_wall(void **state)
                  1e-8);
     end_run();
 }
+
+/* Between walls at 0 and 1, the steady flux of u^2 is constant, so u = sqrt(x) in every cell. */
+void fixed_values_hold_for_nonlinear_fluxes(void **state)
+{
+    static const char *const rates[] = {"u' = laplacian(u^2)",
+                                        "u' = (u[x+1]^2 - 2*u^2 + u[x-1]^2)/dx^2",
+                                        "F = (u + u[x+1])*(u[x+1] - u)/dx; u' = (F - F[x-1])/dx",
+                                        "mask x < 1; f = u > 0 ? u*u : 0; u' = laplacian(f)"};
+
+    (void)state;
+    for (int c = 0; c < COUNT_OF(rates); c++) {
+        const int ends = c == 3 ? 2 : 1;
+        char model[256];
+        double wanted[10];
+
+        begin_case("%s", rates[c]);
+        (void)snprintf(model, sizeof model,
+                       "grid x = [0, %d]; state u = 1; boundary u = x > 0.5; %s", ends, rates[c]);
+
+        cell_run *run =
+            begin_run(model, (stria_cells_options){.shape = {INT64_C(10) * ends}, .step = 1e-3});
+        for (int i = 0; i < 10; i++)
+            wanted[i] = sqrt((i + 0.5) / 10);
+        step_to(run, 3000);
+        expect_below("the error", largest_difference(states_of(run), wanted, 10), 1e-10);
+    }
+    end_run();
+}

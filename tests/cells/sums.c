@@ -1,10 +1,9 @@
 /* Networks: sums over pairs, and noise. */
 #include "cells/suite.h"
 
-#define SHARED static inline __attribute__((unused))
 #undef UNROLLED
 #define UNROLLED
-#include "cells/shared/cell.h"
+#include "dynamics/cells/shared/cell.h"
 
 typedef enum matrix_form { AS_EDGES, AS_ROWS, AS_DENSE, FORMS } matrix_form;
 

@@ -17,6 +17,20 @@ void set_fields(const cell_run *run, stria_symbol_kind kind, const double *value
                   STRIA_OK);
 }
 
+stria_status try_advance(cell_run *run, double to)
+{
+    return stria_cells_advance(run->stepper, to, NULL, &run->report);
+}
+
+double distance_from(const cell_run *run, double wanted)
+{
+    double *all = new_doubles(run->cells);
+
+    for (int64_t i = 0; i < run->cells; i++)
+        all[i] = wanted;
+    return largest_difference(states_of(run), all, run->cells);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -43,7 +57,23 @@ int main(int argc, char **argv)
         cmocka_unit_test(noise_is_a_wiener_process),
         cmocka_unit_test(noise_is_one_stream_everywhere),
         cmocka_unit_test(multiplicative_noise_follows_ito),
-        cmocka_unit_test(alternating_directions_refuse_a_step_that_may_be_unstable),
+        cmocka_unit_test(adaptive_steps_meet_their_tolerance),
+        cmocka_unit_test(adaptive_steps_miss_no_switch),
+        cmocka_unit_test(adaptive_steps_follow_growth_and_small_states),
+        cmocka_unit_test(stiff_diffusion_takes_few_adaptive_steps),
+        cmocka_unit_test(adaptive_runs_do_not_depend_on_their_calls),
+        cmocka_unit_test(adaptive_runs_that_cannot_finish_say_why),
+        cmocka_unit_test(steps_that_are_too_long_are_reported),
+        cmocka_unit_test(good_steps_raise_no_alarm),
+        cmocka_unit_test(the_watch_changes_no_bit),
+        cmocka_unit_test(many_short_calls_are_watched_too),
+        cmocka_unit_test(an_error_that_fades_is_forgiven),
+        cmocka_unit_test(lines_of_every_length_are_solved),
+        cmocka_unit_test(float_loses_no_increment),
+        cmocka_unit_test(noise_does_not_damp),
+        cmocka_unit_test(fixed_values_hold_for_nonlinear_fluxes),
+        cmocka_unit_test(a_long_sum_over_pairs_can_be_cancelled),
+        cmocka_unit_test(the_state_that_is_not_finite_is_named),
         cmocka_unit_test(distances_too_large_for_float_are_refused),
         cmocka_unit_test(a_failed_cell_is_named_and_the_last_good_step_kept),
         cmocka_unit_test(each_kind_of_failure_has_its_outcome),

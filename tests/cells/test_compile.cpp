@@ -10,7 +10,7 @@
 #include "stria/stria.h"
 
 extern "C" {
-#include "cells/kernel_source.h"
+#include "dynamics/cells/kernel_source.h"
 
 #include <cmocka.h>
 }
@@ -53,15 +53,14 @@ void expect_plan_compiles(const char *text, plan_id id, variant how)
 
     const bool has_rules = (model->features & STRIA_MODEL_RULES) != 0;
     const int extent[AXES] = {axis_count(model) > 2 ? 512 : 1, axis_count(model) > 1 ? 512 : 1,
-                              1 << 17};
+                              how.method == STRIA_CELLS_ADI1 ? 1000 : 1 << 17};
     const plan_request request = {context, model, &options, none, none};
     options.type = how.type;
     options.method = has_rules ? STRIA_CELLS_RULES : how.method;
     assert_int_equal(make_plan(&request, id, &made), STRIA_OK);
-    for (const pass *p = made.passes; p < made.passes + made.count; p++)
-        if (p->kind != PASS_LINES)
-            expect_compiles({p, model, how.type, lane_use_of(p, how.is_sparse), extent},
-                            how.capability);
+    for (const cell_pass *p = made.passes; p < made.passes + made.count; p++)
+        expect_compiles({p, model, how.type, lane_use_of(p, how.is_sparse), extent},
+                        how.capability);
     plan_free(&made);
     stria_model_destroy(model);
     stria_destroy(context);
@@ -88,6 +87,15 @@ void every_kind_of_pass_compiles_in_float_for_the_oldest_gpu(void ** /*state*/)
                          oldest);
 }
 
+void the_plans_that_control_the_error_compile(void ** /*state*/)
+{
+    for (const plan_id id : {PLAN_COMPARE, PLAN_PROBE, PLAN_EXTRAPOLATE, PLAN_DIFFUSION})
+        expect_plan_compiles(
+            "grid x = [0, 1], y = [0, 1]; mask x < y; state u = x\n"
+            "u' = laplacian(u) + sqrt(u)*(sin(t - x) > u)",
+            id, {STRIA_CELLS_IMEX2, id % 2 != 0 ? STRIA_FLOAT : STRIA_DOUBLE, 75, false});
+}
+
 } // namespace
 
 int main()
@@ -95,6 +103,7 @@ int main()
     const CMUnitTest tests[] = {
         cmocka_unit_test(every_example_model_compiles),
         cmocka_unit_test(every_kind_of_pass_compiles_in_float_for_the_oldest_gpu),
+        cmocka_unit_test(the_plans_that_control_the_error_compile),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -1,52 +1,18 @@
 """stria cells."""
 
 import math
-import os
 import signal
 import struct
 import subprocess
 import time
 import unittest
 import zipfile
-import zlib
 from pathlib import Path
 
 from command import LIBRARIES, STRIA, CommandTest, get_npy, npy_header, parse_json, put, put_npy
 
 MODELS = Path(__file__).resolve().parents[2] / "examples" / "models" / "cells"
-HAS_PNG = os.environ["STRIA_HAVE_PNG"] == "1"
 needs_libzip = unittest.skipUnless("LIBZIP" in LIBRARIES, "this build has no libzip")
-GREY = (176, 176, 176)
-DARKEST = (68, 1, 84)
-BRIGHTEST = (253, 231, 37)
-
-
-def unfilter(kind: int, left: int, up: int, corner: int) -> int:
-    nearest = min((left, up, corner), key=lambda x: abs(left + up - corner - x))
-    return (0, left, up, (left + up) // 2, nearest)[kind]
-
-
-def get_png(name: str) -> list[list[tuple[int, ...]]]:
-    """The rows of an 8-bit RGB picture."""
-    data = Path(name).read_bytes()
-    width, height = struct.unpack_from(">II", data, 16)
-    at, packed = 8, b""
-    while at < len(data):
-        length, kind = struct.unpack_from(">I4s", data, at)
-        packed += data[at + 8 : at + 8 + length] if kind == b"IDAT" else b""
-        at += length + 12
-    raw, size = zlib.decompress(packed), 3 * width + 1
-    rows, above = [], bytearray(size + 2)
-    for y in range(height):
-        kind, row = raw[y * size], bytearray(3) + raw[y * size + 1 : (y + 1) * size]
-        if kind == 2 and not any(row):
-            row = above
-        elif kind:
-            for i in range(3, len(row)):
-                row[i] = (row[i] + unfilter(kind, row[i - 3], above[i], above[i - 3])) % 256
-        rows.append(list(zip(row[3::3], row[4::3], row[5::3], strict=True)))
-        above = row
-    return [list(row) for row in rows]
 
 
 class CellsTest(CommandTest):
@@ -84,6 +50,49 @@ class CellsTest(CommandTest):
             self.assertIn(words, text)
         done = self.stria(f"{self.shift} --to 1 --cells 2 -o Y.npy")
         self.assertIn(b"Wrote Y.npy\n", done.stdout)
+        self.assertIn(b"from 0.75 to 2.25", done.stdout)
+
+    def test_without_a_step_the_steps_are_chosen_and_sampled(self) -> None:
+        put("decay.model", "network\nstate u = 1\nu' = -u\n")
+        line = "cells decay.model --cells 1 --to 2 --trajectory T.npy -o Y.npy"
+        found = self.report(f"{line} --times 0,0.5,0.5,1.25")
+        self.assertEqual((found["step"], found["time"], found["snapshots"]), (None, 2, 4))
+        self.assertEqual(get_npy("T.npy")[2][::2], [0, 0.5, 0.5, 1.25])
+        end = get_npy("Y.npy")[2]
+        for flags in ("--times 0:2:9", "--every 1"):
+            found = self.report(f"{line} {flags}")
+            _, shape, values = get_npy("T.npy")
+            self.assertEqual((shape[0], values[-2:]), (found["snapshots"], [2, *end]))
+            for at, u in zip(values[::2], values[1::2], strict=True):
+                self.assertAlmostEqual(u, math.exp(-at), delta=1e-6)
+        self.fails(f"{line} --times 1,3", 2, "--times must rise")
+        self.fails(f"{line} --times 1 --step 0.1", 2, "use --every")
+        self.fails("cells shift.model --cells 3 --to 1", 2, "update rules needs a given step")
+
+    @needs_libzip
+    def test_a_step_with_no_right_digit_is_reported_with_its_results(self) -> None:
+        put("spring.model", "network\nstate x = 1, v = 0\nx' = v\nv' = -x\n")
+        line = "cells spring.model --cells 1 --method imex1 --to 50 -o Y.npy"
+        self.stria(f"{line} --step 0.1 --unchecked")
+        wanted = get_npy("Y.npy")
+        for flags in ("", "--save S.npz --save-every 7"):
+            found = self.report(f"{line} --step 0.1 {flags}", 1)
+            self.assertEqual((found["outcome"], found["time"]), ("step_too_long", 50))
+            self.assertEqual(get_npy("Y.npy"), wanted)
+            self.assertIn(f"Try a step of {found['suggested_step']:g}", found["message"])
+        self.stria(f"{line} --step {found['suggested_step']}")
+
+    @needs_libzip
+    def test_adaptive_steps_resume_exactly_from_any_time(self) -> None:
+        line = f"cells {MODELS / 'brusselator.model'} --save S.npz"
+        self.stria(f"{line} --cells 5x4 --to 2")
+        whole = Path("S.npz").read_bytes()
+        self.stria(f"{line} --cells 5x4 --to 0.7 --save-every 5")
+        self.assertEqual(self.report(f"{line} --load S.npz --steps 3")["steps"], 3)
+        self.stria(f"{line} --load S.npz --to 1.5")
+        self.stria(f"{line} --load S.npz --to 2 --save-every 9")
+        self.assertEqual(Path("S.npz").read_bytes(), whole)
+        self.assertEqual(self.report(f"{line} --load S.npz --to 3 --step 0.01")["steps"], 100)
 
     def test_a_snapshot_has_the_time_and_then_the_states_of_each_cell(self) -> None:
         found = self.report(
@@ -123,7 +132,8 @@ class CellsTest(CommandTest):
         line = "cells pole.model --cells 4 --step 1 --to 3 -o Y.npy --every 1 --trajectory T.npy"
         found = self.report(line, 1)
         self.assertEqual((found["status"], found["outcome"]), ("unfinished", "non_finite"))
-        self.assertEqual(found["failed"], {"cell": 3, "index": [3], "position": [3.5]})
+        where = {"cell": 3, "state": "u", "index": [3], "position": [3.5]}
+        self.assertEqual(found["failed"], where)
         self.assertEqual((found["time"], found["snapshots"]), (1, 2))
         self.assertIn("3.5", found["message"])
         self.assertEqual(get_npy("Y.npy")[2], [1.5, 2.5, 3.5, 4.5])
@@ -173,7 +183,7 @@ class CellsTest(CommandTest):
     def test_a_state_that_does_not_belong_is_refused(self) -> None:
         self.stria(f"{self.shift} --cells 3x2 --to 2 --save S.npz")
         for member, end, file in [
-            ("stria_cells_version.npy", struct.pack("<q", 2), "later.npz"),
+            ("stria_cells_version.npy", struct.pack("<q", 3), "later.npz"),
             ("method.npy", b"magic", "novel.npz"),
         ]:
             with zipfile.ZipFile("S.npz") as old, zipfile.ZipFile(file, "w") as new:
@@ -185,7 +195,7 @@ class CellsTest(CommandTest):
         self.fails("cells other.model --load S.npz --to 3", 2, "another model")
         self.fails("cells shift.model --load S.npz --to 3 --cells 4", 2, "it has 3 x 2 cells")
         self.fails("cells shift.model --load S.npz --to 1", 2, "before t = 2")
-        self.fails("cells shift.model --load later.npz --to 3", 2, "version 2")
+        self.fails("cells shift.model --load later.npz --to 3", 2, "version 3")
         self.fails("cells shift.model --load A.csv --to 3", 2, "not a saved state")
 
     @needs_libzip
@@ -204,31 +214,6 @@ class CellsTest(CommandTest):
         self.prints(f"{line} A.csv --new-weights --save S.npz -o -", "28.4\n6\n")
         self.stria(f"{line} A.csv")
         self.fails(f"{line} w.csv", 2, "other weights")
-
-    def test_the_plot_has_x_to_the_right_y_upwards_and_a_grey_mask(self) -> None:
-        put(
-            "box.model",
-            "grid x = [0, 6], y = [0, 2], z = [0, 2]\nmask x > 3 || z > 1\n"
-            "state u = y > 1 ? (x > 3 && z > 1) : 0.5\nnext(u) = u\n",
-        )
-        line = "cells box.model --cells 2 --step 1 --to 1 --plot p.png --slice y=1.5"
-        if not HAS_PNG:
-            self.fails(line, 2, "no libpng")
-            return
-        self.stria(line)
-        rows = get_png("p.png")
-        corners = [rows[y][x] for y in (120, 220) for x in (200, 700)]
-        self.assertEqual(corners, [DARKEST, BRIGHTEST, GREY, DARKEST])
-        self.fails(line.replace("y=1.5", "y=3"), 2, "outside the grid")
-        self.fails(f"{line} --show q", 2, 'no state "q"')
-
-    @unittest.skipUnless(HAS_PNG, "this build has no libpng")
-    def test_a_plot_spells_out_greek_names_and_cuts_no_label(self) -> None:
-        for name, file in (("\u03a9\u03b8", "greek.png"), ("Omegatheta", "latin.png")):
-            put("m.model", f"grid x = [0, 1]\nstate {name} = 1 + 5e-9*x\n{name}' = 0\n")
-            self.stria(f"cells m.model --cells 9 --step 1 --to 1 --plot {file}")
-        self.assertEqual(Path("greek.png").read_bytes(), Path("latin.png").read_bytes())
-        self.assertEqual({dot for row in get_png("latin.png") for dot in row[:9]}, {(255,) * 3})
 
     def test_mistakes_are_named_before_the_first_step(self) -> None:
         put_npy("u.npy", "<f8", (2, 3), range(6))

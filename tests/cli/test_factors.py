@@ -1,6 +1,7 @@
 """stria factor, and using what it saves: stops, resumption and damage included."""
 
 import contextlib
+import gzip
 import os
 import pty
 import random
@@ -8,9 +9,10 @@ import select
 import signal
 import subprocess
 import time
+import unittest
 from pathlib import Path
 
-from command import STRIA, get_npy, limit_file_size, put, put_npy
+from command import LIBRARIES, STRIA, get_npy, limit_file_size, put, put_npy
 from large import LargeTest, digest, finished_columns, put_matrix, put_toeplitz
 
 SMALL = "--device cpu --memory 256K --scratch s1"
@@ -163,7 +165,7 @@ class SavedFactors(LargeTest):
 class Stops(LargeTest):
     """The job has some twenty slabs, so that a signal arrives long before its end."""
 
-    job = "factor big.npy -o F.lu --device cpu --memory 1700K --stripe-width 8"
+    job = "factor big.npy -o F.lu --device cpu --memory 2260K --stripe-width 8"
 
     def setUp(self) -> None:
         super().setUp()
@@ -219,9 +221,12 @@ class Stops(LargeTest):
         self.assertEqual(process.wait(), 0)
         self.assertEqual(self.report("info F.lu")["n"], 1600)
 
+    @unittest.skipUnless("ZLIB" in LIBRARIES, "this build has no zlib")
     def test_a_kill_leaves_no_scratch_file(self) -> None:
-        put_npy("z.npy", "<c16", (1600,), [1.0] * 3200)
-        process = self.start("solve big.npy z.npy --device cpu --memory 4M --scratch s1")
+        put_npy("z.npy", "<f8", (1600,), [1.0] * 1600)
+        data = Path("big.npy").read_bytes()
+        Path("big.npy.gz").write_bytes(gzip.compress(data, compresslevel=0))
+        process = self.start("solve big.npy.gz z.npy --device cpu --memory 4M --scratch s1")
         held = 0
         while process.poll() is None and held < 2:  # the staged matrix, and the factors
             with contextlib.suppress(FileNotFoundError):  # it closed a file meanwhile

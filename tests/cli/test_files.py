@@ -1,9 +1,11 @@
 """stria convert and stria info."""
 
+import mmap
+import subprocess
 import unittest
 from pathlib import Path
 
-from command import FIXTURES, LIBRARIES, CommandTest, get_npy, put, put_npy
+from command import FIXTURES, LIBRARIES, STRIA, CommandTest, get_npy, put, put_npy
 
 
 class Convert(CommandTest):
@@ -59,6 +61,35 @@ class Convert(CommandTest):
                 self.assertEqual((done.stdout[: len(wanted)], done.stderr), (wanted, b""))
 
 
+class Ambiguity(CommandTest):
+    def test_the_flags_that_a_refusal_names_decide(self) -> None:
+        put("a.txt", "1 200,5\n2 500,25\n")
+        self.fails("convert a.txt x.npy", 2, "--decimal comma --thousands none (2 columns)")
+        self.prints("convert a.txt - --decimal comma --thousands space", "1200.5\n2500.25\n")
+        put("a.txt", "id,2019,2020\n7,1.5,2\n8,3,4\n")
+        self.prints("convert a.txt - --header yes --labels yes", "1.5 2\n3 4\n")
+
+    def test_points_in_b_after_commas_in_a_need_a_flag(self) -> None:
+        put("A.csv", "0,5;0\n0;0,5\n")
+        put("b.csv", "1.200\n2.500\n")
+        self.fails("solve A.csv b.csv", 2, "--thousands point")
+        self.prints("solve A.csv b.csv --decimal comma", "2400\n5000\n")
+
+
+class Change(CommandTest):
+    def test_convert_notices_a_write_through_a_memory_map(self) -> None:
+        """The output fills its pipe, which holds the command in the middle of the file."""
+        put_npy("a.npy", "<f8", (300000,), [0.1234567] * 300000)
+        with Path("a.npy").open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+            mapped[128] = 1
+            line = [STRIA, "convert", "a.npy", "-"]
+            with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+                assert child.stdout and child.stdout.read(1)
+                mapped[128] = 2
+                self.assertIn(b"a.npy: the file changed", child.communicate(timeout=60)[1])
+            self.assertEqual(child.returncode, 2)
+
+
 class Info(CommandTest):
     def test_a_file_is_described(self) -> None:
         put_npy("batch.npy", "<f4", (2, 1, 3), range(6))
@@ -86,3 +117,10 @@ class Info(CommandTest):
     def test_json_is_valid_whatever_bytes_a_message_quotes(self) -> None:
         Path("a.csv").write_bytes(b'1,2\n3,4\\"\xff\xed\xa0\x80\xc0\x80\xc3\xa9\n')
         self.assertIn('4\\"' + "\ufffd" * 6 + "\u00e9", self.report("info a.csv", 2)["message"])
+
+
+class Outputs(CommandTest):
+    @unittest.skipUnless("HDF5" in LIBRARIES, "this build has no HDF5")
+    def test_two_variables_of_one_file_are_refused_before_the_run(self) -> None:
+        put("m.model", "state y = 1\ny' = -y\n")
+        self.fails("ode m.model --to 1 -o r.h5:X --outcomes ./r.h5:/g/O", 2, "a file of their own")

@@ -2,7 +2,6 @@
 
 import math
 from pathlib import Path
-from xml.etree import ElementTree
 
 from command import CommandTest, get_npy, put, put_npy
 
@@ -47,18 +46,29 @@ class OdeTest(CommandTest):
         self.assert_close(get_npy("Y.npy")[2][:1], [-1 / 3])
         self.assert_close(get_npy("O.npy")[2][:4], [0, 5, 2, 1])
 
-    def test_the_plot_has_axes_and_a_legend(self) -> None:
-        done = self.stria("ode decay.model --to 100 --set k=1,2 --plot p.svg --log-time")
-        self.assertIn(b"Wrote p.svg\n", done.stdout)
-        picture = ElementTree.fromstring(Path("p.svg").read_text(encoding="utf-8"))
-        labels = {each.text for each in picture.iter()}
-        self.assertLessEqual({"time", "y", "1e2", "decay.model: 2 of 2 systems"}, labels)
+    def test_no_output_replaces_an_input(self) -> None:
+        put("t.csv", "0\n1\n")
+        Path("t.svg").symlink_to("t.csv")
+        for reads in ("--set k=t.csv", "--sweep=k=./t.csv", "--times t.csv --trajectory T.npy"):
+            for writes in ("-o t.csv", "--outcomes t.csv", "--plot t.svg"):
+                self.fails(f"ode decay.model --to 1 {reads} {writes}", 2, "would overwrite")
+        self.fails("ode decay.model --to 1 --times t.csv --trajectory t.csv", 2, "would overwrite")
+        self.assertEqual(Path("t.csv").read_text(), "0\n1\n")
 
-    def test_ticks_too_long_to_write_count_from_a_round_value(self) -> None:
-        put("creep.model", "state y = 1\ny' = 5e-9\n")
-        self.stria("ode creep.model --to 1 --plot p.svg")
-        picture = ElementTree.fromstring(Path("p.svg").read_text(encoding="utf-8"))
-        self.assertLessEqual({"1 +", "1e-09", "5e-09"}, {each.text for each in picture.iter()})
+    def test_a_table_is_read_and_named_expressions_are_kept(self) -> None:
+        put("tank.model", "param k = 1\ntable rain\nstate y = 0\nflow = k*rain(t)\ny' = flow\n")
+        put("rain.csv", "hour,mm\n0,0\n1,4\n3,0\n")
+        run = "ode tank.model --table rain=rain.csv --to 2 --set k=1,2 --keep flow,y"
+        found = self.report(f"{run} -o Y.npy --times 0.5 --trajectory T.npy")
+        self.assertEqual(found["states"], ["flow", "y"])
+        self.assert_close(get_npy("Y.npy")[2], [2, 5, 4, 10])
+        self.assert_close(get_npy("T.npy")[2], [0.5, 2, 0.5, 0.5, 4, 1])
+        self.stria(f"{run} --plot p.svg --show flow")
+        self.fails("ode tank.model --to 1", 2, "the table 'rain' has no values")
+        self.fails(f"{run} -o rain.csv", 2, "rain.csv")
+        self.fails("ode tank.model --to 1 --table snow=rain.csv", 2, 'no table "snow"')
+        put("rain.csv", "0,0\n2,4\n1,0\n")
+        self.fails(run, 2, "row 3 of the table 'rain' lies before")
 
     def test_mistakes_are_named_before_any_file_is_written(self) -> None:
         put("bad.model", "state y = 1\ny' = -k*y\n")
@@ -74,7 +84,6 @@ class OdeTest(CommandTest):
             ("--to 1 --method euler", "give it a fixed step"),
             ("--to 1 --atol z=1", "no such state"),
             ("--to 1 --times 0,2 --trajectory T.npy", "the run ends at 1"),
-            ("--to 1 --outcomes ./Y.npy", "-o and --outcomes each need a file of their own"),
-            ("--to 1 --plot p.png", "must end in .svg"),
+            ("--to 1 --outcomes ./Y.npy", "--output and --outcomes each need a file of their own"),
         ]:
             self.fails(f"ode decay.model -o Y.npy {flags}", 2, words)

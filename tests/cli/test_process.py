@@ -2,6 +2,7 @@
 
 import os
 import pty
+import resource
 import select
 import signal
 import subprocess
@@ -10,6 +11,7 @@ import unittest
 from pathlib import Path
 
 from command import IS_SANITIZED, LIBRARIES, STRIA, CommandTest, npy_header, parse_json, put
+from large import put_toeplitz
 
 
 def put_zeros(name: str, n: int) -> None:
@@ -79,6 +81,20 @@ class Process(CommandTest):
             self.assertEqual(sorted(Path().iterdir()), before)
             self.assertEqual(Path("out.csv").read_text(), "older")
 
+    def test_ctrl_c_stops_an_inverse(self) -> None:
+        put_toeplitz("big.npy", 2500)
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # it would inherit "ignore"
+        words = [STRIA, "inverse", "big.npy", "-o", "X.npy", "--device", "cpu"]
+        with subprocess.Popen(words, stderr=subprocess.PIPE) as process:
+            status = Path(f"/proc/{process.pid}/statm")
+            while int(status.read_text().split()[1]) * resource.getpagesize() < 3 * 8 * 2500**2:
+                self.assertIsNone(process.poll())  # until it holds A, X and the factors
+                time.sleep(0.001)
+            process.send_signal(signal.SIGINT)
+            self.assertIn(b"interrupted; no output file", process.communicate()[1])
+        self.assertEqual(process.returncode, -signal.SIGINT)
+        self.assertFalse(Path("X.npy").exists())
+
     def test_a_terminal_gets_a_progress_bar_that_is_cleared(self) -> None:
         put_zeros("big.npy", 100000)
         screen, terminal = pty.openpty()
@@ -93,7 +109,7 @@ class Process(CommandTest):
                 while awaited not in shown and select.select([screen], [], [], 60)[0]:
                     shown += os.read(screen, 4096)
                 process.terminate()
-        self.assertRegex(shown, rb"(?s)\rconverting \[.*%.*\r\x1b\[Kstria: interrupted")
+        self.assertRegex(shown, rb"(?s)\r(reading|converting) +\[.*%.*\r\x1b\[Kstria: interrupted")
 
     def test_a_terminal_is_not_flooded(self) -> None:
         put_zeros("big.npy", 40)

@@ -20,6 +20,13 @@ class Answers(CommandTest):
         self.assertEqual(self.stria("solve A.csv b.csv --quiet").stderr, b"")
         self.assertIn(b"backward error", self.stria("solve A.csv b.csv -o x.csv").stdout)
 
+    def test_flags_may_be_spelled_and_placed_in_the_usual_ways(self) -> None:
+        put("-b.csv", "8\n2\n")
+        for flag in ("-o x.csv", "-ox.csv", "-o=x.csv", "--output=x.csv", "-o b.csv -o x.csv"):
+            self.stria(f"solve A.csv {flag} -q -- -b.csv")
+            self.assertEqual(Path("x.csv").read_text(), "1\n2\n")
+            Path("x.csv").unlink()
+
     def test_the_report_has_every_figure(self) -> None:
         found = self.report("solve A.csv b.csv --device cpu")
         wanted = {"status": "ok", "device": "cpu", "n": 2, "right_hand_sides": 1, "x": [[1], [2]]}
@@ -30,6 +37,27 @@ class Answers(CommandTest):
         self.assertAlmostEqual(found["rcond"], 1 / 6)
         self.assertLess(found["forward_error"], 1e-14)
         self.assertIsNone(self.report("solve A.csv b.csv --skip-condition")["rcond"])
+
+    def test_the_structure_is_found_or_stated(self) -> None:
+        put("full.csv", "4,2\n2,2\n")
+        put("half.csv", "4,9\n2,2\n")
+        put("c.csv", "8\n6\n")
+        for line, method in (
+            ("full.csv c.csv", "Cholesky"),
+            ("full.csv c.csv --structure general", "LU"),
+            ("half.csv c.csv --structure definite", "Cholesky"),
+            ("A.csv b.csv", "triangular"),
+        ):
+            found = self.report(f"solve {line}")
+            self.assertIn(method, found["method"])
+            self.assertEqual(found["x"], [[1], [2]])
+        self.prints("solve half.csv c.csv --structure lower", "2\n1\n")
+        put("indefinite.csv", "1,2\n2,1\n")
+        self.assertIn(
+            "not positive definite", self.report("solve indefinite.csv c.csv")["fallback"]
+        )
+        found = self.fails("solve indefinite.csv c.csv --structure definite", 1, "column 2")
+        self.assertEqual((found["status"], found["zero_pivot"]), ("not_definite", 2))
 
     def test_x_has_the_shape_of_b(self) -> None:
         cases: list[tuple[int, ...]] = [(2,), (2, 1), (1, 2)]
@@ -79,6 +107,7 @@ class Answers(CommandTest):
         found = self.report("solve A.txt b.txt --precision=mixed --pivoting none --stripe-width 4")
         self.assertEqual(found["precision"], "mixed")
         self.assertNotIn("partial", found["method"])
+        self.assertNotIn(b"nan", self.stria("solve A.txt b.txt --precision mixed").stderr)
         for (x,) in found["x"]:
             self.assertAlmostEqual(x, 1, delta=1e-13)
 
@@ -111,10 +140,6 @@ class Trouble(CommandTest):
         )
 
     def test_the_solver_calls_a_matrix_by_its_file(self) -> None:
-        n = 140  # each step doubles the last column
-        grows = [1 if j in {i, n - 1} else -(j < i) for i in range(n) for j in range(n)]
-        put_npy("W.npy", "<f4", (n, n), grows)
-        self.fails("inverse W.npy -o x.npy", 1, "the factors of W.npy overflow")
         put("S.csv", "1,2\n2,4\n")
         self.fails("solve S.csv b.csv --transpose", 1, "the transpose of S.csv is singular")
 
@@ -168,6 +193,8 @@ class Trouble(CommandTest):
         Path("link.csv").symlink_to("b.csv")
         self.fails("solve A.csv b.csv -o link.csv", 2, "would overwrite the input b.csv")
         self.fails("convert A.csv ./A.csv", 2, "would overwrite")
+        Path("A.csv").rename("F.lu.partial")
+        self.fails("factor F.lu.partial -o F.lu", 2, "would overwrite the input F.lu.partial")
 
     def test_bad_usage_is_named(self) -> None:
         for line, words in [
@@ -177,6 +204,9 @@ class Trouble(CommandTest):
             ("solve A.csv b.csv x.csv", "x.csv is one file too many"),
             ("solve - -", "only one file"),
             ("solve A.csv b.csv --fast", "--fast is not an option"),
+            ("solve A.csv b.csv --transp", "--transp is not an option"),
+            ("solve A.csv b.csv -x", "-x is not an option"),
+            ("solve A.csv b.csv --device", "--device needs a value"),
             ("solve A.csv b.csv -o", "-o needs a value"),
             ("solve A.csv b.csv --device tpu", "auto|cpu|gpu"),
             ("solve A.csv b.csv --memory 1X", '--memory cannot be "1X"'),

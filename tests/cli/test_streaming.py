@@ -49,10 +49,11 @@ class Streaming(LargeTest):
         put_matrix("Cb.npy", n, n + 1, both, False)
         self.fails(f"solve Cb.npy --augmented {SMALL}", 1, f"row 2, column {n + 1} is NaN")
 
-    def test_a_real_matrix_is_staged_as_complex_for_a_complex_right_side(self) -> None:
+    def test_a_real_matrix_stays_real_for_a_complex_right_side(self) -> None:
         put_npy("z.npy", "<c16", (self.n,), [part for b in self.b for part in (b, -2 * b)])
-        found = self.report(f"solve F.npy z.npy -o x.npy {SMALL} --memory 500K")
-        self.assertEqual(found["tier"], "disk")
+        found = self.report(f"solve F.npy z.npy -o x.npy {SMALL} --memory 300K")
+        self.assertEqual((found["tier"], found["right_hand_sides"]), ("disk", 1))
+        self.assertNotIn("complex", found["method"])
         wanted = [(k + 1.0) * scale for k in range(self.n) for scale in (1, -2)]
         self.check_parts(get_npy("x.npy")[2], wanted)
 
@@ -83,8 +84,12 @@ class Budgets(LargeTest):
     def test_the_least_budget_does(self) -> None:
         put_npy("B.npy", "<f8", (self.n, 90), self.a[: self.n * 90])
         put_npy("z.npy", "<c16", (self.n, 20), self.a[: self.n * 40])
+        put_npy("S.npy", "<f4", (self.n, self.n), self.a)
         self.stria("factor C.npy -o F.lu")
+        self.stria("factor S.npy -o S.lu")
         for job in (
+            "solve S.lu z.npy -o x.npy --matrix S.npy",
+            "solve S.npy z.npy -o x.npy",
             "solve A.csv b.csv -o x.npy",
             "solve C.npy b.npy -o x.npy",
             "solve M.mtx B.npy -o x.npy --scratch s2",
@@ -124,6 +129,10 @@ class Budgets(LargeTest):
         self.assertEqual(roomy["matrix"], "loaded")
         self.assertEqual(roomy["least_memory"], refused["plan"]["least_memory"])
 
+    def test_the_name_of_the_output_does_not_change_the_plan(self) -> None:
+        line = "solve C.npy b.npy --device cpu --dry-run -o"
+        self.assertEqual(self.report(f"{line} my.matrix.npy"), self.report(f"{line} x.npy"))
+
     def test_the_plan_of_a_factorization_is_what_happens(self) -> None:
         line = f"factor F.npy -o F.lu {SMALL} --skip-condition"
         plan, found = self.report(f"{line} --dry-run")["plan"], self.report(line)
@@ -144,7 +153,7 @@ class Budgets(LargeTest):
         if shutil.disk_usage(".").free < 8 * 900000**2:
             done = self.stria(line, 3)
             self.assertRegex(done.stdout, rb"disk +11\.\d+ TiB, with 5.894 TiB for the staged")
-            self.assertRegex(done.stderr, rb"11\.\d+ TiB needed with the staged matrix")
+            self.assertRegex(done.stderr, rb"12\d\d\d GiB needed with the staged matrix")
         self.fails(f"{line} --scratch absent", 2, '--scratch cannot be "absent"')
 
     @unittest.skipIf(IS_SANITIZED, "the sanitizer's own memory would be counted")

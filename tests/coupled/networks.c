@@ -31,9 +31,10 @@ void noise_has_the_variance_of_ornstein_and_uhlenbeck(void **state)
     expect_below("the scheme's variance against sigma^2 / (2 theta)", fabs(variance / 0.25 - 1), h);
     for (stria_type type = STRIA_FLOAT; type <= STRIA_DOUBLE; type++) {
         begin_case("Ornstein and Uhlenbeck in type %d", type);
-        cell_run *run =
-            begin_run(ornstein_uhlenbeck_model,
-                      (stria_cells_options){.shape = {n}, .step = h, .type = type, .seed = 7});
+        cell_run *run = begin_run(
+            ornstein_uhlenbeck_model,
+            (stria_cells_options){
+                .shape = {n}, .step = h, .method = STRIA_CELLS_IMEX1, .type = type, .seed = 7});
         step_to(run, STEPS);
         const double *x = states_of(run);
         step_to(run, STEPS + LAG);
@@ -55,9 +56,10 @@ void noise_has_the_variance_of_ornstein_and_uhlenbeck(void **state)
 
 static cell_run *begin_columns(const stria_edges *edges, uint64_t seed)
 {
-    cell_run *run = begin_run(
-        columns_model,
-        (stria_cells_options){.shape = {edges->count / DEGREE}, .step = 0.01, .seed = seed});
+    cell_run *run = begin_run(columns_model, (stria_cells_options){.shape = {edges->count / DEGREE},
+                                                                   .step = 0.01,
+                                                                   .method = STRIA_CELLS_IMEX1,
+                                                                   .seed = seed});
 
     expect_status(stria_cells_connect(run->stepper, edges), STRIA_OK);
     return run;

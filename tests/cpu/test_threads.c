@@ -1,8 +1,8 @@
 /* The CPU back end's pool, with more threads than a small machine has cores. */
-#include "backend/clock.h"
 #include "backend/cpu/cpu.h"
-#include "backend/cpu/team.h"
+#include "backend/cpu/threads.h"
 #include "backend/queue.h"
+#include "base/clock.h"
 #include "core/context.h"
 #include "support/support.h"
 
@@ -17,7 +17,7 @@ static queue use_threads(int threads)
 {
     cpu_of(rig.engine)->cores = threads;
     openblas_set_num_threads(threads);
-    team_review(rig.engine);
+    review_thread_count(rig.engine);
     return (queue){rig.engine, QUEUE_UPDATE};
 }
 
@@ -47,7 +47,7 @@ static void count_on_both_queues(const void *job, span range, int thread)
         const tally *t = (const tally *)job + lane;
 
         cpu_of(rig.engine)->runners[q.id] = thread;
-        team_run(q, 2 + (int)(t->count % (THREADS - 1)), t->count, t->grain, count_visits, t);
+        parallel_for(q, 2 + (int)(t->count % (THREADS - 1)), t->count, t->grain, count_visits, t);
         cpu_of(rig.engine)->runners[q.id] = 0;
     }
 }
@@ -65,7 +65,7 @@ static void jobs_side_by_side_visit_each_index_once(void **state)
         for (int lane = 0; lane < 2; lane++)
             tallies[lane] =
                 (tally){1 + random_below(MOST_INDICES), 1 + random_below(40), visits[lane], busy};
-        team_run_pair(rig.engine, count_on_both_queues, tallies);
+        parallel_pair(rig.engine, count_on_both_queues, tallies);
         for (int lane = 0; lane < 2; lane++)
             for (int i = 0; i < MOST_INDICES; i++)
                 assert_int_equal(visits[lane][i], i < tallies[lane].count);
@@ -94,7 +94,7 @@ static void a_sleeping_pool_wakes_to_run_the_queues_side_by_side(void **state)
         atomic_int *job = counts;
 
         usleep(200000);
-        team_run_pair(rig.engine, meet, &job);
+        parallel_pair(rig.engine, meet, &job);
         assert_int_equal(counts[1], 2);
     }
 }
@@ -143,8 +143,8 @@ static void a_right_side_has_the_same_bits_however_the_sides_are_shared(void **s
         const view alone = random_matrix(type, ROWS, SIDES);
         const view shared = duplicate(alone);
 
-        solve_small_triangle(use_threads(1), t, alone);
-        solve_small_triangle(use_threads(THREADS), t, shared);
+        trsm_block(use_threads(1), t, alone);
+        trsm_block(use_threads(THREADS), t, shared);
         expect_equal("answers", shared, alone);
     }
 }

@@ -4,8 +4,8 @@
  * are made to agree with what it says, which leaves only the checks of sense in its way. */
 #include "fuzz_reader.h"
 
-#include "slabs/checksum.h"
-#include "slabs/factor_file.h"
+#include "base/checksum.h"
+#include "out_of_core/factor_file.h"
 
 #include <limits.h>
 #include <math.h>

@@ -25,6 +25,9 @@ static size_t take_options(const uint8_t *bytes, size_t size, stria_read_options
     bytes += MARK;
     options->raw_axes = bytes[0] % 4;
     options->decimal = (stria_decimal)(bytes[0] / 4 % 4);
+    options->thousands = (stria_thousands)(bytes[1] / 16 % 5);
+    options->header = (stria_choice)(bytes[2] / 16 % 3);
+    options->labels = (stria_choice)(bytes[3] / 16 % 3);
     for (int i = 0; i < 3; i++)
         options->raw_shape[i] = bytes[1 + i] % 16;
     options->raw_type = types[bytes[4] % 8];
@@ -88,19 +91,56 @@ static const char *try_file(stria_context *context, const char *path,
     return broken;
 }
 
+typedef struct listing {
+    char names[8][256];
+    int count;
+} listing;
+
+static void keep_name(void *data, const char *variable, const char *description)
+{
+    listing *list = data;
+
+    (void)description;
+    if (list->count < (int)(sizeof list->names / sizeof *list->names))
+        (void)snprintf(list->names[list->count++], sizeof *list->names, "%s", variable);
+}
+
+static const char *try_variables(stria_context *context, const char *path,
+                                 stria_read_options options)
+{
+    listing list = {0};
+    char named[512];
+
+    options.visit = keep_name;
+    options.visit_data = &list;
+
+    const char *broken = try_file(context, path, &options);
+    options.visit = NULL;
+    for (int k = 0; k < list.count && !broken; k++) {
+        (void)snprintf(named, sizeof named, "%s:%s", path, list.names[k]);
+        broken = try_file(context, named, &options);
+    }
+    return broken;
+}
+
+/* HDF5 opens only a file that has a name. */
 static const char *try_bytes(const uint8_t *bytes, size_t size)
 {
     stria_read_options options = {.size = sizeof options};
     const size_t skipped = take_options(bytes, size, &options);
     stria_context *context = stria_create();
-    const int file = memfd_create("input", 0);
+    const bool is_hdf5 = memmem(bytes, size, "\x89HDF", 4) != NULL;
+    char path[64] = "/tmp/stria-fuzz-XXXXXX";
+    const int file = is_hdf5 ? mkstemp(path) : memfd_create("input", 0);
     const char *broken = "the input could not be stored";
-    char path[64];
 
-    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    if (!is_hdf5)
+        (void)snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     if (write(file, bytes + skipped, size - skipped) == (ssize_t)(size - skipped))
         broken = stria_is_factor_file(path) ? try_factor_file(context, path)
-                                            : try_file(context, path, &options);
+                                            : try_variables(context, path, options);
+    if (is_hdf5)
+        unlink(path);
     close(file);
     stria_destroy(context);
     return broken;

@@ -27,7 +27,7 @@ static large_system make_system(stria_type type, int64_t n, int64_t ld, bool row
 {
     const int64_t size = (int64_t)stria_type_size(type);
     const int64_t bytes = ((n - 1) * ld + n) * size;
-    large_system s = {.a_entries = {type, 1, 0}, .b_entries = {type, 2, 0}};
+    large_system s = {.a_entries = {type, .seed = 1}, .b_entries = {type, .seed = 2}};
 
     begin_case("%s n %" PRId64 " ld %" PRId64 " %s", type_name(type), n, ld,
                row_major ? "row-major" : "column-major");

@@ -4,6 +4,7 @@ add_library(stria_io_test_support STATIC files.c)
 target_link_libraries(stria_io_test_support PUBLIC stria_io PkgConfig::CMOCKA)
 target_compile_definitions(stria_io_test_support PUBLIC
     FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/"
+    STRIA_HAVE_ICU=${STRIA_HAVE_ICU}
     $<TARGET_PROPERTY:stria_io_base,INTERFACE_COMPILE_DEFINITIONS>)
 
 foreach(subject binary containers interface market module output round_trip samples saved_cells source sparse table)

@@ -22,16 +22,21 @@ static void gzip_is_read_through_all_its_members(void **state)
     require_library(STRIA_HAVE_ZLIB, FIXTURES "two_members.csv.gz", "zlib");
     expect_matrix(FIXTURES "two_members.csv.gz", a);
     expect_refusal(put_damaged(FIXTURES "two_members.csv.gz", 3, 0), STRIA_BAD_FILE, "cut short");
-    expect_refusal(put_damaged(FIXTURES "two_members.csv.gz", 0, 15), STRIA_BAD_FILE,
-                   "damaged before");
+    expect_refusal(put_damaged(FIXTURES "two_members.csv.gz", 0, 15), STRIA_BAD_FILE, "damaged");
 }
 
-static void bzip2_is_read(void **state)
+static void bzip2_xz_and_zstd_are_read(void **state)
 {
+    static const char *const paths[] = {FIXTURES "a.csv.bz2", FIXTURES "a.csv.xz",
+                                        FIXTURES "a.csv.zst"};
+
     (void)state;
-    require_library(STRIA_HAVE_BZIP2, FIXTURES "a.csv.bz2", "libbz2");
-    expect_matrix(FIXTURES "a.csv.bz2", a);
-    expect_refusal(put_damaged(FIXTURES "a.csv.bz2", 3, 0), STRIA_BAD_FILE, "cut short");
+    require_library(STRIA_HAVE_LIBARCHIVE, paths[0], "libarchive");
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        expect_matrix(paths[i], a);
+        expect_refusal(put_damaged(paths[i], 3, 0), STRIA_BAD_FILE, "cut short");
+        expect_refusal(put_damaged(paths[i], 0, 40), STRIA_BAD_FILE, "damaged");
+    }
 }
 
 static void npz_gives_the_named_array_or_the_only_one(void **state)
@@ -77,6 +82,32 @@ static void matlab_variables_are_read_in_every_version(void **state)
     assert_int_equal(expect_matrix(FIXTURES "v7.mat:F", a).type, STRIA_FLOAT);
     expect_refusal(FIXTURES "v7.mat", STRIA_BAD_ARGUMENT, "S (6 x 4 complex sparse)");
     expect_refusal(FIXTURES "v5.mat:label", STRIA_BAD_FILE, "not a numeric matrix");
+}
+
+static void a_field_of_a_struct_is_read_by_its_name(void **state)
+{
+    contents wide;
+
+    (void)state;
+    require_library(STRIA_HAVE_MATIO, FIXTURES "v5.mat", "matio");
+    expect_matrix(FIXTURES "struct_v5.mat:P.A", a);
+    expect_matrix(FIXTURES "struct_v5.mat:P.aux.Z", z);
+    expect_matrix(FIXTURES "struct_v7.mat:P.A", a);
+    expect_matrix(FIXTURES "struct_v7.mat:P.aux.Z", z);
+    expect_ok(try_reading(FIXTURES "struct_v7.mat:P.aux.wide", &wide));
+    assert_true(wide.cols == 800 && wide.values[2 * 800 + 799] == 6);
+    free(wide.values);
+    assert_string_equal(expect_matrix(FIXTURES "struct_v7.mat", a).variable, "b");
+    expect_refusal(FIXTURES "struct_v5.mat", STRIA_BAD_ARGUMENT, "struct_v5.mat:P.A;");
+    expect_refusal(FIXTURES "struct_v5.mat:P.name", STRIA_BAD_FILE, "not a numeric matrix");
+}
+
+static void an_empty_sparse_variable_is_zero_and_hides_no_other(void **state)
+{
+    (void)state;
+    require_library(STRIA_HAVE_MATIO, FIXTURES "v5.mat", "matio");
+    expect_matrix(FIXTURES "empty_v4.mat:S", "0 0 0; 0 0 0");
+    expect_matrix(FIXTURES "empty_v4.mat:A", a);
 }
 
 static void a_damaged_matlab_file_is_refused(void **state)
@@ -125,6 +156,42 @@ static void hdf5_numbers_that_would_be_misread_are_refused(void **state)
     expect_refusal(FIXTURES "unusual.h5:huge", STRIA_BAD_FILE, "too large");
 }
 
+static void hdf5_from_a_column_major_writer_is_not_transposed(void **state)
+{
+    (void)state;
+    require_library(STRIA_HAVE_HDF5, FIXTURES "column_major.h5", "HDF5");
+    assert_int_equal(expect_matrix(FIXTURES "column_major.h5:A", a).order, STRIA_ORDER_COLUMNS);
+    expect_matrix(FIXTURES "column_major.h5:A/value", a);
+    expect_matrix(FIXTURES "column_major.h5:s.A", a);
+    expect_matrix(FIXTURES "column_major.h5:M", a);
+    expect_matrix(FIXTURES "column_major.h5:batch",
+                  "0 1 2 3; 4 5 6 7; 8 9 10 11; 12 13 14 15; 16 17 18 19; 20 21 22 23");
+    expect_refusal(FIXTURES "column_major.h5", STRIA_BAD_ARGUMENT, "A (6 x 4 matrix)");
+    expect_refusal(FIXTURES "column_major.h5:label", STRIA_BAD_FILE, "not a numeric matrix");
+    expect_refusal(FIXTURES "column_major.h5:S", STRIA_BAD_FILE, "save -v7");
+}
+
+static void hdf5_links_are_followed(void **state)
+{
+    (void)state;
+    require_library(STRIA_HAVE_HDF5, FIXTURES "links.h5", "HDF5");
+    expect_matrix(FIXTURES "links.h5:outside", z);
+    expect_matrix(FIXTURES "links.h5:linked/A", a);
+    expect_matrix(FIXTURES "links.h5:/soft/A", a);
+    expect_matrix(FIXTURES "links.h5:virtual", a);
+    expect_refusal(FIXTURES "links.h5:broken", STRIA_BAD_FILE, "(a link to something that is miss");
+}
+
+static void hdf5_data_that_is_not_there_is_not_made_up(void **state)
+{
+    (void)state;
+    require_library(STRIA_HAVE_HDF5, FIXTURES "links.h5", "HDF5");
+    expect_refusal(FIXTURES "links.h5:hollow", STRIA_BAD_FILE, "absent.h5:group/A is missing");
+    expect_refusal(FIXTURES "links.h5:gap", STRIA_BAD_FILE, "-999 is its _FillValue");
+    expect_refusal(FIXTURES "links.h5:unwritten", STRIA_BAD_FILE, "missing values");
+    expect_matrix(FIXTURES "links.h5:full", "1; 2");
+}
+
 /* The filter is h5py's own, but a plugin may supply it. */
 static void a_missing_hdf5_filter_is_named(void **state)
 {
@@ -144,7 +211,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FILE_TEST(gzip_is_read_through_all_its_members),
-        FILE_TEST(bzip2_is_read),
+        FILE_TEST(bzip2_xz_and_zstd_are_read),
         FILE_TEST(npz_gives_the_named_array_or_the_only_one),
         FILE_TEST(every_sparse_layout_of_scipy_is_read),
         FILE_TEST(matlab_variables_are_read_in_every_version),
@@ -152,6 +219,11 @@ int main(void)
         FILE_TEST(hdf5_datasets_are_read),
         FILE_TEST(hdf5_chunks_are_read_along_any_number_of_axes),
         FILE_TEST(hdf5_numbers_that_would_be_misread_are_refused),
+        FILE_TEST(a_field_of_a_struct_is_read_by_its_name),
+        FILE_TEST(an_empty_sparse_variable_is_zero_and_hides_no_other),
+        FILE_TEST(hdf5_from_a_column_major_writer_is_not_transposed),
+        FILE_TEST(hdf5_links_are_followed),
+        FILE_TEST(hdf5_data_that_is_not_there_is_not_made_up),
         FILE_TEST(a_missing_hdf5_filter_is_named),
     };
 

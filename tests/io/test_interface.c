@@ -1,6 +1,10 @@
 /* Paths, types and arguments of a reader. */
 #include "files.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 static stria_reader *open_text(const char *text)
 {
     stria_reader *reader = NULL;
@@ -164,6 +168,37 @@ static void successive_rows_of_text_cost_one_pass(void **state)
     stria_reader_destroy(reader);
 }
 
+static void a_file_that_is_rewritten_between_reads_is_noticed(void **state)
+{
+    stria_reader *reader = open_text("1\n2\n");
+    FILE *file = fopen("a.csv", "a");
+    double b[2];
+
+    (void)state;
+    expect_ok(stria_reader_read_block(reader, 0, 0, stria_vector(b, 1)));
+    assert_true(fputs("3\n", file) >= 0 && fclose(file) == 0);
+    expect_failure(stria_reader_read(reader, stria_vector(b, 2)), STRIA_BAD_FILE, "changed");
+    stria_reader_destroy(reader);
+}
+
+/* The page is dirty before the file is opened, so that writing it again changes no time stamp. */
+static void a_write_through_a_memory_map_is_noticed(void **state)
+{
+    const int file = open(put_text("b.csv", "1\n2\n"), O_RDWR);
+    char *mapped = mmap(NULL, 4, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    stria_reader *reader = NULL;
+
+    (void)state;
+    mapped[0] = '3';
+    expect_ok(stria_reader_open(context, "b.csv", NULL, &reader));
+    expect_ok(stria_reader_watch(reader));
+    expect_ok(stria_reader_check_unchanged(reader));
+    mapped[2] = '4';
+    expect_failure(stria_reader_check_unchanged(reader), STRIA_BAD_FILE, "b.csv: the file changed");
+    stria_reader_destroy(reader);
+    assert_true(munmap(mapped, 4) == 0 && close(file) == 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -176,6 +211,8 @@ int main(void)
         FILE_TEST(a_field_of_a_later_release_must_be_zero),
         FILE_TEST(a_sparse_matrix_needs_room_for_what_it_must_free),
         FILE_TEST(a_cancelled_read_can_be_repeated),
+        FILE_TEST(a_file_that_is_rewritten_between_reads_is_noticed),
+        FILE_TEST(a_write_through_a_memory_map_is_noticed),
         FILE_TEST(successive_rows_of_text_cost_one_pass),
     };
 

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static double values[40000] = {1, 2};
@@ -165,6 +166,65 @@ static void naming_a_variable_does_not_destroy_the_others(void **state)
     expect_failure(stria_check_output(context, "new.mat:1st", NULL), STRIA_BAD_ARGUMENT, "\"1st\"");
 }
 
+static void a_container_with_other_variables_is_never_replaced(void **state)
+{
+    static char bytes[1 << 16];
+    static const char *const cases[][2] = {
+        {FIXTURES "v7.mat", "work.mat"},   {FIXTURES "struct_v5.mat", "work.mat"},
+        {FIXTURES "several.h5", "res.h5"}, {FIXTURES "column_major.h5", "res.h5"},
+        {FIXTURES "one.npz", "data.npz"},  {FIXTURES "csr.npz", "data.npz"}};
+
+    (void)state;
+    if (STRIA_HAVE_MATIO + STRIA_HAVE_HDF5 + STRIA_HAVE_LIBZIP < 3)
+        skip();
+    for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) { /* whole, and cut short */
+        const size_t size = get_bytes(cases[i / 2][0], bytes, sizeof bytes) - i % 2 * 9;
+        const char *path = put_bytes(cases[i / 2][1], bytes, size);
+
+        expect_failure(strstr(path, ".npz") ? stria_check_save_cells(context, path)
+                                            : stria_write_matrix(context, path, first_values(1)),
+                       STRIA_BAD_ARGUMENT, "the whole file would be replaced");
+        assert_int_equal(get_bytes(path, bytes, sizeof bytes), size);
+    }
+    put_text("octave.mat", "# name: A\n# type: scalar\n1\n");
+    expect_failure(stria_check_output(context, "octave.mat", NULL), STRIA_BAD_ARGUMENT, "replaced");
+    expect_ok(stria_write_matrix(context, "own.h5", first_values(1)));
+    expect_ok(stria_write_matrix(context, "own.h5", first_values(2)));
+
+    stria_writer *slow = half_written("both.h5:A");
+    expect_ok(stria_write_matrix(context, "both.h5:B", first_values(2)));
+    expect_ok(stria_writer_append(slow, first_values(1)));
+    expect_failure(stria_writer_commit(slow), STRIA_BAD_ARGUMENT, "\"B\" lost");
+    stria_writer_destroy(slow);
+    expect_matrix("both.h5:B", "1; 2");
+}
+
+static void a_killed_writer_leaves_nothing_for_good(void **state)
+{
+    const char *const paths[] = {"x.npy", STRIA_HAVE_MATIO ? "x.mat" : "x.csv",
+                                 STRIA_HAVE_HDF5 ? "x.h5" : "x.bin"};
+    stria_array array = {.size = sizeof array, .type = STRIA_DOUBLE, .axes = 1, .shape = {2}};
+    stria_writer *writer = NULL;
+    const int nameless = open(".", O_TMPFILE | O_RDWR, 0600);
+
+    (void)state;
+    for (int i = 0; i < (int)COUNT_OF(paths); i++) {
+        const pid_t child = fork();
+        int status = 0;
+
+        if (child == 0) {
+            if (stria_writer_open(context, paths[i], &array, &writer) == STRIA_OK)
+                (void)raise(SIGKILL);
+            _exit(1);
+        }
+        assert_true(waitpid(child, &status, 0) == child && WIFSIGNALED(status));
+        assert_int_equal(count_files(), i + (nameless < 0));
+        expect_ok(stria_write_matrix(context, paths[i], first_values(2)));
+        assert_int_equal(count_files(), i + 1);
+    }
+    close(nameless);
+}
+
 static void axes_are_recorded_up_to_the_limit(void **state)
 {
     static const float values[12] = {0};
@@ -198,6 +258,8 @@ int main(void)
         FILE_TEST(a_replaced_file_keeps_its_link_and_permissions),
         FILE_TEST(a_pipe_is_written_to_and_not_replaced),
         FILE_TEST(a_bad_destination_is_found_beforehand),
+        FILE_TEST(a_container_with_other_variables_is_never_replaced),
+        FILE_TEST(a_killed_writer_leaves_nothing_for_good),
         FILE_TEST(naming_a_variable_does_not_destroy_the_others),
     };
 

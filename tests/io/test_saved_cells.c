@@ -1,6 +1,7 @@
 /* Saved states and weights of coupled cells. */
 #include "files.h"
 
+#include <math.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -109,6 +110,35 @@ static void version_1_is_read_for_ever(void **state)
     assert_true(time == 1.25 && steps == 2);
     assert_memory_equal(values, wanted, sizeof values);
     assert_true(stria_cells_varies(s.cells, 0) && !stria_cells_varies(s.cells, 1));
+    close_stepper(s);
+}
+
+/* The fixture is this model at t = 0.5, with adaptive steps. */
+static void version_2_is_read_for_ever(void **state)
+{
+    stria_cells_options options = {.size = sizeof options};
+    double values[ELEMENTS];
+    double anchor[ELEMENTS];
+    double time = 0;
+    double step = 0;
+
+    (void)state;
+    require_libzip();
+    expect_ok(stria_read_cells_options(context, FIXTURES "cells_version2.npz", NULL, &options));
+    assert_true(options.step == 0 && options.method == STRIA_CELLS_IMEX_ADI);
+
+    const stepper s = open_stepper(
+        "grid x = [0, 3], y = [0, 2]; state u = 1, v = 0; u' = laplacian(u) - u; v' = 2", options);
+    expect_ok(stria_load_cells(context, s.cells, FIXTURES "cells_version2.npz"));
+    expect_ok(stria_cells_get_anchor(s.cells, &time, &step, 0,
+                                     stria_col_major(anchor, CELLS, STATES, CELLS)));
+    get_states(s, values);
+    assert_true(time < 0.5 && time + step > 0.5);
+    for (int i = 0; i < CELLS; i++) {
+        assert_true(fabs(values[i] - exp(-0.5)) < 1e-6 && fabs(values[CELLS + i] - 1) < 1e-12);
+        assert_true(fabs(anchor[i] - exp(-time)) < 1e-6 &&
+                    fabs(anchor[CELLS + i] - 2 * time) < 1e-12);
+    }
     close_stepper(s);
 }
 
@@ -243,6 +273,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FILE_TEST(a_noisy_run_goes_on_to_the_same_bits),
         FILE_TEST(version_1_is_read_for_ever),
+        FILE_TEST(version_2_is_read_for_ever),
         FILE_TEST(only_the_same_model_and_grid_will_do),
         FILE_TEST(damage_is_refused_or_harmless_and_changes_nothing),
         FILE_TEST(a_full_disk_leaves_the_older_state),

@@ -29,6 +29,12 @@ if(STRIA_SANITIZE)
     set(preload "${runtime}:${preload}")
 endif()
 
+add_library(wide_lapack SHARED wide_lapack.c)
+add_executable(test_wide_program wide_program.c)
+target_link_libraries(test_wide_program PRIVATE wide_lapack)
+add_dependencies(test_wide_program stria_lapack)
+add_test(NAME lapack_wide_integers COMMAND env "LD_PRELOAD=${preload}" $<TARGET_FILE:test_wide_program>)
+
 set(STRIA_LAPACK_TESTERS "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/lapack" CACHE PATH
     "The folder of LAPACK's xlintsts and its kin; their tests skip where they are absent")
 foreach(type s d c z)

@@ -14,7 +14,7 @@ fi
 
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-sed "s/^?GE/${type^^}GE/" "$(dirname "$0")/general.in" >"$work/input"
+sed "s/^?/${type^^}/" "$(dirname "$0")/tester.in" >"$work/input"
 
 fail() {
     grep -v '^stria: .* ms$' "$work/log" || true
@@ -27,9 +27,9 @@ ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$3 STRIA_VERBOSE=1 STRIA_STRIPE_WIDTH=3 \
     "$tester" <"$work/input" >"$work/report" 2>"$work/log" || fail "the tester stopped"
 cat "$work/report"
 
-[ "$(grep -c 'passed the' "$work/report")" -eq 4 ] || fail "not all four groups passed"
+[ "$(grep -c 'passed the' "$work/report")" -eq 8 ] || fail "not all eight groups passed"
 ! grep -qE 'failed|\*\*\*|error messages recorded' "$work/report" || fail "it reports errors"
-for routine in getrf getrs gesv getri; do
+for routine in getrf getrs gesv getri potrf potrs posv; do
     calls=$(grep -c "^stria: $type$routine .* info=0 " "$work/log") ||
         fail "Stria's $type$routine never ran"
     echo "Stria's $type$routine ran $calls times"

@@ -1,4 +1,5 @@
 /* The LU schedule under the checking back end: its waits, its overlap, its memory, its failures. */
+#include "factor/lu/factor.h"
 #include "support/support.h"
 
 enum { N = 37, WIDTH = 4, STEPS = (N + WIDTH - 1) / WIDTH };
@@ -67,6 +68,21 @@ static void late_exchanges_race_with_nothing(void **state)
     expect_factored(&p);
 }
 
+static void a_deeper_look_ahead_races_with_nothing(void **state)
+{
+    (void)state;
+    for (int depth = 2; depth <= STEPS + 1; depth++) {
+        begin_case("depth %d", depth);
+        const problem p = make_problem(true);
+        const lu_work lu = {p.a.given, p.pivots.given, p.zero_pivot.given, .pivoting = true,
+                            .policy.depth = depth};
+
+        lu_factor(begin_operations(), &lu, &rig.options);
+        end_operations();
+        expect_factored(&p);
+    }
+}
+
 static int64_t first_row_of(const logged_operation *done, view a)
 {
     return ((char *)done->accesses[0].region.data - (char *)a.data) / element_size(a) % N;
@@ -102,8 +118,8 @@ static void the_next_panel_overlaps_the_bulk_of_the_update(void **state)
 
     expect_status(factor(&p), STRIA_OK);
     for (int64_t row = WIDTH; row + 3 * (int64_t)WIDTH < N; row += WIDTH) {
-        const logged_operation *bulk = largest_at_row("subtract_product", p.a.given, row);
-        const logged_operation *panel = largest_at_row("factor_panel", p.a.given, row);
+        const logged_operation *bulk = largest_at_row("gemm", p.a.given, row);
+        const logged_operation *panel = largest_at_row("getrf_panel", p.a.given, row);
 
         expect(bulk && panel && !precedes(bulk, panel) && !precedes(panel, bulk),
                "the panel at column %" PRId64 " is ordered with the update before it", row);
@@ -247,6 +263,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_dropped_wait_is_noticed),
         cmocka_unit_test(late_exchanges_race_with_nothing),
+        cmocka_unit_test(a_deeper_look_ahead_races_with_nothing),
         cmocka_unit_test(the_next_panel_overlaps_the_bulk_of_the_update),
         cmocka_unit_test(calls_on_device_memory_never_block_the_host),
         cmocka_unit_test(a_host_matrix_crosses_once_each_way),

@@ -110,6 +110,17 @@ static void mistakes_have_a_line_a_column_and_a_caret(void **state)
         {"state x = 1; x' = 1; 0 = x", "one equation too many"},
         {"state x = 1, z = 0; x' = z; 0 = x - t", "the index must be 1"},
         {"state x = 1; x' = -1; stop x == 0", "is an inequality"},
+        {"state x = 1; x' = 1; when t == 1: x = 0", "condition is an inequality"},
+        {"state x = 1; x' = 1; when t > 1 x = 0", "expected the form: when"},
+        {"state x = 1; x' = 1; when t > 1: x = 0, x = 1", "already sets 'x'"},
+        {"param k = 1; state x = 1; x' = 1; when t > 1: k = 0", "'k' is not a state"},
+        {"state x = 1; 0 = x; when t > 1: x = 0", "'x' is algebraic"},
+        {"state x = 1; 0 = x; nonnegative x", "'x' is algebraic"},
+        {"network; state x = 1; x' = 1; nonnegative x", "coupled cells have no events"},
+        {"table u; state x = 1; x' = u", "needs an argument"},
+        {"table u = [1, 0], [0, 1]; state x = 1; x' = 1", "1:20: this knot lies before"},
+        {"table u = [t, 0]; state x = 1; x' = 1", "must be a constant"},
+        {"table u = [0, 1, 2]; state x = 1; x' = 1", "expected the form: table"},
         {"state x = 1; x' = \"x\"", "has no meaning"},
         {"# nothing", "has no state"},
     };
@@ -224,9 +235,13 @@ static void a_file_may_be_utf16(void **state)
     for (const char *c = source; *c; c++)
         (void)fprintf(file, "%c%c", *c, 0);
     assert_int_equal(fclose(file), 0);
-    assert_int_equal(stria_model_read(context, path, &model), STRIA_OK);
-    assert_true(rate_of(model) == 10);
+
+    const stria_status status = stria_model_read(context, path, &model);
     assert_int_equal(unlink(path), 0);
+    if (status == STRIA_BAD_FILE && strstr(stria_message(context), "needs the ICU library"))
+        skip();
+    assert_int_equal(status, STRIA_OK);
+    assert_true(rate_of(model) == 10);
     assert_int_equal(stria_model_read(context, path, &model), STRIA_BAD_FILE);
 }
 

@@ -9,7 +9,7 @@ endif()
 
 set(mpirun "${CMAKE_CURRENT_SOURCE_DIR}/mpirun.sh")
 
-add_executable(test_mpi test_mpi.c)
+add_executable(test_mpi test_mpi.c ../cholesky/definite.c)
 target_link_libraries(test_mpi PRIVATE stria_test_support stria_objects stria::mpi MPI::MPI_C)
 foreach(ranks 1 2 4 6)
     add_test(NAME mpi.${ranks} COMMAND "${mpirun}" ${ranks} $<TARGET_FILE:test_mpi> cpu)

@@ -1,7 +1,7 @@
 /* stria_mpi_solve(), on however many ranks this is started with. Every rank makes the same matrices
  * and the same checks, so a failed check leaves none of them waiting. */
+#include "cholesky/definite.h"
 #include "stria/mpi.h"
-#include "support/support.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -171,6 +171,63 @@ static void answers_and_figures_are_those_of_one_process(void **state)
     compare_one(STRIA_DOUBLE, BY_ROWS, 301, 0, 1);
 }
 
+static void check_structure(stria_type type, int route, stria_structure structure, bool stated)
+{
+    begin_case("%s, route %d, structure %d, stated %d", type_name(type), route, structure, stated);
+    const bool is_definite = structure == STRIA_STRUCTURE_DEFINITE;
+    const stria_triangle half = structure == STRIA_STRUCTURE_UPPER ? STRIA_UPPER : STRIA_LOWER;
+    const stria_operation operation = (stria_operation)random_below(3);
+    const view a =
+        is_definite ? quick_definite_matrix(type, 23) : triangular_matrix(type, 23, half);
+    const view b = random_matrix(type, a.rows, 2);
+    stria_options options = rig.options;
+    FILE *file = tmpfile();
+
+    scale_symmetrically(a, is_definite ? 3 : 0);
+    feeder f = {.a = stated ? triangle_of(a, half, NAN) : a};
+    options.stripe_width = 4;
+    options.structure = stated ? structure : STRIA_STRUCTURE_AUTO;
+    use_options(options);
+
+    const outcome got = solve_source(
+        route == BY_CALLBACK ? fed(&f) : filed(f.a, route == BY_ROWS, file), operation, b);
+    expect(strstr(got.report.method, is_definite ? "Cholesky" : "triangular") != NULL,
+           "the method is %s", got.report.method);
+    expect_as_alone(got, a, operation, b);
+    (void)fclose(file);
+}
+
+static void structure_is_found_or_read_from_one_triangle(void **state)
+{
+    (void)state;
+    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+        for (int i = 0; i < 6; i++)
+            check_structure(type, (i + (int)type) % ROUTE_COUNT,
+                            (stria_structure)(STRIA_STRUCTURE_DEFINITE + i / 2), i % 2);
+}
+
+static void an_indefinite_matrix_goes_on_to_lu_or_is_reported(void **state)
+{
+    stria_options options = rig.options;
+
+    (void)state;
+    begin_case("indefinite");
+    const view a = quick_definite_matrix(STRIA_DOUBLE, 23);
+    const view b = random_matrix(STRIA_DOUBLE, 23, 1);
+    put(a, 13, 13, 1e-9);
+    use_blocks(4);
+
+    const outcome got = solve(a, b);
+    expect(strstr(got.report.fallback, "not positive definite") != NULL, "it says \"%s\"",
+           got.report.fallback);
+    expect_as_alone(got, a, STRIA_PLAIN, b);
+    options.stripe_width = 4;
+    options.structure = STRIA_STRUCTURE_DEFINITE;
+    use_options(options);
+    expect_status(solve(a, b).status, STRIA_NOT_DEFINITE);
+    expect_message("column 14");
+}
+
 static view ones(stria_type type, int64_t n)
 {
     const view b = zeros(type, n, 1);
@@ -298,7 +355,7 @@ static void a_rank_takes_little_more_than_its_share(void **state)
 
     (void)state;
     options.stripe_width = 8;
-    options.memory = (share + 64 * n) * element_size(f.a); /* with a strip, and the vectors */
+    options.memory = (share + 96 * n) * element_size(f.a); /* with a strip, vectors and probes */
     use_options(options);
 
     const outcome got = solve_source(fed(&f), STRIA_PLAIN, ones(f.a.type, n));
@@ -404,6 +461,8 @@ int main(int argc, char **argv)
 {
     static const struct CMUnitTest tests[] = {
         cmocka_unit_test(answers_and_figures_are_those_of_one_process),
+        cmocka_unit_test(structure_is_found_or_read_from_one_triangle),
+        cmocka_unit_test(an_indefinite_matrix_goes_on_to_lu_or_is_reported),
         cmocka_unit_test(singular_matrices_are_never_good),
         cmocka_unit_test(growth_is_refined_away_or_reported),
         cmocka_unit_test(numbers_that_are_not_finite_are_placed),

@@ -3,7 +3,7 @@
 add_library(stria_test_stepping STATIC stepping.c)
 target_link_libraries(stria_test_stepping PUBLIC stria_test_support stria_example_models)
 
-stria_add_test(ode SOURCES test_ode.c methods.c ensembles.c samples.c
+stria_add_test(ode SOURCES test_ode.c methods.c ensembles.c samples.c switches.c scales.c
                LIBRARIES stria_test_stepping BACKENDS cpu gpu gpu-portable)
 stria_add_test(ode_callbacks SOURCES test_callbacks.c LIBRARIES stria_test_stepping
                BACKENDS cpu checking gpu)

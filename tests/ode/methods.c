@@ -217,7 +217,7 @@ void tolerances_differ_by_state(void **state)
 
     (void)state;
     trial *t = begin_trial(text, STRIA_DOUBLE, 1,
-                           (stria_ode_options){.method = STRIA_ODE_DOPRI5, .max_step = 3});
+                           (stria_ode_options){.method = STRIA_ODE_DOPRI5, .atol = 1e-10});
     expect_status(advance_to(t, 3, NULL), STRIA_OK);
     expect(fabs(value_at(t->states, 0, 1) / wanted - 1) > 0.01, "the common atol resolves it");
 

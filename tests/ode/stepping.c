@@ -108,6 +108,22 @@ bool expect_close(const char *what, double got, double wanted, double limit)
                   what, got, wanted, limit);
 }
 
+void check_runs(const known_run *runs, int count, stria_ode_method last)
+{
+    for (int i = 0; i < count; i++)
+        for (stria_ode_method m = STRIA_ODE_RODAS5P; m <= last; m++) {
+            if (rig.real_gpu && (int)m != 1 + i % (int)last)
+                continue;
+            begin_case("%s by %s", runs[i].text, stria_ode_method_name(m));
+
+            trial *t = begin_trial(runs[i].text, STRIA_DOUBLE, 1, (stria_ode_options){.method = m});
+            expect_status(advance_to(t, runs[i].to, NULL), STRIA_OK);
+            expect_close("the first state", value_at(t->states, 0, 0), runs[i].value,
+                         runs[i].limit);
+        }
+    end_trial();
+}
+
 /* Each link is fed so strongly by the last that elimination must exchange rows. */
 const char *chain_text(int n)
 {

@@ -35,6 +35,16 @@ double field_at(const trial *t, stria_ode_field field, int64_t system);
 /* Expects got = wanted within a relative `limit`. */
 bool expect_close(const char *what, double got, double wanted, double limit);
 
+/* A model whose first state has a known `value` at the time `to`. */
+typedef struct known_run {
+    const char *text;
+    double to, value, limit;
+} known_run;
+
+/* At the default tolerances, by each adaptive method up to `last`. A GPU, which compiles a kernel
+ * for each, takes the methods in turn. */
+void check_runs(const known_run *runs, int count, stria_ode_method last);
+
 /* A stiff chain of n equations, in a buffer that the next call reuses. */
 const char *chain_text(int n);
 

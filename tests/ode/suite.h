@@ -22,4 +22,18 @@ test_fn one_blow_up_harms_no_other, hopeless_systems_end_soon, a_capped_run_goes
 test_fn a_stop_is_located, windows_change_no_sample, every_kth_step_is_sampled,
     a_cancelled_run_goes_on, memory_is_bounded_whatever_the_steps;
 
+/* switches.c */
+test_fn no_pulse_is_stepped_over, no_smooth_bump_is_stepped_over,
+    a_branch_may_be_undefined_beyond_its_switch, algebraic_states_follow_a_switch,
+    the_first_stop_is_found, events_happen_once_each, the_examples_give_their_known_results,
+    a_table_is_exact_between_its_knots, chattering_names_its_line,
+    fixed_steps_land_on_times_and_keep_their_count,
+    switching_systems_are_independent_and_resume_exactly;
+
+/* scales.c */
+test_fn small_states_are_resolved, no_step_strides_over_a_growing_mode,
+    noise_and_absent_states_cost_few_steps, a_state_with_itself_as_a_factor_keeps_its_sign,
+    samples_of_a_stiff_state_meet_the_tolerance, float_keeps_late_times_and_small_increments,
+    what_is_not_finite_is_named;
+
 #endif

@@ -108,6 +108,38 @@ static void a_callback_may_decline_or_cancel(void **state)
     end_trial();
 }
 
+/* A pulse whose ends test with <= and <, into an algebraic state. */
+static int pulse_rates(void *data, double t, const double *y, const double *p, double *f)
+{
+    (void)data, (void)p;
+    f[0] = y[1];
+    f[1] = (t <= 30 || !(t < 30.001) ? 0 : 1e-9) - y[1];
+    return 0;
+}
+
+static void steps_land_on_the_switch_times(void **state)
+{
+    static const stria_ode_options methods[] = {{.start = 0},
+                                                {.method = STRIA_ODE_TRAPEZOIDAL, .step = 7}};
+    const stria_model_callbacks callbacks = {.states = 2,
+                                             .rates = pulse_rates,
+                                             .algebraic = (int[]){0, 1},
+                                             .switch_times = (double[]){-1, 30, 30.001, 1e9},
+                                             .switch_count = 4};
+
+    (void)state;
+    for (int i = 0; i < COUNT_OF(methods); i++) {
+        begin_case("case %d", i);
+        use_cpu();
+
+        trial *t = begin_callback_trial(callbacks, STRIA_DOUBLE, 1, methods[i]);
+        expect_status(advance_to(t, 700, NULL), STRIA_OK);
+        expect_close("the dose", value_at(t->states, 0, 0), 1e-12, 1e-7);
+        expect_below("the tries", (double)(t->report.steps + t->report.rejected), 101);
+    }
+    end_trial();
+}
+
 /* One lane takes most of them in a loop of their own, which must meet every limit exactly. */
 static void fixed_explicit_steps_keep_their_count(void **state)
 {
@@ -324,6 +356,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(derivatives_are_optional),
         cmocka_unit_test(a_callback_may_decline_or_cancel),
+        cmocka_unit_test(steps_land_on_the_switch_times),
         cmocka_unit_test(fixed_explicit_steps_keep_their_count),
         cmocka_unit_test(a_large_system_steps_on_the_blocked_lu),
         cmocka_unit_test(factors_are_kept_while_newton_converges),

@@ -14,7 +14,7 @@
 #include "stria/stria.h"
 
 extern "C" {
-#include "stepper/kernel_source.h"
+#include "dynamics/ode/kernel_source.h"
 const char *chain_text(int n);
 
 #include <cmocka.h>
@@ -65,7 +65,9 @@ void every_family_compiles_in_float_for_the_oldest_gpu(void ** /*state*/)
 {
     expect_compiles(source_of(robertson_dae_model, STRIA_ODE_MIDPOINT, STRIA_FLOAT), 75);
     expect_compiles(source_of(projectile_model, STRIA_ODE_DOPRI5, STRIA_FLOAT), 75);
-    expect_compiles(source_of(chain_text(100), STRIA_ODE_RODAS3D, STRIA_FLOAT, 30000), 75);
+
+    const std::string chain = std::string(chain_text(100)) + "table u; when y0 < u(t): y0 = 1";
+    expect_compiles(source_of(chain.c_str(), STRIA_ODE_RODAS3D, STRIA_FLOAT, 30000), 75);
 }
 
 void every_function_compiles_and_no_name_reaches_the_source(void ** /*state*/)

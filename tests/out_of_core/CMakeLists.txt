@@ -4,6 +4,8 @@ add_library(stria_test_jobs STATIC jobs.c)
 target_link_libraries(stria_test_jobs PUBLIC stria_test_solving)
 
 stria_add_test(tiers SOURCES test_tiers.c LIBRARIES stria_test_jobs BACKENDS cpu checking gpu)
+stria_add_test(certificate SOURCES test_certificate.c LIBRARIES stria_test_jobs
+               BACKENDS cpu checking gpu)
 stria_add_test(streamed_lu SOURCES test_streamed_lu.c LIBRARIES stria_test_jobs
                BACKENDS checking gpu gpu-portable)
 stria_add_test(saved SOURCES test_saved.c LIBRARIES stria_test_jobs BACKENDS cpu checking gpu)

@@ -1,6 +1,6 @@
 /* The format of factor files, which is kept for ever. */
+#include "base/checksum.h"
 #include "out_of_core/jobs.h"
-#include "slabs/checksum.h"
 
 enum { N = 5, WIDTH = 2, HEADER_BYTES = 256 };
 
@@ -109,7 +109,8 @@ static void sound_checksums_do_not_pass_a_senseless_file(void **state)
                                         {32, 3},  {40, N + 1},     {40, 2}, {48, 31}};
 
     (void)state;
-    expect_refused(rewritten(8, 2, 4), "a later format version");
+    expect_refused(rewritten(8, 3, 4), "a later format version");
+    expect_refused(rewritten(8, 2, 4), "makes no sense");
     expect_refused(rewritten(12, 5, 4), "makes no sense");
     for (int i = 0; i < COUNT_OF(fields); i++)
         expect_refused(rewritten(fields[i][0], fields[i][1], 8), "makes no sense");

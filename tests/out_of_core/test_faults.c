@@ -1,5 +1,5 @@
 /* A fault at every step of a job on disk: a clear error, nothing lost and nothing left behind. */
-#include "backend/clock.h"
+#include "base/clock.h"
 #include "out_of_core/faults.h"
 #include "out_of_core/jobs.h"
 

@@ -2,7 +2,9 @@
 #include "out_of_core/jobs.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { N = 61, WIDTH = 5 };
 
@@ -115,7 +117,7 @@ static void resuming_keeps_the_widths_under_other_budgets(void **state)
 
 static void a_smaller_budget_resumes_with_narrower_slabs_and_says_so(void **state)
 {
-    const view a = scaled_matrix(STRIA_DOUBLE, 400, 0);
+    const view a = scaled_matrix(STRIA_DOUBLE, 560, 0);
     const view b = right_sides_for(a, 1);
     const stria_source source = make_source(FROM_FILE, a);
     stria_report report = {.size = sizeof report};
@@ -227,6 +229,45 @@ static void a_file_that_is_rewritten_during_the_run_stops_it(void **state)
     remove_factors();
 }
 
+static int write_through_map(void *element, const char *stage, double fraction)
+{
+    if (strcmp(stage, "factor") == 0 && fraction > 0.5)
+        *(double *)element = 2;
+    return 0;
+}
+
+/* The page is dirty before the run, so that writing it again changes no time stamp. The first
+ * column is not needed again by then, and the last one is. */
+static void a_write_through_a_memory_map_stops_the_run(void **state)
+{
+    const view a = scaled_matrix(STRIA_DOUBLE, N, 0);
+    const stria_source source = make_source(FROM_FILE, a);
+    const size_t size = (size_t)(source.offset + bytes_in(a));
+    const int file = open(source.path, O_RDWR);
+    char *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    const view b = column(a, 0);
+    stria_options options = streaming_options(WIDTH, 1);
+
+    (void)state;
+    options.progress = write_through_map;
+    for (int k = 0; k < 4; k++) {
+        double *element = (double *)(mapped + source.offset) + (k % 2 ? N * N - 1 : 0);
+
+        *element = 1;
+        options.progress_data = element;
+        options.skip_condition = 1;
+        use_budgets(&options, &source, 1, k < 2 ? FACTORS : NULL, least_budgets);
+        expect_status(
+            k < 2 ? save_factors(&source, 0, NULL)
+                  : stria_solve_source(rig.context, STRIA_PLAIN, &source, b, duplicate(b), NULL),
+            STRIA_BAD_FILE);
+        expect_message("columns.bin changed while it was being read");
+        assert_false(exists(FACTORS));
+        remove_factors();
+    }
+    assert_true(munmap(mapped, size) == 0 && close(file) == 0);
+}
+
 static int run_rival(void *source, const char *stage, double fraction)
 {
     stria_context *context = stria_create();
@@ -269,6 +310,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_smaller_budget_resumes_with_narrower_slabs_and_says_so),
         cmocka_unit_test(another_matrix_is_neither_resumed_nor_paired_with_the_factors),
         cmocka_unit_test(a_damaged_unfinished_file_is_not_built_on),
+        cmocka_unit_test(a_write_through_a_memory_map_stops_the_run),
         cmocka_unit_test(a_file_that_is_rewritten_during_the_run_stops_it),
         cmocka_unit_test(a_second_run_on_one_output_is_refused_and_does_no_harm),
     };

@@ -1,8 +1,8 @@
 /* One call from the device's memory to the disk: its answers, its report, its plan. */
+#include "base/file.h"
 #include "out_of_core/jobs.h"
 
 #include <stdio.h>
-#include <sys/statvfs.h>
 
 static const shares least_budgets = {0, 0};
 
@@ -109,7 +109,7 @@ static int break_silence(void *data, const char *stage, double fraction)
 
 static void progress_is_heard_throughout_refinement_and_the_estimates(void **state)
 {
-    const view a = solvable_matrix(STRIA_DOUBLE, 400);
+    const view a = solvable_matrix(STRIA_DOUBLE, 560);
     silence quiet = {.source = make_source(FROM_CALLBACK, a)};
     stria_source source = quiet.source;
     stria_options options = streaming_options(8, 1);
@@ -147,7 +147,7 @@ static void the_report_is_the_in_core_one_however_the_matrix_is_scaled(void **st
     (void)state;
     for (int trial = 0; trial < 3 * SOURCE_KINDS; trial++) {
         begin_case("trial %d", trial);
-        const view a = solvable_matrix(trial % 4 ? STRIA_DOUBLE : STRIA_COMPLEX_DOUBLE, 171);
+        const view a = solvable_matrix(trial % 4 ? STRIA_DOUBLE : STRIA_COMPLEX_DOUBLE, 259);
         const stria_operation operation = (stria_operation)random_below(3);
 
         scale_rows(a, trial / SOURCE_KINDS == 1 ? 14 : 0);
@@ -399,14 +399,11 @@ static void a_bad_source_or_folder_is_named(void **state)
 
 static void folders_on_one_disk_share_its_room(void **state)
 {
-    struct statvfs disk;
     stria_options options = streaming_options(0, 3);
     stria_plan plan = {.size = sizeof plan};
 
     (void)state;
-    assert_int_equal(statvfs(".", &disk), 0);
-
-    const double twice_the_room = 2 * (double)disk.f_bavail * (double)disk.f_frsize;
+    const double twice_the_room = 2 * (double)free_space(".");
     const stria_source a = {
         .size = sizeof a, .type = STRIA_DOUBLE, .n = (int64_t)sqrt(twice_the_room / 8)};
     options.device = STRIA_DEVICE_CPU;

@@ -69,7 +69,7 @@ def parse(text: str) -> Facts:
 
 
 def declared() -> Facts:
-    folders = [ROOT / "include", *sorted(ROOT.glob("src/adapters/*/include"))]
+    folders = [ROOT / "include", *sorted(ROOT.glob("src/**/include"))]
     headers = [path for folder in folders for path in sorted(folder.glob("stria/*.h"))]
     source = "#include <stdio.h>\n" + "".join(
         f"#include <stria/{path.name}>\n" for path in headers if "generic" not in path.name

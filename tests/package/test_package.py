@@ -13,6 +13,7 @@ from interface import ROOT, symbols_of
 BUILD = Path(os.environ["STRIA_BUILD"])
 LIBDIR = os.environ["STRIA_LIBDIR"]
 FIRST_ANSWER = "ok: x = (1.33333, 0.5)\n"
+LAPACK_NAME = "^[sdcz](getri|(ge|po)(trf|trs|sv))_$"
 
 
 def snippet(page: str, part: str) -> str:
@@ -93,7 +94,7 @@ class InstalledTest(FolderTest):
         for library in libraries:
             is_drop_in = library.name == "libstria_lapack.so"
             for name in symbols_of(library):
-                self.assertRegex(name, "^[sdcz]ge(trf|trs|tri|sv)_$" if is_drop_in else "^stria_")
+                self.assertRegex(name, LAPACK_NAME if is_drop_in else "^stria_")
 
     def test_the_core_loads_no_cuda_mpi_or_format_library(self) -> None:
         loaded = self.shell(f"ldd '{self.libraries}/libstria.so' | cut -d= -f1")

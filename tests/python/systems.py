@@ -25,6 +25,16 @@ def need(name: str) -> Any:
     return importlib.import_module(name)
 
 
+TORCH_DEVICES = [
+    pytest.param("cpu", marks=pytest.mark.torch),
+    pytest.param("cuda", marks=pytest.mark.gpu),
+]
+
+
+def torch_for(device: str) -> Any:
+    return need("torch") if device == "cuda" else pytest.importorskip("torch")
+
+
 def uniform(*shape: int, dtype: DTypeLike = np.float64, seed: int = 0) -> Matrix:
     parts = np.random.default_rng([seed, *shape]).uniform(-1, 1, (2, *shape))
     return (parts[0] + 1j * parts[1] if np.dtype(dtype).kind == "c" else parts[0]).astype(dtype)
@@ -35,6 +45,13 @@ def regular(*shape: int, dtype: DTypeLike = np.float64) -> Matrix:
     n = shape[-1]
     dominant = uniform(*shape, n, dtype=dtype) + 3 * np.sqrt(n) * np.eye(n)
     return np.roll(dominant, 1, axis=-2).astype(dtype)
+
+
+def definite(*shape: int, dtype: DTypeLike = np.float64) -> Matrix:
+    """Hermitian positive definite matrices of the size shape[-1], whose condition is below 10."""
+    n = shape[-1]
+    half = uniform(*shape, n, dtype=dtype)
+    return (half + half.swapaxes(-1, -2).conj() + 6 * np.sqrt(n) * np.eye(n)).astype(dtype)
 
 
 def hilbert(n: int) -> Matrix:

@@ -140,3 +140,26 @@ def test_bad_arguments_are_named(model: Any, arguments: Any, error: Any, words: 
 def test_a_coupled_model_is_refused_by_the_other_stepper() -> None:
     with pytest.raises(ValueError, match="cells"):
         stria.Ode(DRIFT)
+
+
+def test_without_a_step_the_calls_change_no_step(tmp_path: Path) -> None:
+    decay = stria.Model("network; state v = 1 + cell; v' = -v")
+    whole, parts = stria.Cells(decay, 2), stria.Cells(decay, 2)
+    assert whole.advance(3).status == "ok"
+    parts.advance(1.234)
+    parts.save(tmp_path / "s.npz")
+    parts = stria.Cells.load(decay, tmp_path / "s.npz")
+    parts.advance(3)
+    assert (parts.get("v") == whole.get("v")).all()
+    np.testing.assert_allclose(whole.get("v"), np.exp(-3) * np.array([1, 2]), rtol=1e-5)
+    with pytest.raises(ValueError, match="noise needs a given step"):
+        stria.Cells(NOISY, 2)
+
+
+def test_an_unstable_step_warns_and_suggests_another() -> None:
+    heat = stria.Model("grid x = [0, 1]; state u = x < 0.5; u' = laplacian(u)")
+    with pytest.warns(stria.UnfinishedWarning, match="too long"):
+        report = stria.Cells(heat, 100, 1e-3).advance(0.01)
+    assert (report.outcome, report.failed_state) == ("step_too_long", "u")
+    assert stria.Cells(heat, 100, report.suggested_step).advance(0.01).suggested_step is None
+    assert stria.Cells(heat, 100, 1e-3, unchecked=True).advance(0.01).status == "ok"

@@ -1,6 +1,7 @@
 """Factorizations, saved factors, and matrices that are not in memory."""
 
 import gc
+import pickle
 import weakref
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import pytest
 import scipy.io
+import scipy.sparse.linalg
 import stria
 from systems import TYPES, assert_agrees, hilbert, peak_bytes, regular, uniform
 
@@ -179,3 +181,69 @@ def test_factors_that_their_own_callbacks_refer_to_are_collected() -> None:
     problem = weakref.ref(Problem())
     gc.collect()
     assert problem() is None
+
+
+def test_factors_take_another_matrix(tmp_path: Path) -> None:
+    for factors in (
+        stria.factorize(np.eye(2), pivoting="none"),
+        stria.factorize(np.eye(2), save=tmp_path / "a.lu", pivoting="none"),
+    ):
+        with pytest.raises(np.linalg.LinAlgError, match="not square"):
+            factors.refactor(np.ones((2, 3)))
+        assert factors.solve([1, 2]).tolist() == [1, 2]
+        for dtype in (float, np.complex64):
+            a = np.roll(regular(7, dtype=dtype), -1, axis=0)
+            factors.refactor(a)
+            assert (factors.shape, factors.dtype) == (a.shape, a.dtype)
+            assert "no pivoting" in factors.report.method
+            assert_agrees(factors.inv(), np.linalg.inv(a))
+        with pytest.raises(stria.SolveError):
+            factors.refactor(np.zeros((2, 2)))
+    assert stria.open_factors(tmp_path / "a.lu").shape == (2, 2)
+
+
+def test_factors_are_a_linear_operator_and_a_preconditioner() -> None:
+    a, b = regular(30, dtype=complex), uniform(30, 2, dtype=complex)
+    inverse = scipy.sparse.linalg.aslinearoperator(stria.factorize(a))
+    assert_agrees(inverse @ b, np.linalg.solve(a, b))
+    assert_agrees(inverse.H @ b[:, 0], np.linalg.solve(a.conj().T, b[:, 0]))
+    near = a + 1e-6 * uniform(30, 30)
+    x, info = scipy.sparse.linalg.gmres(near, b[:, 0], M=stria.factorize(a), restart=3, maxiter=1)
+    assert info == 0 and np.allclose(near @ x, b[:, 0])
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtype", [np.float32, complex])
+def test_factors_are_pickled_with_their_options(tmp_path: Path, order: Any, dtype: Any) -> None:
+    scales = np.logspace(0, 12, 40, dtype=np.float32)[:, None]
+    a, b = np.asarray(regular(40, dtype=dtype) * scales, order=order), uniform(40, dtype=dtype)
+    np.save(tmp_path / "a.npy", a)
+    for factors in (
+        stria.factorize(a, skip_condition=True, progress=lambda stage, fraction: None),
+        stria.factorize(a, memory="100M", scratch=tmp_path),
+        stria.factorize(tmp_path / "a.npy"),
+        stria.factorize(a, save=tmp_path / "a.lu"),
+        stria.open_factors(tmp_path / "a.lu"),
+    ):
+        loaded = pickle.loads(pickle.dumps(factors))
+        assert_agrees(loaded.solve(b), factors.solve(b))
+        assert np.isnan(loaded.report.rcond) == np.isnan(factors.report.rcond)
+
+
+def test_keywords_or_the_matrix_settle_an_ambiguous_text_file(tmp_path: Path) -> None:
+    a, b = tmp_path / "a.csv", tmp_path / "b.csv"
+    b.write_text("1,200.5\n2,400.5\n")
+    with pytest.raises(OSError, match=r"thousands='comma'.*keywords of stria\.read"):
+        stria.read(b)
+    assert stria.read(b, decimal="point", thousands="none").tolist() == [[1, 200.5], [2, 400.5]]
+    with pytest.warns(UserWarning, match="thousands separators"):
+        assert stria.read(b, decimal="point", thousands="comma").tolist() == [[1200.5], [2400.5]]
+    b.write_text("1,2\n3,4\n5,6\n")
+    with pytest.warns(UserWarning, match="skipped line 1"):
+        assert stria.read(b, header=True, labels=True).tolist() == [[4], [6]]
+
+    a.write_text("0,5;0\n0;0,25\n")
+    b.write_text("1,200\n2,400\n")  # by itself, two columns
+    with pytest.warns(UserWarning, match="commas as decimal marks") as caught:
+        assert stria.solve(a, b).tolist() == [[2.4], [9.6]]
+    assert {warning.filename for warning in caught} == {__file__}

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import os
+import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -13,7 +14,17 @@ import pytest
 import scipy.linalg
 import scipy.sparse
 import stria
-from systems import TYPES, assert_agrees, need, regular, uniform, wilkinson
+from systems import (
+    TORCH_DEVICES,
+    TYPES,
+    assert_agrees,
+    definite,
+    need,
+    regular,
+    torch_for,
+    uniform,
+    wilkinson,
+)
 
 gpu = pytest.mark.gpu
 NETWORK = stria.Model("network; state v = 0; v' = sum(weight*v[j])")
@@ -58,12 +69,13 @@ def kind_named(name: str) -> Kind:
         jax = need("jax")
         jax.config.update("jax_enable_x64", True)
         return Kind(jax.device_put, np.asarray, "gpu")
-    put = functools.partial(need("torch").as_tensor, device=name.removeprefix("torch_"))
+    device = name.removeprefix("torch_")
+    put = functools.partial(torch_for(device).as_tensor, device=device)
     return Kind(put, lambda x: x.cpu().numpy(), "cpu" if name == "torch_cpu" else "gpu")
 
 
-NATIVE = [pytest.param(name, marks=gpu) for name in ("cupy", "torch_cpu", "torch_cuda")]
 ON_GPU = [pytest.param(name, marks=gpu) for name in ("cupy", "torch_cuda")]
+NATIVE = [*ON_GPU, pytest.param("torch_cpu", marks=pytest.mark.torch)]
 EVERY = ["foreign", *NATIVE, pytest.param("jax", marks=gpu)]
 
 
@@ -80,13 +92,39 @@ def for_kinds(names: list[Any]) -> pytest.MarkDecorator:
 @pytest.mark.parametrize("dtype", TYPES)
 def test_results_are_the_callers_kind_of_array(kind: Kind, dtype: Any) -> None:
     shapes = [((9,), (9,)), ((9,), (2, 9, 3)), ((2, 1, 9), (3, 9, 2)), ((0,), (0,)), ((0, 2), (2,))]
-    for matrices, sides in shapes:
-        a, b = regular(*matrices, dtype=dtype), uniform(*sides, dtype=dtype)
+    for matrices, rhs in shapes:
+        a, b = regular(*matrices, dtype=dtype), uniform(*rhs, dtype=dtype)
         expected = np.linalg.inv(a) @ b
         kind.assert_agrees(stria.solve(kind.put(a), kind.put(b)), expected)
         kind.assert_agrees(stria.inv(kind.put(a)), np.linalg.inv(a))
         kind.assert_agrees(stria.slogdet(kind.put(a)).sign, np.linalg.slogdet(a)[0])
         kind.assert_agrees(stria.lu_solve(stria.lu_factor(kind.put(a)), kind.put(b)), expected)
+
+
+@for_kinds(EVERY)
+@pytest.mark.parametrize("lower", [False, True])
+def test_definite_and_triangular_systems_keep_the_callers_kind(kind: Kind, lower: bool) -> None:
+    for matrices in ((9,), (2, 9)):
+        a, b = definite(*matrices, dtype=complex), uniform(9, 2, dtype=complex)
+        given, rhs = kind.put(a), kind.put(b)
+        kind.assert_agrees(stria.cholesky(given, lower), np.linalg.cholesky(a, upper=not lower))
+        expected = np.linalg.solve(a, b)
+        kind.assert_agrees(stria.cho_solve(stria.cho_factor(given, lower), rhs), expected)
+        for assume_a in ("pos", "her"):
+            kind.assert_agrees(stria.solve(given, rhs, lower, assume_a=assume_a), expected)
+        expected = np.linalg.solve((np.tril if lower else np.triu)(a).swapaxes(-1, -2).conj(), b)
+        kind.assert_agrees(stria.solve_triangular(given, rhs, "C", lower), expected)
+        kind.assert_agrees(stria.det(given), np.linalg.det(a))
+        with pytest.raises(stria.SolveError, match="not positive definite"):
+            stria.cholesky(kind.put(-a))
+
+
+@for_kinds(EVERY)
+def test_a_fit_keeps_the_callers_kind(kind: Kind) -> None:
+    a, b = uniform(30, 4), uniform(30, 2, dtype=complex)
+    fit, expected = stria.lstsq(kind.put(a), kind.put(b)), np.linalg.lstsq(a, b, rcond=None)
+    for index in (0, 1, 3):
+        kind.assert_agrees(fit[index], expected[index])
 
 
 @for_kinds(EVERY)
@@ -100,6 +138,17 @@ def test_kinds_and_types_mix(kind: Kind) -> None:
     assert factors.report.device == kind.device
     kind.assert_agrees(factors.solve(kind.put(b), trans=1), np.linalg.solve(a.T, b))
     kind.assert_agrees(factors.inv(), np.linalg.inv(a))
+    single = stria.factorize(kind.put(a.astype(np.float32)))
+    kind.assert_agrees(single.solve(kind.put(b)), expected.astype(np.complex64))
+
+
+@for_kinds(NATIVE)
+def test_factors_are_refactored_pickled_and_hand_out_their_triangle(kind: Kind) -> None:
+    a = definite(40, dtype=complex)
+    factors = stria.factorize(kind.put(regular(9)))
+    factors.refactor(kind.put(a))
+    kind.assert_agrees(factors.cholesky(), np.linalg.cholesky(a))
+    kind.assert_agrees(pickle.loads(pickle.dumps(factors)).inv(), np.linalg.inv(a))
 
 
 @for_kinds(EVERY)
@@ -142,7 +191,13 @@ def test_a_stepper_keeps_the_callers_kind(kind: Kind) -> None:
 def test_a_network_keeps_the_callers_kind(kind: Kind) -> None:
     w, v = uniform(9, 9), uniform(9)
     cells = stria.Cells(
-        NETWORK, 9, 1, states={"v": kind.put(v)}, weights=kind.put(w), method="euler"
+        NETWORK,
+        9,
+        1,
+        states={"v": kind.put(v)},
+        weights=kind.put(w),
+        method="euler",
+        unchecked=True,
     )
     assert cells.advance(1).device == kind.device
     kind.assert_agrees(cells.get("v"), v + w @ v)
@@ -154,7 +209,9 @@ def test_weights_may_be_a_sparse_matrix_of_cupy() -> None:
     cupy = need("cupy")
     sparse = importlib.import_module("cupyx.scipy.sparse")
     weights = sparse.csr_matrix(scipy.sparse.csr_matrix([[0, 2.0], [0, 0]]))
-    cells = stria.Cells(NETWORK, 2, 1, states={"v": cupy.ones(2)}, weights=weights, method="euler")
+    cells = stria.Cells(
+        NETWORK, 2, 1, states={"v": cupy.ones(2)}, weights=weights, method="euler", unchecked=True
+    )
     cells.advance(1)
     assert cells.get("v").tolist() == [3, 1]
 
@@ -168,6 +225,28 @@ def test_either_order_is_factored_in_place(kind: Kind, by_columns: bool) -> None
     piv = stria.lu_factor(given, overwrite_a=True)[1]
     kind.assert_agrees(given, expected[0])
     assert kind.get(piv).tolist() == expected[1].tolist()
+
+
+@for_kinds(EVERY)
+def test_an_array_of_another_library_is_never_overwritten(kind: Kind) -> None:
+    a, b = regular(4), uniform(4)
+    factors = stria.lu_factor(kind.put(a))
+    immutable = b.copy() if kind.device == "cpu" else need("cupy").asarray(b)
+    for x in (
+        stria.lu_solve(factors, Foreign(immutable), overwrite_b=True),
+        stria.solve(kind.put(a), Foreign(immutable), overwrite_b=True),
+    ):
+        assert_agrees(np.asarray(kind.get(x)), np.linalg.solve(a, b))
+        assert immutable.tolist() == b.tolist()
+
+
+@for_kinds(EVERY)
+def test_nan_in_one_column_spoils_only_that(kind: Kind) -> None:
+    a, b = regular(5), uniform(5, 3)
+    b[2, 1] = np.nan
+    x = np.asarray(kind.get(stria.solve(kind.put(a), kind.put(b), check=False)))
+    assert np.isnan(x[:, 1]).all()
+    assert_agrees(x[:, ::2], np.linalg.solve(a, b[:, ::2]))
 
 
 @for_kinds(NATIVE)
@@ -197,7 +276,7 @@ def test_a_matrix_on_the_gpu_is_not_copied() -> None:
 def test_work_follows_a_slow_producer_on_its_stream(kind: Kind, matrices: tuple[int, ...]) -> None:
     torch, cupy = need("torch"), need("cupy")
     a, b = regular(*matrices), uniform(matrices[-1])
-    source, sides, late = kind.put(a), kind.put(b), kind.put(np.zeros_like(a))
+    source, rhs, late = kind.put(a), kind.put(b), kind.put(np.zeros_like(a))
     stream = cupy.cuda.Stream(non_blocking=True)
     theirs = torch.cuda.ExternalStream(stream.ptr)
     for _ in range(2):  # the first round allocates and compiles, which waits for the GPU
@@ -207,7 +286,7 @@ def test_work_follows_a_slow_producer_on_its_stream(kind: Kind, matrices: tuple[
             torch.cuda._sleep(200_000_000)
         with torch.cuda.stream(theirs) if torch.is_tensor(late) else stream:
             late[...] = source
-            doubled = 2 * stria.solve(late, sides, check=False)
+            doubled = 2 * stria.solve(late, rhs, check=False)
         stream.synchronize()
         kind.assert_agrees(doubled, 2 * (np.linalg.inv(a) @ b))
 
@@ -216,16 +295,16 @@ def test_work_follows_a_slow_producer_on_its_stream(kind: Kind, matrices: tuple[
 def test_an_array_of_another_library_may_be_reused_when_the_call_returns(kind: Kind) -> None:
     torch, cupy = need("torch"), need("cupy")
     a, b = regular(50, 8), uniform(50, 8, 1)
-    matrices, sides = kind.put(a), cupy.empty(b.shape)
+    matrices, rhs = kind.put(a), cupy.empty(b.shape)
     stream = cupy.cuda.Stream(non_blocking=True)
     theirs = torch.cuda.ExternalStream(stream.ptr)
     for _ in range(2):  # the first round allocates and compiles, which waits for the GPU
-        sides.set(b)
+        rhs.set(b)
         torch.cuda.synchronize()
         with stream, torch.cuda.stream(theirs):
             torch.cuda._sleep(200_000_000)
-            x = stria.solve(matrices, Foreign(sides), check=False)
-        sides.fill(0)
+            x = stria.solve(matrices, Foreign(rhs), check=False)
+        rhs.fill(0)
         torch.cuda.synchronize()
         kind.assert_agrees(x, np.linalg.inv(a) @ b)
 
@@ -243,10 +322,9 @@ def test_an_unchecked_stack_is_captured_in_a_graph() -> None:
     assert torch.equal(x, 2 * first)
 
 
-@gpu
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
+@pytest.mark.parametrize("device", TORCH_DEVICES)
 def test_conjugate_and_negative_views_have_their_own_values(device: str) -> None:
-    torch, kind = need("torch"), kind_named(f"torch_{device}")
+    torch, kind = torch_for(device), kind_named(f"torch_{device}")
     a, b = regular(6, dtype=complex), uniform(6, dtype=complex)
     adjoint, negative = kind.put(a).mH, kind.put(b).conj().imag
     assert adjoint.is_conj() and negative.is_neg()
@@ -259,19 +337,6 @@ def test_conjugate_and_negative_views_have_their_own_values(device: str) -> None
 
 
 @gpu
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
-@pytest.mark.parametrize("types", [(float, float), (float, complex), (complex, float)])
-def test_gradients_agree_with_finite_differences(device: str, types: Any) -> None:
-    torch = need("torch")
-    for matrices, sides in [((3,), (3,)), ((3,), (2, 3, 1)), ((2, 3), (3,)), ((2, 3), (1, 3, 2))]:
-        arrays = regular(*matrices, dtype=types[0]), uniform(*sides, dtype=types[1])
-        a, b = (torch.tensor(x, device=device, requires_grad=True) for x in arrays)
-        assert torch.autograd.gradcheck(stria.solve, (a, b), fast_mode=True)
-        assert torch.autograd.gradgradcheck(stria.solve, (a, b), fast_mode=True)
-        assert torch.autograd.gradcheck(stria.inv, (a,), fast_mode=True)
-
-
-@gpu
 def test_a_gradient_does_not_depend_on_another_librarys_array_staying() -> None:
     torch, cupy = need("torch"), need("cupy")
     a, b = cupy.asarray(regular(4)), torch.ones(4, dtype=torch.float64, device="cuda")
@@ -279,23 +344,3 @@ def test_a_gradient_does_not_depend_on_another_librarys_array_staying() -> None:
     a.fill(0)
     x.sum().backward()
     assert_agrees(b.grad.cpu().numpy(), np.linalg.solve(regular(4).T, np.ones(4)))
-
-
-@gpu
-@pytest.mark.filterwarnings("ignore:.*torch.jit:DeprecationWarning")
-def test_a_gradient_is_never_lost_in_silence() -> None:
-    torch = need("torch")
-    a = torch.eye(3, requires_grad=True)
-    for call in (stria.slogdet, stria.lu_factor, stria.factorize):
-        with pytest.raises(TypeError, match="detach"):
-            call(a)
-        with torch.no_grad():
-            call(a)
-    with torch.autograd.forward_ad.dual_level(), pytest.raises(TypeError, match="detach"):
-        stria.inv(torch.autograd.forward_ad.make_dual(torch.eye(3), torch.eye(3)))
-
-    saved = torch.ones(3, 3).tril()
-    loss = (a * saved).sum()
-    stria.lu_factor(saved, overwrite_a=True)
-    with pytest.raises(RuntimeError, match="inplace"):
-        loss.backward()

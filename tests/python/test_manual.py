@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from systems import need
+from systems import TORCH_DEVICES, torch_for
 
 PAGE = Path(__file__).parents[2] / "docs" / "python.md"
 SNIPPETS = re.findall(r"^```python\n(.*?)^```", PAGE.read_text(), re.DOTALL | re.MULTILINE)
@@ -23,7 +23,7 @@ def test_the_snippets_run(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> No
     run([snippet for snippet in SNIPPETS if "import torch" not in snippet])
 
 
-@pytest.mark.gpu
-def test_the_snippets_for_the_gpu_run() -> None:
-    need("torch")
+@pytest.mark.parametrize("device", TORCH_DEVICES)
+def test_the_snippets_for_pytorch_run(device: str) -> None:
+    torch_for(device).manual_seed(0)
     run([SNIPPETS[0], *(snippet for snippet in SNIPPETS if "import torch" in snippet)])

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pytest
 import stria
-from scipy.integrate import solve_ivp
+from scipy.integrate import solve_ivp, trapezoid
+from systems import need
 
 DECAY = stria.Model("param k = 2, size = 3; state y = size, z = 0; y' = -k*y; z' = k*y")
 MODELS = Path(__file__).parents[2] / "examples" / "models"
@@ -89,6 +90,25 @@ def test_every_so_many_steps_are_sampled() -> None:
     np.testing.assert_allclose(report.samples[..., 0], expected, rtol=1e-12)
 
 
+@pytest.mark.parametrize("device", ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
+@pytest.mark.parametrize("every", [1, 3, 64, 65, 150])
+def test_samples_end_where_a_system_blows_up(device: Any, every: int) -> None:
+    if device == "gpu":
+        need("numpy")
+    starts = np.array([0.5, 3.0, 0.25, 1.7])
+    model = stria.Model("state y = 1; y' = y*y")
+    ode = stria.Ode(model, {"y": starts}, method="euler", step=1 / 512, device=device)
+    samples = ode.advance(1, every=every, check=False).samples[..., 0]
+
+    path = [starts]
+    with np.errstate(over="ignore"):
+        for _ in range(512):
+            path.append(path[-1] + path[-1] ** 2 / 512)
+    expected = np.where(np.isfinite(path), path, np.nan)[::every]
+    assert np.isnan(expected[-1]).tolist() == [False, True, False, True]
+    np.testing.assert_allclose(np.log(samples[: len(expected)]), np.log(expected), rtol=1e-10)
+
+
 def test_a_run_is_resumed_to_the_same_bits() -> None:
     first = stria.Ode(DECAY, None, {"k": [1, 30]})
     first.advance(1)
@@ -137,6 +157,45 @@ def test_an_exception_in_a_function_ends_the_call_which_can_go_on() -> None:
     assert ode.time <= 0.5
     ode.advance(1)
     assert ode.states[0] == pytest.approx(np.exp(-1), rel=1e-5)
+
+
+def test_a_table_and_a_named_expression_agree_with_numpy() -> None:
+    x = np.linspace(0, 10, 2001)
+    blank = stria.Model("param k = 1; table u; state y = 0; flow = k*u(t); y' = flow")
+    with pytest.raises(ValueError, match="the table 'u' has no values"):
+        stria.Ode(blank)
+    with pytest.raises(ValueError, match="row 2 of the table 'u' lies before"):
+        blank.with_table("u", [1, 0], [0, 0])
+    model = pickle.loads(pickle.dumps(blank.with_table("u", x, np.cos(x) ** 2)))
+    ode = stria.Ode(model, None, {"k": [1, 3]})
+    report = ode.advance(10, at=[0.1234, 7])
+    np.testing.assert_allclose(ode["y"], np.multiply([1, 3], trapezoid(np.cos(x) ** 2, x)), 1e-11)
+    np.testing.assert_allclose(ode["flow"], np.multiply([1, 3], np.cos(10) ** 2), 1e-14)
+    flows = np.outer(np.interp(report.times, x, np.cos(x) ** 2), [1, 3])
+    np.testing.assert_allclose(ode.evaluate("flow", report), flows, 1e-14)
+
+
+def test_a_stiff_switching_model_agrees_with_scipy() -> None:
+    model = stria.Model("state u = 0; u' = max(0, 1e3*(sin(t) - u)) - u*abs(u - 0.5)")
+    times = np.linspace(0.5, 20, 40)
+    reference = solve_ivp(
+        model.rates, (0, 20), [0], "LSODA", times, rtol=1e-10, atol=1e-12, max_step=0.05
+    )
+    samples = stria.Ode(model).advance(20, at=times).samples
+    np.testing.assert_allclose(samples, reference.y.T, rtol=1e-5)
+
+
+def test_functions_land_on_their_switch_times() -> None:
+    model = stria.Model.from_functions(lambda t, y, p: [30 < t < 30.5], 1, switch_times=[30.5, 30])
+    ode = stria.Ode(model, [0.0])
+    ode.advance(1000)
+    assert ode.states[0] == pytest.approx(0.5, rel=1e-12)
+
+
+def test_only_float32_states_make_a_run_float32() -> None:
+    k = np.ones(3, np.float32)
+    assert stria.Ode(DECAY, None, {"k": k}).states.dtype == np.float64
+    assert stria.Ode(DECAY, {"y": k}, {"k": k}).states.dtype == np.float32
 
 
 def test_there_may_be_no_systems() -> None:

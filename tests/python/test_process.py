@@ -9,6 +9,7 @@ import time
 import timeit
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -161,9 +162,9 @@ time.sleep(0.1)
 
 
 @pytest.mark.skipif("STRIA_PRELOAD" in os.environ, reason="the sanitizer slows the interpreter")
-def test_a_small_solve_adds_under_50_microseconds() -> None:
+def test_a_small_solve_adds_under_20_microseconds() -> None:
     a, b = regular(4), uniform(4)
-    channel = _context.Context().channel
+    wrapper = _context.Context().wrapper
     views = [_arrays.packed(_arrays.HOST, x, a.dtype) for x in (a, b[:, None], np.empty((4, 1)))]
 
     def yardstick() -> None:
@@ -172,10 +173,21 @@ def test_a_small_solve_adds_under_50_microseconds() -> None:
             isinstance(a.shape[0], str)
 
     # Even CPU time swells on a shared core, and in spells: so the three take turns.
-    calls = lambda: stria.solve(a, b), lambda: _core.solve(channel, *views), yardstick
+    calls = lambda: stria.solve(a, b), lambda: _core.solve(wrapper, 0, *views), yardstick
     rounds = [
         [timeit.timeit(call, timer=time.thread_time, number=20) / 20 for call in calls]
         for _ in range(200)
     ]
     whole, bare, yard = np.min(rounds, axis=0)
-    assert whole - bare < 50e-6 * max(1, yard / 10e-6)
+    assert whole - bare < 20e-6 * max(1, yard / 10e-6)
+
+
+@pytest.mark.skipif("STRIA_PRELOAD" in os.environ, reason="the sanitizer holds freed memory")
+def test_much_host_memory_is_not_kept() -> None:
+    def resident() -> int:
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+
+    a, b = regular(16), np.ones((16, 1 << 21))  # its work needs two copies of B, of 256 MiB each
+    before = resident()
+    stria.solve(a, b)
+    assert resident() - before < 256 << 20

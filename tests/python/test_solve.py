@@ -44,8 +44,8 @@ SHAPES = [
 @pytest.mark.skipif(not NUMPY_2, reason="NumPy 1 takes some matrices for stacks of vectors")
 @pytest.mark.parametrize("dtype", TYPES)
 def test_shapes_broadcast_as_in_numpy(dtype: Any) -> None:
-    for matrices, sides in SHAPES:
-        a, b = regular(*matrices, dtype=dtype), uniform(*sides, dtype=dtype)
+    for matrices, rhs in SHAPES:
+        a, b = regular(*matrices, dtype=dtype), uniform(*rhs, dtype=dtype)
         assert_agrees(stria.solve(a, b), np.linalg.solve(a, b))
         assert_agrees(stria.solve(a, b, check=False), np.linalg.solve(a, b))
 
@@ -80,8 +80,8 @@ def test_lists_and_matrices_keep_numpys_classes() -> None:
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("types", [(float, float), (float, complex), (complex, complex)])
 def test_any_layout_gives_the_answer_and_is_left_intact(layout: str, types: Any) -> None:
-    for matrices, sides in [((5,), (5,)), ((5,), (5, 3)), ((2, 3, 5), (2, 3, 5, 2))]:
-        a, b = regular(*matrices, dtype=types[0]), uniform(*sides, dtype=types[1])
+    for matrices, rhs in [((5,), (5,)), ((5,), (5, 3)), ((2, 3, 5), (2, 3, 5, 2))]:
+        a, b = regular(*matrices, dtype=types[0]), uniform(*rhs, dtype=types[1])
         given = layouts(a)[layout], layouts(b)[layout]
         assert_agrees(stria.solve(*given), np.linalg.solve(a, b))
         assert (given[0] == a).all() and (given[1] == b).all()

@@ -82,9 +82,75 @@ static void the_inverse_and_the_determinant_are_right(void **state)
                 stria_factors_determinant(factors, determinant.det_sign, &determinant.log_abs_det),
                 STRIA_OK);
             expect_determinant(&determinant, wanted.det_sign, wanted.log_abs_det,
-                               1e4 * roundoff(variant == 2 ? STRIA_FLOAT : type));
+                               1e4 * roundoff(type));
             stria_factors_destroy(factors);
         }
+}
+
+/* A large inverse is checked with random vectors, which estimate its backward error. */
+static void a_large_inverse_is_right_and_its_report_true(void **state)
+{
+    const int64_t n = 131;
+
+    (void)state;
+    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+        for (int variant = 0; variant < 3; variant++) {
+            begin_case("%s, variant %d", type_name(type), variant);
+            const view a = conditioned_matrix(type, n, n, 30);
+
+            scale_rows(variant == 1 ? a : transposed(a), variant ? 10 : 0);
+            stria_factors *factors = factorize(a, STRIA_OK);
+            const array inverse = make_array("inverse", zeros(type, n, n), random_layout());
+            outcome got = {.report.size = sizeof got.report};
+
+            expect_status(stria_factors_inverse(factors, inverse.given, &got.report), STRIA_OK);
+            got.x = read_back(&inverse);
+            const int64_t first = random_below(n - 12);
+            const span sample = between(first, first + 12);
+
+            got.x = columns(got.x, sample);
+            expect_bounded(a, columns(identity(type, n), sample), &got);
+            stria_factors_destroy(factors);
+        }
+}
+
+/* Its norms alone would give a bound near 1. */
+static void the_bound_of_a_graded_inverse_is_sharp(void **state)
+{
+    const int64_t n = 130;
+    const view a = identity(STRIA_FLOAT, n);
+    stria_report report = {.size = sizeof report};
+
+    (void)state;
+    for (int64_t k = 1; k < n; k++)
+        put(a, k - 1, k, -1.06);
+    put(a, n - 1, 0, 0x1p-40); /* so that it is not triangular */
+
+    stria_factors *factors = factorize(a, STRIA_OK);
+    expect_status(stria_factors_inverse(factors, zeros(a.type, n, n), &report), STRIA_OK);
+    expect_below("the bound", report.forward_error, 0.05);
+    stria_factors_destroy(factors);
+}
+
+/* It is indefinite by less than a float can tell. */
+static void a_mixed_handle_gives_the_determinant_of_full_factors(void **state)
+{
+    const double small = -0x1p-30;
+    const double third = 1.0 / 3;
+    const view a =
+        from_rows(STRIA_DOUBLE, 2, 2, (double[]){1, third, third, third * third + small});
+    stria_options options = rig.options;
+    stria_report found = {0};
+
+    (void)state;
+    options.precision = STRIA_PRECISION_MIXED;
+    options.skip_condition = 1;
+    use_options(options);
+
+    stria_factors *factors = factorize(a, STRIA_OK);
+    expect_status(stria_factors_determinant(factors, found.det_sign, &found.log_abs_det), STRIA_OK);
+    expect_determinant(&found, -1, log(-small), 1e-6);
+    stria_factors_destroy(factors);
 }
 
 static void a_singular_handle_has_a_determinant_but_solves_nothing(void **state)
@@ -249,6 +315,9 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_factorization_serves_every_operation),
         cmocka_unit_test(the_inverse_and_the_determinant_are_right),
+        cmocka_unit_test(a_large_inverse_is_right_and_its_report_true),
+        cmocka_unit_test(the_bound_of_a_graded_inverse_is_sharp),
+        cmocka_unit_test(a_mixed_handle_gives_the_determinant_of_full_factors),
         cmocka_unit_test(a_singular_handle_has_a_determinant_but_solves_nothing),
         cmocka_unit_test(an_ill_conditioned_handle_warns_with_every_answer),
         cmocka_unit_test(a_handle_takes_new_matrices_of_any_size_and_type),

@@ -198,6 +198,7 @@ static void auto_is_mixed_only_for_a_large_matrix_with_few_right_sides(void **st
         outcome got = {.report.size = sizeof got.report};
         stria_options options = rig.options;
 
+        options.structure = STRIA_STRUCTURE_GENERAL;
         options.skip_condition = !cases[i].estimates;
         use_options(options);
         expect_status(stria_solve(rig.context, a, x, x, &got.report), STRIA_OK);

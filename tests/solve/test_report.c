@@ -18,7 +18,7 @@ static void expect_lapack_figures(view a, const outcome *got)
 
 static void figures_match_lapack_on_random_matrices(void **state)
 {
-    static const int64_t sizes[] = {1, 2, 3, 23, 24, 25, 97, 130};
+    static const int64_t sizes[] = {1, 2, 3, 23, 24, 25, 97, 130, 32, 33, 64, 65, 80, 119, 128};
 
     (void)state;
     for (int s = 0; s < (rig.small ? 4 : COUNT_OF(sizes)); s++)

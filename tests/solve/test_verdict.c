@@ -113,19 +113,22 @@ static void check_growth(stria_type type, int variant)
     const view b = converted(product(a, x), type);
     const outcome got = solve(a, b);
 
-    if (got.status == STRIA_OK) {
-        expect_stable(a, b, &got);
-        expect_below("the forward error", true_forward_error(got.x, x),
-                     RESIDUAL_LIMIT * (double)n * roundoff(type));
+    if (!expect_outcome(&got, STRIA_OK))
+        return;
+    expect_stable(a, b, &got);
+    expect_below("the forward error", true_forward_error(got.x, x),
+                 RESIDUAL_LIMIT * (double)n * roundoff(type));
+    if (got.report.precision == STRIA_PRECISION_MIXED) /* refinement was enough */
+        return;
+    expect_determinant(&got.report, 1, (double)(n - 1) * log(2),
+                       (double)(n * n) * roundoff(type) * 4);
+    expect(strstr(got.report.method, "QR") && strstr(got.report.fallback, "pivot growth"),
+           "the method is \"%s\" after \"%s\"", got.report.method, got.report.fallback);
+    if (!is_single(type))
         expect_ratio("the pivot growth", got.report.pivot_growth, ldexp(1, (int)n - 1), 1.01);
-    } else if (n <= 60 && !is_single(type)) {
-        expect_outcome(&got, STRIA_INACCURATE);
-    } else {
-        expect(stria_status_kind_of(got.status) == STRIA_KIND_NUMERICAL, "%s", got.message);
-    }
 }
 
-static void pivot_growth_is_refined_away_or_reported(void **state)
+static void pivot_growth_leads_to_a_stable_factorization(void **state)
 {
     (void)state;
     in_every_precision("Wilkinson's matrix", 5, check_growth);
@@ -168,13 +171,28 @@ static void check_extreme_scale(stria_type type, int variant)
         return;
     expect_near("x", got.x, from_rows(type, 2, 1, (double[]){1, 2}), 8 * roundoff(type));
     expect_ratio("rcond", got.report.rcond, 5.0 / 16, 1.5);
-    expect_determinant(&got.report, 1, log(5) + 2 * log(scale), 1e-4);
+    if (got.report.precision == STRIA_PRECISION_MIXED)
+        assert_true(isnan(got.report.log_abs_det));
+    else
+        expect_determinant(&got.report, 1, log(5) + 2 * log(scale), 1e-4);
 }
 
 static void matrices_at_the_ends_of_the_range_are_solved(void **state)
 {
     (void)state;
     in_every_precision("extreme scale", 2, check_extreme_scale);
+}
+
+/* Scaling its rows first would turn the second column into zeros. */
+static void columns_further_apart_than_the_range_are_solved(void **state)
+{
+    (void)state;
+    const view a = from_rows(STRIA_DOUBLE, 2, 2, (double[]){0x1p700, 0x1p-700, 0x1p700, 0x3p-700});
+    const outcome got = solve(a, from_rows(STRIA_DOUBLE, 2, 1, (double[]){2, 4}));
+
+    expect_outcome(&got, STRIA_OK);
+    expect_equal("x", got.x, from_rows(STRIA_DOUBLE, 2, 1, (double[]){0x1p-700, 0x1p700}));
+    expect_determinant(&got.report, 1, log(2), 1e-12);
 }
 
 static void check_answer_out_of_range(stria_type type, int variant)
@@ -289,10 +307,12 @@ static void x_may_be_b_but_may_overlap_nothing_else(void **state)
 static void an_imaginary_part_is_never_dropped(void **state)
 {
     (void)state;
-    const outcome got = solve(identity(STRIA_DOUBLE, 3), random_matrix(STRIA_COMPLEX_DOUBLE, 3, 1));
+    const view b = random_matrix(STRIA_COMPLEX_DOUBLE, 3, 1);
 
-    expect_outcome(&got, STRIA_BAD_ARGUMENT);
-    expect_outcome_message(&got, "b is complex double");
+    expect_status(
+        stria_solve(rig.context, identity(STRIA_DOUBLE, 3), b, zeros(STRIA_DOUBLE, 3, 1), NULL),
+        STRIA_BAD_ARGUMENT);
+    expect_message("the answer is complex double");
 }
 
 int main(int argc, char **argv)
@@ -300,9 +320,10 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(singular_matrices_are_never_ok),
         cmocka_unit_test(a_zero_pivot_is_named),
-        cmocka_unit_test(pivot_growth_is_refined_away_or_reported),
+        cmocka_unit_test(pivot_growth_leads_to_a_stable_factorization),
         cmocka_unit_test(nan_and_infinity_are_found_and_placed),
         cmocka_unit_test(matrices_at_the_ends_of_the_range_are_solved),
+        cmocka_unit_test(columns_further_apart_than_the_range_are_solved),
         cmocka_unit_test(an_answer_that_overflows_or_vanishes_is_not_ok),
         cmocka_unit_test(whatever_is_called_ok_is_right),
         cmocka_unit_test(without_pivoting_a_bad_answer_is_mended_or_reported),

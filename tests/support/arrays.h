@@ -2,7 +2,7 @@
 #ifndef STRIA_TESTS_ARRAYS_H
 #define STRIA_TESTS_ARRAYS_H
 
-#include "backend/view.h"
+#include "base/view.h"
 
 typedef struct layout {
     bool row_major;

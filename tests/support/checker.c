@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 
 /* Small and unequal, so that small matrices reach every branch of the drivers' recursions. */
-enum { STRIPE_WIDTH = 24, PANEL_WIDTH = 7, TRIANGLE_WIDTH = 10, ROW_MAJOR_FROM = 60 };
+enum { STRIPE_WIDTH = 24, PANEL_WIDTH = 7, GEQRF_WIDTH = 5, TRSM_WIDTH = 10, ROW_MAJOR_FROM = 60 };
 
 static const int64_t default_capacity = INT64_C(16) << 30;
 
@@ -143,19 +143,22 @@ static void end(backend *head)
     self->in_call = false;
 }
 
-static void record(queue q, event_id event)
+static event record(queue q)
 {
     ordering *order = &checker_of(q.backend)->order;
-    order->events[event] = *clock_of(order, q.id);
+    const event e = {q.id, ++order->records[q.id]};
+
+    order->events[q.id][e.serial % KEPT_EVENTS] = *clock_of(order, q.id);
+    return e;
 }
 
-static void wait_for(queue q, event_id event)
+static void wait_for(queue q, event e)
 {
     checker *self = checker_of(q.backend);
     const bool drop = ++self->counts.waits == self->settings.dropped_wait;
 
     merge_clocks(drop ? &self->dropped[q.id] : clock_of(&self->order, q.id),
-                 self->order.events[event]);
+                 self->order.events[e.queue][e.serial % KEPT_EVENTS]);
 }
 
 static void sync_with(queue q)
@@ -279,9 +282,9 @@ static void copy_elements(queue q, view from, view to, const copy_mode *mode)
     copy_mode how = *mode;
 
     if (require(checker_of(q.backend), same_shape(from, to), "copy between different shapes") &&
-        admit(
-            q, "copy",
-            (use[]){{&to, true}, {&from, false}, {&how.row_scale, false}, {&how.col_scale, false}}))
+        admit(q, "copy",
+              (use[MOST_ACCESSES]){
+                  {&to, true}, {&from, false}, {&how.row_scale, false}, {&how.col_scale, false}}))
         inner(q).backend->ops->copy(inner(q), from, to, &how);
     pass_on_error(q);
 }
@@ -308,7 +311,7 @@ static void fill(queue q, view a, double on_diagonal)
     pass_on_error(q);
 }
 
-static int64_t stripe_width(backend *head, view remaining, product_kind kind)
+static int64_t stripe_width(backend *head, view remaining, gemm_kind kind)
 {
     (void)remaining;
     (void)kind;
@@ -323,50 +326,117 @@ static int64_t panel_width(backend *head, view panel)
                  self->cpu->ops->panel_width(self->cpu, panel));
 }
 
-static int64_t triangle_width(backend *head, view t, view b)
+static int64_t trsm_width(backend *head, view t, view b)
 {
     const checker *self = checker_of(head);
 
-    return least(or_default(self->settings.triangle_width, TRIANGLE_WIDTH),
-                 self->cpu->ops->triangle_width(self->cpu, t, b));
+    return least(or_default(self->settings.trsm_width, TRSM_WIDTH),
+                 self->cpu->ops->trsm_width(self->cpu, t, b));
 }
 
-static void factor_panel(queue q, view a, exchanges chosen, bool pivoting, view zero_pivot)
+static void panel(queue q, view a, interchanges chosen, bool pivoting, view zero_pivot)
 {
     if (require(checker_of(q.backend),
                 a.cols <= least(a.rows, panel_width(q.backend, a)) && chosen.pivots.rows == a.cols,
-                "factor_panel was handed too wide a panel") &&
-        admit(q, "factor_panel",
+                "getrf_panel was handed too wide a panel") &&
+        admit(q, "getrf_panel",
               (use[MOST_ACCESSES]){{&a, true}, {&chosen.pivots, true}, {&zero_pivot, true}}))
-        inner(q).backend->ops->factor_panel(inner(q), a, chosen, pivoting, zero_pivot);
+        inner(q).backend->ops->getrf_panel(inner(q), a, chosen, pivoting, zero_pivot);
     pass_on_error(q);
 }
 
-static void swap(queue q, view a, exchanges chosen, swap_order order)
+static int64_t potrf_width(backend *head, view panel)
 {
-    if (admit(q, "swap_rows", (use[MOST_ACCESSES]){{&a, true}, {&chosen.pivots, false}}))
-        inner(q).backend->ops->swap_rows(inner(q), a, chosen, order);
+    const checker *self = checker_of(head);
+
+    return least(or_default(self->settings.panel_width, PANEL_WIDTH),
+                 self->cpu->ops->potrf_width(self->cpu, panel));
+}
+
+static void definite_panel(queue q, view a, int64_t offset, view bad_pivot)
+{
+    if (require(checker_of(q.backend), a.cols <= least(a.rows, potrf_width(q.backend, a)),
+                "potrf_panel was handed too wide a panel") &&
+        admit(q, "potrf_panel", (use[MOST_ACCESSES]){{&a, true}, {&bad_pivot, true}}))
+        inner(q).backend->ops->potrf_panel(inner(q), a, offset, bad_pivot);
+    pass_on_error(q);
+}
+
+static void swap(queue q, view a, interchanges chosen, swap_order order)
+{
+    if (admit(q, "laswp", (use[MOST_ACCESSES]){{&a, true}, {&chosen.pivots, false}}))
+        inner(q).backend->ops->laswp(inner(q), a, chosen, order);
     pass_on_error(q);
 }
 
 static void solve(queue q, triangle t, view b)
 {
     if (require(checker_of(q.backend),
-                t.matrix.rows == b.rows && b.rows <= triangle_width(q.backend, t.matrix, b),
-                "solve_triangle was handed too large a triangle") &&
-        admit(q, "solve_triangle", (use[MOST_ACCESSES]){{&b, true}, {&t.matrix, false}}))
-        inner(q).backend->ops->solve_triangle(inner(q), t, b);
+                t.matrix.rows == b.rows && b.rows <= trsm_width(q.backend, t.matrix, b),
+                "trsm was handed too large a triangle") &&
+        admit(q, "trsm", (use[MOST_ACCESSES]){{&b, true}, {&t.matrix, false}}))
+        inner(q).backend->ops->trsm(inner(q), t, b);
     pass_on_error(q);
 }
 
-static void multiply(queue q, view a, view b, view c, product_kind kind)
+static void multiply(queue q, view a, view b, view c, gemm_mode mode)
 {
     if (require(checker_of(q.backend),
                 a.rows == c.rows && a.cols == b.rows && b.cols == c.cols && a.type == c.type &&
                     b.type == c.type,
-                "subtract_product was handed operands that do not conform") &&
-        admit(q, "subtract_product", (use[MOST_ACCESSES]){{&c, true}, {&a, false}, {&b, false}}))
-        inner(q).backend->ops->subtract_product(inner(q), a, b, c, kind);
+                "gemm was handed operands that do not conform") &&
+        admit(q, "gemm", (use[MOST_ACCESSES]){{&c, true}, {&a, false}, {&b, false}}))
+        inner(q).backend->ops->gemm(inner(q), a, b, c, mode);
+    pass_on_error(q);
+}
+
+static void rank_update(queue q, view a, view c, gemm_kind kind)
+{
+    if (require(checker_of(q.backend), a.rows == c.rows && c.cols <= c.rows && a.type == c.type,
+                "herk was handed operands that do not conform") &&
+        admit(q, "herk", (use[MOST_ACCESSES]){{&c, true}, {&a, false}}))
+        inner(q).backend->ops->herk(inner(q), a, c, kind);
+    pass_on_error(q);
+}
+
+static void reflect(queue q, view a, view t)
+{
+    if (require(checker_of(q.backend),
+                a.cols <= least(a.rows, GEQRF_WIDTH) && t.rows == a.cols && t.cols == a.cols,
+                "geqrf_panel was handed too wide a panel") &&
+        admit(q, "geqrf_panel", (use[MOST_ACCESSES]){{&a, true}, {&t, true}}))
+        inner(q).backend->ops->geqrf_panel(inner(q), a, t);
+    pass_on_error(q);
+}
+
+static void clear_outside(queue q, triangle t)
+{
+    if (admit(q, "keep_triangle", (use[MOST_ACCESSES]){{&t.matrix, true}}))
+        inner(q).backend->ops->keep_triangle(inner(q), t);
+    pass_on_error(q);
+}
+
+static void two_norms(queue q, view a, view norms)
+{
+    if (require(checker_of(q.backend), norms.rows == a.cols && norms.type == STRIA_DOUBLE,
+                "nrm2 needs a double for each column") &&
+        admit(q, "nrm2", (use[MOST_ACCESSES]){{&norms, true}, {&a, false}}))
+        inner(q).backend->ops->nrm2(inner(q), a, norms);
+    pass_on_error(q);
+}
+
+static void complete(queue q, view a)
+{
+    if (require(checker_of(q.backend), a.rows == a.cols, "mirror_lower needs a square matrix") &&
+        admit(q, "mirror_lower", (use[MOST_ACCESSES]){{&a, true}}))
+        inner(q).backend->ops->mirror_lower(inner(q), a);
+    pass_on_error(q);
+}
+
+static void survey(queue q, view a, int64_t row, int64_t col, view sums)
+{
+    if (admit(q, "sum_structure", (use[MOST_ACCESSES]){{&sums, true}, {&a, false}}))
+        inner(q).backend->ops->sum_structure(inner(q), a, row, col, sums);
     pass_on_error(q);
 }
 
@@ -375,11 +445,32 @@ static void norms(queue q, view a, const norm_request *request)
     norm_request wanted = *request;
 
     if (admit(q, "column_norms",
-              (use[]){{&a, false},
-                      {&wanted.weights, false},
-                      {&wanted.largest, true},
-                      {&wanted.sum, true}}))
+              (use[MOST_ACCESSES]){{&a, false},
+                                   {&wanted.weights, false},
+                                   {&wanted.largest, true},
+                                   {&wanted.sum, true},
+                                   {&wanted.unit_scales, true}}))
         inner(q).backend->ops->column_norms(inner(q), a, &wanted);
+    pass_on_error(q);
+}
+
+static void randomize(queue q, view a)
+{
+    if (admit(q, "fill_random", (use[MOST_ACCESSES]){{&a, true}}))
+        inner(q).backend->ops->fill_random(inner(q), a);
+    pass_on_error(q);
+}
+
+static void gradient(queue q, view x, const gradient_request *request)
+{
+    gradient_request wanted = *request;
+
+    if (admit(q, "norm_gradient",
+              (use[MOST_ACCESSES]){{&x, true},
+                                   {&wanted.weights, false},
+                                   {&wanted.norms, true},
+                                   {&wanted.gains, true}}))
+        inner(q).backend->ops->norm_gradient(inner(q), x, &wanted);
     pass_on_error(q);
 }
 
@@ -401,14 +492,25 @@ static const backend_ops checker_ops = {
     .copy = copy_elements,
     .transpose = transpose,
     .fill = fill,
-    .factor_panel = factor_panel,
-    .swap_rows = swap,
-    .solve_triangle = solve,
-    .subtract_product = multiply,
+    .getrf_panel = panel,
+    .potrf_panel = definite_panel,
+    .laswp = swap,
+    .trsm = solve,
+    .gemm = multiply,
+    .herk = rank_update,
+    .geqrf_panel = reflect,
+    .geqrf_width = GEQRF_WIDTH,
+    .keep_triangle = clear_outside,
+    .nrm2 = two_norms,
+    .mirror_lower = complete,
+    .sum_structure = survey,
     .column_norms = norms,
+    .fill_random = randomize,
+    .norm_gradient = gradient,
     .stripe_width = stripe_width,
     .panel_width = panel_width,
-    .triangle_width = triangle_width,
+    .potrf_width = potrf_width,
+    .trsm_width = trsm_width,
     .batched = &checker_batched_ops,
 };
 

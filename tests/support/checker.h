@@ -11,7 +11,7 @@
 
 /* What a test may set. Zero is none, or for a width the default, which is tiny. */
 typedef struct checker_settings {
-    int64_t stripe_width, panel_width, triangle_width;
+    int64_t stripe_width, panel_width, trsm_width;
     int64_t capacity;           /* bytes of memory that the device has */
     int64_t failing_allocation; /* this one fails, counting from 1 */
     int64_t failing_operation;  /* likewise, as if the device had failed */

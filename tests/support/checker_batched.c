@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_POINTER_ARRAYS = 5 };
+enum { MOST_POINTER_ARRAYS = 6 };
 
 /* Real addresses for one operation. */
 typedef struct translation {
@@ -112,22 +112,72 @@ static void tridiagonal(queue q, const tridiagonal_job *given)
     finish(&t);
 }
 
-static void do_chore(queue q, const chore *given)
+static void potrf(queue q, const batch *given, int32_t *info)
 {
     translation t = {.q = q};
-    chore task = *given;
+    batch a = *given;
+
+    translate(&t, &a, true);
+    info = real_array(&t, info, 4 * a.count);
+    if (may_run(&t))
+        cpu_batched_ops.potrf(on_cpu(&t), &a, info);
+    finish(&t);
+}
+
+static void postprocess(queue q, const postprocess_job *given)
+{
+    translation t = {.q = q};
+    postprocess_job task = *given;
     const int64_t count = task.a.count;
 
     translate(&t, &task.a, true);
+    translate(&t, &task.lu, true);
+    translate(&t, &task.y, false);
+    translate(&t, &task.z, false);
     translate(&t, &task.b, false);
+    task.norms = real_array(&t, task.norms, 8 * count);
     translate(&t, &task.x, task.square);
-    task.pivots = real_array(&t, task.pivots, 8 * count * task.a.rows);
+    task.pivots = real_array(&t, task.pivots, 8 * count * task.lu.rows);
     task.info = real_array(&t, task.info, 4 * count);
     task.det = real_determinants(&t, task.det, &task.a);
     task.rcond = real_array(&t, task.rcond, 8 * count);
     task.backward_error = real_array(&t, task.backward_error, 8 * count);
     if (may_run(&t))
-        cpu_batched_ops.do_chore(on_cpu(&t), &task);
+        cpu_batched_ops.postprocess(on_cpu(&t), &task);
+    finish(&t);
+}
+
+static void retry(queue q, const retry_job *given)
+{
+    translation t = {.q = q};
+    retry_job job = *given;
+    const int64_t count = job.a.count;
+
+    translate(&t, &job.a, true);
+    translate(&t, &job.b, false);
+    translate(&t, &job.x, false);
+    job.det = real_determinants(&t, job.det, &job.a);
+    job.info = real_array(&t, job.info, 4 * count);
+    job.rcond = real_array(&t, job.rcond, 8 * count);
+    job.backward_error = real_array(&t, job.backward_error, 8 * count);
+    job.failed = real_array(&t, job.failed, 4 * job.failures);
+    job.workspace =
+        real_array(&t, job.workspace, job.groups * retry_bytes(job.a.type, job.largest));
+    if (may_run(&t))
+        cpu_batched_ops.retry(on_cpu(&t), &job);
+    finish(&t);
+}
+
+static void count_failures(queue q, const int32_t *info, int64_t count, failure_keys *found,
+                           int32_t *failed)
+{
+    translation t = {.q = q};
+
+    info = real_array(&t, info, 4 * count);
+    found = real_array(&t, found, sizeof *found);
+    failed = real_array(&t, failed, 4 * count);
+    if (may_run(&t))
+        cpu_batched_ops.count_failures(on_cpu(&t), info, count, found, failed);
     finish(&t);
 }
 
@@ -144,5 +194,11 @@ static void copy(queue q, const batch *given_from, const batch *given_to, bool s
     finish(&t);
 }
 
-const batched_ops checker_batched_ops = {largest_size, solve, tridiagonal, do_chore,
-                                         copy,         NULL,  NULL};
+const batched_ops checker_batched_ops = {.largest_size = largest_size,
+                                         .solve = solve,
+                                         .tridiagonal = tridiagonal,
+                                         .potrf = potrf,
+                                         .postprocess = postprocess,
+                                         .retry = retry,
+                                         .count_failures = count_failures,
+                                         .copy = copy};

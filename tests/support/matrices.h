@@ -2,7 +2,7 @@
 #ifndef STRIA_TESTS_MATRICES_H
 #define STRIA_TESTS_MATRICES_H
 
-#include "backend/view.h"
+#include "base/view.h"
 
 #include <complex.h>
 #include <math.h>

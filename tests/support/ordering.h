@@ -5,9 +5,9 @@
 #ifndef STRIA_TESTS_ORDERING_H
 #define STRIA_TESTS_ORDERING_H
 
-#include "backend/backend.h"
+#include "backend/table.h"
 
-enum { MOST_ACCESSES = 4 };
+enum { MOST_ACCESSES = 6, KEPT_EVENTS = 64 };
 
 typedef struct vector_clock {
     int64_t done[QUEUE_COUNT];
@@ -32,7 +32,8 @@ typedef struct operation_log {
 
 /* All zeros at first. */
 typedef struct ordering {
-    vector_clock queues[QUEUE_COUNT], events[EVENT_COUNT], host;
+    vector_clock queues[QUEUE_COUNT], events[QUEUE_COUNT][KEPT_EVENTS], host;
+    int64_t records[QUEUE_COUNT];
     operation_log logs[QUEUE_COUNT]; /* of the present call */
     int64_t call_start;              /* the main queue's time when the call began */
 } ordering;

@@ -2,7 +2,7 @@
 #ifndef STRIA_TESTS_REFERENCE_H
 #define STRIA_TESTS_REFERENCE_H
 
-#include "backend/view.h"
+#include "base/view.h"
 
 /* LAPACK's threshold for a scaled residual. */
 #define RESIDUAL_LIMIT 30.0

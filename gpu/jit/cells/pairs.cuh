@@ -22,7 +22,7 @@ struct receiver {
 };
 
 struct pair {
-    const pass_job &job;
+    const kernel_arguments &args;
     const receiver &to;
     const sender &from;
     int j;
@@ -34,7 +34,7 @@ struct pair {
     }
     SHARED real sent(int i) const
     {
-        return IS_STAGED ? from.values[i] : job.read(i, j);
+        return IS_STAGED ? from.values[i] : args.read(i, j);
     }
     SHARED real weight(int) const
     {
@@ -42,30 +42,31 @@ struct pair {
     }
     SHARED real uniform(int i) const
     {
-        return job.uniforms[i];
+        return args.uniforms[i];
     }
 };
 
 template <bool MAY_BE_SELF>
-SHARED void add_sender(const pass_job &job, receiver (&own)[CELLS], const sender from, int j)
+SHARED void add_sender(const kernel_arguments &args, receiver (&own)[CELLS], const sender from,
+                       int j)
 {
-    const real *weights = static_cast<const real *>(job.links.weights) + j * job.links.stride;
+    const real *weights = static_cast<const real *>(args.links.weights) + j * args.links.stride;
 
     UNROLLED
     for (receiver &to : own) {
         const real weight = IS_DENSE ? __ldg(weights + to.number) : 1;
         const bool counts = IS_DENSE ? weight != 0 : !MAY_BE_SELF || j != to.number;
 
-        pass_results(pair{job, to, from, j, weight}, totals{to.sums, counts});
+        pass_results(pair{args, to, from, j, weight}, pair_totals{to.sums, counts});
     }
 }
 
-SHARED void add_tiles(const pass_job &job, receiver (&own)[CELLS], int first_receiver)
+SHARED void add_tiles(const kernel_arguments &args, receiver (&own)[CELLS], int first_receiver)
 {
     __shared__ sender tiles[WARPS][WARP];
     sender *tile = tiles[threadIdx.x / WARP];
     const int lane = threadIdx.x % WARP;
-    const int n = job.extent[2];
+    const int n = args.extent[2];
 
     for (int first = threadIdx.x - lane; first < n; first += THREADS) {
         const bool has_self = !IS_DENSE && unsigned(first - first_receiver) < WARP * CELLS;
@@ -73,16 +74,16 @@ SHARED void add_tiles(const pass_job &job, receiver (&own)[CELLS], int first_rec
         __syncwarp(); // the last tile has been read
         UNROLLED
         for (int i = 0; IS_STAGED && i < SENT; i++)
-            tile[lane].values[i] = job.read(i, min(first + lane, n - 1));
+            tile[lane].values[i] = args.read(i, min(first + lane, n - 1));
         __syncwarp();
         if (has_self || first + WARP > n) {
 #pragma unroll 1
             for (int k = 0; k < min(WARP, n - first); k++)
-                add_sender<true>(job, own, tile[k], first + k);
+                add_sender<true>(args, own, tile[k], first + k);
         } else {
 #pragma unroll 8
             for (int k = 0; k < WARP; k++)
-                add_sender<false>(job, own, tile[k], first + k);
+                add_sender<false>(args, own, tile[k], first + k);
         }
     }
 }
@@ -101,29 +102,29 @@ SHARED real add_warps(real x)
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS)
-    pass_kernel(const __grid_constant__ pass_job job)
+    pass_kernel(const __grid_constant__ kernel_arguments args)
 {
-    const int first = blockIdx.x * WARP * CELLS;
+    const int first = (int(args.first_block) + blockIdx.x) * WARP * CELLS;
     receiver own[CELLS] = {};
 
-    if (job.is_halted())
+    if (args.is_halted())
         return;
     UNROLLED
     for (int c = 0; c < CELLS; c++) {
-        own[c].number = min(first + c * WARP + int(threadIdx.x % WARP), job.extent[2] - 1);
+        own[c].number = min(first + c * WARP + int(threadIdx.x % WARP), args.extent[2] - 1);
         UNROLLED
         for (int i = 0; i < RECEIVED; i++)
-            own[c].values[i] = job.read(SENT + i, own[c].number);
+            own[c].values[i] = args.read(SENT + i, own[c].number);
     }
-    add_tiles(job, own, first);
+    add_tiles(args, own, first);
     UNROLLED
     for (int c = 0; c < CELLS; c++) {
         UNROLLED
         for (int i = 0; i < RESULTS; i++) {
             const real total = add_warps(own[c].sums[i]);
 
-            if (threadIdx.x < WARP && first + c * WARP + threadIdx.x < job.extent[2])
-                job.write(i, own[c].number, total);
+            if (threadIdx.x < WARP && first + c * WARP + threadIdx.x < args.extent[2])
+                args.write(i, own[c].number, total);
         }
     }
 }

@@ -1,7 +1,7 @@
 #include "adapters/lapack/call.h"
 
 #include "adapters/lapack/element.h"
-#include "backend/clock.h"
+#include "base/clock.h"
 #include "stria/lu.h"
 
 #include <ctype.h>
@@ -48,6 +48,14 @@ int refuse_argument(const call *c, int position)
     return -position;
 }
 
+int check_arguments(const call *c, faults bad)
+{
+    for (int position = 1; position <= MOST_ARGUMENTS; position++)
+        if (bad.at[position])
+            return refuse_argument(c, position);
+    return 0;
+}
+
 static const char *cause(const call *c)
 {
     return c->thread ? stria_message(c->thread->context) : "out of host memory";
@@ -82,38 +90,53 @@ static bool turn_to_cpu(const call *c, stria_status status)
     return true;
 }
 
-/* A GPU that has failed once is not tried again, unless the user insists on it. */
-static void note_device_error(thread_state *s, stria_status status)
+/* Ends what turn_to_cpu() began. A GPU that has failed once is not tried again, unless the user
+ * insists on it. */
+static bool is_done(const call *c, stria_status status, bool turned)
 {
-    if (status == STRIA_DEVICE_ERROR && s->options.device == STRIA_DEVICE_AUTO) {
+    thread_state *s = c->thread;
+    const bool gives_up = status == STRIA_DEVICE_ERROR && s->options.device == STRIA_DEVICE_AUTO;
+
+    if (gives_up)
         s->options.device = STRIA_DEVICE_CPU;
-        use_device(s, STRIA_DEVICE_CPU);
-    }
+    if (gives_up || turned)
+        use_device(s, s->options.device);
+    return status == STRIA_OK || status == STRIA_SINGULAR || status == STRIA_NOT_DEFINITE;
 }
 
 bool call_factor(const call *c, stria_matrix a, int64_t *pivots, int64_t *zero_pivot)
 {
-    thread_state *s = c->thread;
-    stria_status status = stria_lu_factor(s->context, a, pivots, zero_pivot);
+    const stria_status status = stria_lu_factor(c->thread->context, a, pivots, zero_pivot);
 
-    if (turn_to_cpu(c, status)) {
-        status = stria_lu_factor(s->context, a, pivots, zero_pivot);
-        use_device(s, s->options.device);
-    }
-    note_device_error(s, status);
-    return status == STRIA_OK || status == STRIA_SINGULAR;
+    if (!turn_to_cpu(c, status))
+        return is_done(c, status, false);
+    return is_done(c, stria_lu_factor(c->thread->context, a, pivots, zero_pivot), true);
 }
 
 bool call_solve(const call *c, stria_operation operation, stria_matrix lu, const int64_t *pivots,
                 stria_matrix b)
 {
-    thread_state *s = c->thread;
-    stria_status status = stria_lu_solve(s->context, operation, lu, pivots, b);
+    const stria_status status = stria_lu_solve(c->thread->context, operation, lu, pivots, b);
 
-    if (turn_to_cpu(c, status)) {
-        status = stria_lu_solve(s->context, operation, lu, pivots, b);
-        use_device(s, s->options.device);
-    }
-    note_device_error(s, status);
-    return status == STRIA_OK;
+    if (!turn_to_cpu(c, status))
+        return is_done(c, status, false);
+    return is_done(c, stria_lu_solve(c->thread->context, operation, lu, pivots, b), true);
+}
+
+bool call_cholesky(const call *c, stria_triangle half, stria_matrix a, int64_t *bad_pivot)
+{
+    const stria_status status = stria_cholesky_factor(c->thread->context, half, a, bad_pivot);
+
+    if (!turn_to_cpu(c, status))
+        return is_done(c, status, false);
+    return is_done(c, stria_cholesky_factor(c->thread->context, half, a, bad_pivot), true);
+}
+
+bool call_cholesky_solve(const call *c, stria_triangle half, stria_matrix factor, stria_matrix b)
+{
+    const stria_status status = stria_cholesky_solve(c->thread->context, half, factor, b);
+
+    if (!turn_to_cpu(c, status))
+        return is_done(c, status, false);
+    return is_done(c, stria_cholesky_solve(c->thread->context, half, factor, b), true);
 }

@@ -3,7 +3,7 @@
 #define STRIA_ADAPTERS_LAPACK_CALL_H
 
 #include "adapters/lapack/thread_state.h"
-#include "stria/matrix.h"
+#include "stria/cholesky.h"
 
 /* INFO after a failure that LAPACK has no code for: LAPACKE's code for lack of memory. */
 enum { INFO_FAILED = -1010 };
@@ -24,13 +24,30 @@ int finish_call(const call *c, int info, const char *format, ...)
 /* Tells xerbla_ that the argument at `position`, counting from 1, is bad. Returns INFO. */
 int refuse_argument(const call *c, int position);
 
+enum { MOST_ARGUMENTS = 8 };
+
+/* Which of a routine's arguments are bad, by their position from 1. */
+typedef struct faults {
+    bool at[MOST_ARGUMENTS + 1];
+} faults;
+
+/* Refuses the first bad argument, as LAPACK does. Returns INFO. */
+int check_arguments(const call *c, faults bad);
+
+static inline bool too_short(int leading_dimension, int height)
+{
+    return leading_dimension < height || leading_dimension < 1;
+}
+
 /* Many programs never look at INFO, so this also prints the cause and fills `result` with NaN. */
 int fail_loudly(const call *c, stria_matrix result);
 
-/* stria_lu_factor() and stria_lu_solve(), which turn to the CPU if the GPU has no room. They
- * return whether the work is done; a zero pivot does not stop it. */
+/* The in-place calls of the library, which turn to the CPU if the GPU has no room. They return
+ * whether the work is done; a bad pivot is no failure. */
 bool call_factor(const call *c, stria_matrix a, int64_t *pivots, int64_t *zero_pivot);
 bool call_solve(const call *c, stria_operation operation, stria_matrix lu, const int64_t *pivots,
                 stria_matrix b);
+bool call_cholesky(const call *c, stria_triangle half, stria_matrix a, int64_t *bad_pivot);
+bool call_cholesky_solve(const call *c, stria_triangle half, stria_matrix factor, stria_matrix b);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef STRIA_ADAPTERS_LAPACK_ELEMENT_H
 #define STRIA_ADAPTERS_LAPACK_ELEMENT_H
 
-#include "backend/view.h"
+#include "base/view.h"
 
 #include <math.h>
 

@@ -10,4 +10,9 @@ int lapack_getrs(stria_type type, char trans, int n, int nrhs, const void *a, in
 int lapack_gesv(stria_type type, int n, int nrhs, void *a, int lda, int *ipiv, void *b, int ldb);
 int lapack_getri(stria_type type, int n, void *a, int lda, const int *ipiv, void *work, int lwork);
 
+int lapack_potrf(stria_type type, char uplo, int n, void *a, int lda);
+int lapack_potrs(stria_type type, char uplo, int n, int nrhs, const void *a, int lda, void *b,
+                 int ldb);
+int lapack_posv(stria_type type, char uplo, int n, int nrhs, void *a, int lda, void *b, int ldb);
+
 #endif

@@ -1,95 +1,52 @@
 #include "adapters/lapack/symbols.h"
 
 #include "adapters/lapack/routines.h"
+#include "adapters/lapack/thread_state.h"
 
-void sgetrf_(const int *m, const int *n, void *a, const int *lda, int *ipiv, int *info)
-{
-    *info = lapack_getrf(STRIA_FLOAT, *m, *n, a, *lda, ipiv);
-}
+/* Defines a routine for one type. A program whose integers have 64 bits gets its own LAPACK's, with
+ * the `passed` arguments. Those end with the length that Fortran wants for a character. */
+#define ROUTINE(name, parameters, result, passed)                                                  \
+    void name parameters                                                                           \
+    {                                                                                              \
+        any_routine *own = routine_of_wide_lapack(#name);                                          \
+        if (own)                                                                                   \
+            own passed;                                                                            \
+        else                                                                                       \
+            *info = (result);                                                                      \
+    }
 
-void dgetrf_(const int *m, const int *n, void *a, const int *lda, int *ipiv, int *info)
-{
-    *info = lapack_getrf(STRIA_DOUBLE, *m, *n, a, *lda, ipiv);
-}
+/* clang-format off */
+#define ROUTINES(x, type)                                                                          \
+    ROUTINE(x##getrf_, (const int *m, const int *n, void *a, const int *lda, int *ipiv,            \
+                        int *info),                                                                \
+            lapack_getrf(type, *m, *n, a, *lda, ipiv),                                             \
+            (m, n, a, lda, ipiv, info))                                                            \
+    ROUTINE(x##getrs_, (const char *trans, const int *n, const int *nrhs, const void *a,           \
+                        const int *lda, const int *ipiv, void *b, const int *ldb, int *info),      \
+            lapack_getrs(type, *trans, *n, *nrhs, a, *lda, ipiv, b, *ldb),                         \
+            (trans, n, nrhs, a, lda, ipiv, b, ldb, info, sizeof *trans))                           \
+    ROUTINE(x##gesv_, (const int *n, const int *nrhs, void *a, const int *lda, int *ipiv, void *b, \
+                       const int *ldb, int *info),                                                 \
+            lapack_gesv(type, *n, *nrhs, a, *lda, ipiv, b, *ldb),                                  \
+            (n, nrhs, a, lda, ipiv, b, ldb, info))                                                 \
+    ROUTINE(x##getri_, (const int *n, void *a, const int *lda, const int *ipiv, void *work,        \
+                        const int *lwork, int *info),                                              \
+            lapack_getri(type, *n, a, *lda, ipiv, work, *lwork),                                   \
+            (n, a, lda, ipiv, work, lwork, info))                                                  \
+    ROUTINE(x##potrf_, (const char *uplo, const int *n, void *a, const int *lda, int *info),       \
+            lapack_potrf(type, *uplo, *n, a, *lda),                                                \
+            (uplo, n, a, lda, info, sizeof *uplo))                                                 \
+    ROUTINE(x##potrs_, (const char *uplo, const int *n, const int *nrhs, const void *a,            \
+                        const int *lda, void *b, const int *ldb, int *info),                       \
+            lapack_potrs(type, *uplo, *n, *nrhs, a, *lda, b, *ldb),                                \
+            (uplo, n, nrhs, a, lda, b, ldb, info, sizeof *uplo))                                   \
+    ROUTINE(x##posv_, (const char *uplo, const int *n, const int *nrhs, void *a, const int *lda,   \
+                       void *b, const int *ldb, int *info),                                        \
+            lapack_posv(type, *uplo, *n, *nrhs, a, *lda, b, *ldb),                                 \
+            (uplo, n, nrhs, a, lda, b, ldb, info, sizeof *uplo))
+/* clang-format on */
 
-void cgetrf_(const int *m, const int *n, void *a, const int *lda, int *ipiv, int *info)
-{
-    *info = lapack_getrf(STRIA_COMPLEX_FLOAT, *m, *n, a, *lda, ipiv);
-}
-
-void zgetrf_(const int *m, const int *n, void *a, const int *lda, int *ipiv, int *info)
-{
-    *info = lapack_getrf(STRIA_COMPLEX_DOUBLE, *m, *n, a, *lda, ipiv);
-}
-
-void sgetrs_(const char *trans, const int *n, const int *nrhs, const void *a, const int *lda,
-             const int *ipiv, void *b, const int *ldb, int *info)
-{
-    *info = lapack_getrs(STRIA_FLOAT, *trans, *n, *nrhs, a, *lda, ipiv, b, *ldb);
-}
-
-void dgetrs_(const char *trans, const int *n, const int *nrhs, const void *a, const int *lda,
-             const int *ipiv, void *b, const int *ldb, int *info)
-{
-    *info = lapack_getrs(STRIA_DOUBLE, *trans, *n, *nrhs, a, *lda, ipiv, b, *ldb);
-}
-
-void cgetrs_(const char *trans, const int *n, const int *nrhs, const void *a, const int *lda,
-             const int *ipiv, void *b, const int *ldb, int *info)
-{
-    *info = lapack_getrs(STRIA_COMPLEX_FLOAT, *trans, *n, *nrhs, a, *lda, ipiv, b, *ldb);
-}
-
-void zgetrs_(const char *trans, const int *n, const int *nrhs, const void *a, const int *lda,
-             const int *ipiv, void *b, const int *ldb, int *info)
-{
-    *info = lapack_getrs(STRIA_COMPLEX_DOUBLE, *trans, *n, *nrhs, a, *lda, ipiv, b, *ldb);
-}
-
-void sgesv_(const int *n, const int *nrhs, void *a, const int *lda, int *ipiv, void *b,
-            const int *ldb, int *info)
-{
-    *info = lapack_gesv(STRIA_FLOAT, *n, *nrhs, a, *lda, ipiv, b, *ldb);
-}
-
-void dgesv_(const int *n, const int *nrhs, void *a, const int *lda, int *ipiv, void *b,
-            const int *ldb, int *info)
-{
-    *info = lapack_gesv(STRIA_DOUBLE, *n, *nrhs, a, *lda, ipiv, b, *ldb);
-}
-
-void cgesv_(const int *n, const int *nrhs, void *a, const int *lda, int *ipiv, void *b,
-            const int *ldb, int *info)
-{
-    *info = lapack_gesv(STRIA_COMPLEX_FLOAT, *n, *nrhs, a, *lda, ipiv, b, *ldb);
-}
-
-void zgesv_(const int *n, const int *nrhs, void *a, const int *lda, int *ipiv, void *b,
-            const int *ldb, int *info)
-{
-    *info = lapack_gesv(STRIA_COMPLEX_DOUBLE, *n, *nrhs, a, *lda, ipiv, b, *ldb);
-}
-
-void sgetri_(const int *n, void *a, const int *lda, const int *ipiv, void *work, const int *lwork,
-             int *info)
-{
-    *info = lapack_getri(STRIA_FLOAT, *n, a, *lda, ipiv, work, *lwork);
-}
-
-void dgetri_(const int *n, void *a, const int *lda, const int *ipiv, void *work, const int *lwork,
-             int *info)
-{
-    *info = lapack_getri(STRIA_DOUBLE, *n, a, *lda, ipiv, work, *lwork);
-}
-
-void cgetri_(const int *n, void *a, const int *lda, const int *ipiv, void *work, const int *lwork,
-             int *info)
-{
-    *info = lapack_getri(STRIA_COMPLEX_FLOAT, *n, a, *lda, ipiv, work, *lwork);
-}
-
-void zgetri_(const int *n, void *a, const int *lda, const int *ipiv, void *work, const int *lwork,
-             int *info)
-{
-    *info = lapack_getri(STRIA_COMPLEX_DOUBLE, *n, a, *lda, ipiv, work, *lwork);
-}
+ROUTINES(s, STRIA_FLOAT)
+ROUTINES(d, STRIA_DOUBLE)
+ROUTINES(c, STRIA_COMPLEX_FLOAT)
+ROUTINES(z, STRIA_COMPLEX_DOUBLE)

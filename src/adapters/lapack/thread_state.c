@@ -1,5 +1,6 @@
 #include "adapters/lapack/thread_state.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -11,6 +12,7 @@ static struct {
     pthread_key_t key;
     bool has_key;
     bool verbose;
+    bool has_wide_lapack;
     stria_options options;
 } settings = {.options.size = sizeof(stria_options)};
 
@@ -65,8 +67,33 @@ static void abandon_state(void)
     (void)pthread_setspecific(settings.key, NULL);
 }
 
+static any_routine *next_routine(const char *name)
+{
+    const void *address = dlsym(RTLD_NEXT, name);
+    any_routine *routine = NULL;
+
+    memcpy((void *)&routine, (const void *)&address, sizeof routine);
+    return routine;
+}
+
+/* ILAVER stores the version, and with 32-bit integers leaves the other half of each as it was. */
+static bool has_wide_lapack(void)
+{
+    any_routine *ilaver = next_routine("ilaver_");
+    int64_t version[3] = {-1, -1, -1};
+
+    if (ilaver)
+        ilaver(&version[0], &version[1], &version[2]);
+    if (version[0] < 0)
+        return false;
+    (void)fprintf(
+        stderr, "stria: this program's LAPACK has 64-bit integers, so it keeps its own routines\n");
+    return true;
+}
+
 static void read_settings(void)
 {
+    settings.has_wide_lapack = has_wide_lapack();
     settings.verbose = read_count("STRIA_VERBOSE") != 0;
     settings.options.stripe_width = read_count("STRIA_STRIPE_WIDTH");
     settings.options.device = read_device("STRIA_DEVICE");
@@ -112,6 +139,12 @@ int64_t *thread_integers(thread_state *s, int64_t count)
     if (!s->integers)
         stria_fail(s->context, STRIA_OUT_OF_MEMORY, "out of host memory for the pivots");
     return s->integers;
+}
+
+any_routine *routine_of_wide_lapack(const char *name)
+{
+    need_settings();
+    return settings.has_wide_lapack ? next_routine(name) : NULL;
 }
 
 bool is_verbose(void)

@@ -2,20 +2,20 @@
 
 include(Variants.cmake)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET GLOBAL openblas)
-find_package(Threads REQUIRED GLOBAL)
 
 stria_add_variants(stria_cpu_kernels
     kernels/convert.c
     kernels/move.c
-    kernels/narrow_product.c
+    kernels/gemm_narrow.c
     kernels/norms.c
     kernels/panel.c
-    kernels/product.c
+    kernels/potrf.c
+    kernels/gemm_packed.c
     kernels/short_panel.c
-    kernels/swap.c
+    kernels/laswp.c
     kernels/table.c
-    kernels/tile.c
-    kernels/triangle.c
+    kernels/gemm_tile.c
+    kernels/trsm.c
     kernels/update.c)
 
 target_sources(stria_objects PRIVATE
@@ -23,14 +23,17 @@ target_sources(stria_objects PRIVATE
     blas.c
     copy.c
     eliminate.c
+    estimation.c
     free_memory.c
     memory.c
     norms.c
-    product.c
+    gemm.c
     queues.c
     simd.c
-    team.c
+    structure.c
+    threads.c
     update.c)
-target_link_libraries(stria_objects PUBLIC stria_cpu_kernels PkgConfig::OPENBLAS Threads::Threads)
+target_link_libraries(stria_objects PUBLIC stria_cpu_kernels PkgConfig::OPENBLAS)
 
 add_subdirectory(batched)
+add_subdirectory(qr)

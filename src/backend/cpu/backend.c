@@ -1,8 +1,10 @@
 /* The CPU back end's table, and the entries that are too small for a file of their own. */
 #include "backend/batched.h"
+#include "backend/cpu/qr/qr.h"
 #include "backend/cpu/queues.h"
-#include "backend/cpu/team.h"
+#include "backend/cpu/threads.h"
 #include "backend/cpu/tuning.h"
+#include "backend/table.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,8 +15,8 @@ extern const cpu_kernels VARIANT_NAMES(cpu_kernels);
 static void destroy(backend *self)
 {
     cpu_trim(self);
-    team_dismiss(self);
-    free(cpu_of(self)->stretch);
+    stop_threads(self);
+    free(cpu_of(self)->pending);
     free(cpu_of(self)->stamps);
     free(self);
 }
@@ -28,13 +30,7 @@ static bool owns(backend *self, const void *pointer)
 static void begin(backend *self, const stria_options *options)
 {
     (void)options;
-    team_review(self);
-}
-
-/* A wait finishes all the work before it, so an event has nothing to mark. */
-static void record(queue q, event_id event)
-{
-    (void)q, (void)event;
+    review_thread_count(self);
 }
 
 static void transfer(queue q, view from, view to, transfer_direction direction)
@@ -43,7 +39,7 @@ static void transfer(queue q, view from, view to, transfer_direction direction)
     cpu_copy(q, from, to, &(copy_mode){0});
 }
 
-static int64_t stripe_width(backend *self, view remaining, product_kind kind)
+static int64_t stripe_width(backend *self, view remaining, gemm_kind kind)
 {
     (void)self, (void)kind;
     return least(remaining.rows, remaining.cols) >= WIDE_STRIPE_FROM ? WIDE_STRIPE : STRIPE_WIDTH;
@@ -55,10 +51,16 @@ static int64_t panel_width(backend *self, view panel)
     return is_column_major(panel) && panel.rows > WIDE_PANEL ? PANEL_WIDTH : WIDE_PANEL;
 }
 
-static int64_t triangle_width(backend *self, view t, view b)
+static int64_t potrf_width(backend *self, view panel)
+{
+    (void)self, (void)panel;
+    return TRSM_WIDTH;
+}
+
+static int64_t trsm_width(backend *self, view t, view b)
 {
     (void)self, (void)t;
-    return b.cols == 1 ? VECTOR_TRIANGLE_WIDTH : TRIANGLE_WIDTH;
+    return b.cols == 1 ? TRSV_WIDTH : TRSM_WIDTH;
 }
 
 /* In bytes; not positive if it is unknown. */
@@ -83,7 +85,7 @@ backend *cpu_backend_create(void)
         .trim = cpu_trim,
         .begin = begin,
         .end = cpu_catch_up,
-        .record = record,
+        .record = cpu_record,
         .wait = cpu_wait,
         .sync = cpu_sync,
         .stamp = cpu_stamp,
@@ -91,14 +93,26 @@ backend *cpu_backend_create(void)
         .transfer = transfer,
         .copy = cpu_copy,
         .fill = cpu_fill,
-        .factor_panel = cpu_queue_panel,
-        .swap_rows = cpu_queue_swap,
-        .solve_triangle = cpu_queue_triangle,
-        .subtract_product = cpu_queue_product,
+        .getrf_panel = cpu_queue_getrf_panel,
+        .potrf_panel = cpu_queue_potrf_panel,
+        .laswp = cpu_queue_laswp,
+        .trsm = cpu_queue_trsm,
+        .gemm = cpu_queue_gemm,
+        .herk = cpu_queue_herk,
+        .getrf_update = cpu_queue_getrf_update,
+        .geqrf_panel = cpu_geqrf_panel,
+        .geqrf_width = GEQRF_WIDTH,
+        .keep_triangle = cpu_keep_triangle,
+        .nrm2 = cpu_nrm2,
+        .mirror_lower = cpu_mirror_lower,
+        .sum_structure = cpu_sum_structure,
         .column_norms = cpu_column_norms,
+        .fill_random = cpu_fill_random,
+        .norm_gradient = cpu_norm_gradient,
         .stripe_width = stripe_width,
         .panel_width = panel_width,
-        .triangle_width = triangle_width,
+        .potrf_width = potrf_width,
+        .trsm_width = trsm_width,
         .batched = &cpu_batched_ops,
     };
     const simd_level level = simd_choose_level();
@@ -114,6 +128,6 @@ backend *cpu_backend_create(void)
     cpu->kernels = kernels[level];
     cpu->block_bytes =
         least(greatest(second_level_cache() / 2, LEAST_BLOCK_BYTES), MOST_BLOCK_BYTES);
-    team_review(&cpu->base);
+    review_thread_count(&cpu->base);
     return &cpu->base;
 }

@@ -11,22 +11,25 @@ typedef struct blas_operand {
     int64_t ld;
 } blas_operand;
 
-static blas_operand operand_of(view a)
+static blas_operand operand_of(view a, bool conjugate)
 {
+    conjugate = conjugate && is_complex(a.type);
     if (is_column_major(a))
-        return (blas_operand){a.data, CblasNoTrans, leading_dimension(a)};
-    return (blas_operand){a.data, CblasTrans, leading_dimension(transposed(a))};
+        return (blas_operand){a.data, conjugate ? CblasConjNoTrans : CblasNoTrans,
+                              leading_dimension(a)};
+    return (blas_operand){a.data, conjugate ? CblasConjTrans : CblasTrans,
+                          leading_dimension(transposed(a))};
 }
 
 static bool fits(view a)
 {
-    return a.rows <= INT_MAX && a.cols <= INT_MAX && operand_of(a).ld <= INT_MAX;
+    return a.rows <= INT_MAX && a.cols <= INT_MAX && operand_of(a, false).ld <= INT_MAX;
 }
 
-static void gemm(view a, view b, view c)
+static void call_gemm(view a, view b, view c, conjugation conjugate)
 {
-    const blas_operand x = operand_of(a);
-    const blas_operand y = operand_of(b);
+    const blas_operand x = operand_of(a, conjugate.of_a);
+    const blas_operand y = operand_of(b, conjugate.of_b);
     const int m = (int)c.rows;
     const int n = (int)c.cols;
     const int k = (int)a.cols;
@@ -46,10 +49,10 @@ static void gemm(view a, view b, view c)
                     (int)x.ld, y.data, (int)y.ld, (double[]){1, 0}, c.data, ldc);
 }
 
-bool blas_subtract_product(view a, view b, view c)
+bool blas_gemm(view a, view b, view c, conjugation conjugate)
 {
     if (!fits(a) || !fits(b) || !fits(c))
         return false;
-    gemm(a, b, c);
+    call_gemm(a, b, c, conjugate);
     return true;
 }

@@ -1,7 +1,7 @@
 /* Copying and filling. A copy that changes anything goes tile by tile through a small buffer of
  * doubles, so each element type needs only a kernel into that buffer and a kernel out of it. */
 #include "backend/cpu/cpu.h"
-#include "backend/cpu/team.h"
+#include "backend/cpu/threads.h"
 #include "backend/cpu/tuning.h"
 
 #include <string.h>
@@ -114,8 +114,9 @@ void cpu_copy(queue q, view from, view to, const copy_mode *mode)
                     .unchanged = unchanged};
     job.height = least(job.to.rows, runs_down(job.from) ? TILE_ELEMENTS : COPY_TILE_SIDE);
     job.width = TILE_ELEMENTS / job.height;
-    team_run(q, team_size(q, to.rows * to.cols, THREAD_ELEMENTS),
-             pieces(job.to.rows, job.height) * pieces(job.to.cols, job.width), 1, copy_tiles, &job);
+    parallel_for(q, threads_for(q, to.rows * to.cols, THREAD_ELEMENTS),
+                 pieces(job.to.rows, job.height) * pieces(job.to.cols, job.width), 1, copy_tiles,
+                 &job);
 }
 
 static void clear_columns(const void *shared, span range, int thread)
@@ -134,8 +135,8 @@ void cpu_fill(queue q, view a, double on_diagonal)
     const view lines = runs_down(a) ? a : transposed(a);
 
     cpu_catch_up(q.backend);
-    team_run(q, team_size(q, a.rows * a.cols, THREAD_ELEMENTS), lines.cols, 1, clear_columns,
-             &lines);
+    parallel_for(q, threads_for(q, a.rows * a.cols, THREAD_ELEMENTS), lines.cols, 1, clear_columns,
+                 &lines);
     for (int64_t k = 0; k < least(a.rows, a.cols); k++) {
         void *entry = address(a, k, k);
 

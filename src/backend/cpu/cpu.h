@@ -1,4 +1,4 @@
-/* The CPU back end's state, and its operations as backend.h describes them. */
+/* The CPU back end's state, and its operations as table.h describes them. */
 #ifndef STRIA_BACKEND_CPU_CPU_H
 #define STRIA_BACKEND_CPU_CPU_H
 
@@ -19,9 +19,9 @@ typedef struct cpu_backend {
     scratch work[QUEUE_COUNT];
 
     int cores, threads;
-    struct team *team;
+    struct thread_pool *pool;
     int runners[QUEUE_COUNT]; /* the thread that is running each queue */
-    struct stretch *stretch;
+    struct command_list *pending;
 
     double *stamps;
     int64_t stamp_capacity;
@@ -54,15 +54,15 @@ void cpu_trim(backend *self);
 /* A queue's scratch memory, of at least `bytes`; NULL if there is no room, which is no error. */
 void *cpu_scratch(queue q, int64_t bytes);
 
-/* The same, shared out as a room of at least `bytes` for each of the team's threads. */
-typedef struct rooms {
+/* The same, shared out as at least `bytes` for each of the threads. */
+typedef struct thread_scratch {
     char *first;
     int64_t step;
-} rooms;
+} thread_scratch;
 
-rooms cpu_rooms(queue q, int64_t bytes);
+thread_scratch cpu_thread_scratch(queue q, int64_t bytes);
 
-static inline void *room_of(rooms all, int thread)
+static inline void *scratch_of(thread_scratch all, int thread)
 {
     return all.first + thread * all.step;
 }
@@ -86,35 +86,38 @@ void cpu_fill(queue q, view a, double on_diagonal);
 /* norms.c */
 void cpu_column_norms(queue q, view a, const norm_request *request);
 
-/* eliminate.c */
-void cpu_factor_panel(queue q, view a, exchanges chosen, bool pivoting, view zero_pivot);
-void cpu_swap_rows(queue q, view a, exchanges chosen, swap_order order);
-void cpu_solve_triangle(queue q, triangle t, view b);
+/* structure.c */
+void cpu_mirror_lower(queue q, view a);
+void cpu_sum_structure(queue q, view a, int64_t row, int64_t col, view sums);
 
-/* product.c. A small and a packed product give the same bits. */
-typedef enum product_method {
+/* estimation.c */
+void cpu_fill_random(queue q, view a);
+void cpu_norm_gradient(queue q, view x, const gradient_request *request);
+
+/* eliminate.c. The first makes a column-major copy, which has no data if there is no room. */
+view copy_to_scratch(queue q, view a);
+void cpu_getrf_panel(queue q, view a, interchanges chosen, bool pivoting, view zero_pivot);
+void cpu_potrf_panel(queue q, view a, int64_t offset, view bad_pivot);
+void cpu_laswp(queue q, view a, interchanges chosen, swap_order order);
+void cpu_trsm(queue q, triangle t, view b);
+
+/* gemm.c. A small and a packed product give the same bits. */
+typedef enum gemm_method {
     METHOD_NARROW,
     METHOD_TRANSPOSED,
     METHOD_SMALL,
     METHOD_BLAS,
     METHOD_PACKED
-} product_method;
+} gemm_method;
 
-product_method product_method_for(queue q, view a, view c);
-void cpu_subtract_product(queue q, view a, view b, view c);
+gemm_method gemm_method_for(queue q, view a, view c);
+void cpu_gemm(queue q, view a, view b, view c, conjugation conjugate);
+void cpu_herk(queue q, view a, view c);
 
-/* Rows are exchanged in B, which is B1 over B2; then B1 <- L11^-1 B1 and B2 <- B2 - L21 B1. */
-typedef struct update {
-    exchanges chosen;
-    triangle l11;
-    view l21, b;
-} update;
-
-/* update.c: gives the bits that the three operations would. It declines, and returns false, where
- * they would be faster. L11 and L21 lie outside B. */
-bool cpu_update(queue q, const update *steps);
+/* update.c */
+void cpu_getrf_update(queue q, view l, interchanges chosen, view b);
 
 /* blas.c: for a column-major C. It declines, and returns false, what is too large for BLAS. */
-bool blas_subtract_product(view a, view b, view c);
+bool blas_gemm(view a, view b, view c, conjugation conjugate);
 
 #endif

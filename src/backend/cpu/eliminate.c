@@ -1,10 +1,9 @@
-/* Panels, row exchanges and small triangles: bringing each to its kernel. */
+/* Panels, row interchanges and small triangles: bringing each to its kernel. */
 #include "backend/cpu/cpu.h"
-#include "backend/cpu/team.h"
+#include "backend/cpu/threads.h"
 #include "backend/cpu/tuning.h"
 
-/* A column-major copy of `a` in scratch memory. It has no data if there is no room. */
-static view copy_to_scratch(queue q, view a)
+view copy_to_scratch(queue q, view a)
 {
     view local = scratch_layout(a);
 
@@ -14,7 +13,7 @@ static view copy_to_scratch(queue q, view a)
     return local;
 }
 
-void cpu_factor_panel(queue q, view a, exchanges chosen, bool pivoting, view zero_pivot)
+void cpu_getrf_panel(queue q, view a, interchanges chosen, bool pivoting, view zero_pivot)
 {
     const cpu_kernels *kernels = kernels_for(q, a);
     /* The first panel is the tallest, so memory can only run out while the matrix is intact. */
@@ -26,7 +25,7 @@ void cpu_factor_panel(queue q, view a, exchanges chosen, bool pivoting, view zer
         return;
     }
 
-    const int64_t zero_column = kernels->factor_panel(panel, chosen, pivoting);
+    const int64_t zero_column = kernels->getrf_panel(panel, chosen, pivoting);
     if (zero_column && !*first_zero)
         *first_zero = chosen.offset + zero_column;
     if (panel.data != a.data)
@@ -34,9 +33,9 @@ void cpu_factor_panel(queue q, view a, exchanges chosen, bool pivoting, view zer
 }
 
 typedef struct swap_job {
-    swap_fn *kernel;
+    laswp_fn *kernel;
     view a;
-    exchanges chosen;
+    interchanges chosen;
     swap_order order;
 } swap_job;
 
@@ -48,42 +47,70 @@ static void swap_in_columns(const void *shared, span range, int thread)
     job->kernel(columns(job->a, range), job->chosen, job->order);
 }
 
-void cpu_swap_rows(queue q, view a, exchanges chosen, swap_order order)
+void cpu_laswp(queue q, view a, interchanges chosen, swap_order order)
 {
-    const swap_job job = {kernels_for(q, a)->swap_rows, a, chosen, order};
+    const swap_job job = {kernels_for(q, a)->laswp, a, chosen, order};
 
-    team_run(q, team_size(q, chosen.pivots.rows * a.cols, THREAD_SWAPS), a.cols,
-             is_column_major(a) ? SWAP_COLUMNS : SWAP_ROW_RUN, swap_in_columns, &job);
+    parallel_for(q, threads_for(q, chosen.pivots.rows * a.cols, THREAD_SWAPS), a.cols,
+                 is_column_major(a) ? SWAP_COLUMNS : SWAP_ROW_RUN, swap_in_columns, &job);
 }
 
-typedef struct triangle_job {
-    triangle_fn *kernel;
+typedef struct trsm_job {
+    trsm_fn *kernel;
     triangle t;
     view b;
-} triangle_job;
+} trsm_job;
 
 static void solve_columns(const void *shared, span range, int thread)
 {
-    const triangle_job *job = shared;
+    const trsm_job *job = shared;
 
     (void)thread;
     job->kernel(job->t, columns(job->b, range));
 }
 
-void cpu_solve_triangle(queue q, triangle t, view b)
+static void solve_on_threads(queue q, triangle t, view b)
 {
     const cpu_kernels *kernels = kernels_for(q, b);
-    triangle_job job = {kernels->solve_triangle, t, b};
+
+    parallel_for(q, threads_for(q, product_cost(b, b.rows) / 2, THREAD_PRODUCTS), b.cols,
+                 kernels->tile_rows, solve_columns, &(trsm_job){kernels->trsm, t, b});
+}
+
+void cpu_trsm(queue q, triangle t, view b)
+{
+    const cpu_kernels *kernels = kernels_for(q, b);
 
     if (b.cols == 1) {
-        kernels->solve_vector(t, b);
+        kernels->trsv(t, b);
         return;
     }
     /* Every group of right-hand sides reads the whole triangle, row by row. */
     if (b.rows > UNPACKED_TRIANGLE && b.cols > kernels->tile_rows) {
         const view local = copy_to_scratch(q, transposed(t.matrix));
-        job.t.matrix = local.data ? transposed(local) : t.matrix;
+        t.matrix = local.data ? transposed(local) : t.matrix;
     }
-    team_run(q, team_size(q, product_cost(b, b.rows) / 2, THREAD_PRODUCTS), b.cols,
-             kernels->tile_rows, solve_columns, &job);
+    solve_on_threads(q, t, b);
+}
+
+void cpu_potrf_panel(queue q, view a, int64_t offset, view bad_pivot)
+{
+    const span top = between(0, a.cols);
+    const view a21 = rows(a, between(top.end, a.rows));
+    view local = scratch_layout(rows(a, top));
+    int64_t *first_bad = bad_pivot.data;
+
+    if (*first_bad)
+        return;
+    local.data = cpu_scratch(q, local.col_stride * a.cols * element_size(a));
+    if (!local.data) {
+        backend_fail(q.backend, STRIA_OUT_OF_MEMORY, "out of host memory for a panel");
+        return;
+    }
+
+    const int64_t bad_column = kernels_for(q, a)->potrf(rows(a, top), local);
+    if (bad_column)
+        *first_bad = offset + bad_column;
+    else if (!is_empty(a21)) /* L21^T <- conj(L11)^-1 A21^T */
+        solve_on_threads(q, (triangle){.matrix = transposed(local)}, transposed(a21));
 }

@@ -23,28 +23,58 @@ typedef void narrow_fn(view wide, view to, bool add);
 /* column_norms for the columns in `range`. */
 typedef void norms_fn(view a, span range, const norm_request *request);
 
-/* factor_panel for a column-major panel. Returns its first zero pivot, counting from 1, or 0. */
-typedef int64_t panel_fn(view a, exchanges chosen, bool pivoting);
+/* getrf_panel for a column-major panel. Returns its first zero pivot, counting from 1, or 0. */
+typedef int64_t panel_fn(view a, interchanges chosen, bool pivoting);
 
-typedef void swap_fn(view a, exchanges chosen, swap_order order);
+/* Cholesky of the lower triangle of `a`, worked in the column-major `local`, whose upper triangle
+ * is left as L^H. Returns the first column whose pivot is not positive, counting from 1, or 0. */
+typedef int64_t potrf_fn(view a, view local);
 
-/* solve_triangle for at most TRIANGLE_WIDTH rows. A column's bits do not depend on the columns
+typedef void laswp_fn(view a, interchanges chosen, swap_order order);
+
+/* trsm for at most TRSM_WIDTH rows. A column's bits do not depend on the columns
  * beside it, but the kernel for a vector rounds in another way. */
-typedef void triangle_fn(triangle t, view b);
+typedef void trsm_fn(triangle t, view b);
+
+typedef struct conjugation {
+    bool of_a, of_b;
+} conjugation;
+
+/* The entries (i, j) of C that a product changes: all, or those with i - j on one side of
+ * `diagonal` or equal to it. */
+typedef struct gemm_part {
+    enum { PART_ALL, PART_LOWER, PART_UPPER } side;
+    int64_t diagonal;
+} gemm_part;
+
+/* The same part, in the indices of the block whose corner is (i, j). */
+static inline gemm_part part_from(gemm_part part, int64_t i, int64_t j)
+{
+    part.diagonal -= i - j;
+    return part;
+}
+
+/* Which of C's `count` rows have an entry of the part in the columns `across`. */
+static inline span rows_in_part(gemm_part part, span across, int64_t count)
+{
+    return between(part.side == PART_LOWER ? greatest(across.begin + part.diagonal, 0) : 0,
+                   part.side == PART_UPPER ? least(across.end + part.diagonal, count) : count);
+}
 
 /* C <- C - A B. A small product has A and C column-major. A narrow one has any strides, and at most
  * NARROW_COLUMNS columns in C. */
-typedef void product_fn(view a, view b, view c);
+typedef void gemm_fn(view a, view b, view c, conjugation conjugate);
 
-/* The same for a column-major C. `room` holds PRODUCT_DEPTH columns of A, or all if it has fewer,
- * with the rows rounded up to whole tiles. */
-typedef void packed_product_fn(view a, view b, view c, void *room);
+/* The same for a part of a column-major C. `room` holds PRODUCT_DEPTH columns of A, or all if it
+ * has fewer, with the rows rounded up to whole tiles. */
+typedef void packed_gemm_fn(view a, view b, view c, conjugation conjugate, gemm_part part,
+                            void *room);
 
 /* Packs all the columns of A in that way. */
 typedef void pack_fn(view a, void *room);
 
-/* The update of cpu.h, for a column-major B and a packed L21. */
-typedef void update_fn(triangle l11, const void *l21, exchanges chosen, view b);
+/* getrf_update, for a column-major B and a packed L21. */
+typedef void update_fn(triangle l11, const void *l21, interchanges chosen, view b);
 
 typedef struct cpu_kernels {
     int64_t tile_rows, tile_cols; /* the part of C that a product keeps in registers */
@@ -52,11 +82,12 @@ typedef struct cpu_kernels {
     widen_fn *widen;
     narrow_fn *narrow;
     norms_fn *column_norms;
-    panel_fn *factor_panel;
-    swap_fn *swap_rows;
-    triangle_fn *solve_triangle, *solve_vector;
-    product_fn *subtract_small, *subtract_narrow;
-    packed_product_fn *subtract_packed;
+    panel_fn *getrf_panel;
+    potrf_fn *potrf;
+    laswp_fn *laswp;
+    trsm_fn *trsm, *trsv;
+    gemm_fn *gemm_small, *gemm_narrow;
+    packed_gemm_fn *gemm_packed;
     pack_fn *pack;
     update_fn *update_columns;
 } cpu_kernels;

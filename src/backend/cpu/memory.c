@@ -1,6 +1,6 @@
 /* Allocation, and the scratch memory of operations. */
 #include "backend/cpu/cpu.h"
-#include "backend/cpu/team.h"
+#include "backend/cpu/threads.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -49,11 +49,13 @@ void *cpu_scratch(queue q, int64_t bytes)
     return work->data;
 }
 
-/* The rooms share all that the queue has, so that each stays in its place and its core's cache. */
-rooms cpu_rooms(queue q, int64_t bytes)
+/* The thread_scratch share all that the queue has, so that each stays in its place and its core's
+ * cache. */
+thread_scratch cpu_thread_scratch(queue q, int64_t bytes)
 {
-    const int64_t count = team_capacity(q);
+    const int64_t count = thread_count(q);
     char *first = cpu_scratch(q, count * round_up(bytes, ALIGNMENT));
 
-    return (rooms){first, cpu_of(q.backend)->work[q.id].bytes / count / ALIGNMENT * ALIGNMENT};
+    return (thread_scratch){first,
+                            cpu_of(q.backend)->work[q.id].bytes / count / ALIGNMENT * ALIGNMENT};
 }

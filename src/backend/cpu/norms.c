@@ -1,6 +1,6 @@
 /* Column norms, with whole columns given to each thread. */
 #include "backend/cpu/cpu.h"
-#include "backend/cpu/team.h"
+#include "backend/cpu/threads.h"
 #include "backend/cpu/tuning.h"
 
 typedef struct norms_job {
@@ -20,9 +20,9 @@ static void measure_columns(const void *shared, span range, int thread)
 void cpu_column_norms(queue q, view a, const norm_request *request)
 {
     const norms_job job = {kernels_for(q, a)->column_norms, a, request};
-    const int threads = team_size(q, a.rows * a.cols, THREAD_ELEMENTS);
+    const int threads = threads_for(q, a.rows * a.cols, THREAD_ELEMENTS);
     const int64_t grain = is_column_major(a) ? 1 : least(NORM_COLUMNS, pieces(a.cols, threads));
 
     cpu_catch_up(q.backend);
-    team_run(q, threads, a.cols, grain, measure_columns, &job);
+    parallel_for(q, threads, a.cols, grain, measure_columns, &job);
 }

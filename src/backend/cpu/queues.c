@@ -1,62 +1,86 @@
 /* The queues, and with them the look-ahead.
  *
- * An operation is usually finished when its call returns. But a wait on QUEUE_PANEL opens a stretch
- * in which the steps of elimination are only noted down. Nothing orders the two queues before the
- * next wait or sync, which ends the stretch: there they run side by side, and the three steps of an
- * update run as one. */
+ * An operation is usually finished when its call returns. But a wait on QUEUE_PANEL opens a list of
+ * commands for each of the two queues, in which the steps of elimination are only noted down. The
+ * lists run side by side when their results are needed: at a wait for one of their events, at a
+ * sync, or at an operation of another kind. */
 #include "backend/cpu/queues.h"
 
-#include "backend/clock.h"
-#include "backend/cpu/team.h"
+#include "backend/cpu/threads.h"
 #include "backend/cpu/tuning.h"
+#include "base/clock.h"
 
 #include <stdlib.h>
 
-typedef enum command_kind { DO_PANEL, DO_SWAP, DO_TRIANGLE, DO_PRODUCT, DO_STAMP } command_kind;
+typedef enum command_kind {
+    DO_PANEL,
+    DO_POTRF,
+    DO_LASWP,
+    DO_TRSM,
+    DO_GEMM,
+    DO_HERK,
+    DO_UPDATE,
+    DO_STAMP
+} command_kind;
 
 typedef struct command {
     command_kind kind;
     view target;
     union {
         struct {
-            exchanges chosen;
-            view zero_pivot;
+            interchanges chosen;
+            view l, zero_pivot;
             bool pivoting;
             swap_order order;
+        };
+        struct {
+            int64_t offset;
+            view bad_pivot;
         };
         triangle t;
         struct {
             view a, b;
+            conjugation conjugate;
         };
         int64_t stamp;
     };
 } command;
 
 /* The look-ahead comes first, and so falls to the calling thread. */
-enum { PANEL_LANE, UPDATE_LANE, LANE_COUNT };
-static const queue_id lanes[LANE_COUNT] = {QUEUE_PANEL, QUEUE_UPDATE};
+enum { PANEL_LIST, UPDATE_LIST, LISTED_QUEUES };
+static const queue_id listed[LISTED_QUEUES] = {QUEUE_PANEL, QUEUE_UPDATE};
 
-struct stretch {
+struct command_list {
     bool open;
+    int64_t runs; /* that have finished */
     int64_t update_cost;
-    int counts[LANE_COUNT];
-    command commands[LANE_COUNT][STRETCH_COMMANDS];
+    int counts[LISTED_QUEUES];
+    command commands[LISTED_QUEUES][LIST_COMMANDS];
 };
 
 static void execute(queue q, const command *c)
 {
     switch (c->kind) {
     case DO_PANEL:
-        cpu_factor_panel(q, c->target, c->chosen, c->pivoting, c->zero_pivot);
+        cpu_getrf_panel(q, c->target, c->chosen, c->pivoting, c->zero_pivot);
         break;
-    case DO_SWAP:
-        cpu_swap_rows(q, c->target, c->chosen, c->order);
+    case DO_POTRF:
+        cpu_potrf_panel(q, c->target, c->offset, c->bad_pivot);
         break;
-    case DO_TRIANGLE:
-        cpu_solve_triangle(q, c->t, c->target);
+    case DO_LASWP:
+        cpu_laswp(q, c->target, c->chosen, c->order);
         break;
-    case DO_PRODUCT:
-        cpu_subtract_product(q, c->a, c->b, c->target);
+    case DO_TRSM:
+        cpu_trsm(q, c->t, c->target);
+        break;
+    case DO_GEMM:
+        cpu_gemm(q, c->a, c->b, c->target, c->conjugate);
+        break;
+    case DO_HERK:
+        cpu_herk(q, c->a, c->target);
+        break;
+    case DO_UPDATE:
+        cpu_getrf_update(q, c->l, c->chosen, c->target);
         break;
     case DO_STAMP:
         cpu_of(q.backend)->stamps[c->stamp] = seconds_now();
@@ -64,75 +88,62 @@ static void execute(queue q, const command *c)
     }
 }
 
-static bool is_same(view a, view b)
-{
-    return a.data == b.data && a.rows == b.rows && a.cols == b.cols &&
-           a.row_stride == b.row_stride && a.col_stride == b.col_stride;
-}
-
-static bool are_an_update(const command c[3])
-{
-    if (c[0].kind != DO_SWAP || c[1].kind != DO_TRIANGLE || c[2].kind != DO_PRODUCT)
-        return false;
-
-    const view b = c[0].target;
-    const view b1 = c[1].target;
-    return c[0].order == SWAP_FORWARD && b1.rows < b.rows && is_same(b1, c[2].b) &&
-           is_same(b1, rows(b, between(0, b1.rows))) &&
-           is_same(c[2].target, rows(b, between(b1.rows, b.rows)));
-}
-
 static void execute_all(queue q, const command *c, const command *end)
 {
-    while (c < end && q.backend->status == STRIA_OK)
-        if (end - c >= 3 && are_an_update(c) &&
-            cpu_update(q, &(update){c[0].chosen, c[1].t, c[2].a, c[0].target}))
-            c += 3;
-        else
-            execute(q, c++);
+    for (; c < end && q.backend->status == STRIA_OK; c++)
+        execute(q, c);
 }
 
-static void run_lanes(const void *shared, span range, int thread)
+static void run_lists(const void *shared, span range, int thread)
 {
     backend *self = *(backend *const *)shared;
     cpu_backend *cpu = cpu_of(self);
 
-    for (int64_t lane = range.begin; lane < range.end; lane++) {
-        const command *first = cpu->stretch->commands[lane];
+    for (int64_t list = range.begin; list < range.end; list++) {
+        const command *first = cpu->pending->commands[list];
 
-        cpu->runners[lanes[lane]] = thread;
-        execute_all((queue){self, lanes[lane]}, first, first + cpu->stretch->counts[lane]);
-        cpu->runners[lanes[lane]] = 0;
+        cpu->runners[listed[list]] = thread;
+        execute_all((queue){self, listed[list]}, first, first + cpu->pending->counts[list]);
+        cpu->runners[listed[list]] = 0;
     }
 }
 
 void cpu_catch_up(backend *self)
 {
-    struct stretch *s = cpu_of(self)->stretch;
+    struct command_list *s = cpu_of(self)->pending;
 
     if (!s || !s->open)
         return;
-    if (s->counts[PANEL_LANE] > 0 && s->update_cost >= THREAD_PRODUCTS)
-        team_run_pair(self, run_lanes, &self);
+    if (s->counts[PANEL_LIST] > 0 && s->update_cost >= THREAD_PRODUCTS)
+        parallel_pair(self, run_lists, &self);
     else
-        run_lanes(&self, between(0, LANE_COUNT), 0);
+        run_lists(&self, between(0, LISTED_QUEUES), 0);
     s->open = false;
+    s->runs++;
 }
 
-void cpu_wait(queue q, event_id event)
+/* An event is passed with the next run of the lists. */
+event cpu_record(queue q)
+{
+    const struct command_list *s = cpu_of(q.backend)->pending;
+
+    return (event){q.id, s ? s->runs + 1 : 1};
+}
+
+void cpu_wait(queue q, event e)
 {
     cpu_backend *cpu = cpu_of(q.backend);
 
-    (void)event;
-    cpu_catch_up(q.backend);
-    if (q.id != QUEUE_PANEL)
-        return;
-    if (!cpu->stretch)
-        cpu->stretch = malloc(sizeof *cpu->stretch);
-    if (cpu->stretch) {
-        cpu->stretch->open = true;
-        cpu->stretch->update_cost = 0;
-        cpu->stretch->counts[PANEL_LANE] = cpu->stretch->counts[UPDATE_LANE] = 0;
+    if (!cpu->pending && q.id == QUEUE_PANEL)
+        cpu->pending = calloc(1, sizeof *cpu->pending);
+
+    struct command_list *s = cpu->pending;
+    if (s && e.serial > s->runs)
+        cpu_catch_up(q.backend);
+    if (s && !s->open && q.id == QUEUE_PANEL) {
+        s->open = true;
+        s->update_cost = 0;
+        s->counts[PANEL_LIST] = s->counts[UPDATE_LIST] = 0;
     }
 }
 
@@ -150,48 +161,74 @@ static bool is_slight(const command *c)
 /* In the units of product_cost(). */
 static int64_t cost_of(const command *c)
 {
-    if (c->kind == DO_SWAP)
-        return c->chosen.pivots.rows * c->target.cols * (THREAD_PRODUCTS / THREAD_SWAPS);
-    return c->kind == DO_PRODUCT ? product_cost(c->target, c->a.cols) : 0;
+    const int64_t swap_cost = THREAD_PRODUCTS / THREAD_SWAPS;
+
+    switch (c->kind) {
+    case DO_LASWP:
+        return c->chosen.pivots.rows * c->target.cols * swap_cost;
+    case DO_GEMM:
+    case DO_HERK:
+        return product_cost(c->target, c->a.cols);
+    case DO_UPDATE:
+        return c->l.cols * c->target.cols * swap_cost + product_cost(c->target, c->l.cols);
+    default:
+        return 0;
+    }
 }
 
 static void submit(queue q, const command *c)
 {
-    struct stretch *s = cpu_of(q.backend)->stretch;
-    const int lane = q.id == QUEUE_PANEL ? PANEL_LANE : UPDATE_LANE;
+    struct command_list *s = cpu_of(q.backend)->pending;
+    const int list = q.id == QUEUE_PANEL ? PANEL_LIST : UPDATE_LIST;
 
-    if (s && s->open && s->counts[lane] == STRETCH_COMMANDS)
+    if (s && s->open && s->counts[list] == LIST_COMMANDS)
         cpu_catch_up(q.backend);
-    if (!s || !s->open || (s->counts[lane] == 0 && is_slight(c))) {
+    if (!s || !s->open || (s->counts[list] == 0 && is_slight(c))) {
         if (q.backend->status == STRIA_OK)
             execute(q, c);
         return;
     }
-    s->commands[lane][s->counts[lane]++] = *c;
-    if (lane == UPDATE_LANE)
+    s->commands[list][s->counts[list]++] = *c;
+    if (list == UPDATE_LIST)
         s->update_cost += cost_of(c);
 }
 
-void cpu_queue_panel(queue q, view a, exchanges chosen, bool pivoting, view zero_pivot)
+void cpu_queue_getrf_panel(queue q, view a, interchanges chosen, bool pivoting, view zero_pivot)
 {
     submit(q, &(command){DO_PANEL, a, .chosen = chosen, .zero_pivot = zero_pivot,
                          .pivoting = pivoting});
 }
 
-void cpu_queue_swap(queue q, view a, exchanges chosen, swap_order order)
+void cpu_queue_potrf_panel(queue q, view a, int64_t offset, view bad_pivot)
 {
-    submit(q, &(command){DO_SWAP, a, .chosen = chosen, .order = order});
+    submit(q, &(command){DO_POTRF, a, .offset = offset, .bad_pivot = bad_pivot});
 }
 
-void cpu_queue_triangle(queue q, triangle t, view b)
+void cpu_queue_laswp(queue q, view a, interchanges chosen, swap_order order)
 {
-    submit(q, &(command){DO_TRIANGLE, b, .t = t});
+    submit(q, &(command){DO_LASWP, a, .chosen = chosen, .order = order});
 }
 
-void cpu_queue_product(queue q, view a, view b, view c, product_kind kind)
+void cpu_queue_trsm(queue q, triangle t, view b)
+{
+    submit(q, &(command){DO_TRSM, b, .t = t});
+}
+
+void cpu_queue_gemm(queue q, view a, view b, view c, gemm_mode mode)
+{
+    submit(q, &(command){DO_GEMM, c, .a = a, .b = b,
+                         .conjugate = {mode.conjugate_a, mode.conjugate_b}});
+}
+
+void cpu_queue_herk(queue q, view a, view c, gemm_kind kind)
 {
     (void)kind;
-    submit(q, &(command){DO_PRODUCT, c, .a = a, .b = b});
+    submit(q, &(command){DO_HERK, c, .a = a});
+}
+
+void cpu_queue_getrf_update(queue q, view l, interchanges chosen, view b)
+{
+    submit(q, &(command){DO_UPDATE, b, .chosen = chosen, .l = l});
 }
 
 void cpu_stamp(queue q, int64_t index)

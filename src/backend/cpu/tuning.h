@@ -11,8 +11,8 @@ enum {
     PANEL_WIDTH = 16,
     WIDE_PANEL = 32,       /* one that is short, or row-major and so copied there and back */
     SHORT_PANEL_ROWS = 32, /* a power of two */
-    TRIANGLE_WIDTH = 128,
-    VECTOR_TRIANGLE_WIDTH = 16, /* for one right-hand side */
+    TRSM_WIDTH = 128,
+    TRSV_WIDTH = 16, /* for one right-hand side */
 
     /* The least work that repays one more thread. */
     THREAD_ELEMENTS = 1 << 14, /* read or written in order */
@@ -20,11 +20,8 @@ enum {
     THREAD_PRODUCTS = 1 << 19, /* in the units of product_cost() */
     THREAD_LOOK_AHEAD = 8,     /* times as much there, as its stripe is best left in one cache */
 
-    /* A thread with nothing to do spins, then yields, then sleeps. */
-    TEAM_SPINS = 500,
-    TEAM_AWAKE_MICROSECONDS = 2000,
-    TEAM_STACK_BYTES = 1 << 20,
-    STRETCH_COMMANDS = 512, /* operations that a queue can put off */
+    AWAKE_MICROSECONDS = 2000, /* before an idle thread sleeps */
+    LIST_COMMANDS = 512,       /* operations that a queue can put off */
 
     /* Products. A packed block of A takes half of the second-level cache, within these bounds. */
     LEAST_BLOCK_BYTES = 128 << 10,
@@ -34,6 +31,7 @@ enum {
     SHARED_BLOCK_COLUMNS = 128,     /* columns of C that repay packing a block again */
     SMALL_PRODUCT_BYTES = 32 << 10, /* operands that are not worth packing */
     BLAS_PRODUCTS = 1 << 20,        /* from this cost, BLAS takes the portable kernel's place */
+    BLAS_HERK_COLUMNS = 32,         /* and it takes most of a wider HERK */
     NARROW_COLUMNS = 4,             /* a C whose product is bound by reading A */
     NARROW_ROWS = 16,               /* the unit in which threads share it */
     NARROW_STREAMS = 8,             /* columns of its A that are read side by side */

@@ -23,9 +23,9 @@ static lengths lengths_of(const stria_array *array)
     return squeezed(array->shape, array->axes);
 }
 
-words cells_in_words(const simulation *s)
+phrase format_cells(const simulation *s)
 {
-    words all = {""};
+    phrase all = {""};
 
     for (int i = 0; i < s->axes; i++) {
         const size_t used = strlen(all.text);
@@ -38,7 +38,7 @@ words cells_in_words(const simulation *s)
 
 stria_status infer_shape(simulation *s)
 {
-    const repeated *set = &s->words->set;
+    const repeated *set = &s->flags->set;
 
     for (int i = 0; i < set->count; i++) {
         const char *path = strchr(set->values[i], '=');
@@ -65,7 +65,7 @@ stria_status infer_shape(simulation *s)
 }
 
 /* A file has the shape of the grid, or is a list of its cells, or is one number. */
-static stria_status check_field(const simulation *s, operand *file)
+static stria_status check_field(const simulation *s, matrix_file *file)
 {
     const lengths found = lengths_of(&file->array);
     const lengths wanted = squeezed(s->options.shape, s->axes);
@@ -74,26 +74,26 @@ static stria_status check_field(const simulation *s, operand *file)
     if (found.count == 0 || (found.count == 1 && found.along[0] == s->cells) ||
         (found.count == wanted.count && memcmp(found.along, wanted.along, sizeof found.along) == 0))
         return STRIA_OK;
-    (void)snprintf(complaint, sizeof complaint, "but there are %s cells%s", cells_in_words(s).text,
+    (void)snprintf(complaint, sizeof complaint, "but there are %s cells%s", format_cells(s).text,
                    s->axes > 1 ? ", with the grid's first axis first" : "");
     return refuse_shape(s->run, file, complaint);
 }
 
 static stria_status read_field(const simulation *s, const setting *each, stria_matrix *values)
 {
-    operand file = {0};
-    stria_status status = open_operand(s->run, each->text, &s->run->given.reading, &file);
+    matrix_file file = {0};
+    stria_status status = open_matrix_file(s->run, each->text, &s->run->given.reading, &file);
 
     if (status == STRIA_OK)
         status = check_field(s, &file);
     file.array.order = STRIA_ORDER_ROWS;
     if (status == STRIA_OK)
-        status = load_operand(s->run, &file, s->options.type);
+        status = load_matrix_file(s->run, &file, s->options.type);
 
     const int64_t count = file.matrix.rows * file.matrix.cols;
     *values = stria_view(file.matrix.data, file.matrix.type, count, 1, 1, count);
     file.matrix.data = NULL;
-    close_operand(&file);
+    close_matrix_file(&file);
     return status;
 }
 
@@ -108,7 +108,7 @@ static stria_status read_listed(const simulation *s, const setting *each, stria_
     return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
                       "--set %s has %" PRId64 " values, but there are %s cells",
                       stria_model_name(s->model, each->kind, each->index), found.count,
-                      cells_in_words(s).text);
+                      format_cells(s).text);
 }
 
 /* The stepper's complaint lacks the name. */
@@ -125,7 +125,7 @@ static stria_status set_symbol(const simulation *s, const setting *each, stria_m
 
 stria_status apply_settings(simulation *s)
 {
-    const repeated *set = &s->words->set;
+    const repeated *set = &s->flags->set;
     setting settings[MOST_REPEATS];
     stria_status status = STRIA_OK;
 
@@ -178,8 +178,7 @@ stria_status check_mask(const simulation *s)
     free(mask.data);
     if (is_empty)
         return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                          "none of the %s cells is inside the model's mask",
-                          cells_in_words(s).text);
+                          "none of the %s cells is inside the model's mask", format_cells(s).text);
     return status;
 }
 

@@ -1,26 +1,24 @@
-/* --plot: the final states as a PNG. */
+/* --plot: the final states, a subplot each. */
 #include "cli/cells/simulation.h"
-#include "cli/picture/figure.h"
+#include "cli/plot/figure.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PANELS = 16 };
+enum { MOST_SUBPLOTS = 16 };
 
 typedef struct drawing {
     const simulation *simulation;
     state_list shown;
-    stria_matrix values; /* of the present panel */
+    stria_matrix values; /* of the present subplot */
 
     /* Of a grid. */
     double ranges[3][2];
     int cut;       /* the axis across a slice, or -1 */
     int64_t plane; /* its cell along that axis */
 
-    /* Of a network whose nodes have places. */
-    symbol places[2];
-    stria_matrix coordinates[2];
+    symbol_ref places[2]; /* of the nodes of a network */
     bool has_places;
 } drawing;
 
@@ -33,7 +31,7 @@ static const char *axis_name(const simulation *s, int axis)
 static stria_status choose_slice(drawing *d)
 {
     const simulation *s = d->simulation;
-    const char *text = s->words->slice;
+    const char *text = s->flags->slice;
     const size_t length = text ? strcspn(text, "=") : 0;
     double at = 0;
 
@@ -66,14 +64,14 @@ static stria_status choose_slice(drawing *d)
 static stria_status choose_places(drawing *d)
 {
     const simulation *s = d->simulation;
-    const char *text = s->words->places ? s->words->places : "x,y";
+    const char *text = s->flags->places ? s->flags->places : "x,y";
     const size_t length = strcspn(text, ",");
     const char *second = text + length + (text[length] == ',');
 
     d->places[0] = find_symbol(s->model, text, length);
     d->places[1] = find_symbol(s->model, second, strlen(second));
     d->has_places = d->places[0].index >= 0 && d->places[1].index >= 0 && !axis_name(s, 0);
-    if (d->has_places || !s->words->places)
+    if (d->has_places || !s->flags->places)
         return STRIA_OK;
     return stria_fail(
         s->run->context, STRIA_BAD_ARGUMENT,
@@ -83,7 +81,7 @@ static stria_status choose_places(drawing *d)
 static stria_status plan_drawing(drawing *d)
 {
     const simulation *s = d->simulation;
-    stria_status status = read_state_list(s->run, s->model, "--show", s->words->show, &d->shown);
+    stria_status status = read_state_list(s->run, s->model, "--show", s->flags->show, &d->shown);
 
     d->ranges[0][0] = -0.5;
     d->ranges[0][1] = (double)s->cells - 0.5;
@@ -94,70 +92,75 @@ static stria_status plan_drawing(drawing *d)
         return status;
     if (choose_slice(d) || choose_places(d))
         return STRIA_BAD_ARGUMENT;
-    if (!s->words->show)
+    if (!s->flags->show)
         d->shown.count = 1;
-    if (d->shown.count > MOST_PANELS)
+    if (d->shown.count > MOST_SUBPLOTS)
         return stria_fail(s->run->context, STRIA_BAD_ARGUMENT, "--show takes at most %d states",
-                          MOST_PANELS);
+                          MOST_SUBPLOTS);
     return STRIA_OK;
 }
 
-/* The first of the two axes that show runs to the right, and the second upwards. */
-static void describe_map(const drawing *d, panel *p)
+/* Of the two axes that a map shows, the first runs to the right, and the second upwards. */
+static int map_axis(const drawing *d, int which)
 {
-    const simulation *s = d->simulation;
-    const int64_t *shape = s->options.shape;
-    const int64_t depth = s->axes == 3 ? shape[2] : 1;
-    const int64_t strides[] = {shape[1] * depth, depth, 1};
-    const int right = d->cut == 0 ? 1 : 0;
-    const int up = d->cut == 0 || d->cut == 1 ? 2 : 1;
-    char *first = d->values.data;
-
-    if (d->cut >= 0) {
-        const double *range = d->ranges[d->cut];
-        const size_t used = strlen(p->title);
-
-        first += d->plane * strides[d->cut] * (int64_t)stria_type_size(d->values.type);
-        (void)snprintf(p->title + used, sizeof p->title - used, ", %s = %.4g", axis_name(s, d->cut),
-                       range[0] + (range[1] - range[0]) * ((double)d->plane + 0.5) /
-                                      (double)shape[d->cut]);
-    }
-    p->kind = PANEL_MAP;
-    p->values =
-        stria_view(first, d->values.type, shape[up], shape[right], strides[up], strides[right]);
-    p->x_label = axis_name(s, right);
-    p->y_label = axis_name(s, up);
-    memcpy(p->x_range, d->ranges[right], sizeof p->x_range);
-    memcpy(p->y_range, d->ranges[up], sizeof p->y_range);
+    return which + (d->cut >= 0 && d->cut <= which);
 }
 
-static stria_status describe_panel(void *data, int index, panel *p)
+static stria_matrix map_of(const drawing *d)
+{
+    const int64_t *shape = d->simulation->options.shape;
+    const int64_t depth = d->cut >= 0 ? shape[2] : 1;
+    const int64_t strides[] = {shape[1] * depth, depth, 1};
+    const int64_t first = d->cut >= 0 ? d->plane * strides[d->cut] : 0;
+    const int right = map_axis(d, 0);
+    const int up = map_axis(d, 1);
+
+    return stria_view((char *)d->values.data + first * element_size(d->values), d->values.type,
+                      shape[up], shape[right], strides[up], strides[right]);
+}
+
+static stria_status describe_subplot(void *data, int index, subplot *p)
 {
     drawing *d = data;
     const simulation *s = d->simulation;
-    const char *name = stria_model_name(s->model, STRIA_SYMBOL_STATE, d->shown.indices[index]);
+    const int64_t state = d->shown.indices[index];
 
     free(d->values.data);
     d->values.data = NULL;
 
-    const stria_status status = fetch_masked(s, d->shown.indices[index], &d->values);
-    if (status != STRIA_OK)
-        return status;
-    *p = (panel){.kind = axis_name(s, 0) ? PANEL_CURVE : PANEL_DOTS,
-                 .x_label = axis_name(s, 0) ? axis_name(s, 0) : "node",
-                 .y_label = name,
-                 .values = d->values,
-                 .x_range = {d->ranges[0][0], d->ranges[0][1]},
-                 .x = d->coordinates[0],
-                 .y = d->coordinates[1]};
-    (void)snprintf(p->title, sizeof p->title, "%s at t = %.6g", name, s->report.time);
-    if (d->has_places) {
-        p->x_label = stria_model_name(s->model, d->places[0].kind, d->places[0].index);
-        p->y_label = stria_model_name(s->model, d->places[1].kind, d->places[1].index);
+    const stria_status status = fetch_masked(s, state, &d->values);
+    if (status == STRIA_OK)
+        p->values[0] = s->axes > 1 ? map_of(d) : d->values;
+    (void)snprintf(p->title, sizeof p->title, "%s",
+                   stria_model_name(s->model, STRIA_SYMBOL_STATE, state));
+    return status;
+}
+
+static void describe_figure(const drawing *d, figure *f)
+{
+    const simulation *s = d->simulation;
+    const int used = snprintf(f->title, sizeof f->title, "t = %.6g", s->report.time);
+
+    if (d->cut >= 0) {
+        const double *range = d->ranges[d->cut];
+        const double share = ((double)d->plane + 0.5) / (double)s->options.shape[d->cut];
+
+        (void)snprintf(f->title + used, sizeof f->title - (size_t)used, ", %s = %.4g",
+                       axis_name(s, d->cut), range[0] + (range[1] - range[0]) * share);
     }
-    if (s->axes > 1)
-        describe_map(d, p);
-    return STRIA_OK;
+    memcpy(f->x_range, d->ranges[map_axis(d, 0)], sizeof f->x_range);
+    memcpy(f->y_range, d->ranges[map_axis(d, 1)], sizeof f->y_range);
+    f->kind = s->axes > 1 ? SUBPLOT_MAP : SUBPLOT_CURVES;
+    f->x_label = axis_name(s, map_axis(d, 0));
+    f->y_label = axis_name(s, map_axis(d, 1));
+    if (!f->x_label) {
+        f->kind = SUBPLOT_DOTS;
+        f->x_label = "node";
+    }
+    if (d->has_places) {
+        f->x_label = stria_model_name(s->model, d->places[0].kind, d->places[0].index);
+        f->y_label = stria_model_name(s->model, d->places[1].kind, d->places[1].index);
+    }
 }
 
 stria_status check_field_plot(const simulation *s)
@@ -173,14 +176,18 @@ stria_status write_field_plot(const simulation *s)
 {
     drawing d = {.simulation = s};
     stria_status status = plan_drawing(&d);
+    figure f = {
+        .has_cells = true, .describe = describe_subplot, .data = &d, .count = (int)d.shown.count};
 
     for (int i = 0; status == STRIA_OK && d.has_places && i < 2; i++)
-        status = fetch_symbol(s, d.places[i].kind, d.places[i].index, &d.coordinates[i]);
-    if (status == STRIA_OK)
-        status = write_figure(s->run, s->words->plot, (int)d.shown.count, describe_panel, &d);
+        status = fetch_symbol(s, d.places[i].kind, d.places[i].index, i == 0 ? &f.x : &f.y);
+    if (status == STRIA_OK) {
+        describe_figure(&d, &f);
+        status = write_figure(s->run, &f);
+    }
     free(d.shown.indices);
     free(d.values.data);
-    free(d.coordinates[0].data);
-    free(d.coordinates[1].data);
+    free(f.x.data);
+    free(f.y.data);
     return status;
 }

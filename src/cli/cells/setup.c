@@ -19,9 +19,9 @@ static stria_status check_model(simulation *s)
     s->axes = axes > 0 ? (int)axes : 1;
     if (!features)
         return refuse(s, "the model has no grid, network, noise or next(): run it with stria ode");
-    if (features & STRIA_MODEL_EDGES && !s->words->weights)
+    if (features & STRIA_MODEL_EDGES && !s->flags->weights)
         return refuse(s, "--weights FILE is missing: the model's sum() runs over its edges");
-    if (!(features & STRIA_MODEL_EDGES) && s->words->weights)
+    if (!(features & STRIA_MODEL_EDGES) && s->flags->weights)
         return refuse(s, "--weights is of no use: the model has no sum()");
     return STRIA_OK;
 }
@@ -33,7 +33,7 @@ static const char *name_of_method(int method)
 
 static stria_status read_seed(simulation *s)
 {
-    const char *text = s->words->seed;
+    const char *text = s->flags->seed;
     char *end = NULL;
 
     if (!text)
@@ -49,7 +49,7 @@ static stria_status read_seed(simulation *s)
 /* One number serves for every axis. */
 static stria_status take_shape(simulation *s)
 {
-    const lengths *given = &s->words->cells;
+    const lengths *given = &s->flags->cells;
 
     if (given->count > 1 && given->count != s->axes)
         return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
@@ -63,7 +63,7 @@ static stria_status take_shape(simulation *s)
 /* A saved state gives the defaults. */
 static stria_status read_options(simulation *s)
 {
-    const stepper_words *given = s->words;
+    const stepper_flags *given = s->flags;
     stria_cells_options *options = &s->options;
     run *self = s->run;
 
@@ -84,14 +84,15 @@ static stria_status read_options(simulation *s)
         take_shape(s) ||
         (given->from && read_number(self, "--from", given->from, &options->start)) ||
         read_positive_number(self, "--step", given->step, &options->step) ||
-        read_positive_number(self, "--rtol", given->newton_rtol, &options->rtol) ||
-        read_positive_number(self, "--atol", given->newton_atol, &options->atol))
+        read_positive_number(self, "--rtol", given->cells_rtol, &options->rtol) ||
+        read_positive_number(self, "--atol", given->cells_atol, &options->atol))
         return STRIA_BAD_ARGUMENT;
     options->method = (stria_cells_method)method;
+    options->unchecked = given->unchecked;
     return STRIA_OK;
 }
 
-static stria_status create(simulation *s, operand *weights)
+static stria_status create(simulation *s, matrix_file *weights)
 {
     stria_cells_options *options = &s->options;
     stria_status status = STRIA_OK;
@@ -105,6 +106,10 @@ static stria_status create(simulation *s, operand *weights)
         status = infer_shape(s);
     if (status == STRIA_OK && !options->shape[0])
         return refuse(s, "--cells is missing: it gives their number, as in 1000 or 256x128");
+    if (status == STRIA_OK && options->step == 0 &&
+        stria_model_features(s->model) & (STRIA_MODEL_NOISE | STRIA_MODEL_RULES))
+        return refuse(s,
+                      "--step is missing: a model with noise or update rules needs a given step");
     if (status == STRIA_OK)
         status = stria_cells_create(s->run->context, s->model, options, &s->stepper);
     if (status != STRIA_OK)
@@ -118,7 +123,7 @@ static stria_status create(simulation *s, operand *weights)
 /* Loading compares the weights that the stepper has with those of the saved run. */
 static stria_status connect_and_load(const simulation *s, stria_reader *weights)
 {
-    const stepper_words *given = s->words;
+    const stepper_flags *given = s->flags;
     stria_context *context = s->run->context;
     stria_status status =
         weights && !given->new_weights ? stria_reader_connect(weights, s->stepper) : STRIA_OK;
@@ -134,48 +139,53 @@ static stria_status connect_and_load(const simulation *s, stria_reader *weights)
     return status;
 }
 
-/* A run that has kept to its steps since its start stays on those very times. */
-double time_at(const simulation *s, int64_t steps)
-{
-    const double start = s->options.start;
-    const double step = s->options.step;
-
-    if (s->from == start + (double)s->first_step * step)
-        return start + (double)steps * step;
-    return s->from + (double)(steps - s->first_step) * step;
-}
-
 static stria_status find_end(simulation *s)
 {
-    const stepper_words *given = s->words;
-    double count = (double)given->steps;
+    const stepper_flags *given = s->flags;
+    const double step = s->options.step;
 
+    s->to = INFINITY;
     if (stria_cells_get_clock(s->stepper, &s->from, &s->first_step) ||
         (given->to && read_number(s->run, "--to", given->to, &s->to)))
         return STRIA_BAD_ARGUMENT;
-    if (given->to) {
-        const double exact = (s->to - s->from) / s->options.step;
-        const double slack = 1e-9 + 1e-15 * (fabs(s->from) + fabs(s->to)) / s->options.step;
 
-        if (exact < -slack)
-            return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                              "--to %s is before t = %.10g, where the run starts", given->to,
-                              s->from);
-        count = ceil(exact - slack);
-    }
-    if (!(count + (double)s->first_step < 0x1p53))
-        return refuse(s, "the run would take more than 2^53 steps");
-    s->last_step = s->first_step + (int64_t)count;
-    if (!given->to || count <= 0)
-        s->to = time_at(s, s->last_step);
+    const double slack = 1e-9 * step + 1e-15 * (fabs(s->from) + fabs(s->to));
+    const double count = given->to ? ceil((s->to - s->from - slack) / step) : (double)given->steps;
+    if (s->to < s->from - slack)
+        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
+                          "--to %s is before t = %.10g, where the run starts", given->to, s->from);
+    s->to = fmax(s->to, s->from);
+    s->steps = INT64_MAX;
+    if (given->to && step == 0)
+        return STRIA_OK;
+    if (!(count + (double)s->first_step < 1e15))
+        return refuse(s, "the run would take more than 1e15 steps");
+    s->steps = (int64_t)fmax(count, 0);
     return STRIA_OK;
+}
+
+static stria_status read_times(simulation *s)
+{
+    const numbers *times = &s->times;
+
+    if (s->options.step > 0)
+        return refuse(s, "--times needs adaptive steps: with a given step, use --every K");
+
+    const stria_status status = read_numbers(s->run, "--times", s->flags->times, &s->times);
+    for (int64_t i = 0; status == STRIA_OK && i < times->count; i++)
+        if (!(times->values[i] >= (i ? times->values[i - 1] : s->from) &&
+              times->values[i] <= s->to))
+            return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
+                              "--times must rise from t = %.10g to the end at most, but has %.10g",
+                              s->from, times->values[i]);
+    return status;
 }
 
 stria_status prepare_stepper(simulation *s)
 {
-    const stepper_words *given = s->words;
+    const stepper_flags *given = s->flags;
     run *self = s->run;
-    operand weights = {0};
+    matrix_file weights = {0};
     stria_status status = read_model(self, &s->model);
 
     if (status == STRIA_OK)
@@ -185,15 +195,17 @@ stria_status prepare_stepper(simulation *s)
     if (status == STRIA_OK)
         status = read_options(s);
     if (status == STRIA_OK && given->weights)
-        status = open_operand(self, given->weights, &self->given.reading, &weights);
+        status = open_matrix_file(self, given->weights, &self->given.reading, &weights);
     if (status == STRIA_OK)
         status = create(s, &weights);
     if (status == STRIA_OK)
         status = connect_and_load(s, weights.reader);
-    close_operand(&weights);
+    close_matrix_file(&weights);
     if (status == STRIA_OK)
         status = apply_settings(s);
     if (status == STRIA_OK)
         status = check_mask(s);
-    return status == STRIA_OK ? find_end(s) : status;
+    if (status == STRIA_OK)
+        status = find_end(s);
+    return status == STRIA_OK && given->times ? read_times(s) : status;
 }

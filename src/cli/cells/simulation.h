@@ -8,7 +8,7 @@
 
 typedef struct simulation {
     run *run;
-    const stepper_words *words;
+    const stepper_flags *flags;
     stria_model *model;
     stria_cells_options options;
     int axes; /* of the cells: 1 for a network */
@@ -17,17 +17,15 @@ typedef struct simulation {
     state_list kept; /* the states that -o and --trajectory hold */
     stria_array final_states;
 
-    int64_t first_step, last_step; /* counted from the start of the first run */
-    double from, to;
+    int64_t first_step, steps; /* before this run; and in it, or INT64_MAX if they are not known */
+    double from, to;           /* the second is infinite with --steps */
+    numbers times;             /* of --times */
     const char *saved;         /* the path of --save, once the last state is there */
     stria_cells_report report; /* of the last call, with the sums of all */
 } simulation;
 
 /* setup.c: from the command line to a stepper that is ready for its first step. */
 stria_status prepare_stepper(simulation *s);
-
-/* The time after so many steps in all. */
-double time_at(const simulation *s, int64_t steps);
 
 /* fields.c */
 stria_status apply_settings(simulation *s);
@@ -45,21 +43,30 @@ stria_status fetch_masked(const simulation *s, int64_t state, stria_matrix *valu
 /* Refuses a mask that leaves no cell to step. */
 stria_status check_mask(const simulation *s);
 
-words cells_in_words(const simulation *s); /* "256 x 128" */
+phrase format_cells(const simulation *s); /* "256 x 128" */
 
 /* recording.c: -o and --trajectory. */
 typedef struct recorder {
     trajectory file;
     stria_cells_output output;
     int64_t taken; /* snapshots */
+    FILE *spool;   /* holds them until their number is known */
 } recorder;
 
 /* Settles the shape of -o, and refuses a file that could not be written. */
 stria_status plan_final_states(simulation *s);
 stria_status write_final_states(const simulation *s);
 
-/* The caller commits and closes `r->file`. */
 stria_status open_recorder(const simulation *s, recorder *r);
+
+/* Takes a snapshot of the present states, for --times. */
+stria_status record_present(const simulation *s, recorder *r);
+
+/* What recording has come to, with any message moved to the run. */
+stria_status recorder_status(const simulation *s, const recorder *r);
+
+stria_status commit_recorder(const simulation *s, recorder *r);
+void close_recorder(recorder *r);
 
 /* plot.c */
 stria_status check_field_plot(const simulation *s);

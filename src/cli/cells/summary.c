@@ -1,71 +1,63 @@
 /* What a run of coupled cells did, for people and for programs. */
 #include "cli/cells/simulation.h"
 #include "cli/progress.h"
-#include "cli/report.h"
+#include "cli/solve/report.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_LISTED = 24 };
-
-static void add_failure(const simulation *s, json *to)
+static void add_failure(const simulation *s, json_t *to)
 {
     const stria_cells_report *r = &s->report;
+    json_t *failed = add_value(to, "failed", r->failed_cell < 0 ? "n" : "{}");
 
-    if (r->failed_cell < 0) {
-        json_null(to, "failed");
+    if (r->failed_cell < 0)
         return;
-    }
-    json_open(to, "failed", '{');
-    json_integer(to, "cell", r->failed_cell);
-    json_open(to, "index", '[');
-    for (int i = 0; i < s->axes; i++)
-        json_integer(to, NULL, r->failed_index[i]);
-    json_close(to, ']');
-    json_open(to, "position", '[');
+    add_integer(failed, "cell", r->failed_cell);
+    add_text(failed, "state", stria_model_name(s->model, STRIA_SYMBOL_STATE, r->failed_state));
+    add_integers(failed, "index", r->failed_index, s->axes);
+
+    json_t *position = add_value(failed, "position", "[]");
     for (int i = 0; i < stria_model_count(s->model, STRIA_SYMBOL_AXIS); i++)
-        json_number(to, NULL, r->failed_position[i]);
-    json_close(to, ']');
-    json_close(to, '}');
+        add_number(position, NULL, r->failed_position[i]);
 }
 
-static void add_speed(const stria_cells_report *r, json *to)
+static void add_speed(const stria_cells_report *r, json_t *to)
 {
     const bool is_gpu = r->device == STRIA_DEVICE_GPU;
 
-    json_number(to, "seconds", r->seconds);
-    json_number(to, "cells_per_second", r->cells_per_second);
-    json_number(to, "bytes_per_second", r->bytes_per_second);
-    json_integer(to, "memory", r->memory);
-    json_integer(to, "passes", r->passes);
-    json_integer(to, "largest_solve", r->largest_solve);
-    json_number(to, "registers", is_gpu ? (double)r->registers : NAN);
-    json_number(to, "local_bytes", is_gpu ? (double)r->local_bytes : NAN);
+    add_number(to, "seconds", r->seconds);
+    add_number(to, "cells_per_second", r->cells_per_second);
+    add_number(to, "bytes_per_second", r->bytes_per_second);
+    add_integer(to, "memory", r->memory);
+    add_integer(to, "passes", r->passes);
+    add_integer(to, "largest_solve", r->largest_solve);
+    add_count(to, "registers", is_gpu ? r->registers : -1, 0);
+    add_count(to, "local_bytes", is_gpu ? r->local_bytes : -1, 0);
 }
 
 void add_simulation_fields(const simulation *s, const recorder *snapshots)
 {
     const stria_cells_report *r = &s->report;
-    json *to = &s->run->fields;
+    json_t *to = s->run->fields;
 
-    json_string(to, "method", r->method);
-    json_string(to, "type", type_in_words(s->options.type));
-    json_integer(to, "cells", s->cells);
-    json_open(to, "shape", '[');
-    for (int i = 0; i < s->axes; i++)
-        json_integer(to, NULL, s->options.shape[i]);
-    json_close(to, ']');
-    json_open(to, "states", '[');
+    add_text(to, "method", r->method);
+    add_text(to, "type", type_name(s->options.type));
+    add_integer(to, "cells", s->cells);
+    add_integers(to, "shape", s->options.shape, s->axes);
+
+    json_t *states = add_value(to, "states", "[]");
     for (int64_t k = 0; k < s->kept.count; k++)
-        json_string(to, NULL, stria_model_name(s->model, STRIA_SYMBOL_STATE, s->kept.indices[k]));
-    json_close(to, ']');
-    json_number(to, "step", s->options.step);
-    json_integer(to, "steps", r->steps);
-    json_number(to, "time", r->time);
-    json_string(to, "outcome", stria_outcome_name(r->outcome));
+        add_text(states, NULL, stria_model_name(s->model, STRIA_SYMBOL_STATE, s->kept.indices[k]));
+    add_number(to, "step", s->options.step > 0 ? s->options.step : NAN);
+    add_number(to, "suggested_step", r->suggested_step > 0 ? r->suggested_step : NAN);
+    add_integer(to, "rejected", r->rejected);
+    add_integer(to, "steps", r->steps);
+    add_number(to, "time", r->time);
+    add_text(to, "outcome", stria_outcome_name(r->outcome));
     add_failure(s, to);
     add_speed(r, to);
-    json_integer(to, "snapshots", snapshots->taken);
+    add_integer(to, "snapshots", snapshots->taken);
 }
 
 static stria_status print_range(const simulation *s, FILE *to, int64_t state)
@@ -102,17 +94,16 @@ static void print_speed(const stria_cells_report *r, FILE *to)
                   r->passes == 1 ? "" : "es");
     if (r->largest_solve > 0)
         (void)fprintf(to, ", solving for %d in a cell", r->largest_solve);
-    (void)fprintf(to, "\n" LABEL "%s\n", "memory", size_in_words((double)r->memory).text);
+    (void)fprintf(to, "\n" LABEL "%s\n", "memory", format_size((double)r->memory).text);
     if (r->device == STRIA_DEVICE_GPU)
         (void)fprintf(to, LABEL "%d registers a thread, %d bytes spilled to local memory\n",
                       "kernel", r->registers, r->local_bytes);
 }
 
-/* A run that writes nothing tells the range of its states. */
 stria_status print_simulation(const simulation *s)
 {
     const arguments *given = &s->run->given;
-    const stepper_words *paths = s->words;
+    const stepper_flags *paths = s->flags;
     const stria_cells_report *r = &s->report;
     const char *const written[] = {given->output, paths->trajectory, paths->plot, s->saved};
     FILE *to = summary_stream(s->run);
@@ -120,14 +111,15 @@ stria_status print_simulation(const simulation *s)
 
     clear_progress_bar();
     (void)fprintf(to, "Took %" PRId64 " step%s of %s cell%s to t = %.10g on the %s in %.3g s\n",
-                  r->steps, r->steps == 1 ? "" : "s", cells_in_words(s).text,
-                  s->cells == 1 ? "" : "s", r->time, device_in_words(s->run, r->device),
+                  r->steps, r->steps == 1 ? "" : "s", format_cells(s).text,
+                  s->cells == 1 ? "" : "s", r->time, device_description(s->run, r->device),
                   r->seconds);
     print_speed(r, to);
+    if (s->options.step == 0)
+        (void)fprintf(to, LABEL "adaptive, %" PRId64 " rejected\n", "steps", r->rejected);
+    for (int64_t k = 0; status == STRIA_OK && k < stria_model_count(s->model, STRIA_SYMBOL_STATE);
+         k++)
+        status = print_range(s, to, k);
     list_written(to, written, COUNT_OF(written));
-    if (given->output || paths->trajectory || paths->save || paths->plot)
-        return STRIA_OK;
-    for (int64_t k = 0; status == STRIA_OK && k < s->kept.count && k < MOST_LISTED; k++)
-        status = print_range(s, to, s->kept.indices[k]);
     return status;
 }

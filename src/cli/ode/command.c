@@ -7,7 +7,7 @@
 
 static stria_status check_flags(run *self)
 {
-    const stepper_words *given = &self->given.stepper;
+    const stepper_flags *given = &self->given.stepper;
     const char *fault = NULL;
 
     if (!given->to)
@@ -17,10 +17,8 @@ static stria_status check_flags(run *self)
     else if (given->trajectory && !given->times == !given->every)
         fault = "--trajectory needs either --times or --every";
     else if (!given->plot && (given->log_time || given->log_states || given->show))
-        fault = "--log-time, --log-states and --show need --plot FILE.svg";
-    if (fault)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT, "%s", fault);
-    return check_stepper_outputs(self);
+        fault = "--log-time, --log-states and --show need --plot FILE";
+    return fault ? stria_fail(self->context, STRIA_BAD_ARGUMENT, "%s", fault) : STRIA_OK;
 }
 
 static stria_status prepare(study *s)
@@ -35,10 +33,14 @@ static stria_status prepare(study *s)
                           "%s describes coupled cells or noise: run it with stria cells",
                           s->run->given.operands[0]);
     if (status == STRIA_OK)
+        status = read_tables(s);
+    if (status == STRIA_OK)
+        status = read_columns(s, "--keep", s->flags->keep, &s->kept);
+    if (status == STRIA_OK)
         status = read_stepper_options(s);
     if (status == STRIA_OK)
         status = make_systems(s);
-    if (status == STRIA_OK && s->words->plot)
+    if (status == STRIA_OK && s->flags->plot)
         status = check_plot(s);
     if (status == STRIA_OK)
         status = stria_ode_create(context, s->model, s->states.rows, &s->options, &s->ode);
@@ -71,50 +73,72 @@ static stria_status write_outcomes(const study *s)
         for (int64_t i = 0; i < systems; i++)
             set_matrix_value(table, i, count + j, matrix_value(s->parameters, i, j));
     if (status == STRIA_OK)
-        status = stria_write_matrix(s->run->context, s->words->outcomes, table);
+        status = stria_write_matrix(s->run->context, s->flags->outcomes, table);
     free(table.data);
     return status;
 }
 
+static stria_status choose_results(study *s)
+{
+    stria_matrix times = {0};
+    stria_status status = allocate_matrix(s->run, "the times", STRIA_DOUBLE, s->states.rows, 1,
+                                          STRIA_ORDER_COLUMNS, &times);
+
+    if (status == STRIA_OK)
+        status = stria_ode_get(s->ode, STRIA_ODE_TIME, times);
+    if (status == STRIA_OK)
+        status = make_columns(s->run->context, s, s->kept,
+                              (sample_points){times, s->states, s->parameters}, &s->results);
+    free(times.data);
+    return status;
+}
+
+static stria_matrix results_of(const study *s)
+{
+    return s->flags->keep ? s->results : s->states;
+}
+
 static stria_status write_results(study *s, trajectory *samples)
 {
-    stria_status status = s->words->plot ? write_plot(s) : STRIA_OK;
+    stria_status status = s->flags->plot ? write_plot(s) : STRIA_OK;
 
-    if (status == STRIA_OK && s->words->trajectory)
+    if (status == STRIA_OK && s->flags->keep)
+        status = choose_results(s);
+    if (status == STRIA_OK && s->flags->trajectory)
         status = commit_trajectory(s->run, samples);
-    if (status == STRIA_OK && s->words->outcomes)
+    if (status == STRIA_OK && s->flags->outcomes)
         status = write_outcomes(s);
     if (status == STRIA_OK && s->run->given.output)
-        status = stria_write_matrix(s->run->context, s->run->given.output, s->states);
+        status = stria_write_matrix(s->run->context, s->run->given.output, results_of(s));
     return status;
 }
 
 static void add_fields(const study *s, double seconds)
 {
     const stria_ode_report *r = &s->report;
-    json *to = &s->run->fields;
+    json_t *to = s->run->fields;
 
-    json_string(to, "method", r->method);
-    json_integer(to, "systems", r->systems);
-    json_integer(to, "stopped", r->stopped);
-    json_integer(to, "unfinished", r->unfinished);
-    json_integer(to, "steps", r->steps);
-    json_integer(to, "rejected", r->rejected);
-    json_integer(to, "evaluations", r->evaluations);
-    json_integer(to, "factorizations", r->factorizations);
-    json_number(to, "seconds", seconds);
-    json_string(to, "output", s->run->given.output);
-    json_open(to, "states", '[');
-    for (int64_t j = 0; j < s->states.cols; j++)
-        json_string(to, NULL, stria_model_name(s->model, STRIA_SYMBOL_STATE, j));
-    json_close(to, ']');
+    add_text(to, "method", r->method);
+    add_integer(to, "systems", r->systems);
+    add_integer(to, "stopped", r->stopped);
+    add_integer(to, "unfinished", r->unfinished);
+    add_integer(to, "steps", r->steps);
+    add_integer(to, "rejected", r->rejected);
+    add_integer(to, "evaluations", r->evaluations);
+    add_integer(to, "factorizations", r->factorizations);
+    add_number(to, "seconds", seconds);
+    add_text(to, "output", s->run->given.output);
+
+    json_t *states = add_value(to, "states", "[]");
+    for (int64_t j = 0; j < s->kept.count; j++)
+        add_text(states, NULL, column_name(s, s->kept.indices[j]));
 }
 
 static void summarize(const study *s, double seconds)
 {
     const arguments *given = &s->run->given;
     const stria_ode_report *r = &s->report;
-    const char *const written[] = {given->output, s->words->trajectory, s->words->outcomes,
+    const char *const written[] = {given->output, s->flags->trajectory, s->flags->outcomes,
                                    s->drawn};
     FILE *to = summary_stream(s->run);
     double time = s->to;
@@ -140,9 +164,9 @@ static void summarize(const study *s, double seconds)
         stria_ode_get(s->ode, STRIA_ODE_TIME, stria_vector(&time, 1)))
         return;
     (void)fprintf(to, "t = %.10g\n", time);
-    for (int64_t j = 0; j < s->states.cols; j++)
-        (void)fprintf(to, "%s = %.10g\n", stria_model_name(s->model, STRIA_SYMBOL_STATE, j),
-                      matrix_value(s->states, 0, j));
+    for (int64_t j = 0; j < s->kept.count; j++)
+        (void)fprintf(to, "%s = %.10g\n", column_name(s, s->kept.indices[j]),
+                      matrix_value(results_of(s), 0, j));
 }
 
 /* Results are written even if some systems are unfinished, and that message is kept for the end. */
@@ -153,7 +177,7 @@ static stria_status integrate(study *s)
     trajectory samples = {0};
     char message[1024];
     const stria_status outcome =
-        s->words->trajectory
+        s->flags->trajectory
             ? advance_with_trajectory(s, &samples)
             : stria_ode_advance(s->ode, s->states, s->parameters, s->to, NULL, &s->report);
     const double seconds = seconds_now() - start;
@@ -171,7 +195,7 @@ static stria_status integrate(study *s)
 
 static stria_status perform(run *self)
 {
-    study s = {.run = self, .words = &self->given.stepper, .report.size = sizeof s.report};
+    study s = {.run = self, .flags = &self->given.stepper, .report.size = sizeof s.report};
     stria_status status = prepare(&s);
 
     if (status == STRIA_OK)
@@ -181,12 +205,14 @@ static stria_status perform(run *self)
     free(s.tolerances);
     free(s.times.values);
     free(s.parameters.data);
+    free(s.kept.indices);
+    free(s.results.data);
     free(s.start.data);
     free(s.states.data);
     return status;
 }
 
-const command ode_command = {
+const subcommand ode_command = {
     .name = "ode",
     .usage = "MODEL --to T",
     .summary = "integrate a model's equations, for one system or many",

@@ -1,45 +1,42 @@
 /* --plot: a few of the systems are run again on the CPU, and sampled as finely as it needs. */
-#include "cli/ode/chart.h"
 #include "cli/ode/study.h"
-#include "cli/picture/file.h"
+#include "cli/plot/axis.h"
+#include "cli/plot/figure.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_COPIES = 8, POINTS = 1281 };
+enum { MOST_SYSTEMS = 10, POINTS = 1281, LONGEST_TITLE = 56 };
+
+/* A state shares an axis only if it then varies over this part of it at least. */
+static const double LEAST_SHARE = 0.1;
 
 /* The systems that are drawn, in double precision. */
-typedef struct sketch {
+typedef struct ode_plot {
     study *study;
     stria_matrix states, parameters;
-    double times[POINTS];
-    chart chart;
-} sketch;
+    stria_matrix samples;       /* point p of system i is in row p * systems + i */
+    stria_matrix times, curves; /* of those rows: their times, and the columns that are shown */
+    state_list shown;
+    int subplot_of[MOST_CURVES]; /* for each state that is shown */
+    figure figure;
+} ode_plot;
 
-static stria_status choose_series(const study *s, chart *c)
+stria_status check_plot(study *s)
 {
     state_list shown = {0};
-    const stria_status status = read_state_list(s->run, s->model, "--show", s->words->show, &shown);
 
-    for (int i = 0; i < shown.count && i < MOST_SERIES; i++) {
-        c->columns[i] = shown.indices[i];
-        c->names[c->series_count++] = stria_model_name(s->model, STRIA_SYMBOL_STATE, c->columns[i]);
-    }
+    if (s->flags->log_time && s->options.start < 0)
+        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
+                          "--log-time cannot show a negative time");
+
+    const stria_status status = read_columns(s, "--show", s->flags->show, &shown);
     free(shown.indices);
     return status;
 }
 
-stria_status check_plot(study *s)
-{
-    if (check_picture_path(s->run, s->words->plot, ".svg") != STRIA_OK)
-        return STRIA_BAD_ARGUMENT;
-    if (s->words->log_time && s->options.start < 0)
-        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                          "--log-time cannot show a negative time");
-    return choose_series(s, &(chart){0});
-}
-
+/* Evenly spaced among all, with the first and the last. */
 static void take_rows(stria_matrix from, stria_matrix to)
 {
     for (int64_t i = 0; i < to.rows; i++)
@@ -49,12 +46,12 @@ static void take_rows(stria_matrix from, stria_matrix to)
 }
 
 /* Runs the systems from their start, and gives the latest time that one of them reaches. */
-static stria_status rerun(sketch *k, int64_t max_steps, const stria_ode_output *output,
+static stria_status rerun(ode_plot *k, int64_t max_steps, const stria_ode_output *output,
                           double *latest)
 {
     const study *s = k->study;
     stria_ode_options options = s->options;
-    double reached[MOST_COPIES] = {0};
+    double reached[MOST_SYSTEMS] = {0};
     stria_ode *ode = NULL;
 
     options.max_steps = max_steps;
@@ -76,11 +73,15 @@ static stria_status rerun(sketch *k, int64_t max_steps, const stria_ode_output *
 
 /* The time axis ends where the last system does. A logarithmic one from zero starts with the decade
  * of the first few steps. */
-static stria_status sample(sketch *k)
+static stria_status sample(ode_plot *k)
 {
     const study *s = k->study;
-    const stria_ode_output output = {
-        .size = sizeof output, .at = k->times, .count = POINTS, .values = k->chart.y};
+    double times[POINTS];
+    const stria_ode_output output = {.size = sizeof output,
+                                     .at = times,
+                                     .count = POINTS,
+                                     .values = k->samples,
+                                     .times = k->times};
     double first = s->options.start;
     double last = s->to;
     stria_status status = rerun(k, s->options.max_steps, NULL, &last);
@@ -88,54 +89,181 @@ static stria_status sample(sketch *k)
     if (status == STRIA_OK && !(last - first > 1e-11 * fabs(last)))
         return stria_fail(s->run->context, STRIA_UNFINISHED,
                           "there is nothing to plot: no system left its start");
-    if (status == STRIA_OK && k->chart.log_x && first == 0) {
+    if (status == STRIA_OK && k->figure.log_x && first == 0) {
         status = rerun(k, 3, NULL, &first);
         first = pow(10, floor(log10(first > 0 ? fmin(first, last / 100) : last / 1e9)));
     }
-    space_numbers(first, last, k->chart.log_x, &(numbers){k->times, POINTS});
+    k->figure.x_range[0] = first;
+    k->figure.x_range[1] = last;
+    space_numbers(first, last, k->figure.log_x, &(numbers){times, POINTS});
     return status == STRIA_OK ? rerun(k, s->options.max_steps, &output, &last) : status;
+}
+
+static stria_matrix curve_of(const ode_plot *k, int shown, int64_t system)
+{
+    const stria_matrix all = k->curves;
+
+    return stria_view((double *)all.data + system * all.cols + shown, STRIA_DOUBLE, POINTS, 1,
+                      k->states.rows * all.cols, 1);
+}
+
+static const char *name_of(const ode_plot *k, int shown)
+{
+    return column_name(k->study, k->shown.indices[shown]);
+}
+
+/* With a comma between it and what is there. A label that grows too long is cut short. */
+static void append_name(char label[LABEL_BYTES], const char *name, const char *value)
+{
+    const size_t used = strlen(label);
+
+    (void)snprintf(label + used, LABEL_BYTES - used, "%s%s%s", used ? ", " : "", name, value);
+}
+
+/* Of one system, each state joins the first subplot that leaves all its states readable. */
+static void group_states(ode_plot *k)
+{
+    struct {
+        double least, most, narrowest;
+    } axes[MOST_CURVES] = {0};
+
+    for (int j = 0; j < k->shown.count; j++) {
+        const stria_matrix curve = curve_of(k, j, 0);
+        const plot_axis own = axis_round(&curve, 1, false);
+        const double extent = own.most > own.least ? own.most - own.least : fabs(own.most);
+        const double needs = extent > 0 && !k->figure.log_y ? extent : INFINITY;
+        int i = 0;
+
+        while (i < k->figure.count &&
+               LEAST_SHARE * (fmax(axes[i].most, own.most) - fmin(axes[i].least, own.least)) >
+                   fmin(axes[i].narrowest, needs))
+            i++;
+
+        const bool is_new = i == k->figure.count;
+        axes[i].least = is_new ? own.least : fmin(axes[i].least, own.least);
+        axes[i].most = is_new ? own.most : fmax(axes[i].most, own.most);
+        axes[i].narrowest = is_new ? needs : fmin(axes[i].narrowest, needs);
+        k->figure.count += is_new;
+        k->subplot_of[j] = i;
+        append_name(k->figure.legend[j], name_of(k, j), "");
+    }
+}
+
+/* Adds what `setting` sets to each system's line of the legend, if it differs between them, with
+ * enough digits to show the difference. */
+static void label_systems(ode_plot *k, const char *setting)
+{
+    const symbol_ref set = find_symbol(k->study->model, setting, strcspn(setting, "="));
+    const stria_matrix values = set.kind == STRIA_SYMBOL_STATE ? k->states : k->parameters;
+    double digits = 0;
+
+    for (int64_t i = 0; i < values.rows; i++) {
+        for (int64_t j = 0; j < i; j++) {
+            const double a = matrix_value(values, i, set.index);
+            const double b = matrix_value(values, j, set.index);
+
+            if (a != b)
+                digits = fmin(fmax(fmax(digits, 4), ceil(log10(fabs(a / (a - b)))) + 2), 17);
+        }
+    }
+    for (int64_t i = 0; digits > 0 && i < values.rows; i++) {
+        char value[32];
+
+        (void)snprintf(value, sizeof value, " = %.*g", (int)digits,
+                       matrix_value(values, i, set.index));
+        append_name(k->figure.legend[i], stria_model_name(k->study->model, set.kind, set.index),
+                    value);
+    }
+}
+
+/* Of several systems, each state has a subplot, and each system a style. */
+static void separate_states(ode_plot *k)
+{
+    const stepper_flags *given = k->study->flags;
+
+    take_rows(k->study->start, k->states);
+    for (int i = 0; i < given->sweep.count; i++)
+        label_systems(k, given->sweep.values[i]);
+    for (int i = 0; i < given->set.count; i++)
+        label_systems(k, given->set.values[i]);
+    for (int j = 0; j < k->shown.count; j++)
+        k->subplot_of[j] = k->figure.count++;
+}
+
+static stria_status describe_subplot(void *data, int index, subplot *p)
+{
+    const ode_plot *k = data;
+
+    for (int j = 0; j < k->shown.count; j++) {
+        if (k->subplot_of[j] != index)
+            continue;
+        append_name(p->title, name_of(k, j), "");
+        for (int i = 0; i < k->states.rows; i++)
+            p->values[k->states.rows > 1 ? i : j] = curve_of(k, j, i);
+    }
+    if (strlen(p->title) > LONGEST_TITLE && k->states.rows == 1) /* the legend names them */
+        p->title[0] = '\0';
+    return STRIA_OK;
+}
+
+static stria_status draw(ode_plot *k)
+{
+    const study *s = k->study;
+    const char *slash = strrchr(s->run->given.operands[0], '/');
+    char *title = k->figure.title;
+    const int used =
+        snprintf(title, LABEL_BYTES, "%.128s", slash ? slash + 1 : s->run->given.operands[0]);
+
+    if (k->shown.count > MOST_CURVES)
+        note(s->run, "the plot shows the first %d states; --show chooses others", MOST_CURVES);
+    k->shown.count = least(k->shown.count, MOST_CURVES);
+    if (k->states.rows > 1) {
+        (void)snprintf(title + used, LABEL_BYTES, ": %" PRId64 " of %" PRId64 " systems",
+                       k->states.rows, s->states.rows);
+        separate_states(k);
+    } else {
+        group_states(k);
+    }
+    return write_figure(s->run, &k->figure);
 }
 
 stria_status write_plot(study *s)
 {
-    const int64_t copies = s->states.rows < MOST_COPIES ? s->states.rows : MOST_COPIES;
-    const char *slash = strrchr(s->run->given.operands[0], '/');
+    const int64_t systems = least(s->states.rows, MOST_SYSTEMS);
     stria_options on_cpu = s->run->given.options;
-    char title[256];
-    sketch k = {.study = s,
-                .chart = {.title = title,
-                          .x_label = "time",
-                          .x = k.times,
-                          .points = POINTS,
-                          .copies = copies,
-                          .log_x = s->words->log_time,
-                          .log_y = s->words->log_states}};
-
-    const int used =
-        snprintf(title, sizeof title, "%.128s", slash ? slash + 1 : s->run->given.operands[0]);
-    if (copies > 1)
-        (void)snprintf(title + used, sizeof title - (size_t)used,
-                       ": %" PRId64 " of %" PRId64 " systems", copies, s->states.rows);
-    if (!s->words->show && s->states.cols > MOST_SERIES)
-        note(s->run, "the plot shows the first %d states; --show chooses others", MOST_SERIES);
-    on_cpu.device = STRIA_DEVICE_CPU;
-
+    ode_plot k = {.study = s,
+                  .figure = {.x_label = "time",
+                             .log_x = s->flags->log_time,
+                             .log_y = s->flags->log_states,
+                             .describe = describe_subplot,
+                             .data = &k}};
     stria_status status = STRIA_OUT_OF_MEMORY;
-    if (!stria_set_options(s->run->context, &on_cpu) && !choose_series(s, &k.chart) &&
-        !allocate_matrix(s->run, "the plot", STRIA_DOUBLE, copies, s->states.cols, STRIA_ORDER_ROWS,
-                         &k.states) &&
-        !allocate_matrix(s->run, "the plot", STRIA_DOUBLE, copies, s->parameters.cols,
+
+    on_cpu.device = STRIA_DEVICE_CPU;
+    if (!stria_set_options(s->run->context, &on_cpu) &&
+        !read_columns(s, "--show", s->flags->show, &k.shown) &&
+        !allocate_matrix(s->run, "the plot", STRIA_DOUBLE, systems, s->states.cols,
+                         STRIA_ORDER_ROWS, &k.states) &&
+        !allocate_matrix(s->run, "the plot", STRIA_DOUBLE, systems, s->parameters.cols,
                          STRIA_ORDER_ROWS, &k.parameters) &&
-        !allocate_matrix(s->run, "the plot", STRIA_DOUBLE, POINTS * copies, s->states.cols,
-                         STRIA_ORDER_ROWS, &k.chart.y))
+        !allocate_matrix(s->run, "the plot", STRIA_DOUBLE, POINTS * systems, s->states.cols,
+                         STRIA_ORDER_ROWS, &k.samples) &&
+        !allocate_matrix(s->run, "the plot", STRIA_DOUBLE, POINTS * systems, 1, STRIA_ORDER_ROWS,
+                         &k.times))
         status = sample(&k);
     if (status == STRIA_OK)
-        status = save_picture(s->run, s->words->plot, draw_chart, &k.chart);
-    s->drawn = status == STRIA_OK ? s->words->plot : NULL;
+        status = make_columns(s->run->context, s, k.shown,
+                              (sample_points){k.times, k.samples, k.parameters}, &k.curves);
+    if (status == STRIA_OK)
+        status = draw(&k);
+    s->drawn = status == STRIA_OK ? s->flags->plot : NULL;
     if (status == STRIA_UNFINISHED)
         note(s->run, "%s", stria_message(s->run->context));
+    free(k.shown.indices);
     free(k.states.data);
     free(k.parameters.data);
-    free(k.chart.y.data);
+    free(k.samples.data);
+    free(k.times.data);
+    free(k.curves.data);
     return has_results(status) ? STRIA_OK : status;
 }

@@ -8,17 +8,36 @@
 
 typedef struct study {
     run *run;
-    const stepper_words *words;
+    const stepper_flags *flags;
     stria_model *model;
     stria_ode_options options;
     double *tolerances; /* rtol for each state, then atol */
     double to;
     numbers times;
     stria_matrix parameters, start, states; /* row-major, a row a system */
+    state_list kept;                        /* the columns of the results */
+    stria_matrix results;                   /* those columns at the end, if --keep is given */
     stria_ode *ode;
     stria_ode_report report;
     const char *drawn; /* the path of --plot, if there was something to draw */
 } study;
+
+/* A row for each point. The rows of `parameters` are taken in turn. */
+typedef struct sample_points {
+    stria_matrix times, states, parameters;
+} sample_points;
+
+/* columns.c. A column is a state's index, or a named expression's after those. `text` is names
+ * between commas, or NULL for every state. */
+stria_status read_columns(const study *s, const char *flag, const char *text, state_list *list);
+const char *column_name(const study *s, int64_t index);
+
+/* `values` is row-major, and the caller frees its data whatever the result. */
+stria_status make_columns(stria_context *context, const study *s, state_list chosen,
+                          sample_points at, stria_matrix *values);
+
+/* systems.c: replaces the model by one with the values of each --table. */
+stria_status read_tables(study *s);
 
 /* systems.c: the options, and each system's parameters and starting states. */
 stria_status read_stepper_options(study *s);

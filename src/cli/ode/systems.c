@@ -32,6 +32,58 @@ static stria_status read_tolerances(study *s, const char *flag, const repeated *
     return STRIA_OK;
 }
 
+/* `text` is NAME=FILE. */
+static stria_status read_table(study *s, const char *text)
+{
+    const size_t length = strcspn(text, "=");
+    const int64_t table = find_name(s->model, STRIA_SYMBOL_TABLE, text, length);
+    matrix_file file = {0};
+    stria_model *made = NULL;
+
+    if (!text[length] || !text[length + 1])
+        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
+                          "--table takes NAME=FILE, not \"%s\"", text);
+    if (table < 0)
+        return stria_fail(
+            s->run->context, STRIA_BAD_ARGUMENT,
+            "--table: the model has no table \"%.*s\"; declare one as in: table inflow",
+            (int)length, text);
+
+    stria_status status =
+        open_matrix_file(s->run, text + length + 1, &s->run->given.reading, &file);
+    if (status == STRIA_OK && (file.array.axes > 2 || stria_array_cols(&file.array) != 2))
+        status = refuse_shape(s->run, &file, "but a table has two columns: arguments and values");
+    if (status == STRIA_OK)
+        status = load_matrix_file(s->run, &file, STRIA_DOUBLE);
+    if (status == STRIA_OK)
+        status = stria_model_with_table(s->run->context, s->model,
+                                        stria_model_name(s->model, STRIA_SYMBOL_TABLE, table),
+                                        file.matrix, &made);
+    close_matrix_file(&file);
+    if (made) {
+        stria_model_destroy(s->model);
+        s->model = made;
+    }
+    return status;
+}
+
+stria_status read_tables(study *s)
+{
+    const repeated *given = &s->flags->table;
+    stria_status status = STRIA_OK;
+
+    for (int i = 0; i < given->count && status == STRIA_OK; i++) {
+        const size_t length = strcspn(given->values[i], "=");
+
+        for (int j = 0; j < i; j++)
+            if (strncmp(given->values[i], given->values[j], length + 1) == 0)
+                return stria_fail(s->run->context, STRIA_BAD_ARGUMENT, "%.*s is given twice",
+                                  (int)length, given->values[i]);
+        status = read_table(s, given->values[i]);
+    }
+    return status;
+}
+
 static const char *name_of_method(int method)
 {
     return stria_ode_method_name((stria_ode_method)method);
@@ -39,7 +91,7 @@ static const char *name_of_method(int method)
 
 stria_status read_stepper_options(study *s)
 {
-    const stepper_words *given = s->words;
+    const stepper_flags *given = s->flags;
     const size_t n = (size_t)stria_model_count(s->model, STRIA_SYMBOL_STATE);
     stria_ode_options *options = &s->options;
     int method = 0;
@@ -78,7 +130,7 @@ static stria_status check_fits_float(const study *s, const char *flag, const cha
 /* The lists of --set go side by side, and vary fastest. Before them, the last --sweep does. */
 static stria_status count_systems(study *s, series *lists, int64_t *systems)
 {
-    const repeated *set = &s->words->set;
+    const repeated *set = &s->flags->set;
 
     *systems = 1;
     for (int i = 0; i < set->count; i++) {
@@ -91,7 +143,7 @@ static stria_status count_systems(study *s, series *lists, int64_t *systems)
                               set->values[i], count, *systems);
         *systems = count > 1 ? count : *systems;
     }
-    for (int i = set->count + s->words->sweep.count - 1; i >= set->count; i--) {
+    for (int i = set->count + s->flags->sweep.count - 1; i >= set->count; i--) {
         lists[i].period = *systems;
         if (__builtin_mul_overflow(*systems, lists[i].numbers.count, systems))
             return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
@@ -112,7 +164,7 @@ static void apply_settings(const setting *settings, const series *lists, int cou
 static stria_status fill_systems(study *s, const setting *settings, const series *lists, int count,
                                  int64_t systems)
 {
-    const stria_type type = s->words->single ? STRIA_FLOAT : STRIA_DOUBLE;
+    const stria_type type = s->flags->single ? STRIA_FLOAT : STRIA_DOUBLE;
     const int64_t n = stria_model_count(s->model, STRIA_SYMBOL_STATE);
     const int64_t m = stria_model_count(s->model, STRIA_SYMBOL_PARAMETER);
     stria_status status =
@@ -139,8 +191,8 @@ static stria_status fill_systems(study *s, const setting *settings, const series
 
 stria_status make_systems(study *s)
 {
-    const repeated *set = &s->words->set;
-    const int count = set->count + s->words->sweep.count;
+    const repeated *set = &s->flags->set;
+    const int count = set->count + s->flags->sweep.count;
     setting settings[2 * MOST_REPEATS] = {0};
     series lists[2 * MOST_REPEATS] = {0};
     stria_status status = STRIA_OK;
@@ -148,13 +200,13 @@ stria_status make_systems(study *s)
 
     for (int i = 0; i < count && status == STRIA_OK; i++) {
         const char *flag = i < set->count ? "--set" : "--sweep";
-        const char *text = i < set->count ? set->values[i] : s->words->sweep.values[i - set->count];
+        const char *text = i < set->count ? set->values[i] : s->flags->sweep.values[i - set->count];
 
         lists[i].period = 1;
         status = read_setting(s->run, s->model, flag, text, settings, i);
         if (status == STRIA_OK)
             status = read_numbers(s->run, flag, settings[i].text, &lists[i].numbers);
-        if (status == STRIA_OK && s->words->single)
+        if (status == STRIA_OK && s->flags->single)
             status = check_fits_float(s, flag, text, lists[i].numbers);
     }
     if (status == STRIA_OK)

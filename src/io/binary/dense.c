@@ -4,16 +4,16 @@ bool describe_dense(stria_reader *reader, const dense_body *body)
 {
     stria_array *array = &reader->array;
     const int64_t needed = element_count(array) * body->stored.size;
-    const int64_t room = body->bytes->most - body->start;
+    const int64_t space = body->bytes->most - body->start;
 
-    if (needed > room)
-        return malformed(&reader->work,
+    if (needed > space)
+        return malformed(&reader->call,
                          "the header promises %" PRId64 " bytes of data after byte %" PRId64
                          ", but %s %" PRId64 " follow: the file is cut short",
-                         needed, body->start, body->bytes->size < 0 ? "at most" : "only", room);
+                         needed, body->start, body->bytes->size < 0 ? "at most" : "only", space);
     array->type = type_for(body->stored);
     array->access = is_seekable(body->bytes) ? STRIA_ACCESS_RANDOM : STRIA_ACCESS_SEQUENTIAL;
-    describe_encoding(body->stored, array->stored, sizeof array->stored);
+    describe_dtype(body->stored, array->stored, sizeof array->stored);
     return true;
 }
 
@@ -24,7 +24,7 @@ static bool read_run(const dense_body *body, const window *w, int64_t position, 
     const int64_t piece = LARGEST_VIEW / size;
 
     for (int64_t j = 0; j < w->block.cols; j += piece) {
-        const int64_t count = smaller(piece, w->block.cols - j);
+        const int64_t count = least(piece, w->block.cols - j);
         const unsigned char *bytes =
             stream_view(body->bytes, position + j * size, count * size, ahead);
 
@@ -45,7 +45,7 @@ static bool read_lines(const dense_body *body, window w, int64_t length)
     const bool read_through = step - w.block.cols * size < PAGE;
 
     for (int64_t i = 0; i < w.block.rows; i++) {
-        const window line = {w.work, block_of(w.block, i, 0, 1, w.block.cols), 0, 0, NULL};
+        const window line = {w.call, rows(w.block, between(i, i + 1)), 0, 0, NULL};
 
         if (!read_run(body, &line, body->start + (w.row + i) * step + w.col * size,
                       read_through ? (w.block.rows - i) * step : 0))
@@ -106,7 +106,7 @@ static bool read_interleaved(const dense_body *body, window w, const stria_array
             const stria_matrix items =
                 stria_view(element_at(w.block, first * rows + i - w.row, j), w.block.type, 1,
                            end - first, 1, rows * w.block.row_stride);
-            const window run = {w.work, items, 0, 0, NULL};
+            const window run = {w.call, items, 0, 0, NULL};
             if (!read_run(body, &run, body->start + index * body->stored.size,
                           end - first == count ? LARGEST_VIEW : 0))
                 return false;

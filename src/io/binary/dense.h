@@ -6,7 +6,7 @@
 
 typedef struct dense_body {
     stream *bytes;
-    encoding stored;
+    dtype stored;
     int64_t start; /* of the first element */
     int64_t gap;   /* bytes between one row or column and the next */
 } dense_body;

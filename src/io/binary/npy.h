@@ -11,7 +11,7 @@ enum { NPY_MOST_DIMENSIONS = 64 };
 typedef struct npy_header {
     char type[32];   /* as NumPy writes it: "<f8", "|O"; or "[" for a list of fields */
     bool is_numeric; /* if so, `stored` says how */
-    encoding stored;
+    dtype stored;
     bool fortran_order;
     int dimensions;
     int64_t shape[NPY_MOST_DIMENSIONS];
@@ -26,8 +26,7 @@ typedef struct npy_preamble {
     int size;
 } npy_preamble;
 
-/* `type` is NumPy's, without its byte order, which is this machine's: "f8". */
-npy_preamble make_npy_preamble(const char *type, bool by_columns, int axes, const int64_t *lengths);
+npy_preamble make_npy_preamble(dtype stored, bool by_columns, int axes, const int64_t *lengths);
 
 /* Describes the array in `body->bytes` to the reader, and completes `body`. */
 bool open_npy_body(stria_reader *reader, dense_body *body);

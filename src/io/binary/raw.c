@@ -39,8 +39,8 @@ static bool set_raw_shape(stria_reader *reader, int64_t bytes, int64_t element_s
         int64_t left = bytes / element_size;
 
         for (int i = 0; i < axes - 1; i++)
-            left /= larger(shape[i], 1);
-        shape[axes - 1] = larger(left, 1);
+            left /= greatest(shape[i], 1);
+        shape[axes - 1] = greatest(left, 1);
         if (axes == 2 && shape[1] == 1)
             return set_shape(reader, 1, shape);
     }
@@ -56,7 +56,7 @@ static bool set_raw_order(stria_reader *reader)
         long_axes += array->shape[i] > 1;
     array->order = reader->options.raw_order;
     if (array->order == STRIA_ORDER_ANY && long_axes > 1)
-        return fail(&reader->work, STRIA_BAD_ARGUMENT,
+        return fail(&reader->call, STRIA_BAD_ARGUMENT,
                     "raw binary does not say whether it goes by rows or by columns: give --order");
     if (array->order == STRIA_ORDER_ANY)
         array->order = STRIA_ORDER_ROWS;
@@ -76,7 +76,7 @@ static bool use_records(stria_reader *reader, dense_body *body, int64_t length)
         return true;
     body->gap = MARKERS;
     return (!is_interleaved(array) && length == line * body->stored.size) ||
-           malformed(&reader->work,
+           malformed(&reader->call,
                      "its Fortran records of %" PRId64 " bytes are neither the array nor its %s",
                      length, array->order == STRIA_ORDER_COLUMNS ? "columns" : "rows");
 }
@@ -89,8 +89,8 @@ bool open_raw(stria_reader *reader)
     if (!body || !stream_drain(reader->bytes))
         return false;
     body->bytes = reader->bytes;
-    if (!parse_encoding(type, &body->stored))
-        return fail(&reader->work, STRIA_BAD_ARGUMENT,
+    if (!parse_dtype(type, &body->stored))
+        return fail(&reader->call, STRIA_BAD_ARGUMENT,
                     "\"%s\" is not a type: use float, double, complex-float, complex-double, or "
                     "NumPy's name for one, such as int32 or >f8",
                     type);
@@ -98,14 +98,14 @@ bool open_raw(stria_reader *reader)
     const int64_t size = is_seekable(body->bytes) ? body->bytes->size : body->bytes->position;
     const int64_t record = record_length(body, size);
     const int64_t in_records = size / (record + MARKERS) * record;
-    if (reader->work.status != STRIA_OK ||
+    if (reader->call.status != STRIA_OK ||
         !set_raw_shape(reader, record ? in_records : size, body->stored.size) ||
         !set_raw_order(reader))
         return false;
 
     const int64_t needed = element_count(&reader->array) * body->stored.size;
     if (needed != size && (!record || needed != in_records))
-        return malformed(&reader->work,
+        return malformed(&reader->call,
                          "it has %" PRId64 " bytes, but %" PRId64 " x %" PRId64
                          " elements of type %s take %" PRId64,
                          size, stria_array_rows(&reader->array), stria_array_cols(&reader->array),

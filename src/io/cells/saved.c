@@ -2,23 +2,24 @@
 
 #include <string.h>
 
-void list_figures(const saved_run *run, npz_array figures[SAVED_FIGURES])
+void list_figures(const saved_run *run, npz_array figures[MOST_FIGURES])
 {
     static const int64_t three = 3;
-    const encoding whole = {SIGNED, 8, false};
-    const encoding real = {FLOATING, 8, false};
+    const dtype whole = {SIGNED, 8, false};
+    const dtype real = {FLOATING, 8, false};
     const stria_cells_options *options = &run->options;
-    const npz_array all[SAVED_FIGURES] = {
-        {"stria_cells_version", whole, .elements = &run->version},
-        {"shape", whole, 1, &three, .elements = options->shape},
-        {"precision", whole, .elements = &run->precision},
-        {"seed", {UNSIGNED, 8, false}, .elements = &options->seed},
-        {"start", real, .elements = &options->start},
-        {"step", real, .elements = &options->step},
-        {"rtol", real, .elements = &options->rtol},
-        {"atol", real, .elements = &options->atol},
-        {"steps", whole, .elements = &run->steps},
-        {"time", real, .elements = &run->time}};
+    const npz_array all[MOST_FIGURES] = {{"stria_cells_version", whole, .elements = &run->version},
+                                         {"shape", whole, 1, &three, .elements = options->shape},
+                                         {"precision", whole, .elements = &run->precision},
+                                         {"seed", {UNSIGNED, 8, false}, .elements = &options->seed},
+                                         {"start", real, .elements = &options->start},
+                                         {"step", real, .elements = &options->step},
+                                         {"rtol", real, .elements = &options->rtol},
+                                         {"atol", real, .elements = &options->atol},
+                                         {"steps", whole, .elements = &run->steps},
+                                         {"time", real, .elements = &run->time},
+                                         {"anchor_time", real, .elements = &run->anchor_time},
+                                         {"anchor_step", real, .elements = &run->anchor_step}};
 
     memcpy(figures, all, sizeof all);
 }
@@ -28,29 +29,32 @@ npz_array edges_member(const saved_run *run)
     return (npz_array){"edges_checksum", {UNSIGNED, 8, false}, .elements = &run->edges};
 }
 
-int64_t count_symbols(const stria_model *model)
+int64_t count_symbols(const saved_run *run, const stria_model *model)
 {
+    const bool is_behind = run->version == ADAPTIVE_VERSION && run->anchor_time < run->time;
+
     return stria_model_count(model, STRIA_SYMBOL_PARAMETER) +
-           stria_model_count(model, STRIA_SYMBOL_STATE);
+           stria_model_count(model, STRIA_SYMBOL_STATE) * (1 + is_behind);
 }
 
 saved_symbol symbol_at(const stria_model *model, int64_t place)
 {
-    const int64_t parameters = stria_model_count(model, STRIA_SYMBOL_PARAMETER);
+    const int64_t states = stria_model_count(model, STRIA_SYMBOL_STATE);
+    const int64_t rest = place - stria_model_count(model, STRIA_SYMBOL_PARAMETER);
 
-    return place < parameters ? (saved_symbol){STRIA_SYMBOL_PARAMETER, place}
-                              : (saved_symbol){STRIA_SYMBOL_STATE, place - parameters};
+    return rest < 0 ? (saved_symbol){STRIA_SYMBOL_PARAMETER, place, false}
+                    : (saved_symbol){STRIA_SYMBOL_STATE, rest % states, rest >= states};
 }
 
 npz_array symbol_member(const saved_run *run, const stria_model *model, saved_symbol symbol,
                         bool varies)
 {
-    npz_array member = {.stored = encoding_of(varies ? run->options.type : STRIA_DOUBLE),
+    const char *group = symbol.kind == STRIA_SYMBOL_STATE ? "state" : "param";
+    npz_array member = {.stored = dtype_of(varies ? run->options.type : STRIA_DOUBLE),
                         .lengths = run->options.shape,
                         .index = symbol.index};
 
-    append_text(member.name, sizeof member.name, "%s/%s",
-                symbol.kind == STRIA_SYMBOL_STATE ? "state" : "param",
+    append_text(member.name, sizeof member.name, "%s/%s", symbol.of_anchor ? "anchor" : group,
                 stria_model_name(model, symbol.kind, symbol.index));
     while (varies && member.axes < 3 && member.lengths[member.axes] > 0)
         member.axes++;
@@ -66,7 +70,7 @@ stria_matrix column_of(const npz_array *member, const void *elements)
     return stria_view(elements, type_for(member->stored), rows, 1, 1, rows);
 }
 
-bool stepper_did(job *work, stria_status status)
+bool stepper_did(file_call *call, stria_status status)
 {
-    return status == STRIA_OK || fail(work, status, "%s", stria_message(work->context));
+    return status == STRIA_OK || fail(call, status, "%s", stria_message(call->context));
 }

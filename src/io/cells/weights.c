@@ -7,12 +7,12 @@
 static const double most_sparse = 0.25;
 
 /* The stepper's complaint lacks the file's name. */
-static stria_status name_file(const job *work, stria_status status)
+static stria_status name_file(const file_call *call, stria_status status)
 {
     if (status == STRIA_OK)
         return status;
-    return stria_fail(work->context, status == STRIA_BAD_ARGUMENT ? STRIA_BAD_FILE : status,
-                      "%s: %s", work->name, stria_message(work->context));
+    return stria_fail(call->context, status == STRIA_BAD_ARGUMENT ? STRIA_BAD_FILE : status,
+                      "%s: %s", call->name, stria_message(call->context));
 }
 
 static stria_status connect_sparse(stria_reader *reader, stria_cells *cells)
@@ -30,7 +30,7 @@ static stria_status connect_sparse(stria_reader *reader, stria_cells *cells)
                                .weights = w.values};
     status = stria_cells_connect(cells, &edges);
     stria_sparse_free(&w);
-    return name_file(&reader->work, status);
+    return name_file(&reader->call, status);
 }
 
 static bool is_mostly_zero(stria_matrix w)
@@ -47,11 +47,11 @@ static stria_status connect_dense(stria_reader *reader, stria_cells *cells, stri
 {
     stria_matrix w = {0};
     stria_status status =
-        allocate_matrix(reader, type, &w) ? stria_reader_read(reader, w) : reader->work.status;
+        allocate_matrix(reader, type, &w) ? stria_reader_read(reader, w) : reader->call.status;
     const bool is_sparse = status == STRIA_OUT_OF_MEMORY || (!status && is_mostly_zero(w));
 
     if (status == STRIA_OK && !is_sparse)
-        status = name_file(&reader->work, stria_cells_connect_dense(cells, w));
+        status = name_file(&reader->call, stria_cells_connect_dense(cells, w));
     free(w.data);
     return is_sparse ? connect_sparse(reader, cells) : status;
 }
@@ -64,23 +64,23 @@ stria_status stria_reader_connect(stria_reader *reader, stria_cells *cells)
         return STRIA_BAD_ARGUMENT;
 
     const stria_array *array = &reader->array;
-    job *work = &reader->work;
-    work->status = STRIA_OK;
+    file_call *call = &reader->call;
+    call->status = STRIA_OK;
     if (stria_cells_get_options(cells, &options) != STRIA_OK)
-        return stria_fail(work->context, STRIA_BAD_ARGUMENT, "cells is NULL");
+        return stria_fail(call->context, STRIA_BAD_ARGUMENT, "cells is NULL");
 
     const int64_t n = options.shape[0];
     if (!(stria_model_features(stria_cells_model(cells)) & STRIA_MODEL_EDGES))
-        record_failure(work, STRIA_BAD_ARGUMENT, "the model has no sum() to take these weights");
+        record_failure(call, STRIA_BAD_ARGUMENT, "the model has no sum() to take these weights");
     else if (array->axes > 2 || is_complex(array->type))
-        record_failure(work, STRIA_BAD_FILE, "the weights must be a real matrix");
+        record_failure(call, STRIA_BAD_FILE, "the weights must be a real matrix");
     else if (stria_array_rows(array) != n || stria_array_cols(array) != n)
-        record_failure(work, STRIA_BAD_FILE,
+        record_failure(call, STRIA_BAD_FILE,
                        "it is %" PRId64 " x %" PRId64 ", but the weights of %" PRId64
                        " nodes are %" PRId64 " x %" PRId64,
                        stria_array_rows(array), stria_array_cols(array), n, n, n);
-    if (work->status != STRIA_OK)
-        return work->status;
+    if (call->status != STRIA_OK)
+        return call->status;
     return array->is_sparse ? connect_sparse(reader, cells)
                             : connect_dense(reader, cells, options.type);
 }

@@ -12,6 +12,9 @@ enum { LONGEST_DOUBLE = 32 };
  * where it stops, or NULL if there is none or it is beyond the range of a double. */
 const char *read_digits(const char *first, const char *end, double *value);
 
+/* The same for a string, where such a number becomes zero or infinite. `first` if there is none. */
+const char *read_extreme(const char *first, double *value);
+
 /* Writes the fewest digits that read back as `value`, and returns their end. */
 char *write_digits(char *to, double value);
 

@@ -4,19 +4,14 @@
 
 bool lines_rewind(lines *text, stream *bytes)
 {
-    static const char byte_order_mark[3] = {'\xef', '\xbb', '\xbf'};
-    char start[sizeof byte_order_mark] = {0};
-
     if (!text->buffer) {
         text->capacity = USUAL_BUFFER;
         while (text->capacity / 2 > bytes->most && text->capacity > 2)
             text->capacity /= 2;
-        text->buffer = allocate(bytes->work, text->capacity);
+        text->buffer = allocate(bytes->call, text->capacity);
     }
     *text = (lines){.bytes = bytes, .buffer = text->buffer, .capacity = text->capacity};
-    if (!text->buffer || stream_read_at(bytes, 0, start, sizeof start) < 0)
-        return false;
-    return memcmp(start, byte_order_mark, sizeof start) == 0 || stream_seek(bytes, 0);
+    return text->buffer && stream_seek(bytes, 0);
 }
 
 bool lines_return_to(lines *text, int64_t number)
@@ -27,7 +22,7 @@ bool lines_return_to(lines *text, int64_t number)
         return false;
     while (text->number < number)
         if (!next_line(text, &line))
-            return malformed(text->bytes->work, "the file changed while it was being read");
+            return malformed(text->bytes->call, "the file changed while it was being read");
     return true;
 }
 
@@ -40,8 +35,7 @@ void lines_close(lines *text)
 slice buffered_lines(const lines *text)
 {
     const char *first = text->buffer + text->next;
-    const char *last =
-        memrchr(first, '\n', (size_t)smaller(text->filled - text->next, USUAL_BUFFER));
+    const char *last = memrchr(first, '\n', (size_t)least(text->filled - text->next, USUAL_BUFFER));
 
     return (slice){first, last ? last + 1 : first};
 }
@@ -72,9 +66,9 @@ static int64_t unify_line_ends(lines *text, char *bytes, int64_t size)
 }
 
 /* Moves the unfinished line to the front, and grows the buffer if the line fills it. */
-static bool make_room(lines *text)
+static bool make_space(lines *text)
 {
-    job *work = text->bytes->work;
+    file_call *call = text->bytes->call;
 
     text->filled -= text->next;
     memmove(text->buffer, text->buffer + text->next, (size_t)text->filled);
@@ -82,12 +76,12 @@ static bool make_room(lines *text)
     if (text->filled < text->capacity)
         return true;
     if (text->capacity >= LONGEST_LINE)
-        return malformed_at(work, text->number + 1, "it is longer than the limit of %d MiB",
+        return malformed_at(call, text->number + 1, "it is longer than the limit of %d MiB",
                             LONGEST_LINE >> 20);
 
     char *grown = realloc(text->buffer, (size_t)(2 * text->capacity));
     if (!grown)
-        return fail(work, STRIA_OUT_OF_MEMORY, "out of memory for a long line");
+        return fail(call, STRIA_OUT_OF_MEMORY, "out of memory for a long line");
     text->buffer = grown;
     text->capacity *= 2;
     return true;
@@ -98,7 +92,7 @@ bool next_line_refilling(lines *text, slice *line)
     const char *end = NULL;
 
     while (!end) {
-        if (!make_room(text))
+        if (!make_space(text))
             return false;
 
         char *fresh = text->buffer + text->filled;
@@ -111,7 +105,8 @@ bool next_line_refilling(lines *text, slice *line)
         end = count == 0 ? fresh : memchr(fresh, '\n', (size_t)size);
     }
     *line = (slice){text->buffer, end};
-    text->next = smaller(length_of(*line) + 1, text->filled);
-    text->number++;
+    text->next = least(length_of(*line) + 1, text->filled);
+    if (text->number++ == 0 && starts_with(*line, "\uFEFF")) /* a space of no width */
+        line->first += strlen("\uFEFF");
     return true;
 }

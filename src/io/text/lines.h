@@ -2,8 +2,8 @@
 #ifndef STRIA_IO_TEXT_LINES_H
 #define STRIA_IO_TEXT_LINES_H
 
-#include "io/base/slice.h"
-#include "io/base/stream.h"
+#include "io/common/slice.h"
+#include "io/stream/stream.h"
 
 /* The buffer is large enough to share among threads, and grows only for a longer line. */
 enum { USUAL_BUFFER = 4 << 20, LONGEST_LINE = 32 << 20 };

@@ -1,11 +1,10 @@
 #include "io/text/plain_rows.h"
 
-#include "io/base/threads.h"
 #include "io/text/digits.h"
 
 #include <stdlib.h>
 
-enum { PIECE_BYTES = USUAL_BUFFER / MOST_PIECES };
+enum { PIECE_BYTES = USUAL_BUFFER / MOST_PIECES, PIECES_A_THREAD = 4 };
 
 /* Every line here ends with a newline, which stops each of these loops. */
 static const char *after_padding(const char *at, char delimiter)
@@ -50,10 +49,8 @@ static const char *parse_row(const plain_rows *self, const char *at, const char 
     return *at == '\n' ? at + 1 : NULL;
 }
 
-static void parse_piece(void *data, int k)
+static void parse_piece(const plain_rows *self, piece *part)
 {
-    plain_rows *self = data;
-    piece *part = &self->pieces[k];
     const char *at = part->text.first;
     int64_t rows = 0;
 
@@ -69,12 +66,34 @@ static void parse_piece(void *data, int k)
     part->rows = rows;
 }
 
-/* A number and what follows it take two bytes at least, which gives each piece its own room. */
+static void parse_pieces(const void *job, span range, int thread)
+{
+    plain_rows *self = (plain_rows *)job;
+
+    (void)thread;
+    for (int64_t k = range.begin; k < range.end; k++)
+        parse_piece(self, &self->pieces[k]);
+}
+
+/* The threads sleep while the next buffer is read: spinning doubles the time on a busy machine. */
+static void parse_in_parallel(plain_rows *self)
+{
+    const char *setting = getenv("OMP_NUM_THREADS");
+    const int64_t wished = setting ? strtol(setting, NULL, 10) : 0;
+    const int64_t useful = least(self->piece_count / PIECES_A_THREAD, usable_cores());
+
+    if (!self->pool)
+        self->pool = create_pool((int)(wished > 0 ? least(wished, useful) : useful), 0);
+    pool_run(self->pool, (parallel_loop){parse_pieces, self, self->piece_count, 1,
+                                         pool_size(self->pool), PRIORITY_NORMAL, 0});
+}
+
+/* A number and what follows it take two bytes at least, which gives each piece its own space. */
 static void cut_pieces(plain_rows *self, slice text)
 {
     for (const char *at = text.first; at < text.end; self->piece_count++) {
-        const char *least = at + smaller(PIECE_BYTES, text.end - at) - 1;
-        const char *end = (const char *)memchr(least, '\n', (size_t)(text.end - least)) + 1;
+        const char *lowest = at + least(PIECE_BYTES, text.end - at) - 1;
+        const char *end = (const char *)memchr(lowest, '\n', (size_t)(text.end - lowest)) + 1;
 
         self->pieces[self->piece_count] =
             (piece){.text = {at, end}, .values = self->values + (at - text.first) / 2};
@@ -88,11 +107,12 @@ static void parse_ahead(plain_rows *self, lines *text)
 
     self->next_piece = self->piece_count = 0;
     if (!self->values)
-        self->values = malloc((size_t)smaller(text->capacity, USUAL_BUFFER) / 2 * sizeof(double));
+        self->values = malloc((size_t)least(text->capacity, USUAL_BUFFER) / 2 * sizeof(double));
     if (!self->values)
         return;
     cut_pieces(self, all);
-    run_tasks(self->piece_count, parse_piece, self);
+    if (self->piece_count > 0)
+        parse_in_parallel(self);
     for (int k = 0; k < self->piece_count; k++) {
         const piece *part = &self->pieces[k];
 
@@ -114,7 +134,7 @@ int64_t take_plain_rows(plain_rows *self, lines *text, int64_t most, double **va
         return 0;
 
     piece *part = &self->pieces[self->next_piece];
-    const int64_t rows = smaller(most, part->rows);
+    const int64_t rows = least(most, part->rows);
     *values = part->values;
     part->values += rows * self->width;
     part->rows -= rows;
@@ -131,5 +151,6 @@ void reset_plain_rows(plain_rows *self)
 
 void close_plain_rows(plain_rows *self)
 {
+    destroy_pool(self->pool);
     free(self->values);
 }

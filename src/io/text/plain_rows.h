@@ -3,6 +3,7 @@
 #ifndef STRIA_IO_TEXT_PLAIN_ROWS_H
 #define STRIA_IO_TEXT_PLAIN_ROWS_H
 
+#include "base/thread_pool.h"
 #include "io/text/lines.h"
 
 enum { MOST_PIECES = 64 };
@@ -22,6 +23,7 @@ typedef struct plain_rows {
     int indices;    /* how many of those, at the start, must be whole numbers from 1 to: */
     int64_t bounds[2];
 
+    thread_pool *pool;
     double *values;
     piece pieces[MOST_PIECES];
     int next_piece, piece_count;

@@ -1,71 +1,83 @@
 /* <stria/batched.h>. */
 #include "binding.h"
 
-/* The result is the device. */
+/* The device, the count of failures, and the index and the info of the gravest. */
+static PyObject *reply_with_tally(context_wrapper *wrapper, stria_status status,
+                                  const stria_batch_report *report)
+{
+    if (!end_call(wrapper))
+        return NULL;
+    return reply(wrapper, status,
+                 Py_BuildValue("iLLi", (int)report->device, (long long)report->failures,
+                               (long long)report->gravest_failure, (int)report->gravest_info));
+}
+
 static PyObject *batch_solve(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    channel *s = NULL;
+    context_wrapper *wrapper = NULL;
     stria_batch a;
     stria_batch b;
     stria_batch x;
     int checks = 0;
     stria_batch_report report = {.size = sizeof report};
 
-    if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&p", to_channel, &s, to_batch, &a, to_batch, &b,
+    if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&O&p", to_context, &wrapper, to_batch, &a, to_batch, &b,
                           to_batch, &x, to_address, &report.info, to_address,
                           &report.backward_error, to_address, &report.rcond, &checks) ||
-        !begin_call(s))
+        !begin_call(wrapper))
         return NULL;
 
-    const stria_status status =
-        (checks ? stria_batch_solve_checked : stria_batch_solve)(s->context, a, b, x, &report);
-    return end_call(s) ? reply(s, status, PyLong_FromLong(report.device)) : NULL;
+    const stria_status status = (checks ? stria_batch_solve_checked
+                                        : stria_batch_solve)(wrapper->context, a, b, x, &report);
+    return reply_with_tally(wrapper, status, &report);
 }
 
 static PyObject *batch_factor(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    channel *s = NULL;
+    context_wrapper *wrapper = NULL;
     stria_batch a;
     int32_t *pivots = NULL;
     stria_batch_report report = {.size = sizeof report};
 
-    if (!PyArg_ParseTuple(args, "O&O&O&O&", to_channel, &s, to_batch, &a, to_address, &pivots,
+    if (!PyArg_ParseTuple(args, "O&O&O&O&", to_context, &wrapper, to_batch, &a, to_address, &pivots,
                           to_address, &report.info) ||
-        !begin_call(s))
+        !begin_call(wrapper))
         return NULL;
-    return end_and_reply(s, stria_batch_factor(s->context, a, pivots, &report));
+    return end_and_reply(wrapper, stria_batch_factor(wrapper->context, a, pivots, &report));
 }
 
 static PyObject *batch_substitute(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    channel *s = NULL;
+    context_wrapper *wrapper = NULL;
     stria_operation operation = STRIA_PLAIN;
     stria_batch lu;
     stria_batch b;
     stria_batch x;
     const int32_t *pivots = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&iO&O&O&O&", to_channel, &s, &operation, to_batch, &lu,
+    if (!PyArg_ParseTuple(args, "O&iO&O&O&O&", to_context, &wrapper, &operation, to_batch, &lu,
                           to_address, &pivots, to_batch, &b, to_batch, &x) ||
-        !begin_call(s))
+        !begin_call(wrapper))
         return NULL;
-    return end_and_reply(s, stria_batch_substitute(s->context, operation, lu, pivots, b, x, NULL));
+    return end_and_reply(
+        wrapper, stria_batch_substitute(wrapper->context, operation, lu, pivots, b, x, NULL));
 }
 
 static PyObject *batch_determinant(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    channel *s = NULL;
+    context_wrapper *wrapper = NULL;
     stria_batch a;
     void *signs = NULL;
     double *log_abs = NULL;
     stria_batch_report report = {.size = sizeof report};
 
-    if (!PyArg_ParseTuple(args, "O&O&O&O&O&", to_channel, &s, to_batch, &a, to_address, &signs,
-                          to_address, &log_abs, to_address, &report.info) ||
-        !begin_call(s))
+    if (!PyArg_ParseTuple(args, "O&O&O&O&O&", to_context, &wrapper, to_batch, &a, to_address,
+                          &signs, to_address, &log_abs, to_address, &report.info) ||
+        !begin_call(wrapper))
         return NULL;
-    return end_and_reply(s,
-                         stria_batch_determinant_checked(s->context, a, signs, log_abs, &report));
+    return reply_with_tally(
+        wrapper, stria_batch_determinant_checked(wrapper->context, a, signs, log_abs, &report),
+        &report);
 }
 
 PyMethodDef batched_methods[] = {

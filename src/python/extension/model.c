@@ -8,39 +8,57 @@ static void destroy_model(void *model)
 
 const handle_kind model_kind = {"stria model", destroy_model};
 
-static PyObject *end_with_model(channel *s, stria_status status, stria_model *model,
+static PyObject *end_with_model(context_wrapper *wrapper, stria_status status, stria_model *model,
                                 PyObject *parent)
 {
-    if (end_call(s))
-        return reply(s, status, wrap(&model_kind, model, NULL, parent));
+    if (end_call(wrapper))
+        return reply(wrapper, status, wrap(&model_kind, model, NULL, parent));
     stria_model_destroy(model);
     return NULL;
 }
 
 static PyObject *model_parse(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    channel *s = NULL;
+    context_wrapper *wrapper = NULL;
     const char *text = NULL;
     stria_model *model = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&s", to_channel, &s, &text) || !begin_call(s))
+    if (!PyArg_ParseTuple(args, "O&s", to_context, &wrapper, &text) || !begin_call(wrapper))
         return NULL;
 
-    const stria_status status = stria_model_parse(s->context, text, &model);
-    return end_with_model(s, status, model, NULL);
+    const stria_status status = stria_model_parse(wrapper->context, text, &model);
+    return end_with_model(wrapper, status, model, NULL);
 }
 
 static PyObject *model_read(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    channel *s = NULL;
+    context_wrapper *wrapper = NULL;
     const char *path = NULL;
     stria_model *model = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&O&", to_channel, &s, to_path, &path) || !begin_call(s))
+    if (!PyArg_ParseTuple(args, "O&O&", to_context, &wrapper, to_path, &path) ||
+        !begin_call(wrapper))
         return NULL;
 
-    const stria_status status = stria_model_read(s->context, path, &model);
-    return end_with_model(s, status, model, NULL);
+    const stria_status status = stria_model_read(wrapper->context, path, &model);
+    return end_with_model(wrapper, status, model, NULL);
+}
+
+static PyObject *model_with_table(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    context_wrapper *wrapper = NULL;
+    const stria_model *model = NULL;
+    const char *name = NULL;
+    stria_matrix knots;
+    stria_model *made = NULL;
+
+    if (!PyArg_ParseTuple(args, "O&O&sO&", to_context, &wrapper, to_model, &model, &name, to_matrix,
+                          &knots) ||
+        !begin_call(wrapper))
+        return NULL;
+
+    const stria_status status = stria_model_with_table(wrapper->context, model, name, knots, &made);
+    return end_with_model(wrapper, status, made, NULL);
 }
 
 /* Each takes the time and the bytes of y and p, and returns the bytes of its result. */
@@ -88,14 +106,15 @@ static int stop(void *data, double t, const double *y, const double *p, double *
 
 static PyObject *model_from_functions(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    channel *s = NULL;
+    context_wrapper *wrapper = NULL;
     functions f = {0};
     stria_model_callbacks c = {.size = sizeof c, .rates = rates};
     stria_model *model = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&(OOOO)nnO&p", to_channel, &s, &f.rates, &f.jacobian,
+    if (!PyArg_ParseTuple(args, "O&(OOOO)nnO&pO&L", to_context, &wrapper, &f.rates, &f.jacobian,
                           &f.time_derivative, &f.stop, &f.states, &f.parameters, to_address,
-                          &c.algebraic, &c.autonomous))
+                          &c.algebraic, &c.autonomous, to_address, &c.switch_times,
+                          &c.switch_count))
         return NULL;
     c.states = f.states;
     c.parameters = f.parameters;
@@ -105,9 +124,9 @@ static PyObject *model_from_functions(PyObject *Py_UNUSED(module), PyObject *arg
 
     PyObject *kept = wrap_copy(&functions_kind, &f, sizeof f, NULL);
     PyObject *result = NULL;
-    if (kept && unwrap(&functions_kind, kept, &c.data) && begin_call(s)) {
-        const stria_status status = stria_model_from_callbacks(s->context, &c, &model);
-        result = end_with_model(s, status, model, kept);
+    if (kept && unwrap(&functions_kind, kept, &c.data) && begin_call(wrapper)) {
+        const stria_status status = stria_model_from_callbacks(wrapper->context, &c, &model);
+        result = end_with_model(wrapper, status, model, kept);
     }
     Py_XDECREF(kept);
     return result;
@@ -142,33 +161,55 @@ static PyObject *model_text(PyObject *Py_UNUSED(module), PyObject *capsule)
 
 static PyObject *model_initial_states(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    channel *s = NULL;
+    context_wrapper *wrapper = NULL;
     const stria_model *model = NULL;
     stria_matrix parameters;
     stria_matrix states;
 
-    if (!PyArg_ParseTuple(args, "O&O&O&O&", to_channel, &s, to_model, &model, to_matrix,
+    if (!PyArg_ParseTuple(args, "O&O&O&O&", to_context, &wrapper, to_model, &model, to_matrix,
                           &parameters, to_matrix, &states) ||
-        !begin_call(s))
+        !begin_call(wrapper))
         return NULL;
-    return end_and_reply(s, stria_model_initial_states(s->context, model, parameters, states));
+    return end_and_reply(wrapper,
+                         stria_model_initial_states(wrapper->context, model, parameters, states));
 }
 
 static PyObject *model_evaluate(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    channel *s = NULL;
+    context_wrapper *wrapper = NULL;
     const stria_model *model = NULL;
     double t = 0;
     const double *y = NULL;
     const double *p = NULL;
     double *f = NULL;
-    double *slopes = NULL;
+    double *derivatives = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&O&dO&O&O&O&", to_channel, &s, to_model, &model, &t, to_address,
-                          &y, to_address, &p, to_address, &f, to_address, &slopes) ||
-        !begin_call(s))
+    if (!PyArg_ParseTuple(args, "O&O&dO&O&O&O&", to_context, &wrapper, to_model, &model, &t,
+                          to_address, &y, to_address, &p, to_address, &f, to_address,
+                          &derivatives) ||
+        !begin_call(wrapper))
         return NULL;
-    return end_and_reply(s, stria_model_evaluate(s->context, model, t, y, p, f, slopes, NULL));
+    return end_and_reply(
+        wrapper, stria_model_evaluate(wrapper->context, model, t, y, p, f, derivatives, NULL));
+}
+
+static PyObject *model_expression(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    context_wrapper *wrapper = NULL;
+    const stria_model *model = NULL;
+    const char *name = NULL;
+    stria_matrix times;
+    stria_matrix states;
+    stria_matrix parameters;
+    stria_matrix values;
+
+    if (!PyArg_ParseTuple(args, "O&O&sO&O&O&O&", to_context, &wrapper, to_model, &model, &name,
+                          to_matrix, &times, to_matrix, &states, to_matrix, &parameters, to_matrix,
+                          &values) ||
+        !begin_call(wrapper))
+        return NULL;
+    return end_and_reply(wrapper, stria_model_expression(wrapper->context, model, name, times,
+                                                         states, parameters, values));
 }
 
 PyMethodDef model_methods[] = {
@@ -179,5 +220,7 @@ PyMethodDef model_methods[] = {
     {"model_text", model_text, METH_O, NULL},
     {"model_initial_states", model_initial_states, METH_VARARGS, NULL},
     {"model_evaluate", model_evaluate, METH_VARARGS, NULL},
+    {"model_expression", model_expression, METH_VARARGS, NULL},
+    {"model_with_table", model_with_table, METH_VARARGS, NULL},
     {0},
 };

@@ -2,8 +2,9 @@
 
 static int add_methods(PyObject *module)
 {
-    PyMethodDef *const tables[] = {channel_methods, view_methods,  dense_methods, batched_methods,
-                                   source_methods,  model_methods, ode_methods,   cells_methods};
+    PyMethodDef *const tables[] = {
+        context_methods, view_methods,   dense_methods, cholesky_methods, lstsq_methods,
+        batched_methods, source_methods, model_methods, ode_methods,      cells_methods};
 
     for (size_t i = 0; i < sizeof tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)

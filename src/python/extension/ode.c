@@ -15,22 +15,22 @@ static int to_ode(PyObject *capsule, void *ode)
 
 static PyObject *ode_create(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    channel *s = NULL;
+    context_wrapper *wrapper = NULL;
     PyObject *capsule = NULL;
     const stria_model *model = NULL;
     int64_t systems = 0;
     stria_ode_options o = {.size = sizeof o};
     stria_ode *ode = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&OLidO&O&dddL", to_channel, &s, &capsule, &systems, &o.method,
-                          &o.start, to_address, &o.rtols, to_address, &o.atols, &o.step,
+    if (!PyArg_ParseTuple(args, "O&OLidO&O&dddL", to_context, &wrapper, &capsule, &systems,
+                          &o.method, &o.start, to_address, &o.rtols, to_address, &o.atols, &o.step,
                           &o.first_step, &o.max_step, &o.max_steps) ||
-        !to_model(capsule, &model) || !begin_call(s))
+        !to_model(capsule, &model) || !begin_call(wrapper))
         return NULL;
 
-    const stria_status status = stria_ode_create(s->context, model, systems, &o, &ode);
-    if (end_call(s))
-        return reply(s, status, wrap(&ode_kind, ode, s, capsule));
+    const stria_status status = stria_ode_create(wrapper->context, model, systems, &o, &ode);
+    if (end_call(wrapper))
+        return reply(wrapper, status, wrap(&ode_kind, ode, wrapper, capsule));
     stria_ode_destroy(ode);
     return NULL;
 }
@@ -44,10 +44,27 @@ static int receive(void *function, int64_t first, int64_t count, stria_matrix va
                       times.data, bytes_in(times));
 }
 
-/* The result has the order of the fields of stria.OdeReport. */
+/* Those of stria.OdeReport. */
+static PyObject *report_fields(const stria_ode_report *r)
+{
+    return dict_of((report_field[]){
+        {"device", PyLong_FromLongLong(r->device)},
+        {"systems", PyLong_FromLongLong(r->systems)},
+        {"stopped", PyLong_FromLongLong(r->stopped)},
+        {"unfinished", PyLong_FromLongLong(r->unfinished)},
+        {"steps", PyLong_FromLongLong(r->steps)},
+        {"rejected", PyLong_FromLongLong(r->rejected)},
+        {"evaluations", PyLong_FromLongLong(r->evaluations)},
+        {"factorizations", PyLong_FromLongLong(r->factorizations)},
+        {"method", text_of(r->method)},
+        {"fallback", text_of(r->fallback)},
+        {0},
+    });
+}
+
 static PyObject *ode_advance(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    channel *s = NULL;
+    context_wrapper *wrapper = NULL;
     stria_ode *ode = NULL;
     stria_matrix states;
     stria_matrix parameters;
@@ -55,46 +72,42 @@ static PyObject *ode_advance(PyObject *Py_UNUSED(module), PyObject *args)
     stria_ode_output output = {.size = sizeof output};
     stria_ode_report r = {.size = sizeof r};
 
-    if (!PyArg_ParseTuple(args, "O&O&O&O&dO&LO&LO", to_channel, &s, to_ode, &ode, to_matrix,
+    if (!PyArg_ParseTuple(args, "O&O&O&O&dO&LO&LO", to_context, &wrapper, to_ode, &ode, to_matrix,
                           &states, to_matrix, &parameters, &to, to_address, &output.at,
                           &output.count, to_matrix, &output.values, &output.every, &output.data) ||
-        !begin_call(s))
+        !begin_call(wrapper))
         return NULL;
     output.receive = output.every ? receive : NULL;
 
     const stria_status status = stria_ode_advance(ode, states, parameters, to, &output, &r);
-    if (!end_call(s))
-        return NULL;
-    return reply(s, status,
-                 Py_BuildValue("iLLLLLLLNN", r.device, r.systems, r.stopped, r.unfinished, r.steps,
-                               r.rejected, r.evaluations, r.factorizations, text_of(r.method),
-                               text_of(r.fallback)));
+    return end_call(wrapper) ? reply(wrapper, status, report_fields(&r)) : NULL;
 }
 
 static PyObject *ode_restart(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    channel *s = NULL;
+    context_wrapper *wrapper = NULL;
     stria_ode *ode = NULL;
     double start = 0;
 
-    if (!PyArg_ParseTuple(args, "O&O&d", to_channel, &s, to_ode, &ode, &start) || !begin_call(s))
+    if (!PyArg_ParseTuple(args, "O&O&d", to_context, &wrapper, to_ode, &ode, &start) ||
+        !begin_call(wrapper))
         return NULL;
-    return end_and_reply(s, stria_ode_restart(ode, start));
+    return end_and_reply(wrapper, stria_ode_restart(ode, start));
 }
 
 static PyObject *ode_field(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    channel *s = NULL;
+    context_wrapper *wrapper = NULL;
     stria_ode *ode = NULL;
     stria_ode_field field = STRIA_ODE_TIME;
     stria_matrix values;
     int sets = 0;
 
-    if (!PyArg_ParseTuple(args, "O&O&iO&p", to_channel, &s, to_ode, &ode, &field, to_matrix,
+    if (!PyArg_ParseTuple(args, "O&O&iO&p", to_context, &wrapper, to_ode, &ode, &field, to_matrix,
                           &values, &sets) ||
-        !begin_call(s))
+        !begin_call(wrapper))
         return NULL;
-    return end_and_reply(s, (sets ? stria_ode_set : stria_ode_get)(ode, field, values));
+    return end_and_reply(wrapper, (sets ? stria_ode_set : stria_ode_get)(ode, field, values));
 }
 
 static PyObject *method_name(PyObject *Py_UNUSED(module), PyObject *args)

@@ -26,7 +26,7 @@ int to_source(PyObject *given, void *source)
         if (!to_matrix(given, &a->matrix))
             return 0;
         a->type = a->matrix.type;
-        a->n = a->matrix.rows;
+        a->n = a->matrix.cols;
         return 1;
     }
     if (!unwrap(&source_kind, given, &made))
@@ -76,52 +76,61 @@ static PyObject *shape_of(const stria_array *a)
 /* The result is (reader, type, shape, whether it is by columns, note). */
 static PyObject *reader_open(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    channel *s = NULL;
+    context_wrapper *wrapper = NULL;
     const char *path = NULL;
     stria_reader *reader = NULL;
+    stria_read_options o = {.size = sizeof o};
+    PyObject *partner = NULL;
     stria_array a = {.size = sizeof a};
 
-    if (!PyArg_ParseTuple(args, "O&O&", to_channel, &s, to_path, &path) || !begin_call(s))
+    if (!PyArg_ParseTuple(args, "O&O&(iiii)O", to_context, &wrapper, to_path, &path, &o.decimal,
+                          &o.thousands, &o.header, &o.labels, &partner) ||
+        (partner != Py_None && !to_reader(partner, &o.partner)) || !begin_call(wrapper))
         return NULL;
 
-    stria_status status = stria_reader_open(s->context, path, NULL, &reader);
+    stria_status status = stria_reader_open(wrapper->context, path, &o, &reader);
     if (status == STRIA_OK)
         status = stria_reader_describe(reader, &a);
-    if (!end_call(s)) {
+    if (!end_call(wrapper)) {
         stria_reader_destroy(reader);
         return NULL;
     }
-    return reply(s, status,
-                 Py_BuildValue("NiNNN", wrap(&reader_kind, reader, s, NULL), a.type, shape_of(&a),
-                               PyBool_FromLong(a.order == STRIA_ORDER_COLUMNS), text_of(a.note)));
+    return reply(wrapper, status,
+                 Py_BuildValue("NiNNN", wrap(&reader_kind, reader, wrapper, NULL), a.type,
+                               shape_of(&a), PyBool_FromLong(a.order == STRIA_ORDER_COLUMNS),
+                               text_of(a.note)));
 }
 
 static PyObject *reader_read(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    channel *s = NULL;
+    context_wrapper *wrapper = NULL;
     stria_reader *reader = NULL;
     stria_matrix a;
 
-    if (!PyArg_ParseTuple(args, "O&O&O&", to_channel, &s, to_reader, &reader, to_matrix, &a) ||
-        !begin_call(s))
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_context, &wrapper, to_reader, &reader, to_matrix,
+                          &a) ||
+        !begin_call(wrapper))
         return NULL;
-    return end_and_reply(s, stria_reader_read(reader, a));
+    return end_and_reply(wrapper, stria_reader_read(reader, a));
 }
 
 static PyObject *reader_source(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    channel *s = NULL;
+    context_wrapper *wrapper = NULL;
     PyObject *capsule = NULL;
     stria_reader *reader = NULL;
     stria_type type = STRIA_DOUBLE;
+    int64_t cols = 0;
     stria_source a = {.size = sizeof a};
 
-    if (!PyArg_ParseTuple(args, "O&Oi", to_channel, &s, &capsule, &type) ||
-        !to_reader(capsule, &reader) || !begin_call(s))
+    if (!PyArg_ParseTuple(args, "O&OiL", to_context, &wrapper, &capsule, &type, &cols) ||
+        !to_reader(capsule, &reader) || !begin_call(wrapper))
         return NULL;
 
-    const stria_status status = stria_reader_source(reader, type, &a);
-    return end_call(s) ? reply(s, status, wrap_copy(&source_kind, &a, sizeof a, capsule)) : NULL;
+    const stria_status status = stria_reader_columns(reader, type, cols, &a);
+    return end_call(wrapper)
+               ? reply(wrapper, status, wrap_copy(&source_kind, &a, sizeof a, capsule))
+               : NULL;
 }
 
 PyMethodDef source_methods[] = {

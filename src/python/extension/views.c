@@ -15,7 +15,12 @@ typedef struct array_interface {
 
 static PyObject *numpy_address(PyObject *Py_UNUSED(module), PyObject *array)
 {
-    PyObject *capsule = PyObject_GetAttrString(array, "__array_struct__");
+    static PyObject *name;
+
+    if (!name)
+        name = PyUnicode_InternFromString("__array_struct__");
+
+    PyObject *capsule = name ? PyObject_GetAttr(array, name) : NULL;
     const array_interface *found = capsule ? PyCapsule_GetPointer(capsule, NULL) : NULL;
     PyObject *address = found ? PyLong_FromVoidPtr(found->data) : NULL;
 
@@ -23,50 +28,73 @@ static PyObject *numpy_address(PyObject *Py_UNUSED(module), PyObject *array)
     return address;
 }
 
-/* In elements, or -1 if the library takes no such stride. An axis of one element has none. */
-static Py_ssize_t stride_of(PyObject *length, PyObject *stride, Py_ssize_t unit, Py_ssize_t size)
-{
-    const Py_ssize_t bytes = PyLong_AsSsize_t(stride) * unit;
+enum { MOST_AXES = 64 }; /* as in NumPy */
 
-    if (PyLong_AsSsize_t(length) <= 1)
-        return 1;
-    return bytes < 0 || bytes % size ? -1 : bytes / size;
+typedef struct layout {
+    Py_ssize_t axes, lengths[MOST_AXES], strides[MOST_AXES];
+} layout;
+
+/* Fills the lengths and the strides. A vector becomes a column. False if the library takes no such
+ * strides. */
+static bool read_axes(PyObject *shape, PyObject *strides, Py_ssize_t unit, Py_ssize_t size,
+                      layout *found)
+{
+    const Py_ssize_t axes = PyTuple_Size(shape);
+
+    *found = (layout){.axes = axes == 1 ? 2 : axes, .lengths = {1, 1}, .strides = {1, 1}};
+    if (axes < 0 || axes > MOST_AXES)
+        return false;
+    for (Py_ssize_t i = 0; i < axes; i++) {
+        const Py_ssize_t length = PyLong_AsSsize_t(PyTuple_GetItem(shape, i));
+        const Py_ssize_t bytes = PyLong_AsSsize_t(PyTuple_GetItem(strides, i)) * unit;
+
+        if (length > 1 && (bytes < 0 || bytes % size))
+            return false;
+        found->lengths[i] = length;
+        found->strides[i] = length > 1 ? bytes / size : 1;
+    }
+    return !PyErr_Occurred();
 }
 
-/* The strides are given in units of so many bytes. None if an element is not aligned to its size,
- * or a stride is negative. */
-static PyObject *view(PyObject *Py_UNUSED(module), PyObject *args)
+/* Whether it is a matrix as BLAS has them, by rows or by columns. */
+static bool is_blas_matrix(const layout *a)
 {
-    PyObject *array = NULL;
-    void *data = NULL;
-    stria_type type = STRIA_DOUBLE;
-    PyObject *shape = NULL;
-    PyObject *strides = NULL;
-    Py_ssize_t unit = 1;
+    const Py_ssize_t rows = a->lengths[0];
+    const Py_ssize_t cols = a->lengths[1];
+    const Py_ssize_t down = a->strides[0];
+    const Py_ssize_t across = a->strides[1];
 
-    if (!PyArg_ParseTuple(args, "OO&iO!O!n", &array, to_address, &data, &type, &PyTuple_Type,
-                          &shape, &PyTuple_Type, &strides, &unit))
-        return NULL;
+    if (rows <= 1 || cols <= 1)
+        return (down && across) || !rows || !cols;
+    return (across == 1 && down >= cols) || (down == 1 && across >= rows);
+}
 
-    const Py_ssize_t size = (Py_ssize_t)stria_type_size(type);
-    const Py_ssize_t axes = PyTuple_Size(shape);
-    if (!size || axes != PyTuple_Size(strides) || (uintptr_t)data % (uintptr_t)size)
-        Py_RETURN_NONE;
+/* The arguments are the array, its address, its type, its shape, its strides, the bytes in a unit
+ * of those, and whether it has to suit BLAS. None if it has no such view. */
+static PyObject *view(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count)
+{
+    enum { ARRAY, ADDRESS, TYPE, SHAPE, STRIDES, UNIT, FOR_BLAS, ARGUMENTS };
+    layout found;
 
-    PyObject *made = PyTuple_New(3 + 2 * axes);
-    for (Py_ssize_t i = 0; made && i < 3; i++)
-        PyTuple_SetItem(made, i, Py_NewRef(PyTuple_GetItem(args, i)));
-    for (Py_ssize_t i = 0; made && i < axes; i++) {
-        PyObject *length = PyTuple_GetItem(shape, i);
-        const Py_ssize_t stride = stride_of(length, PyTuple_GetItem(strides, i), unit, size);
+    if (count != ARGUMENTS)
+        return PyErr_Format(PyExc_TypeError, "view() takes %d arguments", ARGUMENTS);
 
-        PyTuple_SetItem(made, 3 + i, Py_NewRef(length));
-        PyTuple_SetItem(made, 3 + axes + i, PyLong_FromSsize_t(stride));
-        if (stride < 0 || PyErr_Occurred()) {
-            Py_DECREF(made);
-            return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
-        }
+    const size_t size = stria_type_size((stria_type)PyLong_AsLong(args[TYPE]));
+    if (!size || (uintptr_t)PyLong_AsVoidPtr(args[ADDRESS]) % size ||
+        !read_axes(args[SHAPE], args[STRIDES], PyLong_AsSsize_t(args[UNIT]), (Py_ssize_t)size,
+                   &found) ||
+        (args[FOR_BLAS] == Py_True && !is_blas_matrix(&found)))
+        return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+
+    PyObject *made = PyTuple_New(SHAPE + 2 * found.axes);
+    for (Py_ssize_t i = 0; made && i < SHAPE; i++)
+        PyTuple_SetItem(made, i, Py_NewRef(args[i]));
+    for (Py_ssize_t i = 0; made && i < found.axes; i++) {
+        PyTuple_SetItem(made, SHAPE + i, PyLong_FromSsize_t(found.lengths[i]));
+        PyTuple_SetItem(made, SHAPE + found.axes + i, PyLong_FromSsize_t(found.strides[i]));
     }
+    if (PyErr_Occurred())
+        Py_CLEAR(made);
     return made;
 }
 
@@ -93,6 +121,6 @@ int to_batch(PyObject *view, void *batch)
 
 PyMethodDef view_methods[] = {
     {"numpy_address", numpy_address, METH_O, NULL},
-    {"view", view, METH_VARARGS, NULL},
+    {"view", (PyCFunction)(void (*)(void))view, METH_FASTCALL, NULL},
     {0},
 };

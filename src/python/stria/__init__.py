@@ -8,17 +8,21 @@ array([1., 1.])
 from numpy.linalg import LinAlgError
 
 from ._cells import Cells, CellsReport
+from ._cholesky import cho_factor, cho_solve, cholesky
 from ._context import Options, gpu_name, trim
 from ._core import version as __version__
-from ._determinants import slogdet
+from ._determinants import det, slogdet
 from ._errors import DeviceError, LinAlgWarning, SolveError, UnfinishedWarning
 from ._factors import Factors, Slogdet, factorize, open_factors
+from ._inverse import inv
+from ._lstsq import Lstsq, lstsq
 from ._lu import lu_factor, lu_solve
 from ._model import Model
 from ._ode import Ode, OdeReport
-from ._reports import Report, StackReport
-from ._solve import inv, solve
+from ._reports import LstsqReport, Report, StackReport
+from ._solve import solve
 from ._sources import Generated, read
+from ._triangular import solve_triangular
 
 __all__ = [
     "Cells",
@@ -28,6 +32,8 @@ __all__ = [
     "Generated",
     "LinAlgError",
     "LinAlgWarning",
+    "Lstsq",
+    "LstsqReport",
     "Model",
     "Ode",
     "OdeReport",
@@ -38,14 +44,20 @@ __all__ = [
     "StackReport",
     "UnfinishedWarning",
     "__version__",
+    "cho_factor",
+    "cho_solve",
+    "cholesky",
+    "det",
     "factorize",
     "gpu_name",
     "inv",
+    "lstsq",
     "lu_factor",
     "lu_solve",
     "open_factors",
     "read",
     "slogdet",
     "solve",
+    "solve_triangular",
     "trim",
 ]

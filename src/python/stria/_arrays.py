@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from . import _core
+from ._tracing import is_recorded
 
 # Of NumPy, CuPy, PyTorch or another library with DLPack; as an argument, also nested lists. Which
 # of them a result is depends on all the arguments.
@@ -27,8 +28,8 @@ DTYPES = {code: dtype for dtype, code in TYPES.items()}
 DLPACK_GPUS = (2, 13)  # CUDA's own and its managed memory
 
 
-class Library:
-    """NumPy, and the operations in which other libraries differ from it."""
+class ArrayNamespace:
+    """The array operations that Stria needs, for NumPy. Subclasses serve other libraries."""
 
     xp: Any = np
     gpu: int | None = None
@@ -78,20 +79,21 @@ class Library:
         strides: tuple[int, ...] = x.strides
         return strides
 
-    def view(self, x: Array, dtype: DType) -> View | None:
-        """None if the elements are of another type, not aligned to their size, or reversed."""
+    def view(self, x: Array, dtype: DType, for_blas: bool = False) -> View | None:
+        """None if the elements are of another type, not aligned to their size, or reversed.
+
+        A vector is viewed as a column. BLAS needs a matrix that is by rows or by columns.
+        """
         if x.dtype != dtype:
             return None
-        return _core.view(x, self.address(x), TYPES[dtype], x.shape, x.strides, 1)
+        return _core.view(x, self.address(x), TYPES[dtype], x.shape, x.strides, 1, for_blas)
 
-    def may_overwrite(self, x: Array) -> bool:
-        return self.foreign is None and x.flags.writeable
+    def may_overwrite(self, given: Array) -> bool:
+        """Whether an argument, before adopt(), is mutable. DLPack does not always tell."""
+        return isinstance(given, np.ndarray) and given.flags.writeable
 
     def overwritten(self, x: Array) -> None:
         """Tells the library that Stria has changed `x`."""
-
-    def tracks_gradient(self, *arrays: Array) -> bool:
-        return False
 
     def empty(self, shape: Sequence[int], dtype: DType) -> Array:
         return self.xp.empty(shape, dtype)
@@ -105,15 +107,26 @@ class Library:
     def identity(self, n: int, dtype: DType) -> Array:
         return self.xp.eye(n, dtype=dtype)
 
+    def keep_triangle(self, x: Array, lower: bool) -> None:
+        """Sets the other triangle of each matrix to zero."""
+        below = self.xp.tri(x.shape[-1], k=-1, dtype=bool)
+        self.xp.copyto(x, 0, where=below.T if lower else below)
+
+    def singular_values(self, x: Array) -> Array:
+        return self.xp.linalg.svd(x, compute_uv=False)
+
     def is_finite(self, x: Array) -> bool:
         return bool(self.xp.isfinite(x).all())
 
-    def is_long(self, n: int, sides: int) -> bool:
-        """Whether a solve may take a tenth of a second, and so has to listen for Ctrl-C."""
-        return n * n * (n + 3 * sides) > (1e10 if self.gpu is None else 5e12)
+    def is_long(self, n: int, columns: float) -> bool:
+        """Whether applying an n x n matrix to so many columns takes long enough to need Ctrl-C.
+
+        A factorization counts as n / 3 columns.
+        """
+        return n * n * columns > (3e9 if self.gpu is None else 1.5e12)
 
 
-class CuPy(Library):
+class CuPy(ArrayNamespace):
     def __init__(self, gpu: int) -> None:
         import cupy
 
@@ -145,24 +158,32 @@ class CuPy(Library):
         address: int = x.data.ptr
         return address
 
-    def may_overwrite(self, x: Array) -> bool:
-        return self.foreign is None
+    def may_overwrite(self, given: Array) -> bool:
+        return isinstance(given, self.xp.ndarray)
 
 
-HOST = Library()
+class Recorded(ArrayNamespace):
+    """Tensors whose operations PyTorch records, for a gradient, a transform or a graph.
+
+    Their memory is out of bounds: PyTorch would not see the work. See _autograd.py.
+    """
+
+    def adopt(self, x: Array) -> Array:
+        raise TypeError(
+            "this call is not a PyTorch operator, so it cannot be differentiated or traced: pass "
+            "a tensor's detach(), outside of torch.func and of tracing"
+        )
+
+
+HOST = ArrayNamespace()
+RECORDED = Recorded()
 
 
 def in_native_order(x: Array) -> Array:
     return x.astype(x.dtype.newbyteorder("="), copy=False)
 
 
-def is_tensor(x: Array) -> bool:
-    return isinstance(x, getattr(sys.modules.get("torch"), "Tensor", ()))
-
-
 def gpu_of(x: Array) -> int | None:
-    if is_tensor(x):
-        return x.get_device() if x.is_cuda else None
     if isinstance(x, np.ndarray) or not hasattr(x, "__dlpack_device__"):
         return None
     kind, ordinal = x.__dlpack_device__()
@@ -170,41 +191,69 @@ def gpu_of(x: Array) -> int | None:
 
 
 @functools.cache
-def torch_on(gpu: int | None, borrows: bool) -> Library:
+def torch_on(gpu: int | None, borrows: bool) -> ArrayNamespace:
     from ._torch import Torch
 
     return Torch(gpu, borrows)
 
 
-def library_of(*arrays: Array) -> Library:
-    """The library of a call's results: on a GPU if any array is, and PyTorch if any is a tensor."""
-    others = [x for x in arrays if not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__")]
+def namespace_of(*arrays: Array) -> ArrayNamespace:
+    """That of a call's results, or RECORDED."""
+    return RECORDED if is_recorded(arrays) else owner_of(*arrays)
+
+
+def owner_of(*arrays: Array) -> ArrayNamespace:
+    """The namespace of the results: on a GPU if any array is, and PyTorch if any is a tensor."""
+    tensor = getattr(sys.modules.get("torch"), "Tensor", ())
+    has_tensor = False
+    gpu = None
+    others = []  # of neither NumPy nor PyTorch
+    for x in arrays:
+        if isinstance(x, tensor):
+            has_tensor = True
+            ordinal = x.get_device() if x.is_cuda else None
+        elif not isinstance(x, np.ndarray) and hasattr(x, "__dlpack__"):
+            others.append(x)
+            ordinal = gpu_of(x)
+        else:
+            continue
+        if gpu is None:
+            gpu = ordinal
+        elif ordinal not in (None, gpu):
+            raise ValueError(f"the arrays are on different GPUs: {gpu} and {ordinal}")
+
     if not others:
-        return HOST
-
-    gpus = set(map(gpu_of, others)) - {None}
-    if len(gpus) > 1:
-        raise ValueError(f"the arrays are on different GPUs: {gpus}")
-    gpu = gpus.pop() if gpus else None
-    if any(map(is_tensor, others)):
-        return torch_on(gpu, any(not is_tensor(x) and gpu_of(x) is not None for x in others))
-
-    library = Library() if gpu is None else CuPy(gpu)
-    strangers = [x for x in others if not isinstance(x, library.xp.ndarray)]
-    library.borrows = any(gpu_of(x) is not None for x in strangers)
-    if len(strangers) == len(others):
-        namespace = getattr(others[0], "__array_namespace__", None)
-        library.foreign = namespace and namespace()
-    return library
+        return torch_on(gpu, False) if has_tensor else HOST
+    if has_tensor:
+        return torch_on(gpu, any(gpu_of(x) is not None for x in others))
+    return owner_of_others(others, gpu)
 
 
+def owner_of_others(arrays: list[Array], gpu: int | None) -> ArrayNamespace:
+    namespace = ArrayNamespace() if gpu is None else CuPy(gpu)
+    strangers = [x for x in arrays if not isinstance(x, namespace.xp.ndarray)]
+    namespace.borrows = any(gpu_of(x) is not None for x in strangers)
+    if len(strangers) == len(arrays):
+        array_api = getattr(arrays[0], "__array_namespace__", None)
+        namespace.foreign = array_api and array_api()
+    return namespace
+
+
+def with_class_of(given: Any, x: Array) -> Array:
+    """A result in the subclass of ndarray that an argument has, as numpy.linalg gives it."""
+    if type(x) is not np.ndarray or type(given) is np.ndarray or not isinstance(given, np.ndarray):
+        return x
+    return x if isinstance(given, np.matrix) and x.ndim > 2 else given.__array_wrap__(x)
+
+
+@functools.cache
 def floating(dtype: DType) -> DType:
     """The type that numpy.linalg computes in."""
     if dtype.kind in "biu":
         return DOUBLE
     if dtype.char not in "fdFD":
         raise TypeError(
-            f"array type {dtype} is unsupported: use float32, float64 or a complex type"
+            f"array type {dtype} is unsupported in linalg: use float32, float64 or a complex type"
         )
     return np.dtype(dtype.char)
 
@@ -213,49 +262,48 @@ def real_part(dtype: DType) -> DType:
     return FLOAT if dtype.char in "fF" else DOUBLE
 
 
-def matrix_view(library: Library, x: Array, dtype: DType) -> View | None:
+def matrix_view(namespace: ArrayNamespace, x: Array, dtype: DType) -> View | None:
     """None unless `x` is a matrix as BLAS has them, by rows or by columns."""
-    view = library.view(x, dtype)
-    if view is None:
-        return None
-    rows, cols, down, across = view[3:]
-    if rows <= 1 or cols <= 1:
-        return view if (down and across) or not (rows and cols) else None
-    return view if (across == 1 and down >= cols) or (down == 1 and across >= rows) else None
+    return namespace.view(x, dtype, True)
 
 
-def packed(library: Library, x: Array, dtype: DType) -> View:
+def packed(namespace: ArrayNamespace, x: Array, dtype: DType) -> View:
     """The view of an array that was made here."""
-    view = library.view(x, dtype)
+    view = namespace.view(x, dtype)
     assert view is not None
     return view
 
 
-def as_matrix(library: Library, x: Array, dtype: DType) -> View:
+def as_matrix(namespace: ArrayNamespace, x: Array, dtype: DType) -> View:
     """A view of `x`, or of a copy where its type or strides allow none."""
-    view = matrix_view(library, x, dtype)
+    view = namespace.view(x, dtype, True)
     if view is not None:
         return view
-    down, across = library.strides(x)
-    return packed(library, library.copy(x, dtype, "F" if abs(down) < abs(across) else "C"), dtype)
+    strides = namespace.strides(x)
+    order: Order = "F" if abs(strides[0]) < abs(strides[-1]) else "C"
+    return packed(namespace, namespace.copy(x, dtype, order), dtype)
 
 
-def as_real(view: View) -> View:
-    """A complex matrix by rows, as a real one with the two parts of each entry side by side."""
-    array, address, code, rows, cols, down, _ = view
-    return (array, address, TYPES[real_part(DTYPES[code])], rows, 2 * cols, 2 * down, 1)
+def overlap(a: View, b: View) -> bool:
+    """Whether the ranges of memory that two matrices span have a byte in common."""
+
+    def end(view: View) -> int:
+        _, address, code, rows, cols, down, across = view
+        return int(address + ((rows - 1) * down + (cols - 1) * across + 1) * DTYPES[code].itemsize)
+
+    return bool(a[1] < end(b) and b[1] < end(a))
 
 
-def as_batch(library: Library, x: Array, dtype: DType, stack: tuple[int, ...]) -> View:
+def as_batch(namespace: ArrayNamespace, x: Array, dtype: DType, stack: tuple[int, ...]) -> View:
     """The matrices of `x`, broadcast to a stack and numbered in one dimension."""
-    view = library.view(x, dtype)
+    view = namespace.view(x, dtype)
     if view is None:
-        x = library.copy(x, dtype)
+        x = namespace.copy(x, dtype)
     elif len(stack) == 1 and x.shape[:-2] == stack:
         return view
     if tuple(x.shape[:-2]) != stack:
-        x = library.xp.broadcast_to(x, (*stack, *x.shape[-2:]))
-    return packed(library, x.reshape(math.prod(stack), *x.shape[-2:]), dtype)
+        x = namespace.xp.broadcast_to(x, (*stack, *x.shape[-2:]))
+    return packed(namespace, x.reshape(math.prod(stack), *x.shape[-2:]), dtype)
 
 
 def stack_of(*shapes: Sequence[int]) -> tuple[int, ...]:
@@ -273,11 +321,17 @@ def require_square(shape: Sequence[int]) -> int:
     return shape[-1]
 
 
+def count_columns(shape: Sequence[int], n: int) -> int:
+    """The right-hand sides for each matrix of n rows. Only a 1-dimensional `b` is a vector."""
+    if len(shape) == 1 and shape[0] == n:
+        return 1
+    if len(shape) > 1 and shape[-2] == n:
+        return shape[-1]
+    hint = "; for a stack of vectors, pass b[..., None]" if shape and shape[-1] == n else ""
+    raise ValueError(f"b has the shape {tuple(shape)}, but the matrix has {n} rows{hint}")
+
+
 def as_columns(b: Array, n: int) -> Array:
-    """Right-hand sides as a matrix, or a stack of them. Only a 1-dimensional `b` is a vector."""
-    if b.ndim == 0 or b.shape[-min(b.ndim, 2)] != n:
-        hint = (
-            "; for a stack of vectors, pass b[..., None]" if b.ndim > 1 and b.shape[-1] == n else ""
-        )
-        raise ValueError(f"b has the shape {tuple(b.shape)}, but the matrix has {n} rows{hint}")
+    """Right-hand sides as a matrix, or a stack of them."""
+    count_columns(b.shape, n)
     return b[:, None] if b.ndim == 1 else b

@@ -21,14 +21,14 @@ from ._arrays import (
     INT64,
     TYPES,
     Array,
+    ArrayNamespace,
     DType,
-    Library,
     View,
     as_matrix,
-    library_of,
+    namespace_of,
     packed,
 )
-from ._context import Options, Path, Runner, choice, names_of, runner_for
+from ._context import OUT_OF_CORE, Options, Path, Runner, choice, names_of, runner_for
 from ._errors import UnfinishedWarning, warn
 from ._model import (
     PARAMETER,
@@ -42,7 +42,7 @@ from ._model import (
     require_model,
     stepping_type,
 )
-from ._reports import DEVICES
+from ._reports import with_names
 from ._sources import File, is_path
 
 if TYPE_CHECKING:
@@ -70,19 +70,25 @@ class CellsReport:
     # With `every` and no `receive`, in NumPy. Each state has the shape (snapshots, *shape).
     times: Array = None
     snapshots: Fields = field(default_factory=dict)
+    rejected: int = 0  # adaptive steps that were tried again, shorter
+    failed_state: str | None = None  # of the failed cell, if one is to blame
+    suggested_step: float | None = None  # after the outcome "step_too_long"
 
 
-def matrix_of(library: Library, values: Array) -> View:
+def matrix_of(namespace: ArrayNamespace, values: Array) -> View:
     """Steppers convert from either precision."""
-    return as_matrix(library, values, FLOAT if library.dtype_of(values) == FLOAT else DOUBLE)
+    return as_matrix(namespace, values, FLOAT if namespace.dtype_of(values) == FLOAT else DOUBLE)
 
 
 class Cells:
-    """Steps a model that has a grid or a network, with a fixed step.
+    """Steps a model that has a grid or a network.
+
+    Without a `step`, each is chosen to meet `rtol` and `atol`. With one, those end Newton's
+    iteration, and the error is watched unless the stepper is `unchecked`.
 
     `shape` counts the cells along each axis, or the nodes. `states` and `parameters` map names to
     what `set` takes, and `weights` is what `connect` takes. If one of these arrays is on a GPU, so
-    is the stepper, which keeps the states on its device. `rtol` and `atol` end Newton's iteration.
+    is the stepper, which keeps the states on its device.
     docs/cells.md has the methods and the defaults.
     """
 
@@ -90,7 +96,7 @@ class Cells:
         self,
         model: Model,
         shape: int | Sequence[int],
-        step: float,
+        step: float | None = None,
         *,
         states: Mapping[str, Array] | None = None,
         parameters: Mapping[str, Array] | None = None,
@@ -101,6 +107,7 @@ class Cells:
         rtol: float | None = None,
         atol: float | None = None,
         dtype: DTypeLike = np.float64,
+        unchecked: bool = False,
         **options: Unpack[Options],
     ) -> None:
         require_model(model)
@@ -111,16 +118,17 @@ class Cells:
             raise ValueError(f"seed is {seed}, not between 0 and 2**64 - 1")
         settings = (
             (*lengths, 0, 0)[:3],
-            step,
+            positive("step", step),
             choice("method", method, METHODS),
             TYPES[stepping_type(dtype)],
             start,
             operator.index(seed),
             positive("rtol", rtol),
             positive("atol", atol),
+            bool(unchecked),
         )
-        library = library_of(*arrays_in(states, parameters), weights)
-        self._create(self._runner(library, options), model, settings, weights)
+        namespace = namespace_of(*arrays_in(states, parameters), weights)
+        self._create(self._runner(namespace, options), model, settings, weights)
         for what, given in (("parameters", parameters), ("states", states)):
             if not isinstance(given, Mapping | None):
                 raise TypeError(f"{what} must map names to values")
@@ -130,22 +138,30 @@ class Cells:
 
     @classmethod
     def load(
-        cls, model: Model, path: Path, *, weights: Any = None, **options: Unpack[Options]
+        cls,
+        model: Model,
+        path: Path,
+        *,
+        weights: Any = None,
+        unchecked: bool = False,
+        **options: Unpack[Options],
     ) -> Self:
         """Goes on from what `save` or `stria cells` wrote. A network needs its weights again."""
         require_model(model)
-        run = cls._runner(library_of(weights), options)
+        run = cls._runner(namespace_of(weights), options)
         settings = run(_core.cells_read_options, os.fsencode(path), model._handle)[2]
         cells = cls.__new__(cls)
-        cells._create(run, model, settings, weights)
+        cells._create(run, model, (*settings, bool(unchecked)), weights)
         run(_core.cells_file, cells._handle, os.fsencode(path), False)
         return cells
 
     @staticmethod
-    def _runner(library: Library, options: Options) -> Runner:
-        if library.gpu is not None and options.get("device", "auto") == "auto":
+    def _runner(namespace: ArrayNamespace, options: Options) -> Runner:
+        if namespace.gpu is not None and options.get("device", "auto") == "auto":
             options = {**options, "device": "gpu"}
-        return runner_for(library, options, calls_back=True)
+        run = runner_for(namespace, options, calls_back=True)
+        run.refuse("Cells", "precision", "structure", "pivoting", "stripe_width", *OUT_OF_CORE)
+        return run
 
     def _create(self, run: Runner, model: Model, settings: tuple[Any, ...], weights: Any) -> None:
         self._run = run
@@ -170,23 +186,23 @@ class Cells:
 
         It is of the kind of `like`, or else of the arrays that the stepper was made with.
         """
-        library = self._run.library if like is None else library_of(like)
-        values = library.empty((math.prod(self.shape), 1), self.dtype)
-        view = packed(library, values, self.dtype)
-        self._run.on(library)(_core.cells_symbol, self._handle, *self._symbol(name), view, False)
-        return library.give(values.reshape(self.shape))
+        namespace = self._run.namespace if like is None else namespace_of(like)
+        values = namespace.empty((math.prod(self.shape), 1), self.dtype)
+        view = packed(namespace, values, self.dtype)
+        self._run.on(namespace)(_core.cells_symbol, self._handle, *self._symbol(name), view, False)
+        return namespace.give(values.reshape(self.shape))
 
     def set(self, name: str, values: Array) -> None:
         """Sets a state or a parameter to a number, or to an array that broadcasts to the shape."""
-        library = library_of(values)
-        values = real_array(library, name, values)
+        namespace = namespace_of(values)
+        values = real_array(namespace, name, values)
         pairs = zip(reversed(values.shape), reversed(self.shape), strict=False)
         if values.ndim > len(self.shape) or any(given not in (1, n) for given, n in pairs):
             raise ValueError(f"{name} has the shape {tuple(values.shape)}, not {self.shape}")
         if values.ndim:
-            values = library.xp.broadcast_to(values, self.shape)
-        view = matrix_of(library, values.reshape(-1, 1))
-        self._run.on(library)(_core.cells_symbol, self._handle, *self._symbol(name), view, True)
+            values = namespace.xp.broadcast_to(values, self.shape)
+        view = matrix_of(namespace, values.reshape(-1, 1))
+        self._run.on(namespace)(_core.cells_symbol, self._handle, *self._symbol(name), view, True)
 
     def connect(self, weights: Any) -> None:
         """Gives the edges of a network: entry (i, j) is the weight from node j to node i.
@@ -197,9 +213,9 @@ class Cells:
             self._run(_core.cells_connect_file, self._handle, File(self._run, weights).reader)
             return
 
-        library = library_of(weights)
+        namespace = namespace_of(weights)
         is_sparse = hasattr(weights, "tocsr")
-        matrix = weights.tocsr() if is_sparse else real_array(library, "weights", weights)
+        matrix = weights.tocsr() if is_sparse else real_array(namespace, "weights", weights)
         wanted = (math.prod(self.shape),) * 2
         if matrix.shape != wanted:
             raise ValueError(f"weights has the shape {tuple(matrix.shape)}, not {wanted}")
@@ -210,8 +226,8 @@ class Cells:
             addresses = map(HOST.address, (starts, senders, values))
             self._run(_core.cells_connect_sparse, self._handle, matrix.nnz, *addresses)
         else:
-            view = matrix_of(library, matrix)
-            self._run.on(library)(_core.cells_connect_dense, self._handle, view)
+            view = matrix_of(namespace, matrix)
+            self._run.on(namespace)(_core.cells_connect_dense, self._handle, view)
 
     def advance(
         self,
@@ -230,6 +246,10 @@ class Cells:
 
         If a cell fails the stepper keeps its last good step, and with `check` there is an
         `UnfinishedWarning`. After that, and after Ctrl-C, another call goes on from there.
+        A given step that is unstable or leaves no right digit warns too.
+
+        Adaptive steps do not depend on where calls end, so a call for each time of interest costs
+        no accuracy.
         """
         if every is None and (states is not None or receive is not None):
             raise ValueError("snapshots need `every`")
@@ -246,13 +266,16 @@ class Cells:
                 receive(time, fields)
 
         output = (positive("every", every), HOST.address(chosen), len(chosen), take)
-        status, message, figures = self._run(_core.cells_advance, self._handle, to, *output)
+        status, message, found = self._run(_core.cells_advance, self._handle, to, *output)
         if check and status != "ok":
             warn(message, UnfinishedWarning)
 
-        device, failed, *rest = figures
+        failed = found.pop("failed_cell")
         index = None if failed < 0 else tuple(map(int, np.unravel_index(failed, self.shape)))
-        report = CellsReport(status, DEVICES[device], index, *rest)
+        state = found["failed_state"]
+        found["failed_state"] = None if state < 0 else self.model.states[state]
+        found["suggested_step"] = found["suggested_step"] or None
+        report = CellsReport(status, failed_cell=index, **with_names(found))
         if every and receive is None:
             report.times = np.array([time for time, _ in kept])
             for name in names:

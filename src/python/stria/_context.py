@@ -3,15 +3,26 @@
 from __future__ import annotations
 
 import atexit
+import collections
 import os
 import re
 import threading
 import weakref
-from collections.abc import Callable, Sequence
-from typing import Concatenate, Literal, NamedTuple, ParamSpec, TypeAlias, TypedDict, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import (
+    Any,
+    Concatenate,
+    Literal,
+    NamedTuple,
+    ParamSpec,
+    TypeAlias,
+    TypedDict,
+    TypeVar,
+    cast,
+)
 
 from . import _core
-from ._arrays import HOST, Library
+from ._arrays import HOST, ArrayNamespace
 from ._errors import FAILURES, NUMERICAL
 from ._reports import DEVICES, PRECISIONS
 
@@ -19,6 +30,13 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Path: TypeAlias = str | os.PathLike[str]
 
+OUT_OF_CORE = ("scratch", "direct_io")  # the options for factors that do not fit in memory
+CHOICES = {
+    "device": DEVICES,
+    "pivoting": ("partial", "none"),
+    "precision": PRECISIONS,
+    "structure": ("auto", "general", "definite", "upper", "lower"),
+}
 NO_LIMIT = 2**62  # stands for any larger bound, which 64 bits might not hold
 
 
@@ -28,6 +46,7 @@ class Options(TypedDict, total=False):
     device: Literal["auto", "cpu", "gpu"]
     pivoting: Literal["partial", "none"]
     precision: Literal["auto", "full", "mixed"]  # of the factors, not of the answer
+    structure: Literal["auto", "general", "definite", "upper", "lower"]
     skip_condition: bool  # no estimates: a nearly singular matrix then passes
     direct_io: bool
     stripe_width: int
@@ -43,6 +62,7 @@ class Settings(NamedTuple):
     device: int
     pivoting: int
     precision: int
+    structure: int
     skip_condition: bool
     direct_io: bool
     stripe_width: int
@@ -76,6 +96,11 @@ def bytes_of(name: str, size: int | str | None) -> int:
     return min(count, NO_LIMIT)
 
 
+def chosen(options: Mapping[str, object], name: str) -> int:
+    """The first of the choices is the default."""
+    return choice(name, options[name], CHOICES[name]) if name in options else 0
+
+
 def settings_of(options: Options) -> Settings:
     for name in options:
         if name not in Settings._fields:
@@ -85,9 +110,10 @@ def settings_of(options: Options) -> Settings:
     if progress is not None and not callable(progress):
         raise TypeError(f"progress is {progress!r}, not a function of the stage and the fraction")
     return Settings(
-        choice("device", options.get("device", "auto"), DEVICES),
-        choice("pivoting", options.get("pivoting", "partial"), ("partial", "none")),
-        choice("precision", options.get("precision", "auto"), PRECISIONS),
+        chosen(options, "device"),
+        chosen(options, "pivoting"),
+        chosen(options, "precision"),
+        chosen(options, "structure"),
         options.get("skip_condition", False),
         options.get("direct_io", False),
         options.get("stripe_width", 0),
@@ -101,11 +127,26 @@ def settings_of(options: Options) -> Settings:
 DEFAULTS = settings_of({})
 
 
+def options_of(settings: Settings) -> Options:
+    """The inverse of settings_of()."""
+    options: Any = {
+        name: value
+        for name, value in settings._asdict().items()
+        if value != getattr(DEFAULTS, name)
+    }
+    for name in options.keys() & CHOICES.keys():
+        options[name] = CHOICES[name][options[name]]
+    if "scratch" in options:
+        options["scratch"] = list(map(os.fsdecode, settings.scratch))
+    return cast(Options, options)
+
+
 class Context:
     """Working memory and threads. Calls on it take turns."""
 
-    def __init__(self) -> None:
-        self.channel = _core.create()
+    def __init__(self, gpu: int | None = None) -> None:
+        # Only a context for host arrays trims itself: a CUDA graph may hold another's memory.
+        self.wrapper = _core.create(gpu is None)
         # A call from a callback gets past this lock, so that the extension can refuse it.
         self.lock = threading.RLock()
         self.calls = 0
@@ -114,27 +155,32 @@ class Context:
             REGISTRY.contexts.add(self)
 
 
+class ThreadContexts(threading.local):
+    def __init__(self) -> None:
+        self.contexts = collections.defaultdict[int | None, list[Context]](list)  # for each GPU
+
+
 class Registry:
     """Every context of this process, and those that each thread has for each GPU."""
 
     def __init__(self) -> None:
         self.contexts = weakref.WeakSet[Context]()
         self.lock = threading.RLock()
-        self.thread = threading.local()
+        self.thread = ThreadContexts()
 
     def idle_context(self, gpu: int | None) -> Context:
-        own: list[Context] = vars(self.thread).setdefault(str(gpu), [])
+        own = self.thread.contexts[gpu]
         for context in own:
             if not context.calls:
                 return context
-        own.append(Context())
+        own.append(Context(gpu))
         return own[-1]
 
     def after_fork(self) -> None:
         """The threads that held the locks are gone, and so is CUDA."""
         _core.after_fork()
         self.lock = threading.RLock()
-        self.thread = threading.local()
+        self.thread = ThreadContexts()
         for context in self.contexts:
             context.lock = threading.RLock()
 
@@ -154,50 +200,61 @@ def checked(reply: tuple[str, str, T]) -> tuple[str, str, T]:
 class Runner:
     """Makes calls on one context, with one set of options, on the stream of a library's arrays."""
 
-    __slots__ = ("context", "is_watched", "library", "settings")
+    __slots__ = ("context", "is_watched", "namespace", "settings")
 
     def __init__(
-        self, context: Context, settings: Settings, library: Library, is_watched: bool
+        self, context: Context, settings: Settings, namespace: ArrayNamespace, is_watched: bool
     ) -> None:
         self.context = context
         self.settings = settings
-        self.library = library
+        self.namespace = namespace
         self.is_watched = is_watched  # whether it listens for Ctrl-C
 
-    def on(self, library: Library) -> Runner:
-        return Runner(self.context, self.settings, library, self.is_watched)
+    def on(self, namespace: ArrayNamespace) -> Runner:
+        return Runner(self.context, self.settings, namespace, self.is_watched)
+
+    def refuse(self, call: str, *names: str) -> None:
+        """Raises if one of these options, which the call cannot honour, asks for anything."""
+        for name in () if self.settings is DEFAULTS else names:
+            value = getattr(self.settings, name)
+            if value and (name, value) != ("precision", PRECISIONS.index("full")):
+                raise ValueError(f"{call} cannot honour the option {name}: leave it out")
 
     def __call__(
         self,
-        function: Callable[Concatenate[_core.Channel, P], tuple[str, str, T]],
+        function: Callable[Concatenate[_core.ContextWrapper, P], tuple[str, str, T]],
         /,
         *args: P.args,
         **kwargs: P.kwargs,
     ) -> tuple[str, str, T]:
         context = self.context
-        configuration = (self.settings, self.library.stream(), self.is_watched)
+        configuration = (self.settings, self.namespace.stream(), self.is_watched)
         with context.lock:
             context.calls += 1
             try:
                 if configuration != context.configuration:
                     context.configuration = None
-                    checked(_core.configure(context.channel, *configuration))
+                    checked(_core.configure(context.wrapper, *configuration))
                     context.configuration = configuration
-                return checked(function(context.channel, *args, **kwargs))
+                return checked(function(context.wrapper, *args, **kwargs))
             finally:
                 context.calls -= 1
-                if self.library.borrows:
-                    self.library.wait()
+                if self.namespace.borrows:
+                    self.namespace.wait()
 
 
 def runner_for(
-    library: Library, options: Options, *, is_watched: bool = True, calls_back: bool = False
+    namespace: ArrayNamespace,
+    options: Options,
+    *,
+    is_watched: bool = True,
+    calls_back: bool = False,
 ) -> Runner:
     """Work shares its thread's context, unless it has a budget or its callbacks might need that."""
     settings = settings_of(options) if options else DEFAULTS
     if calls_back or settings.progress is not None or settings.memory or settings.gpu_memory:
-        return Runner(Context(), settings, library, is_watched)
-    return Runner(REGISTRY.idle_context(library.gpu), settings, library, is_watched)
+        return Runner(Context(namespace.gpu), settings, namespace, is_watched)
+    return Runner(REGISTRY.idle_context(namespace.gpu), settings, namespace, is_watched)
 
 
 def gpu_name() -> str | None:
@@ -218,4 +275,4 @@ def trim() -> None:
     for context in contexts:
         if not context.calls:
             with context.lock:
-                _core.trim(context.channel)
+                _core.trim(context.wrapper)

@@ -3,16 +3,19 @@
 import sys
 import warnings
 from types import FrameType
+from typing import TypeAlias
 
 import numpy as np
 
-from ._reports import Report, StackReport
+from ._reports import LstsqReport, Report, StackReport
+
+AnyReport: TypeAlias = Report | StackReport | LstsqReport | None
 
 
 class SolveError(np.linalg.LinAlgError):
-    """There is no answer. `report.status` is "singular" or "non_finite"."""
+    """There is no answer. `report.status` is "singular", "non_finite" or "not_definite"."""
 
-    def __init__(self, message: str, report: Report | StackReport | None = None) -> None:
+    def __init__(self, message: str, report: AnyReport = None) -> None:
         super().__init__(message)
         self.report = report
 
@@ -21,8 +24,12 @@ class DeviceError(RuntimeError):
     """The GPU is absent or failed."""
 
 
-class LinAlgWarning(RuntimeWarning):
-    """The result is there, but may have no right digit."""
+class AbsentSciPyWarning(RuntimeWarning):
+    """Holds the place of scipy.linalg.LinAlgWarning until the program has imported that."""
+
+
+class LinAlgWarning(AbsentSciPyWarning):
+    """The result is there, but may have no right digit. Filters on SciPy's class catch it too."""
 
 
 class UnfinishedWarning(RuntimeWarning):
@@ -30,7 +37,7 @@ class UnfinishedWarning(RuntimeWarning):
 
 
 ANSWERED = ("ok", "ill_conditioned", "inaccurate")
-NUMERICAL = frozenset((*ANSWERED, "singular", "non_finite", "unfinished"))
+NUMERICAL = frozenset((*ANSWERED, "singular", "non_finite", "not_definite", "unfinished"))
 FAILURES: dict[str, type[Exception]] = {
     "bad_argument": ValueError,
     "bad_file": OSError,
@@ -43,6 +50,10 @@ FAILURES: dict[str, type[Exception]] = {
 
 def warn(message: str, category: type[Warning]) -> None:
     """Warns at the first line outside this package."""
+    theirs = getattr(sys.modules.get("scipy.linalg"), "LinAlgWarning", None)
+    if theirs and not issubclass(LinAlgWarning, theirs):
+        LinAlgWarning.__bases__ = (theirs,)
+
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_globals.get("__package__") == __package__:
@@ -51,7 +62,7 @@ def warn(message: str, category: type[Warning]) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
-def judge(status: str, message: str, report: Report | StackReport | None) -> None:
+def judge(status: str, message: str, report: AnyReport) -> None:
     """Raises if there is no answer, and warns of a doubtful one."""
     if status not in ANSWERED:
         raise SolveError(message, report)

@@ -4,32 +4,35 @@ from __future__ import annotations
 
 import functools
 import os
+import pathlib
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
 import numpy as np
 
 from . import _core
 from ._arrays import (
-    COMPLEX_FLOAT,
     DTYPES,
-    HOST,
+    RECORDED,
     Array,
+    ArrayNamespace,
     DType,
-    Library,
     View,
-    as_columns,
     as_matrix,
+    count_columns,
     floating,
-    library_of,
+    namespace_of,
     packed,
     real_part,
     require_square,
 )
-from ._context import Options, Path, Runner, choice, runner_for
+from ._cholesky import cholesky
+from ._columns import Request, conclude, promoted, solve_columns
+from ._context import Options, Path, Runner, choice, options_of, runner_for
 from ._errors import ANSWERED, SolveError, judge
 from ._reports import Report, report_of
-from ._solve import prepare, solve_columns
-from ._sources import Source, is_mapped_from, is_path, read
+from ._sources import Source, is_mapped_from, is_path, is_source, prepare, read
+from ._tracing import outside_graphs
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -45,18 +48,25 @@ class Slogdet(NamedTuple):
 class Factors:
     """A factored matrix, from `factorize` or `open_factors`. Its solves are checked and refined.
 
-    `report` has the figures of the factorization, and `dtype` is the type of the matrix.
+    `report` has the figures of the factorization, and `shape` and `dtype` are those of the matrix.
+    To SciPy's `aslinearoperator` and its iterative solvers, it is the inverse of the matrix.
     """
 
-    def __init__(self, run: Runner, made: _core.Factored, matrix: object, check: bool) -> None:
-        status, message, (handle, code, figures) = made
-        self.report = report_of(figures)
+    def __init__(
+        self, run: Runner, made: _core.Factored, matrix: object, path: Path | None, check: bool
+    ) -> None:
+        status, message, (handle, code, self._report) = made
+        self.report = report_of(self._report)
         if handle is None:
             raise SolveError(message, self.report)
         if check:
             judge(status, message, self.report)
         self.dtype: DType = DTYPES[code]
         self._run = run
+        self._path = path and pathlib.Path(path).absolute()  # of the file that holds the factors
+        # For PyTorch's operators: the tensor that was factored, with its history, and the key.
+        self._tensor: Array = None
+        self._key: Array = None
         # The library goes on reading the matrix, so a call holds both, even if it is closed.
         self._held: tuple[_core.Factors, object] | None = (handle, matrix)
 
@@ -69,20 +79,88 @@ class Factors:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def __copy__(self) -> Self:
+        """Another reference to the same factors, which `close` does not affect."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        return other
+
+    def __reduce__(self) -> tuple[Callable[..., Factors], tuple[object, ...]]:
+        """Saved factors are opened again, and others are made again from the matrix."""
+        borrowed = self._hold()[1]
+        matrix = borrowed.given if isinstance(borrowed, Source) else borrowed
+        options = options_of(self._run.settings._replace(progress=None))
+        if self._path:
+            return functools.partial(open_factors, check=False, **options), (self._path, matrix)
+        if matrix is None:
+            matrix = self._copy_out(_core.factors_matrix)
+        return functools.partial(factorize, check=False, **options), (matrix,)
+
     def close(self) -> None:
         """Frees the memory and the files now, rather than with the last reference."""
-        self._held = None
+        self._held = self._tensor = self._key = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.report.n, self.report.n
+
+    def refactor(self, a: Any, *, check: bool = True) -> None:
+        """Replaces the matrix by `a`, as `factorize` with the same options would factor it.
+
+        If both are arrays that are copied, the memory is reused; after NaN or Inf there are then no
+        factors until the next call. A file that the old factors were saved in stays as it is.
+        """
+        namespace = namespace_of(a)
+        is_reusable = self._held is not None and self._held[1] is None and self._key is None
+        mine = self._run.namespace
+        is_same_kind = (type(namespace), vars(namespace)) == (type(mine), vars(mine))
+        if not is_reusable or self._path or not is_same_kind or is_source(a):
+            fresh = factorize(a, check=check, **options_of(self._run.settings))
+            self.close()
+            vars(self).update(vars(fresh))
+            return
+
+        handle, a = self._hold()[0], namespace.adopt(a)
+        matrix = open_matrix(self._run, a)
+        assert isinstance(matrix, tuple)
+        status, message, self._report = self._run(_core.refactorize, handle, matrix)
+        self.report, self.dtype = report_of(self._report), floating(namespace.dtype_of(a))
+        if check or status not in (*ANSWERED, "singular"):
+            judge(status, message, self.report)
 
     def _hold(self) -> tuple[_core.Factors, object]:
         if self._held is None:
             raise ValueError("these factors have been closed")
         return self._held
 
-    def _solve(self, library: Library, operation: int, b: View | None, x: View) -> _core.Solved:
+    def _copy_out(
+        self, function: Callable[[_core.ContextWrapper, _core.Factors, View], Any]
+    ) -> Array:
+        """A square matrix that the library holds."""
+        held, namespace = self._hold(), self._run.namespace
+        x = namespace.empty(self.shape, self.dtype)
+        status, message, _ = self._run(function, held[0], packed(namespace, x, self.dtype))
+        judge(status, message, self.report)
+        return namespace.give(x)
+
+    def _solver(self, namespace: ArrayNamespace, nrhs: int) -> Runner:
+        run = self._run.on(namespace)
+        run.is_watched |= namespace.is_long(self.report.n, nrhs)
+        return run
+
+    def _solve(
+        self, namespace: ArrayNamespace, b: Array, request: Request
+    ) -> tuple[Array, Report | None]:
         held = self._hold()
-        run = self._run.on(library)
-        run.is_watched |= library.is_long(self.report.n, x[0].shape[1])
-        return run(_core.factors_solve, held[0], operation, b, x)
+        run = self._solver(namespace, count_columns(b.shape, self.report.n))
+        types = promoted(self.dtype, namespace.dtype_of(b))
+
+        def solver(b: View, x: View) -> _core.Solved:
+            return run(_core.factors_solve, held[0], request.trans, b, x)
+
+        return solve_columns(
+            namespace, solver, b, (types.answer, types.answer_from_factors), request
+        )
 
     @overload
     def solve(
@@ -98,20 +176,28 @@ class Factors:
         The answer has the precision of the matrix, and is complex if the matrix or `b` is. A `b`
         beyond the range of that precision raises ValueError.
         """
-        library = library_of(b)
-        b = library.adopt(read(b) if is_path(b) else b)
-        columns = as_columns(b, self.report.n)
-        dtype = self.dtype
-        given = floating(library.dtype_of(b))
-        if given.kind == "c":
-            dtype = np.promote_types(dtype, COMPLEX_FLOAT)
-        if not np.can_cast(given, dtype) and self.report.n:
-            check_rounding(library.to_numpy(columns), given, self.report.rcond)
+        if is_path(b):
+            b = read(b)
+        namespace = namespace_of(b) if self._tensor is None else namespace_of(self._tensor, b)
+        request = Request(report, check, True, choice("trans", trans, (0, 1, 2)))
+        if namespace is RECORDED:
+            from . import _autograd
 
-        solver = functools.partial(self._solve, library, choice("trans", trans, (0, 1, 2)))
-        x, figures = solve_columns(library, solver, columns, (self.dtype, dtype), check)
-        x = library.give(x[:, 0] if b.ndim == 1 else x)
-        return (x, report_of(figures)) if report else x
+            return _autograd.solve_with(self, b, request)
+
+        x, found = self._solve(namespace, namespace.adopt(b), request)
+        return (namespace.give(x), found) if report else namespace.give(x)
+
+    def matvec(self, b: Any) -> Array:
+        """A^-1 B, as a `scipy.sparse.linalg.LinearOperator` names it."""
+        return self.solve(b)
+
+    def rmatvec(self, b: Any) -> Array:
+        """A^-H B."""
+        return self.solve(b, trans=2)
+
+    matmat = matvec
+    rmatmat = rmatvec
 
     @overload
     def inv(self, *, report: Literal[False] = ..., check: bool = ...) -> Array: ...
@@ -119,45 +205,69 @@ class Factors:
     def inv(self, *, report: Literal[True], check: bool = ...) -> tuple[Array, Report]: ...
     def inv(self, *, report: bool = False, check: bool = True) -> Any:
         """As `stria.inv`. The inverse is the kind of array that the matrix was."""
-        library = self._run.library
-        x = library.empty((self.report.n,) * 2, self.dtype)
-        status, message, figures = self._solve(library, 0, None, packed(library, x, self.dtype))
-        if check:
-            judge(status, message, report_of(figures))
-        if status not in ANSWERED:
-            x[...] = np.nan
-        return (library.give(x), report_of(figures)) if report else library.give(x)
+        namespace, n = self._run.namespace, self.report.n
+        request = Request(report, check)
+        if namespace_of(self._tensor) is RECORDED:
+            from . import _autograd
 
-    def slogdet(self) -> Slogdet:
-        """As `stria.slogdet`, to the precision of the factors."""
-        status, message, (sign, log) = self._run(_core.factors_determinant, self._hold()[0])
-        judge(status, message, self.report)
+            return _autograd.solve_with(self, _autograd.identity_for(self._tensor), request)
+
+        held = self._hold()
+        x = namespace.empty((n, n), self.dtype)
+        run = self._solver(namespace, n)
+        solved = run(_core.factors_solve, held[0], 0, None, packed(namespace, x, self.dtype))
+        found = conclude(solved, x, request)
+        return (namespace.give(x), found) if report else namespace.give(x)
+
+    def cholesky(self) -> Array:
+        """L with A = L L^H. It raises `SolveError` unless the method is Cholesky's."""
+        if namespace_of(self._tensor) is RECORDED and "Cholesky" in self.report.method:
+            return cholesky(self._tensor)
+        return self._copy_out(_core.factors_cholesky)
+
+    def _slogdet(self) -> Slogdet:
+        namespace = self._run.namespace
+        sign, log = determinant_of(self._run, self._hold()[0], self._report)
         return Slogdet(
-            scalar(self._run.library, sign if self.dtype.kind == "c" else sign.real, self.dtype),
-            scalar(self._run.library, log, real_part(self.dtype)),
+            result_as(namespace, sign, self.dtype), result_as(namespace, log, real_part(self.dtype))
         )
 
+    def slogdet(self) -> Slogdet:
+        """As `stria.slogdet`."""
+        if namespace_of(self._tensor) is RECORDED:
+            from . import _autograd
 
-def check_rounding(b: Array, dtype: DType, rcond: float) -> None:
-    """Refuses right-hand sides, in host memory, that single precision cannot hold."""
-    columns = np.moveaxis(b, -2, 0).reshape(b.shape[-2], -1)
-    runner_for(HOST, {})(_core.check_rounding, as_matrix(HOST, columns, dtype), rcond)
+            return Slogdet(*_autograd.slogdet_with(self._tensor, self._key))
+        return self._slogdet()
 
 
-def scalar(library: Library, value: complex, dtype: DType) -> Array:
-    """A scalar of NumPy, or an array with no axes of any other library."""
-    x = library.give(library.adopt(np.array(value, dtype)))
+def determinant_of(
+    run: Runner, factors: _core.Factors, report: _core.PackedReport
+) -> tuple[Array, Array]:
+    """The sign and the logarithm, in double precision and in NumPy."""
+    status, message, (sign, log) = run(_core.factors_determinant, factors)
+    if status != "ok":
+        judge(status, message, report_of(report))
+    return np.array(sign), np.array(log)
+
+
+def result_as(namespace: ArrayNamespace, x: Array, dtype: DType) -> Array:
+    """A result in that type. With no axes, it is a scalar if it is NumPy's."""
+    x = namespace.adopt(x)
+    x = namespace.give(namespace.copy(x if dtype.kind == "c" else x.real, dtype))
     return x[()] if isinstance(x, np.ndarray) else x
 
 
-def open_matrix(run: Runner, a: Array | Source) -> View | _core.Source:
-    n = require_square(a.shape)
-    if len(a.shape) > 2:
-        raise ValueError(f"the matrix has the shape {tuple(a.shape)}; lu_factor() takes stacks")
+def open_matrix(run: Runner, a: Array | Source, columns: int = 0) -> View | _core.Source:
+    """One matrix, to be factored and then applied to so many columns."""
+    shape = a.shape
+    n = require_square(shape)
+    if len(shape) > 2:
+        raise ValueError(f"the matrix has the shape {tuple(shape)}; lu_factor() takes stacks")
     if isinstance(a, Source):
         return a.open(a.dtype)
-    run.is_watched = run.library.is_long(n, n)
-    return as_matrix(run.library, a, floating(run.library.dtype_of(a)))
+    run.is_watched = run.namespace.is_long(n, n / 3 + columns)
+    return as_matrix(run.namespace, a, floating(run.namespace.dtype_of(a)))
 
 
 def factorize_prepared(
@@ -166,11 +276,12 @@ def factorize_prepared(
     matrix = open_matrix(run, a)
     has_budget = run.settings.memory or run.settings.gpu_memory
     if save is None and not has_budget and not isinstance(a, Source) and isinstance(matrix, tuple):
-        return Factors(run, run(_core.factorize, matrix), None, check)
+        return Factors(run, run(_core.factorize, matrix), None, None, check)
     path = None if save is None else os.fsencode(save)
-    return Factors(run, run(_core.factorize_source, matrix, path, resume), a, check)
+    return Factors(run, run(_core.factorize_source, matrix, path, resume), a, save, check)
 
 
+@outside_graphs
 def factorize(
     a: Any,
     *,
@@ -190,7 +301,12 @@ def factorize(
         raise ValueError("resume needs the path that was given as save")
     if save is not None and is_mapped_from(a, save):
         raise ValueError(f"{save} is the matrix's own file")
-    return factorize_prepared(*prepare(a, library_of(a), options), save, resume, check)
+    namespace = namespace_of(a)
+    if namespace is RECORDED:
+        from . import _autograd
+
+        return _autograd.factorize(a, save, resume, check, options)
+    return factorize_prepared(*prepare(a, namespace, options), save, resume, check)
 
 
 def open_factors(
@@ -201,8 +317,8 @@ def open_factors(
     Without `a`, the matrix that was factored, solves are neither refined nor checked against it.
     """
     if a is None:
-        run, matrix = runner_for(library_of(), options), None
+        run, matrix = runner_for(namespace_of(), options), None
     else:
-        run, a = prepare(a, library_of(a), options)
+        run, a = prepare(a, namespace_of(a), options)
         matrix = open_matrix(run, a)
-    return Factors(run, run(_core.factors_open, os.fsencode(path), matrix), a, check)
+    return Factors(run, run(_core.factors_open, os.fsencode(path), matrix), a, path, check)

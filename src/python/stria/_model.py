@@ -18,10 +18,10 @@ from ._arrays import (
     HOST,
     INT32,
     Array,
+    ArrayNamespace,
     DType,
-    Library,
     as_matrix,
-    library_of,
+    namespace_of,
     packed,
 )
 from ._context import Path, runner_for
@@ -34,14 +34,15 @@ Function: TypeAlias = Callable[[float, NDArray[np.float64], NDArray[np.float64]]
 # Some of the symbols by name, or an array with all of them along its last axis.
 Values: TypeAlias = Mapping[str, Array] | Array
 
-STATE, PARAMETER, AXIS = range(3)
+STATE, PARAMETER, AXIS, EXPRESSION, TABLE = range(5)
 
 
 class Model:
     """M y' = f(t, y, p), from text in the language of docs/models.md.
 
-    `states`, `parameters` and `axes` hold their names in order. `defaults` maps the first two to
-    the values that the text gives them, or to NaN. A mistake in the text raises ValueError.
+    `states`, `parameters`, `axes`, `expressions` and `tables` hold their names in order.
+    `defaults` maps the first two to the values that the text gives them, or to NaN. An error in
+    the text raises ValueError.
     """
 
     def __init__(self, text: str) -> None:
@@ -54,7 +55,7 @@ class Model:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        """The model in a file. A mistake in it raises OSError."""
+        """The model in a file. An error in it raises OSError."""
         model = cls.__new__(cls)
         model._describe(runner_for(HOST, {})(_core.model_read, os.fsencode(path))[2])
         return model
@@ -71,12 +72,14 @@ class Model:
         stop: Function | None = None,
         algebraic: Sequence[int] = (),
         autonomous: bool = False,
+        switch_times: ArrayLike = (),
     ) -> Self:
         """A model of functions of (t, y, p), with the symbols y0, y1, ... and p0, p1, ...
 
         They run on the CPU, one system at a time, and take read-only float64 arrays. Derivatives
         that are not given come from finite differences. Rates of NaN ask for a shorter step. The
-        states whose indices are in `algebraic` have the equation 0 = rates[i].
+        states whose indices are in `algebraic` have the equation 0 = rates[i]. Steps land on the
+        `switch_times`, at which the functions may jump.
         """
         functions = (
             adapted("rates", rates, (states,)),
@@ -86,6 +89,7 @@ class Model:
         )
         flags = np.zeros(states, INT32)
         flags[list(algebraic)] = 1
+        times = np.sort(host_array("switch_times", switch_times, DOUBLE), axis=None)
         made = runner_for(HOST, {})(
             _core.model_from_functions,
             functions,
@@ -93,29 +97,42 @@ class Model:
             parameters,
             HOST.address(flags),
             autonomous,
+            HOST.address(times),
+            len(times),
         )
         model = cls.__new__(cls)
         model._describe(made[2], functions)
         return model
 
+    def with_table(self, name: str, x: ArrayLike, y: ArrayLike) -> Self:
+        """A copy in which that table is linear between the points (x, y), as `numpy.interp` is."""
+        x, y = host_array("x", x, DOUBLE), host_array("y", y, DOUBLE)
+        if np.ndim(x) != 1 or np.shape(x) != np.shape(y):
+            raise ValueError(f"x and y have the shapes {np.shape(x)} and {np.shape(y)}, not (n,)")
+        knots = np.column_stack((x, y))
+        view = packed(HOST, knots, DOUBLE)
+        model = type(self).__new__(type(self))
+        model._describe(runner_for(HOST, {})(_core.model_with_table, self._handle, name, view)[2])
+        model._knots = self._knots | {name: knots}
+        return model
+
     def _describe(self, handle: _core.Model, functions: tuple[object, ...] = ()) -> None:
         self._handle = handle
         self._functions = functions  # the extension only borrows them
-        states, parameters, axes = (
-            dict(_core.model_symbols(handle, kind)) for kind in (STATE, PARAMETER, AXIS)
-        )
-        self.states, self.parameters, self.axes = tuple(states), tuple(parameters), tuple(axes)
-        self.defaults: Mapping[str, float] = MappingProxyType(states | parameters)
+        self._knots: dict[str, NDArray[np.float64]] = {}  # of the tables that were given later
+        symbols = [dict(_core.model_symbols(handle, kind)) for kind in range(TABLE + 1)]
+        self.states, self.parameters, self.axes, self.expressions, self.tables = map(tuple, symbols)
+        self.defaults: Mapping[str, float] = MappingProxyType(symbols[STATE] | symbols[PARAMETER])
 
     @property
     def text(self) -> str | None:
         """None for a model of functions."""
         return _core.model_text(self._handle)
 
-    def __reduce__(self) -> tuple[type[Self], tuple[str]]:
+    def __reduce__(self) -> tuple[Any, ...]:
         if self.text is None:
             raise TypeError("a model of functions cannot be pickled: make it in each process")
-        return type(self), (self.text,)
+        return restored, (type(self), self.text, self._knots)
 
     def __repr__(self) -> str:
         return f"<stria.Model with the states {self.states} and the parameters {self.parameters}>"
@@ -140,6 +157,34 @@ class Model:
         """The exact df/dy of a text model at one point."""
         return self._evaluate(t, y, parameters, 2)
 
+    def evaluate(
+        self, name: str, t: ArrayLike, y: ArrayLike, parameters: Values = None
+    ) -> NDArray[np.float64]:
+        """A named expression at each point of `y`, whose last axis has the states.
+
+        `t` is broadcast over the other axes. With a set of parameters for each system, the systems
+        are the last of those.
+        """
+        index_of("expressions", name, self.expressions)
+        states = host_array("y", y, DOUBLE)
+        p = as_rows(HOST.copy(parameter_table(self, HOST, parameters, DOUBLE), DOUBLE))
+        if states.shape[-1:] != (len(self.states),) or states.shape[-2:-1] != p.shape[:1] != (1,):
+            raise ValueError(
+                f"y has the shape {states.shape}, not (..., {len(p)}, {len(self.states)})"
+            )
+        values = np.empty(states.shape[:-1])
+        times = np.full(values.shape, host_array("t", t, DOUBLE))
+        runner_for(HOST, {})(
+            _core.model_expression,
+            self._handle,
+            name,
+            packed(HOST, times.reshape(-1, 1), DOUBLE),
+            packed(HOST, states.reshape(-1, len(self.states)), DOUBLE),
+            as_matrix(HOST, p, DOUBLE) if self.parameters else None,
+            packed(HOST, values.reshape(-1, 1), DOUBLE),
+        )
+        return values[()]
+
     def _evaluate(self, t: float, y: ArrayLike, parameters: Values, axes: int) -> NDArray[Any]:
         y = host_array("y", y, DOUBLE)
         p = HOST.copy(parameter_table(self, HOST, parameters, DOUBLE), DOUBLE)
@@ -150,6 +195,13 @@ class Model:
         run = runner_for(HOST, {})
         run(_core.model_evaluate, self._handle, t, HOST.address(y), HOST.address(p), *outputs)
         return result
+
+
+def restored(kind: type[Model], text: str, tables: Mapping[str, NDArray[np.float64]]) -> Model:
+    model = kind(text)
+    for name, knots in tables.items():
+        model = model.with_table(name, *knots.T)
+    return model
 
 
 def call(name: str, f: Function, shape: tuple[int, ...], t: float, y: bytes, p: bytes) -> bytes:
@@ -175,17 +227,17 @@ def stepping_type(dtype: DTypeLike) -> DType:
     return np.dtype(dtype)
 
 
-def real_array(library: Library, name: str, values: Array) -> Array:
-    values = library.adopt(values)
-    if library.dtype_of(values).kind not in "biuf":
+def real_array(namespace: ArrayNamespace, name: str, values: Array) -> Array:
+    values = namespace.adopt(values)
+    if namespace.dtype_of(values).kind not in "biuf":
         raise TypeError(f"{name} is {values.dtype}, not real")
     return values
 
 
 def host_array(name: str, values: Array, dtype: DType) -> Array:
     """A copy in host memory, with no gaps."""
-    library = library_of(values)
-    return HOST.copy(library.to_numpy(real_array(library, name, values)), dtype)
+    namespace = namespace_of(values)
+    return HOST.copy(namespace.to_numpy(real_array(namespace, name, values)), dtype)
 
 
 def positive(name: str, value: Any) -> Any:
@@ -206,7 +258,7 @@ def index_of(what: str, name: str, names: Sequence[str]) -> int:
 
 
 def table_of(
-    library: Library,
+    namespace: ArrayNamespace,
     what: str,
     given: Values,
     names: Sequence[str],
@@ -215,7 +267,7 @@ def table_of(
 ) -> Array:
     """An array with a column for each of `names`, and either one axis or a row for each system."""
     if given is not None and not isinstance(given, Mapping):
-        table = real_array(library, what, given)
+        table = real_array(namespace, what, given)
         if table.ndim not in (1, 2) or table.shape[-1] != len(names):
             raise ValueError(
                 f"{what} has the shape {tuple(table.shape)}, "
@@ -224,12 +276,12 @@ def table_of(
         return table
 
     columns = {
-        index_of(what, name, names): real_array(library, name, values)
+        index_of(what, name, names): real_array(namespace, name, values)
         for name, values in (given or {}).items()
     }
-    base = library.adopt(defaults() if len(columns) < len(names) else np.zeros(len(names)))
+    base = namespace.adopt(defaults() if len(columns) < len(names) else np.zeros(len(names)))
     systems = count_systems(base.shape[:-1], *(values.shape for values in columns.values()))
-    table = library.copy(library.xp.broadcast_to(base, (*systems, len(names))), dtype)
+    table = namespace.copy(namespace.xp.broadcast_to(base, (*systems, len(names))), dtype)
     for index, values in columns.items():
         table[..., index] = values
     return table
@@ -244,10 +296,10 @@ def count_systems(*shapes: Sequence[int]) -> tuple[int, ...]:
     return max(many or found)
 
 
-def parameter_table(model: Model, library: Library, given: Values, dtype: DType) -> Array:
+def parameter_table(model: Model, namespace: ArrayNamespace, given: Values, dtype: DType) -> Array:
     def defaults() -> Array:
         if model._functions:
             raise ValueError("a model of functions has no defaults: give all of its parameters")
         return np.array([model.defaults[name] for name in model.parameters])
 
-    return table_of(library, "parameters", given, model.parameters, defaults, dtype)
+    return table_of(namespace, "parameters", given, model.parameters, defaults, dtype)

@@ -20,11 +20,11 @@ from ._arrays import (
     Array,
     DType,
     as_matrix,
-    library_of,
     matrix_view,
+    namespace_of,
     packed,
 )
-from ._context import NO_LIMIT, Options, choice, names_of, runner_for
+from ._context import NO_LIMIT, OUT_OF_CORE, Options, choice, names_of, runner_for
 from ._errors import UnfinishedWarning, warn
 from ._model import (
     Model,
@@ -41,7 +41,7 @@ from ._model import (
     stepping_type,
     table_of,
 )
-from ._reports import DEVICES
+from ._reports import with_names
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -89,11 +89,12 @@ class Ode:
 
     `states` and `parameters` each map names to a number or to one value a system, or are an array
     of the shape (count,) or (systems, count). What is left out is as the model's text has it. The
-    stepper is in float32 if all the arrays are, and on their GPU if they are on one.
+    stepper is in float32 if an array of states is and no array has another type, and on the
+    arrays' GPU if they are on one.
 
     `ode.states` and `ode.parameters` are the stepper's own arrays, which may be changed between
-    calls; `ode["name"]` is a column of one. Without `copy`, a whole array that is given is used in
-    place if its type and strides allow.
+    calls; `ode["name"]` is a column of one, or else a named expression, in NumPy. Without `copy`, a
+    whole array that is given is used in place if its type and strides allow.
 
     `rtol` and `atol` are numbers, or have one for each state, or map names to them. `step` is a
     fixed step, with no error control. docs/ode.md has the methods and the defaults.
@@ -119,14 +120,16 @@ class Ode:
     ) -> None:
         require_model(model)
         arrays = arrays_in(states, parameters)
-        library = library_of(*arrays)
+        namespace = namespace_of(*arrays)
         self.model = model
-        self._run = runner_for(library, options, calls_back=bool(model._functions))
-        self._dtype = self._type_of(arrays) if dtype is None else stepping_type(dtype)
+        self._run = runner_for(namespace, options, calls_back=bool(model._functions))
+        self._run.refuse("Ode", "precision", "structure", "pivoting", *OUT_OF_CORE)
+        is_single = self._are_float(arrays_in(states)) and self._are_float(arrays)
+        self._dtype = (FLOAT if is_single else DOUBLE) if dtype is None else stepping_type(dtype)
 
-        parameters = parameter_table(model, library, parameters, self._dtype)
+        parameters = parameter_table(model, namespace, parameters, self._dtype)
         initial = functools.partial(self._initial_states, parameters)
-        states = table_of(library, "states", states, model.states, initial, self._dtype)
+        states = table_of(namespace, "states", states, model.states, initial, self._dtype)
         self._systems = count_systems(states.shape[:-1], parameters.shape[:-1])
         self._states = self._own(states, (*self._systems, len(model.states)), copy)
         self._parameters = self._own(parameters, parameters.shape, copy)
@@ -146,53 +149,69 @@ class Ode:
             math.ceil(min(positive("max_steps", max_steps), NO_LIMIT)),
         )[2]
 
-    def _type_of(self, arrays: list[Array]) -> DType:
-        library = self._run.library
-        found = {library.dtype_of(library.adopt(x)) for x in arrays if getattr(x, "ndim", 0)}
-        return FLOAT if found == {FLOAT} else DOUBLE
+    def _are_float(self, arrays: list[Array]) -> bool:
+        namespace = self._run.namespace
+        found = {namespace.dtype_of(namespace.adopt(x)) for x in arrays if getattr(x, "ndim", 0)}
+        return found == {FLOAT}
 
     def _initial_states(self, parameters: Array) -> Array:
         if self.model._functions:
             raise ValueError("a model of functions has no initial values: give all of its states")
-        return self.model.initial_states(self._run.library.to_numpy(parameters))
+        return self.model.initial_states(self._run.namespace.to_numpy(parameters))
 
     def _own(self, table: Array, shape: tuple[int, ...], copy: bool) -> Array:
-        library = self._run.library
-        may_share = not copy and table.shape == shape and library.may_overwrite(table)
-        if may_share and matrix_view(library, as_rows(table), self._dtype):
+        namespace = self._run.namespace
+        may_share = not copy and table.shape == shape and namespace.may_overwrite(table)
+        if may_share and matrix_view(namespace, as_rows(table), self._dtype):
             return table
-        return library.copy(library.xp.broadcast_to(table, shape), self._dtype)
+        return namespace.copy(namespace.xp.broadcast_to(table, shape), self._dtype)
 
     @property
     def states(self) -> Array:
         """Of the shape (systems, states), or (states,) if no value was given for each system."""
-        return self._run.library.give(self._states)
+        return self._run.namespace.give(self._states)
 
     @states.setter
     def states(self, values: Array) -> None:
-        self._states[...] = real_array(self._run.library, "states", values)
+        self._states[...] = real_array(self._run.namespace, "states", values)
 
     @property
     def parameters(self) -> Array:
         """Of the shape (systems, parameters), or (parameters,) if all systems share them."""
-        return self._run.library.give(self._parameters)
+        return self._run.namespace.give(self._parameters)
 
     @parameters.setter
     def parameters(self, values: Array) -> None:
-        self._parameters[...] = real_array(self._run.library, "parameters", values)
+        self._parameters[...] = real_array(self._run.namespace, "parameters", values)
 
     def _place_of(self, name: str) -> tuple[Array, int]:
         if name in self.model.parameters:
             return self._parameters, self.model.parameters.index(name)
         return self._states, index_of("states", name, self.model.states)
 
+    def evaluate(self, name: str, report: OdeReport | None = None) -> NDArray[np.float64]:
+        """A named expression at the samples of `report`, or else where the systems are now.
+
+        It is worked out on the host, with the present parameters.
+        """
+        parameters = self._run.namespace.to_numpy(self._parameters)
+        if report is None:
+            return self.model.evaluate(name, self.time, self._states, parameters)
+        if report.samples is None:
+            raise ValueError("the report has no samples: give advance() `at` or `every`")
+        has_own_times = report.times.ndim > len(self._systems)
+        times = report.times if has_own_times else report.times[:, None]
+        return self.model.evaluate(name, times, report.samples, parameters)
+
     def __getitem__(self, name: str) -> Array:
+        if name in self.model.expressions:
+            return self.evaluate(name)
         table, column = self._place_of(name)
-        return self._run.library.give(table[..., column])
+        return self._run.namespace.give(table[..., column])
 
     def __setitem__(self, name: str, values: Array) -> None:
         table, column = self._place_of(name)
-        table[..., column] = real_array(self._run.library, name, values)
+        table[..., column] = real_array(self._run.namespace, name, values)
 
     def advance(
         self,
@@ -208,36 +227,38 @@ class Ode:
         steps. A system that fails keeps its last good states, and with `check` there is an
         `UnfinishedWarning`. After that, and after Ctrl-C, another call goes on from where it is.
         """
-        library, dtype = self._run.library, self._dtype
+        namespace, dtype = self._run.namespace, self._dtype
         shape = tuple(self._states.shape)
         times = None if at is None else host_array("at", at, DOUBLE)
         if times is not None and times.ndim != 1:
             raise ValueError(f"at has the shape {times.shape}, and is not a list of times")
         count = 0 if times is None else len(times)
-        samples = library.empty((count * math.prod(self._systems), shape[-1]), dtype)
+        samples = namespace.empty((count * math.prod(self._systems), shape[-1]), dtype)
         windows: list[tuple[int, bytes, bytes]] = []
 
-        library.overwritten(self._states)
-        status, message, (device, *figures) = self._run(
+        namespace.overwritten(self._states)
+        status, message, fields = self._run(
             _core.ode_advance,
             self._handle,
-            packed(library, as_rows(self._states), dtype),
-            as_matrix(library, as_rows(self._parameters), dtype) if self.model.parameters else None,
+            packed(namespace, as_rows(self._states), dtype),
+            as_matrix(namespace, as_rows(self._parameters), dtype)
+            if self.model.parameters
+            else None,
             to,
             HOST.address(times) if count else None,
             count,
-            packed(library, samples, dtype) if count else None,
+            packed(namespace, samples, dtype) if count else None,
             positive("every", every),
             lambda *window: windows.append(window),
         )
 
-        report = OdeReport(status, DEVICES[device], *figures)
+        report = OdeReport(status, **with_names(fields))
         if every is not None:
             count = sum(window[0] for window in windows)
-            samples = library.adopt(joined([window[1] for window in windows], dtype))
+            samples = namespace.adopt(joined([window[1] for window in windows], dtype))
             times = joined([window[2] for window in windows], DOUBLE).reshape(count, *self._systems)
         if times is not None:
-            report.samples, report.times = library.give(samples.reshape(count, *shape)), times
+            report.samples, report.times = namespace.give(samples.reshape(count, *shape)), times
         if check and status != "ok":
             warn(message, UnfinishedWarning)
         return report

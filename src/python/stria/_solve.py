@@ -1,138 +1,140 @@
-"""Checked solves, with the conventions of numpy.linalg."""
+"""The checked solve, with the conventions of numpy.linalg and the keywords of scipy.linalg."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, overload
-
-import numpy as np
 
 from . import _core
 from ._arrays import (
+    RECORDED,
     Array,
-    DType,
-    Library,
     View,
     as_columns,
     as_matrix,
-    as_real,
-    floating,
-    library_of,
-    matrix_view,
-    packed,
-    real_part,
+    count_columns,
+    namespace_of,
+    overlap,
     require_square,
+    with_class_of,
 )
-from ._context import Options, Runner, runner_for
-from ._errors import ANSWERED, judge
-from ._reports import Report, StackReport, report_of
-from ._sources import Generated, Source, is_path, is_source, open_source, read
+from ._columns import Request, promoted, solve_columns
+from ._context import OUT_OF_CORE, Options, Runner
+from ._errors import SolveError
+from ._reports import Report, StackReport
+from ._sources import File, Source, is_path, is_source, prepare, read
 from ._stacks import solve_stack
+from ._structure import assumed, whole_stack
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-@functools.cache
-def promoted(a: DType, b: DType) -> tuple[DType, DType]:
-    """The types of A and X. A real A stays real, and takes the two parts of a complex B in turn."""
-    answer = np.promote_types(floating(a), floating(b))
-    return (answer if a.kind == "c" else real_part(answer)), answer
+class MatrixKeywords(Options, total=False):
+    """The keywords that `solve` and `inv` share, beside `report`."""
+
+    lower: bool
+    overwrite_a: bool
+    check_finite: bool
+    assume_a: str | None
+    check: bool
 
 
-def solve_columns(
-    library: Library,
-    solver: Callable[[View, View], _core.Solved],
-    b: Array,
-    types: tuple[DType, DType],
-    check: bool,
-) -> tuple[Array, tuple[Any, ...]]:
-    """X, and the figures of its report, for one matrix. A stack of B shares one factorization."""
-    if b.ndim > 2:
-        xp = library.xp
-        moved = xp.moveaxis(b, -2, 0)
-        columns = moved.reshape(len(moved), int(np.prod(moved.shape[1:])))
-        x, figures = solve_columns(library, solver, columns, types, check)
-        return library.copy(xp.moveaxis(x.reshape(moved.shape), 0, -2), types[1]), figures
-
-    dtype = types[1]
-    x = library.empty(b.shape, dtype)
-    answer = packed(library, x, dtype)
-    if types[0] == dtype:
-        status, message, figures = solver(as_matrix(library, b, dtype), answer)
-    else:
-        sides = matrix_view(library, b, dtype)
-        if sides is None or sides[-1] != 1:
-            sides = packed(library, library.copy(b, dtype), dtype)
-        status, message, figures = solver(as_real(sides), as_real(answer))
-        figures = (*figures[:5], b.shape[1], *figures[6:])
-        if status == "non_finite" and not library.is_finite(b):
-            message = "b holds NaN or Inf"  # the library's message would count half columns
-
-    if check and status != "ok":
-        judge(status, message, report_of(figures))
-    if status not in ANSWERED:
-        x[...] = np.nan
-    return x, figures
+class SolveKeywords(MatrixKeywords, total=False):
+    overwrite_b: bool
+    transposed: bool
 
 
-def solve_system(
-    run: Runner, a: Array | Source, b: Array, report: bool, check: bool
+def solve_each(
+    run: Runner, a: Array, b: Array, request: Request
+) -> tuple[Array, StackReport | None]:
+    """For a stack of matrices."""
+    namespace = run.namespace
+    run.refuse("a stack", "precision", "stripe_width", *OUT_OF_CORE)
+    columns = as_columns(b, require_square(a.shape))
+    dtype = promoted(namespace.dtype_of(a), namespace.dtype_of(b)).answer
+    a = whole_stack(run, a)
+    if request.trans:
+        a = namespace.adopt((a.conj() if request.trans == 2 else a).swapaxes(-1, -2))
+
+    solve = functools.partial(solve_stack, run, a, columns, dtype, request.report)
+    try:
+        x, report = solve(request.check)
+    except SolveError as error:
+        if request.check_finite or not error.report or error.report.status != "non_finite":
+            raise
+        x, report = solve(False)
+    return x[..., 0] if b.ndim == 1 else x, report
+
+
+def solve_prepared(
+    run: Runner, a: Array | Source, b: Array, request: Request
 ) -> tuple[Array, Report | StackReport | None]:
-    library = run.library
-    n = require_square(a.shape)
-    columns = as_columns(b, n)
-    is_stored = not isinstance(a, Source)
-    types = promoted(library.dtype_of(a) if is_stored else a.dtype, library.dtype_of(b))
+    shape = a.shape
+    if len(shape) > 2:
+        return solve_each(run, a, b, request)
 
-    found: Report | StackReport | None
-    if len(a.shape) > 2:
-        x, found = solve_stack(run, a, columns, types[1], report, check)
+    namespace = run.namespace
+    n = require_square(shape)
+    nrhs = count_columns(b.shape, n)
+    if isinstance(a, Source):
+        types = promoted(a.dtype, namespace.dtype_of(b))
+        matrix = a.open(types.matrix)
     else:
-        run.is_watched = not is_stored or library.is_long(n, columns.shape[-1])
-        matrix = a.open(types[0]) if isinstance(a, Source) else as_matrix(library, a, types[0])
-        x, figures = solve_columns(
-            library, lambda b, x: run(_core.solve, matrix, b, x), columns, types, check
+        types = promoted(namespace.dtype_of(a), namespace.dtype_of(b))
+        matrix = as_matrix(namespace, a, types.matrix)
+        run.is_watched = namespace.is_long(n, n / 3 + nrhs)
+    if request.overwrite_b and isinstance(matrix, tuple):
+        request.overwrite_b = b.ndim <= 2 and not overlap(
+            matrix, as_matrix(namespace, b, types.answer)
         )
-        found = report_of(figures) if report else None
-    return library.give(x[..., 0] if b.ndim == 1 else x), found
+
+    def solver(b: View, x: View) -> _core.Solved:
+        return run(_core.solve, request.trans, matrix, b, x)
+
+    return solve_columns(namespace, solver, b, (types.answer,) * 2, request)
 
 
-def prepare(a: Any, library: Library, options: Options) -> tuple[Runner, Array | Source]:
-    """The runner for a matrix of any form, and the matrix as an array or a source."""
-    run = runner_for(library, options, calls_back=isinstance(a, Generated))
-    if is_source(a):
-        a = open_source(run, a)
-    return run, a if isinstance(a, Source) else library.adopt(a)
-
-
-def solve_any(
-    a: Any, b: Array, report: bool, check: bool, options: Options
-) -> tuple[Array, Report | StackReport | None]:
-    library = library_of(a, b)
-    if library.tracks_gradient(a, b) and not is_source(a):
-        from ._torch import solve_differentiably
-
-        forward = functools.partial(solve_any, report=report, check=check, options=options)
-        adjoint = functools.partial(solve, check=False, **{**options, "skip_condition": True})
-        return solve_differentiably(library.gpu, a, b, forward, adjoint)
-
-    run, matrix = prepare(a, library, options)
-    x, found = solve_system(run, matrix, library.adopt(b), report, check)
-    return (x.view(np.matrix) if isinstance(b, np.matrix) and x.ndim == 2 else x), found
+def require_real_if_transposed(is_complex: bool) -> None:
+    if is_complex:
+        raise NotImplementedError(
+            "transposed=True is ambiguous for a complex system, and scipy.linalg.solve can "
+            "currently not take it either: pass a.T or a.conj().T"
+        )
 
 
 @overload
 def solve(
-    a: Any, b: Any, *, report: Literal[False] = ..., check: bool = ..., **options: Unpack[Options]
-) -> Array: ...
-@overload
-def solve(
-    a: Any, b: Any, *, report: Literal[True], check: bool = ..., **options: Unpack[Options]
+    a: Any, b: Any, *, report: Literal[True], **keywords: Unpack[SolveKeywords]
 ) -> tuple[Array, Report | StackReport]: ...
+@overload
 def solve(
-    a: Any, b: Any, *, report: bool = False, check: bool = True, **options: Unpack[Options]
+    a: Any,
+    b: Any,
+    lower: bool = ...,
+    overwrite_a: bool = ...,
+    overwrite_b: bool = ...,
+    check_finite: bool = ...,
+    assume_a: str | None = ...,
+    transposed: bool = ...,
+    *,
+    report: Literal[False] = ...,
+    check: bool = ...,
+    **options: Unpack[Options],
+) -> Array: ...
+def solve(
+    a: Any,
+    b: Any,
+    lower: bool = False,
+    overwrite_a: bool = False,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    assume_a: str | None = None,
+    transposed: bool = False,
+    *,
+    report: bool = False,
+    check: bool = True,
+    **options: Unpack[Options],
 ) -> Any:
     """Solves A X = B as `numpy.linalg.solve` does, and checks the answer.
 
@@ -143,32 +145,33 @@ def solve(
     It raises `SolveError`, a `LinAlgError`, if A is singular or the input is not finite, and warns
     with `LinAlgWarning` of an answer that may have no right digit. Without `check` it does neither,
     a system that has no answer gives NaN, and a stack on a GPU is not waited for.
+
+    The other keywords are those of `scipy.linalg.solve`:
+
+    - `assume_a` states the structure of A, and entries outside it are not read. Of a symmetric,
+      Hermitian or positive definite matrix, `lower` picks the triangle that is read.
+    - `transposed` solves with the transpose of a real A.
+    - Without `check_finite`, NaN or Inf gives NaN instead of an error: in one column of the answer,
+      if it is in one column of B.
+    - `overwrite_b` puts the answer into `b`, if that has the answer's type and is by columns.
+      `overwrite_a` saves no memory, as the answer is checked against A.
     """
+    namespace = namespace_of(a, b)
+    request = Request(report, check, check_finite, 1 if transposed else 0)
+    if namespace is RECORDED and not is_source(a):
+        from . import _autograd
+
+        return _autograd.solve(a, read(b) if is_path(b) else b, assume_a, lower, request, options)
+
+    run, matrix = prepare(a, namespace, options)
     if is_path(b):
-        b = read(b, **options)
-    x, found = solve_any(a, b, report, check, options)
-    return (x, found) if report else x
-
-
-@overload
-def inv(
-    a: Any, *, report: Literal[False] = ..., check: bool = ..., **options: Unpack[Options]
-) -> Array: ...
-@overload
-def inv(
-    a: Any, *, report: Literal[True], check: bool = ..., **options: Unpack[Options]
-) -> tuple[Array, Report | StackReport]: ...
-def inv(a: Any, *, report: bool = False, check: bool = True, **options: Unpack[Options]) -> Any:
-    """The inverse, as `numpy.linalg.inv` gives it: `solve` with the identity for B."""
-    library = library_of(a)
-    if library.tracks_gradient(a):
-        identity = library.identity(require_square(a.shape), floating(library.dtype_of(a)))
-        x, found = solve_any(a, identity, report, check, options)
-    else:
-        run, matrix = prepare(a, library, options)
-        dtype = matrix.dtype if isinstance(matrix, Source) else library.dtype_of(matrix)
-        identity = library.identity(require_square(matrix.shape), floating(dtype))
-        x, found = solve_system(run, matrix, identity, report, check)
-    if isinstance(a, np.matrix):
-        x = x.view(np.matrix)
+        b = File(run, b, partner=matrix).read()
+    if assume_a is not None:
+        matrix = assumed(run, matrix, assume_a, lower)
+    if transposed:
+        dtype = matrix.dtype if isinstance(matrix, Source) else namespace.dtype_of(matrix)
+        require_real_if_transposed(dtype.kind == "c")
+    request.overwrite_b = overwrite_b and namespace.may_overwrite(b)
+    x, found = solve_prepared(run, matrix, namespace.adopt(b), request)
+    x = with_class_of(b, namespace.give(x))
     return (x, found) if report else x

@@ -1,15 +1,13 @@
 """PyTorch's tensors. This is imported only once a call has been given one."""
 
 import cmath
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch.autograd.forward_ad import unpack_dual
 
 from . import _core
-from ._arrays import HOST, TYPES, Array, DType, Library, Order, View, gpu_of, in_native_order
+from ._arrays import HOST, TYPES, Array, ArrayNamespace, DType, Order, View, gpu_of, in_native_order
 
 NAMES = (
     *("bool", "uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32", "int64"),
@@ -19,7 +17,7 @@ TO_TORCH = {np.dtype(name): getattr(torch, name) for name in NAMES if hasattr(to
 TO_NUMPY = {theirs: ours for ours, theirs in TO_TORCH.items()}
 
 
-class Torch(Library):
+class Torch(ArrayNamespace):
     xp = torch
 
     def __init__(self, gpu: int | None, borrows: bool) -> None:
@@ -28,7 +26,8 @@ class Torch(Library):
         self.device = torch.device("cpu") if gpu is None else torch.device("cuda", gpu)
 
     def stream(self) -> int:
-        return 0 if self.gpu is None else int(torch.cuda.current_stream(self.gpu).cuda_stream)
+        """As torch.cuda.current_stream(), which takes microseconds to wrap this in an object."""
+        return 0 if self.gpu is None else int(torch._C._cuda_getCurrentRawStream(self.gpu))
 
     def wait(self) -> None:
         torch.cuda.current_stream(self.gpu).synchronize()
@@ -56,13 +55,7 @@ class Torch(Library):
 
     def adopt(self, x: Array) -> Array:
         x = self.tensor_of(x)
-        has_history = x.requires_grad
-        if (has_history and torch.is_grad_enabled()) or unpack_dual(x).tangent is not None:
-            raise TypeError(
-                "a tensor has a gradient that this call would lose: pass its detach(). "
-                "Only solve() and inv() are differentiable, in reverse mode"
-            )
-        if has_history:
+        if x.requires_grad:
             x = x.detach()
         # The memory of a conjugate or negative view holds other values than the view does.
         return x.resolve_conj().resolve_neg() if x.is_conj() or x.is_neg() else x
@@ -71,9 +64,10 @@ class Torch(Library):
         return (x if x.is_cpu else x.cpu()).numpy()
 
     def dtype_of(self, x: Array) -> DType:
-        if x.dtype not in TO_NUMPY:
+        dtype = TO_NUMPY.get(x.dtype)
+        if dtype is None:
             raise TypeError(f"array type {x.dtype} is unsupported")
-        return TO_NUMPY[x.dtype]
+        return dtype
 
     def address(self, x: Array) -> int:
         return int(x.data_ptr())
@@ -81,23 +75,18 @@ class Torch(Library):
     def strides(self, x: Array) -> tuple[int, ...]:
         return tuple(x.stride())
 
-    def view(self, x: Array, dtype: DType) -> View | None:
-        if x.dtype != TO_TORCH[dtype]:
+    def view(self, x: Array, dtype: DType, for_blas: bool = False) -> View | None:
+        if x.dtype is not TO_TORCH[dtype]:
             return None
-        return _core.view(x, x.data_ptr(), TYPES[dtype], x.shape, x.stride(), dtype.itemsize)
+        code, size = TYPES[dtype], dtype.itemsize
+        return _core.view(x, x.data_ptr(), code, x.shape, x.stride(), size, for_blas)
 
-    def may_overwrite(self, x: Array) -> bool:
-        return True
+    def may_overwrite(self, given: Array) -> bool:
+        return isinstance(given, torch.Tensor)
 
     def overwritten(self, x: Array) -> None:
         if not x.is_inference():
             torch.autograd.graph.increment_version(x)
-
-    def tracks_gradient(self, *arrays: Array) -> bool:
-        for x in arrays:
-            if getattr(x, "requires_grad", False):
-                return bool(torch.is_grad_enabled())
-        return False
 
     def empty(self, shape: Sequence[int], dtype: DType) -> Array:
         return torch.empty(shape, dtype=TO_TORCH[dtype], device=self.device)
@@ -107,51 +96,15 @@ class Torch(Library):
             return super().copy(x, dtype, order)
         return x.to(TO_TORCH[dtype], copy=True, memory_format=torch.contiguous_format)
 
+    def keep_triangle(self, x: Array, lower: bool) -> None:
+        (x.tril_ if lower else x.triu_)()
+
+    def singular_values(self, x: Array) -> Array:
+        return torch.linalg.svdvals(x)
+
     def is_finite(self, x: Array) -> bool:
         """A sum is one operation where isfinite() is several, but it may overflow."""
         return cmath.isfinite(x.sum().item()) or super().is_finite(x)
 
     def identity(self, n: int, dtype: DType) -> Array:
         return torch.eye(n, dtype=TO_TORCH[dtype], device=self.device)
-
-
-class Solution(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
-    """X = A^-1 B, whose gradients are dB = A^-H dX and dA = -dB X^H."""
-
-    @staticmethod
-    def forward(ctx: Any, a: Array, b: Array, answer: list[Array], solve: Any) -> Array:
-        x = answer[0].detach()
-        ctx.save_for_backward(a, b, x)
-        ctx.solve = solve
-        return x
-
-    @staticmethod
-    def backward(ctx: Any, dx: Array) -> tuple[Array, ...]:
-        a, b, x = ctx.saved_tensors
-        if b.ndim == 1:
-            x, dx = x[..., None], dx[..., None]
-        db = ctx.solve(a.mH, dx)
-        da = -db @ x.mH if ctx.needs_input_grad[0] else None
-        db = (db[..., 0] if b.ndim == 1 else db) if ctx.needs_input_grad[1] else None
-        return gradient_for(a, da), gradient_for(b, db), None, None
-
-
-def gradient_for(x: Array, dx: Array) -> Array:
-    """Undoes the broadcasting and the promotion of `x`."""
-    if dx is None:
-        return None
-    return (dx if x.is_complex() else dx.real).sum_to_size(x.shape).to(x.dtype)
-
-
-def solve_differentiably(
-    gpu: int | None,
-    a: Array,
-    b: Array,
-    solve: Callable[[Array, Array], tuple[Array, Any]],
-    solve_adjoint: Callable[[Array, Array], Array],
-) -> tuple[Array, Any]:
-    """What `solve` returns, with the answer joined to the graph."""
-    a, b = map(Torch(gpu, borrows=False).tensor_to_keep, (a, b))
-    with torch.no_grad():
-        x, report = solve(a, b)
-    return Solution.apply(a, b, [x], solve_adjoint), report

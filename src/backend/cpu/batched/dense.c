@@ -1,6 +1,5 @@
 /* A batched job, LANES items of one size at a time. */
-#include "backend/cpu/batched/elimination.h"
-#include "backend/numbers.h"
+#include "backend/cpu/batched/certificate.h"
 
 /* Items of one size. After `count`, the last is repeated. */
 typedef struct group {
@@ -10,9 +9,10 @@ typedef struct group {
 } group;
 
 /* Zero while the lanes are good; NaN where something was not finite. */
-typedef struct findings {
+typedef struct lane_status {
     reals zero_pivot, factors, answer;
-} findings;
+    certificates checked;
+} lane_status;
 
 INLINE spread spread_of(const batch *a, const group *g, int64_t n)
 {
@@ -107,9 +107,9 @@ static void store_factors(const batched_job *job, const group *g, factors f)
 }
 
 /* Elimination spreads a NaN or an Inf until it is a pivot, so no other entry needs checking. */
-INLINE findings inspect_diagonal(factors f)
+INLINE lane_status inspect_diagonal(factors f)
 {
-    findings found = {{0}, {0}, {0}};
+    lane_status found = {.zero_pivot = {0}};
 
     for (int64_t k = f.n - 1; k >= 0; k--) {
         const pack pivot = *entry(f, k, k);
@@ -122,7 +122,7 @@ INLINE findings inspect_diagonal(factors f)
 
 /* Column `col` of the answer is `x`, with `pitch` between its entries. */
 INLINE void store_column(const spread *to, int64_t col, const pack *x, int64_t pitch, int64_t n,
-                         findings *found)
+                         lane_status *found)
 {
     const mask good = (mask)(found->zero_pivot + found->factors == 0);
 
@@ -132,37 +132,55 @@ INLINE void store_column(const spread *to, int64_t col, const pack *x, int64_t p
     }
 }
 
-/* Solves for the columns of B, or of the identity, a panel of them at a time. */
-static void solve_columns(const batched_job *job, const group *g, factors f, pack *x,
-                          findings *found)
+INLINE void note_underflow(lane_status *found, pack b)
+{
+    found->checked.info = either(is_below(b, found->checked.limit),
+                                 all_lanes(STRIA_ITEM_INACCURATE), found->checked.info);
+}
+
+/* Solves for the columns of B, or of the identity, `width` of them at a time. */
+INLINE void solve_panels(const batched_job *job, const group *g, factors f, pack *x, int width,
+                         lane_status *found)
 {
     const bool has_b = is_given(&job->b);
     const int64_t cols = has_b ? job->b.cols : f.n;
     const spread to = spread_of(&job->x, g, f.n);
     const spread from = has_b ? spread_of(&job->b, g, f.n) : to;
+    const rhs_panel panel = {x, width, width};
 
-    for (int64_t first = 0; first < cols; first += PANEL) {
-        for (int64_t at = 0; at < f.n * PANEL; at++) {
-            const int64_t i = at / PANEL;
-            const int64_t j = first + at % PANEL;
+    for (int64_t first = 0; first < cols; first += width) {
+        for (int64_t at = 0; at < f.n * width; at++) {
+            const int64_t i = at / width;
+            const int64_t j = first + at % width;
             x[at] = has_b && j < cols ? gather(&from, i, j) : pack_of(i == j ? 1 : 0, 0);
+            note_underflow(found, j < cols ? x[at] : pack_of(0, 0));
         }
         if (is_transposed(job)) {
-            substitute_transposed(f, (sides){x, PANEL, PANEL}, job->pivoting);
+            substitute_transposed(f, panel, job->pivoting);
         } else {
-            substitute_forward(f, (sides){x, PANEL, PANEL}, job->pivoting);
-            substitute_backward(f, (sides){x, PANEL, PANEL});
+            substitute_forward(f, panel, job->pivoting);
+            substitute_backward(f, panel);
         }
-        for (int64_t j = first; j < least(first + PANEL, cols); j++)
-            store_column(&to, j, x + j - first, PANEL, f.n, found);
+        for (int64_t j = first; j < least(first + width, cols); j++)
+            store_column(&to, j, x + j - first, width, f.n, found);
     }
 }
 
-INLINE void store_info(int32_t *info, const group *g, const findings *found)
+static void solve_columns(const batched_job *job, const group *g, factors f, pack *x,
+                          lane_status *found)
+{
+    if (job->b.cols == 1)
+        solve_panels(job, g, f, x, 1, found);
+    else
+        solve_panels(job, g, f, x, PANEL, found);
+}
+
+INLINE void store_info(int32_t *info, const group *g, const lane_status *found)
 {
     const reals bad = all_lanes(STRIA_ITEM_NON_FINITE);
     const mask is_singular = (mask)(found->zero_pivot > 0);
-    const reals answer = either(is_singular | (mask)(found->answer == 0), found->zero_pivot, bad);
+    const reals answer = either(is_singular, found->zero_pivot,
+                                either((mask)(found->answer == 0), found->checked.info, bad));
     const reals all = either((mask)(found->factors == 0), answer, bad);
 
     UNROLLED
@@ -171,7 +189,7 @@ INLINE void store_info(int32_t *info, const group *g, const findings *found)
 }
 
 static void store_determinants(const batched_job *job, const group *g, factors f,
-                               const findings *found)
+                               const lane_status *found)
 {
     for (int lane = 0; lane < g->count; lane++) {
         long_product det = {{1, 0}, 0};
@@ -186,28 +204,27 @@ static void store_determinants(const batched_job *job, const group *g, factors f
             store_determinant(job->det, job->a.type, g->items[lane], det,
                               found->factors[lane] == 0 ? 0 : STRIA_ITEM_NON_FINITE);
         if (job->info)
-            job->info[g->items[lane]] = info;
+            job->info[g->items[lane]] = info ? info : (int32_t)found->checked.info[lane];
     }
 }
 
-INLINE factors factors_in(void *room, const group *g, int64_t n, int64_t width)
+INLINE factors factors_in(void *workspace, const group *g, int64_t n, int64_t width)
 {
-    divisor *const diagonal = (divisor *)((pack *)room + n * (n + PANEL));
-    return (factors){n, width, room, (reals *)(diagonal + n), diagonal, g->upcoming};
+    divisor *const diagonal = (divisor *)((pack *)workspace + n * (n + PANEL));
+    return (factors){n, width, workspace, (reals *)(diagonal + n), diagonal, g->upcoming};
 }
 
-__attribute__((noinline)) static void factor(factors f, bool pivoting)
+OUT_OF_LINE void factor(factors f, bool pivoting)
 {
     factor_in_panels(f, pivoting);
 }
 
 /* The end of a solve whose right-hand side rode along. */
-INLINE void finish_at_once(const batched_job *job, const group *g, factors f)
+INLINE void finish_at_once(const batched_job *job, const group *g, factors f, lane_status found)
 {
     const spread x = spread_of(&job->x, g, f.n);
-    findings found = inspect_diagonal(f);
 
-    substitute_backward(f, (sides){entry(f, 0, f.n), f.width, 1});
+    substitute_backward(f, (rhs_panel){entry(f, 0, f.n), f.width, 1});
     store_column(&x, 0, entry(f, 0, f.n), f.width, f.n, &found);
     if (job->info)
         store_info(job->info, g, &found);
@@ -216,34 +233,47 @@ INLINE void finish_at_once(const batched_job *job, const group *g, factors f)
 INLINE void solve_unrolled(const batched_job *job, const group *g, int64_t n)
 {
     pack lu[LARGEST_UNROLLED * (LARGEST_UNROLLED + 1)];
+    pack vectors[3 * LARGEST_UNROLLED];
     divisor diagonal[LARGEST_UNROLLED];
+    past_steps past;
     const factors f = {n, n + 1, lu, NULL, diagonal, g->upcoming};
     const spread b = spread_of(&job->b, g, n);
 
     load_unrolled(&job->a, g, f);
     for (int64_t i = 0; i < n; i++)
         *entry(f, i, n) = gather(&b, i, 0);
-    eliminate_unrolled(f, job->pivoting);
-    finish_at_once(job, g, f);
+
+    const reals norm = job->checks.growth ? norms_of(f) : all_lanes(0);
+    eliminate_unrolled(f, &past, job->pivoting);
+
+    lane_status found = inspect_diagonal(f);
+    if (job->checks.growth)
+        found.checked =
+            certify_lanes((factored_lanes){job, g->items, .norm = norm}, f, &past, vectors);
+    for (int64_t i = 0; job->checks.underflow && i < n; i++)
+        note_underflow(&found, gather(&b, i, 0));
+    finish_at_once(job, g, f, found);
 }
 
-/* A solve for one right-hand side. */
-static void solve_at_once(const batched_job *job, const group *g, int64_t n, void *room)
+/* A solve for one right-hand side that checks nothing, and so has no later use for L. */
+static void solve_at_once(const batched_job *job, const group *g, int64_t n, void *workspace)
 {
-    const factors f = factors_in(room, g, n, n + 1);
+    const factors f = factors_in(workspace, g, n, n + 1);
     const spread b = spread_of(&job->b, g, n);
     load_matrix(&job->a, g, f);
     for (int64_t i = 0; i < n; i++)
         *entry(f, i, n) = gather(&b, i, 0);
     factor(f, job->pivoting);
-    finish_at_once(job, g, f);
+    finish_at_once(job, g, f, inspect_diagonal(f));
 }
 
-static void solve_in_stages(const batched_job *job, const group *g, int64_t n, void *room)
+static void solve_in_stages(const batched_job *job, const group *g, int64_t n, void *workspace)
 {
-    const factors f = factors_in(room, g, n, n);
+    const factors f = factors_in(workspace, g, n, n);
 
     load_matrix(&job->a, g, f);
+
+    const reals norm = job->checks.growth ? norms_of(f) : all_lanes(0);
     if (job->factored)
         adopt_factors(job, g, f);
     else
@@ -251,7 +281,10 @@ static void solve_in_stages(const batched_job *job, const group *g, int64_t n, v
     if (is_given(&job->lu))
         store_factors(job, g, f);
 
-    findings found = inspect_diagonal(f);
+    lane_status found = inspect_diagonal(f);
+    if (job->checks.growth)
+        found.checked =
+            certify_lanes((factored_lanes){job, g->items, .norm = norm}, f, NULL, entry(f, n, 0));
     if (is_given(&job->x))
         solve_columns(job, g, f, entry(f, n, 0), &found);
     if (job->det.values)
@@ -260,12 +293,13 @@ static void solve_in_stages(const batched_job *job, const group *g, int64_t n, v
         store_info(job->info, g, &found);
 }
 
-static void solve_group(const batched_job *job, group *g, int64_t n, void *room)
+static void solve_group(const batched_job *job, group *g, int64_t n, void *workspace)
 {
     for (int64_t lane = g->count; lane < LANES; lane++)
         g->items[lane] = g->items[lane - 1];
-    if (job->factored || job->b.cols != 1 || is_given(&job->lu))
-        solve_in_stages(job, g, n, room);
+    if (job->factored || job->b.cols != 1 || is_given(&job->lu) ||
+        (job->checks.growth && (n < 2 || n > LARGEST_UNROLLED || !job->pivoting)))
+        solve_in_stages(job, g, n, workspace);
     else if (n == 2)
         solve_unrolled(job, g, 2);
     else if (n == 3)
@@ -281,7 +315,7 @@ static void solve_group(const batched_job *job, group *g, int64_t n, void *room)
     else if (n == 8 && !IS_COMPLEX)
         solve_unrolled(job, g, 8);
     else
-        solve_at_once(job, g, n, room);
+        solve_at_once(job, g, n, workspace);
     g->count = 0;
 }
 
@@ -295,16 +329,16 @@ static int64_t factors_bytes(int64_t n)
     return n * (int64_t)((n + PANEL) * sizeof(pack) + sizeof(divisor) + sizeof(reals));
 }
 
-static int64_t room_bytes(const batched_job *job)
+static int64_t workspace_bytes(const batched_job *job)
 {
     return factors_bytes(largest_in(job)) + (largest_in(job) + 1) * (int64_t)sizeof(group);
 }
 
 /* An item waits in the group of its size until that is full. */
-static void run_unequal(const batched_job *job, span range, void *room)
+static void run_unequal(const batched_job *job, span range, void *workspace)
 {
     const int64_t largest = largest_in(job);
-    group *groups = (group *)((char *)room + factors_bytes(largest));
+    group *groups = (group *)((char *)workspace + factors_bytes(largest));
 
     for (int64_t n = 0; n <= largest; n++)
         groups[n] = (group){.count = 0};
@@ -319,11 +353,11 @@ static void run_unequal(const batched_job *job, span range, void *room)
             continue;
         groups[n].items[groups[n].count++] = t;
         if (groups[n].count == LANES)
-            solve_group(job, &groups[n], n, room);
+            solve_group(job, &groups[n], n, workspace);
     }
     for (int64_t n = 1; n <= largest; n++)
         if (groups[n].count > 0)
-            solve_group(job, &groups[n], n, room);
+            solve_group(job, &groups[n], n, workspace);
 }
 
 static const char *upcoming_matrices(const batch *a, int64_t first)
@@ -336,10 +370,10 @@ static const char *upcoming_matrices(const batch *a, int64_t first)
     return item_of(a, first, a->rows, sizeof(scalar)).data;
 }
 
-static void run(const batched_job *job, span range, void *room)
+static void run(const batched_job *job, span range, void *workspace)
 {
     if (job->a.sizes || job->a.rows == 0) {
-        run_unequal(job, range, room);
+        run_unequal(job, range, workspace);
         return;
     }
     for (int64_t first = range.begin; first < range.end; first += LANES) {
@@ -349,8 +383,8 @@ static void run(const batched_job *job, span range, void *room)
         g.upcoming = upcoming_matrices(&job->a, first + LANES);
         for (int lane = 0; lane < LANES; lane++)
             g.items[lane] = first + lane;
-        solve_group(job, &g, job->a.rows, room);
+        solve_group(job, &g, job->a.rows, workspace);
     }
 }
 
-const dense_kernel KERNEL(dense_kernel) = {room_bytes, run};
+const dense_kernel KERNEL(dense_kernel) = {workspace_bytes, run};

@@ -180,52 +180,70 @@ INLINE void take_step(factors f, past_steps *past, pack *x, int64_t j, bool pivo
         past->l[j][i] = divided(x[i], f.diagonal[j]);
 }
 
+/* Applies the first `steps` steps to x. All n of them give L^-1 P x. */
+INLINE void repeat_steps(const past_steps *past, int64_t n, int64_t steps, pack *x)
+{
+    UNROLLED
+    for (int64_t k = 0; k < steps; k++) {
+        exchange_in_column(x, n, past->chosen[k], k);
+        UNROLLED
+        for (int64_t i = k + 1; i < n; i++)
+            x[i] = minus_product(x[i], past->l[k][i], x[k]);
+    }
+}
+
+/* x <- P^T L^-T x */
+INLINE void repeat_steps_transposed(const past_steps *past, int64_t n, pack *x)
+{
+    UNROLLED
+    for (int64_t k = n - 1; k >= 0; k--) {
+        UNROLLED
+        for (int64_t i = k + 1; i < n; i++)
+            x[k] = minus_product(x[k], past->l[k][i], x[i]);
+        exchange_in_column(x, n, past->chosen[k], k);
+    }
+}
+
 /* x <- column j after the first j steps. */
 INLINE void catch_up(factors f, const past_steps *past, pack *x, int64_t j)
 {
     UNROLLED
     for (int64_t i = 0; i < f.n; i++)
         x[i] = *entry(f, i, j);
-    UNROLLED
-    for (int64_t k = 0; k < j; k++) {
-        exchange_in_column(x, f.n, past->chosen[k], k);
-        UNROLLED
-        for (int64_t i = k + 1; i < f.n; i++)
-            x[i] = minus_product(x[i], past->l[k][i], x[k]);
-    }
+    repeat_steps(past, f.n, j, x);
 }
 
 /* Elimination for a constant n, with b riding along. It looks left: a column stays in registers
- * through all the earlier steps, which also fill the wait for the last pivot's reciprocal. */
-INLINE void eliminate_unrolled(factors f, bool pivoting)
+ * through all the earlier steps, which also fill the wait for the last pivot's reciprocal. U goes
+ * to `f`, and L to `past`. */
+INLINE void eliminate_unrolled(factors f, past_steps *past, bool pivoting)
 {
-    past_steps past;
     pack x[LARGEST_UNROLLED];
 
     UNROLLED
     for (int64_t j = 0; j < f.n; j++) {
         prefetch_share(f, j);
-        catch_up(f, &past, x, j);
-        take_step(f, &past, x, j, pivoting);
+        catch_up(f, past, x, j);
+        take_step(f, past, x, j, pivoting);
         UNROLLED
         for (int64_t i = 0; i <= j; i++)
             *entry(f, i, j) = x[i];
     }
-    catch_up(f, &past, x, f.n);
+    catch_up(f, past, x, f.n);
     UNROLLED
     for (int64_t i = 0; i < f.n; i++)
         *entry(f, i, f.n) = x[i];
 }
 
 /* Right-hand sides: n rows of `cols` entries, no more than a panel's. */
-typedef struct sides {
+typedef struct rhs_panel {
     pack *x;
     int64_t pitch;
     int cols;
-} sides;
+} rhs_panel;
 
 /* X <- L^-1 P X */
-INLINE void substitute_forward(factors f, sides s, bool pivoting)
+INLINE void substitute_forward(factors f, rhs_panel s, bool pivoting)
 {
     for (int64_t k = 0; pivoting && k < f.n; k++)
         exchange_by_lanes(s.x, s.pitch, s.cols, k, f.pivots[k]);
@@ -243,7 +261,7 @@ INLINE void substitute_forward(factors f, sides s, bool pivoting)
 }
 
 /* X <- U^-1 X */
-INLINE void substitute_backward(factors f, sides s)
+INLINE void substitute_backward(factors f, rhs_panel s)
 {
     for (int64_t i = f.n - 1; i >= 0; i--) {
         pack sums[PANEL];
@@ -259,7 +277,7 @@ INLINE void substitute_backward(factors f, sides s)
 }
 
 /* X(i) <- X(i) - the sum of F(k, i) X(k) over the rows k of the factors in `range`. */
-INLINE void subtract_column(factors f, sides s, int64_t i, span range)
+INLINE void subtract_column(factors f, rhs_panel s, int64_t i, span range)
 {
     pack sums[PANEL];
 
@@ -272,14 +290,20 @@ INLINE void subtract_column(factors f, sides s, int64_t i, span range)
         s.x[i * s.pitch + j] = sums[j];
 }
 
-/* X <- P^T L^-T U^-T X */
-INLINE void substitute_transposed(factors f, sides s, bool pivoting)
+/* X <- U^-T X */
+INLINE void substitute_upper_transposed(factors f, rhs_panel s)
 {
     for (int64_t i = 0; i < f.n; i++) {
         subtract_column(f, s, i, between(0, i));
         for (int j = 0; j < s.cols; j++)
             s.x[i * s.pitch + j] = divided(s.x[i * s.pitch + j], f.diagonal[i]);
     }
+}
+
+/* X <- P^T L^-T U^-T X */
+INLINE void substitute_transposed(factors f, rhs_panel s, bool pivoting)
+{
+    substitute_upper_transposed(f, s);
     for (int64_t i = f.n - 2; i >= 0; i--)
         subtract_column(f, s, i, between(i + 1, f.n));
     for (int64_t k = f.n - 1; pivoting && k >= 0; k--)

@@ -12,6 +12,7 @@
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
+#define OUT_OF_LINE static __attribute__((noinline))
 #define UNROLLED _Pragma("GCC unroll 16")
 
 enum { LANES = VECTOR_BYTES / sizeof(real), RE = 0, IM = PARTS - 1 };

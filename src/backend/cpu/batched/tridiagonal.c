@@ -149,22 +149,23 @@ static lines lines_in(const tridiagonal_job *job, int64_t first, int64_t last)
     return s;
 }
 
-static int64_t room_bytes(const tridiagonal_job *job)
+static int64_t workspace_bytes(const tridiagonal_job *job)
 {
     const int64_t h = job->a.periodic ? 2 : 1;
     return (job->x.rows + h) * (2 * h + 1) * (int64_t)sizeof(pack);
 }
 
-static void run(const tridiagonal_job *job, span range, void *room)
+static void run(const tridiagonal_job *job, span range, void *workspace)
 {
     for (int64_t first = range.begin; first < range.end; first += LANES) {
         const lines s = lines_in(job, first, range.end - 1);
-        const mask info = job->a.periodic ? sweep_backward(&s, 2, room, sweep_forward(&s, 2, room))
-                                          : sweep_backward(&s, 1, room, sweep_forward(&s, 1, room));
+        const mask info = job->a.periodic
+                              ? sweep_backward(&s, 2, workspace, sweep_forward(&s, 2, workspace))
+                              : sweep_backward(&s, 1, workspace, sweep_forward(&s, 1, workspace));
 
         for (int lane = 0; job->info && lane < LANES; lane++)
             job->info[s.items[lane] * job->x.cols + s.cols[lane]] = (int32_t)info[lane];
     }
 }
 
-const tridiagonal_kernel KERNEL(tridiagonal_kernel) = {room_bytes, run};
+const tridiagonal_kernel KERNEL(tridiagonal_kernel) = {workspace_bytes, run};

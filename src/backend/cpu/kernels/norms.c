@@ -3,6 +3,7 @@
  * Totals are kept side by side in arrays, a vector's worth at a time: one for each of several
  * columns of a row-major matrix, or for each of several interleaved parts of one column. */
 #include "backend/cpu/kernels/variant.h"
+#include "backend/formulas.h"
 
 enum { COLUMN_PARTS = 16 };
 
@@ -39,14 +40,25 @@ static inline void accumulate(const scalar *x, int64_t step, const double *weigh
     }
 }
 
+static double *result_at(view results, int64_t j)
+{
+    return (double *)results.data + j * results.row_stride;
+}
+
 /* A comparison drops a NaN, but the sum keeps it. */
 static void report(const norm_request *request, int64_t j, double largest, double sum)
 {
-    if (request->largest.data)
-        ((double *)request->largest.data)[j * request->largest.row_stride] =
-            isnan(sum) ? sum : largest;
+    largest = isnan(sum) ? sum : largest;
+    if (request->largest.data) {
+        double *kept = result_at(request->largest, j);
+        *kept = request->accumulate && (*kept > largest || isnan(*kept)) ? *kept : largest;
+    }
     if (request->sum.data)
-        ((double *)request->sum.data)[j * request->sum.row_stride] = sum;
+        *result_at(request->sum, j) = request->accumulate ? *result_at(request->sum, j) + sum : sum;
+    if (request->unit_scales.data) {
+        *result_at(request->unit_scales, j) = unit_scale(largest);
+        *result_at(column(request->unit_scales, 1), j) = 1 / unit_scale(largest);
+    }
 }
 
 static void down_column(view a, int64_t j, const norm_request *request)

@@ -3,7 +3,7 @@
  * Within a strip a column takes one pass: it divides the column before by its pivot, subtracts the
  * multiples of all the columns before, and looks for the next pivot. The rest of the panel then
  * takes the strip's update as one product. */
-#include "backend/cpu/kernels/tile.h"
+#include "backend/cpu/kernels/gemm_tile.h"
 
 enum {
     STRIP_WIDTH = 8 / PARTS,
@@ -115,7 +115,7 @@ SPECIALIZED int64_t update_column(int j, view strip, scalar reciprocal)
     return isnan(magnitude(x[j])) ? j : best;
 }
 
-static void factor_strip(view a, span range, exchanges chosen, bool pivoting)
+static void factor_strip(view a, span range, interchanges chosen, bool pivoting)
 {
     const view strip = stria_view(at(a, range.begin, range.begin), a.type, a.rows - range.begin,
                                   length(range), 1, a.col_stride);
@@ -145,7 +145,7 @@ static void factor_strip(view a, span range, exchanges chosen, bool pivoting)
 }
 
 /* Repeats the exchanges of the strip in `range` in the panel's other columns. */
-static void swap_others(view a, span range, exchanges chosen)
+static void swap_others(view a, span range, interchanges chosen)
 {
     const int64_t *pivots = (const int64_t *)chosen.pivots.data + range.begin;
     int64_t partners[STRIP_WIDTH];
@@ -179,10 +179,10 @@ static void update_rest(view a, int64_t k)
     }
     subtract_in_place((product){at(a, next, k), at(a, k, next), at(a, next, next), a.rows - next,
                                 a.cols - next, STRIP_WIDTH, a.col_stride, a.col_stride, 1,
-                                a.col_stride});
+                                .b_across = a.col_stride});
 }
 
-static void factor_strips(view a, exchanges chosen, bool pivoting)
+static void factor_strips(view a, interchanges chosen, bool pivoting)
 {
     a.row_stride = 1;
     for (int64_t k = 0; k < a.cols; k += STRIP_WIDTH) {
@@ -195,7 +195,7 @@ static void factor_strips(view a, exchanges chosen, bool pivoting)
     }
 }
 
-int64_t KERNEL(factor_panel)(view a, exchanges chosen, bool pivoting)
+int64_t KERNEL(getrf_panel)(view a, interchanges chosen, bool pivoting)
 {
     if (!KERNEL(factor_short_panel)(a, chosen, pivoting))
         factor_strips(a, chosen, pivoting);

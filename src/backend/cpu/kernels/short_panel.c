@@ -123,7 +123,7 @@ SPECIALIZED search eliminate(const panel *p, int64_t k, int later, int row)
     return s;
 }
 
-SPECIALIZED void factor_strip(const panel *p, int64_t first, exchanges chosen, bool pivoting)
+SPECIALIZED void factor_strip(const panel *p, int64_t first, interchanges chosen, bool pivoting)
 {
     int64_t *pivots = chosen.pivots.data;
     search s = new_search();
@@ -229,7 +229,7 @@ SPECIALIZED void send_home(const panel *p, int64_t k)
     }
 }
 
-SPECIALIZED void factor(view a, int64_t height, exchanges chosen, bool pivoting)
+SPECIALIZED void factor(view a, int64_t height, interchanges chosen, bool pivoting)
 {
     _Alignas(VECTOR_BYTES) scalar copy[STEP * SHORT_PANEL_ROWS];
     int row_at[SHORT_PANEL_ROWS];
@@ -250,7 +250,7 @@ SPECIALIZED void factor(view a, int64_t height, exchanges chosen, bool pivoting)
 }
 
 /* Spent rows add half to the arithmetic, which complex numbers and long columns do not repay. */
-bool KERNEL(factor_short_panel)(view a, exchanges chosen, bool pivoting)
+bool KERNEL(factor_short_panel)(view a, interchanges chosen, bool pivoting)
 {
     if (IS_COMPLEX || a.rows > least(SHORT_PANEL_ROWS, 4 * (int64_t)PAIR))
         return false;

@@ -1,4 +1,4 @@
-#include "backend/cpu/kernels/tile.h"
+#include "backend/cpu/kernels/gemm_tile.h"
 
 const cpu_kernels KERNEL(cpu_kernels) = {
     .tile_rows = TILE_ROWS,
@@ -7,13 +7,14 @@ const cpu_kernels KERNEL(cpu_kernels) = {
     .widen = KERNEL(widen),
     .narrow = KERNEL(narrow),
     .column_norms = KERNEL(column_norms),
-    .factor_panel = KERNEL(factor_panel),
-    .swap_rows = KERNEL(swap_rows),
-    .solve_triangle = KERNEL(solve_triangle),
-    .solve_vector = KERNEL(solve_vector),
-    .subtract_small = KERNEL(subtract_small),
-    .subtract_narrow = KERNEL(subtract_narrow),
-    .subtract_packed = KERNEL(subtract_packed),
+    .getrf_panel = KERNEL(getrf_panel),
+    .potrf = KERNEL(potrf),
+    .laswp = KERNEL(laswp),
+    .trsm = KERNEL(trsm),
+    .trsv = KERNEL(trsv),
+    .gemm_small = KERNEL(gemm_small),
+    .gemm_narrow = KERNEL(gemm_narrow),
+    .gemm_packed = KERNEL(gemm_packed),
     .pack = KERNEL(pack),
     .update_columns = KERNEL(update_columns),
 };

@@ -12,16 +12,17 @@ move_fn KERNEL(move);
 widen_fn KERNEL(widen);
 narrow_fn KERNEL(narrow);
 norms_fn KERNEL(column_norms);
-panel_fn KERNEL(factor_panel);
-swap_fn KERNEL(swap_rows);
-triangle_fn KERNEL(solve_triangle), KERNEL(solve_vector);
-product_fn KERNEL(subtract_small), KERNEL(subtract_narrow);
-packed_product_fn KERNEL(subtract_packed);
+panel_fn KERNEL(getrf_panel);
+potrf_fn KERNEL(potrf);
+laswp_fn KERNEL(laswp);
+trsm_fn KERNEL(trsm), KERNEL(trsv);
+gemm_fn KERNEL(gemm_small), KERNEL(gemm_narrow);
+packed_gemm_fn KERNEL(gemm_packed);
 pack_fn KERNEL(pack);
 update_fn KERNEL(update_columns);
 
 /* Factors a column-major panel, or returns false if it is not short enough. */
-bool KERNEL(factor_short_panel)(view a, exchanges chosen, bool pivoting);
+bool KERNEL(factor_short_panel)(view a, interchanges chosen, bool pivoting);
 
 static inline scalar *at(view a, int64_t i, int64_t j)
 {

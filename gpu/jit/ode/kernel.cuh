@@ -1,0 +1,202 @@
+// The whole time loop in one kernel: the GPU's platform for src/dynamics/ode/shared.
+//
+// GROUP threads of one warp share a system, and thread r of them holds rows r, r + GROUP, ... of
+// each vector in registers. Generated source has defined the model's functions and constants.
+#pragma once
+
+#include "dynamics/common/shared/portable.h"
+
+#define LANES 1
+#define UNROLLED _Pragma("unroll")
+#define EACH_LANE(l) for (int l = 0; l < 1; l++)
+#define CLEAR_BLOCK 64
+#define REAL_MATH(function) function
+
+constexpr int ROWS = (STATES + GROUP - 1) / GROUP;
+constexpr int WARP = 32;
+
+typedef real lanes[LANES];
+typedef lanes vector[ROWS];
+
+#if GROUP == 1
+#include "jit/ode/thread.cuh"
+#else
+#include "jit/ode/group.cuh"
+#endif
+
+SHARED const tableau *method_of(const stepper *)
+{
+    return &METHOD;
+}
+
+SHARED bool is_adaptive(const stepper *)
+{
+    return ADAPTIVE;
+}
+
+SHARED bool has_algebraic(const stepper *)
+{
+    return HAS_ALGEBRAIC;
+}
+
+SHARED bool has_forcing(const stepper *)
+{
+    return HAS_FORCING;
+}
+
+SHARED bool has_domain(const stepper *)
+{
+    return HAS_DOMAIN;
+}
+
+SHARED bool has_sign_rules(const stepper *)
+{
+    return HAS_SIGN_RULES;
+}
+
+SHARED int modes_of(const stepper *)
+{
+    return MODES;
+}
+
+SHARED int events_of(const stepper *)
+{
+    return EVENTS;
+}
+
+SHARED bool seeks_switches(const stepper *)
+{
+    return SEEKS_SWITCHES;
+}
+
+SHARED bool has_bounds(const stepper *)
+{
+    return true;
+}
+
+SHARED bool has_switch_times(const stepper *)
+{
+    return false;
+}
+
+SHARED double next_switch_time(const stepper *, double)
+{
+    return __longlong_as_double(0x7ff0000000000000);
+}
+
+SHARED sign_rule sign_rule_of(const stepper *, int state)
+{
+    return HAS_SIGN_RULES ? sign_rule(SIGN_RULES[state]) : SIGN_FREE;
+}
+
+SHARED bool is_autonomous(const stepper *)
+{
+    return AUTONOMOUS;
+}
+
+SHARED int states_of(const stepper *)
+{
+    return STATES;
+}
+
+SHARED int rows_held(const stepper *)
+{
+    return ROWS;
+}
+
+SHARED int state_in(const stepper *, int i)
+{
+    return int(threadIdx.x % GROUP) + i * GROUP;
+}
+
+SHARED bool is_algebraic(const stepper *, int state)
+{
+    return HAS_ALGEBRAIC && ALGEBRAIC[state];
+}
+
+SHARED bool is_leader(const stepper *)
+{
+    return threadIdx.x % GROUP == 0;
+}
+
+// Single stores to a row-major matrix would each fill only a part of every sector that they touch.
+SHARED bool store_in_pairs(strided a, integer row, lanes *values)
+{
+    struct alignas(2 * sizeof(real)) pair {
+        real first, second;
+    };
+
+    if (GROUP > 1 || STATES % 2 != 0 || a.col_stride != 1 || a.row_stride % 2 != 0 ||
+        reinterpret_cast<integer>(a.data) % sizeof(pair) != 0)
+        return false;
+    UNROLLED
+    for (int i = 0; i + 1 < ROWS; i += 2)
+        reinterpret_cast<pair *>(element(a, row, 0))[i / 2] = {values[i][0], values[i + 1][0]};
+    return true;
+}
+
+SHARED bool is_abandoned(const stepper *)
+{
+    return false;
+}
+
+SHARED void find_negative_determinants(stepper *w, bool *is_negative)
+{
+    is_negative[0] = w->own.is_negative;
+}
+
+SHARED bool keeps_factors(const stepper *)
+{
+    return false;
+}
+
+SHARED bool holds_factors(const stepper *, real)
+{
+    return false;
+}
+
+// A warp's sums take one atomic operation each, and none if they are zero.
+SHARED void publish_tally(const integer *tally, integer *total)
+{
+    UNROLLED
+    for (int i = 0; i < TALLY_COUNT; i++) {
+        integer x = tally[i];
+
+        for (int distance = WARP / 2; distance >= GROUP; distance /= 2) {
+            const integer other = __shfl_xor_sync(~0U, x, distance);
+            x = i < TALLY_SUMS ? x + other : max(x, other);
+        }
+        if (threadIdx.x % WARP != 0 || x == 0)
+            continue;
+        if (i < TALLY_SUMS)
+            atomicAdd(reinterpret_cast<unsigned long long *>(total + i), x);
+        else
+            atomicMax(total + i, x);
+    }
+}
+
+// The smallest systems gain more from running 512 to a multiprocessor than from more registers.
+constexpr int LEAST_BLOCKS = STATES <= 3 ? 512 / THREADS : 0;
+
+extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
+    advance_kernel(const ode_launch launch)
+{
+    constexpr int groups = THREADS / GROUP;
+
+    for (integer base = integer(blockIdx.x) * groups; base < launch.systems;
+         base += integer(gridDim.x) * groups) {
+        integer tally[TALLY_COUNT] = {};
+        stepper w;
+
+        // Apart from the stepper, which must stay in registers even if these cannot.
+        wide_lanes modes[MODES + 1];
+        wide_lanes results[RESULT_MODES + MODES];
+        w.modes = modes;
+        w.results = results;
+        w.launch = &launch;
+        w.first = base + threadIdx.x / GROUP;
+        if (w.first < launch.systems)
+            advance_systems(&w, tally);
+        publish_tally(tally, launch.tally);
+    }
+}

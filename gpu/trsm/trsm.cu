@@ -1,0 +1,102 @@
+// Chooses the substitution kernel. An upper triangle becomes a lower one, read from its far corner.
+// No block is inverted, which would be faster but would cost stability.
+#include "operations.h"
+#include "trsm/columns.cuh"
+#include "trsm/rows.cuh"
+#include "trsm/trsv.cuh"
+#include "tuning.h"
+
+namespace gpu
+{
+
+using namespace triangles;
+
+namespace
+{
+
+view rows_reversed(view a)
+{
+    a.data = rows(a, between(a.rows - 1, a.rows)).data;
+    a.row_stride = -a.row_stride;
+    return a;
+}
+
+template <class T>
+triangles::system<T> as_lower(triangle t, view b)
+{
+    const view mirrored = transposed(rows_reversed(transposed(rows_reversed(t.matrix))));
+
+    return {matrix<T>(t.upper ? mirrored : t.matrix), matrix<T>(t.upper ? rows_reversed(b) : b),
+            t.unit, runs_down(t.matrix)};
+}
+
+template <class T, int COLS>
+void solve_in_one_pass(queue q, triangle t, view b)
+{
+    constexpr int SIZE = trsv_block<T, COLS>::SIZE;
+    const int64_t groups = pieces(b.cols, COLS);
+    const int64_t blocks = pieces(b.rows, SIZE) * groups;
+    const int64_t slots = blocks * SIZE * COLS;
+    auto *unknowns = static_cast<mailbox_slot<T> *>(
+        zeroed_scratch(q, SCRATCH_MAILBOX, (slots + 1) * sizeof(mailbox_slot<T>)));
+
+    if (unknowns != nullptr)
+        trsv<T, COLS><<<blocks, THREADS, 0, stream_of(q)>>>(
+            as_lower<T>(t, b), groups, unknowns, reinterpret_cast<unsigned *>(unknowns + slots));
+}
+
+template <class T>
+void solve_few(queue q, triangle t, view b)
+{
+    solve_columns<<<pieces(b.cols, WARPS), THREADS, 0, stream_of(q)>>>(as_lower<T>(t, b));
+}
+
+template <class T, bool DOWN>
+void solve_many(queue q, triangle t, view b)
+{
+    using solver = row_solver<T, DOWN>;
+
+    solve_rows<T, DOWN><<<pieces(b.cols, solver::COLS * WARP), solver::THREADS, 0, stream_of(q)>>>(
+        as_lower<T>(t, b));
+}
+
+} // namespace
+
+void trsm(queue q, triangle t, view b)
+{
+    with_type(b.type, [&](auto zero) {
+        using T = decltype(zero);
+        const bool is_large = b.rows > BANDS<T> * WARP;
+        const bool is_idle = pieces(b.rows, trsv_block<T, 1>::SIZE) * pieces(b.cols, WARPS) <=
+                             state_of(q.backend).multiprocessors;
+
+        if (is_large && b.cols == 1)
+            solve_in_one_pass<T, 1>(q, t, b);
+        else if (is_large &&
+                 is_idle) // narrower groups have less latency, and there is room for them
+            solve_in_one_pass<T, WARPS / 2>(q, t, b);
+        else if (is_large)
+            solve_in_one_pass<T, WARPS>(q, t, b);
+        else if (b.cols <=
+                 tuning::few_sides_per_multiprocessor * state_of(q.backend).multiprocessors)
+            solve_few<T>(q, t, b);
+        else if (runs_down(b))
+            solve_many<T, true>(q, t, b);
+        else
+            solve_many<T, false>(q, t, b);
+    });
+    check_launch(q, "a triangular solve");
+}
+
+int64_t trsm_width(backend *self, view t, view b)
+{
+    int64_t small = 0;
+
+    with_type(b.type, [&](auto zero) { small = BANDS<decltype(zero)> * WARP; });
+    if (b.cols <= tuning::one_pass_columns)
+        return t.rows;
+    return self->budget != 0 ? small
+                             : greatest(tuning::one_pass_entries / b.cols / small, 1) * small;
+}
+
+} // namespace gpu

@@ -1,0 +1,28 @@
+/* Sharing an operation among the CPU back end's threads. No result depends on how it is shared. */
+#ifndef STRIA_BACKEND_CPU_THREADS_H
+#define STRIA_BACKEND_CPU_THREADS_H
+
+#include "backend/backend.h"
+#include "base/thread_pool.h"
+
+/* As many threads as OpenBLAS is set to use, within the caller's affinity; one inside an OpenMP
+ * parallel region. It holds for the length of a call. */
+int thread_count(queue q);
+
+/* How many threads `work` can keep busy, if each needs `share` of it. */
+int threads_for(queue q, int64_t work, int64_t share);
+
+/* Runs a parallel_loop of base/thread_pool.h. */
+void parallel_for(queue q, int threads, int64_t count, int64_t grain, task_fn *task,
+                  const void *job);
+
+/* Runs `task` on the ranges 0 to 1 and 1 to 2 side by side. Each may call parallel_for(), on a
+ * queue of its own; free threads help QUEUE_PANEL first. */
+void parallel_pair(backend *self, task_fn *task, const void *job);
+
+/* Looks again at how many threads are wanted. They start when there is work for them. */
+void review_thread_count(backend *self);
+
+void stop_threads(backend *self);
+
+#endif

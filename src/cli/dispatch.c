@@ -1,0 +1,125 @@
+/* Finds the subcommand, and runs it. */
+#include "cli/dispatch.h"
+
+#include "cli/paths.h"
+#include "cli/plot/figure.h"
+#include "cli/progress.h"
+#include "cli/solve/report.h"
+
+#include <string.h>
+
+static const char status_help[] =
+    "Exit status: 0 good; 1 numerical trouble; 2 bad usage or input; 3 out of memory,\n"
+    "disk or device.\n";
+
+static const subcommand *find_command(const executable *p, const char *name)
+{
+    for (size_t i = 0; name && p->commands[i]; i++)
+        if (strcmp(name, p->commands[i]->name) == 0)
+            return p->commands[i];
+    return NULL;
+}
+
+static void print_help(FILE *to, const executable *p, const subcommand *chosen)
+{
+    if (chosen) {
+        (void)fprintf(to, "usage: %s %s %s [OPTION...]\n       %s\n\n%s\noptions:\n", p->name,
+                      chosen->name, chosen->usage, chosen->summary, chosen->details);
+        print_flags(to, chosen->flag_groups | FLAGS_COMMON);
+    } else {
+        (void)fprintf(to, "usage: %s COMMAND FILE... [OPTION...]\n\n", p->name);
+        for (size_t i = 0; p->commands[i]; i++)
+            (void)fprintf(to, "  %-8s%-14s%s\n", p->commands[i]->name, p->commands[i]->usage,
+                          p->commands[i]->summary);
+        (void)fprintf(
+            to,
+            "\n%s COMMAND --help lists a command's options, such as --json and --device.\n"
+            "%s --version prints the version.\n",
+            p->name, p->name);
+    }
+    (void)fprintf(to, "\n%s\n%s", p->files_help, status_help);
+}
+
+static stria_status check_operand_count(run *self, const executable *p, const subcommand *chosen)
+{
+    const arguments *given = &self->given;
+
+    if (given->operand_count < chosen->least_operands)
+        return stria_fail(self->context, STRIA_BAD_ARGUMENT, "a file is missing; usage: %s %s %s",
+                          p->name, chosen->name, chosen->usage);
+    if (given->operand_count > chosen->most_operands)
+        return stria_fail(
+            self->context, STRIA_BAD_ARGUMENT, "%s is one file too many; usage: %s %s %s",
+            given->operands[chosen->most_operands], p->name, chosen->name, chosen->usage);
+    return STRIA_OK;
+}
+
+static stria_status perform(run *self, const executable *p, const subcommand *chosen, char **words)
+{
+    arguments *given = &self->given;
+
+    if (parse_flags(self->context, words, chosen->flag_groups | FLAGS_COMMON, given) != STRIA_OK)
+        return stria_fail(self->context, STRIA_BAD_ARGUMENT, "%s; see %s %s --help",
+                          stria_message(self->context), p->name, chosen->name);
+    watch_progress(&given->options, given->quiet);
+
+    stria_status status = check_operand_count(self, p, chosen);
+    if (status == STRIA_OK)
+        status = stria_set_options(self->context, &given->options);
+    if (status == STRIA_OK)
+        status = check_outputs(self);
+    if (status == STRIA_OK && given->stepper.plot)
+        status = check_figure(self);
+    return status == STRIA_OK ? chosen->perform(self) : status;
+}
+
+/* With --json, standard output is the object's alone. */
+static stria_status dispatch(run *self, const executable *p, char **words,
+                             const subcommand **chosen)
+{
+    const arguments *given = &self->given;
+
+    if (given->json && !has_json)
+        return stria_fail(self->context, STRIA_UNSUPPORTED,
+                          "--json needs the library Jansson, and this build of Stria has none");
+    while (*words && strcmp(*words, "--json") == 0)
+        words++;
+
+    const bool is_help = *words && strcmp(*words, "help") == 0;
+    const subcommand *named = find_command(p, words[is_help]);
+    if (given->help || is_help) {
+        print_help(given->json ? stderr : stdout, p, named);
+        return STRIA_OK;
+    }
+    if (given->version) {
+        add_text(self->fields, "version", stria_version());
+        if (!given->json)
+            printf("%s %s\n", p->name, stria_version());
+        return STRIA_OK;
+    }
+    *chosen = named;
+    if (named)
+        return perform(self, p, named, words);
+    if (*words)
+        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
+                          "\"%s\" is not a command; see %s --help", *words, p->name);
+    print_help(stderr, p, NULL);
+    return stria_fail(self->context, STRIA_BAD_ARGUMENT, "no command was given");
+}
+
+int run_executable(const executable *p, char **words)
+{
+    run self = {.context = stria_create(), .report = empty_report()};
+    const subcommand *chosen = NULL;
+
+    self.given.options.size = sizeof self.given.options;
+    self.given.reading.size = sizeof self.given.reading;
+    find_overriding_flags(words, &self.given);
+    begin_json(&self);
+
+    const stria_status status =
+        self.context ? dispatch(&self, p, words, &chosen) : STRIA_OUT_OF_MEMORY;
+    const int exit_status = conclude(&self, chosen, status);
+    stria_destroy(self.context);
+    return exit_status;
+}

@@ -1,0 +1,335 @@
+/* stria solve and stria inverse, where A has three dimensions. The files pass through memory in
+ * pieces. */
+#include "cli/progress.h"
+#include "cli/solve/report.h"
+#include "cli/solve/system.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PIECE_BYTES = 256 << 20, LISTED_FAILURES = 5, LISTED_IN_JSON = 1000 };
+
+typedef struct failure {
+    int64_t index;
+    int32_t info;
+} failure;
+
+/* Each matrix holds the items of a piece, stacked and row-major. */
+typedef struct batch_run {
+    system_files *system;
+    int64_t count, n, nrhs;
+    int64_t piece; /* items */
+    stria_matrix a, b, x;
+    stria_batch_report report;
+    stria_writer *writer;
+    int64_t failures;
+    failure first[LISTED_IN_JSON];
+} batch_run;
+
+static stria_status open_batch_rhs(run *self, batch_run *batch)
+{
+    system_files *system = batch->system;
+    const stria_array *a = &system->a.array;
+    const char *path = self->given.operands[1];
+    const stria_array *b = path ? &system->b.array : a;
+    const int64_t count = a->shape[0];
+    const int64_t n = a->shape[1];
+    char complaint[1024];
+
+    if (a->shape[2] != n)
+        return refuse_shape(self, &system->a, "but the matrices of a batch must be square");
+
+    const stria_status status =
+        path ? open_matrix_file(self, path, &self->given.reading, &system->b) : STRIA_OK;
+    if (status != STRIA_OK)
+        return status;
+    if (b->axes > 3 || b->shape[0] != count || (b->axes > 1 ? b->shape[1] : 1) != n) {
+        (void)snprintf(complaint, sizeof complaint,
+                       "but %s is %s: the right-hand sides must be %" PRId64 " x %" PRId64
+                       " or %" PRId64 " x %" PRId64 " x k",
+                       system->a.name, format_shape(a).text, count, n, count, n);
+        return refuse_shape(self, &system->b, complaint);
+    }
+    system->type = stria_promote(a->type, b->type).answer;
+    system->answer = (stria_array){.size = sizeof system->answer,
+                                   .type = system->type,
+                                   .order = STRIA_ORDER_ROWS,
+                                   .axes = b->axes,
+                                   .shape = {count, n, b->shape[2]}};
+    batch->count = count;
+    batch->n = self->report.n = n;
+    batch->nrhs = self->report.right_hand_sides = b->axes == 3 ? stria_array_cols(b) : 1;
+    return check_answer_and_device(self, system);
+}
+
+static stria_status allocate_piece(run *self, batch_run *batch)
+{
+    const stria_type type = batch->system->type;
+    const char *name = batch->system->a.name;
+    const int64_t n = batch->n;
+    const int64_t available = stria_available_memory(self->context, STRIA_DEVICE_CPU);
+    const double each =
+        (double)n * (double)(n + 2 * batch->nrhs) * (double)stria_type_size(type) + 20;
+
+    if (each > (double)available)
+        return stria_fail(self->context, STRIA_OUT_OF_MEMORY,
+                          "%s: one system takes %s of memory, and there is %s", name,
+                          format_size(each).text, format_size((double)available).text);
+    batch->piece = (int64_t)fmax(
+        1, fmin((double)batch->count, fmin(PIECE_BYTES, (double)available / 2) / each));
+
+    const int64_t rows = batch->piece * n;
+    stria_status status = allocate_matrix(self, name, type, rows, n, STRIA_ORDER_ROWS, &batch->a);
+    if (status == STRIA_OK)
+        status = allocate_matrix(self, name, type, rows, batch->nrhs, STRIA_ORDER_ROWS, &batch->b);
+    if (status == STRIA_OK)
+        status = allocate_matrix(self, name, type, rows, batch->nrhs, STRIA_ORDER_ROWS, &batch->x);
+
+    const bool has_rcond = !self->given.options.skip_condition;
+    stria_batch_report *report = &batch->report;
+    report->info = calloc((size_t)batch->piece, sizeof *report->info);
+    report->backward_error = calloc((size_t)batch->piece, sizeof(double));
+    report->rcond = has_rcond ? calloc((size_t)batch->piece, sizeof(double)) : NULL;
+    if (status == STRIA_OK &&
+        !(report->info && report->backward_error && (report->rcond || !has_rcond)))
+        return stria_fail(self->context, STRIA_OUT_OF_MEMORY, "%s: out of memory", name);
+    return status;
+}
+
+/* Text has no third dimension, so printed items are stacked. */
+static stria_status open_writer(run *self, batch_run *batch)
+{
+    const char *path = self->given.output;
+    stria_array array = batch->system->answer;
+
+    if (!path && self->given.json)
+        return STRIA_OK;
+    if (array.axes == 3 && (!path || is_standard_output(path))) {
+        array.shape[0] = stria_array_rows(&array);
+        array.shape[1] = array.shape[2];
+        array.axes = 2;
+    }
+
+    const stria_status status =
+        stria_writer_open(self->context, path ? path : "-", &array, &batch->writer);
+    if (status == STRIA_OK && array.order == STRIA_ORDER_COLUMNS && batch->piece < batch->count)
+        return stria_fail(
+            self->context, STRIA_BAD_ARGUMENT,
+            "%s: this format is written by columns, which a batch of this size is not: use .npy",
+            path);
+    return status;
+}
+
+/* The right-hand sides or answers of `count` items, in the shape that their file has. */
+static stria_matrix as_in_file(const batch_run *batch, stria_matrix rhs, int64_t count)
+{
+    if (batch->system->answer.axes == 3)
+        return stria_view(rhs.data, rhs.type, count * batch->n, rhs.cols, rhs.cols, 1);
+    return stria_view(rhs.data, rhs.type, count, batch->n, batch->n, 1);
+}
+
+static stria_matrix item_at(const batch_run *batch, stria_matrix all, int64_t t, bool transposed)
+{
+    char *data = (char *)all.data + t * batch->n * all.cols * (int64_t)stria_type_size(all.type);
+
+    return stria_view(data, all.type, batch->n, all.cols, transposed ? 1 : all.cols,
+                      transposed ? all.cols : 1);
+}
+
+static stria_batch as_batch(const batch_run *batch, stria_matrix all, int64_t count,
+                            bool transposed)
+{
+    const stria_matrix first = item_at(batch, all, 0, transposed);
+
+    return stria_batch_view(all.data, all.type, count, first.rows, first.cols,
+                            first.rows * first.cols, first.row_stride, first.col_stride);
+}
+
+/* `x` has no gaps. */
+static void fill_with_nan(stria_matrix x)
+{
+    const int64_t count = x.rows * x.cols * parts_of(x.type);
+    const stria_matrix parts =
+        packed(x.data, is_single(x.type) ? STRIA_FLOAT : STRIA_DOUBLE, count, 1);
+
+    for (int64_t k = 0; k < count; k++)
+        set_matrix_value(parts, k, 0, NAN);
+}
+
+/* The run's figures are the worst among the good items. */
+static void note_item(run *self, batch_run *batch, int64_t first, int64_t t)
+{
+    const stria_batch_report *found = &batch->report;
+
+    if (found->info[t] == 0) {
+        self->report.backward_error = fmax(self->report.backward_error, found->backward_error[t]);
+        self->report.rcond = fmin(self->report.rcond, found->rcond ? found->rcond[t] : NAN);
+        return;
+    }
+    fill_with_nan(item_at(batch, batch->x, t, false));
+    if (batch->failures < LISTED_IN_JSON)
+        batch->first[batch->failures] = (failure){first + t, found->info[t]};
+    batch->failures++;
+}
+
+static stria_status load_rhs(const batch_run *batch, int64_t first, int64_t count)
+{
+    const system_files *system = batch->system;
+
+    if (system->b.reader)
+        return stria_reader_read_block(system->b.reader,
+                                       first * (system->answer.axes == 3 ? batch->n : 1), 0,
+                                       as_in_file(batch, batch->b, count));
+    for (int64_t t = 0; t < count; t++)
+        set_identity(item_at(batch, batch->b, t, false));
+    return STRIA_OK;
+}
+
+static stria_status solve_piece(run *self, batch_run *batch, int64_t first, int64_t count)
+{
+    system_files *system = batch->system;
+    stria_matrix a = batch->a;
+
+    a.rows = count * batch->n;
+    set_overall_progress("solving", (double)first / (double)batch->count);
+
+    stria_status status = load_rhs(batch, first, count);
+    if (status == STRIA_OK)
+        status = stria_reader_read_block(system->a.reader, first * batch->n, 0, a);
+    if (status != STRIA_OK)
+        return status;
+
+    const double start = seconds_now();
+    status =
+        stria_batch_solve_checked(self->context, as_batch(batch, a, count, self->given.transpose),
+                                  as_batch(batch, batch->b, count, false),
+                                  as_batch(batch, batch->x, count, false), &batch->report);
+    self->report.device = batch->report.device;
+    self->report.residual_checked = 1;
+    if (stria_status_kind_of(status) == STRIA_KIND_NUMERICAL)
+        status = STRIA_OK;
+    for (int64_t t = 0; t < count && status == STRIA_OK; t++)
+        note_item(self, batch, first, t);
+    system->seconds += seconds_now() - start;
+    if (status != STRIA_OK || !batch->writer)
+        return status;
+    if (!self->given.output || is_standard_output(self->given.output))
+        clear_progress_bar();
+    return stria_writer_append(batch->writer, as_in_file(batch, batch->x, count));
+}
+
+static void add_fields(run *self, const batch_run *batch)
+{
+    json_t *to = self->fields;
+
+    add_text(to, "type", type_name(batch->system->type));
+    add_number(to, "seconds", batch->system->seconds);
+    add_integer(to, "count", batch->count);
+    add_integer(to, "failures", batch->failures);
+
+    json_t *failed = add_value(to, "failed", "[]");
+    for (int64_t k = 0; k < batch->failures && k < LISTED_IN_JSON; k++) {
+        json_t *item = add_value(failed, NULL, "{}");
+
+        add_integer(item, "index", batch->first[k].index);
+        add_text(item, "status", stria_status_name(stria_item_status(batch->first[k].info)));
+        add_count(item, "zero_pivot", batch->first[k].info, 1);
+    }
+    if (batch->writer)
+        add_text(to, "output", self->given.output);
+    else if (batch->piece >= batch->count)
+        add_answer(self, &batch->system->answer, as_in_file(batch, batch->x, batch->count));
+    else
+        note(self, "the answer is too large for --json and was not kept: give -o FILE");
+}
+
+static stria_status summarize(run *self, const batch_run *batch)
+{
+    char list[64 * LISTED_FAILURES] = "";
+
+    clear_progress_bar();
+    if (batch->failures == 0 && !self->given.json && !self->given.quiet)
+        (void)fprintf(self->given.output ? summary_stream(self) : stderr,
+                      "Solved %" PRId64 " system%s of %" PRId64 " equation%s on the %s in %.3g s; "
+                      "the largest backward error is %.2g\n",
+                      batch->count, batch->count == 1 ? "" : "s", batch->n,
+                      batch->n == 1 ? "" : "s", device_description(self, self->report.device),
+                      batch->system->seconds, fmax(self->report.backward_error, 0));
+    if (batch->failures == 0)
+        return STRIA_OK;
+    for (int64_t k = 0; k < batch->failures && k < LISTED_FAILURES; k++)
+        (void)snprintf(list + strlen(list), sizeof list - strlen(list), "%s%" PRId64 " (%s)",
+                       k ? ", " : "", batch->first[k].index,
+                       stria_status_name(stria_item_status(batch->first[k].info)));
+    return stria_fail(self->context, stria_item_status(batch->first[0].info),
+                      "%s: %" PRId64 " of %" PRId64
+                      " systems failed, and their answers are NaN; counting from 0: %s%s",
+                      batch->system->a.name, batch->failures, batch->count, list,
+                      batch->failures > LISTED_FAILURES ? ", ..." : "");
+}
+
+static void print_plan(run *self, const batch_run *batch)
+{
+    json_t *to = self->fields;
+
+    add_value(to, "dry_run", "b", true);
+    add_text(to, "type", type_name(batch->system->type));
+    add_integer(to, "count", batch->count);
+    add_integer(add_value(to, "plan", "{}"), "systems_at_once", batch->piece);
+    if (!self->given.json)
+        printf("Would solve %" PRId64 " systems of %" PRId64 " equations, %" PRId64 " at a time\n",
+               batch->count, batch->n, batch->piece);
+}
+
+/* Files that are read in several pieces must not change between them. */
+static stria_status for_both_files(const batch_run *batch, stria_status (*call)(stria_reader *))
+{
+    if (batch->piece >= batch->count)
+        return STRIA_OK;
+
+    const stria_status status = call(batch->system->a.reader);
+    return status == STRIA_OK && batch->system->b.reader ? call(batch->system->b.reader) : status;
+}
+
+static stria_status solve_pieces(run *self, batch_run *batch)
+{
+    stria_status status = open_writer(self, batch);
+
+    if (status == STRIA_OK)
+        status = for_both_files(batch, stria_reader_watch);
+    for (int64_t first = 0; first < batch->count && status == STRIA_OK; first += batch->piece) {
+        const int64_t left = batch->count - first;
+        status = solve_piece(self, batch, first, left < batch->piece ? left : batch->piece);
+    }
+    if (status == STRIA_OK)
+        status = for_both_files(batch, stria_reader_check_unchanged);
+    if (status == STRIA_OK && batch->writer)
+        status = stria_writer_commit(batch->writer);
+    if (status != STRIA_OK)
+        return status;
+    self->has_answer = true;
+    add_fields(self, batch);
+    return summarize(self, batch);
+}
+
+stria_status solve_batch(run *self, system_files *system)
+{
+    batch_run batch = {system, .report = {.size = sizeof batch.report}};
+    stria_status status = open_batch_rhs(self, &batch);
+
+    if (status == STRIA_OK)
+        status = allocate_piece(self, &batch);
+    if (status == STRIA_OK && self->given.dry_run)
+        print_plan(self, &batch);
+    else if (status == STRIA_OK)
+        status = solve_pieces(self, &batch);
+    stria_writer_destroy(batch.writer);
+    free(batch.a.data);
+    free(batch.b.data);
+    free(batch.x.data);
+    free(batch.report.info);
+    free(batch.report.backward_error);
+    free(batch.report.rcond);
+    return status;
+}

@@ -1,0 +1,38 @@
+/* stria inverse */
+#include "cli/solve/system.h"
+
+static stria_status invert_one(run *self, system_files *system)
+{
+    const stria_array *a = &subject_of(system)->array;
+    const int64_t n = stria_array_rows(a);
+
+    if (stria_array_cols(a) != n)
+        return refuse_shape(self, &system->a, "not square");
+    system->answer = (stria_array){.axes = 2, .order = a->order, .shape = {n, n}};
+    return solve_system(self, system);
+}
+
+static stria_status invert(run *self)
+{
+    system_files system = {.takes_batch = true};
+    stria_status status = open_matrix(self, &system);
+
+    if (status == STRIA_OK)
+        status = system.a.array.axes == 3 ? solve_batch(self, &system) : invert_one(self, &system);
+    close_system(&system);
+    return status;
+}
+
+const subcommand inverse_command = {
+    .name = "inverse",
+    .usage = "A [-o X]",
+    .summary = "invert A, as the checked solution of A X = I",
+    .details = "Without -o, X is printed as text. To apply the inverse, solve is faster and more\n"
+               "accurate. A may be a file from stria factor, or a batch of shape (count, n, n).\n",
+    .flag_groups =
+        FLAGS_OUTPUT | FLAGS_SOLVER | FLAGS_MEMORY | FLAGS_PLAN | FLAGS_SAVED | FLAGS_INPUT,
+    .least_operands = 1,
+    .most_operands = 1,
+    .has_report = true,
+    .perform = invert,
+};

@@ -1,0 +1,183 @@
+#include "cli/solve/system.h"
+
+#include "cli/solve/saved.h"
+
+#include <unistd.h>
+
+void close_system(system_files *system)
+{
+    close_matrix_file(&system->a);
+    close_matrix_file(&system->b);
+}
+
+const matrix_file *subject_of(const system_files *system)
+{
+    return system->saved.name ? &system->saved : &system->a;
+}
+
+bool is_row_vector(const stria_array *b, int64_t n)
+{
+    return stria_array_rows(b) == 1 && stria_array_cols(b) == n && n != 1;
+}
+
+stria_status check_system_operands(run *self, const char *command)
+{
+    const arguments *given = &self->given;
+
+    if (given->augmented && given->operand_count == 2)
+        return stria_fail(self->context, STRIA_BAD_ARGUMENT, "--augmented takes one file, not two");
+    if (!given->augmented && given->operand_count == 1)
+        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
+                          "%s needs a file B after A, or --augmented if %s holds [A | B]", command,
+                          given->operands[0]);
+    if (!given->augmented &&
+        is_standard_input(given->matrix ? given->matrix : given->operands[0]) &&
+        is_standard_input(given->operands[1]))
+        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
+                          "only one file can come from standard input; see --augmented");
+    return STRIA_OK;
+}
+
+static stria_status open_saved(run *self, system_files *system)
+{
+    const arguments *given = &self->given;
+    const stria_array *factors = &system->saved.array;
+    const stria_array *a = &system->a.array;
+    stria_report report;
+    char complaint[1024];
+
+    if (given->augmented)
+        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
+                          "%s holds saved factors, so --augmented finds no B in it",
+                          given->operands[0]);
+
+    stria_status status = describe_saved(self, given->operands[0], &system->saved, &report);
+    system->type = system->matrix_type = factors->type;
+    if (status != STRIA_OK || !given->matrix)
+        return status;
+    status = open_matrix_file(self, given->matrix, &given->reading, &system->a);
+    if (status != STRIA_OK || (a->axes < 3 && stria_array_rows(a) == stria_array_rows(factors) &&
+                               stria_array_cols(a) == stria_array_cols(factors)))
+        return status;
+    (void)snprintf(complaint, sizeof complaint, "but the matrix of %s is %s", system->saved.name,
+                   format_shape(factors).text);
+    return refuse_shape(self, &system->a, complaint);
+}
+
+stria_status open_matrix(run *self, system_files *system)
+{
+    const arguments *given = &self->given;
+
+    if (stria_is_factor_file(given->operands[0]))
+        return open_saved(self, system);
+
+    const stria_status status =
+        open_matrix_file(self, given->operands[0], &given->reading, &system->a);
+    if (status == STRIA_OK && given->matrix)
+        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
+                          "--matrix goes with saved factors, and %s is a matrix itself",
+                          system->a.name);
+    if (status == STRIA_OK && system->a.array.axes > (system->takes_batch ? 3 : 2))
+        return refuse_shape(self, &system->a,
+                            system->takes_batch ? "not a matrix or a batch of matrices"
+                                                : "not a matrix");
+    system->type = system->matrix_type = system->a.array.type;
+    return status;
+}
+
+/* What A showed helps with B: how it writes numbers, and for raw binary the number of rows. */
+static stria_read_options options_for_b(const run *self, const matrix_file *file, int64_t height)
+{
+    const stria_array *a = &file->array;
+    stria_read_options options = self->given.reading;
+
+    options.partner = file->reader;
+    if (a->format == STRIA_FORMAT_RAW) {
+        options.raw_axes = 2;
+        options.raw_shape[0] = height;
+        options.raw_shape[1] = 0;
+    }
+    return options;
+}
+
+static void choose_types(run *self, system_files *system)
+{
+    const stria_promotion types = stria_promote(system->matrix_type, system->b.array.type);
+
+    system->type = system->saved.name ? types.answer_from_factors : types.answer;
+    if (!system->saved.name)
+        system->matrix_type = types.matrix;
+    if (system->type != types.answer)
+        note(self, "%s: rounded to single precision, which the factors in %s have", system->b.name,
+             system->saved.name);
+}
+
+stria_status open_rhs_of_height(run *self, system_files *system, int64_t height)
+{
+    const stria_array *a = &subject_of(system)->array;
+    const stria_array *b = &system->b.array;
+    const stria_read_options options = options_for_b(self, &system->a, height);
+    char complaint[1024];
+
+    const stria_status status =
+        open_matrix_file(self, self->given.operands[1], &options, &system->b);
+    if (status != STRIA_OK)
+        return status;
+    if (b->axes > 2 || (stria_array_rows(b) != height && !is_row_vector(b, height))) {
+        (void)snprintf(complaint, sizeof complaint,
+                       "but %s is %s: the right-hand side needs %" PRId64 " rows",
+                       subject_of(system)->name, format_shape(a).text, height);
+        return refuse_shape(self, &system->b, complaint);
+    }
+    if (is_row_vector(b, height))
+        note(self, "%s: took its one row as the right-hand side", system->b.name);
+    choose_types(self, system);
+    system->answer = (stria_array){.axes = b->axes, .shape = {b->shape[0], b->shape[1]}};
+    return STRIA_OK;
+}
+
+stria_status open_rhs(run *self, system_files *system)
+{
+    const stria_array *a = &subject_of(system)->array;
+
+    if (stria_array_rows(a) == stria_array_cols(a))
+        return open_rhs_of_height(self, system, stria_array_rows(a));
+    return refuse_shape(
+        self, &system->a,
+        stria_array_cols(a) == stria_array_rows(a) + 1
+            ? "not square; if its last column is b, give it alone with --augmented; "
+              "for a least-squares fit, use stria lstsq"
+            : "not square; for a least-squares fit, use stria lstsq");
+}
+
+static stria_status check_destination(run *self, const system_files *system)
+{
+    const arguments *given = &self->given;
+    const stria_array *answer = &system->answer;
+
+    if (given->output && (answer->axes < 3 || !is_standard_output(given->output)))
+        return stria_check_output(self->context, given->output, answer);
+    if (given->output || given->json || given->dry_run ||
+        stria_array_rows(answer) * stria_array_cols(answer) <= MOST_PRINTED ||
+        !isatty(STDOUT_FILENO))
+        return STRIA_OK;
+    return stria_fail(self->context, STRIA_BAD_ARGUMENT,
+                      "the answer is %s, too large for a terminal: give -o FILE, or -o - to print "
+                      "it anyway",
+                      format_shape(answer).text);
+}
+
+stria_status check_device(run *self)
+{
+    if (self->given.options.device == STRIA_DEVICE_GPU && !stria_gpu_name(self->context))
+        return stria_fail(self->context, STRIA_DEVICE_ERROR, "--device gpu: %s",
+                          stria_message(self->context));
+    return STRIA_OK;
+}
+
+stria_status check_answer_and_device(run *self, const system_files *system)
+{
+    const stria_status status = check_destination(self, system);
+
+    return status == STRIA_OK ? check_device(self) : status;
+}

@@ -1,0 +1,133 @@
+/* What the methods are made of. */
+#include "dynamics/cells/plan/methods.h"
+
+node_id number(plan_builder *b, double x)
+{
+    return constant_node(&b->graph, x);
+}
+
+node_id step_times(plan_builder *b, double fraction)
+{
+    return times(b, number(b, fraction), own_input(&b->graph, INPUT_STEP, STEP_SIZE));
+}
+
+state_vector inputs_of(plan_builder *b, input_kind kind)
+{
+    state_vector v = {0};
+
+    for (int s = 0; s < b->states; s++)
+        v.of[s] = own_input(&b->graph, kind, s);
+    return v;
+}
+
+method_stage stage_at(plan_builder *b, double fraction, const state_vector *y)
+{
+    return (method_stage){.time =
+                              plus(b, own_input(&b->graph, INPUT_TIME, 0), step_times(b, fraction)),
+                          .values = y->of};
+}
+
+state_vector rates_of(plan_builder *b, double fraction, const state_vector *y, rate_part part)
+{
+    method_stage at = stage_at(b, fraction, y);
+    state_vector rates = {0};
+
+    for (int s = 0; s < b->states; s++)
+        if (!is_algebraic_state(b, s))
+            rates.of[s] = lower_rate(b, &at, s, part);
+    return rates;
+}
+
+void add_scaled(plan_builder *b, state_vector *y, node_id factor, const state_vector *x)
+{
+    for (int s = 0; s < b->states; s++)
+        y->of[s] = plus(b, y->of[s], times(b, factor, x->of[s]));
+}
+
+void add_increments(plan_builder *b, state_vector *y, node_id factor, const state_vector *x)
+{
+    const node_id dither = new_dither(b);
+
+    for (int s = 0; s < b->states; s++)
+        y->of[s] = incremented(b, y->of[s], times(b, factor, x->of[s]), dither);
+}
+
+state_vector noise_of(plan_builder *b)
+{
+    const state_vector old = inputs_of(b, INPUT_OLD);
+    const node_id root = unary(&b->graph, OP_SQRT, own_input(&b->graph, INPUT_STEP, STEP_VARIANCE));
+    method_stage at = stage_at(b, 0, &old);
+    state_vector kicks = {0};
+
+    for (int s = 0, count = 0; s < b->states; s++)
+        if (b->text->states[s].noise != ZERO)
+            kicks.of[s] = times(b, times(b, root, lower(b, &at, b->text->states[s].noise)),
+                                own_input(&b->graph, INPUT_NOISE, count++));
+    return kicks;
+}
+
+void solve_stage(plan_builder *b, double fraction, double gamma, const state_vector *base,
+                 state_vector *y)
+{
+    const state_vector z = inputs_of(b, INPUT_UNKNOWN);
+    method_stage at = stage_at(b, fraction, &z);
+    const node_id dither = new_dither(b);
+    implicit_equation all[MOST_CELL_STATES];
+
+    for (int s = 0; s < b->states; s++) {
+        if (is_algebraic_state(b, s)) {
+            all[s] = (implicit_equation){lower_rate(b, &at, b->equation_of[s], PART_WHOLE), NO_NODE,
+                                         y->of[s], ZERO};
+            continue;
+        }
+
+        const node_id rate = gamma != 0 ? lower_rate(b, &at, s, PART_LOCAL) : ZERO;
+        const node_id gain = times(b, step_times(b, gamma), rate);
+        all[s] = (implicit_equation){minus(b, minus(b, z.of[s], base->of[s]), gain),
+                                     incremented(b, base->of[s], gain, dither), y->of[s], dither};
+    }
+    solve_equations(b, all, y->of);
+}
+
+void add_checked_pass(plan_builder *b, const field_store *stores, int count)
+{
+    finish_sums(b);
+    if (count)
+        add_pass(b, (cell_pass){.kind = PASS_CELLS, .is_checked = true, .axis = EVERY_AXIS}, stores,
+                 count);
+}
+
+void store_vectors(plan_builder *b, state_vector *vectors, int count)
+{
+    field_store *stores = lasting_zeros(b, (size_t)count * b->states, sizeof *stores);
+    int stored = 0;
+
+    for (int i = 0; stores && i < count * b->states; i++) {
+        node_id *value = &vectors[i / b->states].of[i % b->states];
+
+        if (is_field(b, *value) || is_uniform(b, *value))
+            continue;
+        stores[stored] = (field_store){*value, new_work_field(b), ZERO, {.state = i % b->states}};
+        *value = input_node(&b->graph, stores[stored++].field);
+    }
+    add_checked_pass(b, stores, stored);
+}
+
+int store_states(plan_builder *b, state_vector *y)
+{
+    field_store stores[MOST_CELL_STATES];
+    int count = 0;
+
+    for (int s = 0; s < b->states; s++) {
+        const input field = {.kind = INPUT_NEW, .index = s};
+        const node_id stored = input_node(&b->graph, field);
+
+        if (y->of[s] == stored || reads(&b->graph, y->of[s], INPUT_UNKNOWN))
+            continue;
+        stores[count++] =
+            (field_store){y->of[s], field, own_input(&b->graph, INPUT_OLD, s), {.state = s}};
+        y->of[s] = stored;
+    }
+    add_checked_pass(b, stores, count);
+    return count;
+}

@@ -1,0 +1,103 @@
+/* Jumps in the rates. One that falls before a method's first sample or after its last is missed by
+ * a step and by its two halves alike, and so is a window that the step passes right through. */
+#include "dynamics/cells/plan/methods.h"
+
+#include "dynamics/model/bounds.h"
+
+#include <stdlib.h>
+
+static bool is_switch(const node *n, kind_set moving)
+{
+    return n->reads & moving && (n->op == OP_LESS || n->op == OP_AT_MOST || n->op == OP_SIGN ||
+                                 n->op == OP_FLOOR || n->op == OP_CEIL);
+}
+
+static node_id at_end(plan_builder *b, node_id id, const void *unused)
+{
+    const node n = b->graph.nodes[id];
+
+    (void)unused;
+    if (n.op != OP_INPUT)
+        return NO_NODE;
+    if (n.source.kind == INPUT_OLD)
+        return input_node(&b->graph, (input){INPUT_NEW, n.source.index, n.source.offset});
+    return n.source.kind == INPUT_TIME ? plus(b, id, step_times(b, 1)) : id;
+}
+
+static node_bounds including(graph *g, node_bounds x, node_id y)
+{
+    return x.lower == y && x.upper == y
+               ? x
+               : (node_bounds){binary(g, OP_MIN, x.lower, y), binary(g, OP_MAX, x.upper, y)};
+}
+
+static node_bounds bounds_of(plan_builder *b, node_id root, input_range_fn *range)
+{
+    node_bounds found = {root, root};
+
+    bound_nodes(&b->graph, &found, 1, range, &b);
+    return found;
+}
+
+static node_bounds between_ends(graph *g, node_id id, const void *builder)
+{
+    return including(g, (node_bounds){id, id}, at_end(*(plan_builder *const *)builder, id, NULL));
+}
+
+static int count_state_inputs(plan_builder *b, node_id root)
+{
+    bool *needed = new_zeros(b, (size_t)root + 1, sizeof *needed);
+    int count = 0;
+
+    if (needed)
+        mark_needed(&b->graph, root, needed);
+    for (node_id id = 0; needed && id <= root; id++)
+        count += needed[id] && b->graph.nodes[id].op == OP_INPUT && reads(&b->graph, id, INPUT_OLD);
+    free(needed);
+    return count;
+}
+
+/* A switch is put in as an INPUT_LOCAL with its node for an index. */
+static node_id mark_switch(plan_builder *b, node_id id, const void *unused)
+{
+    const node n = b->graph.nodes[id];
+
+    (void)unused;
+    if (!is_switch(&n, KIND(OLD) | KIND(TIME)))
+        return NO_NODE;
+    b->plan->has_local_timing |= n.reads & KIND(TIME) && !is_uniform(b, id);
+    return own_input(&b->graph, INPUT_LOCAL, id);
+}
+
+/* States that move together would seem to cross, so a switch on several is taken at the two ends.
+ */
+static node_bounds range_of_switch(graph *g, node_id id, const void *builder)
+{
+    plan_builder *b = *(plan_builder *const *)builder;
+    const node_id marked = g->nodes[id].source.index;
+
+    if (!reads(g, id, INPUT_LOCAL))
+        return (node_bounds){id, id};
+    if (count_state_inputs(b, marked) <= 1)
+        return bounds_of(b, marked, between_ends);
+    return including(g, (node_bounds){marked, marked}, rewrite(b, marked, at_end, NULL));
+}
+
+state_vector find_jumps(plan_builder *b)
+{
+    const graph *text = &b->text->graph;
+    const state_vector old = inputs_of(b, INPUT_OLD);
+    method_stage at = stage_at(b, 0, &old);
+    state_vector jumps = {0};
+    bool has_switch = false;
+
+    for (const node *n = text->nodes; n < text->nodes + text->count; n++)
+        has_switch |= is_switch(n, KIND(STATE) | KIND(TIME));
+    for (int s = 0; has_switch && s < b->states; s++) {
+        const node_id rate = lower_rate(b, &at, b->equation_of[s], PART_WHOLE);
+        const node_bounds all = bounds_of(b, rewrite(b, rate, mark_switch, NULL), range_of_switch);
+
+        jumps.of[s] = all.lower == all.upper ? ZERO : minus(b, all.upper, all.lower);
+    }
+    return jumps;
+}

@@ -1,0 +1,25 @@
+/* The folders called shared/ are written in the subset that C and CUDA have in common. NVRTC
+ * compiles them too, and has no system header.
+ *
+ * Code that works on LANES systems or cells side by side needs these from whoever includes it:
+ *
+ *     real, LANES, lanes    the type of the states, and an array of LANES of them
+ *     UNROLLED, EACH_LANE   a loop over stages or rows; the head of a SIMD loop over lanes
+ *     REAL_MATH(function)   the function of <math.h> for `real` */
+#ifndef STRIA_DYNAMICS_COMMON_SHARED_PORTABLE_H
+#define STRIA_DYNAMICS_COMMON_SHARED_PORTABLE_H
+
+/* SHARED declares a function, and TABLE a constant. */
+#ifdef __CUDACC__
+#define SHARED __device__ __forceinline__
+#define TABLE static __device__ constexpr
+#else
+#include <math.h>
+#include <stdbool.h>
+#define SHARED static inline __attribute__((always_inline))
+#define TABLE static const
+#endif
+
+typedef long long integer;
+
+#endif

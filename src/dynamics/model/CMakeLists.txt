@@ -1,0 +1,27 @@
+# The model language, a part of stria_objects. The GPU module embeds shared/ as text.
+
+target_sources(stria_objects PRIVATE
+    boundaries.c
+    bounds.c
+    compile.c
+    coupling.c
+    derivative.c
+    diagnosis.c
+    emit.c
+    evaluate.c
+    events.c
+    expression.c
+    forcing.c
+    graph.c
+    lexer.c
+    model.c
+    operations.c
+    operators.c
+    program.c
+    resolve.c
+    signs.c
+    source.c
+    statements.c
+    switches.c
+    system.c
+    tables.c)

@@ -1,0 +1,34 @@
+/* Interval arithmetic, which adds nodes to the graph as differentiation does.
+ *
+ * Bounds are not rounded outwards, so those of a single point are its value. They leave out any
+ * part of a range in which an expression is NaN, and may be NaN if that is all of it. */
+#ifndef STRIA_DYNAMICS_MODEL_BOUNDS_H
+#define STRIA_DYNAMICS_MODEL_BOUNDS_H
+
+#include "dynamics/model/graph.h"
+
+/* They are one node if the value is exact. */
+typedef struct node_bounds {
+    node_id lower, upper;
+} node_bounds;
+
+static inline node_bounds exactly(node_id x)
+{
+    return (node_bounds){x, x};
+}
+
+static inline node_bounds reversed(node_bounds x)
+{
+    return (node_bounds){x.upper, x.lower};
+}
+
+/* The range of the input node `id`. */
+typedef node_bounds input_range_fn(graph *g, node_id id, const void *data);
+
+/* Replaces each of `roots`, which are exact, by its bounds. */
+void bound_nodes(graph *g, node_bounds *roots, int count, input_range_fn *range, const void *data);
+
+/* The bounds of `root` while t ranges over `time`, and all other inputs stay as they are. */
+node_bounds bounds_over_time(graph *g, node_id root, node_bounds time);
+
+#endif

@@ -1,0 +1,236 @@
+/* Expressions, by precedence climbing. After an error every value is ZERO and nothing is read. */
+#include "dynamics/model/operators.h"
+#include "dynamics/model/tables.h"
+
+#include <math.h>
+
+/* How tightly operators bind. */
+enum { CHOICE = 1, EITHER, BOTH, COMPARISON, SUM, PRODUCT, PREFIX, POWER };
+
+typedef struct infix {
+    int level;
+    opcode op;
+    bool reversed, negated;
+} infix;
+
+static const infix infixes[TOKEN_KINDS] = {
+    [TOKEN_QUESTION] = {.level = CHOICE},
+    [TOKEN_OR] = {.level = EITHER},
+    [TOKEN_AND] = {.level = BOTH},
+    [TOKEN_LESS] = {.level = COMPARISON, .op = OP_LESS},
+    [TOKEN_AT_MOST] = {.level = COMPARISON, .op = OP_AT_MOST},
+    [TOKEN_GREATER] = {.level = COMPARISON, .op = OP_LESS, .reversed = true},
+    [TOKEN_AT_LEAST] = {.level = COMPARISON, .op = OP_AT_MOST, .reversed = true},
+    [TOKEN_EQUAL] = {.level = COMPARISON, .op = OP_EQUAL},
+    [TOKEN_UNEQUAL] = {.level = COMPARISON, .op = OP_EQUAL, .negated = true},
+    [TOKEN_PLUS] = {.level = SUM, .op = OP_ADD},
+    [TOKEN_MINUS] = {.level = SUM, .op = OP_SUBTRACT},
+    [TOKEN_TIMES] = {.level = PRODUCT, .op = OP_MULTIPLY},
+    [TOKEN_OVER] = {.level = PRODUCT, .op = OP_DIVIDE},
+    [TOKEN_POWER] = {.level = POWER, .op = OP_POW},
+};
+
+typedef struct cursor {
+    parser *parser;
+    source *source;
+    graph *graph;
+    const token *at;
+    int depth;
+} cursor;
+
+static node_id parse_from(cursor *c, int level);
+
+static bool accept_token(cursor *c, token_kind kind)
+{
+    const bool found = c->source->status == STRIA_OK && c->at->kind == kind;
+
+    c->at += found;
+    return found;
+}
+
+static void refuse_token(cursor *c, const char *wanted)
+{
+    const token *t = c->at;
+
+    if (t->kind == TOKEN_END)
+        report_error(c->source, t->text, "expected %s, but the statement ends", wanted);
+    else
+        report_error(c->source, t->text, "expected %s, not '%.*s'", wanted, t->length, t->text);
+}
+
+/* Something other than `wanted` follows a whole value. */
+static void refuse_follower(cursor *c, const char *wanted)
+{
+    const token_kind kind = c->at->kind;
+
+    if (kind == TOKEN_NAME || kind == TOKEN_NUMBER || kind == TOKEN_OPEN)
+        report_error(c->source, c->at->text, "expected an operator here; a product needs its '*'");
+    else if (kind == TOKEN_PRIME)
+        report_error(c->source, c->at->text, "a derivative may stand only left of its '='");
+    else
+        refuse_token(c, wanted);
+}
+
+static void expect_token(cursor *c, token_kind kind, const char *wanted)
+{
+    if (!accept_token(c, kind))
+        refuse_follower(c, wanted);
+}
+
+static opcode function_named(const token *name)
+{
+    opcode op = OP_CONSTANT;
+
+    while (op < OP_COUNT && !(operation_of(op)->name && token_is(name, operation_of(op)->name)))
+        op++;
+    return op;
+}
+
+static node_id parse_call(cursor *c, const token *name)
+{
+    const opcode op = function_named(name);
+    const input_kind word = operator_named(name);
+    const statement *declared = declaration_of(c->parser, name);
+    const bool is_table = declared && declared->kind == STATEMENT_TABLE;
+    node_id arguments[MOST_OPERANDS] = {ZERO, ZERO, ZERO};
+    int count = 0;
+
+    if (is_table || word != INPUT_KINDS) {
+        const node_id inside = parse_from(c, CHOICE);
+
+        expect_token(c, TOKEN_CLOSE, "')'");
+        return is_table ? table_value(c->graph, declared->index, inside)
+                        : apply_operator(c->parser, name, (input){.kind = word}, inside);
+    }
+    if (op == OP_COUNT) {
+        const char *hint = axis_named(c->parser, c->at) >= 0 ? "; a neighbour is written u[x+1]"
+                                                             : "; a product needs its '*'";
+
+        report_error(c->source, name->text, "unknown function '%.*s'%s", name->length, name->text,
+                     declared ? hint : "");
+        return ZERO;
+    }
+    do
+        arguments[count++] = parse_from(c, CHOICE);
+    while (count < MOST_OPERANDS && accept_token(c, TOKEN_COMMA));
+
+    const int wanted = operation_of(op)->operands;
+    if (count != wanted)
+        report_error(c->source, name->text, "%s takes %s", operation_of(op)->name,
+                     wanted == 1 ? "one argument" : "two arguments");
+    expect_token(c, TOKEN_CLOSE, "')'");
+    return binary(c->graph, op, arguments[0], arguments[1]);
+}
+
+static node_id value_of_name(cursor *c, const token *name)
+{
+    const statement *s = declaration_of(c->parser, name);
+
+    if (s && s->kind == STATEMENT_NAMED)
+        return s->value;
+    if (s && s->kind == STATEMENT_TABLE) {
+        about(c->source, name, "the table ", " needs an argument in brackets, such as t");
+        return ZERO;
+    }
+    if (s && s->kind != STATEMENT_AXIS)
+        return own_input(c->graph, s->kind == STATEMENT_STATE ? INPUT_STATE : INPUT_PARAMETER,
+                         s->index);
+    if (token_is(name, "t"))
+        return own_input(c->graph, INPUT_TIME, 0);
+    if (!s && token_is(name, "pi"))
+        return constant_node(c->graph, M_PI);
+
+    const node_id of_cells = value_of_cells(c->parser, name);
+    if (of_cells != ZERO)
+        return of_cells;
+    report_error(c->source, name->text, "unknown name '%.*s'%s", name->length, name->text,
+                 function_named(name) < OP_COUNT ? "; a function's argument goes in brackets" : "");
+    return ZERO;
+}
+
+static node_id negation(graph *g, node_id a)
+{
+    return binary(g, OP_EQUAL, a, ZERO);
+}
+
+static node_id parse_operand(cursor *c)
+{
+    const token *t = c->at;
+
+    if (accept_token(c, TOKEN_NUMBER))
+        return constant_node(c->graph, t->number);
+    if (accept_token(c, TOKEN_NAME))
+        return accept_token(c, TOKEN_OPEN) ? parse_call(c, t) : value_of_name(c, t);
+    if (accept_token(c, TOKEN_PLUS))
+        return parse_from(c, PREFIX);
+    if (accept_token(c, TOKEN_MINUS))
+        return unary(c->graph, OP_NEGATE, parse_from(c, PREFIX));
+    if (accept_token(c, TOKEN_NOT))
+        return negation(c->graph, parse_from(c, PREFIX));
+    if (!accept_token(c, TOKEN_OPEN)) {
+        refuse_token(c, "a value");
+        return ZERO;
+    }
+
+    const node_id inside = parse_from(c, CHOICE);
+    expect_token(c, TOKEN_CLOSE, "')'");
+    return inside;
+}
+
+/* What follows the operator `how`, joined to `left`. Powers and choices group from the right. */
+static node_id parse_infix(cursor *c, infix how, node_id left)
+{
+    graph *g = c->graph;
+    const bool from_right = how.level == POWER || how.level == CHOICE;
+    const node_id right = parse_from(c, how.level + !from_right);
+
+    if (how.level == CHOICE) {
+        expect_token(c, TOKEN_COLON, "':'");
+        return ternary(g, OP_SELECT, left, right, parse_from(c, CHOICE));
+    }
+    if (how.level == BOTH)
+        return ternary(g, OP_SELECT, left, ternary(g, OP_SELECT, right, ONE, ZERO), ZERO);
+    if (how.level == EITHER)
+        return ternary(g, OP_SELECT, left, ONE, ternary(g, OP_SELECT, right, ONE, ZERO));
+    if (how.level == COMPARISON && infixes[c->at->kind].level == COMPARISON)
+        report_error(c->source, c->at->text, "comparisons do not chain: write a < b && b < c");
+
+    const node_id joined =
+        binary(g, how.op, how.reversed ? right : left, how.reversed ? left : right);
+    return how.negated ? negation(g, joined) : joined;
+}
+
+/* The longest expression whose operators bind at least as tightly as `level`. */
+static node_id parse_from(cursor *c, int level)
+{
+    if (c->depth > DEEPEST_NESTING) {
+        report_error(c->source, c->at->text, "expressions may nest %d deep at most",
+                     DEEPEST_NESTING);
+        return ZERO;
+    }
+    c->depth++;
+
+    node_id value = parse_operand(c);
+    while (accept_token(c, TOKEN_OPEN_SQUARE))
+        value = parse_neighbour(c->parser, &c->at, value);
+    while (c->source->status == STRIA_OK && infixes[c->at->kind].level >= level)
+        value = parse_infix(c, infixes[c->at++->kind], value);
+    c->depth--;
+    return value;
+}
+
+bool parse_expression(parser *p, statement *s)
+{
+    cursor c = {p, p->source, &p->graph, s->begin, 0};
+    const bool sets_state =
+        s->kind == STATEMENT_RATE || s->kind == STATEMENT_RULE || s->kind == STATEMENT_RESET;
+
+    if (sets_state && !state_named(p, s->head))
+        return false;
+    s->first_node = p->graph.count;
+    s->value = parse_from(&c, CHOICE);
+    s->end_node = p->graph.count;
+    if (c.at != s->end)
+        refuse_follower(&c, "an operator or the end of the statement");
+    return p->source->status == STRIA_OK;
+}

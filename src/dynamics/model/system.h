@@ -1,0 +1,55 @@
+/* Building the programs of a single system from the expressions of its text. */
+#ifndef STRIA_DYNAMICS_MODEL_SYSTEM_H
+#define STRIA_DYNAMICS_MODEL_SYSTEM_H
+
+#include "dynamics/model/model.h"
+#include "dynamics/model/parser.h"
+
+typedef struct switch_nodes {
+    node_id origin; /* in the text's graph */
+    node_id value;  /* what it is at a point, whatever its mode */
+    bool is_guard;  /* a stop or an event depends on it */
+} switch_nodes;
+
+typedef struct system_builder {
+    parser *parser;
+    stria_model *model;
+    const graph *text;
+    graph *graph; /* a new one, in which the switches can be held */
+
+    /* By node of the text. */
+    node_id *translated;
+    bool *varies; /* continuously: it reads t or a state, other than through switches */
+
+    switch_nodes *switches; /* model->switch_count of them */
+    output *outputs;        /* of the program being built */
+    int output_count;
+} system_builder;
+
+/* Each returns false after an error. */
+
+/* system.c */
+bool build_system(parser *p, stria_model *model);
+bool add_output(system_builder *b, output next);
+
+/* Makes a program of the outputs. */
+bool finish_program(system_builder *b, program_id id);
+
+static inline node_id rate_of(const system_builder *b, int state)
+{
+    return b->translated[b->model->equations.states[state].equation];
+}
+
+/* switches.c: fills `translated`, `varies` and `switches`. */
+bool translate_text(system_builder *b);
+
+/* events.c: PROGRAM_SWITCHES, PROGRAM_SEARCH and PROGRAM_RESETS. */
+bool build_switch_programs(system_builder *b);
+
+/* forcing.c: PROGRAM_FORCING, given each node's derivative by t. */
+bool build_forcing(system_builder *b, const node_id *derivatives, int count);
+
+/* signs.c: sets `sign` and `is_relative` of the states. */
+bool find_kept_signs(system_builder *b);
+
+#endif

@@ -1,0 +1,106 @@
+/* The inside of a stepper, and the parts of one call. */
+#ifndef STRIA_DYNAMICS_ODE_ODE_H
+#define STRIA_DYNAMICS_ODE_ODE_H
+
+#include "backend/runtime_kernels.h"
+#include "core/placement.h"
+#include "dynamics/ode/blocked.h"
+#include "dynamics/ode/kernel_source.h"
+#include "dynamics/ode/shared/launch.h"
+#include "dynamics/ode/shared/tableau.h"
+
+/* A back end's own copies of what a call is given. */
+typedef struct ode_buffers {
+    buffer states, parameters, tables, times, samples, sample_times, tally, workspace;
+} ode_buffers;
+
+struct stria_ode {
+    stria_context *context;
+    const stria_model *model;
+    const method *method;
+    stria_ode_options options; /* without the arrays */
+    int64_t systems;
+    double *tolerances;      /* rtol for each state, then atol; 0 for the type's default */
+    double earliest, latest; /* bounds on the systems' times */
+
+    /* What the first call decides. */
+    stria_type type;
+    backend *integration_device; /* runs the time loop; NULL until then */
+    backend *lu_device;          /* the same, or the GPU that factors for a loop on the CPU */
+    char fallback[256];
+    runtime_kernel *kernel;
+    kernel_shape shape;
+    kernel_traits traits;
+    buffer constants_buffer;
+    view constants;       /* the settings of the tolerances, then the default parameters */
+    const double *tables; /* their data, where the time loop runs */
+
+    buffer records_buffer;
+    view records;        /* systems x record_words(); on the CPU until the first call */
+    backend *records_on; /* NULL while there are none, as every system is at `earliest` */
+
+    ode_buffers buffers;
+    buffer window, window_times; /* on the host, for a caller who gives none */
+    blocked_matrix blocked;
+};
+
+/* The arguments of stria_ode_advance(), and its progress. */
+typedef struct ode_call {
+    stria_ode *ode;
+    operand states, parameters, samples, sample_times;
+    stria_ode_output output;
+    queue q; /* of the time loop */
+    ode_launch launch;
+    integer tally[TALLY_COUNT]; /* of the last launch */
+    stria_ode_report report;
+} ode_call;
+
+static inline bool is_fixed_step(const stria_ode *ode)
+{
+    return ode->options.step > 0;
+}
+
+static inline int64_t record_words(const stria_ode *ode)
+{
+    return FIELD_COUNT + (int64_t)state_count(ode->model);
+}
+
+static inline strided strides_of(view a)
+{
+    return (strided){a.data, a.row_stride, a.col_stride};
+}
+
+/* checks.c: each returns false after setting a message. */
+bool check_ode_options(stria_context *context, const stria_model *model,
+                       const stria_ode_options *options);
+bool check_ode_call(const ode_call *call);
+
+/* The tolerance at `index` of ode->tolerances, with the type's default. */
+double tolerance_at(const stria_ode *ode, stria_type type, int index);
+
+/* device.c: chooses the back ends on the first call, and locates the operands on every one. */
+stria_status choose_ode_device(ode_call *call);
+
+/* Whether the model is small text, which a GPU kernel or SIMD lanes can step. */
+bool suits_kernel(const stria_ode *ode);
+bool uses_blocked_lu(const stria_ode *ode);
+
+/* records.c: brings the records to the back end of `q`, making them if there are none. */
+void place_records(stria_ode *ode, queue q);
+
+/* One word of a system's record. */
+word read_field(const ode_call *call, int64_t system, int field);
+
+/* STRIA_BAD_ARGUMENT, with a message, if any system is past the time `to`. */
+stria_status check_none_past(stria_ode *ode, double to);
+
+/* unfinished.c: tells of one system in the context's message, and returns STRIA_UNFINISHED. */
+stria_status report_unfinished(const ode_call *call);
+
+/* launch.c: runs call->launch once, and fills call->tally. */
+void run_launch(ode_call *call);
+
+/* windows.c: runs the launches of a call, and hands over its samples. */
+void run_windows(ode_call *call);
+
+#endif

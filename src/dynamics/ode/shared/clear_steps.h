@@ -1,0 +1,128 @@
+/* An Euler step can cost less than its bookkeeping, so those that are clear of every limit are
+ * taken with none. */
+#ifndef STRIA_DYNAMICS_ODE_SHARED_CLEAR_STEPS_H
+#define STRIA_DYNAMICS_ODE_SHARED_CLEAR_STEPS_H
+
+#include "dynamics/ode/shared/samples.h"
+
+SHARED bool has_clear_steps(const stepper *w)
+{
+    const tableau *m = method_of(w);
+
+    return m->family == FAMILY_EXPLICIT && m->stages == 1 && !is_adaptive(w) && !may_land(w);
+}
+
+/* How many fixed steps lie well before the end, the next sample time and every limit. */
+SHARED integer clear_steps(const stepper *w, const system_state *c, integer most)
+{
+    const ode_launch *launch = w->launch;
+    const double until = c->cursor < launch->time_count ? launch->times[c->cursor] : launch->to;
+    const double samples = (double)(launch->window_end - c->cursor);
+    double count = fmin((double)most, 0x1p30);
+
+    count =
+        fmin(count, fmin((until - c->origin) / c->control.step - 2, (double)launch->most_tries) -
+                        (double)c->tries);
+    if (launch->every)
+        count = fmin(count, (double)(c->due - c->steps - 1) + samples * (double)launch->every);
+    if (c->control.step < LEAST_STEP ||
+        c->control.step < 4 * TIME_RESOLUTION * (fabs(c->origin) + fabs(until)))
+        return 0;
+    return count > 0 ? (integer)count : 0;
+}
+
+/* The steps before lane l's next sample, or more than a block has. */
+SHARED int steps_to_sample(const stepper *w, int l, integer steps)
+{
+    return w->launch->every && steps <= CLEAR_BLOCK && w->system[l].running ? (int)steps
+                                                                            : CLEAR_BLOCK + 1;
+}
+
+/* Takes `count` steps, and writes the samples that fall due. `at` ends where they do. */
+SHARED void run_block(stepper *w, int count, position *at, const bool *running)
+{
+    double ordinal[LANES];
+    int wait[LANES];
+    int period[LANES];
+
+    for (int l = 0; l < LANES; l++) {
+        ordinal[l] = (double)w->system[l].tries;
+        wait[l] = steps_to_sample(w, l, w->system[l].due - w->system[l].steps);
+        period[l] = steps_to_sample(w, l, w->launch->every);
+    }
+    for (int i = 0; i < count; i++) {
+        evaluate(w, at, w->rates, running);
+        take_stages(w);
+        copy_vector(w, w->next, w->y);
+        if (IS_SINGLE)
+            copy_vector(w, w->next_lost, w->lost);
+        for (int l = 0; l < LANES; l++)
+            at->time[l] = w->system[l].origin + ++ordinal[l] * w->system[l].size;
+        for (int l = 0; w->launch->every && l < LANES; l++) {
+            if (--wait[l] == 0) {
+                write_sample(w, l, at->time[l], w->y, true);
+                wait[l] = period[l];
+            }
+        }
+    }
+}
+
+/* Takes `count` steps, or none if any lane fails; the full loop then writes their samples again.
+ * NaN and Inf stay in a state, so one test will do. */
+SHARED bool take_block(stepper *w, int count, const bool *running)
+{
+    position at = along_step(w, 0, w->y);
+    integer cursor[LANES];
+    bool undone[LANES];
+    bool has_failed = false;
+    lanes zero;
+
+    for (int l = 0; l < LANES; l++)
+        cursor[l] = w->system[l].cursor;
+    copy_vector(w, w->y, w->k[1]);
+    copy_vector(w, w->lost, w->k[2]);
+    run_block(w, count, &at, running);
+    test_finite(w, w->y, zero);
+    for (int l = 0; l < LANES; l++)
+        has_failed = has_failed || (running[l] && !(zero[l] == 0));
+    for (int l = 0; l < LANES; l++) {
+        system_state *c = &w->system[l];
+
+        undone[l] = has_failed || !running[l];
+        if (undone[l]) {
+            c->cursor = cursor[l];
+            continue;
+        }
+        c->time = at.time[l];
+        c->tries += count;
+        c->steps += count;
+        c->evaluations += count;
+        c->due += (c->cursor - cursor[l]) * w->launch->every;
+    }
+    if (any_of(undone)) {
+        copy_lanes(w, w->k[1], w->y, undone);
+        copy_lanes(w, w->k[2], w->lost, undone);
+    }
+    return !has_failed;
+}
+
+/* Returns how many it took, and leaves those that fail for the full loop to judge. */
+SHARED integer take_clear_steps(stepper *w, integer most)
+{
+    bool running[LANES];
+    int done = 0;
+
+    find_running(w, running);
+    for (int l = 0; l < LANES; l++) {
+        w->system[l].size = w->system[l].control.step;
+        most = running[l] ? clear_steps(w, &w->system[l], most) : most;
+    }
+    for (int size = 0; done < (int)most; done += size) {
+        size = (int)most - done < CLEAR_BLOCK ? (int)most - done : CLEAR_BLOCK;
+        if (!take_block(w, size, running))
+            break;
+    }
+    return done;
+}
+
+#endif

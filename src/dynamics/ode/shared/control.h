@@ -1,0 +1,160 @@
+/* Choosing the size of each step. */
+#ifndef STRIA_DYNAMICS_ODE_SHARED_CONTROL_H
+#define STRIA_DYNAMICS_ODE_SHARED_CONTROL_H
+
+#include "dynamics/ode/shared/samples.h"
+#include "dynamics/ode/shared/switches.h"
+#include "dynamics/ode/shared/tolerances.h"
+
+/* The forcing is bounded for so many steps ahead. */
+enum { FORESIGHT = 64, MOST_HALVINGS = 64 };
+
+/* A step of which less than this lay before its first switch is taken again, as its error and its
+ * rounding are those of states far beyond. */
+#define LEAST_PART_USED (1.0 / 16)
+
+/* For lanes that have no step yet. States at zero have no scale so far, so it takes the system's.
+ */
+SHARED void choose_first_step(stepper *w)
+{
+    lanes size = {0};
+    lanes speed = {0};
+
+    EACH_ROW (w, i)
+        EACH_LANE (l) {
+            const real y = w->y[i][l];
+            const real allowed = tolerance(w, i, l, REAL_MATH(fabs)(y));
+            const real unit = greater(allowed, setting(w, i, SETTING_ATOL) * w->scale[l]);
+
+            size[l] += y / unit * (y / unit);
+            speed[l] += w->rates[i][l] / unit * (w->rates[i][l] / unit);
+        }
+    sum_over_group(w, size);
+    sum_over_group(w, speed);
+    for (int l = 0; l < LANES; l++) {
+        system_state *c = &w->system[l];
+        const double n = states_of(w);
+
+        if (c->running && c->control.step == 0)
+            c->control.step =
+                fmax(initial_step(c->time, w->launch->to - c->time, size[l] / n, speed[l] / n),
+                     LEAST_STEP);
+    }
+}
+
+/* Shortens `size` until no bump in t can hide in the step; see model/forcing.c. If even the
+ * shortest step will not do, the bounds are of no use here, and error control is left alone. */
+SHARED void resolve_forcing(stepper *w)
+{
+    region ahead = {.lower = w->y, .upper = w->y};
+    bool pending[LANES];
+
+    for (int l = 0; l < LANES; l++) {
+        const system_state *c = &w->system[l];
+        const double end = fmin(c->time + c->size, w->launch->to);
+
+        pending[l] = c->running && !c->detouring && (c->size > c->longest || end > c->horizon);
+        ahead.from[l] = c->time;
+        ahead.to[l] = fmin(c->time + FORESIGHT * c->size, w->launch->to);
+    }
+    for (int round = 0; round < MOST_HALVINGS && any_of(pending); round++) {
+        examine(w, ASK_FORCING, &ahead, pending);
+        for (int l = 0; l < LANES; l++) {
+            system_state *c = &w->system[l];
+            const double window = ahead.to[l] - c->time;
+
+            if (pending[l] && w->results[0][l] >= fmin(c->size, window)) {
+                c->horizon = ahead.to[l];
+                c->longest = w->results[0][l];
+                c->size = c->horizon < w->launch->to ? fmin(c->size, window) : c->size;
+                pending[l] = false;
+            }
+            ahead.to[l] = c->time + window / 2;
+            pending[l] = pending[l] && window > 64 * TIME_RESOLUTION * fabs(c->time);
+        }
+    }
+}
+
+/* Fixed steps are counted from the call's start, so they do not drift. */
+SHARED double fixed_end(const system_state *c)
+{
+    return c->origin + (double)(c->tries + 1) * c->control.step;
+}
+
+SHARED bool is_about(double end, double to, double size)
+{
+    return end >= to - (1e-9 * size + TIME_RESOLUTION * fabs(to));
+}
+
+/* Sets `size` and `end`, given the size that is wanted. */
+SHARED void plan_step(const stepper *w, system_state *c)
+{
+    const double switch_time = next_switch_time(w, c->time);
+    const double to = switch_time < w->launch->to ? switch_time : w->launch->to;
+    const double size = c->size;
+    const double end = is_adaptive(w) ? c->time + size : fixed_end(c);
+    const bool is_last = is_about(end, to, size);
+
+    c->end = is_last ? to : end;
+    c->size = is_last || is_adaptive(w) || may_land(w) ? c->end - c->time : size;
+    c->size = c->size < LEAST_STEP ? LEAST_STEP : c->size;
+    c->landing = has_switch_times(w) && c->end == switch_time ? -1 : 0;
+    if (!is_last && !(size > TIME_RESOLUTION * fabs(c->time) && size >= LEAST_STEP))
+        halt(c, c->error == c->error ? STRIA_OUTCOME_STEP_TOO_SMALL : STRIA_OUTCOME_NON_FINITE);
+}
+
+SHARED void plan_steps(stepper *w)
+{
+    for (int l = 0; l < LANES; l++) {
+        system_state *c = &w->system[l];
+        const double step = c->control.step;
+
+        c->size = is_adaptive(w) && step > w->launch->max_step ? w->launch->max_step : step;
+        c->size = c->running ? c->size : 1;
+        c->detouring = c->detouring && c->running && has_sample_before(w, c, c->detour_end);
+    }
+    if (is_adaptive(w) && has_forcing(w))
+        resolve_forcing(w);
+    for (int l = 0; l < LANES; l++) {
+        system_state *c = &w->system[l];
+
+        if (c->detouring)
+            plan_detour(w, c);
+        else if (c->running)
+            plan_step(w, c);
+    }
+}
+
+SHARED bool is_mostly_unused(const system_state *c)
+{
+    return c->landing && c->end - c->time < LEAST_PART_USED * c->size && !has_stalled(c);
+}
+
+SHARED void choose_next_step(const stepper *w, system_state *c)
+{
+    const tableau *m = method_of(w);
+    const bool is_on_time = c->end == w->launch->to || (c->landing && !seeks_switches(w));
+    const step_trial trial = {.size = c->size,
+                              .error = c->error,
+                              .order = m->error_order,
+                              .was_cut = is_on_time && c->size < c->control.step,
+                              .predictive = m->family == FAMILY_ROSENBROCK};
+
+    adapt_step(&c->control, trial);
+    c->rejected_error = 0;
+    if (!c->accepted) {
+        const float shrink = (float)(c->control.step / c->size);
+        c->rejected_error = c->error * shrink * shrink;
+    }
+    if (!seeks_switches(w) || !c->landing || !is_acceptable(c->error))
+        return;
+
+    /* Where switches come thick and fast, steps follow their spacing. */
+    const double used = c->end - c->time;
+    const double most = c->accepted ? fmax(4 * used, c->size / 4) : 2 * used;
+    c->control.step = fmin(c->control.step, has_stalled(c) ? c->size : most);
+    c->control.last_step = 0;
+    c->rejected_error = 0;
+}
+
+#endif

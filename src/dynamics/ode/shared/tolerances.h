@@ -1,0 +1,152 @@
+/* The default absolute tolerance, which follows the sizes that the states have had in the call.
+ *
+ * With A for the type's default, and G for the 1-norm of the states but at most 1, that of state i
+ * is the largest min(A G, c_i |y_i|) so far. So small units change nothing, and a small state
+ * beside large ones is still resolved. The host chooses c_i.
+ *
+ * A state at zero takes its change in the step for its size. If it has no rate either, it is fed by
+ * way of other states and will rise as a power of t, which soon dwarfs its first errors. Until that
+ * rise slows, it has an atol of 0, which tolerance() reads as a loose one. */
+#ifndef STRIA_DYNAMICS_ODE_SHARED_TOLERANCES_H
+#define STRIA_DYNAMICS_ODE_SHARED_TOLERANCES_H
+
+#include "dynamics/ode/shared/vectors.h"
+
+#define LEAST_ATOL ((real)(IS_SINGLE ? 1e-36 : 1e-300))
+
+/* The power of t at which a rise has slowed. */
+#define SLOW_RISE ((real)1.5)
+
+/* Rounding noise in a state's rate does not converge as the step shrinks. If that is seen in an
+ * error of at most MOST_NOISE, the state's tolerance is raised by NOISE_FACTOR. */
+#define MOST_NOISE 100
+#define NOISE_FACTOR 16
+
+SHARED bool uses_tolerances(const stepper *w)
+{
+    return is_adaptive(w) || method_of(w)->family == FAMILY_NEWTON || has_algebraic(w);
+}
+
+/* Sets `scale` to G, or to 1 if all states are zero. */
+SHARED void measure_scale(stepper *w)
+{
+    lanes sum;
+
+    EACH_LANE (l)
+        sum[l] = 0;
+    EACH_ROW (w, i)
+        EACH_LANE (l)
+            sum[l] += REAL_MATH(fabs)(w->y[i][l]);
+    sum_over_group(w, sum);
+    EACH_LANE (l)
+        w->scale[l] = sum[l] < 1 && sum[l] > 0 ? sum[l] : 1;
+}
+
+/* A fixed step cannot detect noise, and an algebraic state has that of the others. */
+SHARED bool has_own_scale(const stepper *w, int i)
+{
+    return is_adaptive(w) && mass(w, i) != 0 && setting(w, i, SETTING_SHARE) >= 0;
+}
+
+/* For the states that have brought no tolerance with them. */
+SHARED void begin_tolerances(stepper *w)
+{
+    measure_scale(w);
+    EACH_ROW (w, i) {
+        const real most = setting(w, i, SETTING_ATOL);
+        const bool is_given = setting(w, i, SETTING_SHARE) < 0;
+
+        for (int l = 0; l < LANES; l++) {
+            const real first = is_given ? most : greater(most * w->scale[l], LEAST_ATOL);
+
+            if (w->atol[i][l] != w->atol[i][l])
+                w->atol[i][l] = has_own_scale(w, i) ? LEAST_ATOL : first;
+        }
+    }
+}
+
+/* It keeps its mark of noise. */
+SHARED real at_least(real held, real least)
+{
+    return REAL_MATH(copysign)(greater(least, REAL_MATH(fabs)(held)), held);
+}
+
+/* `elapsed` is the time since the run began, and `h` the step. */
+SHARED void follow_own_scale(stepper *w, int i, const real *elapsed, const real *h)
+{
+    const real most = setting(w, i, SETTING_ATOL);
+    const real share = setting(w, i, SETTING_SHARE);
+    const real highest = (real)(states_of(w) + 1); /* beyond that power, the rise is exponential */
+
+    EACH_LANE (l) {
+        const real y = w->y[i][l];
+        const real f = w->rates[i][l];
+        const real held = w->atol[i][l];
+        const real size = REAL_MATH(fabs)(y != 0 ? y : h[l] * f);
+        const real atol = greater(lesser(share * size, most * w->scale[l]), LEAST_ATOL);
+        const real rise = y < 0 ? -f * elapsed[l] : f * elapsed[l];
+        const real kept = at_least(held, atol);
+        const bool is_power = rise > SLOW_RISE * size && rise < highest * size;
+        const bool is_seen = size > LEAST_SEEN * most * w->scale[l];
+        const real at_zero = is_seen ? atol : 0;
+        const real away = held == 0 && (is_power || !is_seen) ? 0 : kept;
+
+        w->atol[i][l] = y == 0 && held >= 0 ? at_zero : away;
+    }
+}
+
+/* Before each try. */
+SHARED void follow_scales(stepper *w)
+{
+    lanes elapsed;
+    lanes h;
+
+    for (int l = 0; l < LANES; l++) {
+        elapsed[l] = (real)(w->system[l].time - w->launch->start);
+        h[l] = (real)w->system[l].size;
+    }
+    measure_scale(w);
+    EACH_ROW (w, i) {
+        const real most = setting(w, i, SETTING_ATOL);
+
+        if (has_own_scale(w, i)) {
+            follow_own_scale(w, i, elapsed, h);
+        } else {
+            EACH_LANE (l)
+                w->atol[i][l] = at_least(w->atol[i][l], most * w->scale[l]);
+        }
+    }
+}
+
+/* Whether the step is about to be too short to go on. */
+SHARED bool is_last_resort(const system_state *c)
+{
+    return c->size < 1e3 * (TIME_RESOLUTION * fabs(c->time) + LEAST_STEP);
+}
+
+/* Raises the tolerances that the `errors` of lane l's try have strained, but not beyond A. An
+ * algebraic equation can amplify the rounding of the other states, and may have up to rtol G. */
+SHARED void allow_for_noise(stepper *w, int l, lanes *errors)
+{
+    EACH_ROW (w, i) {
+        const real usual = setting(w, i, SETTING_ATOL);
+        const real most =
+            mass(w, i) != 0 ? usual : greater(usual, setting(w, i, SETTING_RTOL) * w->scale[l]);
+        const real size = REAL_MATH(fabs)(w->y[i][l]);
+        const real raised =
+            NOISE_FACTOR * absolute_tolerance(w->atol[i][l], usual * w->scale[l], size);
+
+        if (setting(w, i, SETTING_SHARE) >= 0 &&
+            REAL_MATH(fabs)(errors[i][l]) > tolerance(w, i, l, size) / 4)
+            w->atol[i][l] = raised < most && !is_last_resort(&w->system[l]) ? -raised : -most;
+    }
+}
+
+/* True errors fall with a high power of the step. These have not even fallen with its square. */
+SHARED bool looks_like_noise(const system_state *c)
+{
+    return c->error > 1 && c->error < MOST_NOISE && c->rejected_error > 0 &&
+           c->error > c->rejected_error;
+}
+
+#endif

@@ -1,0 +1,197 @@
+/* Small operations on the vectors and the lanes of a stepper. */
+#ifndef STRIA_DYNAMICS_ODE_SHARED_VECTORS_H
+#define STRIA_DYNAMICS_ODE_SHARED_VECTORS_H
+
+#include "dynamics/ode/shared/stepper.h"
+
+#ifdef __CUDACC__
+#define NOT_A_NUMBER __int_as_float(0x7fc00000)
+#else
+#define NOT_A_NUMBER NAN
+#endif
+
+#define IS_SINGLE (sizeof(real) == sizeof(float))
+
+/* The least step whose reciprocal is safe in the states' type. */
+#define LEAST_STEP (IS_SINGLE ? 1e-30 : 1e-280)
+
+SHARED real lesser(real x, real y)
+{
+    return x < y ? x : y;
+}
+
+SHARED real greater(real x, real y)
+{
+    return x > y ? x : y;
+}
+
+SHARED real *element(strided a, integer i, integer j)
+{
+    return (real *)a.data + i * a.row_stride + j * a.col_stride;
+}
+
+SHARED bool is_padding(const stepper *w, int i)
+{
+    return state_in(w, i) >= states_of(w);
+}
+
+/* The diagonal of M. */
+SHARED real mass(const stepper *w, int i)
+{
+    return has_algebraic(w) && !is_padding(w, i) && is_algebraic(w, state_in(w, i)) ? 0 : 1;
+}
+
+SHARED bool any_of(const bool *flags)
+{
+    bool any = false;
+
+    for (int l = 0; l < LANES; l++)
+        any = any || flags[l];
+    return any;
+}
+
+SHARED void find_running(const stepper *w, bool *running)
+{
+    for (int l = 0; l < LANES; l++)
+        running[l] = w->system[l].running;
+}
+
+SHARED void halt(system_state *c, stria_outcome outcome)
+{
+    c->running = false;
+    c->accepted = c->detouring = false;
+    c->outcome = outcome;
+}
+
+SHARED void copy_vector(const stepper *w, lanes *from, lanes *to)
+{
+    EACH_ROW (w, i)
+        EACH_LANE (l)
+            to[i][l] = from[i][l];
+}
+
+/* Copies the lanes that are `chosen`. */
+SHARED void copy_lanes(const stepper *w, lanes *from, lanes *to, const bool *chosen)
+{
+    lanes mask;
+
+    for (int l = 0; l < LANES; l++)
+        mask[l] = (real)chosen[l];
+    EACH_ROW (w, i)
+        EACH_LANE (l)
+            to[i][l] = mask[l] != 0 ? from[i][l] : to[i][l];
+}
+
+/* Zero for a lane that is all finite, and NaN for any other. */
+SHARED void test_finite(stepper *w, lanes *v, real *zero)
+{
+    EACH_LANE (l)
+        zero[l] = 0;
+    EACH_ROW (w, i)
+        EACH_LANE (l)
+            zero[l] += 0 * v[i][l];
+    sum_over_group(w, zero);
+}
+
+/* What the host has given for row i. Padding has a constant tolerance of 1. */
+SHARED real setting(const stepper *w, int i, enum setting which)
+{
+    const real *settings = (const real *)w->launch->tolerances;
+
+    if (is_padding(w, i))
+        return which == SETTING_SHARE ? -1 : 1;
+    return settings[which * states_of(w) + state_in(w, i)];
+}
+
+/* See tolerances.h. A rising state is held to this part of its size, which counts as at least
+ * LEAST_SEEN times A G. */
+#define RISING_SHARE ((real)1e-2)
+#define LEAST_SEEN ((real)(IS_SINGLE ? 1e-13 : 1e-10))
+
+/* `most` is A G. */
+SHARED real absolute_tolerance(real atol, real most, real size)
+{
+    return atol != 0 ? REAL_MATH(fabs)(atol)
+                     : lesser(most, RISING_SHARE * (size + LEAST_SEEN * most));
+}
+
+/* The error that is allowed in row i of lane l, where the state has that `size`. */
+SHARED real tolerance(const stepper *w, int i, int l, real size)
+{
+    return absolute_tolerance(w->atol[i][l], setting(w, i, SETTING_ATOL) * w->scale[l], size) +
+           setting(w, i, SETTING_RTOL) * size;
+}
+
+/* next <- y + change. In float, by Kahan's compensated sum: what rounding drops is added later. */
+SHARED void set_next(stepper *w, int i, int l, real change)
+{
+    const real whole = IS_SINGLE ? change + w->lost[i][l] : change;
+
+    w->next[i][l] = w->y[i][l] + whole;
+    if (IS_SINGLE)
+        w->next_lost[i][l] = whole - (w->next[i][l] - w->y[i][l]);
+}
+
+/* Whether a step can end anywhere but where its size or the call's end put it. */
+SHARED bool may_land(const stepper *w)
+{
+    return seeks_switches(w) || has_switch_times(w);
+}
+
+/* The mean square of `v`, each state in units of its tolerance at the larger of `a` and `b`. It is
+ * NaN unless `b` is finite. */
+SHARED void mean_square(stepper *w, lanes *v, lanes *a, lanes *b, real *result)
+{
+    const int n = states_of(w);
+
+    EACH_LANE (l)
+        result[l] = 0;
+    EACH_ROW (w, i) {
+        const real rtol = setting(w, i, SETTING_RTOL);
+        const real most = setting(w, i, SETTING_ATOL);
+
+        EACH_LANE (l) {
+            const real before = REAL_MATH(fabs)(a[i][l]);
+            const real after = REAL_MATH(fabs)(b[i][l]);
+            const real size = greater(before, after);
+            const real x = v[i][l] / (absolute_tolerance(w->atol[i][l], most * w->scale[l], size) +
+                                      rtol * size);
+            result[l] += x * x + 0 * after;
+        }
+    }
+    sum_over_group(w, result);
+    EACH_LANE (l)
+        result[l] *= 1 / (real)n;
+}
+
+/* The states `y`, at the given fraction of each lane's step. */
+SHARED position along_step(const stepper *w, double fraction, lanes *y)
+{
+    position at;
+
+    for (int l = 0; l < LANES; l++) {
+        const system_state *c = &w->system[l];
+        const double inside = fraction == 0 ? c->time : c->time + fraction * c->size;
+        at.time[l] = fraction == 1 ? c->end : inside;
+    }
+    at.y = y;
+    return at;
+}
+
+/* These count the work for the lanes that `need` it. */
+SHARED void find_rates(stepper *w, const position *at, lanes *rates, const bool *need)
+{
+    evaluate(w, at, rates, need);
+    for (int l = 0; l < LANES; l++)
+        w->system[l].evaluations += need[l];
+}
+
+SHARED void find_factors(stepper *w, const position *at, lanes *rates, const real *shift,
+                         bool frozen, const bool *need)
+{
+    factor(w, at, rates, shift, frozen, need);
+    for (int l = 0; l < LANES; l++)
+        w->system[l].factorizations += need[l];
+}
+
+#endif

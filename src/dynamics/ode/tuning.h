@@ -1,0 +1,37 @@
+/* The steppers' crossovers. Those for the GPU were measured on an H100 and an H200. */
+#ifndef STRIA_DYNAMICS_ODE_TUNING_H
+#define STRIA_DYNAMICS_ODE_TUNING_H
+
+enum {
+    /* Beyond this many states, systems step one at a time and their matrices go to the blocked LU.
+     * Callbacks, which take one system at a time anyway, go to it sooner. */
+    SMALL_STATES = 128,
+    SMALL_CALLBACK_STATES = 48,
+
+    /* From this many states, the GPU repays a copy of the Jacobian for each factorization. */
+    GPU_LU_STATES = 1024,
+
+    /* A GPU thread has a system to itself while its matrix is no larger than this. Beyond that,
+     * the fewest threads share one that leave each no more than SHARED_ROWS. */
+    THREAD_STATES = 15,
+    SHARED_ROWS = 3,
+    FEW_STATES = 20, /* up to this many, shared memory has room for smaller groups */
+    FEW_STATES_ROWS = 5,
+    WARP_STATES = 37, /* from this many, a whole warp */
+    BLOCK_THREADS = 64,
+
+    /* A group waits most of the time, so speed is the number of them on a multiprocessor. If fewer
+     * than FEWEST_WHOLE_BLOCKS would fit, columns move to global memory until SPLIT_BLOCKS do. */
+    FEWEST_WHOLE_BLOCKS = 4,
+    SPLIT_BLOCKS = 6,
+
+    WINDOW_BYTES = 256 << 20 /* of samples on their way out */
+};
+
+/* A launch between two reports of progress is made about this long. */
+#define SLICE_SECONDS 0.1
+
+/* CPU work, in operations of the model and its matrix, that repays compiling a kernel. */
+#define KERNEL_WORTH 2e9
+
+#endif

@@ -1,0 +1,46 @@
+/* The look-ahead schedule of every right-looking factorization. It has no element type, knows no
+ * device, and leaves the arithmetic to the factorization:
+ *
+ *   panel queue    | factor k | update k+1 | factor k+1 | update k+2 | factor k+2 | ...
+ *   update queue              | update the rest with k  | update the rest with k+1 | ...
+ */
+#ifndef STRIA_FACTOR_SCHEDULE_H
+#define STRIA_FACTOR_SCHEDULE_H
+
+#include "backend/backend.h"
+
+/* All zeros is the default. */
+typedef struct schedule_policy {
+    int64_t
+        stripe_width; /* columns in a panel; by default the back end's choice, stripe by stripe */
+    int depth;        /* stripes that the panel queue updates itself; by default one */
+    gemm_kind gemm;   /* of the updates */
+} schedule_policy;
+
+typedef struct schedule {
+    view a; /* min(m, n) of its columns are factored, and all are updated */
+    schedule_policy policy;
+    const stria_options *options; /* for the progress callback */
+
+    /* Factors a stripe, which has had all its updates, from its diagonal down. */
+    void (*factor_panel)(const struct schedule *s, queue q, span panel);
+
+    /* Applies a factored panel to the columns in `range`, which lie to its right. */
+    void (*update_columns)(const struct schedule *s, queue q, span panel, span range);
+
+    /* Optional: may change the columns left of the panel, which no update reads any more. */
+    void (*finish_panel)(const struct schedule *s, queue q, span panel);
+
+    const void *factorization; /* for those three, which get no empty range */
+} schedule;
+
+/* Queues the factorization; it is complete for what follows on `q`, the main queue. */
+void factor_with_look_ahead(queue q, const schedule *s);
+
+/* The stripe that starts at column `begin`; it is empty when all are factored. */
+span stripe_at(const schedule *s, backend *engine, int64_t begin);
+
+/* Real operations in Gaussian elimination of `a`. Cholesky takes half as many, and QR twice. */
+double elimination_flops(view a);
+
+#endif

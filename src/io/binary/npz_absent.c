@@ -1,9 +1,0 @@
-/* .npz in a build without libzip. */
-#include "io/reader.h"
-
-bool open_npz(stria_reader *reader)
-{
-    return fail(&reader->work, STRIA_UNSUPPORTED,
-                "it is a zip archive, such as .npz or .xlsx, and this build of Stria has no "
-                "libzip: save the matrix as .npy or CSV");
-}

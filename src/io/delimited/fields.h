@@ -1,0 +1,51 @@
+/* The fields of one line of delimited text. */
+#ifndef STRIA_IO_DELIMITED_FIELDS_H
+#define STRIA_IO_DELIMITED_FIELDS_H
+
+#include "io/text/number.h"
+
+typedef struct fields {
+    slice rest;
+    char delimiter; /* a space stands for any run of blanks */
+    bool is_begun, is_done;
+
+    /* Of the last field. Fortran writes three equal numbers as one field, 3*0.5. */
+    bool is_quoted;
+    int64_t copies;
+} fields;
+
+static inline fields fields_of(slice line, char delimiter)
+{
+    return (fields){.rest = line, .delimiter = delimiter};
+}
+
+/* Gives the next field without its blanks and quotes. False at the line's end or its comment. */
+bool next_field(fields *line, slice *field);
+
+/* Neither a comment nor a row of empty fields. */
+bool has_content(slice line);
+
+typedef enum field_kind {
+    FIELD_EMPTY,
+    FIELD_NUMBER, /* in any format */
+    FIELD_NAME,
+    FIELD_FAULTY /* meant as a number: a typing error, a unit, the mark of a missing value */
+} field_kind;
+
+field_kind kind_of_field(slice field);
+
+/* What a line holds if it is cut at `delimiter`. */
+typedef struct profile {
+    char delimiter;
+    int64_t width;   /* fields through the last that is not empty */
+    int64_t margin;  /* empty fields at the start */
+    int64_t leading; /* empty fields and names at the start */
+    int64_t numbers, names, faulty;
+    bool is_clean;    /* it has numbers, and nothing but names before them */
+    bool is_split;    /* the delimiter occurs */
+    bool ends_quoted; /* its last field is in quotes */
+} profile;
+
+profile profile_of(slice line, char delimiter);
+
+#endif

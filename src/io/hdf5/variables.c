@@ -1,0 +1,138 @@
+/* The variables of an HDF5 file, by the names that its writer gave them. */
+#include "io/catalog.h"
+#include "io/hdf5/dataset.h"
+
+#include <string.h>
+
+enum { LONGEST_PATH = 1024, LONGEST_TYPE = 96 };
+
+typedef struct search {
+    catalog variables;
+    hid_t file;
+    dataset *chosen;
+} search;
+
+/* Octave makes a group of each variable, with its "type" and its "value". */
+static bool is_octave_variable(const search *self, const char *path, size_t length)
+{
+    char group[LONGEST_PATH] = "";
+
+    append_text(group, sizeof group, "%.*s", (int)length, path);
+    return H5Aexists_by_name(self->file, group, "OCTAVE_NEW_FORMAT", H5P_DEFAULT) > 0;
+}
+
+static void read_octave_type(const search *self, const char *value, char type[LONGEST_TYPE])
+{
+    char path[LONGEST_PATH] = "";
+
+    append_text(path, sizeof path, "%.*stype", (int)(strlen(value) - strlen("value")), value);
+
+    const hid_t id = H5Dopen2(self->file, path, H5P_DEFAULT);
+    const hid_t space = H5Dget_space(id);
+    const hid_t text = H5Tcopy(H5T_C_S1);
+    H5Tset_size(text, LONGEST_TYPE / 2);
+    if (H5Sget_simple_extent_npoints(space) == 1)
+        H5Dread(id, text, H5S_ALL, H5S_ALL, H5P_DEFAULT, type);
+    release_hdf5(text);
+    release_hdf5(space);
+    release_hdf5(id);
+    if (strstr(type, "sparse") || strstr(type, "range"))
+        append_text(type, LONGEST_TYPE, ", which Stria reads only after save -v7");
+}
+
+/* Julia's JLD and JLD2 name themselves before HDF5's signature; the others mark each dataset. */
+static bool declares_column_major(const search *self, hid_t id)
+{
+    char start[32] = "";
+
+    stream_read_at(self->variables.reader->bytes, 0, start, sizeof start - 1);
+    return strstr(start, "Julia") || H5Aexists(id, "MATLAB_class") > 0 ||
+           H5Aexists(id, "SCILAB_Class") > 0;
+}
+
+/* Why an object that is there cannot be opened. */
+static const char *obstacle(const search *self, const char *path)
+{
+    return H5Oexists_by_name(self->file, path, H5P_DEFAULT) > 0
+               ? "damaged, or in a newer format than this HDF5 library reads"
+               : "a link to something that is missing";
+}
+
+static void offer_object(search *self, const char *path, const char *name)
+{
+    const hid_t id = H5Oopen(self->file, path, H5P_DEFAULT);
+    const bool is_octave = has_suffix(path, "/value") &&
+                           is_octave_variable(self, path, strlen(path) - strlen("/value"));
+    dataset set = inspect_dataset(id);
+    char type[LONGEST_TYPE] = "";
+
+    if (is_octave)
+        read_octave_type(self, path, type);
+
+    const bool is_numeric = set.memory_type >= 0 && !strstr(type, "string") &&
+                            H5Aexists(id, "OCTAVE_EMPTY_MATRIX") <= 0;
+    const bool is_group = H5Iget_type(id) == H5I_GROUP;
+    if (is_numeric && !is_octave)
+        describe_dtype(set.stored, type, sizeof type);
+    if (!type[0] && id < 0)
+        append_text(type, sizeof type, "%s", obstacle(self, path));
+    if (!type[0])
+        append_text(type, sizeof type, "%s", is_group ? "group" : "text or records");
+    set.is_column_major = is_octave || declares_column_major(self, id);
+    if (offer_variable(&self->variables, (variable){name, type, is_numeric, set.dimensions,
+                                                    set.shape, set.is_column_major, false}))
+        *self->chosen = set;
+    else
+        close_dataset(&set);
+}
+
+/* Octave's "s/value/A/value" is "s.A". */
+static void offer_octave_value(search *self, const char *path)
+{
+    char name[LONGEST_PATH] = "";
+
+    for (const char *rest = path, *end = NULL; (end = strstr(rest, "/value"));) {
+        append_text(name, sizeof name, "%s%.*s", name[0] ? "." : "", (int)(end - rest), rest);
+        rest = end + strnlen(end, strlen("/value/"));
+    }
+    offer_object(self, path, name);
+}
+
+/* A soft link is a second name, and the contents of a group are visited by themselves. */
+static herr_t offer_link(hid_t root, const char *path, const H5L_info_t *link, void *data)
+{
+    search *self = data;
+    const hid_t group = link->type == H5L_TYPE_HARD ? H5Gopen2(root, path, H5P_DEFAULT) : -1;
+
+    release_hdf5(group);
+    if (!is_octave_variable(self, path, strcspn(path, "/"))) {
+        if (group < 0 && link->type != H5L_TYPE_SOFT)
+            offer_object(self, path, path);
+    } else if (has_suffix(path, "/value") &&
+               is_octave_variable(self, path, strlen(path) - strlen("/value"))) {
+        offer_octave_value(self, path);
+    }
+    return 0;
+}
+
+/* HDF5 crashes in sorting the links of a damaged group, so they are first visited unsorted. */
+static herr_t pass_link(hid_t root, const char *path, const H5L_info_t *link, void *data)
+{
+    (void)root, (void)path, (void)link, (void)data;
+    return 0;
+}
+
+bool find_dataset(stria_reader *reader, hid_t file, dataset *chosen)
+{
+    search self = {.variables.reader = reader, .file = file, .chosen = chosen};
+    const char *wanted = reader->file.variable;
+
+    if (H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, pass_link, NULL) < 0 ||
+        H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, offer_link, &self) < 0)
+        return fail_hdf5(&reader->call, STRIA_BAD_FILE, "list the HDF5 file");
+
+    /* The listing does not go through links. */
+    if (wanted && self.variables.matches == 0 && H5Lexists(file, wanted, H5P_DEFAULT) > 0)
+        offer_object(&self, wanted, wanted + (*wanted == '/'));
+    return choose_variable(&self.variables);
+}

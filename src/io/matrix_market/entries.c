@@ -1,0 +1,250 @@
+/* The entries of a Matrix Market file. */
+#include "io/matrix_market/header.h"
+
+#include "io/text/number.h"
+#include "io/text/plain_rows.h"
+
+typedef struct market {
+    file_call *call;
+    lines text;
+    plain_rows plain;
+    market_header header;
+    double entry[4];     /* one that was not plain */
+    int64_t taken;       /* entries read so far */
+    int64_t column;      /* of an array: the next to be read; INT64_MAX after a failure */
+    int64_t triangle[2]; /* a line with an entry below the diagonal, and one above; or 0 */
+} market;
+
+static bool wrong_field_count(const market *self, const char *how)
+{
+    const market_header *header = &self->header;
+    const char *value = header->parts == 2 ? "a real and an imaginary part" : "one value";
+    const char *indices = header->is_vector ? "an index" : "a row, a column";
+
+    return malformed_at(self->call, self->text.number, "too %s fields: an entry is %s%s%s", how,
+                        header->is_coordinate ? indices : "",
+                        header->is_coordinate && header->parts ? ", " : "",
+                        header->parts ? value : "");
+}
+
+static bool take_number(const market *self, slice *line, double *value)
+{
+    const slice word = next_word(line);
+    double parts[2];
+
+    if (is_empty_slice(word))
+        return wrong_field_count(self, "few");
+    if (read_digits(word.first, word.end, value) == word.end)
+        return true;
+
+    const number_class kind = parse_number(word, (number_format){'.', 0}, parts);
+    *value = parts[0];
+    return kind == REAL_NUMBER || malformed_at(self->call, self->text.number, "\"%s\" %s",
+                                               excerpt_of(word).text, number_fault(kind));
+}
+
+/* The value that ends a line. */
+static bool read_value(const market *self, slice line, double *value)
+{
+    for (int k = 0; k < self->header.parts; k++)
+        if (!take_number(self, &line, &value[k]))
+            return false;
+    line = trimmed(line);
+    return is_empty_slice(line) || *line.first == '%' || wrong_field_count(self, "many");
+}
+
+static bool take_index(const market *self, slice *line, int axis, double *value)
+{
+    const char *role = axis == 0 ? "row" : "column";
+    const int64_t length = self->plain.bounds[axis];
+    const slice word = next_word(line);
+    int64_t index = 0;
+
+    if (is_empty_slice(word))
+        return wrong_field_count(self, "few");
+    if (!read_whole_number(word, &index))
+        return malformed_at(self->call, self->text.number, "the %s \"%s\" is not a whole number",
+                            role, excerpt_of(word).text);
+    *value = (double)index;
+    return (index >= 1 && index <= length) ||
+           malformed_at(self->call, self->text.number, "%s %" PRId64 " is outside 1 to %" PRId64,
+                        role, index, length);
+}
+
+static bool read_entry(market *self)
+{
+    slice line;
+
+    if (!next_market_line(&self->text, &line))
+        return malformed_at(self->call, self->text.number,
+                            "the file ends after %" PRId64 " of the %" PRId64
+                            " entries that line %" PRId64 " declares",
+                            self->taken, self->header.entries, self->header.line);
+    for (int axis = 0; axis < self->plain.indices; axis++)
+        if (!take_index(self, &line, axis, &self->entry[axis]))
+            return false;
+    return read_value(self, line, self->entry + self->plain.indices);
+}
+
+/* Points at the numbers of up to `most` entries, indices first. Returns how many: 0 on failure. */
+static int64_t take_entries(market *self, int64_t most, double **numbers)
+{
+    int64_t count = take_plain_rows(&self->plain, &self->text, most, numbers);
+
+    if (count == 0) {
+        *numbers = self->entry;
+        count = read_entry(self);
+    }
+    self->taken += count;
+    return count;
+}
+
+static bool check_end(market *self)
+{
+    double *numbers = NULL;
+    slice line;
+
+    if (take_plain_rows(&self->plain, &self->text, 1, &numbers) ||
+        next_market_line(&self->text, &line))
+        return malformed_at(self->call, self->text.number,
+                            "more entries than the %" PRId64 " that line %" PRId64 " declares",
+                            self->header.entries, self->header.line);
+    return self->call->status == STRIA_OK;
+}
+
+/* a(j, i), given a(i, j). */
+static void mirror(const market_header *header, double *values, int64_t count)
+{
+    const bool is_skew = header->symmetry == SKEW_SYMMETRIC;
+
+    for (int64_t k = 0; k < count; k++) {
+        const bool is_imaginary = header->parts == 2 && k % 2 == 1;
+
+        if (is_skew || (is_imaginary && header->symmetry == HERMITIAN))
+            values[k] = -values[k];
+    }
+}
+
+/* An array with a symmetry stores each column from the diagonal down, or if skew from below it. */
+static bool read_column(market *self, const window *w, int64_t j)
+{
+    const market_header *header = &self->header;
+    const window across = along_lines(*w, STRIA_ORDER_COLUMNS);
+    const int parts = header->parts;
+    const int64_t top = header->symmetry == GENERAL ? 0 : j + (header->symmetry == SKEW_SYMMETRIC);
+    double *values = NULL;
+
+    for (int64_t i = top, count = 0; i < header->rows; i += count) {
+        const int64_t diagonal = i == j;
+
+        count = take_entries(self, header->rows - i, &values);
+        if (count == 0 || !store_values(&across, j, i, values, parts, count))
+            return false;
+        if (header->symmetry == GENERAL)
+            continue;
+        mirror(header, values, count * parts);
+        if (!store_values(w, j, i + diagonal, values + diagonal * parts, parts, count - diagonal))
+            return false;
+    }
+    return true;
+}
+
+static bool read_array(market *self, const window *w, int64_t end)
+{
+    for (; self->column < end && self->header.rows > 0; self->column++)
+        if (!read_column(self, w, self->column))
+            return false;
+    return end < self->header.cols || check_end(self);
+}
+
+/* Mirroring a file that stores both triangles would double it. */
+static bool check_one_triangle(market *self, bool is_above)
+{
+    self->triangle[is_above] = self->text.number;
+    return !self->triangle[!is_above] ||
+           malformed_at(self->call, self->text.number,
+                        "this entry and that of line %" PRId64 " lie on opposite sides of the "
+                        "diagonal: store one triangle, or make the banner's symmetry general",
+                        self->triangle[!is_above]);
+}
+
+static bool read_coordinate(market *self, const window *w)
+{
+    const market_header *header = &self->header;
+    double value[2] = {1, 0};
+    double *numbers = NULL;
+
+    if (!take_entries(self, 1, &numbers))
+        return false;
+
+    const int64_t i = (int64_t)numbers[0] - 1;
+    const int64_t j = header->is_vector ? 0 : (int64_t)numbers[1] - 1;
+    for (int k = 0; k < header->parts; k++)
+        value[k] = numbers[self->plain.indices + k];
+    if (!add_entry(w, i, j, value))
+        return false;
+    if (header->symmetry == GENERAL || i == j)
+        return true;
+    mirror(header, value, 2);
+    return check_one_triangle(self, i < j) && add_entry(w, j, i, value);
+}
+
+static bool read_coordinates(market *self, const window *w)
+{
+    while (self->taken < self->header.entries)
+        if (!read_coordinate(self, w))
+            return false;
+    return check_end(self);
+}
+
+static bool restart(market *self)
+{
+    self->taken = self->column = self->triangle[0] = self->triangle[1] = 0;
+    reset_plain_rows(&self->plain);
+    return lines_return_to(&self->text, self->header.line);
+}
+
+static bool read_market(stria_reader *reader, window w)
+{
+    market *self = reader->state;
+    const bool is_whole = reader->array.access == STRIA_ACCESS_WHOLE;
+    bool done = (!is_whole && w.col >= self->column) || restart(self);
+
+    if (self->header.is_coordinate || self->header.symmetry == SKEW_SYMMETRIC)
+        clear_window(&w);
+    if (self->header.is_coordinate)
+        done = done && read_coordinates(self, &w);
+    else
+        done = done && read_array(self, &w, is_whole ? self->header.cols : w.col + w.block.cols);
+    if (!done)
+        self->column = INT64_MAX;
+    return done;
+}
+
+static void close_market(void *state)
+{
+    market *self = state;
+
+    close_plain_rows(&self->plain);
+    lines_close(&self->text);
+}
+
+bool open_matrix_market(stria_reader *reader)
+{
+    market *self = attach_format(reader, sizeof *self, read_market, close_market);
+
+    if (!self)
+        return false;
+    self->call = &reader->call;
+    if (!lines_rewind(&self->text, reader->bytes) ||
+        !read_market_header(reader, &self->text, &self->header))
+        return false;
+
+    const market_header *header = &self->header;
+    const int indices = header->is_coordinate ? 2 - header->is_vector : 0;
+    self->plain = (plain_rows){.delimiter = ' ',
+                               .width = indices + header->parts,
+                               .indices = indices,
+                               .bounds = {header->rows, header->cols}};
+    return true;
+}

@@ -1,0 +1,187 @@
+#include "io/stream/input.h"
+
+#include "base/checksum.h"
+#include "io/stream/output.h"
+#include "io/stream/stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool has_suffix(const char *text, const char *suffix)
+{
+    const size_t length = strlen(text);
+
+    return length >= strlen(suffix) && strcasecmp(text + length - strlen(suffix), suffix) == 0;
+}
+
+static int create_temporary(file_call *call, char path[PATH_MAX])
+{
+    const char *folder = secure_getenv("TMPDIR");
+
+    (void)snprintf(path, PATH_MAX, "%s/stria-XXXXXX", folder && *folder ? folder : "/tmp");
+
+    const int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor < 0)
+        fail_system(call, STRIA_IO_ERROR, "make a temporary copy in TMPDIR");
+    return descriptor;
+}
+
+/* Copies what is left of `from`. */
+static bool copy_rest(file_call *call, int from, int to)
+{
+    char buffer[1 << 15];
+
+    while (report_progress(call, 0, 0)) {
+        const ssize_t count = read(from, buffer, sizeof buffer);
+
+        if (count == 0)
+            return true;
+        if (count < 0 && errno != EINTR)
+            return fail_system(call, STRIA_IO_ERROR, "read");
+        if (!write_fully(call, to, buffer, count))
+            return fail_system(call, STRIA_IO_ERROR, "write a temporary copy in TMPDIR");
+    }
+    return false;
+}
+
+/* Text is read twice and containers at random, which a pipe does not allow. */
+static bool replace_by_copy(file_call *call, input *file)
+{
+    char path[PATH_MAX];
+    const int copy = create_temporary(call, path);
+
+    if (copy < 0)
+        return false;
+    unlink(path);
+
+    const bool copied = copy_rest(call, file->descriptor, copy);
+    close(file->descriptor);
+    file->descriptor = copy;
+    file->size = lseek(copy, 0, SEEK_END);
+    file->path = NULL;
+    file->is_copy = true;
+    return copied;
+}
+
+bool with_input_path(file_call *call, const input *file, bool (*use)(void *data, const char *path),
+                     void *data)
+{
+    char path[PATH_MAX];
+
+    if (file->path)
+        return use(data, file->path);
+
+    const int copy = create_temporary(call, path);
+    if (copy < 0)
+        return false;
+    lseek(file->descriptor, 0, SEEK_SET);
+
+    const bool used = copy_rest(call, file->descriptor, copy) && use(data, path);
+    close(copy);
+    unlink(path);
+    return used;
+}
+
+static bool names_a_file(const char *path)
+{
+    return strcmp(path, "-") == 0 || access(path, F_OK) == 0;
+}
+
+/* Cuts `text` after the longest beginning that names a file. A colon may be part of either. */
+static const char *cut_variable(char *text)
+{
+    if (names_a_file(text))
+        return NULL;
+    for (size_t i = strlen(text); i-- > 0;) {
+        if (text[i] != ':')
+            continue;
+        text[i] = '\0';
+        if (names_a_file(text))
+            return text[i + 1] ? text + i + 1 : NULL;
+        text[i] = ':';
+    }
+    return NULL;
+}
+
+bool open_input(file_call *call, const char *path, input *file)
+{
+    struct stat status;
+
+    file->path = file->text = strdup(path);
+    file->name = strdup(strcmp(path, "-") == 0 ? "standard input" : path);
+    if (!file->text || !file->name)
+        return fail(call, STRIA_OUT_OF_MEMORY, "out of memory");
+    call->name = file->name;
+    file->variable = cut_variable(file->text);
+
+    const bool is_standard = strcmp(file->path, "-") == 0;
+    file->descriptor = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                   : open(file->path, O_RDONLY | O_CLOEXEC);
+    if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
+        return (errno != EINTR || report_progress(call, 0, 0)) &&
+               fail_system(call, STRIA_BAD_FILE, "open");
+    if (S_ISDIR(status.st_mode))
+        return malformed(call, "it is a directory, not a file");
+    file->size = status.st_size;
+    file->written = status.st_mtim;
+    if (!S_ISREG(status.st_mode) || lseek(file->descriptor, 0, SEEK_CUR) != 0)
+        return replace_by_copy(call, file);
+    if (is_standard)
+        file->path = NULL;
+    return true;
+}
+
+/* A writer that has mapped the file leaves no trace but the bytes themselves. */
+static bool sum_contents(file_call *call, const input *file, uint64_t *sum)
+{
+    stream *bytes = open_file_stream(call, file->descriptor, 0, file->size);
+    bool is_read = bytes != NULL;
+
+    *sum = 0;
+    for (int64_t done = 0; is_read && done < file->size; done += LARGEST_VIEW) {
+        const int64_t count = least(LARGEST_VIEW, file->size - done);
+        const unsigned char *part = stream_view(bytes, done, count, 0);
+
+        is_read = part != NULL;
+        *sum = is_read ? checksum(part, count, *sum) : 0;
+    }
+    stream_close(bytes);
+    return is_read;
+}
+
+bool watch_input(file_call *call, input *file)
+{
+    file->is_watched = !file->is_copy && sum_contents(call, file, &file->sum);
+    return call->status == STRIA_OK;
+}
+
+bool check_unchanged(file_call *call, const input *file, bool compares_contents)
+{
+    struct stat now;
+    uint64_t sum = file->sum;
+    const bool is_rewritten = !file->is_copy && fstat(file->descriptor, &now) == 0 &&
+                              (now.st_size != file->size ||
+                               memcmp(&now.st_mtim, &file->written, sizeof now.st_mtim) != 0);
+
+    if (!is_rewritten && compares_contents && file->is_watched && !sum_contents(call, file, &sum))
+        return false;
+    if (!is_rewritten && sum == file->sum)
+        return true;
+    call->status = STRIA_OK; /* this is the cause of any other failure */
+    return malformed(call, "the file changed while it was being read");
+}
+
+void close_input(input *file)
+{
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    free(file->name);
+    free(file->text);
+}

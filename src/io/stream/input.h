@@ -1,0 +1,38 @@
+/* From a path such as "data.mat:A" or "-" to a regular file that is open for reading. */
+#ifndef STRIA_IO_STREAM_INPUT_H
+#define STRIA_IO_STREAM_INPUT_H
+
+#include "io/common/call.h"
+
+#include <time.h>
+
+typedef struct input {
+    char *name;           /* as messages give it */
+    char *path;           /* without the variable; NULL for the nameless copy of a pipe */
+    const char *variable; /* or NULL */
+    char *text;           /* holds `variable` */
+    int descriptor;
+    int64_t size;
+    bool is_copy; /* of a pipe, which nobody else can change */
+    struct timespec written;
+    bool is_watched;
+    uint64_t sum; /* of its contents when the watch began */
+} input;
+
+/* Also points the call's name at the input's. Close the input even after a failure. */
+bool open_input(file_call *call, const char *path, input *file);
+void close_input(input *file);
+
+/* Takes a checksum of the file's contents, for check_unchanged() to compare. */
+bool watch_input(file_call *call, input *file);
+
+/* Fails if the file's size or time of writing is not what it was when it was opened. */
+bool check_unchanged(file_call *call, const input *file, bool compares_contents);
+
+/* Calls `use` with a name that the file has meanwhile, for libraries that open files themselves. */
+bool with_input_path(file_call *call, const input *file, bool (*use)(void *data, const char *path),
+                     void *data);
+
+bool has_suffix(const char *text, const char *suffix); /* in either case */
+
+#endif

@@ -1,0 +1,114 @@
+/* Writing Matrix Market and delimited text. A float is written as the double that it equals, so
+ * that it comes back exactly in either precision. */
+#include "io/common/slice.h"
+#include "io/text/digits.h"
+#include "io/writer.h"
+
+#include <math.h>
+
+/* Writes element (i, j) with what follows it, and returns the end. */
+typedef char *spell_fn(const stria_writer *writer, char *to, stria_matrix lines, int64_t i,
+                       int64_t j);
+
+static inline bool append_text_lines(stria_writer *writer, stria_matrix lines, spell_fn *spell)
+{
+    for (int64_t i = 0; i < lines.rows; i++) {
+        for (int64_t j = 0; j < lines.cols; j++) {
+            char *space = output_space(&writer->file, 2 * LONGEST_DOUBLE + 8);
+
+            if (!space)
+                return false;
+            writer->file.buffered += spell(writer, space, lines, i, j) - space;
+        }
+    }
+    return true;
+}
+
+static bool begin_market(stria_writer *writer)
+{
+    const stria_array *array = &writer->array;
+    char header[128] = "";
+
+    append_text(header, sizeof header,
+                "%%%%MatrixMarket matrix array %s general\n%" PRId64 " %" PRId64 "\n",
+                is_complex(array->type) ? "complex" : "real", stria_array_rows(array),
+                stria_array_cols(array));
+    return write_output(&writer->file, header, (int64_t)strlen(header));
+}
+
+static char *spell_entry(const stria_writer *writer, char *to, stria_matrix lines, int64_t i,
+                         int64_t j)
+{
+    double value[2];
+
+    load_element(lines.type, element_at(lines, i, j), value);
+    to = write_digits(to, value[0]);
+    if (is_complex(writer->array.type)) {
+        *to++ = ' ';
+        to = write_digits(to, value[1]);
+    }
+    *to++ = '\n';
+    return to;
+}
+
+static bool append_market(stria_writer *writer, stria_matrix lines)
+{
+    return append_text_lines(writer, lines, spell_entry);
+}
+
+static bool has_fraction(stria_matrix lines, int64_t j)
+{
+    double value[2] = {0};
+
+    for (int64_t i = 0; i < lines.rows && value[0] == floor(value[0]); i++)
+        load_element(lines.type, element_at(lines, i, j), value);
+    return value[0] != floor(value[0]);
+}
+
+/* Whether a reader could take the first row for something else if it began with a whole number: for
+ * years, for pandas' names 0, 1, 2 above decimals, or for one number such as 1 200.5. */
+static bool may_mislead(stria_matrix lines, double first)
+{
+    double next[2];
+
+    load_element(lines.type, element_at(lines, 0, 1), next);
+    return (first >= 1900 && first <= 2100 && fabs(next[0] - first) <= 10) ||
+           (first == 0 && next[0] == 1 && has_fraction(lines, 0)) ||
+           (next[0] >= 100 && next[0] < 1000 && has_fraction(lines, lines.cols - 1));
+}
+
+/* A point keeps a whole number from being misread, as "1,5" could be for a decimal comma. */
+static char *spell_field(const stria_writer *writer, char *to, stria_matrix lines, int64_t i,
+                         int64_t j)
+{
+    const bool is_first = writer->lines_done + i + j == 0 && lines.cols > 1;
+    double value[2];
+
+    load_element(lines.type, element_at(lines, i, j), value);
+
+    char *end = write_digits(to, value[0]);
+    if (is_complex(writer->array.type)) {
+        if (!signbit(value[1]) || isnan(value[1]))
+            *end++ = '+';
+        end = write_digits(end, value[1]);
+        *end++ = 'j';
+    } else if (((lines.cols == 2 && writer->delimiter == ',') ||
+                (is_first && may_mislead(lines, value[0]))) &&
+               after_digits((slice){to + (*to == '-'), end}) == end) {
+        *end++ = '.';
+        *end++ = '0';
+    }
+    *end = writer->delimiter;
+    if (j + 1 == lines.cols)
+        *end = '\n';
+    return end + 1;
+}
+
+static bool append_table(stria_writer *writer, stria_matrix lines)
+{
+    return append_text_lines(writer, lines, spell_field);
+}
+
+const write_ops market_writer = {
+    .order = STRIA_ORDER_COLUMNS, .begin = begin_market, .append = append_market};
+const write_ops table_writer = {.order = STRIA_ORDER_ROWS, .append = append_table};

@@ -1,1 +1,0 @@
-target_sources(stria_objects PRIVATE factor.c substitute.c)

@@ -1,0 +1,11 @@
+target_sources(stria_objects PRIVATE
+    cholesky_slabs.c
+    factor_file.c
+    file_errors.c
+    left_looking.c
+    lu_slabs.c
+    pipeline.c
+    plan.c
+    store.c
+    streamed_lu.c
+    substitute_stored.c)

@@ -1,0 +1,171 @@
+/* The back end holds one slab of columns. Every earlier panel is streamed past it; then its own
+ * panels are factored and stored, and the next slab's columns take their places as they leave. With
+ * slabs of w columns this reads n^3 / (3 w) words of LU's L, or half as many of Cholesky's, and
+ * writes each column once. */
+#include "out_of_core/left_looking.h"
+
+#include "backend/queue.h"
+#include "factor/schedule.h"
+
+#include <math.h>
+
+typedef struct slab_run {
+    const slab_work *work;
+    const slab_method *method;
+    queue q;
+    view room; /* for a slab */
+    double flops;
+} slab_run;
+
+static span piece_at(const slab_run *p, int64_t begin, int64_t width)
+{
+    return between(begin, least(begin + width, p->work->matrix->shape.cols));
+}
+
+/* Where some columns of a slab are. */
+static view place(const slab_run *p, span range)
+{
+    const int64_t begin = (range.begin - p->work->first) % p->work->slab_width;
+
+    return columns(p->room, between(begin, begin + length(range)));
+}
+
+static slab_columns columns_at(const slab_run *p, span range)
+{
+    return (slab_columns){place(p, range), range};
+}
+
+static double total_flops(const slab_work *work, view a)
+{
+    return elimination_flops(a) / (work->factors->lower_only ? 2 : 1);
+}
+
+/* Counts a panel's work on the columns in `range`. Progress waits for an idle queue, and so for
+ * nothing. */
+static void count_work(slab_run *p, span panel, span range)
+{
+    const view shape = p->work->matrix->shape;
+    const span top = p->work->factors->lower_only ? range : panel;
+    const double height = fmax((double)shape.rows - (double)(top.begin + top.end) / 2, 0);
+
+    p->flops +=
+        (is_complex(shape.type) ? 8 : 2) * height * (double)length(panel) * (double)length(range);
+    report_progress(p->work->options, queue_of(p->q.backend, QUEUE_COPY_IN), "factor",
+                    fmin(p->flops / total_flops(p->work, shape), 1));
+}
+
+static sweep columns_of_matrix(const slab_run *p, span slab)
+{
+    sweep it = sweep_over(p->work->pipe, p->work->matrix, PART_WHOLE,
+                          p->work->load_slab ? between(0, 0) : slab, false);
+
+    it.width = p->work->pipe->width;
+    return it;
+}
+
+/* False if there were none left. */
+static bool take_columns(const slab_run *p, sweep *incoming)
+{
+    const slab_work *work = p->work;
+
+    if (work->factors->lower_only)
+        incoming->first_row = incoming->unseen.begin;
+    if (!advance(incoming))
+        return false;
+    copy_as(p->q, incoming->block, rows(place(p, incoming->columns), rows_in(incoming)),
+            (copy_mode){.row_scale = rows(work->row_scale, rows_in(incoming)),
+                        .col_scale = rows(work->col_scale, incoming->columns)});
+    return true;
+}
+
+static void apply_earlier_panels(slab_run *p, span slab)
+{
+    const slab_work *work = p->work;
+    const span earlier = between(0, least(slab.begin, p->room.rows));
+    sweep it = sweep_over(work->pipe, work->factors, PART_LOWER, earlier, false);
+
+    it.first_row = work->factors->lower_only ? slab.begin : 0;
+    while (advance(&it)) {
+        p->method->apply_stored(p->method->factorization, &it, columns_at(p, slab));
+        if (work->panel_spent && slab.end == work->matrix->shape.cols)
+            work->panel_spent(work->owner, it.columns, earlier.end);
+        count_work(p, it.columns, slab);
+    }
+}
+
+static void factor_panel(const slab_run *p, span panel)
+{
+    p->method->factor_panel(p->method->factorization, p->q, columns_at(p, panel));
+    if (p->work->panel_factored)
+        p->work->panel_factored(p->work->owner, place(p, panel), panel);
+}
+
+static void retire(const slab_run *p, span panel, event factored, sweep *incoming)
+{
+    put_panel(p->work->pipe, p->work->factors, panel, place(p, panel), factored);
+    take_columns(p, incoming);
+}
+
+/* Moving a panel holds up this thread, so the back end is first given the next one to factor. */
+static void factor_own_panels(slab_run *p, span slab)
+{
+    const int64_t width = p->work->pipe->width;
+    sweep incoming = columns_of_matrix(p, piece_at(p, slab.end, p->work->slab_width));
+    span last = between(slab.begin, slab.begin);
+    event last_factored = {0};
+
+    while (last.end < slab.end && !failed(p->q)) {
+        const span panel = piece_at(p, last.end, width);
+        const span rest = between(panel.end, slab.end);
+
+        factor_panel(p, panel);
+        if (length(last) > 0)
+            retire(p, last, last_factored, &incoming);
+        last_factored = record_event(p->q);
+        p->method->apply_own(p->method->factorization, p->q, columns_at(p, panel),
+                             columns_at(p, rest));
+        count_work(p, panel, between(panel.begin + length(panel) / 2, slab.end));
+        last = panel;
+    }
+    if (!failed(p->q))
+        retire(p, last, last_factored, &incoming);
+}
+
+static view reserve_slab(const slab_work *work, bool by_rows, buffer *memory)
+{
+    backend *engine = work->pipe->q.backend;
+    const view shape =
+        shape_of(work->matrix->shape.type, work->matrix->shape.rows, work->slab_width);
+
+    if (by_rows)
+        return transposed(reserve(engine, memory, shape.type, shape.cols, shape.rows, "a slab"));
+    return reserve(engine, memory, shape.type, shape.rows, shape.cols, "a slab");
+}
+
+void factor_by_slabs(const slab_work *work, const slab_method *method)
+{
+    const view shape = work->matrix->shape;
+    buffer memory = {0};
+    slab_run p = {.work = work,
+                  .method = method,
+                  .q = work->pipe->q,
+                  .room = reserve_slab(work, method->by_rows, &memory),
+                  .flops = total_flops(work, columns(shape, between(0, work->first)))};
+    span slab = piece_at(&p, work->first, work->slab_width);
+
+    for (sweep incoming = columns_of_matrix(&p, slab); take_columns(&p, &incoming);) {
+    }
+    for (; length(slab) > 0 && !failed(p.q); slab = piece_at(&p, slab.end, work->slab_width)) {
+        if (work->load_slab)
+            work->load_slab(work->owner, place(&p, slab), slab);
+        apply_earlier_panels(&p, slab);
+        factor_own_panels(&p, slab);
+        if (work->slab_stored && !failed(p.q) && !work->slab_stored(work->owner, slab))
+            break;
+    }
+    drain(work->pipe);
+    sync_queue(p.q);
+    release(&memory);
+    if (!failed(p.q))
+        report_progress(work->options, p.q, "factor", 1);
+}

@@ -1,0 +1,113 @@
+/* Moving blocks of columns between a store and the back end, beside the arithmetic.
+ *
+ *     file  <->  slots in host memory  <->  staging buffers on the GPU  <->  the main queue
+ *        helper threads              the copy queues
+ *
+ * The calling thread queues the work on one block and then moves the next, while helper threads
+ * read those after it. If it has to wait for one, the CPU's idle threads share what is left of that
+ * block, or all of it if it only has to be copied from the page cache. A block that the back end
+ * can use where it lies is not moved at all. */
+#ifndef STRIA_OUT_OF_CORE_PIPELINE_H
+#define STRIA_OUT_OF_CORE_PIPELINE_H
+
+#include "backend/buffer.h"
+#include "base/clock.h"
+#include "out_of_core/store.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { STAGING_BUFFERS = 3 }; /* two in, one out */
+
+/* A host buffer, and the read or write that may be under way in it. */
+typedef struct slot {
+    buffer memory;
+    filed_block parts[2];
+    int part_count;
+    span columns;
+    bool writing, busy, has_thread;
+    pthread_t thread;
+    int64_t share_width, shares; /* columns that a thread takes at once; how many such, in all */
+    _Atomic int64_t taken;
+    atomic_int error;
+} slot;
+
+/* All zeros, with the first five fields set, is ready for use. */
+typedef struct pipeline {
+    queue q;
+    backend *cpu;
+    const stria_options *options; /* for the progress callback */
+    int64_t width;                /* most columns in a block */
+    int depth;                    /* writes under way at once; reads have one more slot */
+
+    slot reads[MOST_SCRATCH_FOLDERS + 1], writes[MOST_SCRATCH_FOLDERS];
+    buffer incoming[2], outgoing;
+    int64_t blocks_in; /* since it was last drained */
+    event block_used;
+    int64_t panels_out;
+
+    stria_traffic traffic;
+    int64_t passes;
+    double waited; /* seconds, for files */
+} pipeline;
+
+/* A walk over some columns of a store. A pipeline serves one at a time:
+ *
+ *     for (sweep it = sweep_over(...); advance(&it);)
+ *         queue work on it.block
+ */
+typedef struct sweep {
+    span columns;
+    view block; /* the part's rows of those columns, on the back end until the next advance */
+    view host;  /* the same in host memory, or no data if it never was there */
+    int64_t first_row; /* may be raised at any time, to leave out the rows above it */
+    char stage[32];    /* under which its progress is reported, or "" */
+
+    pipeline *pipe;
+    const store *from;
+    part which;
+    bool backward;
+    int64_t width, total; /* columns in a block, and in all */
+    span unseen, unread;
+    int64_t reads_started, reads_finished;
+} sweep;
+
+/* Memory that is resident comes in whole panels, unless `width` is then set. */
+sweep sweep_over(pipeline *pipe, const store *from, part which, span range, bool backward);
+
+/* A sweep over every column. One that moves blocks may take long, so it is a stage of its own. */
+sweep pass_over(pipeline *pipe, const store *from, part which, bool backward);
+
+/* False at the end, and after a failure. */
+bool advance(sweep *it);
+
+/* The rows that the present block has. */
+span rows_in(const sweep *it);
+
+/* Copies the present block, which is whole columns, to its place in `cache`, if it has one. */
+void cache_block(const sweep *it, view cache);
+
+/* The present block in host memory, even if it has to be fetched; no data after a failure. */
+view host_block(sweep *it);
+
+/* Stores a factored panel, given as whole columns on the back end, as they were at `factored`.
+ * Work queued afterwards may overwrite them. */
+void put_panel(pipeline *pipe, const store *to, span panel, view whole, event factored);
+
+/* Waits for the panels that were put to reach their files. */
+void finish_writing(pipeline *pipe);
+
+/* Reads a matrix's file, if it has one, only so that a column that has changed fails the call. No
+ * time stamp shows what is written through a memory map. This does not count as traffic. */
+void read_again(pipeline *pipe, const store *matrix);
+
+/* Waits for every read and write. A call that used the pipeline must do so before it ends. */
+void drain(pipeline *pipe);
+
+/* Bytes that its buffers take on `owner`. */
+int64_t pipeline_bytes(const pipeline *pipe, const backend *owner);
+
+/* Frees the buffers of a drained pipeline. */
+void clear_pipeline(pipeline *pipe);
+
+#endif

@@ -1,0 +1,91 @@
+/* A stored panel lacks the exchanges of later ones, which LAPACK's form has. The host makes up for
+ * them: for most while the GPU works on the last slab, and for that slab's own at the end. */
+#include "out_of_core/streamed_lu.h"
+
+#include "backend/queue.h"
+#include "out_of_core/slab_methods.h"
+#include "out_of_core/substitute_stored.h"
+
+typedef struct streamed_lu {
+    stria_context *context;
+    pipeline pipe;
+    store home;
+    view pivots, host_pivots;
+    int64_t fetched; /* steps whose pivots the host has */
+} streamed_lu;
+
+static streamed_lu start(stria_context *context, queue q, const memory_plan *plan,
+                         const lu_work *lu)
+{
+    streamed_lu job = {
+        .context = context,
+        .pipe = {q, context->cpu, &context->options, plan->panel_width, .depth = 1},
+        .pivots = lu->pivots,
+    };
+
+    keep_in_memory(&job.home, lu->a, false);
+    return job;
+}
+
+/* Repeats the exchanges of some steps in columns to their left. */
+static void exchange_on_host(streamed_lu *job, span steps, span range)
+{
+    const view a = job->home.memory;
+    const span missing = between(job->fetched, steps.end);
+
+    download(job->pipe.q, rows(job->pivots, missing), rows(job->host_pivots, missing));
+    job->fetched = missing.end;
+
+    const queue host = begin_host_work(job->context, job->pipe.q);
+    swap_rows(host, block(a, between(steps.begin, a.rows), range),
+              (interchanges){rows(job->host_pivots, steps), steps.begin}, SWAP_FORWARD);
+    end_host_work(host, job->pipe.q);
+}
+
+static void on_panel_spent(void *job, span panel, int64_t steps)
+{
+    exchange_on_host(job, between(panel.end, steps), panel);
+}
+
+static void finish_exchanges(streamed_lu *job)
+{
+    const span last = between(job->fetched, job->pivots.rows);
+
+    exchange_on_host(job, last, between(0, last.begin));
+    for (span panel = panel_of(&job->home, last.begin); panel.end < last.end;
+         panel = panel_of(&job->home, panel.end))
+        exchange_on_host(job, between(panel.end, last.end), panel);
+}
+
+void factor_streamed(stria_context *context, queue q, const memory_plan *plan, const lu_work *lu)
+{
+    streamed_lu job = start(context, q, plan, lu);
+    buffer room = {0};
+
+    job.home.panel_width = plan->panel_width;
+    job.host_pivots =
+        reserve_on_host(q, context->cpu, &room, STRIA_INT64, lu->pivots.rows, 1, "pivots");
+    lu_by_slabs((slab_work){.pipe = &job.pipe,
+                            .options = &context->options,
+                            .matrix = &job.home,
+                            .factors = &job.home,
+                            .slab_width = plan->slab_width,
+                            .panel_spent = lu->pivoting ? on_panel_spent : NULL,
+                            .owner = &job},
+                lu);
+    clear_pipeline(&job.pipe);
+    if (lu->pivoting)
+        finish_exchanges(&job);
+    release(&room);
+    if (q.backend->status == STRIA_OUT_OF_MEMORY && job.pipe.traffic.from_gpu > 0)
+        q.backend->status = STRIA_DEVICE_ERROR; /* the other promises that `a` is unchanged */
+}
+
+void substitute_streamed(stria_context *context, queue q, const memory_plan *plan,
+                         stria_operation operation, const lu_work *lu, view b)
+{
+    streamed_lu job = start(context, q, plan, lu);
+
+    substitute_stored(&job.pipe, operation, &job.home, lu->pivots, b);
+    clear_pipeline(&job.pipe);
+}

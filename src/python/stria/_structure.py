@@ -1,0 +1,76 @@
+"""SciPy's `assume_a`: the structure of a matrix, and which of its entries are read."""
+
+from typing import Any
+
+from ._arrays import Array, floating, require_square
+from ._cholesky import factor_half
+from ._context import CHOICES, Runner, choice
+from ._sources import Source
+
+STRUCTURES = {
+    **dict.fromkeys(("gen", "general", "banded"), "general"),
+    **dict.fromkeys(("sym", "symmetric"), "symmetric"),
+    **dict.fromkeys(("her", "hermitian"), "hermitian"),
+    **dict.fromkeys(("pos", "positive definite"), "definite"),
+    "upper triangular": "upper",
+    "lower triangular": "lower",
+    "diagonal": "diagonal",
+    "tridiagonal": "tridiagonal",
+}
+
+
+def structure_named(assume_a: str) -> str:
+    choice("assume_a", assume_a, tuple(STRUCTURES))
+    return STRUCTURES[assume_a]
+
+
+def completed(xp: Any, a: Array, structure: str, lower: bool) -> Array:
+    """The whole matrix, from the entries of `a` that the structure has."""
+    if structure in ("auto", "general"):
+        return a
+    if structure in ("upper", "lower"):
+        return xp.triu(a) if structure == "upper" else xp.tril(a)
+    if structure == "tridiagonal":
+        return xp.triu(xp.tril(a, 1), -1)
+    diagonal = xp.triu(xp.tril(a))
+    if structure == "diagonal":
+        return diagonal
+    half = xp.tril(a, -1) if lower else xp.triu(a, 1)
+    if structure == "symmetric":
+        return half + half.swapaxes(-1, -2) + diagonal
+    return half + half.swapaxes(-1, -2).conj() + diagonal.real
+
+
+def in_our_terms(
+    xp: Any, a: Array | Source, assume_a: str, lower: bool
+) -> tuple[Array | Source, Any]:
+    """The matrix and the option `structure` that say what `assume_a` and `lower` do."""
+    structure = structure_named(assume_a)
+    require_square(a.shape)
+    if structure in CHOICES["structure"] and (lower or structure != "definite"):
+        return a, structure
+    if isinstance(a, Source):
+        raise ValueError(
+            f"assume_a={assume_a!r} with lower={lower} needs a matrix in memory; of any other, "
+            "a positive definite one can be read by its lower triangle"
+        )
+    if structure == "definite":
+        return a.conj().swapaxes(-1, -2), structure
+    return completed(xp, a, structure, lower), "auto"
+
+
+def assumed(run: Runner, a: Array | Source, assume_a: str, lower: bool) -> Array | Source:
+    """The matrix to solve with. It sets the runner's structure."""
+    run.refuse("a call with assume_a", "structure")
+    a, structure = in_our_terms(run.namespace.xp, a, assume_a, lower)
+    run.settings = run.settings._replace(structure=CHOICES["structure"].index(structure))
+    return a if isinstance(a, Source) else run.namespace.adopt(a)
+
+
+def whole_stack(run: Runner, a: Array) -> Array:
+    """The batched solver knows no structure, so it gets the whole matrices."""
+    structure = CHOICES["structure"][run.settings.structure]
+    a = completed(run.namespace.xp, a, structure, lower=True)
+    if structure == "definite" and run.namespace.is_finite(a):
+        factor_half(run, a, floating(run.namespace.dtype_of(a)), True, False, False)  # or raises
+    return a

@@ -1,0 +1,137 @@
+#include "solve/stored_operator.h"
+
+#include "backend/queue.h"
+#include "core/tuning.h"
+#include "out_of_core/factor_file.h"
+
+#include <stdio.h>
+
+/* A triangle's diagonal blocks are copied, so memory that is resident is cut into blocks too. */
+static sweep with_block_width(const stored_matrix *a, sweep it)
+{
+    if (a->form.is_triangle && a->entries.resident)
+        it.width = a->pipe->q.backend->budget ? a->pipe->width : COMPLETED_BLOCK_WIDTH;
+    return it;
+}
+
+static sweep whole_pass(stored_matrix *a)
+{
+    return with_block_width(a, pass_over(a->pipe, &a->entries, PART_WHOLE, false));
+}
+
+/* What the present block gives of A, or of its transpose. */
+static tile_list tiles_in(const stored_matrix *a, queue q, const sweep *it, bool transpose)
+{
+    const int64_t side = least(it->width, it->block.rows);
+    const view square = a->form.is_triangle ? work_matrix(q, a->memory, FOR_DIAGONAL_BLOCK,
+                                                          it->block.type, side, side)
+                                            : no_view();
+    tile_list list = tiles_from(
+        q, a->form, (tile){it->block, between(0, it->block.rows), .cols = it->columns}, square);
+
+    for (int i = 0; i < MOST_TILES; i++)
+        list.tiles[i] = turned_if(transpose != a->transposed, list.tiles[i]);
+    return list;
+}
+
+/* The tiles of a triangle come in no order, so their norms are added to zeros. */
+static void start_norms(const stored_matrix *a, queue q, norm_request request)
+{
+    if (a->form.is_triangle && request.largest.data)
+        set_zero(q, request.largest);
+    if (a->form.is_triangle && request.sum.data)
+        set_zero(q, request.sum);
+}
+
+static void add_norms(const stored_matrix *a, queue q, tile t, norm_request request)
+{
+    request.accumulate = a->form.is_triangle || t.rows.begin > 0;
+    add_tile_norms(q, t, request);
+}
+
+static void measure(void *owner, queue q, norm_request of_columns, norm_request of_rows,
+                    survey_request wanted)
+{
+    stored_matrix *a = owner;
+    const span all = between(0, a->entries.shape.cols);
+    sweep it = with_block_width(a, sweep_over(a->pipe, &a->entries, PART_WHOLE, all, false));
+
+    a->fingerprint = 0;
+    if (a->wants_fingerprint)
+        it.width = a->pipe->width;
+    if (it.width < all.end)
+        (void)snprintf(it.stage, sizeof it.stage, "measure");
+    start_norms(a, q, of_columns);
+    start_norms(a, q, of_rows);
+    while (advance(&it)) {
+        const tile_list list = tiles_in(a, q, &it, false);
+
+        for (const tile *t = list.tiles; t < list.tiles + MOST_TILES; t++) {
+            add_norms(a, q, *t, of_columns);
+            add_norms(a, q, turned_if(true, *t), of_rows);
+            survey_tile(q, *t, wanted);
+        }
+        if (a->wants_fingerprint)
+            a->fingerprint +=
+                fingerprint_of(a->pipe->cpu, host_block(&it), it.columns.begin, a->by_rows);
+        cache_block(&it, a->cache);
+    }
+    if (a->cache.data)
+        a->entries.memory = a->cache;
+}
+
+static void survey(void *owner, queue q, survey_request request)
+{
+    for (sweep it = whole_pass(owner); advance(&it);) {
+        const tile_list list = tiles_in(owner, q, &it, false);
+
+        for (int i = 0; i < MOST_TILES; i++)
+            survey_tile(q, list.tiles[i], request);
+    }
+}
+
+static void norms(void *owner, queue q, bool transpose, norm_request request)
+{
+    start_norms(owner, q, request);
+    for (sweep it = whole_pass(owner); advance(&it);) {
+        const tile_list list = tiles_in(owner, q, &it, transpose);
+
+        for (int i = 0; i < MOST_TILES; i++)
+            add_norms(owner, q, list.tiles[i], request);
+    }
+}
+
+static void multiply(void *owner, queue q, bool transpose, view x, view r)
+{
+    for (sweep it = whole_pass(owner); advance(&it);) {
+        const tile_list list = tiles_in(owner, q, &it, transpose);
+
+        for (int i = 0; i < MOST_TILES; i++)
+            subtract_tile_product(q, list.tiles[i], x, r);
+    }
+}
+
+static void copy_columns(void *owner, queue q, span range, view to, copy_mode mode)
+{
+    stored_matrix *a = owner;
+    const bool is_whole =
+        a->transposed || a->form.is_triangle || length(range) == a->entries.shape.cols;
+    sweep it =
+        is_whole ? whole_pass(a) : sweep_over(a->pipe, &a->entries, PART_WHOLE, range, false);
+
+    if (a->form.is_triangle && !a->form.hermitian)
+        set_zero(q, to);
+    while (advance(&it)) {
+        const tile_list list = tiles_in(a, q, &it, false);
+
+        for (int i = 0; i < MOST_TILES; i++)
+            copy_tile_columns(q, list.tiles[i], range, to, mode);
+    }
+}
+
+matrix_operator stored_operator(stored_matrix *a)
+{
+    static const operator_ops ops = {measure, survey, norms, multiply, copy_columns};
+
+    return (matrix_operator){&ops, .owner = a};
+}

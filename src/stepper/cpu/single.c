@@ -1,4 +1,0 @@
-/* Callbacks and large models: one system at a time. */
-#define LANES 1
-#define ENGINE single_engine
-#include "stepper/cpu/variant.h"

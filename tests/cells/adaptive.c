@@ -1,0 +1,184 @@
+/* Steps that are chosen to meet a tolerance. */
+#include "cells/suite.h"
+
+typedef struct known_answer {
+    const char *text;
+    int64_t cells;
+    double to, wanted, limit; /* the first state has that value in every cell */
+} known_answer;
+
+static void expect_answers(const known_answer *cases, int count)
+{
+    for (const known_answer *c = cases; c < cases + count; c++) {
+        begin_case("%s", c->text);
+
+        cell_run *run = begin_run(c->text, (stria_cells_options){.shape = {c->cells}});
+        expect_status(try_advance(run, c->to), STRIA_OK);
+        expect(run->report.time == c->to, "it ended at %.17g", run->report.time);
+        expect_below("the error", distance_from(run, c->wanted), c->limit);
+    }
+    end_run();
+}
+
+/* The mode decays at the rate of the second difference, and of the local term. */
+void adaptive_steps_meet_their_tolerance(void **state)
+{
+    enum { CELLS = 12 };
+    const double rate = 1 + 0.1 * pow(2 * CELLS * sin(M_PI / (2 * CELLS)), 2);
+    double wanted[CELLS];
+
+    (void)state;
+    for (int i = 0; i < CELLS; i++)
+        wanted[i] = exp(-rate) * cos(M_PI * (i + 0.5) / CELLS);
+    for (int method = STRIA_CELLS_EULER; stria_cells_method_name(method); method++)
+        for (int c = 0; method != STRIA_CELLS_VERLET && c < (rig.real_gpu ? 1 : 3); c++) {
+            const double rtol = c == 1 ? 1e-7 : 1e-4;
+
+            begin_case("%s at %g", stria_cells_method_name(method), rtol);
+
+            cell_run *run =
+                begin_run("grid x = [0, 1]; state u = cos(pi*x); u' = 0.1*laplacian(u) - u",
+                          (stria_cells_options){.shape = {CELLS},
+                                                .method = method,
+                                                .rtol = rtol,
+                                                .type = c == 2 ? STRIA_FLOAT : STRIA_DOUBLE});
+            expect_status(try_advance(run, 1), STRIA_OK);
+            expect_below("the error", largest_difference(states_of(run), wanted, CELLS), 10 * rtol);
+        }
+    end_run();
+}
+
+void adaptive_steps_miss_no_switch(void **state)
+{
+    const known_answer cases[] = {
+        {"network; state y = 0; y' = mod(t, 24) < 0.5 ? 2 : 0", 1, 240, 10, 1e-4},
+        {"network; state y = 0; y' = abs(t - 300 - 10*cell) < 0.1 ? 5 : 0", 3, 500, 1, 1e-4},
+        {"network; state y = 0; y' = exp(-((t - 50.3)/0.02)^2)/(0.02*sqrt(pi))", 1, 500, 1, 1e-4},
+        {"network; state y = 0; y' = max(0, sin(2*pi*t))", 1, 20, 20 / M_PI, 2e-3 / M_PI},
+        {"network; state u = 0; u' = (t < 3600 ? 0 : 100) - u", 1, 3601, 100 * (1 - exp(-1)), 1e-3},
+        {"network; state u = 0, i = 0; u' = i; 0 = (t < 1 ? 0 : 5) - u - i", 1, 3,
+         5 * (1 - exp(-2)), 1e-4},
+        {"grid x = [0, 1]; state u = 0; ghost u[x-] = u + (t > 5 && t < 5.01 ? 100*dx : 0); u' = "
+         "laplacian(u)",
+         20, 9, 1, 1e-4},
+        {"network; state u = cell; u' = sum_all(t > 50 && t < 51 ? 20*(u[j] - u) : 0)", 2, 500, 0.5,
+         1e-5},
+        {"network; state y = 0, x = -100; x' = 1; y' = abs(x) < 0.5", 1, 1000, 1, 1e-4},
+        {"network; state v = 1, x = -10; x' = v; v' = x > 0 && x < 1 ? -100*x : 0", 1, 30, -1,
+         1e-4},
+        {"network; state u = 0; u' = sqrt(1 - t)", 1, 1, 2.0 / 3, 1e-5}};
+
+    (void)state;
+    expect_answers(cases, COUNT_OF(cases));
+}
+
+void adaptive_steps_follow_growth_and_small_states(void **state)
+{
+    const known_answer cases[] = {
+        {"network; state u = cell == 77 ? 0.1 : 1; u' = 1e9*(u - u^3)", 100, 1, 1, 1e-6},
+        {"network; state u = cell ? 1e-20 : 1; u' = u*(1 - u)", 2, 100, 1, 1e-6},
+        {"network; state u = 0; u' = 1e9*(u - u^3)", 1, 1e3, 0, 1e-300},
+        {"network; state u = cell ? 1e-20 : 1, w = 0; u' = w; 0 = w - 1e3*u*(1 - u)", 2, 1, 1,
+         1e-6},
+        {"network; state x = 1e-12, v = 0; x' = v; v' = -x", 1, 20, 1e-12 * cos(20), 1e-16},
+        {"grid x = [0, 1]; state u = abs(x - 0.5) < 0.1; u' = laplacian(u^1.5)", 20, 2, 0.2, 1e-5}};
+
+    (void)state;
+    expect_answers(cases, COUNT_OF(cases));
+}
+
+/* Explicit diffusion would take 15,000. */
+void stiff_diffusion_takes_few_adaptive_steps(void **state)
+{
+    (void)state;
+    begin_case("a hot wall");
+
+    cell_run *run =
+        begin_run("grid x = [0, 1], y = [0, 1]; state u = 0; boundary u = 1; u' = laplacian(u)",
+                  (stria_cells_options){.shape = {64, 64}});
+    expect_status(try_advance(run, 2), STRIA_OK);
+    expect_below("the error", distance_from(run, 1), 1e-5);
+    expect_below("the steps", (double)(run->report.steps + run->report.rejected), 500);
+    end_run();
+}
+
+static cell_run *begin_waves(stria_cells_options options)
+{
+    return begin_run("grid x = [0, 1]; mask x < 0.9; state u = sin(5*x), w = 0\n"
+                     "u' = 0.1*laplacian(u) - w + (t > 0.4); 0 = w^3 + w - u",
+                     options);
+}
+
+/* Through the calls by which a run is saved. */
+static cell_run *restart(const cell_run *run)
+{
+    stria_cells_options options = {.size = sizeof options};
+    const stria_matrix anchor =
+        stria_col_major(new_doubles(2 * run->cells), run->cells, 2, run->cells);
+    const double *states = states_of(run);
+    double times[2] = {0};
+    double step = 0;
+    int64_t steps = 0;
+
+    expect_status(stria_cells_get_options(run->stepper, &options), STRIA_OK);
+    expect_status(stria_cells_get_clock(run->stepper, &times[0], &steps), STRIA_OK);
+    expect_status(stria_cells_get_anchor(run->stepper, &times[1], &step, 0, anchor), STRIA_OK);
+
+    cell_run *next = begin_waves(options);
+    set_fields(next, STRIA_SYMBOL_STATE, states, 2);
+    expect_status(stria_cells_set_clock(next->stepper, times[0], steps), STRIA_OK);
+    expect_status(stria_cells_set_anchor(next->stepper, times[1], step, 0, anchor), STRIA_OK);
+    return next;
+}
+
+void adaptive_runs_do_not_depend_on_their_calls(void **state)
+{
+    static const double ends[] = {0, 1e-9, 0.3, 0.3000001, 0.4, 0.77};
+
+    (void)state;
+    for (stria_type type = STRIA_FLOAT; type <= STRIA_DOUBLE; type++) {
+        const stria_cells_options options = {.shape = {40}, .type = type};
+
+        begin_case("%s", type_name(type));
+
+        cell_run *run = begin_waves(options);
+        expect_status(try_advance(run, 3), STRIA_OK);
+
+        const double *wanted = states_of(run);
+        run = begin_waves(options);
+        for (int i = 0; i < COUNT_OF(ends); i++) {
+            expect_status(try_advance(run, ends[i]), STRIA_OK);
+            run = i % 2 ? run : restart(run);
+        }
+        expect_status(stria_cells_advance_by(run->stepper, 2, INFINITY, NULL, &run->report),
+                      STRIA_OK);
+        expect(run->report.steps == 2, "it took %d steps", (int)run->report.steps);
+        run = restart(run);
+        expect_status(try_advance(run, 3), STRIA_OK);
+        expect(largest_difference(states_of(run), wanted, 80) == 0, "the states differ");
+    }
+    end_run();
+}
+
+void adaptive_runs_that_cannot_finish_say_why(void **state)
+{
+    static const struct {
+        const char *text;
+        stria_outcome outcome;
+    } cases[] = {
+        {"network; state u = cell; u' = u^2", STRIA_OUTCOME_STEP_TOO_SMALL},
+        {"network; state u = cell; u' = explicit(-sign(u))", STRIA_OUTCOME_TOO_MANY_STEPS}};
+
+    (void)state;
+    for (int c = 0; c < COUNT_OF(cases); c++) {
+        begin_case("%s", cases[c].text);
+
+        cell_run *run = begin_run(cases[c].text, (stria_cells_options){.shape = {2}});
+        expect_status(try_advance(run, 2), STRIA_UNFINISHED);
+        expect_message("u (line 1) in cell 1");
+        expect(run->report.outcome == cases[c].outcome, "the outcome is %d",
+               (int)run->report.outcome);
+        expect_below("the time's error", fabs(run->report.time - 1), 1e-4);
+    }
+    end_run();
+}

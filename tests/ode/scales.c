@@ -1,0 +1,165 @@
+/* Small states, stiff samples, float, and naming what is not finite. */
+#include "ode/suite.h"
+
+#include <math.h>
+#include <stdio.h>
+
+void small_states_are_resolved(void **state)
+{
+    const known_run runs[] = {
+        {"state y = 1e-30; y' = y*(1 - y)", 69, 1 / (1 + 1e30 * exp(-69)), 1e-4},
+        {"state x = 1e-12, v = 0, big = 300; x' = v; v' = -x; big' = 1", 100, 1e-12 * cos(100),
+         1e-4},
+        {"state q = 0, big = 300; q' = 1e-15*cos(20*t); big' = 0", 3, 1e-15 * sin(60) / 20, 1e-3},
+        {"state b = 0, a = 1e-12; a' = -a; b' = a - 2*b", 10, 1e-12 * (exp(-10) - exp(-20)), 1e-5},
+        {"state y = 1, x = -10; x' = 1; y' = x*y", 20, 1, 1e-4},
+        {"state x = 0, r = 0, big = 1; r' = 1e-14; x' = r + x; big' = 0", 30, 1e-14 * exp(30),
+         0.03},
+        {"state y = 1; nonnegative y; y' = t < 5 ? -1 : 1", 7, 2, 1e-12},
+    };
+
+    (void)state;
+    check_runs(runs, COUNT_OF(runs), STRIA_ODE_DOPRI5);
+}
+
+/* A chain makes the matrix that of threads which share it, and then that of the blocked LU. */
+void no_step_strides_over_a_growing_mode(void **state)
+{
+    char text[1 << 14];
+
+    (void)state;
+    for (int i = 0; i < 4; i++) {
+        begin_case("case %d", i);
+        (void)snprintf(text, sizeof text, "state u = 1 + 1e-9; u' = 1e6*(u - 1)*(2 - u)\n%s%s",
+                       chain_text((int[]){1, 1, 20, 130}[i]),
+                       i == 1 ? "state z = 0; 0 = z - u" : "");
+
+        trial *t = begin_trial(text, STRIA_DOUBLE, 1,
+                               (stria_ode_options){.atol = 1e-3, .first_step = 0.01});
+        expect_status(advance_to(t, 0.1, NULL), STRIA_OK);
+        expect_close("u", value_at(t->states, 0, 0), 2, 1e-3);
+    }
+    end_trial();
+}
+
+void noise_and_absent_states_cost_few_steps(void **state)
+{
+    const known_run runs[] = {
+        {"state x = 1, v = 0, z = 0; x' = v; v' = -x; z' = (x + 0.1)*(x - 0.1) - x*x + 0.01", 100,
+         cos(100), 1e-5},
+        {"state x = 0, v = 0; x' = v; v' = 9.81 - 0.7*x - v", 1e6, 9.81 / 0.7, 1e-9},
+        {"state x = 1, y = 0; y' = 1e6*y; x' = -x", 3, exp(-3), 1e-5},
+    };
+
+    (void)state;
+    for (int i = 0; i < COUNT_OF(runs); i++) {
+        begin_case("%s", runs[i].text);
+
+        trial *t =
+            begin_trial(runs[i].text, STRIA_DOUBLE, 1, (stria_ode_options){.max_steps = 800});
+        expect_status(advance_to(t, runs[i].to, NULL), STRIA_OK);
+        expect_close("x", value_at(t->states, 0, 0), runs[i].value, runs[i].limit);
+    }
+    end_trial();
+}
+
+void a_state_with_itself_as_a_factor_keeps_its_sign(void **state)
+{
+    (void)state;
+    for (stria_ode_method m = STRIA_ODE_RODAS5P; m <= STRIA_ODE_RODAS3D; m++) {
+        begin_case("%s", stria_ode_method_name(m));
+
+        trial *t = begin_trial("state y = 1; y' = -y/(1e-6 + abs(y))", STRIA_DOUBLE, 2,
+                               (stria_ode_options){.method = m});
+        const view values = new_rows(STRIA_DOUBLE, 6, 1);
+        set_value(t->states, 1, 0, -1);
+        expect_status(advance_to(t, 10,
+                                 &(stria_ode_output){
+                                     .at = (double[]){1.001, 2, 10}, .count = 3, .values = values}),
+                      STRIA_OK);
+        for (int i = 0; i < 6; i++) {
+            const double size = (i % 2 ? -1 : 1) * value_at(values, i, 0);
+            expect(size >= 0 && size < 1e-9, "a sample is %g", size);
+        }
+    }
+    end_trial();
+}
+
+void samples_of_a_stiff_state_meet_the_tolerance(void **state)
+{
+    enum { COUNT = 500 };
+    static const char *const texts[] = {"state y = 0; y' = 1e9*(sin(100*t) - y)",
+                                        "state y = 0, x = 0; x' = 1; y' = 1e9*(sin(100*x) - y)"};
+    double at[COUNT];
+
+    (void)state;
+    for (int i = 0; i < COUNT; i++)
+        at[i] = (i + 1) * 0.0197;
+    for (int k = 0; k < COUNT_OF(texts); k++) {
+        begin_case("%s", texts[k]);
+
+        trial *t = begin_trial(texts[k], STRIA_DOUBLE, 1, (stria_ode_options){0});
+        const view values = new_rows(STRIA_DOUBLE, COUNT, t->states.cols);
+        expect_status(advance_to(t, 10, NULL), STRIA_OK);
+
+        const view unsampled = clone_rows(t->states);
+        t = begin_trial(texts[k], STRIA_DOUBLE, 1, (stria_ode_options){0});
+        expect_status(
+            advance_to(t, 10, &(stria_ode_output){.at = at, .count = COUNT, .values = values}),
+            STRIA_OK);
+        expect_equal("the states", t->states, unsampled);
+        for (int i = 0; i < COUNT; i++)
+            expect_below("a sample's error", fabs(value_at(values, i, 0) - sin(100 * at[i])), 2e-5);
+    }
+    end_trial();
+}
+
+void float_keeps_late_times_and_small_increments(void **state)
+{
+    (void)state;
+    trial *t = begin_trial("state y = 0; y' = cos(2*pi*t) + (mod(t, 1) < 0.125)", STRIA_FLOAT, 1,
+                           (stria_ode_options){.start = 1e7});
+    expect_status(advance_to(t, 1e7 + 0.25, NULL), STRIA_OK);
+    expect_close("y", value_at(t->states, 0, 0), 0.5 / M_PI + 0.125, 1e-4);
+
+    for (stria_ode_method m = STRIA_ODE_RODAS5P; m <= STRIA_ODE_MIDPOINT; m++) {
+        begin_case("%s", stria_ode_method_name(m));
+        t = begin_trial("state y = 300; y' = 0.01", STRIA_FLOAT, 1,
+                        (stria_ode_options){.method = m, .step = 1e-3});
+        for (int call = 1; call <= 100; call++)
+            expect_status(advance_to(t, call * 1e-3, NULL), STRIA_OK);
+        expect_close("y after short calls", value_at(t->states, 0, 0), 300.001, 1e-7);
+        expect_status(advance_to(t, 2, NULL), STRIA_OK);
+        expect_close("y", value_at(t->states, 0, 0), 300.02, 1e-7);
+    }
+    end_trial();
+}
+
+void what_is_not_finite_is_named(void **state)
+{
+    static const struct {
+        const char *text, *part;
+        double step;
+    } cases[] = {
+        {"state y = 1, z = 0\nq = log(y)\ny' = -1; z' = q*y", "'q' on line 2 is NaN, from log(", 0},
+        {"param k = 0; state y = 1\n\ny' = y/k",
+         "the rate of 'y' on line 3 is infinite, from 1 / 0", 0},
+        {"state y = 1\ny' = y*y", "the rate of 'y' on line 2 is infinite", 0.01},
+        {"state y = 1; y' = -1\nwhen y < 0: y = log(y)", "the event on line 2", 0},
+    };
+
+    (void)state;
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        const stria_ode_options options = {.method = cases[i].step > 0 ? STRIA_ODE_EULER
+                                                                       : STRIA_ODE_DEFAULT,
+                                           .step = cases[i].step};
+
+        begin_case("case %d", i);
+
+        trial *t = begin_trial(cases[i].text, i % 2 ? STRIA_FLOAT : STRIA_DOUBLE, 1, options);
+        expect_status(advance_to(t, 3, NULL), STRIA_UNFINISHED);
+        expect_message(cases[i].part);
+        expect_close("the outcome", field_at(t, STRIA_ODE_OUTCOME, 0), STRIA_OUTCOME_NON_FINITE, 0);
+    }
+    end_trial();
+}

@@ -1,0 +1,122 @@
+"""SciPy's keywords, and options that a call cannot honour."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+import scipy.linalg
+import stria
+from systems import assert_agrees, regular, uniform
+
+STRUCTURES = ["gen", "sym", "her", "pos", "upper triangular", "lower triangular", "diagonal"]
+
+
+@pytest.mark.parametrize("assume_a", [*STRUCTURES, "tridiagonal"])
+@pytest.mark.parametrize("lower", [False, True])
+@pytest.mark.parametrize("dtype", [float, complex])
+def test_only_the_stated_entries_are_read(assume_a: str, lower: bool, dtype: Any) -> None:
+    for stack in ((), (2,)):
+        a, b = uniform(*stack, 6, 6, dtype=dtype) + 9 * np.eye(6), uniform(6, 2, dtype=dtype)
+        keywords: Any = {"assume_a": assume_a, "lower": lower}
+        expected = scipy.linalg.solve(a, b, **keywords)
+        assert_agrees(stria.solve(a, b, **keywords), expected)
+        assert_agrees(stria.inv(a, **keywords) @ b, expected)
+        if dtype is float and assume_a in ("gen", "upper triangular"):
+            expected = scipy.linalg.solve(a, b, transposed=True, **keywords)
+            assert_agrees(stria.solve(a, b, transposed=True, **keywords), expected)
+
+
+def test_an_answer_overwrites_only_what_it_may() -> None:
+    a, b = np.asfortranarray(regular(4)), uniform(4)
+    expected = np.linalg.solve(a, b)
+    assert stria.solve(a, b, overwrite_b=True) is b
+    assert_agrees(b, expected)
+
+    given = a.copy("F")
+    assert_agrees(stria.solve(given, given[:, 1], overwrite_b=True), np.eye(4)[1])
+    assert (given == a).all()
+    assert stria.inv(given, overwrite_a=True) is given
+    assert_agrees(given, np.linalg.inv(a))
+
+    a.flags.writeable = b.flags.writeable = False
+    assert stria.inv(a, overwrite_a=True) is not a
+    assert stria.solve(a, b, overwrite_b=True) is not b
+
+
+@pytest.mark.parametrize("keywords", [{"check": False}, {"check_finite": False}])
+@pytest.mark.parametrize("unit", [1, 1j])
+def test_nan_spoils_only_its_column(keywords: Any, unit: complex) -> None:
+    a, b = regular(5), np.asfortranarray(unit * uniform(5, 3))
+    expected = np.linalg.solve(a, b)
+    b[3, 1] = np.inf
+    for x in (
+        stria.solve(a, b, **keywords),
+        stria.solve(a, b[None], **keywords)[0],
+        stria.solve(a, b.copy("F"), overwrite_b=True, **keywords),
+        stria.factorize(a).solve(b, check=False),
+    ):
+        assert np.isnan(x[:, 1]).all()
+        assert_agrees(x[:, ::2], expected[:, ::2])
+
+
+@pytest.mark.parametrize("stack", [(), (1,)])
+def test_without_check_finite_nan_is_passed_on_but_singularity_is_not(stack: Any) -> None:
+    spoilt = np.reshape([1, 0, np.nan, 1], (*stack, 2, 2))
+    assert np.isnan(stria.inv(spoilt, check_finite=False)).all()
+    assert np.isnan(stria.det(spoilt, check_finite=False)).all()
+    with pytest.raises(stria.SolveError, match="singular"):
+        stria.solve(np.ones_like(spoilt), [1, 2], check_finite=False)
+
+
+def test_det_is_numpys() -> None:
+    for a in (regular(5), regular(2, 5, dtype=np.complex64), np.ones((2, 2)), np.eye(0)):
+        assert_agrees(stria.det(a), np.linalg.det(a))
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        (lambda a: stria.lu_factor(a, precision="mixed"), "precision"),
+        (lambda a: stria.lu_solve((a, [0, 1]), a, scratch="."), "scratch"),
+        (lambda a: stria.slogdet(a, precision="mixed"), "precision"),
+        (lambda a: stria.solve(a[None], a, precision="mixed"), "precision"),
+        (lambda a: stria.lstsq(a, a, skip_condition=True), "skip_condition"),
+        (lambda a: stria.cholesky(a, structure="lower"), "structure"),
+        (lambda a: stria.inv(a[None], direct_io=True), "direct_io"),
+    ],
+)
+def test_an_option_that_cannot_be_honoured_is_refused(call: Any, name: str) -> None:
+    with pytest.raises(ValueError, match=f"cannot honour the option {name}"):
+        call(np.eye(2))
+
+
+def test_a_filter_on_scipys_warning_catches_ours_though_scipy_is_not_imported_by_us() -> None:
+    program = """
+import sys, warnings, stria
+assert not {"scipy", "torch"} & set(sys.modules)
+import scipy.linalg
+warnings.simplefilter("error", scipy.linalg.LinAlgWarning)
+try:
+    stria.inv(scipy.linalg.hilbert(14))
+except stria.LinAlgWarning:
+    print("caught")
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=120)
+    assert (done.stdout, done.stderr) == (b"caught\n", b"")
+
+
+@pytest.mark.skipif("STRIA_BUILD_DIR" not in os.environ, reason="it needs the command")
+@pytest.mark.parametrize("dtype", [float, complex])
+def test_a_report_prints_as_the_commands_summary(tmp_path: Path, dtype: Any) -> None:
+    paths = [tmp_path / name for name in ("a.npy", "b.npy", "x.npy")]
+    np.save(paths[0], regular(9, dtype=dtype) * np.logspace(0, 20, 9)[:, None])
+    np.save(paths[1], uniform(9, dtype=dtype))
+    command = [f"{os.environ['STRIA_BUILD_DIR']}/stria", "solve", *paths[:2], "-o", paths[2]]
+    summary = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
+    report = stria.solve(np.load(paths[0]), np.load(paths[1]), report=True)[1]
+    indented = [line[2:] for line in summary.stdout.splitlines() if line.startswith("  ")]
+    assert str(report).splitlines() == indented

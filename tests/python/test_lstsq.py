@@ -1,0 +1,58 @@
+"""lstsq against numpy.linalg."""
+
+import pickle
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+import stria
+from systems import TYPES, assert_agrees, uniform
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("shape", [(40, 6), (6, 40), (1, 1), (0, 3), (3, 0)])
+def test_all_four_results_are_numpys(dtype: Any, shape: tuple[int, int]) -> None:
+    a = uniform(*shape, dtype=dtype)
+    for b in (uniform(shape[0], dtype=dtype), uniform(shape[0], 3, dtype=np.complex128)):
+        x, residuals, rank, s = stria.lstsq(a, b)
+        expected = np.linalg.lstsq(a, b, rcond=None)
+        for ours, theirs in ((x, expected[0]), (residuals, expected[1]), (s, expected[3])):
+            assert_agrees(ours, theirs)
+        assert rank == expected[2]
+
+
+def test_the_rank_follows_rcond_and_by_default_not_the_units() -> None:
+    a, b = uniform(30, 3) * [1, 1e-12, 1e-30], uniform(30)
+    assert [stria.lstsq(a, b, rcond).rank for rcond in (None, -1, 1e-2)] == [3, 2, 1]
+    assert_agrees(stria.lstsq(a, b, 1e-2).x, np.linalg.lstsq(a, b, 1e-2)[0])
+    assert stria.lstsq(a, b, 1e-2).residuals.shape == (0,)
+
+
+def test_singular_values_are_those_of_the_matrix_as_it_was() -> None:
+    a = uniform(9, 4)
+    expected = np.linalg.svd(a, compute_uv=False)
+    result = stria.lstsq(a, uniform(9))
+    a[:] = 0
+    assert "s" not in vars(result)
+    assert_agrees(pickle.loads(pickle.dumps(result))[3], expected)
+
+
+@pytest.mark.parametrize("form", ["path", "memmap", "swapped memmap"])
+def test_a_tall_file_is_streamed(tmp_path: Path, form: str) -> None:
+    a, b, path = uniform(20000, 8), uniform(20000), tmp_path / "a.npy"
+    np.save(path, a.astype(">f8") if "swapped" in form else a)
+    given = path if form == "path" else np.load(path, mmap_mode="r")
+    result, report = stria.lstsq(given, b, report=True, memory="1M")
+    assert_agrees(result.x, np.linalg.lstsq(a, b, rcond=None)[0])
+    assert report.rank == 8 and (report.matrix_streamed or form == "memmap")
+
+
+def test_bad_input_is_named() -> None:
+    with pytest.raises(np.linalg.LinAlgError, match=r"\(3, 2\) and b \(4,\)"):
+        stria.lstsq(np.ones((3, 2)), np.ones(4))
+    with pytest.raises(stria.SolveError, match="NaN"):
+        stria.lstsq([[1], [np.nan]], [1, 2])
+    assert np.isnan(stria.lstsq([[1], [np.nan]], [1, 2], check_finite=False).x).all()
+    with pytest.raises(ValueError, match="rank tolerance is nan"):
+        stria.lstsq([[1]], [1], np.nan)
