@@ -235,7 +235,8 @@ static void a_full_disk_leaves_the_older_state(void **state)
     close_stepper(s);
 }
 
-/* One step leaves W (1, 10, 100). The checksums follow docs/cells.md, and saved states hold them.
+/* One step leaves W (1, 10, 100). The checksums follow docs/cells-file.md, and saved states hold
+ * them.
  */
 static void weights_lead_from_columns_to_rows(void **state)
 {

@@ -39,7 +39,7 @@ static bool check_takes_edges(const stria_cells *cells)
            reject(cells->context, "the model has no sum(), and so no use for edges");
 }
 
-/* An edge's share of the checksum, which saved states hold: see docs/cells.md. The weight is
+/* An edge's share of the checksum, which saved states hold: see docs/cells-file.md. The weight is
  * rounded as a float is, to the nearest and to even, but keeps a double's range. */
 static uint64_t checksum_of_edge(int64_t receiver, int64_t sender, double weight)
 {

@@ -1,4 +1,4 @@
-/* Whether two texts are one model, by the rule that docs/cells.md fixes for saved states. */
+/* Whether two texts are one model, by the rule that docs/cells-file.md fixes for saved states. */
 #ifndef STRIA_IO_CELLS_CANONICAL_TEXT_H
 #define STRIA_IO_CELLS_CANONICAL_TEXT_H
 

@@ -1,4 +1,4 @@
-/* The saved state of coupled cells, which docs/cells.md specifies. */
+/* The saved state of coupled cells, which docs/cells-file.md specifies. */
 #ifndef STRIA_IO_CELLS_SAVED_H
 #define STRIA_IO_CELLS_SAVED_H
 
