@@ -2,7 +2,7 @@
  *
  * Every array may be in host or GPU memory, and a host batch may be larger than the GPU. All the
  * batches of a call have one type and one count. The context's `pivoting` option applies. An item's
- * bits do not depend on its neighbours, its position or the count.
+ * result does not depend, even in its last bit, on the other items, their order or their number.
  *
  * A call whose arrays are all in GPU memory, unless it is a checked one, only queues work on the
  * context's stream, and can be captured in a CUDA graph. It returns STRIA_OK whatever the items
@@ -104,7 +104,7 @@ typedef struct stria_batch_report {
     stria_device device;
     int64_t failures;      /* items whose info is not 0 */
     int64_t first_failure; /* counting from 0, or -1 */
-    /* The first item of the gravest kind, or -1, and its info. From the gravest down, the kinds are
+    /* The first item of the most serious kind, or -1, and its info. In that order, the kinds are
      * a bad size, a zero pivot, NaN or Inf, ill-conditioned and inaccurate. */
     int64_t gravest_failure;
     int32_t gravest_info;
@@ -121,7 +121,7 @@ STRIA_API stria_status stria_batch_solve(stria_context *context, stria_batch a, 
  * Their X, `info` and diagnostics are then those of the second attempt, so a good item may have a
  * tiny `rcond`, which is that of A as it was given. For such items, and for large ones, it is an
  * estimate. With the option `skip_condition`, a nearly singular item passes unless the report asks
- * for `rcond`, but pivot growth is still mended. The call always waits. */
+ * for `rcond`, but one with pivot growth is still solved again. The call always waits. */
 STRIA_API stria_status stria_batch_solve_checked(stria_context *context, stria_batch a,
                                                  stria_batch b, stria_batch x,
                                                  stria_batch_report *report);

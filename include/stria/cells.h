@@ -18,7 +18,7 @@ extern "C" {
 typedef struct stria_cells stria_cells;
 
 /* Every method evaluates the coupling at each of its stages. All but Verlet's take algebraic
- * equations. The orders are those of a given step; adaptive steps gain one. */
+ * equations. The orders are those of a fixed step; adaptive steps gain one. */
 typedef enum stria_cells_method {
     STRIA_CELLS_DEFAULT = 0, /* the model's rules if it has them; else IMEX_ADI */
     STRIA_CELLS_RULES = 1,   /* the model's own next(u) = ..., for which no other method will do */
@@ -40,7 +40,7 @@ typedef enum stria_cells_method {
      * positions and momenta, the rates of each kind depending on the other kind alone. */
     STRIA_CELLS_VERLET = 9,
 
-    /* IMEX2, but ADI2 in the adaptive steps that are too long for explicit diffusion. With a given
+    /* IMEX2, but ADI2 in the adaptive steps that are too long for explicit diffusion. With a fixed
      * step, or with no D*laplacian(u), a stepper reports it as IMEX2. */
     STRIA_CELLS_IMEX_ADI = 10
 } stria_cells_method;
@@ -65,7 +65,7 @@ typedef struct stria_cells_options {
      * first call that steps. */
     double rtol, atol;
 
-    /* Nonzero: the error of a given step is not watched, as when Euler's method stands for a map.
+    /* Nonzero: the error of a fixed step is not monitored, as when Euler's method stands for a map.
      */
     int64_t unchecked;
 } stria_cells_options;
@@ -113,10 +113,10 @@ typedef struct stria_cells_report {
     int64_t steps, snapshots; /* of this call */
     double time;              /* of the states, as they now are */
 
-    /* REACHED or INTERRUPTED; or what befell the first cell that failed, in the step after `time`:
-     * NON_FINITE, NO_CONVERGENCE, INCONSISTENT or OUT_OF_RANGE. Or, with the cell whose error is
-     * largest: STEP_TOO_LONG for a given step, STEP_TOO_SMALL or TOO_MANY_STEPS for adaptive ones.
-     */
+    /* REACHED or INTERRUPTED; or what happened to the first cell that failed, in the step after
+     * `time`: NON_FINITE, NO_CONVERGENCE, INCONSISTENT or OUT_OF_RANGE. Or, with the cell whose
+     * error is largest: STEP_TOO_LONG for a fixed step, STEP_TOO_SMALL or TOO_MANY_STEPS for
+     * adaptive ones. */
     stria_outcome outcome;
     int64_t failed_cell;       /* or -1 */
     int64_t failed_index[3];   /* its place along each axis, counting from 0 */
@@ -160,8 +160,8 @@ STRIA_API stria_status stria_cells_get_options(const stria_cells *cells,
 STRIA_API stria_status stria_cells_set(stria_cells *cells, stria_symbol_kind kind, int64_t first,
                                        stria_matrix values);
 
-/* Copies them out, to a matrix with a row for each cell. One row will do for parameters that are
- * the same in all cells. */
+/* Copies states or parameters out, to a matrix with a row for each cell. One row will do for
+ * parameters that are the same in all cells. */
 STRIA_API stria_status stria_cells_get(stria_cells *cells, stria_symbol_kind kind, int64_t first,
                                        stria_matrix values);
 
@@ -191,7 +191,7 @@ STRIA_API uint64_t stria_cells_checksum_edges(const stria_cells *cells);
  * If a cell fails, the result is STRIA_UNFINISHED and the message has its place and time. After
  * that, and after STRIA_CANCELLED, the stepper holds the last good step, and can go on from it.
  *
- * The result is STRIA_UNFINISHED too, with the outcome STEP_TOO_LONG, if a given step is unstable
+ * The result is STRIA_UNFINISHED too, with the outcome STEP_TOO_LONG, if a fixed step is unstable
  * or leaves a state with no right digit. That changes no step, and the call still reaches `to`
  * unless the states blow up. Later calls may say the same until the states or the clock are set. */
 STRIA_API stria_status stria_cells_advance(stria_cells *cells, double to,
@@ -204,25 +204,25 @@ STRIA_API stria_status stria_cells_advance_by(stria_cells *cells, int64_t steps,
                                               stria_cells_report *report);
 
 /* The time, and the count of steps, which with the seed fixes the noise. A run of whole steps
- * goes on with the same bits in a new stepper that is given its options, parameters, edges, states
+ * continues bit for bit in a new stepper that is given its options, parameters, edges, states
  * and clock, and for adaptive steps its anchor. Either pointer may be NULL. */
 STRIA_API stria_status stria_cells_get_clock(const stria_cells *cells, double *time,
                                              int64_t *steps);
 STRIA_API stria_status stria_cells_set_clock(stria_cells *cells, double time, int64_t steps);
 
-/* Adaptive steps do not depend on where calls end. The last step of a call is a side step, and the
- * next call goes on from the point before it, the anchor. Setting anything else drops the anchor,
+/* Adaptive steps do not depend on where calls end. A call reaches its end by an extra step, and the
+ * next continues from the point before that, the anchor. Setting anything else drops the anchor,
  * and the run goes on from its present states.
  *
  * These copy the anchor's time, the step to try from there, and its states from number `first` on,
- * a column for each and a row for each cell. With no side step, its time and states are the present
- * ones, and `states` may have no columns. */
+ * a column for each and a row for each cell. With no extra step, its time and states are the
+ * present ones, and `states` may have no columns. */
 STRIA_API stria_status stria_cells_get_anchor(stria_cells *cells, double *time, double *step,
                                               int64_t first, stria_matrix states);
 STRIA_API stria_status stria_cells_set_anchor(stria_cells *cells, double time, double step,
                                               int64_t first, stria_matrix states);
 
-/* NULL is allowed. */
+/* Frees a stepper. NULL is allowed. */
 STRIA_API void stria_cells_destroy(stria_cells *cells);
 
 /* A stable lower-case name ("imex2"), or NULL for a value that has none, such as the default. The

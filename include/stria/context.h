@@ -29,7 +29,7 @@ typedef enum stria_pivoting {
 
 /* The precision of the factors in <stria/solve.h>. The answer has the input's precision. */
 typedef enum stria_precision {
-    STRIA_PRECISION_AUTO = 0, /* mixed where size, memory and right-hand sides make it pay */
+    STRIA_PRECISION_AUTO = 0, /* mixed where it is faster: see docs/accuracy.md */
     STRIA_PRECISION_FULL = 1,
     STRIA_PRECISION_MIXED = 2 /* double input, float factors; falls back to full if it must */
 } stria_precision;
@@ -93,13 +93,13 @@ typedef struct stria_profile {
  * thread's current one. */
 STRIA_API stria_context *stria_create(void);
 
-/* Destroy a context's factorizations before it. NULL is allowed. */
+/* Frees a context. Destroy its factorizations first. NULL is allowed. */
 STRIA_API void stria_destroy(stria_context *context);
 
 /* Replaces all options; NULL restores the defaults. On an error nothing changes. */
 STRIA_API stria_status stria_set_options(stria_context *context, const stria_options *options);
 
-/* Fills `options`, whose `size` the caller has set. */
+/* Copies the context's options to `options`, whose `size` the caller has set. */
 STRIA_API stria_status stria_get_options(stria_context *context, stria_options *options);
 
 /* Why the last call did not return STRIA_OK; valid until the next call on this context. Rows and

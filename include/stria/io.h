@@ -236,7 +236,7 @@ STRIA_API stria_status stria_reader_columns(stria_reader *reader, stria_type typ
 STRIA_API stria_status stria_reader_plan_columns(stria_reader *reader, stria_type type,
                                                  int64_t cols, int64_t *memory, int64_t *disk);
 
-/* NULL is allowed. */
+/* Closes the file, and removes any staged copy. NULL is allowed. */
 STRIA_API void stria_reader_destroy(stria_reader *reader);
 
 /* Says whether a writer could make this file, leaving nothing behind: call it before long work.
@@ -270,7 +270,7 @@ STRIA_API void stria_writer_destroy(stria_writer *writer);
 STRIA_API stria_status stria_reader_connect(stria_reader *reader, stria_cells *cells);
 
 /* Writes the stepper's model, options, clock, parameters and states to a file that ends in ".npz",
- * whole or not at all. Of the edges it holds only a checksum. docs/cells.md specifies the file. */
+ * whole or not at all. Of the edges it holds only a checksum. See docs/cells-file.md. */
 STRIA_API stria_status stria_save_cells(stria_context *context, stria_cells *cells,
                                         const char *path);
 
@@ -284,7 +284,7 @@ STRIA_API stria_status stria_read_cells_options(stria_context *context, const ch
                                                 stria_cells_options *options);
 
 /* Gives the stepper the clock, parameters and states of the file. With the saved options and the
- * same edges, it then goes on as the saved one would have, to the same bits on the same device.
+ * same edges, it then continues as the saved one would have, bit for bit on the same device.
  *
  * A file that is damaged, or has another model or shape, is STRIA_BAD_FILE and changes nothing.
  * Models are the same if their texts differ only in layout and comments. A stepper that has other

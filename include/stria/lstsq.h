@@ -38,7 +38,7 @@ typedef struct stria_lstsq_options {
     stria_matrix triangle;
 } stria_lstsq_options;
 
-/* Start from `{.size = sizeof(stria_lstsq_report)}`. A figure that was not computed is NaN. */
+/* Start from `{.size = sizeof(stria_lstsq_report)}`. A value that was not computed is NaN. */
 typedef struct stria_lstsq_report {
     size_t size;
     stria_status status; /* what the call returned */

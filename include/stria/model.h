@@ -86,7 +86,7 @@ STRIA_API stria_status stria_model_with_table(stria_context *context, const stri
                                               const char *name, stria_matrix knots,
                                               stria_model **made);
 
-/* Destroy a model's steppers before it. NULL is allowed. */
+/* Frees a model. Destroy its steppers first. NULL is allowed. */
 STRIA_API void stria_model_destroy(stria_model *model);
 
 /* The text in UTF-8, which lasts as long as the model, or NULL for a model of functions. */

@@ -1,8 +1,8 @@
 /* Time stepping for many independent copies of a model, or for one large one.
  *
  * A stepper keeps each system's time, step size, outcome and counters. The states are the caller's,
- * and may be changed between calls. Each system takes its own steps: its bits do not depend on the
- * others. GPU work is ordered on the context's stream, and has finished when a call returns. */
+ * and may be changed between calls. Each system takes its own steps: its result does not depend on
+ * the others. GPU work is ordered on the context's stream, and has finished when a call returns. */
 #ifndef STRIA_ODE_H
 #define STRIA_ODE_H
 
@@ -31,7 +31,7 @@ typedef enum stria_ode_method {
 
 /* Start from `{.size = sizeof(stria_ode_options)}`: zero is the default of every other field.
  *
- * A step's error in state i, or the last correction of Newton's iteration, is held against
+ * A step's error in state i, or the last correction of Newton's iteration, is compared with
  * atol + rtol |y_i|. The default atol is less for small states, as docs/ode.md tells. */
 typedef struct stria_ode_options {
     size_t size;
@@ -101,8 +101,8 @@ typedef enum stria_ode_field {
     STRIA_ODE_FACTORIZATIONS = 6 /* int64: Jacobians formed and factored */
 } stria_ode_field;
 
-/* A stepper for `systems` copies of a model. `options` may be NULL. Destroy it before its model and
- * its context. After a failure `*ode` is NULL. */
+/* Makes a stepper for `systems` copies of a model. `options` may be NULL. Destroy it before its
+ * model and its context. After a failure `*ode` is NULL. */
 STRIA_API stria_status stria_ode_create(stria_context *context, const stria_model *model,
                                         int64_t systems, const stria_ode_options *options,
                                         stria_ode **ode);
@@ -129,11 +129,11 @@ STRIA_API stria_status stria_ode_advance(stria_ode *ode, stria_matrix states,
 STRIA_API stria_status stria_ode_restart(stria_ode *ode, double start);
 
 /* Copies a field of every system to or from `values`, a column of the field's type in host memory,
- * without gaps. A saved run goes on once its times and steps have been set. */
+ * without gaps. A saved run continues once its times and steps have been set. */
 STRIA_API stria_status stria_ode_get(stria_ode *ode, stria_ode_field field, stria_matrix values);
 STRIA_API stria_status stria_ode_set(stria_ode *ode, stria_ode_field field, stria_matrix values);
 
-/* NULL is allowed. */
+/* Frees a stepper. NULL is allowed. */
 STRIA_API void stria_ode_destroy(stria_ode *ode);
 
 /* A stable lower-case name ("rodas5p"), or NULL for a value that has none, such as the default. The

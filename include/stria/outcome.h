@@ -21,7 +21,7 @@ typedef enum stria_outcome {
     STRIA_OUTCOME_INCONSISTENT = 8,   /* the algebraic equations failed at the start or a switch */
 
     /* Of coupled cells, whose states would be wrong and yet finite. */
-    STRIA_OUTCOME_STEP_TOO_LONG = 9, /* the given step is unstable, or leaves no right digit */
+    STRIA_OUTCOME_STEP_TOO_LONG = 9, /* a fixed step is unstable, or leaves no right digit */
     STRIA_OUTCOME_OUT_OF_RANGE = 10, /* a coordinate is too large for a sum of forces in float */
 
     /* A switch or an event comes again and again while the time all but stands still. */

@@ -22,11 +22,11 @@ typedef enum stria_tier {
 
 /* Bytes of the matrix and its factors that are moved a block at a time. */
 typedef struct stria_traffic {
-    int64_t read, written; /* files; a callback's blocks count as read */
+    int64_t read, written; /* from and to files; a callback's blocks count as read */
     int64_t to_gpu, from_gpu;
 } stria_traffic;
 
-/* Start from `{.size = sizeof(stria_report)}`. A figure that is not known is NaN. */
+/* How a solve went. Start from `{.size = sizeof(stria_report)}`. An unknown value is NaN. */
 typedef struct stria_report {
     size_t size;
     stria_status status;       /* what the call returned */
@@ -58,8 +58,8 @@ typedef struct stria_report {
     int residual_checked; /* nonzero if the answer was checked against A */
     stria_tier tier;
     stria_traffic traffic;   /* in this call */
-    double io_wait_seconds;  /* that this call stood waiting for files */
-    int64_t resumed_columns; /* that an earlier run had finished */
+    double io_wait_seconds;  /* the time that this call spent waiting for files */
+    int64_t resumed_columns; /* the columns that an earlier run had finished */
 } stria_report;
 
 /* The types of a solve. A real A stays real, and takes the two parts of a complex B in turn. */
@@ -69,7 +69,7 @@ typedef struct stria_promotion {
     stria_type answer_from_factors; /* of X where A is factored already: A's own precision */
 } stria_promotion;
 
-/* For an A and a B of these floating types. */
+/* The types that a solve uses for an A and a B of these floating types. */
 STRIA_API stria_promotion stria_promote(stria_type a, stria_type b);
 
 /* Solves A X = B for the n x n matrix `a` and the n x k matrices `b` and `x`. `x` may be the very
@@ -80,10 +80,10 @@ STRIA_API stria_promotion stria_promote(stria_type a, stria_type b);
 STRIA_API stria_status stria_solve(stria_context *context, stria_matrix a, stria_matrix b,
                                    stria_matrix x, stria_report *report);
 
-/* A matrix and its factors, for many solves. It keeps the device, pivoting, precision and structure
- * that it was made with; STRIA_PRECISION_AUTO is full here. Every call on it, destroying it
- * included, uses the context that made it, and so must not run beside another call on that context.
- */
+/* A handle to a matrix and its factors, for many solves. It keeps the device, pivoting, precision
+ * and structure that it was made with; STRIA_PRECISION_AUTO means full here. Every call on it,
+ * destroying it included, uses the context that made it, and so must not run at the same time as
+ * another call on that context. */
 typedef struct stria_factors stria_factors;
 
 /* Copies and factors the n x n matrix `a`; the caller may then change or free it.
@@ -129,8 +129,8 @@ STRIA_API stria_status stria_factors_determinant(stria_factors *factors, double 
  * result is STRIA_NOT_DEFINITE; STRIA_STRUCTURE_DEFINITE makes sure that it is. */
 STRIA_API stria_status stria_get_cholesky_factor(stria_factors *factors, stria_matrix l);
 
-/* NULL is allowed. The context may keep up to 512 MiB of the handle's memory, until stria_trim().
- */
+/* Frees the factors; NULL is allowed. The context may keep up to 512 MiB of their memory, until
+ * stria_trim(). */
 STRIA_API void stria_factors_destroy(stria_factors *factors);
 
 #ifdef __cplusplus

@@ -2,7 +2,7 @@
  *
  * The calls here, like stria_solve(), keep the factors where there is room: in the memory of the
  * device that computes, else in host memory, else on disk. The options `memory`, `gpu_memory`,
- * `scratch` and `direct_io` steer that. A job that fits nowhere is refused before it starts. */
+ * `scratch` and `direct_io` control that. A job that fits nowhere is refused before it starts. */
 #ifndef STRIA_SOURCE_H
 #define STRIA_SOURCE_H
 
@@ -57,7 +57,7 @@ typedef struct stria_plan {
     int64_t memory, gpu_memory, disk;
     /* The least budgets with which the job runs at all on this device. */
     int64_t least_memory, least_gpu_memory;
-    /* What measuring and factoring a well-scaled A moves; solves and estimates come on top. */
+    /* The bytes moved to scan and factor a well-scaled A, without solves and estimates. */
     stria_traffic traffic;
 
     /* Only stria_plan_whole_job() sets these. */
@@ -113,17 +113,17 @@ enum { STRIA_RESUME = 1 };
  *
  * With a `factor_path`, the factors are saved there. The work goes into that path plus ".partial",
  * which takes the name once it is whole, and which stays after a crash, a full disk or a cancel.
- * STRIA_RESUME continues it from its last finished slab, and refuses if A has changed. The bits are
- * those of an unbroken run on that device, unless less memory forces narrower slabs, as the
- * report's `fallback` then says. Without the flag the file is continued if it suits the job, and is
- * otherwise replaced. A singular matrix leaves no file. A file that A comes from, under any of its
- * names, is STRIA_BAD_ARGUMENT. */
+ * STRIA_RESUME continues it from its last finished slab, and refuses if A has changed. The file is
+ * bitwise that of an uninterrupted run on that device, unless less memory forces narrower slabs, as
+ * the report's `fallback` then says. Without the flag the file is continued if it suits the job,
+ * and is otherwise replaced. A singular matrix leaves no file. A file that A comes from, under any
+ * of its names, is STRIA_BAD_ARGUMENT. */
 STRIA_API stria_status stria_factorize_source(stria_context *context, const stria_source *a,
                                               const char *factor_path, int flags,
                                               stria_factors **factors, stria_report *report);
 
 /* A handle on saved factors, which are read and checked block by block in each solve. The report
- * has the figures that were saved. `*factors` is set for STRIA_OK and STRIA_ILL_CONDITIONED.
+ * has the values that were saved. `*factors` is set for STRIA_OK and STRIA_ILL_CONDITIONED.
  *
  * `a` is the matrix that was factored, in any order or form; another one is refused. If it is NULL,
  * solves are neither refined nor checked: their reports have no `residual_checked`, and NaN errors.
