@@ -71,6 +71,7 @@ typedef struct stria_options {
     int padding;   /* ignored */
 
     stria_structure structure;
+    int64_t threads; /* on the CPU, at most 1,024; see stria_thread_count() for the default */
 } stria_options;
 
 /* Seconds that one queue of the last call spent on each kind of work. */
@@ -118,6 +119,11 @@ STRIA_API const char *stria_gpu_name(stria_context *context);
 /* Bytes that may still be allocated on the CPU or the GPU: what is free there, within the cgroup's
  * limit and the options' budget. It is 0 for a GPU that is absent. */
 STRIA_API int64_t stria_available_memory(stria_context *context, stria_device device);
+
+/* How many threads a call from this thread would use on the CPU. Unless `options.threads` says, it
+ * is 1 inside an OpenMP parallel region. Elsewhere it is STRIA_NUM_THREADS, or else the cores that
+ * affinity and the cgroup allow, but no more than OPENBLAS_NUM_THREADS or OMP_NUM_THREADS. */
+STRIA_API int stria_thread_count(stria_context *context);
 
 /* A context keeps its working memory, so that repeated calls allocate nothing. This frees it. */
 STRIA_API void stria_trim(stria_context *context);

@@ -1,10 +1,11 @@
-# What every library here builds on. It knows nothing of solvers, and has no state.
+# What every library here builds on. It knows nothing of solvers.
 
 # apt itself needs this library, so it is there even where its development package is not.
 find_library(XXHASH_LIBRARY NAMES xxhash libxxhash.so.0 REQUIRED)
 find_package(Threads REQUIRED GLOBAL)
 
-add_library(stria_base STATIC arguments.c file.c replacement.c text.c thread_pool.c)
+add_library(stria_base STATIC arguments.c cgroup.c cores.c file.c replacement.c text.c
+    thread_pool.c)
 target_include_directories(stria_base PUBLIC .. ../../include)
 target_link_libraries(stria_base PUBLIC ${XXHASH_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 

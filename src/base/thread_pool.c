@@ -1,6 +1,7 @@
 #include "base/thread_pool.h"
 
 #include "base/clock.h"
+#include "base/cores.h"
 
 #include <sched.h>
 #include <semaphore.h>
@@ -127,12 +128,15 @@ static void *work(void *shared)
 bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
 {
     pthread_attr_t attributes;
+    cpu_set_t cores;
     sigset_t all;
     sigset_t before;
 
     if (pthread_attr_init(&attributes) != 0)
         return false;
     (void)pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    if (unbound_cores(&cores))
+        (void)pthread_attr_setaffinity_np(&attributes, sizeof cores, &cores);
     (void)sigfillset(&all);
     (void)sigdelset(&all, SIGSEGV);
     (void)sigdelset(&all, SIGBUS);
@@ -142,13 +146,6 @@ bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
     (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
     (void)pthread_attr_destroy(&attributes);
     return started;
-}
-
-int usable_cores(void)
-{
-    cpu_set_t allowed;
-
-    return sched_getaffinity(0, sizeof allowed, &allowed) ? CPU_SETSIZE : CPU_COUNT(&allowed);
 }
 
 thread_pool *create_pool(int size, double awake_seconds)

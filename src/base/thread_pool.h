@@ -51,7 +51,7 @@ int pool_size(const thread_pool *pool);
 /* Returns when the loop is done. */
 void pool_run(thread_pool *pool, parallel_loop loop);
 
-/* The processors that this thread may run on. */
+/* How many processors this thread and those that it starts can keep busy. */
 int usable_cores(void);
 
 /* A thread that takes none of the program's signals. False if the system refuses. */

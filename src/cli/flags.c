@@ -114,6 +114,8 @@ static const flag flags[] = {
      "most host memory to use, such as 256M or 1.5G"},
     {"gpu-memory", "SIZE", BYTES, FIELD(options.gpu_memory), FLAGS_SOLVER | FLAGS_STEPPERS,
      "most GPU memory to use, such as 8G"},
+    {"threads", "COUNT", COUNT, FIELD(options.threads), FLAGS_SOLVER | FLAGS_STEPPERS,
+     "threads on the CPU; by default, the cores it may use"},
     {"scratch", "DIR", FOLDERS, FIELD(scratch), FLAGS_PLAN,
      "an existing folder for temporary files; up to 16"},
     {"direct-io", NULL, INT_SWITCH, FIELD(options.direct_io), FLAGS_PLAN, "bypass the page cache"},

@@ -1,6 +1,7 @@
 #include "core/context.h"
 
 #include "backend/buffer.h"
+#include "backend/cpu/threads.h"
 #include "backend/profiler.h"
 #include "backend/queue.h"
 #include "core/arguments.h"
@@ -84,6 +85,11 @@ stria_status stria_fail(stria_context *context, stria_status status, const char 
 const char *stria_gpu_name(stria_context *context)
 {
     return context && load_gpu(context, CURRENT_GPU) == STRIA_OK ? context->gpu->name : NULL;
+}
+
+int stria_thread_count(stria_context *context)
+{
+    return context ? wanted_threads(context->cpu, &context->options) : 0;
 }
 
 static void apply_budget(const stria_context *context, backend *engine)

@@ -1,4 +1,5 @@
 /* Setting and reading a context's options. */
+#include "backend/cpu/threads.h"
 #include "core/arguments.h"
 #include "core/context.h"
 
@@ -79,6 +80,7 @@ stria_status stria_set_options(stria_context *context, const stria_options *opti
         !check_range(context, "stripe_width", next.stripe_width, INT64_MAX) ||
         !check_range(context, "memory", next.memory, INT64_MAX) ||
         !check_range(context, "gpu_memory", next.gpu_memory, INT64_MAX) ||
+        !check_range(context, "threads", next.threads, MOST_THREADS) ||
         !check_folders(context, next.scratch))
         return STRIA_BAD_ARGUMENT;
     if (!copy_folders(context, next.scratch))

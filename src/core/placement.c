@@ -58,7 +58,7 @@ stria_status locate(stria_context *context, stria_device device, operand *const 
 
 static double least_gpu_flops(const stria_context *context)
 {
-    const int threads = thread_count((queue){context->cpu, QUEUE_UPDATE});
+    const int threads = wanted_threads(context->cpu, &context->options);
 
     return context->gpu ? GPU_FLOPS_WARM
                         : GPU_FLOPS_COLD * (double)least(threads, COLD_THREADS) / COLD_THREADS;

@@ -212,6 +212,7 @@ class Trouble(CommandTest):
             ("solve A.csv b.csv --memory 1X", '--memory cannot be "1X"'),
             ("solve A.csv b.csv --memory -1", '--memory cannot be "-1"'),
             ("solve A.csv b.csv --stripe-width 0", "--stripe-width cannot be"),
+            ("solve A.csv b.csv --threads 2000", "threads cannot be 2000"),
             ("solve A.csv b.csv --shape 2x", "--shape cannot be"),
             ("solve A.csv b.csv --quiet=no", "takes no value"),
             ("info A.csv --device cpu", "not an option of this command"),

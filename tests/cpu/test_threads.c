@@ -6,7 +6,6 @@
 #include "core/context.h"
 #include "support/support.h"
 
-#include <cblas.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,9 +14,9 @@ enum { THREADS = 7, MOST_INDICES = 1000, ORDER = 530 };
 
 static queue use_threads(int threads)
 {
-    cpu_of(rig.engine)->cores = threads;
-    openblas_set_num_threads(threads);
-    review_thread_count(rig.engine);
+    rig.options.threads = threads;
+    use_options(rig.options);
+    rig.engine->ops->begin(rig.engine, &rig.options);
     return (queue){rig.engine, QUEUE_UPDATE};
 }
 

@@ -132,6 +132,7 @@ def test_bad_arguments_are_named(a: Any, b: Any, error: type[Exception], words: 
         ({"memory": -1}, ValueError, "not a size"),
         ({"memory": "1K"}, MemoryError, "memory"),
         ({"stripe_width": -1}, ValueError, "stripe_width"),
+        ({"threads": -1}, ValueError, "threads cannot be -1"),
         ({"progress": True}, TypeError, "not a function"),
     ],
 )

@@ -29,8 +29,7 @@ static bool owns(backend *self, const void *pointer)
 
 static void begin(backend *self, const stria_options *options)
 {
-    (void)options;
-    review_thread_count(self);
+    cpu_of(self)->threads = wanted_threads(self, options);
 }
 
 static void transfer(queue q, view from, view to, transfer_direction direction)
@@ -128,6 +127,6 @@ backend *cpu_backend_create(void)
     cpu->kernels = kernels[level];
     cpu->block_bytes =
         least(greatest(second_level_cache() / 2, LEAST_BLOCK_BYTES), MOST_BLOCK_BYTES);
-    review_thread_count(&cpu->base);
+    begin(&cpu->base, &(stria_options){0});
     return &cpu->base;
 }

@@ -18,7 +18,8 @@ typedef struct cpu_backend {
     int64_t block_bytes;               /* of A that a thread packs at once */
     scratch work[QUEUE_COUNT];
 
-    int cores, threads;
+    int cores, stated_threads, blas_limit; /* from the environment, read at the first need */
+    int threads;
     struct thread_pool *pool;
     int runners[QUEUE_COUNT]; /* the thread that is running each queue */
     struct command_list *pending;

@@ -4,9 +4,19 @@
 #include "backend/cpu/tuning.h"
 
 #include <cblas.h>
+#include <stdlib.h>
 
 /* Only a program that uses OpenMP has it. */
 int omp_in_parallel(void) __attribute__((weak));
+
+/* The count that OpenBLAS starts with depends on how it was built, and on what OpenMP had bound by
+ * then. Only a change to it, by openblas_set_num_threads(), tells what the program wants. */
+static int first_blas_threads;
+
+__attribute__((constructor)) static void note_blas_threads(void)
+{
+    first_blas_threads = openblas_get_num_threads();
+}
 
 static thread_pool *pool_of(backend *self)
 {
@@ -25,16 +35,46 @@ void stop_threads(backend *self)
     cpu_of(self)->pool = NULL;
 }
 
-void review_thread_count(backend *self)
+/* The first of a list such as "4,2", or 0. */
+static int count_in(const char *variable)
 {
-    cpu_backend *cpu = cpu_of(self);
+    const char *text = getenv(variable);
 
-    if (!cpu->cores)
+    return text ? (int)least(greatest(strtoll(text, NULL, 10), 0), MOST_THREADS) : 0;
+}
+
+/* OpenBLAS's variables, in its order. */
+static int blas_limit(void)
+{
+    static const char *const variables[] = {"OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS",
+                                            "OMP_NUM_THREADS"};
+
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
+        if (count_in(variables[i]))
+            return count_in(variables[i]);
+    return MOST_THREADS;
+}
+
+static int default_count(cpu_backend *cpu)
+{
+    if (!cpu->cores) {
         cpu->cores = usable_cores();
+        cpu->stated_threads = count_in("STRIA_NUM_THREADS");
+        cpu->blas_limit = blas_limit();
+    }
     if (omp_in_parallel && omp_in_parallel())
-        cpu->threads = 1;
-    else
-        cpu->threads = (int)greatest(least(openblas_get_num_threads(), cpu->cores), 1);
+        return 1;
+    if (cpu->stated_threads)
+        return cpu->stated_threads;
+
+    const int blas_threads = openblas_get_num_threads();
+    return (int)least(cpu->cores, blas_threads == first_blas_threads ? cpu->blas_limit
+                                                                     : greatest(blas_threads, 1));
+}
+
+int wanted_threads(backend *self, const stria_options *options)
+{
+    return options->threads ? (int)options->threads : default_count(cpu_of(self));
 }
 
 int thread_count(queue q)

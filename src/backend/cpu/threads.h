@@ -5,8 +5,12 @@
 #include "backend/backend.h"
 #include "base/thread_pool.h"
 
-/* As many threads as OpenBLAS is set to use, within the caller's affinity; one inside an OpenMP
- * parallel region. It holds for the length of a call. */
+enum { MOST_THREADS = 1024 };
+
+/* What stria_thread_count() documents. The threads start when there is work for them. */
+int wanted_threads(backend *self, const stria_options *options);
+
+/* That count, as it was when the present call began. */
 int thread_count(queue q);
 
 /* How many threads `work` can keep busy, if each needs `share` of it. */
@@ -19,9 +23,6 @@ void parallel_for(queue q, int threads, int64_t count, int64_t grain, task_fn *t
 /* Runs `task` on the ranges 0 to 1 and 1 to 2 side by side. Each may call parallel_for(), on a
  * queue of its own; free threads help QUEUE_PANEL first. */
 void parallel_pair(backend *self, task_fn *task, const void *job);
-
-/* Looks again at how many threads are wanted. They start when there is work for them. */
-void review_thread_count(backend *self);
 
 void stop_threads(backend *self);
 

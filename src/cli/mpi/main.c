@@ -1,5 +1,6 @@
 /* stria-mpi. Rank 0 runs the command as `stria` would, and alone prints and writes. The others wait
  * for its word: a task to join in, or the status to exit with. */
+#include "base/cgroup.h"
 #include "cli/dispatch.h"
 #include "cli/mpi/rank.h"
 #include "cli/progress.h"
@@ -149,10 +150,16 @@ static void share_cores(void)
     MPI_Comm_size(node, &neighbours);
     MPI_Comm_free(&node);
 
-    const int each = (int)sysconf(_SC_NPROCESSORS_ONLN) / neighbours;
-    if (!getenv("OMP_NUM_THREADS") && !getenv("OPENBLAS_NUM_THREADS") &&
-        each < openblas_get_num_threads())
-        openblas_set_num_threads(each > 1 ? each : 1);
+    const int64_t cores = least(sysconf(_SC_NPROCESSORS_ONLN), cgroup_cores(""));
+    const int each = (int)greatest(cores / neighbours, 1);
+    char count[16];
+
+    if (getenv("OMP_NUM_THREADS") || getenv("OPENBLAS_NUM_THREADS"))
+        return;
+    (void)snprintf(count, sizeof count, "%d", each);
+    (void)setenv("OPENBLAS_NUM_THREADS", count, 1); /* which Stria's own threads follow */
+    if (each < openblas_get_num_threads())
+        openblas_set_num_threads(each);
 }
 
 int main(int count, char **words)

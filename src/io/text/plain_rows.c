@@ -76,11 +76,11 @@ static void parse_pieces(const void *job, span range, int thread)
 }
 
 /* The threads sleep while the next buffer is read: spinning doubles the time on a busy machine. */
-static void parse_in_parallel(plain_rows *self)
+static void parse_in_parallel(plain_rows *self, int threads)
 {
     const char *setting = getenv("OMP_NUM_THREADS");
     const int64_t wished = setting ? strtol(setting, NULL, 10) : 0;
-    const int64_t useful = least(self->piece_count / PIECES_A_THREAD, usable_cores());
+    const int64_t useful = least(self->piece_count / PIECES_A_THREAD, threads);
 
     if (!self->pool)
         self->pool = create_pool((int)(wished > 0 ? least(wished, useful) : useful), 0);
@@ -112,7 +112,7 @@ static void parse_ahead(plain_rows *self, lines *text)
         return;
     cut_pieces(self, all);
     if (self->piece_count > 0)
-        parse_in_parallel(self);
+        parse_in_parallel(self, stria_thread_count(text->bytes->call->context));
     for (int k = 0; k < self->piece_count; k++) {
         const piece *part = &self->pieces[k];
 

@@ -52,6 +52,7 @@ class Options(TypedDict, total=False):
     stripe_width: int
     memory: int | str | None  # the most working memory, as bytes or as "256M"
     gpu_memory: int | str | None
+    threads: int | None  # on the CPU
     scratch: Path | Sequence[Path] | None  # folders for factors that do not fit
     progress: Callable[[str, float], object] | None  # (stage, fraction); raise to cancel
 
@@ -68,6 +69,7 @@ class Settings(NamedTuple):
     stripe_width: int
     memory: int
     gpu_memory: int
+    threads: int
     scratch: tuple[bytes, ...]
     progress: Callable[[str, float], object] | None
 
@@ -119,6 +121,7 @@ def settings_of(options: Options) -> Settings:
         options.get("stripe_width", 0),
         bytes_of("memory", options.get("memory")),
         bytes_of("gpu_memory", options.get("gpu_memory")),
+        options.get("threads") or 0,
         tuple(map(os.fsencode, [scratch] if isinstance(scratch, str | os.PathLike) else scratch)),
         progress,
     )
