@@ -78,7 +78,7 @@ void every_kind_of_pass_compiles_in_float_for_the_oldest_gpu(void ** /*state*/)
 
     expect_plan_compiles("grid x = [0, 1]; mask x < random(1); state u = x; u' = 0", PLAN_START,
                          oldest);
-    expect_plan_compiles("grid x = [0, 1]; state u = x; u' = laplacian(u) - u^3", PLAN_STEP,
+    expect_plan_compiles("grid x = [0, 1]; state u = x; u' = laplacian(u) - exprel(u)", PLAN_STEP,
                          oldest);
     expect_plan_compiles("grid x = [0, 1], y = [0, 1], z = [0, 1]; mask x < y; state u = x\n"
                          "boundary u[mask] = 1; u' = u*laplacian(u)",

@@ -60,6 +60,11 @@ static void expressions_mean_what_they_do_in_print(void **state)
         {"x +  # goes on\n t\n * 2", 13},
         {"(x\n\n)", 3},
         {"later; later = 2*sooner; sooner = x", 6},
+        {"f(t, 2); f(a, b) = a^b - k", 23.5},
+        {"f(f(t)); f(x) = g(x, x) + w; g(t, u) = t*u; w = 2*k", 787},
+        {"f(2) + x; f(u) = u*x", 9},
+        {"stop(1); stop(u) = u; stop (x < 0)", 1},
+        {"exprel(x - 3) + exprel; exprel = 1", 2},
         {"exp*exp(0); exp = 4", 4},
         {"state + stop; state = 1; stop = 2", 3},
         {u8"\u2212\u03B1\u00D7x; \u03B1 = 2", -6},
@@ -122,6 +127,24 @@ static void mistakes_have_a_line_a_column_and_a_caret(void **state)
         {"table u = [t, 0]; state x = 1; x' = 1", "must be a constant"},
         {"table u = [0, 1, 2]; state x = 1; x' = 1", "expected the form: table"},
         {"state x = 1; x' = \"x\"", "has no meaning"},
+        {"state x = 1; x' = f(x); f(u) = u*f(u - 1)",
+         "1:34: a function cannot be recursive: f -> f"},
+        {"f(u) = a; a = g(1); g(u) = f(u)", "cannot be recursive: f -> a -> g -> f"},
+        {"f(u, v) = u\nstate x = 1; x' = f(x)", "2:19: 'f' takes 2 arguments, as on line 1"},
+        {"f(u) = u; state x = 1; x' = f(x, x, x, x)", "'f' takes 1 argument,"},
+        {"f(u) = u; state x = 1; x' = f()", "'f' takes 1 argument,"},
+        {"f(u) = u; state x = 1; x' = f", "the function 'f' needs its arguments"},
+        {"f(u) = u; state x = 1; x' = u", "unknown name 'u'"},
+        {"f(u) = g(1); g(v) = u; state x = 1; x' = 1", "1:21: unknown name 'u'"},
+        {"f(u, u) = u", "1:6: the argument 'u' is named twice"},
+        {"f(g) = g; g(u) = u", "would hide a function"},
+        {"exp(u) = u", "'exp' is a built-in function"},
+        {"sum(u) = u", "'sum' is a built-in function"},
+        {"state x = 1; x(t) = t", "'x' is already defined"},
+        {"x(0) = 1", "or state x = 1, for an initial value"},
+        {"f() = 1", "expected the form: f(x, y)"},
+        {"state x = 1; k = exp(-1/x); f(x) = k*x", "hides the model's 'x', which 'k' on line 1"},
+        {"g(u) = u*t; f(t) = g(t)", "1:15: this argument hides the model's 't'"},
         {"# nothing", "has no state"},
     };
 
@@ -217,10 +240,45 @@ static void limits_are_stated_and_long_chains_are_not_nesting(void **state)
         used += sprintf(text + used, "state x%d = 1\n", i);
     expect_mistake(text, "2049:7: a model may have 2048 states");
 
+    used = sprintf(text, "state x = 1; x' = f0(x); f60(u) = u\n");
+    for (int i = 0; i < 60; i++)
+        used += sprintf(text + used, "f%d(u) = f%d(u) + f%d(u)\n", i, i + 1, i + 1);
+    expect_mistake(text, "written out, its calls pass");
+
     used = sprintf(text, "state x = 1; x' = a0; a50000 = x\n");
     for (int i = 0; i < 50000; i++)
         used += sprintf(text + used, "a%d = a%d + 1\n", i, i + 1);
     assert_true(rate_of(parse(text)) == 50001);
+}
+
+/* The references are the two power series, summed in long double. */
+static void exprel_and_its_derivative_are_accurate_near_zero(void **state)
+{
+    static const double points[] = {0, 1e-300, -1e-17, 1e-8, -1e-4, 0.1, -0.999, 1, -1.001, 2.5};
+    stria_model *model = parse("state x = 0; x' = exprel(x)");
+    double rate = NAN;
+    double slope = NAN;
+
+    (void)state;
+    for (int i = 0; i < COUNT_OF(points); i++) {
+        long double term = 1;
+        long double value = 0;
+        long double derivative = 0;
+
+        for (int k = 0; k < 60; k++) {
+            value += term;
+            derivative += term * (k + 1) / (k + 2);
+            term *= (long double)points[i] / (k + 2);
+        }
+        assert_int_equal(
+            stria_model_evaluate(context, model, 0, &points[i], NULL, &rate, &slope, NULL),
+            STRIA_OK);
+        if (!(fabsl(rate / value - 1) < 1e-15 && fabsl(slope / derivative - 1) < 1e-15))
+            fail_msg("at %g they are %.17g and %.17g", points[i], rate, slope);
+    }
+    stria_model_destroy(model);
+    assert_true(rate_of(parse("state x = 1; x' = 1/exprel(x/0) + exprel(-x/0)")) == 0);
+    assert_true(rate_of(parse("state x = -2000; x' = exprel(x)")) == 1.0 / 2000);
 }
 
 static void a_file_may_be_utf16(void **state)
@@ -275,6 +333,7 @@ static char *write_random(char *to, int depth)
                                         "hypot(@, 2 + sin(@))",
                                         "exp(sin(@))",
                                         "expm1(cos(@))",
+                                        "exprel(3*cos(@))",
                                         "log(2 + sin(@))",
                                         "log1p((@)^2)",
                                         "log2(2 + sin(@))",
@@ -356,6 +415,7 @@ int main(void)
         cmocka_unit_test(mistakes_of_coupled_cells_are_named),
         cmocka_unit_test(a_model_tells_its_features_and_keeps_its_own_names),
         cmocka_unit_test(limits_are_stated_and_long_chains_are_not_nesting),
+        cmocka_unit_test(exprel_and_its_derivative_are_accurate_near_zero),
         cmocka_unit_test(a_file_may_be_utf16),
         cmocka_unit_test(derivatives_match_finite_differences),
     };

@@ -7,6 +7,7 @@
 #define REAL_MATH(function) function
 
 #include "dynamics/cells/shared/cell.h"
+#include "dynamics/model/shared/functions.h"
 
 constexpr int WARP = 32;
 

@@ -12,6 +12,7 @@ target_sources(stria_objects PRIVATE
     events.c
     expression.c
     forcing.c
+    functions.c
     graph.c
     lexer.c
     model.c

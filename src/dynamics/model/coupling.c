@@ -141,7 +141,7 @@ bool add_coupling(parser *p, stria_model *model)
     for (int i = 0; loose && good && i < p->count; i++) {
         const statement *s = &p->statements[i];
 
-        if (s->kind == STATEMENT_NAMED)
+        if (s->kind == STATEMENT_NAMED || s->kind == STATEMENT_FUNCTION)
             continue;
 
         const char *fault = objection(p, s, loose[s->value]);

@@ -46,6 +46,8 @@ static node_id function_derivative(graph *g, opcode op, node_id x, node_id f)
     case OP_EXP:
     case OP_EXPM1:
         return unary(g, OP_EXP, x);
+    case OP_EXPREL:
+        return unary(g, OP_EXPREL_DERIVATIVE, x);
     case OP_LOG:
         return over(g, 1, x);
     case OP_LOG1P:

@@ -1,4 +1,5 @@
 /* Expressions, by precedence climbing. After an error every value is ZERO and nothing is read. */
+#include "dynamics/model/functions.h"
 #include "dynamics/model/operators.h"
 #include "dynamics/model/tables.h"
 
@@ -36,6 +37,9 @@ typedef struct cursor {
     graph *graph;
     const token *at;
     int depth;
+    const statement *root;    /* the one that is being parsed */
+    const statement *within;  /* whose tokens these are: that, or a function that it calls */
+    const node_id *arguments; /* of such a function */
 } cursor;
 
 static node_id parse_from(cursor *c, int level);
@@ -77,24 +81,47 @@ static void expect_token(cursor *c, token_kind kind, const char *wanted)
         refuse_follower(c, wanted);
 }
 
-static opcode function_named(const token *name)
+/* The expression of c->within. */
+static node_id parse_whole(cursor *c)
 {
-    opcode op = OP_CONSTANT;
+    const node_id value = parse_from(c, CHOICE);
 
-    while (op < OP_COUNT && !(operation_of(op)->name && token_is(name, operation_of(op)->name)))
-        op++;
-    return op;
+    if (c->at != c->within->end)
+        refuse_follower(c, "an operator or the end of the statement");
+    return value;
+}
+
+static node_id expand_call(cursor *c, const statement *function, const token *name)
+{
+    node_id arguments[MOST_ARGUMENTS + 1];
+    int count = 0;
+
+    for (bool more = c->at->kind != TOKEN_CLOSE; more && count <= MOST_ARGUMENTS;
+         more = accept_token(c, TOKEN_COMMA))
+        arguments[count++] = parse_from(c, CHOICE);
+    if (count <= MOST_ARGUMENTS)
+        expect_token(c, TOKEN_CLOSE, "')'");
+    if (c->source->status != STRIA_OK || !check_call(c->parser, function, name, count))
+        return ZERO;
+
+    cursor body = *c;
+    body.at = function->begin;
+    body.within = function;
+    body.arguments = arguments;
+    return parse_whole(&body);
 }
 
 static node_id parse_call(cursor *c, const token *name)
 {
-    const opcode op = function_named(name);
+    const opcode op = builtin_named(name);
     const input_kind word = operator_named(name);
     const statement *declared = declaration_of(c->parser, name);
     const bool is_table = declared && declared->kind == STATEMENT_TABLE;
     node_id arguments[MOST_OPERANDS] = {ZERO, ZERO, ZERO};
     int count = 0;
 
+    if (declared && declared->kind == STATEMENT_FUNCTION)
+        return expand_call(c, declared, name);
     if (is_table || word != INPUT_KINDS) {
         const node_id inside = parse_from(c, CHOICE);
 
@@ -122,19 +149,20 @@ static node_id parse_call(cursor *c, const token *name)
     return binary(c->graph, op, arguments[0], arguments[1]);
 }
 
-static node_id value_of_name(cursor *c, const token *name)
+static node_id value_of_global(cursor *c, const token *name)
 {
     const statement *s = declaration_of(c->parser, name);
 
-    if (s && s->kind == STATEMENT_NAMED)
-        return s->value;
+    if (s && s->kind == STATEMENT_FUNCTION) {
+        about(c->source, name, "the function ", " needs its arguments in brackets");
+        return ZERO;
+    }
     if (s && s->kind == STATEMENT_TABLE) {
         about(c->source, name, "the table ", " needs an argument in brackets, such as t");
         return ZERO;
     }
     if (s && s->kind != STATEMENT_AXIS)
-        return own_input(c->graph, s->kind == STATEMENT_STATE ? INPUT_STATE : INPUT_PARAMETER,
-                         s->index);
+        return value_of_declared(c->parser, s);
     if (token_is(name, "t"))
         return own_input(c->graph, INPUT_TIME, 0);
     if (!s && token_is(name, "pi"))
@@ -144,8 +172,22 @@ static node_id value_of_name(cursor *c, const token *name)
     if (of_cells != ZERO)
         return of_cells;
     report_error(c->source, name->text, "unknown name '%.*s'%s", name->length, name->text,
-                 function_named(name) < OP_COUNT ? "; a function's argument goes in brackets" : "");
+                 builtin_named(name) < OP_COUNT ? "; a function's argument goes in brackets" : "");
     return ZERO;
+}
+
+static node_id value_of_name(cursor *c, const token *name)
+{
+    const int argument = argument_named(c->within, name);
+
+    /* A definition is parsed only for its errors, and any value will do. */
+    if (argument >= 0)
+        return c->within == c->root ? ONE : c->arguments[argument];
+
+    const node_id value = value_of_global(c, name);
+    if (c->root->kind == STATEMENT_FUNCTION && !check_not_hidden(c->parser, c->root, name, value))
+        return ZERO;
+    return value;
 }
 
 static node_id negation(graph *g, node_id a)
@@ -221,16 +263,14 @@ static node_id parse_from(cursor *c, int level)
 
 bool parse_expression(parser *p, statement *s)
 {
-    cursor c = {p, p->source, &p->graph, s->begin, 0};
+    cursor c = {p, p->source, &p->graph, s->begin, .root = s, .within = s};
     const bool sets_state =
         s->kind == STATEMENT_RATE || s->kind == STATEMENT_RULE || s->kind == STATEMENT_RESET;
 
     if (sets_state && !state_named(p, s->head))
         return false;
     s->first_node = p->graph.count;
-    s->value = parse_from(&c, CHOICE);
+    s->value = parse_whole(&c);
     s->end_node = p->graph.count;
-    if (c.at != s->end)
-        refuse_follower(&c, "an operator or the end of the statement");
     return p->source->status == STRIA_OK;
 }

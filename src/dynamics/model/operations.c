@@ -60,6 +60,8 @@ const operation *operation_of(opcode op)
         [OP_HYPOT] = {"hypot", 2, "hypot($0, $1)", NULL, hypot},
         [OP_EXP] = {"exp", 1, "exp($0)", exp, NULL},
         [OP_EXPM1] = {"expm1", 1, "expm1($0)", expm1, NULL},
+        [OP_EXPREL] = {"exprel", 1, "exprel($0)", exprel, NULL},
+        [OP_EXPREL_DERIVATIVE] = {NULL, 1, "exprel_derivative($0)", exprel_derivative, NULL},
         [OP_LOG] = {"log", 1, "log($0)", log, NULL},
         [OP_LOG1P] = {"log1p", 1, "log1p($0)", log1p, NULL},
         [OP_LOG2] = {"log2", 1, "log2($0)", log2, NULL},

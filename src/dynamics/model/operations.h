@@ -32,6 +32,8 @@ typedef enum opcode {
     OP_HYPOT,
     OP_EXP,
     OP_EXPM1,
+    OP_EXPREL,
+    OP_EXPREL_DERIVATIVE,
     OP_LOG,
     OP_LOG1P,
     OP_LOG2,

@@ -13,6 +13,7 @@ typedef enum statement_kind {
     STATEMENT_PARAMETER,   /* param k = value */
     STATEMENT_AXIS,        /* grid x = [value, ...] */
     STATEMENT_TABLE,       /* table u */
+    STATEMENT_FUNCTION,    /* f(x, y) = value */
     STATEMENT_NAMED,       /* name = value */
     STATEMENT_RATE,        /* x' = value */
     STATEMENT_ALGEBRAIC,   /* 0 = value */
@@ -55,6 +56,7 @@ typedef struct parser {
     int count, counts[STATEMENT_KINDS];
     statement **names; /* the statements that declare one, sorted by it */
     int name_count;
+    int64_t expanded_tokens; /* those of the functions, once for each call */
     graph graph;
 } parser;
 
@@ -70,6 +72,12 @@ bool parse_expression(parser *p, statement *s);
 
 /* The statement that declares a name, or NULL. */
 statement *declaration_of(const parser *p, const token *name);
+
+/* What the name of a state, a parameter or a named expression stands for. */
+node_id value_of_declared(parser *p, const statement *s);
+
+/* 0 if they are the same. */
+int compare_names(const token *a, const token *b);
 
 /* Which of the AXES a name stands for, or -1. */
 int axis_named(const parser *p, const token *name);

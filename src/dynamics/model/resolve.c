@@ -1,6 +1,6 @@
-/* The second pass: each statement is parsed after the named expressions that it uses. The walk
- * keeps its stack in the statements, so a chain of names may have any length. */
-#include "dynamics/model/parser.h"
+/* The second pass: each statement is parsed after the named expressions and the functions that it
+ * uses. The walk keeps its stack in the statements, so a chain of names may have any length. */
+#include "dynamics/model/functions.h"
 
 #include <stdio.h>
 
@@ -13,16 +13,17 @@ bool check_graph(parser *p, const char *where)
     return !p->graph.fault || no_memory(p->source);
 }
 
-/* The next named expression in `s` that has not been parsed, or NULL. */
+/* The next named expression or function in `s` that has not been parsed, or NULL. */
 static statement *next_need(const parser *p, statement *s)
 {
     for (; s->scanned < s->end; s->scanned++) {
         const token *t = s->scanned;
-        const bool is_value =
-            t->kind == TOKEN_NAME && t[1].kind != TOKEN_OPEN && t[-1].kind != TOKEN_OPEN_SQUARE;
-        statement *named = is_value ? declaration_of(p, t) : NULL;
+        const bool is_declared =
+            t->kind == TOKEN_NAME && t[-1].kind != TOKEN_OPEN_SQUARE && argument_named(s, t) < 0;
+        statement *named = is_declared ? declaration_of(p, t) : NULL;
 
-        if (named && named->kind == STATEMENT_NAMED && named->progress != PARSED)
+        if (named && named->progress != PARSED &&
+            named->kind == (t[1].kind == TOKEN_OPEN ? STATEMENT_FUNCTION : STATEMENT_NAMED))
             return named;
     }
     return NULL;
@@ -40,7 +41,9 @@ static bool report_cycle(parser *p, const statement *first, const statement *las
         if (s == last)
             break;
     }
-    return report_error(p->source, last->scanned->text, "the definitions form a cycle: %s%s%.*s",
+    return report_error(p->source, last->scanned->text, "%s: %s%s%.*s",
+                        first->kind == STATEMENT_FUNCTION ? "a function cannot be recursive"
+                                                          : "the definitions form a cycle",
                         path, used < sizeof path ? "" : "... -> ", first->head->length,
                         first->head->text);
 }
@@ -76,6 +79,9 @@ static bool resolve(parser *p, statement *root)
 
 bool resolve_statements(parser *p)
 {
+    for (int i = 0; i < p->count; i++)
+        if (p->statements[i].kind == STATEMENT_FUNCTION && !check_signature(p, &p->statements[i]))
+            return false;
     for (int i = 0; i < p->count; i++)
         if (p->statements[i].progress != PARSED && !resolve(p, &p->statements[i]))
             return false;

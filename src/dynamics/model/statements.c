@@ -208,6 +208,33 @@ static const token *add_rule(parser *p, const token *t)
     return add(p, STATEMENT_RULE, t + 2, t + 5);
 }
 
+/* Whether `t` begins name(...) = */
+static bool is_function(const token *t)
+{
+    const token *last = t + 1;
+
+    if (t->kind != TOKEN_NAME || last->kind != TOKEN_OPEN || token_is(t, "next"))
+        return false;
+    do
+        last = expression_end(last + 1);
+    while (last->kind == TOKEN_COMMA);
+    return last->kind == TOKEN_CLOSE && last[1].kind == TOKEN_DEFINE;
+}
+
+static const token *add_function(parser *p, const token *name)
+{
+    static const char form[] =
+        "f(x, y) = ..., for a function; or state x = 1, for an initial value";
+    const token *t = name + 1;
+
+    do {
+        if (!fits(p, t + 1, TOKEN_NAME, form))
+            return NULL;
+        t += 2;
+    } while (t->kind == TOKEN_COMMA);
+    return fits(p, t, TOKEN_CLOSE, form) ? add(p, STATEMENT_FUNCTION, name, t + 2) : NULL;
+}
+
 static const token *add_cell_statement(parser *p, const token *t)
 {
     if (token_is(t, "grid"))
@@ -224,11 +251,11 @@ static const token *add_cell_statement(parser *p, const token *t)
         return add_noise(p, t + 1);
     if (token_is(t, "next"))
         return add_rule(p, t);
-    report_error(
-        p->source, t->text,
-        "expected a statement: param k = ..., state x = ..., name = ..., x' = ..., "
-        "0 = ..., stop, when, table or nonnegative; or grid, periodic, boundary, ghost, mask, "
-        "network, noise or next");
+    report_error(p->source, t->text,
+                 "expected a statement: param k = ..., state x = ..., name = ..., x' = ..., "
+                 "f(x) = ..., 0 = ..., stop, when, table or nonnegative; or grid, periodic, "
+                 "boundary, ghost, mask, "
+                 "network, noise or next");
     return NULL;
 }
 
@@ -242,6 +269,8 @@ static const token *add_statement(parser *p, const token *t)
         return add(p, STATEMENT_RATE, t, t + 3);
     if (t->kind == TOKEN_NUMBER && t->number == 0 && t[1].kind == TOKEN_DEFINE)
         return add(p, STATEMENT_ALGEBRAIC, t, t + 2);
+    if (is_function(t))
+        return add_function(p, t);
     if (token_is(t, "state"))
         return add_declarations(p, STATEMENT_STATE, t);
     if (token_is(t, "param"))
@@ -261,7 +290,7 @@ static const token *add_statement(parser *p, const token *t)
     return NULL;
 }
 
-static int compare_names(const token *a, const token *b)
+int compare_names(const token *a, const token *b)
 {
     return a->length != b->length ? a->length - b->length
                                   : memcmp(a->text, b->text, (size_t)a->length);
@@ -287,6 +316,14 @@ statement *declaration_of(const parser *p, const token *name)
         bsearch(name, p->names, (size_t)p->name_count, sizeof(statement *), by_name);
 
     return found ? *found : NULL;
+}
+
+node_id value_of_declared(parser *p, const statement *s)
+{
+    if (s->kind == STATEMENT_NAMED)
+        return s->value;
+    return own_input(&p->graph, s->kind == STATEMENT_STATE ? INPUT_STATE : INPUT_PARAMETER,
+                     s->index);
 }
 
 int axis_named(const parser *p, const token *name)

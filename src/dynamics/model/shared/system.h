@@ -6,12 +6,7 @@
 #ifndef STRIA_DYNAMICS_MODEL_SHARED_SYSTEM_H
 #define STRIA_DYNAMICS_MODEL_SHARED_SYSTEM_H
 
-/* NVRTC compiles this header too. */
-#ifdef __CUDACC__
-#define ON_EITHER_DEVICE __device__ inline
-#else
-#define ON_EITHER_DEVICE static inline
-#endif
+#include "dynamics/model/shared/functions.h"
 
 /* The indices of INPUT_CONTROL. With zeros, the rates are simply what the text says. */
 enum control {
