@@ -3,9 +3,9 @@
 enum { ANY = -1 };
 
 /* The walls that a statement names. */
-typedef struct wall_choice {
+typedef struct boundary_choice {
     int kind, axis, side;
-} wall_choice;
+} boundary_choice;
 
 /* An axis may be called grid or mask, and is then what that word means alone in the brackets. */
 static int kind_named(const parser *p, const token *name)
@@ -13,16 +13,16 @@ static int kind_named(const parser *p, const token *name)
     if (name[1].kind != TOKEN_COMMA && axis_named(p, name) >= 0)
         return ANY;
     if (token_is(name, "grid"))
-        return WALL_FACE;
-    return token_is(name, "mask") ? WALL_EDGE : ANY;
+        return BOUNDARY_FACE;
+    return token_is(name, "mask") ? BOUNDARY_EDGE : ANY;
 }
 
 /* `t` follows the opening bracket. */
-static bool read_choice(parser *p, const token *t, wall_choice *choice)
+static bool read_choice(parser *p, const token *t, boundary_choice *choice)
 {
     const int kind = kind_named(p, t);
 
-    choice->kind = kind == ANY ? WALL_FACE : kind;
+    choice->kind = kind == ANY ? BOUNDARY_FACE : kind;
     if (kind != ANY && t[1].kind == TOKEN_CLOSE_SQUARE)
         return true;
     if (kind == ANY && t[1].kind == TOKEN_COMMA)
@@ -40,11 +40,12 @@ static bool takes(int chosen, int which)
 }
 
 /* Why the model has none of the chosen walls, or NULL. */
-static const char *lack_of_walls(const parser *p, const stria_model *model, wall_choice choice)
+static const char *lack_of_boundary(const parser *p, const stria_model *model,
+                                    boundary_choice choice)
 {
-    if (takes(choice.kind, WALL_EDGE) && p->counts[STATEMENT_MASK])
+    if (takes(choice.kind, BOUNDARY_EDGE) && p->counts[STATEMENT_MASK])
         return NULL;
-    if (choice.kind == WALL_EDGE)
+    if (choice.kind == BOUNDARY_EDGE)
         return "the model has no mask";
     for (int axis = AXES - axis_count(model); axis < AXES; axis++)
         if (takes(choice.axis, axis) && !model->equations.axes[axis].periodic)
@@ -56,7 +57,7 @@ static const char *lack_of_walls(const parser *p, const stria_model *model, wall
 bool add_boundary_condition(parser *p, stria_model *model, const statement *s)
 {
     const statement *state = state_named(p, s->head);
-    wall_choice choice = {ANY, ANY, ANY};
+    boundary_choice choice = {ANY, ANY, ANY};
 
     if (!state || (s->head[1].kind == TOKEN_OPEN_SQUARE && !read_choice(p, s->head + 2, &choice)))
         return false;
@@ -64,15 +65,15 @@ bool add_boundary_condition(parser *p, stria_model *model, const statement *s)
         return report_error(p->source, s->begin->text,
                             "the value at a wall cannot hold neighbours or random()");
 
-    const char *lack = lack_of_walls(p, model, choice);
+    const char *lack = lack_of_boundary(p, model, choice);
     if (lack)
         return report_error(p->source, s->head[choice.kind == ANY ? 0 : 2].text, "%s", lack);
 
     const boundary_condition given = {
         s->value, 1 + (choice.kind != ANY) + (choice.axis != ANY) + (choice.side != ANY),
         s->kind == STATEMENT_GHOST};
-    for (int i = 0; i < WALL_KINDS * AXES * 2; i++) {
-        const wall_choice one = {i / (2 * AXES), i / 2 % AXES, i % 2};
+    for (int i = 0; i < BOUNDARY_KINDS * AXES * 2; i++) {
+        const boundary_choice one = {i / (2 * AXES), i / 2 % AXES, i % 2};
         boundary_condition *w =
             &model->equations.states[state->index].boundaries[one.kind][one.axis][one.side];
 

@@ -44,7 +44,7 @@ typedef struct definition {
 } definition;
 
 /* A face of the grid, or an edge of the mask inside it. */
-typedef enum wall_kind { WALL_FACE, WALL_EDGE, WALL_KINDS } wall_kind;
+typedef enum boundary_kind { BOUNDARY_FACE, BOUNDARY_EDGE, BOUNDARY_KINDS } boundary_kind;
 
 typedef struct boundary_condition {
     node_id value;
@@ -56,7 +56,7 @@ typedef struct state_nodes {
     node_id initial, noise;
     node_id equation; /* a rate, a rule, or some algebraic equation */
     int position;     /* of that equation in the text */
-    boundary_condition boundaries[WALL_KINDS][AXES][2]; /* the lower, then the upper */
+    boundary_condition boundaries[BOUNDARY_KINDS][AXES][2]; /* the lower, then the upper */
 } state_nodes;
 
 typedef struct axis_nodes {

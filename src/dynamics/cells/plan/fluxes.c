@@ -18,7 +18,7 @@ typedef struct stencil_traits {
 
 static bool has_fixed_value(const state_nodes *state)
 {
-    for (int i = 0; i < WALL_KINDS * AXES * 2; i++) {
+    for (int i = 0; i < BOUNDARY_KINDS * AXES * 2; i++) {
         const boundary_condition *c = &state->boundaries[i / (2 * AXES)][i / 2 % AXES][i % 2];
 
         if (c->narrowness && !c->is_ghost)

@@ -27,7 +27,7 @@ typedef struct spot {
 
 /* A wall, as its condition sees it. */
 typedef struct boundary_view {
-    wall_kind kind;
+    boundary_kind kind;
     int axis;
     node_id coordinate;
     struct site *image; /* the cell inside */
@@ -243,13 +243,13 @@ static node_id along_path(plan_builder *b, const site *at, node_id expression)
     const node_id is_beyond = (distance > 0) == side ? beyond(b, axis, distance) : ZERO;
     const node_id is_open =
         combine(b, OP_SELECT, is_beyond, ZERO, mirrored(b, mask_of(b), ahead.offset));
-    boundary_view met = {WALL_EDGE, axis,
+    boundary_view met = {BOUNDARY_EDGE, axis,
                          coordinate_of(b, at->stage, axis, back.offset.along[axis], side),
                          site_of(b, at->stage, &back)};
     const node_id inside = lower_at(b, site_of(b, at->stage, &ahead), expression);
     const node_id past_edge = ghost_of(b, expression, met, side);
 
-    met.kind = WALL_FACE;
+    met.kind = BOUNDARY_FACE;
 
     const node_id past_face = is_beyond == ZERO ? ZERO : ghost_of(b, expression, met, side);
     return combine(b, OP_SELECT, is_open, inside,
@@ -280,7 +280,7 @@ static node_id seen_from(plan_builder *b, const site *at, node_id expression)
         if (is_beyond == ZERO || image.mirrored == at->spot.mirrored)
             continue;
 
-        const boundary_view end = {WALL_FACE, axis, end_of_axis(b, at->stage, axis, side),
+        const boundary_view end = {BOUNDARY_FACE, axis, end_of_axis(b, at->stage, axis, side),
                                    site_of(b, at->stage, &image)};
         const node_id inside = lower_at(b, end.image, expression);
         return combine(b, OP_SELECT, is_beyond, ghost_of(b, expression, end, side), inside);
