@@ -24,6 +24,7 @@ from ._arrays import (
     namespace_of,
     packed,
 )
+from ._cantera import reactor_text
 from ._context import Path, runner_for
 from ._sources import returned
 
@@ -59,6 +60,17 @@ class Model:
         model = cls.__new__(cls)
         model._describe(runner_for(HOST, {})(_core.model_read, os.fsencode(path))[2])
         return model
+
+    @classmethod
+    def from_cantera(cls, solution: Any, constant: str = "pressure") -> Self:
+        """An adiabatic reactor of a `cantera.Solution`, at constant "pressure" or "volume".
+
+        The states are T and the mass fractions, in the solution's order and with names such as
+        Y_CH2_S for CH2(S). The parameter is the pressure P, or the density rho. All start as the
+        solution is now. A type of phase, rate or thermodynamic data that is not supported raises
+        NotImplementedError.
+        """
+        return cls(reactor_text(solution, constant))
 
     @classmethod
     def from_functions(
