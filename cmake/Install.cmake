@@ -46,6 +46,10 @@ function(stria_install_library target component development description)
     if(target STREQUAL "stria")
         set(requires "")
     endif()
+    set(link -l${target})
+    if(target STREQUAL "stria_lapack") # as its CMake target does, against --as-needed
+        set(link "-Wl,--push-state,--no-as-needed,${link},--pop-state ${link}")
+    endif()
     file(RELATIVE_PATH headers "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
     configure_file(cmake/stria.pc.in "${generated}/${package}.pc" @ONLY)
     install(FILES "${generated}/${package}.pc" DESTINATION "${pkgconfig_dir}"

@@ -37,10 +37,14 @@ add_test(NAME lapack_wide_integers COMMAND env "LD_PRELOAD=${preload}" $<TARGET_
 
 set(STRIA_LAPACK_TESTERS "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/lapack" CACHE PATH
     "The folder of LAPACK's xlintsts and its kin; their tests skip where they are absent")
+# Narrow stripes reach every edge of the library's code; by default small calls are unblocked.
 foreach(type s d c z)
-    add_test(NAME lapack_tester.${type} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run_tester.sh"
-             "${STRIA_LAPACK_TESTERS}" ${type} "${preload}")
-    set_tests_properties(lapack_tester.${type} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+    foreach(width 0 3)
+        set(name lapack_tester.${type}.width${width})
+        add_test(NAME ${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run_tester.sh"
+                 "${STRIA_LAPACK_TESTERS}" ${type} "${preload}" ${width})
+        set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+    endforeach()
 endforeach()
 
 include(CheckLanguage)

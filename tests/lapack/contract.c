@@ -94,21 +94,18 @@ static void check_product(view a, view x, view b)
     assert_true(residual / ((double)a.rows * epsilon * a_norm * x_norm) < 1);
 }
 
-static void solves_and_inverts_within_a_padded_array(void **state)
+static void solve_and_invert(int n, int nrhs, int types)
 {
-    const int n = ORDER;
-    const int nrhs = 3;
-    const int ld = ORDER + PADDING;
+    const int ld = n + PADDING;
 
-    (void)state;
-    for (const routines *r = every_type; r < every_type + TYPES; r++) {
+    for (const routines *r = every_type; r < every_type + types; r++) {
         const view a = padded_matrix(r->type, n, n);
         const view b = padded_matrix(r->type, n, nrhs);
         const view lu = padded_matrix(r->type, n, n);
         const view x = padded_matrix(r->type, n, nrhs);
         const view y = padded_matrix(r->type, n, nrhs);
-        double complex work[ORDER];
-        int ipiv[ORDER];
+        double complex work[LARGE_ORDER];
+        int ipiv[LARGE_ORDER];
         int info[3] = {1, 1, 1};
 
         r->gesv(&n, &nrhs, lu.data, &ld, ipiv, x.data, &ld, &info[0]);
@@ -123,6 +120,46 @@ static void solves_and_inverts_within_a_padded_array(void **state)
         for (size_t i = 0; i < sizeof all / sizeof *all; i++)
             check_padding_and_free(all[i]);
     }
+}
+
+/* The sizes are those of the unblocked routines, of the library's, and of two stripes of X. */
+static void solves_and_inverts_within_a_padded_array(void **state)
+{
+    (void)state;
+    solve_and_invert(11, 3, TYPES);
+    solve_and_invert(ORDER, 5, TYPES);
+    solve_and_invert(200, 1, 1);
+}
+
+static void subnormal_pivots_give_the_right_answer(void **state)
+{
+    const double tiny = 0x1p-1060;
+    const int n = 2;
+    double a[4] = {4 * tiny, 2 * tiny, 2 * tiny, 5 * tiny};
+    double b[2] = {8 * tiny, 12 * tiny};
+    double definite[4];
+    double c[2];
+    int ipiv[2];
+    int info[2] = {1, 1};
+
+    (void)state;
+    memcpy(definite, a, sizeof a);
+    memcpy(c, b, sizeof b);
+    dgesv_(&n, &(int){1}, a, &n, ipiv, b, &n, &info[0]);
+    dposv_("U", &n, &(int){1}, definite, &n, c, &n, &info[1]);
+    assert_int_equal(info[0] | info[1], 0);
+    assert_true(b[0] == 1 && b[1] == 2 && c[0] == 1 && c[1] == 2);
+}
+
+static void nan_is_not_positive_definite(void **state)
+{
+    const int n = 2;
+    double a[4] = {1, NAN, NAN, 1};
+    int info = 0;
+
+    (void)state;
+    dpotrf_("L", &n, a, &n, &info);
+    assert_int_equal(info, 2);
 }
 
 static void a_workspace_query_touches_only_the_workspace(void **state)
@@ -160,12 +197,10 @@ static void a_singular_matrix_names_its_column_and_spoils_nothing(void **state)
     assert_memory_equal(a, singular, sizeof a);
 }
 
-static void nan_spreads_and_the_pivots_stay_in_range(void **state)
+static void factor_with_nan(int n)
 {
-    const int n = ORDER;
-    const int ld = ORDER + PADDING;
+    const int ld = n + PADDING;
 
-    (void)state;
     for (const routines *r = every_type; r < every_type + TYPES; r++) {
         const view a = padded_matrix(r->type, n, n);
         int ipiv[ORDER];
@@ -179,6 +214,13 @@ static void nan_spreads_and_the_pivots_stay_in_range(void **state)
         assert_true(isnan(creal(get(a, n - 1, n - 1))));
         check_padding_and_free(a);
     }
+}
+
+static void nan_spreads_and_the_pivots_stay_in_range(void **state)
+{
+    (void)state;
+    factor_with_nan(7);
+    factor_with_nan(ORDER);
 }
 
 static void pivots_may_name_an_earlier_row(void **state)
@@ -270,6 +312,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(solves_and_inverts_within_a_padded_array),
+        cmocka_unit_test(subnormal_pivots_give_the_right_answer),
+        cmocka_unit_test(nan_is_not_positive_definite),
         cmocka_unit_test(a_workspace_query_touches_only_the_workspace),
         cmocka_unit_test(a_singular_matrix_names_its_column_and_spoils_nothing),
         cmocka_unit_test(nan_spreads_and_the_pivots_stay_in_range),

@@ -111,5 +111,6 @@ int main(void)
 
     unsetenv("STRIA_DEVICE");
     unsetenv("STRIA_VERBOSE");
+    setenv("STRIA_STRIPE_WIDTH", "1", 1); /* which sends even the smallest call to the library */
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

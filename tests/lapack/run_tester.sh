@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: run_tester.sh FOLDER s|d|c|z PRELOAD
+# usage: run_tester.sh FOLDER s|d|c|z PRELOAD STRIPE_WIDTH
 #
 # Runs one of LAPACK's testers on a preloaded libstria_lapack. A tester always exits with 0, and
 # tests the stock library if the preload fails, so the verdict comes from its report and our log.
@@ -23,7 +23,7 @@ fail() {
 }
 
 # The tester never frees its arrays.
-ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$3 STRIA_VERBOSE=1 STRIA_STRIPE_WIDTH=3 \
+ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$3 STRIA_VERBOSE=1 STRIA_STRIPE_WIDTH=$4 \
     "$tester" <"$work/input" >"$work/report" 2>"$work/log" || fail "the tester stopped"
 cat "$work/report"
 

@@ -144,6 +144,28 @@ class InstalledTest(FolderTest):
             "stria: dgesv", self.shell("exec 2>&1\n" + snippet("docs/lapack.md", "LD_PRELOAD"))
         )
 
+    def test_a_program_that_calls_only_lapacke_keeps_the_drop_in(self) -> None:
+        self.needs("lapack")
+        (self.folder / "only.c").write_text(
+            "#include <lapacke.h>\n"
+            "int main(void) {\n"
+            "    double a = 2, b = 6;\n"
+            "    return LAPACKE_dgesv(LAPACK_COL_MAJOR, 1, 1, &a, 1, &(int){0}, &b, 1) || b != 3;\n"
+            "}\n"
+        )
+        self.project(
+            "find_package(stria REQUIRED COMPONENTS lapack)\n"
+            "add_link_options(LINKER:--as-needed)\n"
+            "add_executable(only only.c)\n"
+            "target_link_libraries(only PRIVATE stria::lapack lapacke)\n"
+        )
+        for build in (
+            "cmake -B b && cmake --build b",
+            "cc only.c -o b/only -Wl,--as-needed $(pkg-config --libs stria-lapack) -llapacke"
+            f" -Wl,-rpath,'{self.libraries}'",
+        ):
+            self.assertIn("stria: dgesv", self.shell(f"{build} && STRIA_VERBOSE=1 b/only 2>&1"))
+
     def test_a_cvode_program_builds(self) -> None:
         self.needs("sundials")
         if "libsundials_generic" not in self.shell(f"ldd '{self.libraries}/libstria_sundials.so'"):

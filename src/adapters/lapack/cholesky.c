@@ -18,21 +18,30 @@ static stria_triangle half_of(char uplo)
 }
 
 /* The other triangle is the program's own, even after a failure. */
-static int factor(const call *c, stria_triangle half, view a)
+static inline int factor(const call *c, stria_triangle half, view a)
 {
     const view lower = half == STRIA_UPPER ? transposed(a) : a;
     int64_t bad_pivot = 0;
 
-    if (is_empty(a) || (c->thread && call_cholesky(c, half, a, &bad_pivot)))
+    if (c->unblocked && a.rows <= UNBLOCKED_CHOLESKY_ROWS)
+        return c->unblocked->potrf(half == STRIA_UPPER, (int)a.rows, a.data, (int)a.col_stride);
+    if (is_empty(a) || call_cholesky(c, half, a, &bad_pivot))
         return (int)bad_pivot;
     for (int64_t j = 1; j < a.cols; j++)
         fill_with_nan(rows(column(lower, j), between(j, a.rows)));
     return fail_loudly(c, column(lower, 0));
 }
 
-static int solve(const call *c, stria_triangle half, view l, view b)
+static inline int solve(const call *c, stria_triangle half, view l, view b)
 {
-    return is_empty(b) || (c->thread && call_cholesky_solve(c, half, l, b)) ? 0 : fail_loudly(c, b);
+    if (is_empty(b))
+        return 0;
+    if (!solves_unblocked(c, l, b))
+        return call_cholesky_solve(c, half, l, b) ? 0 : fail_loudly(c, b);
+    for (int64_t j = 0; j < b.cols; j++)
+        c->unblocked->potrs(half == STRIA_UPPER, (int)l.rows, l.data, (int)l.col_stride,
+                            element(b, 0, j));
+    return 0;
 }
 
 static faults faults_of_solve(char uplo, int n, int nrhs, int lda, int ldb)

@@ -2,9 +2,9 @@
 
 #include "adapters/lapack/call.h"
 #include "adapters/lapack/element.h"
+#include "adapters/lapack/invert.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { WORKSPACE_QUERY = -1 };
@@ -19,9 +19,9 @@ static bool out_of_range(const int *ipiv, int n)
 
 /* LAPACK lets step k exchange with any row, and Stria only with row k or a later one. These are the
  * exchanges of that kind which make the same permutation. They are NULL if memory ran out. */
-static const int64_t *import_pivots(const call *c, const int *ipiv, int64_t n)
+static const int64_t *import_pivots(const int *ipiv, int64_t n)
 {
-    int64_t *pivots = c->thread ? thread_integers(c->thread, 3 * n) : NULL;
+    int64_t *pivots = thread_integers(3 * n);
 
     if (!pivots)
         return NULL;
@@ -45,56 +45,36 @@ static const int64_t *import_pivots(const call *c, const int *ipiv, int64_t n)
     return pivots;
 }
 
-static int factor(const call *c, view a, int *ipiv)
+static inline int factor(const call *c, view a, int *ipiv)
 {
     const int64_t steps = least(a.rows, a.cols);
     int64_t zero_pivot = 0;
 
     if (steps == 0)
         return 0;
+    if (c->unblocked && greatest(a.rows, a.cols) <= UNBLOCKED_LU_ROWS)
+        return c->unblocked->getrf((int)a.rows, (int)a.cols, a.data, (int)a.col_stride, ipiv);
 
-    int64_t *pivots = c->thread ? thread_integers(c->thread, steps) : NULL;
+    int64_t *pivots = thread_integers(steps);
     const bool done = pivots && call_factor(c, a, pivots, &zero_pivot);
     for (int64_t k = 0; k < steps; k++)
         ipiv[k] = (int)(done ? pivots[k] : k + 1);
     return done ? (int)zero_pivot : fail_loudly(c, a);
 }
 
-static int solve(const call *c, stria_operation operation, view lu, const int *ipiv, view b)
+static inline int solve(const call *c, stria_operation operation, view lu, const int *ipiv, view b)
 {
     if (is_empty(b))
         return 0;
-
-    const int64_t *pivots = import_pivots(c, ipiv, lu.rows);
-    return pivots && call_solve(c, operation, lu, pivots, b) ? 0 : fail_loudly(c, b);
-}
-
-/* X A = I, solved as A^T X^T = I: LAPACK's inverse is the one whose left residual is small. */
-static int invert(const call *c, view a, const int *ipiv)
-{
-    const size_t column_bytes = (size_t)(a.rows * element_size(a));
-
-    for (int64_t k = 0; k < a.rows; k++)
-        if (is_zero_element(a.type, element(a, k, k)))
-            return (int)k + 1;
-    if (is_empty(a))
+    if (solves_unblocked(c, lu, b)) {
+        for (int64_t j = 0; j < b.cols; j++)
+            c->unblocked->getrs(operation, (int)lu.rows, lu.data, (int)lu.col_stride, ipiv,
+                                element(b, 0, j));
         return 0;
-
-    const view lu = packed(calloc(column_bytes, (unsigned)a.cols), a.type, a.rows, a.cols);
-    if (!lu.data) {
-        stria_fail(c->thread ? c->thread->context : NULL, STRIA_OUT_OF_MEMORY,
-                   "out of host memory for a copy of the factors");
-        return fail_loudly(c, a);
-    }
-    for (int64_t j = 0; j < a.cols; j++) {
-        memcpy(element(lu, 0, j), element(a, 0, j), column_bytes);
-        memset(element(a, 0, j), 0, column_bytes);
-        set_element(a.type, element(a, j, j), 1, 0);
     }
 
-    const int info = solve(c, STRIA_TRANSPOSE, lu, ipiv, transposed(a));
-    free(lu.data);
-    return info;
+    const int64_t *pivots = import_pivots(ipiv, lu.rows);
+    return pivots && call_solve(c, operation, lu, pivots, b) ? 0 : fail_loudly(c, b);
 }
 
 int lapack_getrf(stria_type type, int m, int n, void *a, int lda, int *ipiv)

@@ -8,7 +8,7 @@
 #define ROUTINE(name, parameters, result, passed)                                                  \
     void name parameters                                                                           \
     {                                                                                              \
-        any_routine *own = routine_of_wide_lapack(#name);                                          \
+        any_routine *own = process_settings()->has_wide_lapack ? next_routine(#name) : NULL;       \
         if (own)                                                                                   \
             own passed;                                                                            \
         else                                                                                       \

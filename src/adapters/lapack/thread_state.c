@@ -1,20 +1,22 @@
 #include "adapters/lapack/thread_state.h"
 
+#include "backend/cpu/simd.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+extern const unblocked_routines VARIANT_NAMES(unblocked);
+
 /* Written once, before the first call goes on. */
-static struct {
-    pthread_key_t key;
-    bool has_key;
-    bool verbose;
-    bool has_wide_lapack;
-    stria_options options;
-} settings = {.options.size = sizeof(stria_options)};
+static settings chosen = {.options.size = sizeof(stria_options)};
+static pthread_key_t key;
+static bool has_key;
+static atomic_bool is_read;
 
 static void ignore_setting(const char *name, const char *text, const char *expected)
 {
@@ -64,10 +66,10 @@ static void free_state(void *state)
  * context finds no usable GPU, if the parent had started CUDA, and stays on the CPU. */
 static void abandon_state(void)
 {
-    (void)pthread_setspecific(settings.key, NULL);
+    (void)pthread_setspecific(key, NULL);
 }
 
-static any_routine *next_routine(const char *name)
+any_routine *next_routine(const char *name)
 {
     const void *address = dlsym(RTLD_NEXT, name);
     any_routine *routine = NULL;
@@ -93,44 +95,57 @@ static bool has_wide_lapack(void)
 
 static void read_settings(void)
 {
-    settings.has_wide_lapack = has_wide_lapack();
-    settings.verbose = read_count("STRIA_VERBOSE") != 0;
-    settings.options.stripe_width = read_count("STRIA_STRIPE_WIDTH");
-    settings.options.device = read_device("STRIA_DEVICE");
-    settings.has_key = pthread_key_create(&settings.key, free_state) == 0 &&
-                       pthread_atfork(NULL, NULL, abandon_state) == 0;
+    static const unblocked_routines *const unblocked[][SCALAR_TYPES] = VARIANTS(unblocked);
+
+    chosen.has_wide_lapack = has_wide_lapack();
+    chosen.verbose = read_count("STRIA_VERBOSE") != 0;
+    chosen.options.stripe_width = read_count("STRIA_STRIPE_WIDTH");
+    chosen.options.device = read_device("STRIA_DEVICE");
+    if (chosen.options.device != STRIA_DEVICE_GPU && !chosen.options.stripe_width)
+        chosen.unblocked = unblocked[simd_choose_level()];
+    has_key =
+        pthread_key_create(&key, free_state) == 0 && pthread_atfork(NULL, NULL, abandon_state) == 0;
+    is_read = true;
 }
 
-static void need_settings(void)
+const settings *process_settings(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    (void)pthread_once(&once, read_settings);
+
+    if (!is_read)
+        (void)pthread_once(&once, read_settings);
+    return &chosen;
 }
 
 thread_state *state_of_thread(void)
 {
-    need_settings();
-    if (!settings.has_key)
+    const stria_options options = process_settings()->options;
+
+    if (!has_key)
         return NULL;
 
-    thread_state *s = pthread_getspecific(settings.key);
+    thread_state *s = pthread_getspecific(key);
     if (s)
         return s;
     s = calloc(1, sizeof *s);
     if (!s)
         return NULL;
     s->context = stria_create();
-    s->options = settings.options;
+    s->options = options;
     if (stria_set_options(s->context, &s->options) != STRIA_OK ||
-        pthread_setspecific(settings.key, s) != 0) {
+        pthread_setspecific(key, s) != 0) {
         free_state(s);
         return NULL;
     }
     return s;
 }
 
-int64_t *thread_integers(thread_state *s, int64_t count)
+int64_t *thread_integers(int64_t count)
 {
+    thread_state *s = state_of_thread();
+
+    if (!s)
+        return NULL;
     if (count > s->capacity) {
         free(s->integers);
         s->integers = malloc((size_t)count * sizeof *s->integers);
@@ -139,16 +154,4 @@ int64_t *thread_integers(thread_state *s, int64_t count)
     if (!s->integers)
         stria_fail(s->context, STRIA_OUT_OF_MEMORY, "out of host memory for the pivots");
     return s->integers;
-}
-
-any_routine *routine_of_wide_lapack(const char *name)
-{
-    need_settings();
-    return settings.has_wide_lapack ? next_routine(name) : NULL;
-}
-
-bool is_verbose(void)
-{
-    need_settings();
-    return settings.verbose;
 }

@@ -2,6 +2,7 @@
 #ifndef STRIA_ADAPTERS_LAPACK_THREAD_STATE_H
 #define STRIA_ADAPTERS_LAPACK_THREAD_STATE_H
 
+#include "adapters/lapack/unblocked.h"
 #include "stria/context.h"
 
 #include <stdbool.h>
@@ -16,14 +17,21 @@ typedef struct thread_state {
 /* The calling thread's state, or NULL if memory ran out. */
 thread_state *state_of_thread(void);
 
-/* Room for `count` integers, kept for the next call; or NULL, with the context's message set. */
-int64_t *thread_integers(thread_state *s, int64_t count);
+/* Room for `count` integers, kept for the thread's next call; or NULL if memory ran out. */
+int64_t *thread_integers(int64_t count);
 
-/* NULL, unless the program's own LAPACK has 64-bit integers under the usual names. */
+/* What is read once, at the first call. */
+typedef struct settings {
+    bool verbose;
+    bool has_wide_lapack; /* the program's own has 64-bit integers under the usual names */
+    stria_options options;
+    const unblocked_routines *const *unblocked; /* by type; NULL if the options rule them out */
+} settings;
+
+const settings *process_settings(void);
+
+/* The routine of that name in the program's own LAPACK. */
 typedef void any_routine(const void *first, ...);
-any_routine *routine_of_wide_lapack(const char *name);
-
-/* Whether STRIA_VERBOSE asks for a line about each call. */
-bool is_verbose(void);
+any_routine *next_routine(const char *name);
 
 #endif
