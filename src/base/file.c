@@ -4,10 +4,12 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -105,6 +107,18 @@ int64_t free_space(const char *path)
     return bytes;
 }
 
+bool is_in_memory(const char *path)
+{
+    struct statfs disk;
+
+    return statfs(path, &disk) == 0 && (disk.f_type == TMPFS_MAGIC || disk.f_type == RAMFS_MAGIC);
+}
+
+int64_t page_bytes(void)
+{
+    return getpagesize();
+}
+
 void bypass_cache(data_file *file)
 {
     const int mode = fcntl(file->descriptor, F_GETFL) & O_ACCMODE;
@@ -196,12 +210,12 @@ static bool is_declined(int error)
 
 int read_pages(const data_file *file, char *data, int64_t bytes, int64_t offset)
 {
-    const int64_t lead = offset % PAGE_BYTES;
+    const int64_t lead = offset % page_bytes();
     int64_t done = 0;
     int error = 0;
 
     if (bypasses_cache(file))
-        error = read_some(file->direct, data - lead, round_up(lead + bytes, PAGE_BYTES),
+        error = read_some(file->direct, data - lead, round_up(lead + bytes, page_bytes()),
                           offset - lead, &done);
     done = greatest(done - lead, 0);
     return is_declined(error) ? read_some(file->descriptor, data, bytes, offset, &done) : error;
@@ -210,15 +224,15 @@ int read_pages(const data_file *file, char *data, int64_t bytes, int64_t offset)
 /* The first and last pages are shared with the neighbours, so only those between go direct. */
 int write_pages(const data_file *file, const char *data, int64_t bytes, int64_t offset)
 {
-    const int64_t head = least(bytes, round_up(offset, PAGE_BYTES) - offset);
+    const int64_t head = least(bytes, round_up(offset, page_bytes()) - offset);
     int64_t done = 0;
     int error = 0;
 
     if (bypasses_cache(file)) {
         error = write_some(file->descriptor, data, head, offset, &done);
         if (!error)
-            error =
-                write_some(file->direct, data, bytes - (bytes - head) % PAGE_BYTES, offset, &done);
+            error = write_some(file->direct, data, bytes - (bytes - head) % page_bytes(), offset,
+                               &done);
     }
     return is_declined(error) ? write_some(file->descriptor, data, bytes, offset, &done) : error;
 }

@@ -6,8 +6,9 @@
 
 #include <stdbool.h>
 
-/* Direct I/O moves whole pages, between addresses and offsets that are multiples of a page. */
-enum { PAGE_BYTES = 4096 };
+/* Direct I/O moves whole pages, between addresses and offsets that are multiples of a page. It is
+ * the kernel's page, up to 64 KiB on Arm, as direct and cached writes must never share one. */
+int64_t page_bytes(void);
 
 /* Calls return 0, a value of errno, or one of these. */
 enum { FILE_ENDS_EARLY = -1, FILE_IS_ALTERED = -2, FILE_HAS_CHANGED = -3 };
@@ -44,6 +45,9 @@ void sync_folder_of(const char *path);
 /* The bytes that this process may still put on the file system of `path`, or INT64_MAX if that does
  * not tell. Whether `path` can be used shows when it is opened. */
 int64_t free_space(const char *path);
+
+/* Whether files there take main memory, as on tmpfs. */
+bool is_in_memory(const char *path);
 
 /* Asks for direct I/O. A file system that has none goes on through the cache. */
 void bypass_cache(data_file *file);

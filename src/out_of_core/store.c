@@ -65,7 +65,7 @@ int64_t filed_bytes(view shape, int64_t panel_width, int64_t first, int file_cou
  */
 int64_t slot_bytes(view shape, int64_t width)
 {
-    return panel_bytes(shape, width) + 3 * (int64_t)PAGE_BYTES;
+    return panel_bytes(shape, width) + 3 * page_bytes();
 }
 
 filed_block place_block(const store *s, part which, span range, void *slot)
@@ -81,12 +81,12 @@ filed_block place_block(const store *s, part which, span range, void *slot)
                      s->first_filed + index % s->file_count * s->panel_width,
                      s->file_count * s->panel_width, index / s->file_count, s->lower_only) +
         before * element_size(s->shape);
-    char *page = (char *)slot + (PAGE_BYTES - (uintptr_t)slot % PAGE_BYTES) % PAGE_BYTES;
+    char *page = (char *)slot + (round_up((intptr_t)slot, page_bytes()) - (intptr_t)slot);
 
     return (filed_block){
         .file = &s->files[index % s->file_count],
         .offset = offset,
-        .image = packed(page + offset % PAGE_BYTES, s->shape.type, height, length(range)),
+        .image = packed(page + offset % page_bytes(), s->shape.type, height, length(range)),
         .checksums = s->checksums[which] + range.begin,
         .is_input = which == PART_WHOLE,
     };

@@ -20,21 +20,34 @@ static bool share_a_disk(const char *first, const char *second)
            (stat(second, &facts[1]) == 0 && facts[0].st_dev == facts[1].st_dev);
 }
 
-static void check_space(const stria_context *context, queue q, const char *folder, int64_t bytes,
-                        int64_t staged)
+/* What the job's own working memory leaves. */
+static int64_t spare_memory(const stria_context *context, const linear_system *s)
 {
+    backend *cpu = context->cpu;
+
+    return greatest(cpu->ops->free_bytes(cpu) - greatest(s->plan.bytes.host - cpu->allocated, 0),
+                    0);
+}
+
+static void check_space(const stria_context *context, const linear_system *s, const char *folder,
+                        int64_t bytes, int64_t staged)
+{
+    const queue q = s->q;
     const bool has_staged = staged > 0 && share_a_disk(folder, scratch_folder(context, 0));
     const double needed = (double)bytes + (has_staged ? (double)staged : 0);
 
     if (!check_file(q, "use the folder", folder, access(folder, X_OK) ? errno : 0))
         return;
 
-    const double unused = (double)free_space(folder);
+    const bool in_memory = is_in_memory(folder);
+    const double unused =
+        (double)least(free_space(folder), in_memory ? spare_memory(context, s) : INT64_MAX);
     if (needed > unused)
         backend_fail(q.backend, STRIA_IO_ERROR,
-                     "out of disk space in %s: %.5g GiB needed%s, %.5g GiB free", folder,
+                     "out of disk space in %s: %.5g GiB needed%s, %.5g GiB free%s", folder,
                      needed / gibibyte, has_staged ? " with the staged matrix" : "",
-                     unused / gibibyte);
+                     unused / gibibyte,
+                     in_memory ? "; its files take main memory, so choose a folder on a disk" : "");
 }
 
 /* The scratch folders that are on the file system of the given one, itself included. */
@@ -58,16 +71,16 @@ void check_disks(const stria_context *context, const linear_system *s, const cha
         (void)snprintf(copy, sizeof copy, "%s" PARTIAL_SUFFIX, path);
 
         const int64_t taken = stat(copy, &partial) == 0 ? 512 * (int64_t)partial.st_blocks : 0;
-        check_space(context, s->q, dirname(copy), greatest(bytes - taken, 0), staged);
+        check_space(context, s, dirname(copy), greatest(bytes - taken, 0), staged);
     }
     for (int i = 0; !path && bytes && i < s->needs.folders; i++) {
         const char *folder = scratch_folder(context, i);
 
-        check_space(context, s->q, folder,
-                    bytes / s->needs.folders * folders_beside(context, folder), staged);
+        check_space(context, s, folder, bytes / s->needs.folders * folders_beside(context, folder),
+                    staged);
     }
     if (staged > 0)
-        check_space(context, s->q, scratch_folder(context, 0), 0, staged);
+        check_space(context, s, scratch_folder(context, 0), 0, staged);
 }
 
 void open_scratch_files(const stria_context *context, linear_system *s)

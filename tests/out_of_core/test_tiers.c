@@ -1,8 +1,10 @@
 /* One call from the device's memory to the disk: its answers, its report, its plan. */
+#include "base/cgroup.h"
 #include "base/file.h"
 #include "out_of_core/jobs.h"
 
 #include <stdio.h>
+#include <sys/resource.h>
 
 static const shares least_budgets = {0, 0};
 
@@ -413,6 +415,33 @@ static void folders_on_one_disk_share_its_room(void **state)
     expect_message("out of disk space");
 }
 
+/* The folder has room for the factors, but the process has not. */
+static void scratch_files_in_memory_count_against_it(void **state)
+{
+    const stria_source a = {.size = sizeof a, .type = STRIA_DOUBLE, .n = 2048};
+    stria_options options = streaming_options(0, 1);
+    stria_plan plan = {.size = sizeof plan};
+    struct rlimit before;
+
+    (void)state;
+    if (rig.sanitized || !is_in_memory("/dev/shm") || free_space("/dev/shm") < 48 << 20)
+        skip();
+    options.device = STRIA_DEVICE_CPU;
+    options.memory = 8 << 20;
+    options.scratch = (const char *const[]){"/dev/shm", NULL};
+    use_options(options);
+    expect_status(stria_plan_job(rig.context, &a, 1, NULL, &plan), STRIA_OK);
+
+    const rlim_t used = (rlim_t)read_kernel_number("/proc/self", "status", "VmData:") << 10;
+    assert_int_equal(getrlimit(RLIMIT_DATA, &before), 0);
+    assert_int_equal(setrlimit(RLIMIT_DATA, &(struct rlimit){used + (24 << 20), before.rlim_max}),
+                     0);
+    const stria_status status = stria_plan_job(rig.context, &a, 1, NULL, &plan);
+    assert_int_equal(setrlimit(RLIMIT_DATA, &before), 0);
+    expect_status(status, STRIA_IO_ERROR);
+    expect_message("its files take main memory");
+}
+
 static void float_factors_that_fail_give_way_to_full_ones_out_of_core(void **state)
 {
     const view a = conditioned_matrix(STRIA_DOUBLE, 700, 700, 1e11);
@@ -483,6 +512,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_handle_on_disk_solves_again_and_inverts),
         cmocka_unit_test(a_bad_source_or_folder_is_named),
         cmocka_unit_test(folders_on_one_disk_share_its_room),
+        cmocka_unit_test(scratch_files_in_memory_count_against_it),
         cmocka_unit_test(float_factors_that_fail_give_way_to_full_ones_out_of_core),
         cmocka_unit_test(a_cancel_in_any_pass_spares_x_the_disk_and_the_handle),
     };
