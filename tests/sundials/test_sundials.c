@@ -289,6 +289,22 @@ static void arguments_that_do_not_suit_are_named(void **state)
     close_setting(band);
 }
 
+static N_Vector_ID mpi_plus_x(N_Vector v)
+{
+    (void)v;
+    return SUNDIALS_NVEC_MPIPLUSX;
+}
+
+static void a_vector_that_is_spread_over_ranks_is_refused(void **state)
+{
+    const setting dense = open_setting(5, DENSE);
+
+    (void)state;
+    dense.y->ops->nvgetvectorid = mpi_plus_x;
+    assert_refused(stria_sundials_dense(dense.y, dense.a, sundials), "one array in host memory");
+    close_setting(dense);
+}
+
 /* Returns 0, or the status to exit with. */
 static int choose_device(const char *name)
 {
@@ -318,6 +334,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(coupled_blocks_are_refused),
         cmocka_unit_test(a_solve_that_fails_for_good_stops_the_integrator),
         cmocka_unit_test(arguments_that_do_not_suit_are_named),
+        cmocka_unit_test(a_vector_that_is_spread_over_ranks_is_refused),
     };
     int status = choose_device(argc == 2 ? argv[1] : "");
 

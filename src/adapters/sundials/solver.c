@@ -34,11 +34,17 @@ stria_status check_size(solver *self, int64_t rows, int64_t cols)
                       rows, cols, self->n);
 }
 
-/* A vector with memory on a device may have a stale copy on the host. */
+/* A vector with memory on a device may have a stale copy on the host. One that is spread over
+ * ranks has the length of the whole, and the array of a part. */
 static bool is_host_array(N_Vector v)
 {
-    return v && v->ops->nvgetarraypointer && v->ops->nvgetlength &&
-           !v->ops->nvgetdevicearraypointer && N_VGetVectorID(v) != SUNDIALS_NVEC_PARALLEL;
+    if (!v || !v->ops->nvgetarraypointer || !v->ops->nvgetlength || v->ops->nvgetdevicearraypointer)
+        return false;
+
+    const N_Vector_ID kind = N_VGetVectorID(v);
+    return kind == SUNDIALS_NVEC_SERIAL || kind == SUNDIALS_NVEC_OPENMP ||
+           kind == SUNDIALS_NVEC_PTHREADS ||
+           (kind == SUNDIALS_NVEC_CUSTOM && !v->ops->nvgetcommunicator);
 }
 
 static stria_status check_vector(solver *self, const char *name, N_Vector v)
