@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.24)
 project(stria VERSION 0.1.0 DESCRIPTION "Dense linear systems on CUDA and OpenBLAS" LANGUAGES C CXX)
 
 option(STRIA_GPU "Build the CUDA back end where nvcc is found" ON)
+option(STRIA_EVERY_GPU "Build machine code for every supported GPU, as a release does" OFF)
 option(STRIA_TESTS "Build the tests, the benchmark and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(STRIA_ADAPTERS "Build the adapters whose libraries are found" ON)
 option(STRIA_PYTHON "Build the Python package where Python.h is found" ${PROJECT_IS_TOP_LEVEL})
@@ -11,6 +12,7 @@ set(STRIA_SIMD avx512 CACHE STRING "The widest CPU kernels to build: portable, a
 
 include(cmake/Settings.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Compilers.cmake)
 include(cmake/Sundials.cmake)
 
 # Each part builds itself. The order is that of their dependencies.

@@ -1,6 +1,9 @@
-# Sets STRIA_HAVE_CUDA, and enables the language if a recent nvcc is found.
+# Sets STRIA_HAVE_CUDA, and enables the language if a recent nvcc is found. The library compares
+# STRIA_GPU_ARCHITECTURES and STRIA_CUDA_VERSION with a GPU before it loads the module.
 
 set(STRIA_HAVE_CUDA OFF)
+set(STRIA_GPU_ARCHITECTURES "")
+set(STRIA_CUDA_VERSION 0)
 if(NOT STRIA_GPU)
     return()
 endif()
@@ -24,10 +27,22 @@ if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
     set(CMAKE_CUDA_COMPILER "${STRIA_NVCC}")
 endif()
 
-# Machine code for Hopper. Other GPUs compile, on first use, the newest PTX that they can run.
+include("${CMAKE_CURRENT_LIST_DIR}/Architectures.cmake")
+stria_find_gpus(STRIA_GPUS)
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90 CACHE STRING "GPU architectures")
+    set(nvcc "${CMAKE_CUDA_COMPILER}")
+    if(NOT nvcc)
+        separate_arguments(nvcc UNIX_COMMAND "$ENV{CUDACXX}")
+    endif()
+    stria_choose_architectures(architectures "${nvcc}" "${STRIA_GPUS}")
+    set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "GPU architectures")
 endif()
 enable_language(CUDA)
 find_package(CUDAToolkit ${oldest_cuda} REQUIRED)
 set(STRIA_HAVE_CUDA ON)
+
+# Such words as "native" are left to the driver.
+math(EXPR STRIA_CUDA_VERSION "1000 * ${CUDAToolkit_VERSION_MAJOR} + 10 * ${CUDAToolkit_VERSION_MINOR}")
+if(CMAKE_CUDA_ARCHITECTURES MATCHES "^[0-9]")
+    list(JOIN CMAKE_CUDA_ARCHITECTURES " " STRIA_GPU_ARCHITECTURES)
+endif()

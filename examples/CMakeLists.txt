@@ -20,7 +20,7 @@ add_test(NAME example.polynomial_fit COMMAND example_polynomial_fit)
 set_tests_properties(example.polynomial_fit PROPERTIES
     PASS_REGULAR_EXPRESSION "Householder QR\nexp\\(t\\) = 1\\.000 \\+ 1\\.000 t \\+ 0\\.500 t")
 
-# What demo.sh runs. The core library brings the GPU module with it.
+# What demo.sh runs. The core library brings the GPU module with it, if there is a GPU.
 add_custom_target(demo_programs)
 if(TARGET stria_command)
     add_dependencies(demo_programs example_capacitance stria_command)

@@ -12,6 +12,8 @@ target_link_libraries(stria_arguments PUBLIC stria_base)
 add_library(stria_objects OBJECT
     backend/lower_transfer.c
     core/context.c
+    core/crossovers.c
+    core/gpu_card.c
     core/gpu_loader.c
     core/options.c
     core/placement.c
@@ -19,6 +21,8 @@ add_library(stria_objects OBJECT
 target_include_directories(stria_objects PUBLIC . ../include)
 target_compile_definitions(stria_objects PRIVATE STRIA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stria_objects PUBLIC stria_backend stria_arguments m ${CMAKE_DL_LIBS})
+set_property(SOURCE core/gpu_loader.c PROPERTY COMPILE_DEFINITIONS
+    STRIA_GPU_ARCHITECTURES="${STRIA_GPU_ARCHITECTURES}" STRIA_CUDA_VERSION=${STRIA_CUDA_VERSION})
 
 add_subdirectory(backend/cpu)
 add_subdirectory(batched)

@@ -13,6 +13,13 @@ static const char module_name[] = "libstria_gpu.so";
 
 /* The few values of the driver's interface that are needed before the module is loaded. */
 enum { ATTRIBUTE_MEMORY_TYPE = 2, ATTRIBUTE_DEVICE_ORDINAL = 9, MEMORY_TYPE_DEVICE = 2 };
+enum {
+    CLOCK_RATE = 13,
+    MULTIPROCESSOR_COUNT = 16,
+    CAPABILITY_MAJOR = 75,
+    CAPABILITY_MINOR = 76,
+    SINGLE_TO_DOUBLE_RATIO = 87
+};
 
 /* ISO C has no cast from dlsym's result to a function pointer. */
 static void find_function(void *library, const char *name, void *function)
@@ -21,24 +28,73 @@ static void find_function(void *library, const char *name, void *function)
     memcpy(function, &symbol, sizeof symbol);
 }
 
-/* Asks the driver alone, as loading the module brings in cuBLAS, which takes seconds when cold. */
-static bool has_gpu(char why[MESSAGE_SIZE])
-{
-    int (*initialize)(unsigned flags) = NULL;
-    void *driver = dlopen(driver_name, RTLD_LAZY | RTLD_LOCAL);
+typedef struct cuda_driver {
+    int (*initialize)(unsigned flags);
+    int (*version)(int *version);
+    int (*current_device)(int *device);
+    int (*device)(int *device, int ordinal);
+    int (*attribute)(int *value, int attribute, int device);
+} cuda_driver;
 
-    if (driver)
-        find_function(driver, "cuInit", &initialize);
-    if (!initialize) {
+static bool open_driver(cuda_driver *driver)
+{
+    void *library = dlopen(driver_name, RTLD_LAZY | RTLD_LOCAL);
+
+    if (!library)
+        return false;
+    find_function(library, "cuInit", &driver->initialize);
+    find_function(library, "cuDriverGetVersion", &driver->version);
+    find_function(library, "cuCtxGetDevice", &driver->current_device);
+    find_function(library, "cuDeviceGet", &driver->device);
+    find_function(library, "cuDeviceGetAttribute", &driver->attribute);
+    return driver->initialize && driver->version && driver->current_device && driver->device &&
+           driver->attribute;
+}
+
+/* An attribute that the driver does not know is 0. */
+static int attribute_of(const cuda_driver *driver, int device, int attribute)
+{
+    int value = 0;
+
+    return driver->attribute(&value, attribute, device) ? 0 : value;
+}
+
+/* Returns the driver's error. A thread that has no context yet is on the first GPU. */
+static int read_card(const cuda_driver *driver, int ordinal, gpu_card *card)
+{
+    int device = 0;
+    int error = driver->initialize(0);
+
+    if (!error && (ordinal != CURRENT_GPU || driver->current_device(&device)))
+        error = driver->device(&device, ordinal == CURRENT_GPU ? 0 : ordinal);
+    if (error)
+        return error;
+    card->capability = 10 * attribute_of(driver, device, CAPABILITY_MAJOR) +
+                       attribute_of(driver, device, CAPABILITY_MINOR);
+    card->multiprocessors = attribute_of(driver, device, MULTIPROCESSOR_COUNT);
+    card->kilohertz = attribute_of(driver, device, CLOCK_RATE);
+    card->fp32_per_fp64 = attribute_of(driver, device, SINGLE_TO_DOUBLE_RATIO);
+    return driver->version(&card->driver_version);
+}
+
+bool find_gpu(gpu_loader *loader, int ordinal)
+{
+    char *why = loader->failure;
+    cuda_driver driver;
+
+    if (why[0])
+        return false;
+    if (!open_driver(&driver)) {
         (void)snprintf(why, MESSAGE_SIZE, "no NVIDIA driver (%s) is installed", driver_name);
         return false;
     }
 
-    const int error = initialize(0);
+    const int error = read_card(&driver, ordinal, &loader->card);
     if (error)
         (void)snprintf(why, MESSAGE_SIZE, "the NVIDIA driver finds no usable GPU (error %d)",
                        error);
-    return !error;
+    return !error && (!STRIA_GPU_ARCHITECTURES[0] ||
+                      can_run(&loader->card, STRIA_GPU_ARCHITECTURES, STRIA_CUDA_VERSION, why));
 }
 
 static backend *open_module(int ordinal, char why[MESSAGE_SIZE])
@@ -59,7 +115,7 @@ stria_status load_gpu(stria_context *context, int ordinal)
 {
     char *why = context->loader.failure;
 
-    if (!context->gpu && !why[0] && has_gpu(why))
+    if (!context->gpu && find_gpu(&context->loader, ordinal))
         context->gpu = open_module(ordinal, why);
     return context->gpu ? STRIA_OK : stria_fail(context, STRIA_DEVICE_ERROR, "no GPU: %s", why);
 }

@@ -1,9 +1,7 @@
 #include "core/placement.h"
 
-#include "backend/cpu/threads.h"
 #include "backend/queue.h"
 #include "core/context.h"
-#include "core/tuning.h"
 
 #include <stdio.h>
 
@@ -56,12 +54,23 @@ stria_status locate(stria_context *context, stria_device device, operand *const 
     return status;
 }
 
-static double least_gpu_flops(const stria_context *context)
+crossovers crossovers_here(stria_context *context)
 {
-    const int threads = wanted_threads(context->cpu, &context->options);
+    return crossovers_of((machine){fp64_rate(&context->loader.card), context->gpu != NULL,
+                                   stria_thread_count(context)});
+}
 
-    return context->gpu ? GPU_FLOPS_WARM
-                        : GPU_FLOPS_COLD * (double)least(threads, COLD_THREADS) / COLD_THREADS;
+static bool is_too_slow_in_double(stria_context *context, workload work, placement *chosen)
+{
+    const crossovers from = crossovers_here(context);
+
+    if (!work.in_double || work.mixed_rows >= from.gpu_mixed_rows ||
+        work.flops >= from.gpu_fp64_flops)
+        return false;
+    (void)snprintf(chosen->fallback, sizeof chosen->fallback,
+                   "ran on the CPU: the GPU's %.2g TFLOP/s in double would not be faster",
+                   fp64_rate(&context->loader.card) / 1e12);
+    return true;
 }
 
 /* For a job in host memory, whether the GPU is worth it and can take it. */
@@ -69,7 +78,10 @@ static bool suits_gpu(stria_context *context, workload work, placement *chosen)
 {
     const double mebibyte = 1 << 20;
 
-    if (work.flops < least_gpu_flops(context))
+    if (work.flops <= 0 || work.flops < crossovers_here(context).gpu_flops)
+        return false;
+    if ((context->gpu || find_gpu(&context->loader, CURRENT_GPU)) &&
+        is_too_slow_in_double(context, work, chosen))
         return false;
     if (load_gpu(context, CURRENT_GPU) != STRIA_OK) {
         (void)snprintf(chosen->fallback, sizeof chosen->fallback, "ran on the CPU: %.140s",

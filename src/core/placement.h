@@ -3,6 +3,7 @@
 #define STRIA_CORE_PLACEMENT_H
 
 #include "backend/buffer.h"
+#include "core/crossovers.h"
 
 typedef struct operand {
     const char *name;
@@ -16,9 +17,14 @@ stria_status locate(stria_context *context, stria_device device, operand *const 
 
 /* What the choice of a device depends on. */
 typedef struct workload {
-    double flops;      /* real operations; 0 for work that does not repay moving its data */
-    int64_t gpu_bytes; /* GPU memory needed, beyond what the context holds for it already */
+    double flops;       /* real operations; 0 for work that does not repay moving its data */
+    int64_t gpu_bytes;  /* GPU memory needed, beyond what the context holds for it already */
+    bool in_double;     /* the operations are those of matrix products in double */
+    int64_t mixed_rows; /* what is held against the crossover to float factors; 0 if it has none */
 } workload;
+
+/* Those of the context's machine, as far as it is known by now. */
+crossovers crossovers_here(stria_context *context);
 
 typedef struct placement {
     backend *engine;

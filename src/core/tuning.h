@@ -9,6 +9,12 @@
 #define GPU_FLOPS_COLD 2e11
 #define COLD_THREADS 16
 
+/* For other machines, in operations a second: the FP64 peak of the slowest H100, from which the
+ * GPU's constants here hold, and the rate of one thread in that machine's LU. */
+#define TUNED_FP64_RATE 24e12
+#define THREAD_FP64_RATE 25e9
+#define MOST_USEFUL_THREADS 128
+
 /* Right-hand sides from which solving with factors in host memory repays moving them. */
 #define GPU_RIGHT_SIDES 128
 

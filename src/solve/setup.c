@@ -115,15 +115,29 @@ static problem problem_of(const stria_context *context, const solve_request *r)
     return d;
 }
 
+/* Float factors save a part of n^3 operations, and each right-hand side then costs several n^2. */
+int64_t rows_for_mixing(const problem *d, const stria_options *options)
+{
+    const int64_t size = d->shape.rows * (is_complex(d->shape.type) ? 2 : 1);
+
+    if (is_single(d->shape.type) || options->precision != STRIA_PRECISION_AUTO || d->saved ||
+        d->nrhs == 0 || d->nrhs > d->shape.rows / MIXED_ROWS_PER_SIDE)
+        return 0;
+    return options->skip_condition ? size : size / 2;
+}
+
 /* Saved factors pass through a solve once, which the GPU would not speed up for a few columns. */
-static workload workload_of(const stria_context *context, const linear_system *s, const problem *d)
+static workload workload_of(const stria_context *context, const linear_system *s,
+                            const solve_request *r, const problem *d)
 {
     const double n = fmax((double)d->shape.rows, 1);
 
     if (d->factored)
         return (workload){0};
     return (workload){elimination_flops(d->shape) * (1 + 6 * (double)d->nrhs / n),
-                      tightest_plan(d, true).bytes.gpu - bytes_held(s, context->gpu)};
+                      tightest_plan(d, true).bytes.gpu - bytes_held(s, context->gpu),
+                      .in_double = !is_single(d->shape.type) && !d->mixed,
+                      .mixed_rows = rows_for_mixing(d, r->options)};
 }
 
 static bool is_same_job(const problem *a, const problem *b)
@@ -145,7 +159,7 @@ stria_status begin_system(stria_context *context, linear_system *s, const solve_
     s->report.n = d.shape.rows;
     s->report.right_hand_sides = r->nrhs;
 
-    const stria_status status = place(context, r->options->device, workload_of(context, s, &d),
+    const stria_status status = place(context, r->options->device, workload_of(context, s, r, &d),
                                       (operand *[]){&matrix, r->b, r->x}, r->b ? 3 : 1, &where);
     if (status != STRIA_OK)
         return status;

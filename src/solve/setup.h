@@ -23,6 +23,9 @@ typedef struct solve_request {
     int64_t staged;      /* bytes that its copy will take in the first scratch folder */
 } solve_request;
 
+/* The size that `auto` holds against the crossover to float factors; 0 if they cannot pay. */
+int64_t rows_for_mixing(const problem *d, const stria_options *options);
+
 /* Picks the back end. If that succeeds a call is open, and whatever follows may make it fail. */
 stria_status begin_system(stria_context *context, linear_system *s, const solve_request *r);
 

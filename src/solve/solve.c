@@ -9,16 +9,13 @@
 
 #include <string.h>
 
-/* Float factors save a part of n^3 operations, and each right-hand side then costs several n^2. */
-static bool mixed_pays(const linear_system *s)
+static bool mixed_pays(stria_context *context, const linear_system *s, const solve_request *r)
 {
-    const int64_t size = s->scaled.a.rows * (is_complex(s->scaled.a.type) ? 2 : 1);
-    const int64_t threshold =
-        s->report.device == STRIA_DEVICE_GPU ? MIXED_ROWS_GPU : MIXED_ROWS_CPU;
+    const int64_t threshold = s->report.device == STRIA_DEVICE_GPU
+                                  ? crossovers_here(context).gpu_mixed_rows
+                                  : MIXED_ROWS_CPU;
 
-    return !is_single(s->scaled.a.type) && !s->plan.streamed &&
-           s->needs.nrhs <= s->scaled.a.rows / MIXED_ROWS_PER_SIDE &&
-           size >= threshold * (s->scaled.options->skip_condition ? 1 : 2);
+    return !s->plan.streamed && rows_for_mixing(&s->needs, r->options) >= threshold;
 }
 
 static void attempt(stria_context *context, linear_system *s, stria_operation operation,
@@ -38,8 +35,7 @@ static void attempt(stria_context *context, linear_system *s, stria_operation op
         solve_small_and_conclude(context, s, locate_for(s->q, r->b), r->x, figures))
         return;
     check_right_hand_sides(s, locate_for(s->q, r->b));
-    start_factors(s, precision == STRIA_PRECISION_MIXED ||
-                         (precision == STRIA_PRECISION_AUTO && mixed_pays(s)));
+    start_factors(s, precision == STRIA_PRECISION_MIXED || mixed_pays(context, s, r));
     solve_and_conclude(context, s, operation, locate_for(s->q, r->b), r->x, figures);
 }
 

@@ -221,6 +221,18 @@ class EmbeddedTest(FolderTest):
         self.shell(f"cmake -S '{ROOT}' -B b {parts}")
         self.assertIn("Skipped", self.shell("ctest --test-dir b -R '^lapack$'"))
 
+    def test_a_project_keeps_its_fast_math_to_itself(self) -> None:
+        self.settings["CFLAGS"] = "-Ofast"
+        self.project(
+            "set(CMAKE_EXPORT_COMPILE_COMMANDS ON)\nadd_compile_options(-ffast-math)\n"
+            f'add_subdirectory("{ROOT}" stria)\nadd_executable(first first.c)\n'
+        )
+        self.assertIn("IEEE", self.shell("cmake -B b -DSTRIA_GPU=OFF -DSTRIA_ADAPTERS=OFF 2>&1"))
+        (command,) = self.shell(
+            "grep -E -e '-Ofast|fast-math' b/compile_commands.json"
+        ).splitlines()
+        self.assertRegex(command, "-Ofast.*-ffast-math.*first.c")
+
     def test_an_old_cuda_toolkit_leaves_out_only_the_gpu_module(self) -> None:
         nvcc = self.folder / "nvcc"
         nvcc.write_text("#!/bin/sh\necho 'Cuda compilation tools, release 11.8, V11.8.89'\n")

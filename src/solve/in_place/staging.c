@@ -47,8 +47,10 @@ workload in_place_workload(stria_context *context, const problem *d, double flop
     /* Small calls are common, and could not afford to make a plan. */
     if (flops < GPU_FLOPS_WARM)
         return (workload){0};
-    return (workload){flops, tightest_plan(d, true).bytes.gpu -
-                                 held_on(&staging_of(context)->matrix, context->gpu)};
+    return (workload){flops,
+                      tightest_plan(d, true).bytes.gpu -
+                          held_on(&staging_of(context)->matrix, context->gpu),
+                      .in_double = !is_single(d->shape.type)};
 }
 
 bool plan_streaming(stria_context *context, queue q, const operand *matrix, const problem *d,

@@ -103,7 +103,8 @@ block_plan plan_blocks(const lstsq_problem *ls, stria_device device, int64_t ava
 workload lstsq_workload(const lstsq_problem *ls)
 {
     return (workload){2 * elimination_flops(ls->m.shape),
-                      plan_blocks(ls, STRIA_DEVICE_GPU, 0).bytes};
+                      plan_blocks(ls, STRIA_DEVICE_GPU, 0).bytes,
+                      .in_double = !is_single(ls->m.shape.type)};
 }
 
 /* The host's part of a job on the GPU: the vectors, and the fewest rows on their way. */

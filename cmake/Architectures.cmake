@@ -1,0 +1,40 @@
+# The GPU architectures to build for, when the user names none.
+
+# The compute capabilities of this machine's GPUs, as 90 for 9.0.
+function(stria_find_gpus result)
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+        OUTPUT_VARIABLE listed RESULT_VARIABLE failed ERROR_QUIET TIMEOUT 30)
+    set(found "")
+    if(NOT failed)
+        string(REGEX MATCHALL "[0-9]+\\.[0-9]" found "${listed}")
+        string(REPLACE "." "" found "${found}")
+        list(REMOVE_DUPLICATES found)
+    endif()
+    set(${result} "${found}" PARENT_SCOPE)
+endfunction()
+
+# Machine code for `gpus`, or for Hopper if nvcc knows none of them. Any other GPU compiles, on first
+# use, the newest PTX that it can run. In a release, code for 8.6 serves 8.9 too, and 10.0 serves 10.3.
+function(stria_choose_architectures result nvcc gpus)
+    execute_process(COMMAND ${nvcc} --list-gpu-code OUTPUT_VARIABLE known ERROR_QUIET)
+    if(STRIA_EVERY_GPU)
+        set(gpus 75 80 86 90 100 120)
+    endif()
+    list(SORT gpus COMPARE NATURAL)
+    set(chosen "")
+    foreach(gpu IN LISTS gpus)
+        if(gpu GREATER_EQUAL 75 AND known MATCHES "sm_${gpu}\n")
+            list(APPEND chosen ${gpu})
+        endif()
+    endforeach()
+    if(NOT chosen)
+        set(chosen 90)
+    endif()
+    list(POP_BACK chosen newest)
+    list(TRANSFORM chosen APPEND -real)
+    list(APPEND chosen ${newest})
+    if(NOT newest EQUAL 75)
+        list(PREPEND chosen 75-virtual)
+    endif()
+    set(${result} ${chosen} PARENT_SCOPE)
+endfunction()

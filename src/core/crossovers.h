@@ -1,0 +1,23 @@
+/* Where `auto` changes device and precision, as a function of the machine alone. */
+#ifndef STRIA_CORE_CROSSOVERS_H
+#define STRIA_CORE_CROSSOVERS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct machine {
+    double gpu_fp64_rate; /* peak operations a second, without tensor cores; 0 if not yet known */
+    bool gpu_is_started;
+    int cpu_threads;
+} machine;
+
+typedef struct crossovers {
+    double gpu_flops;       /* from which work in host memory goes to the GPU */
+    double gpu_fp64_flops;  /* the same for matrix products in double; it may be infinite */
+    int64_t gpu_mixed_rows; /* from which float factors pay there */
+} crossovers;
+
+/* A GPU of unknown rate is taken to be a fast one. */
+crossovers crossovers_of(machine m);
+
+#endif

@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.24)
+include("${CMAKE_CURRENT_LIST_DIR}/../../cmake/Architectures.cmake")
+
+set(ENV{PATH} "${CMAKE_CURRENT_BINARY_DIR}:$ENV{PATH}")
+
+function(expect script wanted)
+    file(WRITE nvidia-smi "#!/bin/sh\n${script}\n")
+    file(CHMOD nvidia-smi PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+    stria_find_gpus(gpus)
+    stria_choose_architectures(chosen "${NVCC}" "${gpus}")
+    if(NOT chosen MATCHES "^${wanted}$")
+        message(SEND_ERROR "'${script}' gives ${chosen}, not ${wanted}")
+    endif()
+endfunction()
+
+expect("echo 'NVML library version: 580.9'; exit 18" "75-virtual;90")
+expect("echo 9.0" "75-virtual;90")
+expect("echo 7.5" "75")
+expect("echo 8.9; echo 8.0; echo 8.9; echo 6.1" "75-virtual;80-real;89")
+expect("echo 99.0" "75-virtual;90")
+set(STRIA_EVERY_GPU ON)
+expect("exit 1" "75-virtual;75-real;80-real;86-real;90(-real;100-real;120)?")
