@@ -40,6 +40,9 @@
 #define GPU_SLICE_PAIRS (INT64_C(1) << 35)
 #define FEWEST_SLICE_BLOCKS 1056
 
+/* From here on the CPU may be stopped between the sums of one step, which may have dozens. */
+#define FEWEST_CPU_SLICED_PAIRS (INT64_C(1) << 21)
+
 /* Blocks times results of a pass of statistics, all of which go to the host; and its fewest blocks
  * if the cells are many. */
 #define MOST_PARTIALS 2112

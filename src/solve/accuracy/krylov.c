@@ -9,6 +9,7 @@
  */
 #include "solve/accuracy/krylov.h"
 
+#include "core/context.h"
 #include "solve/accuracy/norms.h"
 
 #include <complex.h>
@@ -134,6 +135,7 @@ int64_t solve_by_krylov(const scaled_matrix *m, view r, view z, double reduction
         so_far = length_of(&k, state) / start;
         /* A residual that hardly moved would give the same direction again. */
         lead = so_far < 0.9 * before ? state : newest;
+        report_progress(s->options, s->q, "solve", s->solved);
     }
     copy(s->q, lower_half(&k, state), z);
     *reached = so_far <= sqrt(reduction); /* or at least, another round would get there */

@@ -122,6 +122,13 @@ static int64_t correct_by_krylov(const scaled_matrix *m, const refinement *block
     return most;
 }
 
+/* A solve or a product for many columns takes long enough for the caller to be asked after it. */
+static void report_if_wide(const scaled_system *s, const refinement *block)
+{
+    if (block->b.cols > PROBES)
+        report_progress(s->options, s->q, "solve", s->solved);
+}
+
 /* Moves the block to y + z if that is better, leaving the other of the two in `*z`. Returns the
  * factor by which the error fell. */
 static double try_correction(const scaled_matrix *m, refinement *block, view *z)
@@ -130,6 +137,7 @@ static double try_correction(const scaled_matrix *m, refinement *block, view *z)
 
     copy_as(m->system->q, block->y, *z, (copy_mode){.add = true});
     trial.y = *z;
+    report_if_wide(m->system, block);
     take_residual(m, &trial);
 
     const double gain = block->error / trial.error;
@@ -137,6 +145,7 @@ static double try_correction(const scaled_matrix *m, refinement *block, view *z)
         *z = block->y;
         *block = trial;
     } else {
+        report_if_wide(m->system, block);
         take_residual(m, block); /* the trial overwrote it */
     }
     return gain;
@@ -145,8 +154,7 @@ static double try_correction(const scaled_matrix *m, refinement *block, view *z)
 void solve_once(const scaled_matrix *m, refinement *block)
 {
     apply_inverse(m, m->system->q, block->b, block->y);
-    if (block->b.cols > PROBES) /* which took a while */
-        report_progress(m->system->options, m->system->q, "solve", m->system->solved);
+    report_if_wide(m->system, block);
     if (has_matrix(m->system)) {
         take_residual(m, block);
     } else {

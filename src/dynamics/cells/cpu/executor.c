@@ -146,9 +146,9 @@ static void run(stria_cells *cells, queue q, const cell_pass *p, compiled_pass *
     }
     for (int64_t first = 0; first < cells->count && !failed(q); first += slice) {
         work.senders = between(first, least(first + slice, cells->count));
-        run_on_threads(cells, q, &work);
-        if (work.senders.end < cells->count)
+        if (is_over_pairs && has_slices(cells))
             poll_progress(cells, q);
+        run_on_threads(cells, q, &work);
     }
 }
 
@@ -186,4 +186,5 @@ static view fetch_snapshot(cells_call *call)
     return call->snapshot;
 }
 
-const cell_executor cpu_executor = {1, CPU_SLICE_PAIRS, compile, run, run_batch, fetch_snapshot};
+const cell_executor cpu_executor = {1,         FEWEST_CPU_SLICED_PAIRS, compile, run,
+                                    run_batch, fetch_snapshot};
