@@ -155,6 +155,10 @@ typedef struct stria_read_options {
     /* NULL, or a file that belongs with this one, as A does with B. The way that one writes its
      * numbers is evidence of what the other's commas and points mean. */
     const stria_reader *partner;
+
+    /* 0, or the rows that the file must have as a right-hand side. They are evidence of a header.
+     * As its columns may be any number, text that could be cut in two ways is then refused. */
+    int64_t rhs_rows;
 } stria_read_options;
 
 /* A stable lower-case name: "matrix_market", "npy", "npz", "mat", "hdf5", "text" or "raw". */

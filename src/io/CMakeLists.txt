@@ -47,6 +47,7 @@ add_library(stria_io SHARED
     delimited/fields.c
     delimited/layout.c
     delimited/matlab.c
+    delimited/scan.c
     delimited/table.c
     destination.c
     detect.c

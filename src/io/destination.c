@@ -54,7 +54,7 @@ static const char *cut_variable(char *path)
 typedef struct listing {
     const char *variable;
     bool has_variable;
-    char other[256];
+    char other[256]; /* something else that the file holds, in words */
 } listing;
 
 static void list_variable(void *data, const char *variable, const char *description)
@@ -65,7 +65,7 @@ static void list_variable(void *data, const char *variable, const char *descript
     if (strcmp(variable, found->variable) == 0)
         found->has_variable = true;
     else if (!found->other[0])
-        append_text(found->other, sizeof found->other, "%s", variable);
+        append_text(found->other, sizeof found->other, "variable \"%s\"", variable);
 }
 
 bool check_replaceable(file_call *call, const char *path, const char *variable, bool marks_own_file)
@@ -80,6 +80,8 @@ bool check_replaceable(file_call *call, const char *path, const char *variable, 
     stria_reader *older = create_reader(call->context, path, &options);
     const stria_status status = older ? older->call.status : STRIA_OUT_OF_MEMORY;
     const bool holds_no_data = status == STRIA_BAD_FILE && !is_container(older->array.format);
+    if (older && !found.other[0])
+        append_text(found.other, sizeof found.other, "%s", older->annotation);
     stria_reader_destroy(older);
     if (holds_no_data || (found.has_variable && (marks_own_file || !found.other[0])))
         return true;
@@ -87,8 +89,7 @@ bool check_replaceable(file_call *call, const char *path, const char *variable, 
         return fail(call, status, "cancelled while %s", call->stage);
     if (found.other[0])
         return fail(call, STRIA_BAD_ARGUMENT,
-                    "the whole file would be replaced, and its variable \"%s\" lost: write to a "
-                    "new file",
+                    "the whole file would be replaced, and its %s lost: write to a new file",
                     found.other);
     return fail(call, STRIA_BAD_ARGUMENT,
                 "the whole file would be replaced, and it may hold other variables: remove it, or "

@@ -21,7 +21,10 @@ struct stria_reader {
     stream *bytes;              /* of the file, decompressed */
     stria_read_options options; /* valid while it is being opened */
     stria_array array;
+    char delimiter;       /* between the columns of text, or 0 */
+    bool may_be_named;    /* its first row was read as data, but could be a header */
     int64_t grouped_line; /* of text whose decimal points could group thousands; or 0 */
+    char annotation[256]; /* the first thing in a container that is no variable, in words; or "" */
     descriptor_path own_path;
     staged_file copies[4]; /* one for each floating type */
 

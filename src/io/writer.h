@@ -35,8 +35,8 @@ extern const write_ops npy_writer, raw_writer, market_writer, table_writer;
 /* Sets the path, variable, delimiter, compression and format from the caller's path. */
 bool choose_destination(stria_writer *writer, const char *path);
 
-/* Fails if replacing the file at `path` could lose a variable. It may hold `variable`, and others
- * beside it only if that `marks_own_file`. */
+/* Fails if replacing the file at `path` could lose a variable or an attribute. It may hold
+ * `variable`, and others beside it only if that `marks_own_file`. */
 bool check_replaceable(file_call *call, const char *path, const char *variable,
                        bool marks_own_file);
 

@@ -75,6 +75,18 @@ class Ambiguity(CommandTest):
         self.fails("solve A.csv b.csv", 2, "--thousands point")
         self.prints("solve A.csv b.csv --decimal comma", "2400\n5000\n")
 
+    def test_b_is_two_columns_or_decimals_only_on_evidence(self) -> None:
+        put("b.csv", "8,4\n2,2\n")
+        self.prints("solve A.csv b.csv", "1 0\n2 2\n")
+        self.stria("factor A.csv -o F.lu")
+        self.fails("solve F.lu b.csv", 2, "--decimal comma --thousands none (1 column)")
+
+    def test_the_header_that_pandas_gives_b_shows_in_its_length(self) -> None:
+        put("b.csv", "0\n8.0\n2.0\n")
+        self.prints("solve A.csv b.csv", "1\n2\n")
+        put("A.csv", "0,1\n4,2\n0,1\n")
+        self.fails("lstsq A.csv b.csv", 2, "--header yes")
+
 
 class Change(CommandTest):
     def test_convert_notices_a_write_through_a_memory_map(self) -> None:

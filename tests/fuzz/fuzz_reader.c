@@ -31,6 +31,7 @@ static size_t take_options(const uint8_t *bytes, size_t size, stria_read_options
     for (int i = 0; i < 3; i++)
         options->raw_shape[i] = bytes[1 + i] % 16;
     options->raw_type = types[bytes[4] % 8];
+    options->rhs_rows = bytes[5] / 3 % 8;
     options->raw_order = (stria_order)(bytes[5] % 3);
     return MARK + CHOICES;
 }

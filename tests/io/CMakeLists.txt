@@ -7,7 +7,8 @@ target_compile_definitions(stria_io_test_support PUBLIC
     STRIA_HAVE_ICU=${STRIA_HAVE_ICU}
     $<TARGET_PROPERTY:stria_io_base,INTERFACE_COMPILE_DEFINITIONS>)
 
-foreach(subject binary containers interface market module output round_trip samples saved_cells source sparse table)
+foreach(subject binary containers interface market module output round_trip samples saved_cells source sparse
+                table table_dialect table_layout)
     stria_add_test(io_${subject} SOURCES test_${subject}.c LIBRARIES stria_io_test_support)
 endforeach()
 

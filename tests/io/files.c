@@ -203,6 +203,24 @@ void expect_refusal(const char *path, stria_status wanted, const char *words)
     expect_failure(status, wanted, path);
 }
 
+stria_array reads(const char *text, const char *values)
+{
+    return expect_matrix(put_text("a.csv", text), values);
+}
+
+void reads_with_note(const char *text, const char *values, const char *note)
+{
+    const stria_array array = reads(text, values);
+
+    if (!strstr(array.note, note))
+        fail_msg("the note is [%s], without [%s]", array.note, note);
+}
+
+void refuses(const char *text, const char *words)
+{
+    expect_refusal(put_text("a.csv", text), STRIA_BAD_FILE, words);
+}
+
 void require_library(bool is_present, const char *path, const char *library)
 {
     if (is_present)

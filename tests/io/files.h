@@ -50,6 +50,11 @@ stria_status try_reading(const char *path, contents *found);
 stria_array expect_matrix(const char *path, const char *values);
 void expect_refusal(const char *path, stria_status wanted, const char *words);
 
+/* The same for delimited text, which they put in a file. */
+stria_array reads(const char *text, const char *values);
+void reads_with_note(const char *text, const char *values, const char *note);
+void refuses(const char *text, const char *words);
+
 /* Without its library a format must say so, and the rest of the test is skipped. */
 void require_library(bool is_present, const char *path, const char *library);
 

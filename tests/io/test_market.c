@@ -9,7 +9,7 @@ static const char *put_market(const char *text)
     return put_text("a.mtx", all);
 }
 
-static void refuses(const char *text, const char *words)
+static void refuses_market(const char *text, const char *words)
 {
     expect_refusal(put_market(text), STRIA_BAD_FILE, words);
 }
@@ -67,32 +67,35 @@ static void untidy_files_give_the_clean_result(void **state)
 static void a_faulty_entry_is_named_by_its_line(void **state)
 {
     (void)state;
-    refuses("matrix array real general\n2 1\n1\n", "line 3: the file ends after 1 of the 2");
-    refuses("matrix array real general\n1 1\n1\n2\n", "line 4: more entries than the 1");
-    refuses("matrix array real general\n2 2\n1 2\n3 4\n", "line 3: too many fields");
-    refuses("matrix array complex general\n1 1\n1\n", "line 3: too few fields");
-    refuses("matrix array real general\n1 1\n1,5\n", "line 3: \"1,5\" is not a number");
-    refuses("matrix array real general\n1 1\n1+2i\n", "line 3: \"1+2i\" is complex");
-    refuses("matrix array real general\n1 1\n1e400\n", "too large");
-    refuses("matrix coordinate real general\n2 2 2\n1 1 1\n0 1 1\n", "line 4: row 0 is outside");
-    refuses("matrix coordinate real general\n2 2 1\n1 3 1\n", "line 3: column 3 is outside");
-    refuses("matrix coordinate real general\n2 2 1\n1 1.5\n", "\"1.5\" is not a whole number");
-    refuses("matrix coordinate real symmetric\n2 2 2\n2 1 1\n1 2 1\n",
-            "line 4: this entry and that of line 3");
+    refuses_market("matrix array real general\n2 1\n1\n", "line 3: the file ends after 1 of the 2");
+    refuses_market("matrix array real general\n1 1\n1\n2\n", "line 4: more entries than the 1");
+    refuses_market("matrix array real general\n2 2\n1 2\n3 4\n", "line 3: too many fields");
+    refuses_market("matrix array complex general\n1 1\n1\n", "line 3: too few fields");
+    refuses_market("matrix array real general\n1 1\n1,5\n", "line 3: \"1,5\" is not a number");
+    refuses_market("matrix array real general\n1 1\n1+2i\n", "line 3: \"1+2i\" is complex");
+    refuses_market("matrix array real general\n1 1\n1e400\n", "too large");
+    refuses_market("matrix coordinate real general\n2 2 2\n1 1 1\n0 1 1\n",
+                   "line 4: row 0 is outside");
+    refuses_market("matrix coordinate real general\n2 2 1\n1 3 1\n", "line 3: column 3 is outside");
+    refuses_market("matrix coordinate real general\n2 2 1\n1 1.5\n",
+                   "\"1.5\" is not a whole number");
+    refuses_market("matrix coordinate real symmetric\n2 2 2\n2 1 1\n1 2 1\n",
+                   "line 4: this entry and that of line 3");
 }
 
 static void a_faulty_header_is_refused_at_once(void **state)
 {
     (void)state;
-    refuses("matrix array real\n1 1\n1\n", "line 1: the banner ends before its symmetry");
-    refuses("matrix array quaternion general\n1 1\n1\n", "\"quaternion\"");
-    refuses("matrix array pattern general\n1 1\n", "coordinate");
-    refuses("matrix array real symmetric\n2 1\n1\n2\n", "not square");
-    refuses("matrix array real general\n-1 1\n", "line 2");
-    refuses("matrix array real general\n100000 100000\n1\n", "line 2: it declares 10000000000");
-    refuses("matrix coordinate real general\n1000000000000 1 0\n",
-            "line 2: 1000000000000 x 1 is beyond");
-    refuses("matrix coordinate real general\n60000000000 60000000000 0\n", "limit of 2^56");
+    refuses_market("matrix array real\n1 1\n1\n", "line 1: the banner ends before its symmetry");
+    refuses_market("matrix array quaternion general\n1 1\n1\n", "\"quaternion\"");
+    refuses_market("matrix array pattern general\n1 1\n", "coordinate");
+    refuses_market("matrix array real symmetric\n2 1\n1\n2\n", "not square");
+    refuses_market("matrix array real general\n-1 1\n", "line 2");
+    refuses_market("matrix array real general\n100000 100000\n1\n",
+                   "line 2: it declares 10000000000");
+    refuses_market("matrix coordinate real general\n1000000000000 1 0\n",
+                   "line 2: 1000000000000 x 1 is beyond");
+    refuses_market("matrix coordinate real general\n60000000000 60000000000 0\n", "limit of 2^56");
     expect_refusal(put_text("a.mtx", "2 2 1\n1 1 1\n"), STRIA_BAD_FILE, "banner");
 }
 

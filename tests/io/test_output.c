@@ -166,13 +166,14 @@ static void naming_a_variable_does_not_destroy_the_others(void **state)
     expect_failure(stria_check_output(context, "new.mat:1st", NULL), STRIA_BAD_ARGUMENT, "\"1st\"");
 }
 
-static void a_container_with_other_variables_is_never_replaced(void **state)
+static void a_container_with_other_contents_is_never_replaced(void **state)
 {
     static char bytes[1 << 16];
     static const char *const cases[][2] = {
-        {FIXTURES "v7.mat", "work.mat"},   {FIXTURES "struct_v5.mat", "work.mat"},
-        {FIXTURES "several.h5", "res.h5"}, {FIXTURES "column_major.h5", "res.h5"},
-        {FIXTURES "one.npz", "data.npz"},  {FIXTURES "csr.npz", "data.npz"}};
+        {FIXTURES "v7.mat", "work.mat"},      {FIXTURES "struct_v5.mat", "work.mat"},
+        {FIXTURES "several.h5", "res.h5"},    {FIXTURES "column_major.h5", "res.h5"},
+        {FIXTURES "one.npz", "data.npz"},     {FIXTURES "csr.npz", "data.npz"},
+        {FIXTURES "attribute0.h5", "res.h5"}, {FIXTURES "attribute1.h5", "res.h5"}};
 
     (void)state;
     if (STRIA_HAVE_MATIO + STRIA_HAVE_HDF5 + STRIA_HAVE_LIBZIP < 3)
@@ -258,7 +259,7 @@ int main(void)
         FILE_TEST(a_replaced_file_keeps_its_link_and_permissions),
         FILE_TEST(a_pipe_is_written_to_and_not_replaced),
         FILE_TEST(a_bad_destination_is_found_beforehand),
-        FILE_TEST(a_container_with_other_variables_is_never_replaced),
+        FILE_TEST(a_container_with_other_contents_is_never_replaced),
         FILE_TEST(a_killed_writer_leaves_nothing_for_good),
         FILE_TEST(naming_a_variable_does_not_destroy_the_others),
     };

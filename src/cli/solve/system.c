@@ -85,13 +85,14 @@ stria_status open_matrix(run *self, system_files *system)
     return status;
 }
 
-/* What A showed helps with B: how it writes numbers, and for raw binary the number of rows. */
+/* What A showed helps with B: how it writes numbers, and the number of rows. */
 static stria_read_options options_for_b(const run *self, const matrix_file *file, int64_t height)
 {
     const stria_array *a = &file->array;
     stria_read_options options = self->given.reading;
 
     options.partner = file->reader;
+    options.rhs_rows = height;
     if (a->format == STRIA_FORMAT_RAW) {
         options.raw_axes = 2;
         options.raw_shape[0] = height;

@@ -198,6 +198,7 @@ profile profile_of(slice line, char delimiter)
                                  !is_among(*trimmed(rest.rest).first, "\"',;|#");
         const field_kind kind = is_row_name ? FIELD_NAME : kind_of_field(field);
 
+        found.starts_with_text |= column == 0 && !is_row_name && kind >= FIELD_NAME;
         found.is_split = column > 0;
         found.width = kind == FIELD_EMPTY ? found.width : column + rest.copies;
         found.ends_quoted = kind == FIELD_EMPTY ? found.ends_quoted : rest.is_quoted;

@@ -41,9 +41,10 @@ typedef struct profile {
     int64_t margin;  /* empty fields at the start */
     int64_t leading; /* empty fields and names at the start */
     int64_t numbers, names, faulty;
-    bool is_clean;    /* it has numbers, and nothing but names before them */
-    bool is_split;    /* the delimiter occurs */
-    bool ends_quoted; /* its last field is in quotes */
+    bool is_clean;         /* it has numbers, and nothing but names before them */
+    bool is_split;         /* the delimiter occurs */
+    bool starts_with_text; /* its first field is neither empty nor a number */
+    bool ends_quoted;      /* its last field is in quotes */
 } profile;
 
 profile profile_of(slice line, char delimiter);

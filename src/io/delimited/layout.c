@@ -9,7 +9,8 @@
 /* Titles and headers end within this many lines, unless the rows have labels. */
 enum { SAMPLE_LINES = 200 };
 
-/* The first delimiter that gives a clean row, or else the one that gives the most numbers. */
+/* The first delimiter that gives a clean row, or else the most numbers. None wins by taking the
+ * start of a number into a label, as the comma would in NA;1,5. */
 static profile best_profile(slice line, const char *delimiters)
 {
     profile best = {.numbers = -1};
@@ -20,7 +21,7 @@ static profile best_profile(slice line, const char *delimiters)
 
         const profile found = profile_of(line, *delimiters);
         if ((*delimiters == ' ' || found.is_split) &&
-            (found.is_clean || found.numbers > best.numbers))
+            (found.numbers > best.numbers || (found.is_clean && found.names == 0)))
             best = found;
     }
     return best;
@@ -73,13 +74,11 @@ static bool is_title(profile line, profile model)
     return !is_as_wide && model.names == 0 && line.numbers < model.numbers;
 }
 
-/* What one of the first two rows shows about names that are numbers. */
+/* What a row's numbers show about names that are numbers. */
 typedef struct row_start {
     profile shape;
-    excerpt shown;
-    field_kind first_kind;
-    int64_t index;  /* its first field after the labels, if that is a whole number; or -1 */
-    int64_t counts; /* fields that are whole numbers */
+    int64_t index;  /* the first, if that is a whole number; or -1 */
+    int64_t counts; /* whole numbers */
     bool is_range;  /* they are 0, 1, 2, ..., as pandas names columns */
     bool are_years;
 } row_start;
@@ -88,22 +87,20 @@ static row_start inspect_row(const table *self, slice line)
 {
     enum { FIRST_YEAR = 1900, LAST_YEAR = 2100, LONGEST_STEP = 10 };
     const profile shape = profile_of(line, self->model.delimiter);
-    row_start row = {shape, excerpt_of(line), .is_range = true, .are_years = shape.numbers > 1};
+    row_start row = {shape, .is_range = shape.numbers > 0, .are_years = shape.numbers > 0};
     fields rest = fields_of(line, shape.delimiter);
     slice field;
 
-    for (int64_t column = 0, last = 0; column < shape.width && next_field(&rest, &field);
-         column++) {
+    for (int64_t k = -shape.leading, last = 0;
+         k + shape.leading < shape.width && next_field(&rest, &field); k++) {
         const int64_t count = count_in(field);
-        const int64_t step = column > shape.leading ? imaxabs(count - last) : 1;
+        const int64_t step = k > 0 ? imaxabs(count - last) : 1;
 
-        row.first_kind = column == 0 ? kind_of_field(field) : row.first_kind;
-        row.index = column == shape.leading ? count : row.index;
-        if (column < shape.leading)
+        if (k < 0)
             continue;
-        row.counts += count >= 0 || (starts_with(field, "-") &&
-                                     count_in((slice){field.first + 1, field.end}) >= 0);
-        row.is_range &= count == column - shape.leading;
+        row.index = k == 0 ? count : row.index;
+        row.counts += count_in((slice){field.first + starts_with(field, "-"), field.end}) >= 0;
+        row.is_range &= count == k;
         row.are_years &=
             count >= FIRST_YEAR && count <= LAST_YEAR && step > 0 && step <= LONGEST_STEP;
         last = count;
@@ -115,20 +112,42 @@ static row_start inspect_row(const table *self, slice line)
  * or it alone is in quotes. */
 static bool heads(row_start row, row_start below)
 {
-    const bool is_labelled = below.first_kind != FIELD_EMPTY && below.first_kind != FIELD_NUMBER;
     const bool is_indexed = row.shape.margin == 1 && (row.is_range || row.are_years) &&
                             (below.index == 0 || below.index == 1);
 
     if (row.shape.ends_quoted && row.counts == row.shape.numbers && !below.shape.ends_quoted)
         return below.shape.numbers > 0;
     return row.shape.is_clean && row.shape.names == 0 &&
-           (is_indexed || (is_labelled && row.shape.numbers == below.shape.numbers));
+           (is_indexed ||
+            (below.shape.starts_with_text && row.shape.numbers == below.shape.numbers));
 }
 
-static bool looks_like_header(row_start row, row_start below)
+/* Years, or the names 0, 1, ... that pandas gives, may as well be a row. They are a header if they
+ * stand out from the next row, and a right-hand side has one too many. AUTO if it stays open. */
+static stria_choice judge_header(table *self, row_start row, row_start below)
 {
-    return below.shape.is_clean && ((row.is_range && row.counts > 2 && below.counts == 0) ||
-                                    (row.are_years && !below.are_years));
+    const stria_reader *partner = self->reader->options.partner;
+    const int64_t wanted = self->reader->options.rhs_rows;
+    const bool stands_out =
+        below.shape.is_clean && (row.are_years ? !below.are_years : below.counts == 0);
+    int64_t rows = 2;
+    slice line;
+
+    if (heads(row, below))
+        return STRIA_CHOICE_YES;
+    if (!row.are_years && !row.is_range)
+        return STRIA_CHOICE_NO;
+    while (next_row(self, &line))
+        rows++;
+    self->reader->may_be_named = row.counts > 1 && rows > row.counts;
+    if (rows == wanted + 1)
+        return stands_out && (row.is_range || row.counts > 1) ? STRIA_CHOICE_YES
+                                                              : STRIA_CHOICE_AUTO;
+
+    const bool is_unlikely_row =
+        row.counts > (row.are_years ? 1 : 2) ||
+        (wanted ? partner && partner->may_be_named : self->reader->may_be_named);
+    return stands_out && is_unlikely_row ? STRIA_CHOICE_AUTO : STRIA_CHOICE_NO;
 }
 
 /* pandas and R leave the header's field above their row labels empty. */
@@ -158,30 +177,28 @@ static bool find_labels(table *self, row_start row, profile header)
 static bool take_first_row(table *self, slice line, profile header)
 {
     const stria_choice wish = self->reader->options.header;
-    row_start row = inspect_row(self, line);
+    const row_start row = inspect_row(self, line);
+    const excerpt shown = excerpt_of(line);
+    const int64_t number = self->first_line = self->text.number;
     const bool has_header = header.width > 0 && header.width >= row.shape.numbers;
 
-    self->first_line = self->text.number;
     if (has_header || wish == STRIA_CHOICE_NO || !next_row(self, &line))
         return find_labels(self, row, header);
 
     const row_start below = inspect_row(self, line);
-    if (wish == STRIA_CHOICE_YES || heads(row, below)) {
-        add_note(self->reader, "skipped line %" PRId64 " (\"%s\") as a header", self->first_line,
-                 row.shown.text);
-        self->first_line = self->text.number;
-        self->model = below.shape.is_clean ? below.shape : self->model;
-        return find_labels(self, below, row.shape);
-    }
-    if (looks_like_header(row, below))
-        return malformed_at(
-            &self->reader->call, self->first_line,
-            "\"%s\" may name the columns: give --header yes if it does, or --header "
-            "no if it is a row",
-            row.shown.text);
-    self->may_be_named = row.is_range && row.counts > 0;
-    self->are_fractions = below.shape.is_clean && below.counts == 0;
-    return find_labels(self, row, header);
+    const int64_t next = self->text.number;
+    const stria_choice verdict = wish == STRIA_CHOICE_YES ? wish : judge_header(self, row, below);
+    if (verdict == STRIA_CHOICE_NO)
+        return find_labels(self, row, header);
+    if (verdict == STRIA_CHOICE_AUTO)
+        return malformed_at(&self->reader->call, number,
+                            "\"%s\" may name the columns: give --header yes if it does, or "
+                            "--header no if it is a row",
+                            shown.text);
+    add_note(self->reader, "skipped line %" PRId64 " (\"%s\") as a header", number, shown.text);
+    self->first_line = next;
+    self->model = below.shape.is_clean ? below.shape : self->model;
+    return find_labels(self, below, row.shape);
 }
 
 bool find_layout(table *self)

@@ -33,8 +33,6 @@ typedef struct table {
     char header[512];   /* the start of a line of text right above it, or "" */
     bool lacks_name;    /* that has one name fewer than there are columns */
     bool has_index;     /* the labels may be numbers */
-    bool may_be_named;  /* the first row is 0, 1, ..., and no option says what that is */
-    bool are_fractions; /* the second row has no whole number */
     dialect chosen;
 
     /* Lines that were noticed in passing, or 0. */

@@ -98,13 +98,32 @@ static void offer_octave_value(search *self, const char *path)
     offer_object(self, path, name);
 }
 
+/* An attribute, or a name that leads to no data of its own. */
+static void find_annotation(const search *self, const char *path, bool is_bare_name)
+{
+    stria_reader *reader = self->variables.reader;
+    char name[LONGEST_TYPE] = "";
+
+    if (reader->annotation[0])
+        return;
+    if (is_bare_name)
+        append_text(reader->annotation, sizeof reader->annotation, "link or group \"%s\"", path);
+    else if (H5Aget_name_by_idx(self->file, path, H5_INDEX_NAME, H5_ITER_NATIVE, 0, name,
+                                sizeof name - 1, H5P_DEFAULT) >= 0)
+        append_text(reader->annotation, sizeof reader->annotation, "attribute \"%s\" of \"%s\"",
+                    name, path);
+}
+
 /* A soft link is a second name, and the contents of a group are visited by themselves. */
 static herr_t offer_link(hid_t root, const char *path, const H5L_info_t *link, void *data)
 {
     search *self = data;
     const hid_t group = link->type == H5L_TYPE_HARD ? H5Gopen2(root, path, H5P_DEFAULT) : -1;
+    H5G_info_t contents = {.nlinks = link->type == H5L_TYPE_HARD};
 
+    H5Gget_info(group, &contents);
     release_hdf5(group);
+    find_annotation(self, path, contents.nlinks == 0);
     if (!is_octave_variable(self, path, strcspn(path, "/"))) {
         if (group < 0 && link->type != H5L_TYPE_SOFT)
             offer_object(self, path, path);
@@ -130,6 +149,8 @@ bool find_dataset(stria_reader *reader, hid_t file, dataset *chosen)
     if (H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, pass_link, NULL) < 0 ||
         H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, offer_link, &self) < 0)
         return fail_hdf5(&reader->call, STRIA_BAD_FILE, "list the HDF5 file");
+
+    find_annotation(&self, "/", false);
 
     /* The listing does not go through links. */
     if (wanted && self.variables.matches == 0 && H5Lexists(file, wanted, H5P_DEFAULT) > 0)

@@ -89,7 +89,7 @@ static bool make_space(lines *text)
 
 bool next_line_refilling(lines *text, slice *line)
 {
-    const char *end = NULL;
+    char *end = NULL;
 
     while (!end) {
         if (!make_space(text))
@@ -104,6 +104,7 @@ bool next_line_refilling(lines *text, slice *line)
         text->filled += size;
         end = count == 0 ? fresh : memchr(fresh, '\n', (size_t)size);
     }
+    *end = '\n';
     *line = (slice){text->buffer, end};
     text->next = least(length_of(*line) + 1, text->filled);
     if (text->number++ == 0 && starts_with(*line, "\uFEFF")) /* a space of no width */

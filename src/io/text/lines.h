@@ -29,7 +29,8 @@ slice buffered_lines(const lines *text);
 
 bool next_line_refilling(lines *text, slice *line);
 
-/* Gives the next line, valid until the one after. False at the end, and after a failure. */
+/* Gives the next line, which a newline follows, valid until the one after. False at the end, and
+ * after a failure. */
 static inline bool next_line(lines *text, slice *line)
 {
     const char *first = text->buffer + text->next;

@@ -66,7 +66,7 @@ static bool has_fraction(stria_matrix lines, int64_t j)
 }
 
 /* Whether a reader could take the first row for something else if it began with a whole number: for
- * years, for pandas' names 0, 1, 2 above decimals, or for one number such as 1 200.5. */
+ * years, for pandas' names 0, 1, 2 above decimals, or for one number such as 1 200. */
 static bool may_mislead(stria_matrix lines, double first)
 {
     double next[2];
@@ -74,7 +74,7 @@ static bool may_mislead(stria_matrix lines, double first)
     load_element(lines.type, element_at(lines, 0, 1), next);
     return (first >= 1900 && first <= 2100 && fabs(next[0] - first) <= 10) ||
            (first == 0 && next[0] == 1 && has_fraction(lines, 0)) ||
-           (next[0] >= 100 && next[0] < 1000 && has_fraction(lines, lines.cols - 1));
+           (next[0] >= 100 && next[0] < 1000);
 }
 
 /* A point keeps a whole number from being misread, as "1,5" could be for a decimal comma. */

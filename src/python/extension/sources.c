@@ -83,8 +83,8 @@ static PyObject *reader_open(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *partner = NULL;
     stria_array a = {.size = sizeof a};
 
-    if (!PyArg_ParseTuple(args, "O&O&(iiii)O", to_context, &wrapper, to_path, &path, &o.decimal,
-                          &o.thousands, &o.header, &o.labels, &partner) ||
+    if (!PyArg_ParseTuple(args, "O&O&(iiii)OL", to_context, &wrapper, to_path, &path, &o.decimal,
+                          &o.thousands, &o.header, &o.labels, &partner, &o.rhs_rows) ||
         (partner != Py_None && !to_reader(partner, &o.partner)) || !begin_call(wrapper))
         return NULL;
 

@@ -119,7 +119,12 @@ def function_source(
     code: int, n: int, fill: Callable[[int, int, int, int], bytes], /
 ) -> Source: ...
 def reader_open(
-    context: ContextWrapper, path: bytes, dialect: tuple[int, ...], partner: Reader | None, /
+    context: ContextWrapper,
+    path: bytes,
+    dialect: tuple[int, ...],
+    partner: Reader | None,
+    rhs_rows: int,
+    /,
 ) -> _Reply[tuple[Reader, int, tuple[int, ...], bool, str]]: ...
 def reader_read(context: ContextWrapper, reader: Reader, a: View, /) -> _Reply[None]: ...
 def reader_source(

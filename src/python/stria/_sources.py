@@ -121,12 +121,13 @@ class File(Source):
     def __init__(
         self, run: Runner, path: Path, dialect: tuple[int, ...] = (0,) * 4, partner: object = None
     ) -> None:
-        """If `partner` is a file too, it shows how numbers are written."""
+        """A right-hand side's `partner` is A: it gives the rows and, if a file, the spelling."""
         self.run = run
         self.given = pathlib.Path(path).absolute()
         evidence = partner.reader if isinstance(partner, File) else None
+        rows = next(iter(getattr(partner, "shape", ())), 0)
         with keywords_for_flags():
-            found = run(_core.reader_open, os.fsencode(path), dialect, evidence)[2]
+            found = run(_core.reader_open, os.fsencode(path), dialect, evidence, rows)[2]
         self.reader, code, self.shape, self.by_columns, note = found
         self.dtype = DTYPES[code]
         if note:

@@ -1,0 +1,153 @@
+/* Titles, headers and labels of delimited text are told from its numbers, or an option is named. */
+#include "files.h"
+
+static void what_is_skipped_is_said(void **state)
+{
+    (void)state;
+    reads_with_note("x,y\n1,2\n3,4\n", "1 2; 3 4", "line 1 (\"x,y\")");
+    reads_with_note("Run 7 of 9\n\ncol 1,col 2\n1,2\n3,4\n", "1 2; 3 4", "2 lines");
+    reads_with_note("Matrix 3\n1 2 3\n4 5 6\n", "1 2 3; 4 5 6", "Matrix 3");
+    reads_with_note("Test matrix 3\n1 2 3\n", "1 2 3", "Test matrix 3");
+    reads_with_note("sep=;\n1;2\n3;4\n", "1 2; 3 4", "sep=;");
+    reads_with_note("\"a, b\",1,2\nrow #2,3,4\n", "1 2; 3 4", "1 column of row labels");
+    reads_with_note("day;x\n2024-01-31;1\n2024-02-01;2\n", "1; 2", "row labels");
+    reads_with_note(",,\n,1,2\n,3,4\n", "1 2; 3 4", "1 empty column");
+    reads_with_note("1\n\n3\n", "1; 3", "empty rows among the numbers, from line 2");
+}
+
+static void the_row_numbers_of_pandas_and_r_are_not_data(void **state)
+{
+    (void)state;
+    reads_with_note(",a,b\n0,1,2\n1,3,4\n", "1 2; 3 4", "row labels");
+    reads_with_note(",0,1\n0,1,2\n1,3,4\n", "1 2; 3 4", "row labels");
+    reads_with_note("\"\",\"V1\",\"V2\"\n\"1\",1,2\n\"2\",3,4\n", "1 2; 3 4", "row labels");
+    reads_with_note("\"V1\" \"V2\"\n\"1\" 1 2\n\"2\" 3 4\n", "1 2; 3 4", "row labels");
+    reads("id,a\n0,5\n1,6\n", "0 5; 1 6");
+}
+
+static void names_may_look_like_numbers_or_comments(void **state)
+{
+    static const char *const texts[] = {
+        "x.1,x.2\n1.5,2\n3,4\n",
+        "X1.5 X2.5\n1.5 2\n3 4\n",
+        "1st,2nd\n1.5,2\n3,4\n",
+        ",2019,2020\na,1.5,2\nb,3,4\n",
+        ",10,20\na,1.5,2\nb,3,4\n",
+        ",2019,2020\n0,1.5,2\n1,3,4\n",
+        ",2019,2020\nNA,1.5,2\nEU,3,4\n",
+        ",2019,2020\n% Cr,1.5,2\nNi,3,4\n",
+        "2019 2020\na 1.5 2\nb 3 4\n",
+        "\"2019\",\"2020\"\n1.5,2\n3,4\n",
+        "\"\",\"1\",\"2\"\n\"1\",1.5,2\n\"2\",3,4\n",
+        "\"1\" \"2\"\n\"1\" 1.5 2\n\"2\" 3 4\n",
+        "\"1\" 1.5 2\n\"2\" 3 4\n",
+        "\"1\";1,5;2\n\"2\";3;4\n",
+        "NA,1.5,2\nEU,3,4\n",
+        "NA;1,5;2\nEU;3;4\n",
+        ",EU,NA\nEU,1.5,2\nNA,3,4\n",
+        "Fe,1.5,2\n% Cr,3,4\n",
+        "Fe,1.5,2\n%,3,4\n",
+        "#;1,5;2\nFe;3;4\n",
+        "# a comment\n,x,y\n#1,1.5,2\n# another, with 1\n#2,3,4\n",
+        ",x,y\n# of a,1.5,2\nb,3,4\n",
+        "Row 1\t1,5\t2\nRow 2\t3\t4\n",
+        "# 5,6\n1.5,2\n% 7,8\n3,4\n",
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        reads(texts[i], "1.5 2; 3 4");
+    reads("NA;1,5\nEU;2,5\n", "1.5; 2.5");
+    reads("NA\t1,5\n% Cr\t2,5\nEU\t3,5\n", "1.5; 2.5; 3.5");
+    refuses("NA;1,5\n#2;2,5\n", "--labels yes");
+    reads(",2019\n0,1.5\n1,2.5\n", "1.5; 2.5");
+    reads("\"1\" 1.5\n\"2\" 2.5\n", "1.5; 2.5");
+    reads("\"x\"\n\"1\" 1.5\n\"2\" 2.5\n", "1.5; 2.5");
+}
+
+static void a_header_or_label_that_may_be_data_needs_its_option(void **state)
+{
+    static const char *const headers[][3] = {
+        {"0,1,2\n1.5,2.0,1e-05\n", "1.5 2 1e-5", "0 1 2; 1.5 2 1e-5"},
+        {"0,1\n1.5,2.0\n3.0,4.0\n", "1.5 2; 3 4", "0 1; 1.5 2; 3 4"},
+        {"2019,2020\n1.5,2\n", "1.5 2", "2019 2020; 1.5 2"},
+        {"year,2015,2020\na,1,2\n", "1 2", "2015 2020; 1 2"}};
+    static const char *const labels[][3] = {{",a\n0.5,1\n1.5,2\n", "1; 2", "0.5 1; 1.5 2"},
+                                            {",,a\n0,0,5\n0,1,6\n", "5; 6", "0 0 5; 0 1 6"},
+                                            {"V1 V2\n1 5 6\n2 7 8\n", "5 6; 7 8", "1 5 6; 2 7 8"},
+                                            {"V1\n3 5.5\n7 6\n", "5.5; 6", "3 5.5; 7 6"},
+                                            {"   a\n0  5\n1  6\n", "5; 6", "0 5; 1 6"}};
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(headers) + COUNT_OF(labels); i++) {
+        const bool is_header = i < COUNT_OF(headers);
+        const char *const *each = is_header ? headers[i] : labels[i - COUNT_OF(headers)];
+        stria_choice *option = is_header ? &read_options.header : &read_options.labels;
+
+        refuses(each[0], is_header ? "--header yes" : "--labels yes");
+        *option = STRIA_CHOICE_YES;
+        reads(each[0], each[1]);
+        *option = STRIA_CHOICE_NO;
+        reads(each[0], each[2]);
+        *option = STRIA_CHOICE_AUTO;
+    }
+    refuses("1a,2b\n1,2\n", "--header yes");
+    refuses("2024Q1,2024Q2\n1,2\n", "--header yes");
+    refuses("1a,1,2\n2b,3,4\n", "--labels yes");
+    refuses("a,1\nb,2\nTotal,3\n", "line 3: its label says that it is a sum");
+    read_options.header = read_options.labels = STRIA_CHOICE_YES;
+    reads("1a,2b,3c\n1a,1,2\n7,3,4\n", "1 2; 3 4");
+    reads("x\n1\n2\n", "1; 2");
+}
+
+static void a_damaged_row_does_not_pass_for_a_header_label_or_comment(void **state)
+{
+    (void)state;
+    refuses("abc,2\n3,4\n", "line 1, column 1");
+    refuses(",2\n3,4\n", "line 1, column 1 is empty");
+    refuses("1,abc\n3,4\n", "line 1, column 2");
+    refuses("1,2,note\n3,4\n", "line 1, column 3");
+    refuses("NA\n2\n", "line 1, column 1");
+    refuses("-1.#IND\n2\n", "line 1, column 1");
+    refuses("\u221e,1\n\u221e,2\n", "line 1, column 1");
+    refuses("O.5\n2\n", "line 1, column 1");
+    refuses("a,NA,NA\nb,1,2\n", "line 1, column 2");
+    refuses("Fe,1\n% Cr,NA\nNi,2\n", "line 2, column 2");
+    refuses("$1,2\n$3,4\n", "line 1, column 1");
+    refuses("1,2\n#DIV/0!,4\n5,6\n", "line 2, column 1");
+    refuses("1.0 +2.0i\n3.0 -4.0i\n", "imaginary part");
+}
+
+static void the_rows_of_a_right_hand_side_are_evidence(void **state)
+{
+    (void)state;
+    read_options.rhs_rows = 2;
+    reads_with_note("0\n1.5\n2.0\n", "1.5; 2", "as a header");
+    reads("0,1\n1.5,2.0\n3.0,4.0\n", "1.5 2; 3 4");
+    reads("2019 2020\n1 2\n3 4\n", "1 2; 3 4");
+    reads("0\n1.5\n", "0; 1.5");
+    refuses("0\n1\n2\n", "--header yes");
+    refuses("2019\n1.5\n2.5\n", "--header yes");
+    read_options.rhs_rows = 3;
+    refuses("0;12\n1;25\n2;31\n", "--labels yes");
+    reads("0\n1.5\n2.0\n", "0; 1.5; 2");
+    reads("0,1\n1.5,2.0\n3.0,4.0\n", "0 1; 1.5 2; 3 4");
+    reads("1,1.5\n2,2.5\n3,4\n", "1 1.5; 2 2.5; 3 4");
+    refuses("0,1.5\n1,2.5\n2,4\n", "--labels yes");
+    read_options.header = STRIA_CHOICE_YES;
+    reads("0\n1\n2\n3\n", "1; 2; 3");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        FILE_TEST(what_is_skipped_is_said),
+        FILE_TEST(the_row_numbers_of_pandas_and_r_are_not_data),
+        FILE_TEST(names_may_look_like_numbers_or_comments),
+        FILE_TEST(a_header_or_label_that_may_be_data_needs_its_option),
+        FILE_TEST(a_damaged_row_does_not_pass_for_a_header_label_or_comment),
+        FILE_TEST(the_rows_of_a_right_hand_side_are_evidence),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
