@@ -2,14 +2,13 @@
 #ifndef STRIA_CLI_COMMAND_H
 #define STRIA_CLI_COMMAND_H
 
+#include "base/words.h"
 #include "cli/flags.h"
 #include "cli/json.h"
 #include "stria/stria.h"
 
 #include <inttypes.h>
 #include <limits.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 typedef struct run {
     stria_context *context; /* its message is the run's, if the run fails */
@@ -38,7 +37,7 @@ extern const subcommand lstsq_command, factor_command, ode_command, cells_comman
 void begin_json(run *self);
 
 /* Tells the user something that is not a failure. */
-void note(run *self, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void note(run *self, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Prints the outcome, and returns the exit status. `chosen` may be NULL. */
 int conclude(run *self, const subcommand *chosen, stria_status status);

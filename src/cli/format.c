@@ -28,15 +28,10 @@ phrase format_budget(int64_t bytes)
 
 phrase format_shape(const stria_array *array)
 {
-    phrase shape;
+    phrase shape = {""};
 
-    (void)snprintf(shape.text, sizeof shape.text, "%s%" PRId64,
-                   array->axes == 1 ? "a vector of " : "", array->shape[0]);
-    for (int i = 1; i < array->axes; i++) {
-        const size_t used = strlen(shape.text);
-
-        (void)snprintf(shape.text + used, sizeof shape.text - used, " x %" PRId64, array->shape[i]);
-    }
+    append_text(shape.text, sizeof shape.text, "%s", array->axes == 1 ? "a vector of " : "");
+    append_lengths(shape.text, sizeof shape.text, array->shape, array->axes);
     return shape;
 }
 

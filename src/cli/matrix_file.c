@@ -1,8 +1,10 @@
 #include "cli/matrix_file.h"
 
+#include "base/pages.h"
+
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 stria_status open_matrix_file(run *self, const char *path, const stria_read_options *options,
                               matrix_file *file)
@@ -21,13 +23,18 @@ stria_status open_matrix_file(run *self, const char *path, const stria_read_opti
     return status;
 }
 
-stria_status refuse_shape(run *self, matrix_file *file, const char *complaint)
+stria_status refuse_shape(run *self, matrix_file *file, const char *format, ...)
 {
     const stria_status status =
         file->array.format == STRIA_FORMAT_TEXT ? stria_reader_check(file->reader) : STRIA_OK;
+    char complaint[1024];
+    va_list values;
 
     if (status != STRIA_OK)
         return status;
+    va_start(values, format);
+    (void)vsnprintf(complaint, sizeof complaint, format, values);
+    va_end(values);
     return stria_fail(self->context, STRIA_BAD_FILE, "%s is %s, %s", file->name,
                       format_shape(&file->array).text, complaint);
 }
@@ -40,16 +47,12 @@ int64_t bytes_of(const stria_array *array, stria_type type)
 stria_status allocate_matrix(run *self, const char *name, stria_type type, int64_t rows,
                              int64_t cols, stria_order order, stria_matrix *matrix)
 {
-    enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
     const size_t bytes = (size_t)(rows * cols) * stria_type_size(type);
-    const bool is_large = bytes >= 4 * (size_t)HUGE_PAGE;
-    void *data = NULL;
+    void *data = allocate_pages(bytes);
 
-    if (posix_memalign(&data, is_large ? HUGE_PAGE : CACHE_LINE, bytes + 1) != 0)
+    if (!data)
         return stria_fail(self->context, STRIA_OUT_OF_MEMORY, "%s: out of memory for its %s", name,
                           format_size((double)bytes).text);
-    if (is_large) /* faulting in small pages takes as long as reading a binary file */
-        madvise(data, bytes, MADV_HUGEPAGE);
     *matrix = order == STRIA_ORDER_COLUMNS ? stria_view(data, type, rows, cols, 1, rows)
                                            : stria_view(data, type, rows, cols, cols, 1);
     return STRIA_OK;

@@ -20,7 +20,7 @@ stria_status open_matrix_file(run *self, const char *path, const stria_read_opti
 
 /* Refuses a file for its shape, in the words "FILE is SHAPE, COMPLAINT". A fault inside the file,
  * which may be the cause, is reported instead if there is one. */
-stria_status refuse_shape(run *self, matrix_file *file, const char *complaint);
+stria_status refuse_shape(run *self, matrix_file *file, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* Reads it all, in the file's own order. */
 stria_status load_matrix_file(run *self, matrix_file *file, stria_type type);

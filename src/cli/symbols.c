@@ -85,7 +85,6 @@ stria_status read_method(run *self, const char *text, const char *(*name_of)(int
                          int *method)
 {
     char known[256] = "";
-    int used = 0;
 
     if (!text)
         return STRIA_OK;
@@ -94,7 +93,7 @@ stria_status read_method(run *self, const char *text, const char *(*name_of)(int
             *method = m;
             return STRIA_OK;
         }
-        used += snprintf(known + used, sizeof known - (size_t)used, " %s", name_of(m));
+        append_text(known, sizeof known, " %s", name_of(m));
     }
     return stria_fail(self->context, STRIA_BAD_ARGUMENT,
                       "--method cannot be \"%s\": it is one of%s", text, known);

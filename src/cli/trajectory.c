@@ -73,7 +73,7 @@ bool append_samples(trajectory *t, stria_matrix values, stria_matrix times)
     stria_matrix block = t->block;
 
     for (int64_t done = 0; t->status == STRIA_OK && done < values.rows; done += block.rows) {
-        block.rows = values.rows - done < block.rows ? values.rows - done : block.rows;
+        block.rows = least(values.rows - done, block.rows);
         for (int64_t i = 0; t->is_numbered && i < block.rows; i++)
             set_matrix_value(block, i, 0, (double)((t->rows_done + i) % t->members));
         fill_column(block, t->is_numbered, times, done, 0);

@@ -131,12 +131,9 @@ static int stage(stria_reader *reader, stria_matrix part)
 {
     file_call *call = &reader->call;
     int descriptor = -1;
-    const stria_status status = stria_open_scratch(call->context, &descriptor);
 
-    if (status != STRIA_OK) {
-        record_failure(call, status, "%s", stria_message(call->context));
+    if (!succeeded(call, stria_open_scratch(call->context, &descriptor)))
         return -1;
-    }
     call->stage = "staging";
 
     const bool is_copied =

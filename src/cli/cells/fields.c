@@ -27,12 +27,7 @@ phrase format_cells(const simulation *s)
 {
     phrase all = {""};
 
-    for (int i = 0; i < s->axes; i++) {
-        const size_t used = strlen(all.text);
-
-        (void)snprintf(all.text + used, sizeof all.text - used, "%s%" PRId64, i ? " x " : "",
-                       s->options.shape[i]);
-    }
+    append_lengths(all.text, sizeof all.text, s->options.shape, s->axes);
     return all;
 }
 
@@ -69,14 +64,12 @@ static stria_status check_field(const simulation *s, matrix_file *file)
 {
     const lengths found = lengths_of(&file->array);
     const lengths wanted = squeezed(s->options.shape, s->axes);
-    char complaint[256];
 
     if (found.count == 0 || (found.count == 1 && found.along[0] == s->cells) ||
         (found.count == wanted.count && memcmp(found.along, wanted.along, sizeof found.along) == 0))
         return STRIA_OK;
-    (void)snprintf(complaint, sizeof complaint, "but there are %s cells%s", format_cells(s).text,
-                   s->axes > 1 ? ", with the grid's first axis first" : "");
-    return refuse_shape(s->run, file, complaint);
+    return refuse_shape(s->run, file, "but there are %s cells%s", format_cells(s).text,
+                        s->axes > 1 ? ", with the grid's first axis first" : "");
 }
 
 static stria_status read_field(const simulation *s, const setting *each, stria_matrix *values)

@@ -139,14 +139,14 @@ static stria_status describe_subplot(void *data, int index, subplot *p)
 static void describe_figure(const drawing *d, figure *f)
 {
     const simulation *s = d->simulation;
-    const int used = snprintf(f->title, sizeof f->title, "t = %.6g", s->report.time);
 
+    append_text(f->title, sizeof f->title, "t = %.6g", s->report.time);
     if (d->cut >= 0) {
         const double *range = d->ranges[d->cut];
         const double share = ((double)d->plane + 0.5) / (double)s->options.shape[d->cut];
 
-        (void)snprintf(f->title + used, sizeof f->title - (size_t)used, ", %s = %.4g",
-                       axis_name(s, d->cut), range[0] + (range[1] - range[0]) * share);
+        append_text(f->title, sizeof f->title, ", %s = %.4g", axis_name(s, d->cut),
+                    range[0] + (range[1] - range[0]) * share);
     }
     memcpy(f->x_range, d->ranges[map_axis(d, 0)], sizeof f->x_range);
     memcpy(f->y_range, d->ranges[map_axis(d, 1)], sizeof f->y_range);

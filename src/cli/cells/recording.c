@@ -34,13 +34,11 @@ static stria_status allocate_states(const simulation *s, stria_matrix *values)
 /* The caller frees them. */
 static stria_status fetch_kept_states(const simulation *s, stria_matrix *values)
 {
-    const size_t column_bytes = (size_t)s->cells * stria_type_size(s->options.type);
     stria_status status = allocate_states(s, values);
 
     for (int64_t k = 0; status == STRIA_OK && k < values->cols; k++)
-        status = stria_cells_get(s->stepper, STRIA_SYMBOL_STATE, s->kept.indices[k],
-                                 stria_view((char *)values->data + (size_t)k * column_bytes,
-                                            values->type, s->cells, 1, 1, s->cells));
+        status =
+            stria_cells_get(s->stepper, STRIA_SYMBOL_STATE, s->kept.indices[k], column(*values, k));
     return status;
 }
 
@@ -53,11 +51,6 @@ stria_status write_final_states(const simulation *s)
         status = write_array(s->run, s->run->given.output, s->final_states, values);
     free(values.data);
     return status;
-}
-
-static size_t snapshot_bytes(stria_matrix values)
-{
-    return (size_t)(values.rows * values.cols) * stria_type_size(values.type);
 }
 
 static bool append_snapshot(recorder *r, double time, stria_matrix values)
@@ -76,7 +69,7 @@ static int record(void *data, int64_t steps, double time, stria_matrix values)
     if (!r->spool)
         return !append_snapshot(r, time, values);
     if (fwrite(&time, sizeof time, 1, r->spool) != 1 ||
-        fwrite(values.data, snapshot_bytes(values), 1, r->spool) != 1)
+        fwrite(values.data, (size_t)bytes_in(values), 1, r->spool) != 1)
         r->file.status = STRIA_IO_ERROR;
     return r->file.status != STRIA_OK;
 }
@@ -158,7 +151,7 @@ static stria_status empty_spool(const simulation *s, recorder *r)
     if (status == STRIA_OK)
         status = r->file.status == STRIA_OK ? open_file(s, r, r->taken) : recorder_status(s, r);
     while (status == STRIA_OK && fread(&time, sizeof time, 1, r->spool) == 1 &&
-           fread(values.data, snapshot_bytes(values), 1, r->spool) == 1 &&
+           fread(values.data, (size_t)bytes_in(values), 1, r->spool) == 1 &&
            append_snapshot(r, time, values))
         continue;
     free(values.data);

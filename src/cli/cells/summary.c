@@ -111,9 +111,8 @@ stria_status print_simulation(const simulation *s)
 
     clear_progress_bar();
     (void)fprintf(to, "Took %" PRId64 " step%s of %s cell%s to t = %.10g on the %s in %.3g s\n",
-                  r->steps, r->steps == 1 ? "" : "s", format_cells(s).text,
-                  s->cells == 1 ? "" : "s", r->time, device_description(s->run, r->device),
-                  r->seconds);
+                  r->steps, plural(r->steps), format_cells(s).text, plural(s->cells), r->time,
+                  device_description(s->run, r->device), r->seconds);
     print_speed(r, to);
     if (s->options.step == 0)
         (void)fprintf(to, LABEL "adaptive, %" PRId64 " rejected\n", "steps", r->rejected);

@@ -30,8 +30,7 @@ static stria_status choose_step(run *self, conversion *work)
                           format_size((double)available).text);
     if (streams && bytes > STREAMING_BYTES)
         bytes = STREAMING_BYTES;
-    work->step = bytes > line_bytes ? bytes / line_bytes : 1;
-    work->step = work->step < work->lines ? work->step : work->lines;
+    work->step = least(greatest(bytes / line_bytes, 1), work->lines);
     return STRIA_OK;
 }
 
@@ -45,7 +44,7 @@ static stria_status copy_blocks(run *self, conversion *work)
                         by_rows ? work->length : work->step, work->from.array.order, block);
 
     for (int64_t done = 0; status == STRIA_OK && done < work->lines; done += *lines) {
-        *lines = work->step < work->lines - done ? work->step : work->lines - done;
+        *lines = least(work->step, work->lines - done);
         if (work->step < work->lines)
             set_overall_progress("converting", (double)done / (double)work->lines);
         status = stria_reader_read_block(work->from.reader, by_rows ? done : 0, by_rows ? 0 : done,

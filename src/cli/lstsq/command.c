@@ -134,15 +134,11 @@ static stria_status run_solver(run *self, fit_files *fit, stria_source a, stria_
     const double start = seconds_now();
     char name[PATH_MAX];
 
-    (void)snprintf(name, sizeof name, "%s%s", self->given.transpose ? "the transpose of " : "",
-                   fit->system.a.name);
-    a.name = name;
+    a.name = fit->system.a.name;
     a.type = x.type;
     a.n = fit->cols;
-    if (self->given.transpose) {
-        a.matrix = transposed(a.matrix);
-        a.row_major = !a.row_major;
-    }
+    if (self->given.transpose)
+        transpose_source(&a, name);
 
     const stria_status status =
         stria_lstsq_source(self->context, &a, fit->rows, is_row ? transposed(b) : b,

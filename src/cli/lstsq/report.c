@@ -15,11 +15,6 @@ stria_lstsq_report empty_fit_report(void)
                                 .rcond_equilibrated = NAN};
 }
 
-static const char *plural(int64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 void print_fit_summary(run *self, FILE *to, const stria_lstsq_report *report, double seconds)
 {
     (void)fprintf(to,

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 /* In pixels: the figure's title, the margins round a subplot's frame, and a line of the legend. */
@@ -13,18 +12,11 @@ enum { HEADING = 30, LEFT = 110, TOP = 32, BOTTOM = 56, RIGHT = 30, COLOUR_BAR =
 enum { LEGEND_LINE = 21, LEGEND_SAMPLE = 28, LETTER_WIDTH = 9 };
 enum { MOST_STACKED = 4 };
 
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-
-    return dot && strcasecmp(dot, extension) == 0;
-}
-
 stria_status check_figure(run *self)
 {
     const char *path = self->given.stepper.plot;
 
-    if (!has_extension(path, ".png") && !has_extension(path, ".svg"))
+    if (!has_suffix(path, ".png") && !has_suffix(path, ".svg"))
         return stria_fail(self->context, STRIA_BAD_ARGUMENT, "--plot: %s must end in .png or .svg",
                           path);
 
@@ -80,7 +72,7 @@ static stria_status draw_figure(run *self, const figure *f, canvas **drawn)
     const int width = LEFT + frame.width + RIGHT + (has_curves ? 0 : COLOUR_BAR);
     const int height = TOP + frame.height + BOTTOM;
     canvas *c = create_canvas(columns * width + legend_width(f), HEADING + rows * height,
-                              has_extension(self->given.stepper.plot, ".svg"));
+                              has_suffix(self->given.stepper.plot, ".svg"));
     stria_status status = STRIA_OK;
 
     *drawn = c;

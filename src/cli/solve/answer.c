@@ -83,9 +83,9 @@ static void summarize_solve(run *self, const system_files *system, FILE *to)
     (void)fprintf(to,
                   "Solved %" PRId64 " equation%s with %" PRId64 " right-hand side%s on the %s in "
                   "%.3g s\n",
-                  report->n, report->n == 1 ? "" : "s", report->right_hand_sides,
-                  report->right_hand_sides == 1 ? "" : "s",
-                  device_description(self, report->device), system->seconds);
+                  report->n, plural(report->n), report->right_hand_sides,
+                  plural(report->right_hand_sides), device_description(self, report->device),
+                  system->seconds);
     print_report(to, report);
 }
 

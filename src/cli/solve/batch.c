@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { PIECE_BYTES = 256 << 20, LISTED_FAILURES = 5, LISTED_IN_JSON = 1000 };
 
@@ -35,7 +34,6 @@ static stria_status open_batch_rhs(run *self, batch_run *batch)
     const stria_array *b = path ? &system->b.array : a;
     const int64_t count = a->shape[0];
     const int64_t n = a->shape[1];
-    char complaint[1024];
 
     if (a->shape[2] != n)
         return refuse_shape(self, &system->a, "but the matrices of a batch must be square");
@@ -44,13 +42,11 @@ static stria_status open_batch_rhs(run *self, batch_run *batch)
         path ? open_matrix_file(self, path, &self->given.reading, &system->b) : STRIA_OK;
     if (status != STRIA_OK)
         return status;
-    if (b->axes > 3 || b->shape[0] != count || (b->axes > 1 ? b->shape[1] : 1) != n) {
-        (void)snprintf(complaint, sizeof complaint,
-                       "but %s is %s: the right-hand sides must be %" PRId64 " x %" PRId64
-                       " or %" PRId64 " x %" PRId64 " x k",
-                       system->a.name, format_shape(a).text, count, n, count, n);
-        return refuse_shape(self, &system->b, complaint);
-    }
+    if (b->axes > 3 || b->shape[0] != count || (b->axes > 1 ? b->shape[1] : 1) != n)
+        return refuse_shape(self, &system->b,
+                            "but %s is %s: the right-hand sides must be %" PRId64 " x %" PRId64
+                            " or %" PRId64 " x %" PRId64 " x k",
+                            system->a.name, format_shape(a).text, count, n, count, n);
     system->type = stria_promote(a->type, b->type).answer;
     system->answer = (stria_array){.size = sizeof system->answer,
                                    .type = system->type,
@@ -129,18 +125,16 @@ static stria_matrix as_in_file(const batch_run *batch, stria_matrix rhs, int64_t
     return stria_view(rhs.data, rhs.type, count, batch->n, batch->n, 1);
 }
 
-static stria_matrix item_at(const batch_run *batch, stria_matrix all, int64_t t, bool transposed)
+static stria_matrix item_at(const batch_run *batch, stria_matrix all, int64_t t)
 {
-    char *data = (char *)all.data + t * batch->n * all.cols * (int64_t)stria_type_size(all.type);
-
-    return stria_view(data, all.type, batch->n, all.cols, transposed ? 1 : all.cols,
-                      transposed ? all.cols : 1);
+    return rows(all, between(t * batch->n, (t + 1) * batch->n));
 }
 
 static stria_batch as_batch(const batch_run *batch, stria_matrix all, int64_t count,
-                            bool transposed)
+                            bool is_transposed)
 {
-    const stria_matrix first = item_at(batch, all, 0, transposed);
+    const stria_matrix first =
+        is_transposed ? transposed(item_at(batch, all, 0)) : item_at(batch, all, 0);
 
     return stria_batch_view(all.data, all.type, count, first.rows, first.cols,
                             first.rows * first.cols, first.row_stride, first.col_stride);
@@ -167,7 +161,7 @@ static void note_item(run *self, batch_run *batch, int64_t first, int64_t t)
         self->report.rcond = fmin(self->report.rcond, found->rcond ? found->rcond[t] : NAN);
         return;
     }
-    fill_with_nan(item_at(batch, batch->x, t, false));
+    fill_with_nan(item_at(batch, batch->x, t));
     if (batch->failures < LISTED_IN_JSON)
         batch->first[batch->failures] = (failure){first + t, found->info[t]};
     batch->failures++;
@@ -182,7 +176,7 @@ static stria_status load_rhs(const batch_run *batch, int64_t first, int64_t coun
                                        first * (system->answer.axes == 3 ? batch->n : 1), 0,
                                        as_in_file(batch, batch->b, count));
     for (int64_t t = 0; t < count; t++)
-        set_identity(item_at(batch, batch->b, t, false));
+        set_identity(item_at(batch, batch->b, t));
     return STRIA_OK;
 }
 
@@ -253,15 +247,14 @@ static stria_status summarize(run *self, const batch_run *batch)
         (void)fprintf(self->given.output ? summary_stream(self) : stderr,
                       "Solved %" PRId64 " system%s of %" PRId64 " equation%s on the %s in %.3g s; "
                       "the largest backward error is %.2g\n",
-                      batch->count, batch->count == 1 ? "" : "s", batch->n,
-                      batch->n == 1 ? "" : "s", device_description(self, self->report.device),
-                      batch->system->seconds, fmax(self->report.backward_error, 0));
+                      batch->count, plural(batch->count), batch->n, plural(batch->n),
+                      device_description(self, self->report.device), batch->system->seconds,
+                      fmax(self->report.backward_error, 0));
     if (batch->failures == 0)
         return STRIA_OK;
     for (int64_t k = 0; k < batch->failures && k < LISTED_FAILURES; k++)
-        (void)snprintf(list + strlen(list), sizeof list - strlen(list), "%s%" PRId64 " (%s)",
-                       k ? ", " : "", batch->first[k].index,
-                       stria_status_name(stria_item_status(batch->first[k].info)));
+        append_text(list, sizeof list, "%s%" PRId64 " (%s)", k ? ", " : "", batch->first[k].index,
+                    stria_status_name(stria_item_status(batch->first[k].info)));
     return stria_fail(self->context, stria_item_status(batch->first[0].info),
                       "%s: %" PRId64 " of %" PRId64
                       " systems failed, and their answers are NaN; counting from 0: %s%s",
@@ -298,10 +291,8 @@ static stria_status solve_pieces(run *self, batch_run *batch)
 
     if (status == STRIA_OK)
         status = for_both_files(batch, stria_reader_watch);
-    for (int64_t first = 0; first < batch->count && status == STRIA_OK; first += batch->piece) {
-        const int64_t left = batch->count - first;
-        status = solve_piece(self, batch, first, left < batch->piece ? left : batch->piece);
-    }
+    for (int64_t first = 0; first < batch->count && status == STRIA_OK; first += batch->piece)
+        status = solve_piece(self, batch, first, least(batch->count - first, batch->piece));
     if (status == STRIA_OK)
         status = for_both_files(batch, stria_reader_check_unchanged);
     if (status == STRIA_OK && batch->writer)

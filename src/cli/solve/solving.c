@@ -86,12 +86,8 @@ static stria_status run_solver(run *self, system_files *system, stria_source a, 
     x = is_turned ? transposed(x) : x;
     if (system->saved.name)
         return solve_from_factors(self, system, a.path ? &a : NULL, b, x);
-    if (self->given.transpose) {
-        (void)snprintf(name, sizeof name, "the transpose of %s", a.name);
-        a.name = name;
-        a.matrix = transposed(a.matrix);
-        a.row_major = !a.row_major;
-    }
+    if (self->given.transpose)
+        transpose_source(&a, name);
     return stria_solve_source(self->context, STRIA_PLAIN, &a, b, x, &self->report);
 }
 

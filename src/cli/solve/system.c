@@ -44,7 +44,6 @@ static stria_status open_saved(run *self, system_files *system)
     const stria_array *factors = &system->saved.array;
     const stria_array *a = &system->a.array;
     stria_report report;
-    char complaint[1024];
 
     if (given->augmented)
         return stria_fail(self->context, STRIA_BAD_ARGUMENT,
@@ -59,9 +58,8 @@ static stria_status open_saved(run *self, system_files *system)
     if (status != STRIA_OK || (a->axes < 3 && stria_array_rows(a) == stria_array_rows(factors) &&
                                stria_array_cols(a) == stria_array_cols(factors)))
         return status;
-    (void)snprintf(complaint, sizeof complaint, "but the matrix of %s is %s", system->saved.name,
-                   format_shape(factors).text);
-    return refuse_shape(self, &system->a, complaint);
+    return refuse_shape(self, &system->a, "but the matrix of %s is %s", system->saved.name,
+                        format_shape(factors).text);
 }
 
 stria_status open_matrix(run *self, system_files *system)
@@ -118,18 +116,15 @@ stria_status open_rhs_of_height(run *self, system_files *system, int64_t height)
     const stria_array *a = &subject_of(system)->array;
     const stria_array *b = &system->b.array;
     const stria_read_options options = options_for_b(self, &system->a, height);
-    char complaint[1024];
 
     const stria_status status =
         open_matrix_file(self, self->given.operands[1], &options, &system->b);
     if (status != STRIA_OK)
         return status;
-    if (b->axes > 2 || (stria_array_rows(b) != height && !is_row_vector(b, height))) {
-        (void)snprintf(complaint, sizeof complaint,
-                       "but %s is %s: the right-hand side needs %" PRId64 " rows",
-                       subject_of(system)->name, format_shape(a).text, height);
-        return refuse_shape(self, &system->b, complaint);
-    }
+    if (b->axes > 2 || (stria_array_rows(b) != height && !is_row_vector(b, height)))
+        return refuse_shape(self, &system->b,
+                            "but %s is %s: the right-hand side needs %" PRId64 " rows",
+                            subject_of(system)->name, format_shape(a).text, height);
     if (is_row_vector(b, height))
         note(self, "%s: took its one row as the right-hand side", system->b.name);
     choose_types(self, system);
@@ -149,6 +144,14 @@ stria_status open_rhs(run *self, system_files *system)
             ? "not square; if its last column is b, give it alone with --augmented; "
               "for a least-squares fit, use stria lstsq"
             : "not square; for a least-squares fit, use stria lstsq");
+}
+
+void transpose_source(stria_source *a, char name[PATH_MAX])
+{
+    (void)snprintf(name, PATH_MAX, "the transpose of %s", a->name);
+    a->name = name;
+    a->matrix = transposed(a->matrix);
+    a->row_major = !a->row_major;
 }
 
 static stria_status check_destination(run *self, const system_files *system)

@@ -46,6 +46,9 @@ stria_status open_rhs_of_height(run *self, system_files *system, int64_t height)
 stria_status check_answer_and_device(run *self, const system_files *system);
 stria_status check_device(run *self);
 
+/* For --transpose. `name` holds the source's new name. */
+void transpose_source(stria_source *a, char name[PATH_MAX]);
+
 /* Once the files are open and the answer has its shape: plans the solve, and does it. */
 stria_status solve_system(run *self, system_files *system);
 

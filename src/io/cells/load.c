@@ -97,7 +97,7 @@ static bool find_method(loader *self, const char *name)
             return true;
     return fail(&self->call, STRIA_UNSUPPORTED,
                 "the saved state has the method \"%s\", which this release does not know",
-                excerpt_of((slice){name, name + strlen(name)}).text);
+                excerpt_of(slice_of(name)).text);
 }
 
 static bool read_method(loader *self)
@@ -185,7 +185,7 @@ static bool check_shape(loader *self, stria_cells *cells)
     stria_cells_options own = {.size = sizeof own};
     char texts[2][80] = {"", ""};
 
-    if (!stepper_did(&self->call, stria_cells_get_options(cells, &own)))
+    if (!succeeded(&self->call, stria_cells_get_options(cells, &own)))
         return false;
     describe_shape(self->run.options.shape, texts[0], sizeof texts[0]);
     describe_shape(own.shape, texts[1], sizeof texts[1]);
@@ -255,7 +255,7 @@ static bool load_symbols(loader *self, stria_cells *cells)
 
     for (int64_t k = 0; done && k < count; k++)
         done = read_symbol(self, model, symbol_at(model, k), &values[k]);
-    done = done && stepper_did(&self->call, restore(&self->run, cells, values));
+    done = done && succeeded(&self->call, restore(&self->run, cells, values));
     for (int64_t k = 0; values && k < count; k++)
         free(values[k].data);
     free(values);

@@ -15,8 +15,8 @@ static bool fetch(const npz_array *member, stria_symbol_kind kind, void *to)
 {
     saver *self = member->owner;
 
-    return stepper_did(&self->call,
-                       stria_cells_get(self->cells, kind, member->index, column_of(member, to)));
+    return succeeded(&self->call,
+                     stria_cells_get(self->cells, kind, member->index, column_of(member, to)));
 }
 
 static bool fetch_state(const npz_array *member, void *to)
@@ -33,8 +33,8 @@ static bool fetch_anchor(const npz_array *member, void *to)
 {
     saver *self = member->owner;
 
-    return stepper_did(&self->call, stria_cells_get_anchor(self->cells, NULL, NULL, member->index,
-                                                           column_of(member, to)));
+    return succeeded(&self->call, stria_cells_get_anchor(self->cells, NULL, NULL, member->index,
+                                                         column_of(member, to)));
 }
 
 static bool describe_run(saver *self)
@@ -42,16 +42,16 @@ static bool describe_run(saver *self)
     saved_run *run = &self->run;
 
     run->options.size = sizeof run->options;
-    if (!stepper_did(&self->call, stria_cells_get_options(self->cells, &run->options)))
+    if (!succeeded(&self->call, stria_cells_get_options(self->cells, &run->options)))
         return false;
     run->version = run->options.step > 0 ? FIXED_STEP_VERSION : ADAPTIVE_VERSION;
     run->precision = 8 * (int64_t)stria_type_size(run->options.type);
     run->edges = stria_cells_checksum_edges(self->cells);
-    return stepper_did(&self->call, stria_cells_get_clock(self->cells, &run->time, &run->steps)) &&
+    return succeeded(&self->call, stria_cells_get_clock(self->cells, &run->time, &run->steps)) &&
            (run->version != ADAPTIVE_VERSION ||
-            stepper_did(&self->call,
-                        stria_cells_get_anchor(self->cells, &run->anchor_time, &run->anchor_step, 0,
-                                               (stria_matrix){0})));
+            succeeded(&self->call,
+                      stria_cells_get_anchor(self->cells, &run->anchor_time, &run->anchor_step, 0,
+                                             (stria_matrix){0})));
 }
 
 static npz_array text_member(const char *name, const char *text)

@@ -69,8 +69,3 @@ stria_matrix column_of(const npz_array *member, const void *elements)
         rows *= member->lengths[i];
     return stria_view(elements, type_for(member->stored), rows, 1, 1, rows);
 }
-
-bool stepper_did(file_call *call, stria_status status)
-{
-    return status == STRIA_OK || fail(call, status, "%s", stria_message(call->context));
-}

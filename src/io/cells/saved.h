@@ -43,7 +43,4 @@ npz_array symbol_member(const saved_run *run, const stria_model *model, saved_sy
 /* A member's elements as the column that a stepper takes or fills. */
 stria_matrix column_of(const npz_array *member, const void *elements);
 
-/* Passes a failure of the stepper on to the call, with its message. */
-bool stepper_did(file_call *call, stria_status status);
-
 #endif

@@ -1,11 +1,12 @@
 #include "io/common/call.h"
 
+#include "base/pages.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 void record_failure(file_call *call, stria_status status, const char *format, ...)
 {
@@ -27,6 +28,11 @@ bool fail_system(file_call *call, stria_status status, const char *action)
     return fail(call, status, "cannot %s: %s", action, strerror_r(errno, buffer, sizeof buffer));
 }
 
+bool succeeded(file_call *call, stria_status status)
+{
+    return status == STRIA_OK || fail(call, status, "%s", stria_message(call->context));
+}
+
 void *allocate(file_call *call, int64_t bytes)
 {
     void *memory = calloc((size_t)greatest(bytes, 1), 1);
@@ -36,16 +42,11 @@ void *allocate(file_call *call, int64_t bytes)
     return memory;
 }
 
-/* Faulting in small pages takes as long as reading a binary file. */
 void *allocate_large(file_call *call, int64_t bytes)
 {
-    enum { HUGE_PAGE = 2 << 20 };
-    void *memory = NULL;
+    void *memory = allocate_pages((size_t)bytes);
 
-    if (bytes < INT64_C(4) * HUGE_PAGE || posix_memalign(&memory, HUGE_PAGE, (size_t)bytes) != 0)
-        return allocate(call, bytes);
-    madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
-    return memory;
+    return memory ? memory : allocate(call, bytes);
 }
 
 bool report_progress(file_call *call, int64_t done, int64_t total)
@@ -58,16 +59,4 @@ bool report_progress(file_call *call, int64_t done, int64_t total)
         !options.progress(options.progress_data, call->stage, fraction))
         return true;
     return fail(call, STRIA_CANCELLED, "cancelled while %s", call->stage);
-}
-
-void append_text(char *text, size_t size, const char *format, ...)
-{
-    const size_t used = strlen(text);
-    va_list arguments;
-
-    va_start(arguments, format);
-    const int length = vsnprintf(text + used, size - used, format, arguments);
-    va_end(arguments);
-    if (length < 0 || (size_t)length >= size - used)
-        memcpy(text + size - sizeof "...", "...", sizeof "...");
 }

@@ -3,13 +3,11 @@
 #define STRIA_IO_COMMON_CALL_H
 
 #include "base/view.h"
+#include "base/words.h"
 #include "stria/io.h"
 
 #include <inttypes.h>
 #include <stdbool.h>
-
-#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 typedef struct file_call {
     stria_context *context;
@@ -31,6 +29,9 @@ void record_failure(file_call *call, stria_status status, const char *format, ..
 /* Records "cannot ACTION: " and what errno says. It is false. */
 bool fail_system(file_call *call, stria_status status, const char *action);
 
+/* Passes the status and the message of a call into libstria on to this call. */
+bool succeeded(file_call *call, stria_status status);
+
 /* Zeroed memory, or NULL after a failure. */
 void *allocate(file_call *call, int64_t bytes);
 
@@ -39,13 +40,5 @@ void *allocate_large(file_call *call, int64_t bytes);
 
 /* Reports progress; false if the callback cancels. */
 bool report_progress(file_call *call, int64_t done, int64_t total);
-
-/* Adds to the string in `text`, ending it with "..." if `size` bytes are too few. */
-void append_text(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);
-
-static inline const char *plural(int64_t count)
-{
-    return count == 1 ? "" : "s";
-}
 
 #endif

@@ -22,8 +22,8 @@ static int64_t expected_size(const stria_writer *writer)
     const int64_t name = (int64_t)strlen(writer->variable);
     const int64_t part = byte_count(&writer->array) / parts;
 
-    return 128 + 8 + 16 + 16 + 8 + (name > 4 ? (name + 7) / 8 * 8 : 0) +
-           parts * (8 + (part + 7) / 8 * 8);
+    return 128 + 8 + 16 + 16 + 8 + (name > 4 ? round_up(name, 8) : 0) +
+           parts * (8 + round_up(part, 8));
 }
 
 static bool begin_version_73(stria_writer *writer)

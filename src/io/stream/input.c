@@ -10,16 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-bool has_suffix(const char *text, const char *suffix)
-{
-    const size_t length = strlen(text);
-
-    return length >= strlen(suffix) && strcasecmp(text + length - strlen(suffix), suffix) == 0;
-}
 
 static int create_temporary(file_call *call, char path[PATH_MAX])
 {

@@ -33,6 +33,4 @@ bool check_unchanged(file_call *call, const input *file, bool compares_contents)
 bool with_input_path(file_call *call, const input *file, bool (*use)(void *data, const char *path),
                      void *data);
 
-bool has_suffix(const char *text, const char *suffix); /* in either case */
-
 #endif
