@@ -145,6 +145,16 @@ def test_files_of_other_formats_and_shapes_are_read(tmp_path: Path) -> None:
         stria.solve(tmp_path / "absent.npy", b)
 
 
+def test_an_array_says_how_many_rows_a_file_of_right_hand_sides_has(tmp_path: Path) -> None:
+    b = tmp_path / "b.csv"
+    b.write_text("0\n1.5\n2.5\n")
+    with pytest.warns(UserWarning, match="as a header"):
+        assert stria.solve(np.eye(2), b).tolist() == [[1.5], [2.5]]
+    b.write_text("1,5\n2,5\n")
+    with pytest.raises(OSError, match="is ambiguous"):
+        stria.solve(np.eye(2), b)
+
+
 def test_a_generated_matrix_may_use_other_factors() -> None:
     a, c, b = regular(N), uniform(N, N), uniform(N)
     inner = stria.factorize(a)
