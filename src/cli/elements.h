@@ -42,6 +42,8 @@ static inline void set_matrix_value(stria_matrix a, int64_t i, int64_t j, double
 /* `a` is square, and has no gaps. */
 static inline void set_identity(stria_matrix a)
 {
+    if (!a.data) /* an empty view */
+        return;
     memset(a.data, 0, (size_t)bytes_in(a));
     for (int64_t i = 0; i < a.rows; i++)
         set_matrix_value(a, i, i, 1);
