@@ -41,8 +41,8 @@ static header_fit fit_of_header(const table *self, dialect form)
     return has_words && !names.ends_quoted ? MAY_BE_TITLE : NAMES_COLUMNS;
 }
 
-/* A title or a missing field is no reason to give up the plain reading: they only cast doubt. */
-static int count_objections(const table *self, const reading *each, bool has_plain)
+/* While the plain reading is likely, a title or a missing field only casts doubt on it. */
+static int count_objections(const table *self, const reading *each, bool is_plain_likely)
 {
     const dialect form = each->form;
     const number_format format = form.format;
@@ -53,8 +53,8 @@ static int count_objections(const table *self, const reading *each, bool has_pla
     count += cut == format.decimal || cut == format.thousands;
     count += expected == STRIA_DECIMAL_POINT && format.decimal == ',';
     count += expected == STRIA_DECIMAL_COMMA && (cut == ',' || format.thousands == ',');
-    count += fit_of_header(self, form) < (has_plain ? NAMES_COLUMNS : MAY_BE_TITLE);
-    return count + (each->is_ragged && !each->is_plain);
+    count += fit_of_header(self, form) < (is_plain_likely ? NAMES_COLUMNS : MAY_BE_TITLE);
+    return count + (each->is_ragged && !(each->is_plain && is_plain_likely));
 }
 
 /* A right-hand side may have any number of columns, so its shape would not show a wrong cut. */
@@ -87,9 +87,12 @@ static bool refuse_ambiguous(const table *self, const scan *found, dialect one, 
 static bool settle_reading(const table *self, scan *found)
 {
     const reading *first = found->readings;
+    bool is_plain_likely = first->is_plain;
 
+    for (const reading *rival = first + 1; rival < first + found->count; rival++)
+        is_plain_likely &= !rival->is_elaborate;
     for (reading *each = found->readings; each < first + found->count; each++)
-        each->faults = count_objections(self, each, first->is_plain);
+        each->faults = count_objections(self, each, is_plain_likely);
     keep_fewest_faults(found);
     for (const reading *rival = first + 1; rival < first + found->count; rival++)
         if (memcmp(&rival->form.format, &first->form.format, sizeof(number_format)) != 0 &&
