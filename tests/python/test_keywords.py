@@ -86,6 +86,7 @@ def test_det_is_numpys() -> None:
         (lambda a: stria.solve(a[None], a, precision="mixed"), "precision"),
         (lambda a: stria.lstsq(a, a, skip_condition=True), "skip_condition"),
         (lambda a: stria.cholesky(a, structure="lower"), "structure"),
+        (lambda a: stria.det(a[None], pivoting="none"), "pivoting"),
         (lambda a: stria.inv(a[None], direct_io=True), "direct_io"),
     ],
 )
@@ -110,13 +111,15 @@ except stria.LinAlgWarning:
 
 
 @pytest.mark.skipif("STRIA_BUILD_DIR" not in os.environ, reason="it needs the command")
-@pytest.mark.parametrize("dtype", [float, complex])
-def test_a_report_prints_as_the_commands_summary(tmp_path: Path, dtype: Any) -> None:
+@pytest.mark.parametrize(
+    ("call", "dtype"), [("solve", float), ("solve", complex), ("lstsq", float)]
+)
+def test_a_report_prints_as_the_commands_summary(tmp_path: Path, call: str, dtype: Any) -> None:
     paths = [tmp_path / name for name in ("a.npy", "b.npy", "x.npy")]
     np.save(paths[0], regular(9, dtype=dtype) * np.logspace(0, 20, 9)[:, None])
     np.save(paths[1], uniform(9, dtype=dtype))
-    command = [f"{os.environ['STRIA_BUILD_DIR']}/stria", "solve", *paths[:2], "-o", paths[2]]
+    command = [f"{os.environ['STRIA_BUILD_DIR']}/stria", call, *paths[:2], "-o", paths[2]]
     summary = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
-    report = stria.solve(np.load(paths[0]), np.load(paths[1]), report=True)[1]
+    report = getattr(stria, call)(np.load(paths[0]), np.load(paths[1]), report=True)[1]
     indented = [line[2:] for line in summary.stdout.splitlines() if line.startswith("  ")]
     assert str(report).splitlines() == indented

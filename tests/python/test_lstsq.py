@@ -48,6 +48,25 @@ def test_a_tall_file_is_streamed(tmp_path: Path, form: str) -> None:
     assert report.rank == 8 and (report.matrix_streamed or form == "memmap")
 
 
+def test_scipys_keywords_are_taken() -> None:
+    a, b = uniform(30, 3) * [1, 1e-12, 1e-30], uniform(30)
+    assert stria.lstsq(a, b, cond=1e-2, lapack_driver="gelsy").rank == 1
+    with pytest.raises(TypeError, match="only one"):
+        stria.lstsq(a, b, 1e-2, cond=1e-2)
+
+
+@pytest.mark.parametrize("keywords", [{"check": False}, {"check_finite": False}])
+def test_nan_spoils_only_its_column(keywords: Any) -> None:
+    a, b = uniform(30, 3), uniform(30, 4)
+    x, residuals = np.linalg.lstsq(a, b[:, ::2], rcond=None)[:2]
+    b[5, 1], b[0, 3] = np.nan, np.inf
+    result, report = stria.lstsq(a, b, report=True, **keywords)
+    assert_agrees(result.x[:, ::2], x)
+    assert_agrees(result.residuals[::2], residuals)
+    assert np.isnan(result.x[:, 1::2]).all() and np.isnan(result.residuals[1::2]).all()
+    assert report.status == "non_finite" and np.isnan(b[5, 1])
+
+
 def test_bad_input_is_named() -> None:
     with pytest.raises(np.linalg.LinAlgError, match=r"\(3, 2\) and b \(4,\)"):
         stria.lstsq(np.ones((3, 2)), np.ones(4))

@@ -278,3 +278,11 @@ def test_a_gradient_or_a_trace_is_never_lost_in_silence(torch: Any, put: Any) ->
     stria.lu_factor(saved, overwrite_a=True)
     with pytest.raises(RuntimeError, match="inplace"):
         loss.backward()
+
+
+def test_an_option_is_refused_under_autograd_too(put: Any) -> None:
+    a = put(np.eye(3), grad=True)
+    with pytest.raises(ValueError, match="cannot honour the option precision"):
+        stria.slogdet(a, precision="mixed")
+    with pytest.raises(ValueError, match="cannot honour the option structure"):
+        stria.solve(a, a, assume_a="pos", structure="general")

@@ -1,7 +1,8 @@
 """Runs NumPy's or SciPy's own installed tests with Stria's functions in place of theirs.
 
-usage: upstream.py numpy|scipy [PYTEST ARGUMENT...]
+usage: upstream.py numpy|scipy|scipy-plain [PYTEST ARGUMENT...]
 
+SciPy's get stria.scipy_linalg, or with scipy-plain the functions of stria itself.
 It fails if a test fails that upstream_differences.py does not explain.
 """
 
@@ -10,7 +11,7 @@ import fnmatch
 import importlib
 import os
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,7 @@ from upstream_differences import DIFFERENCES
 
 @dataclass(frozen=True)
 class Suite:
+    project: str
     ours: object  # the module whose functions replace theirs
     functions: str
     tests: dict[str, str]  # for each file, its classes and functions
@@ -28,6 +30,7 @@ class Suite:
 
 SUITES = {
     "numpy": Suite(
+        "numpy",
         stria,
         "solve inv det slogdet cholesky lstsq",
         {
@@ -36,6 +39,7 @@ SUITES = {
         },
     ),
     "scipy": Suite(
+        "scipy",
         stria.scipy_linalg,
         " ".join(name for name in stria.scipy_linalg.__all__ if name.islower()),
         {
@@ -48,13 +52,14 @@ SUITES = {
         },
     ),
 }
+SUITES["scipy-plain"] = replace(SUITES["scipy"], ours=stria)
 
 
 class Tally:
     """A plugin that expects the deliberate differences to fail, and counts the outcomes."""
 
-    def __init__(self, project: str) -> None:
-        self.differences = DIFFERENCES[project]
+    def __init__(self, name: str) -> None:
+        self.differences = DIFFERENCES[name]
         self.outcomes = collections.Counter[str]()
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
@@ -70,22 +75,22 @@ class Tally:
             self.outcomes["passed" if report.passed else getattr(report, "wasxfail", "failed")] += 1
 
 
-def main(project: str, *arguments: str) -> int:
-    suite = SUITES[project]
-    linalg = importlib.import_module(f"{project}.linalg")
-    for name in suite.functions.split():
-        setattr(linalg, name, getattr(suite.ours, name))
+def main(name: str, *arguments: str) -> int:
+    suite = SUITES[name]
+    linalg = importlib.import_module(f"{suite.project}.linalg")
+    for function in suite.functions.split():
+        setattr(linalg, function, getattr(suite.ours, function))
 
     folder = Path(linalg.__path__[0], "tests")
     tests = [f"{folder / file}::{x}" for file, names in suite.tests.items() for x in names.split()]
     settings = ["-q", "-c", os.devnull, f"--rootdir={folder}", "--noconftest", "--disable-warnings"]
-    tally = Tally(project)
+    tally = Tally(name)
     chosen = ["-m", "not xslow", "-k", "not ((Overwrite and banded) or pinv)", *tests]
     status = pytest.main([*settings, "-p", "no:cacheprovider", *chosen, *arguments], [tally])
 
     for outcome, count in tally.outcomes.most_common():
         print(f"{count:5}  {outcome}")
-    print(f"{tally.outcomes['passed']} of {tally.outcomes.total()} tests of {project} pass")
+    print(f"{tally.outcomes['passed']} of {tally.outcomes.total()} tests of {name} pass")
     return status
 
 

@@ -36,3 +36,31 @@ DIFFERENCES = {
         ],
     },
 }
+
+# Where the two libraries disagree, stria follows NumPy, and stria.scipy_linalg follows SciPy.
+DIFFERENCES["scipy-plain"] = DIFFERENCES["scipy"] | {
+    "As in NumPy, half and extended precision, text, dates and objects are a TypeError": [
+        "TestDTypes::test_*[[]*[egGSUVOMm]*]",
+        "TestInv::test_dtypes?float16]",
+        "TestInv::test_dtypes*longdouble]",
+        "TestLstsq::test_random_*exact*longdouble]",
+        "TestLstsq::test_simple_*",
+        "TestLstsq::test_random_*overdet",
+        "TestLstsq::test_check_finite",
+    ],
+    "As in NumPy, a determinant has the precision of its matrix": [
+        "TestDet::test_1x1_all_singleton_dims",
+        "TestDet::test_1by1_stacked_input_output",
+        "TestDet::test_sample_compatible_dtype_input?[efF]]",
+    ],
+    "As in NumPy, cholesky gives the lower factor": [
+        "TestCholesky::test_simple*",
+        "TestCholesky::test_random*",
+        "TestCholesky::test_check_finite",
+    ],
+    "As in NumPy, solve takes no scalar, and lstsq no stack": [
+        "TestSolve::test_scalar_a_and_1D_b",
+        "TestSolve::test_singular_scalar*",
+        "TestBatch::test_lstsq*",
+    ],
+}

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 
 from . import _operators
-from ._arrays import DType, as_columns, floating, owner_of, require_square
+from ._arrays import HOST, DType, as_columns, floating, owner_of, require_square
 from ._columns import Request, promoted
-from ._context import Options, Path
+from ._context import Options, Path, runner_for
 from ._derivatives import Cholesky, Slogdet, Solve, SolveTriangular, operated
 from ._factors import Factors
 from ._in_place import lapack_type
@@ -81,6 +81,7 @@ def solve_system(
     types = promoted(ANY_TENSOR.dtype_of(a), ANY_TENSOR.dtype_of(b))
     a, b = a.to(TO_TORCH[types.matrix]), b.to(TO_TORCH[types.answer])
     if assume_a is not None:
+        runner_for(HOST, options).refuse("a call with assume_a", "structure")
         a, structure = in_our_terms(torch, a, assume_a, lower)
         options = {**options, "structure": structure}
     a = as_read(a, options)
@@ -107,6 +108,7 @@ def inv(a: Tensor, assume_a: str | None, lower: bool, request: Request, options:
 
 
 def slogdet(a: Tensor, check_finite: bool, options: Options) -> tuple[Tensor, Tensor]:
+    runner_for(HOST, options).refuse("a determinant", "precision")
     a = as_read(as_floating(*tensors_of(a)), options)
     with listening(options):
         keywords = encode(Request(check_finite=check_finite), options)

@@ -59,7 +59,7 @@ class CellsReport:
     status: str  # "ok" or "unfinished"
     device: str
     failed_cell: tuple[int, ...] | None  # the index of the first cell that failed
-    outcome: str  # "reached", or what befell that cell
+    outcome: str  # "reached", or what happened to that cell
     steps: int
     seconds: float  # of the steps alone
     cells_per_second: float
@@ -83,8 +83,8 @@ def matrix_of(namespace: ArrayNamespace, values: Array) -> View:
 class Cells:
     """Steps a model that has a grid or a network.
 
-    Without a `step`, each is chosen to meet `rtol` and `atol`. With one, those end Newton's
-    iteration, and the error is watched unless the stepper is `unchecked`.
+    Without a `step`, each is chosen to meet `rtol` and `atol`. With one, those only decide when
+    Newton's iteration has converged, and the error is monitored unless the stepper is `unchecked`.
 
     `shape` counts the cells along each axis, or the nodes. `states` and `parameters` map names to
     what `set` takes, and `weights` is what `connect` takes. If one of these arrays is on a GPU, so

@@ -45,7 +45,7 @@ def slogdet_of_stack(
     run: Runner, a: Array, dtype: DType, check_finite: bool
 ) -> tuple[Array, Array]:
     namespace = run.namespace
-    run.refuse("a stack", "stripe_width", *OUT_OF_CORE)
+    run.refuse("a stack", "pivoting", "stripe_width", *OUT_OF_CORE)
     require_square(a.shape)
     stack = tuple(a.shape[:-2])
     matrices = as_batch(namespace, whole_stack(run, a), dtype, stack)
@@ -92,7 +92,7 @@ def det(
 ) -> Array:
     """The determinant, as `numpy.linalg.det` gives it. The arguments are those of `slogdet`.
 
-    That of a large matrix is easily beyond the range of its type, where `slogdet` is not.
+    The determinant of a large matrix easily overflows or underflows; `slogdet` does not.
     """
     namespace = namespace_of(a)
     if namespace is RECORDED:

@@ -48,8 +48,8 @@ class Slogdet(NamedTuple):
 class Factors:
     """A factored matrix, from `factorize` or `open_factors`. Its solves are checked and refined.
 
-    `report` has the figures of the factorization, and `shape` and `dtype` are those of the matrix.
-    To SciPy's `aslinearoperator` and its iterative solvers, it is the inverse of the matrix.
+    `report` describes the factorization, and `shape` and `dtype` are those of the matrix.
+    To `@`, and to SciPy's `aslinearoperator` and iterative solvers, it is the inverse of the matrix.
     """
 
     def __init__(
@@ -102,6 +102,7 @@ class Factors:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """That of the matrix."""
         return self.report.n, self.report.n
 
     def refactor(self, a: Any, *, check: bool = True) -> None:
@@ -196,7 +197,7 @@ class Factors:
         """A^-H B."""
         return self.solve(b, trans=2)
 
-    matmat = matvec
+    matmat = __matmul__ = matvec
     rmatmat = rmatvec
 
     @overload
@@ -292,10 +293,11 @@ def factorize(
 ) -> Factors:
     """Factors one matrix, of any form that `solve` takes, and raises and warns as that does.
 
-    With `save` the factors go into that file. A run that was interrupted is continued if it suits
-    the job; if it does not, it is replaced, or with `resume` refused. An array is copied, unless it
-    is a memory map or there is a budget or a file: then it must stay unchanged while the factors
-    are used.
+    With `save` the factors go into that file, and an interrupted run on the same matrix is
+    continued. One that does not match is replaced; with `resume` it is an error instead.
+
+    An array is copied, unless it is a memory map, or `memory`, `gpu_memory` or `save` is given.
+    It must then stay unchanged while the factors are used.
     """
     if resume and save is None:
         raise ValueError("resume needs the path that was given as save")

@@ -85,7 +85,7 @@ def inv(
 ) -> Any:
     """The inverse, as `numpy.linalg.inv` gives it: `solve` with the identity for B.
 
-    `overwrite_a` puts the inverse into `a`, if that has the inverse's type and is by columns.
+    `overwrite_a` puts the inverse into `a`, if that has the inverse's type and Fortran order.
     """
     namespace = namespace_of(a)
     request = Request(report, check, check_finite)

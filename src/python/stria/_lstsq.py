@@ -24,7 +24,7 @@ from ._arrays import (
     with_class_of,
 )
 from ._columns import promoted
-from ._context import OUT_OF_CORE, Options, Runner
+from ._context import OUT_OF_CORE, Options, Runner, choice
 from ._errors import ANSWERED, judge
 from ._reports import LstsqReport, with_names
 from ._sources import File, Source, is_path, prepare
@@ -94,9 +94,12 @@ def fit_nothing(run: Runner, shape: Sequence[int], b: Array, norms: Array) -> Ls
 
 
 def fit(
-    run: Runner, a: Array | Source, b: Array, rcond: float | None
+    run: Runner, a: Array | Source, b: Array, rcond: float | None, passes_nan: bool
 ) -> tuple[Lstsq, LstsqReport, str]:
-    """The result, its report and the library's message."""
+    """The result, its report and the library's message.
+
+    With `passes_nan`, a column of B that is not finite gives NaN, and the others are still fitted.
+    """
     namespace = run.namespace
     require_compatible(a.shape, b.shape)
     m, n = a.shape
@@ -105,6 +108,9 @@ def fit(
     x = namespace.empty((n, *b.shape[1:]), dtype)
     triangle = namespace.empty((min(m, n),) * 2, dtype)
     norms = np.full(math.prod(b.shape[1:]), np.nan, DOUBLE)
+    spoilt = ~namespace.xp.isfinite(b).all(0) if passes_nan and b.ndim == 2 else None
+    if spoilt is not None and spoilt.any():
+        b = namespace.xp.where(spoilt, 0, b)
 
     if m and n:
         run.is_watched = isinstance(a, Source) or namespace.is_long(min(m, n), max(m, n))
@@ -123,6 +129,9 @@ def fit(
         report, message = fit_nothing(run, (m, n), b, norms), ""
     if report.status not in ANSWERED:
         x[...] = triangle[...] = np.nan
+    elif spoilt is not None and spoilt.any():
+        x[:, spoilt] = norms[namespace.to_numpy(spoilt)] = np.nan
+        report.status = "non_finite" if report.status == "ok" else report.status
 
     squares = (norms**2 if m > n == report.rank else norms[:0]).astype(real_part(dtype))
     residuals = namespace.give(namespace.adopt(squares))
@@ -138,6 +147,8 @@ def lstsq(
     overwrite_b: bool = ...,
     check_finite: bool = ...,
     *,
+    cond: float | None = ...,
+    lapack_driver: str | None = ...,
     report: Literal[False] = ...,
     check: bool = ...,
     **options: Unpack[Options],
@@ -151,6 +162,8 @@ def lstsq(
     overwrite_b: bool = ...,
     check_finite: bool = ...,
     *,
+    cond: float | None = ...,
+    lapack_driver: str | None = ...,
     report: Literal[True],
     check: bool = ...,
     **options: Unpack[Options],
@@ -164,11 +177,13 @@ def lstsq(
     overwrite_b: bool = False,
     check_finite: bool = True,
     *,
+    cond: float | None = None,
+    lapack_driver: str | None = None,
     report: bool = False,
     check: bool = True,
     **options: Unpack[Options],
 ) -> Any:
-    """The X of least norm among those that minimize |B - A X|, as `numpy.linalg.lstsq` gives it.
+    """The X of least norm among those that minimize `|B - A X|`, as in `numpy.linalg.lstsq`.
 
     `a` has the shape (m, n), and `b` (m,) or (m, k). Either may be a path. A file or a
     `numpy.memmap` need not fit in memory. With `report`, the result is (result, report).
@@ -177,15 +192,22 @@ def lstsq(
     machine epsilon. By default the columns are scaled first, so that their units do not matter.
     `residuals` has the squared norm for each column of B, if m > n and the rank is n.
 
+    `cond` is SciPy's name for `rcond`. LAPACK's drivers all seek this same answer, so any
+    `lapack_driver` of SciPy's gives it.
+
     It raises and warns as `solve` does. The inputs are never overwritten, as the answer is checked
     against them.
     """
+    choice("lapack_driver", lapack_driver, (None, "gelsd", "gelss", "gelsy"))
+    if cond is not None and rcond is not None:
+        raise TypeError("cond and rcond are the same argument: give only one")
     namespace = namespace_of(a, b)
     run, matrix = prepare(a, namespace, options)
     run.refuse("lstsq()", "pivoting", "precision", "structure", "skip_condition", *OUT_OF_CORE)
     if is_path(b):
         b = File(run, b, partner=matrix).read()
-    result, found, message = fit(run, matrix, namespace.adopt(b), rcond)
+    rcond, passes_nan = rcond if cond is None else cond, not (check and check_finite)
+    result, found, message = fit(run, matrix, namespace.adopt(b), rcond, passes_nan)
     if check and (check_finite or found.status != "non_finite"):
         judge(found.status, message, found)
     result.x, result.residuals = with_class_of(b, result.x), with_class_of(b, result.residuals)

@@ -21,7 +21,7 @@ INFO_OF_STATUS = {"ok": 0, "non_finite": -1, "ill_conditioned": -2, "inaccurate"
 
 @dataclass(slots=True)
 class Report:
-    """Of one matrix. A figure that was not computed is NaN."""
+    """How the solve of one matrix went. A value that was not computed is NaN."""
 
     status: str  # "ok", "ill_conditioned", "inaccurate", "singular", "non_finite" or "not_definite"
     device: str  # "cpu" or "gpu"
@@ -56,7 +56,7 @@ class Report:
 
 @dataclass(slots=True)
 class LstsqReport:
-    """Of a least-squares fit, in the 2-norm. A figure that was not computed is NaN."""
+    """How a least-squares fit went, in the 2-norm. A value that was not computed is NaN."""
 
     status: str  # "ok", "ill_conditioned" or "non_finite"
     device: str
@@ -75,14 +75,15 @@ class LstsqReport:
     passes: int = 0  # over A
 
     def __str__(self) -> str:
+        """The summary that the `stria` command prints."""
+        lines = [("rank", str(self.rank)), ("residual norm", f"{self.residual_norm:.6g}")]
         figures = {
-            "residual norm": self.residual_norm,
             "forward error <=": self.forward_error,
             "rcond": self.rcond,
             "rcond, scaled": self.rcond_equilibrated,
         }
-        rank = f"{self.rank} of {min(self.rows, self.cols)}"
-        return summary(*opening_lines(self), ("rank", rank), *known(figures))
+        passes = [("passes over A", str(self.passes))] if self.matrix_streamed else []
+        return summary(*opening_lines(self), *lines, *known(figures), *passes)
 
 
 def summary(*lines: tuple[str, str]) -> str:
@@ -150,7 +151,7 @@ def report_of(packed: _core.PackedReport) -> Report:
 
 @dataclass(slots=True)
 class StackReport:
-    """Of a stack of matrices. The arrays have the stack's shape, and are of the answer's kind."""
+    """How the solve of a stack went. The arrays have the stack's shape, and the answer's kind."""
 
     device: str
     # 0 if good; the column of a zero pivot, counting from 1; -1 for NaN or Inf; -2 if
@@ -169,3 +170,10 @@ class StackReport:
             if info and (self._codes == info).any():
                 return status
         return "ok"
+
+    def __str__(self) -> str:
+        """The backward error is the largest among the systems that did not fail."""
+        count, errors = math.prod(self._codes.shape), self.backward_error[self.info == 0]
+        figures = {"backward error": float(errors.max()) if len(errors) else math.nan}
+        counts = ("systems", str(count)), ("failures", str(count - len(errors)))
+        return summary(("status", self.status), *counts, *known(figures))

@@ -153,7 +153,7 @@ def solve(
     - `transposed` solves with the transpose of a real A.
     - Without `check_finite`, NaN or Inf gives NaN instead of an error: in one column of the answer,
       if it is in one column of B.
-    - `overwrite_b` puts the answer into `b`, if that has the answer's type and is by columns.
+    - `overwrite_b` puts the answer into `b`, if that has the answer's type and Fortran order.
       `overwrite_a` saves no memory, as the answer is checked against A.
     """
     namespace = namespace_of(a, b)

@@ -17,7 +17,6 @@ import stria
 
 from ._arrays import COMPLEX_DOUBLE, DOUBLE, HOST, Array, namespace_of, stack_of
 from ._cholesky import cho_factor, cho_solve
-from ._context import choice
 from ._errors import LinAlgWarning
 from ._in_place import lapack_type
 from ._lu import lu_factor, lu_solve
@@ -99,10 +98,10 @@ def lstsq(
     lapack_driver: str | None = None,
     **keywords: Any,
 ) -> Any:
-    """As `stria.lstsq`. All of LAPACK's drivers seek the same answer, and any name gives it."""
-    choice("lapack_driver", lapack_driver, (None, "gelsd", "gelss", "gelsy"))
+    """As `stria.lstsq`. A stack is fitted one matrix at a time."""
     a, b = converted(a, b)
-    fit = functools.partial(stria.lstsq, rcond=cond, check_finite=check_finite, **keywords)
+    keywords.update(cond=cond, check_finite=check_finite, lapack_driver=lapack_driver)
+    fit = functools.partial(stria.lstsq, **keywords)
     if not is_numpys(a, b) or max(a.ndim, b.ndim) <= 2 or keywords.get("report"):
         return fit(a, b)
 
