@@ -24,10 +24,11 @@ function(stria_add_pytest name)
 endfunction()
 
 stria_add_pytest(python -m "not gpu and not torch" --ignore test_wheel.py
-    --ignore test_upstream.py)
+    --ignore test_upstream.py --ignore test_guides.py)
 if(NOT STRIA_SANITIZE)
     stria_add_pytest(python_wheel test_wheel.py)
     stria_add_pytest(python_upstream test_upstream.py)
+    stria_add_pytest(python_guides test_guides.py)
     stria_add_pytest(python.gpu -m gpu)
     set_tests_properties(python.gpu PROPERTIES
         LABELS gpu SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped")
