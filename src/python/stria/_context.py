@@ -83,7 +83,7 @@ def choice(name: str, value: object, choices: Sequence[object]) -> int:
 def names_of(name: Callable[[int], str | None], first: int) -> list[str]:
     """The names of one of the library's enumerations."""
     names: list[str] = []
-    while found := name(first + len(names)):
+    while isinstance(found := name(first + len(names)), str):
         names.append(found)
     return names
 

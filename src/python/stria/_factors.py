@@ -49,7 +49,7 @@ class Factors:
     """A factored matrix, from `factorize` or `open_factors`. Its solves are checked and refined.
 
     `report` describes the factorization, and `shape` and `dtype` are those of the matrix.
-    To `@`, and to SciPy's `aslinearoperator` and iterative solvers, it is the inverse of the matrix.
+    To `@`, and to SciPy's `aslinearoperator` and iterative solvers, it is the matrix's inverse.
     """
 
     def __init__(
