@@ -84,6 +84,7 @@ def main(name: str, *arguments: str) -> int:
     folder = Path(linalg.__path__[0], "tests")
     tests = [f"{folder / file}::{x}" for file, names in suite.tests.items() for x in names.split()]
     settings = ["-q", "-c", os.devnull, f"--rootdir={folder}", "--noconftest", "--disable-warnings"]
+    settings.append("--tb=line")  # formatting the expected failures would take most of the time
     tally = Tally(name)
     chosen = ["-m", "not xslow", "-k", "not ((Overwrite and banded) or pinv)", *tests]
     status = pytest.main([*settings, "-p", "no:cacheprovider", *chosen, *arguments], [tally])
