@@ -2,13 +2,12 @@
 
     <!-- results: lu/gpu/* nopivot/* -->   the cases that match, unless they stand higher up
     <!-- other results -->                 those that no marker has taken, under a heading
-    <!-- headline results -->              the cases of HEADLINES
+    <!-- headline results -->              the cases of HEADLINES, in one table
 
 Everything from a marker to the next `<!-- end of results -->` is replaced.
 """
 
 import re
-from collections.abc import Callable
 from fnmatch import fnmatchcase
 
 from records import Result
@@ -17,6 +16,8 @@ BLOCK = re.compile(
     r"^<!-- (results: [^\n]+|other results|headline results) -->\n.*?^<!-- end of results -->$",
     re.MULTILINE | re.DOTALL,
 )
+
+HEADS = ["Case", "Stria", "Peer", "Peer's time", "Ratio"]
 
 # The cases whose calls leave out some or all of the checks of a default call.
 UNCHECKED = (
@@ -36,7 +37,6 @@ UNCHECKED = (
 # The README shows those that have a result.
 HEADLINES = {
     "default/gpu/d/1024": "Solve, n = 1,024",
-    "default/gpu/d/4096": "Solve, n = 4,096",
     "default/gpu/d/16384": "Solve, n = 16,384",
     "default/gpu/d/32768": "Solve, n = 32,768",
     "default-inverse/gpu/d/16384": "Inverse, n = 16,384",
@@ -72,21 +72,30 @@ def row(result: Result, title: str) -> list[str]:
     ]
 
 
-def table(results: list[Result], title_of: Callable[[str], str]) -> str:
+def markdown(heads: list[str], rows: list[list[str]]) -> str:
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in (heads, ["---"] * len(heads), *rows))
+
+
+def table(results: list[Result]) -> str:
     """For results of the same hardware and commit."""
     versions = ", ".join(dict.fromkeys(v for each in results for v in each.peer_versions))
     caption = f"Measured on {results[0].hardware}, at commit `{results[0].commit}`"
-    rows = [["Case", "Stria", "Peer", "Peer's time", "Ratio"], ["---"] * 5]
-    rows += [row(each, title_of(each.case)) for each in results]
-    body = "".join(f"| {' | '.join(cells)} |\n" for cells in rows)
+    body = markdown(HEADS, [row(each, f"`{each.case}`") for each in results])
     return f"{caption}, against {versions}:\n\n{body}" if versions else f"{caption}:\n\n{body}"
 
 
-def tables(results: list[Result], title_of: Callable[[str], str] = "`{}`".format) -> str:
+def tables(results: list[Result]) -> str:
     groups: dict[tuple[str, str], list[Result]] = {}
     for result in results:
         groups.setdefault((result.hardware, result.commit), []).append(result)
-    return "\n".join(table(group, title_of) for group in groups.values())
+    return "\n".join(map(table, groups.values()))
+
+
+def headlines(results: list[Result]) -> str:
+    """The page of all results has their commits and the peers' versions."""
+    chosen = matching([each for each in results if each.machine.gpu], list(HEADLINES))
+    rows = [[*row(each, HEADLINES[each.case]), each.hardware] for each in chosen]
+    return markdown([*HEADS, "Measured on"], rows)
 
 
 def matching(results: list[Result], patterns: list[str]) -> list[Result]:
@@ -100,8 +109,7 @@ def fill_page(text: str, results: list[Result]) -> str:
 
     def content(marker: str) -> str:
         if marker == "headline results":
-            chosen = matching([each for each in results if each.machine.gpu], list(HEADLINES))
-            return tables(chosen, HEADLINES.__getitem__)
+            return headlines(results)
         if marker == "other results":
             return f"## Other cases\n\n{tables(remaining)}" if remaining else ""
         chosen = matching(remaining, marker.split()[1:])

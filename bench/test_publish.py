@@ -51,7 +51,7 @@ class Publishing(unittest.TestCase):
 
     def test_a_failed_case_has_no_ratio(self) -> None:
         self.add("h200", "default/gpu/d/1024", correct=False)
-        self.add("h200", "default/gpu/d/4096", correct=False, seconds=None)
+        self.add("h200", "default/gpu/d/16384", correct=False, seconds=None)
         self.assertEqual(self.page("headline results").count("| 3.00 s | **failed** |"), 2)
 
     def test_default_calls_lead_the_headlines(self) -> None:
@@ -59,6 +59,7 @@ class Publishing(unittest.TestCase):
         self.add("h200", "default/gpu/d/16384")
         page = self.page("headline results")
         self.assertLess(page.index("Solve, n = 16,384 |"), page.index("16,384 (unchecked)"))
+        self.assertEqual(page.count("| 3.00 | an NVIDIA H200 |"), 2)
 
     def test_a_result_must_name_its_commit(self) -> None:
         (self.folder / "h200.jsonl").write_text('{"case": "lu/gpu/d/64", "baseline_seconds": 1}')

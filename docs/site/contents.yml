@@ -7,6 +7,8 @@ subtrees:
       - file: docs/guides/fit
       - file: docs/guides/implicit-stepper
       - file: docs/python
+      - file: docs/scipy
+      - file: docs/pytorch
       - file: docs/integration
       - file: docs/lapack
   - caption: Reference
@@ -15,6 +17,7 @@ subtrees:
       - file: docs/command
       - file: docs/files
       - file: docs/library
+      - file: docs/python-reference
       - file: docs/accuracy
       - file: docs/cholesky
       - file: docs/least-squares

@@ -87,6 +87,6 @@ def outputs_of(blocks: list[Block], c_file: str = "") -> Iterator[tuple[str, str
 
 def follow(blocks: list[Block], c_file: str = "") -> None:
     outputs = list(outputs_of(blocks, c_file))
-    assert len(outputs) > 1
+    assert any(shown for shown, _ in outputs)
     for shown, actual in outputs:
         assert outputs_agree(shown, actual), f"the page shows:\n{shown}\nbut it printed:\n{actual}"

@@ -1,4 +1,4 @@
-"""docs/python.md does what it shows, and the reference has every public name."""
+"""The guides to Python do what they show, and the reference has every public name."""
 
 import re
 from pathlib import Path
@@ -8,18 +8,19 @@ import stria
 from pages import DOCS, blocks_of, follow, outputs_agree
 from systems import TORCH_DEVICES, torch_for
 
-BLOCKS = blocks_of("python.md")
 
-
-def test_the_snippets_print_what_is_shown(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+@pytest.mark.parametrize("page", ["python.md", "scipy.md"])
+def test_the_snippets_print_what_is_shown(
+    page: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
     monkeypatch.chdir(tmp_path)
-    follow([block for block in BLOCKS if "import torch" not in block.code])
+    follow(blocks_of(page))
 
 
 @pytest.mark.parametrize("device", TORCH_DEVICES)
 def test_the_snippets_for_pytorch_run(device: str) -> None:
     torch_for(device).manual_seed(0)
-    follow([block for block in BLOCKS if re.search("import (numpy|torch)", block.code)])
+    follow(blocks_of("pytorch.md"))
 
 
 def test_the_reference_has_every_public_name() -> None:
