@@ -50,6 +50,9 @@ static void names_may_look_like_numbers_or_comments(void **state)
         "#;1,5;2\nFe;3;4\n",
         "# a comment\n,x,y\n#1,1.5,2\n# another, with 1\n#2,3,4\n",
         ",x,y\n# of a,1.5,2\nb,3,4\n",
+        ",Fe,% Cr\n0,1.5,2\n1,3,4\n",
+        ";# of a;# of b\n0;1,5;2\n1;3;4\n",
+        "a,1.5,2,# a comment\nb,3,4,,% another\n",
         "Row 1\t1,5\t2\nRow 2\t3\t4\n",
         "# 5,6\n1.5,2\n% 7,8\n3,4\n",
     };
@@ -61,6 +64,8 @@ static void names_may_look_like_numbers_or_comments(void **state)
     reads("NA\t1,5\n% Cr\t2,5\nEU\t3,5\n", "1.5; 2.5; 3.5");
     refuses("NA;1,5\n#2;2,5\n", "--labels yes");
     reads(",2019\n0,1.5\n1,2.5\n", "1.5; 2.5");
+    reads("\"x\"\n\"1\" 1,5\n\"2\" 2,5\n", "1.5; 2.5");
+    reads("\"1\" 1,5\n\"2\" 2,5\n", "1.5; 2.5");
     reads("\"1\" 1.5\n\"2\" 2.5\n", "1.5; 2.5");
     reads("\"x\"\n\"1\" 1.5\n\"2\" 2.5\n", "1.5; 2.5");
 }

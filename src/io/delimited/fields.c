@@ -99,14 +99,20 @@ static int64_t take_repeat_count(slice *text)
     return count;
 }
 
-/* Whether a whole line is a comment is for has_content() to say. */
+/* Whether a whole line is a comment is for has_content() to say. Among the names of a header, one
+ * may start as a comment does: Fe,% Cr. */
+static bool is_at_comment(const fields *line)
+{
+    return !is_empty_slice(line->last) && starts_trailing_comment(line->rest) &&
+           (line->delimiter == ' ' || kind_of_field(line->last) != FIELD_NAME);
+}
+
 bool next_field(fields *line, slice *field)
 {
     slice *rest = &line->rest;
 
     rest->first = after_padding(line, rest->first);
-    if (line->is_done || (is_empty_slice(*rest) ? line->delimiter == ' '
-                                                : line->is_begun && starts_trailing_comment(*rest)))
+    if (line->is_done || (is_empty_slice(*rest) ? line->delimiter == ' ' : is_at_comment(line)))
         return false;
     line->copies = take_repeat_count(rest);
 
@@ -122,7 +128,7 @@ bool next_field(fields *line, slice *field)
     }
     line->is_quoted = closing && *first != '(';
     *field = trimmed(line->is_quoted ? (slice){first + 1, closing} : (slice){first, at});
-    line->is_begun = true;
+    line->last = is_empty_slice(*field) ? line->last : *field;
     line->is_done = at == rest->end;
     rest->first = at + !line->is_done;
     return true;

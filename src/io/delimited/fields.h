@@ -7,7 +7,8 @@
 typedef struct fields {
     slice rest;
     char delimiter; /* a space stands for any run of blanks */
-    bool is_begun, is_done;
+    bool is_done;
+    slice last; /* the last field that was not empty */
 
     /* Of the last field. Fortran writes three equal numbers as one field, 3*0.5. */
     bool is_quoted;

@@ -21,7 +21,7 @@ static profile best_profile(slice line, const char *delimiters)
 
         const profile found = profile_of(line, *delimiters);
         if ((*delimiters == ' ' || found.is_split) &&
-            (found.numbers > best.numbers || (found.is_clean && found.names == 0)))
+            (found.numbers > best.numbers || (found.is_clean && !found.starts_with_text)))
             best = found;
     }
     return best;

@@ -66,6 +66,7 @@ bool check_octave_comment(table *self, slice line)
 
     if (starts_with(line, "# name: ") && !self->octave_name)
         self->octave_name = self->text.number;
+    self->is_octave_matrix |= self->octave_name && starts_with(line, "# columns: ");
     for (size_t i = 0; i < COUNT_OF(kinds) && starts_with(line, "# type: "); i++)
         is_full &= !memmem(line.first, (size_t)length_of(line), kinds[i], strlen(kinds[i]));
     if (is_full && (!starts_with(line, "# name: ") || self->octave_name == self->text.number))

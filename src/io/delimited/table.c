@@ -137,7 +137,7 @@ static inline bool take_usual_number(fields *rest, double *value)
     const char *stop = read_digits(first, end, value);
     if (!stop || (stop < end && *stop != rest->delimiter))
         return false;
-    rest->is_begun = true;
+    rest->last = (slice){first, stop};
     rest->is_done = stop == end;
     rest->rest.first = stop + !rest->is_done;
     return true;
@@ -215,7 +215,7 @@ static void close_table(void *state)
     lines_close(&self->text);
 }
 
-/* Brackets hold nothing but numbers, in C's spelling. */
+/* Brackets and Octave's format hold nothing but numbers, in C's spelling. */
 static bool find_rows(table *self)
 {
     stria_read_options *options = &self->reader->options;
@@ -225,12 +225,15 @@ static bool find_rows(table *self)
     self->first_line = self->is_matlab ? self->text.number : 0;
     if (self->reader->call.status != STRIA_OK || !lines_rewind(&self->text, self->text.bytes))
         return false;
+    if (self->is_matlab || self->is_octave_matrix) {
+        options->decimal = STRIA_DECIMAL_POINT;
+        options->thousands = STRIA_THOUSANDS_NONE;
+        options->header = options->labels = STRIA_CHOICE_NO;
+    }
     if (!self->is_matlab)
         return find_layout(self);
     if (!next_row(self, &line))
         return malformed(&self->reader->call, "the file holds no numbers");
-    options->decimal = STRIA_DECIMAL_POINT;
-    options->thousands = STRIA_THOUSANDS_NONE;
     self->model = (profile){.delimiter = contains(line, ',') ? ',' : ' ', .is_split = true};
     return true;
 }

@@ -39,6 +39,7 @@ typedef struct table {
     int64_t gap;         /* the first that may be a row of missing values */
     int64_t commented;   /* the first row that starts as a comment does */
     int64_t octave_name; /* the name of a variable in Octave's format */
+    bool is_octave_matrix;
 
     int64_t row; /* the next to be read; INT64_MAX if the text must be rewound */
 } table;
