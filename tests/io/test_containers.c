@@ -189,6 +189,8 @@ static void hdf5_data_that_is_not_there_is_not_made_up(void **state)
     expect_refusal(FIXTURES "links.h5:hollow", STRIA_BAD_FILE, "absent.h5:group/A is missing");
     expect_refusal(FIXTURES "links.h5:gap", STRIA_BAD_FILE, "-999 is its _FillValue");
     expect_refusal(FIXTURES "links.h5:unwritten", STRIA_BAD_FILE, "missing values");
+    expect_refusal(FIXTURES "netcdf.nc", STRIA_BAD_FILE, "-32767 is its _FillValue");
+    expect_refusal(FIXTURES "netcdf.nc:x", STRIA_BAD_FILE, "(2 dimension) is not a numeric");
     expect_matrix(FIXTURES "links.h5:full", "1; 2");
 }
 

@@ -71,6 +71,18 @@ static double attribute_or(const dataset *set, const char *name, double usual)
     return value;
 }
 
+/* For integers of 16 bits or more, netCDF gives HDF5 a fill value at the end of the type's range.
+ */
+static double default_fill(const dataset *set, hid_t properties)
+{
+    double fill = 0;
+
+    if (set->stored.kind != SIGNED && set->stored.kind != UNSIGNED)
+        return 0x1.ep122;
+    H5Pget_fill_value(properties, H5T_NATIVE_DOUBLE, &fill);
+    return fabs(fill) >= ldexp(1, 8 * (int)greatest(set->stored.size, 2) - 1) - 1 ? fill : NAN;
+}
+
 /* netCDF-4 files are HDF5. Where nothing was written they have their fill value, or the default. */
 dataset inspect_dataset(hid_t id)
 {
@@ -83,8 +95,7 @@ dataset inspect_dataset(hid_t id)
         find_type(&set);
     H5Pget_chunk(properties, H5S_MAX_RANK, set.chunk);
 
-    const bool is_int32 = set.stored.kind == SIGNED && set.stored.size == 4;
-    set.missing[0] = attribute_or(&set, "_FillValue", is_int32 ? -INT32_MAX : 0x1.ep122);
+    set.missing[0] = attribute_or(&set, "_FillValue", default_fill(&set, properties));
     set.missing[1] = attribute_or(&set, "missing_value", NAN);
     release_hdf5(properties);
     release_hdf5(space);

@@ -69,11 +69,16 @@ static void offer_object(search *self, const char *path, const char *name)
     if (is_octave)
         read_octave_type(self, path, type);
 
-    const bool is_numeric = set.memory_type >= 0 && !strstr(type, "string") &&
+    /* netCDF keeps a dimension without coordinates as a scale that was never written. */
+    const bool is_dimension =
+        H5Aexists(id, "CLASS") > 0 && H5Aexists(id, "NAME") > 0 && H5Dget_storage_size(id) == 0;
+    const bool is_numeric = set.memory_type >= 0 && !is_dimension && !strstr(type, "string") &&
                             H5Aexists(id, "OCTAVE_EMPTY_MATRIX") <= 0;
     const bool is_group = H5Iget_type(id) == H5I_GROUP;
     if (is_numeric && !is_octave)
         describe_dtype(set.stored, type, sizeof type);
+    if (is_dimension)
+        append_text(type, sizeof type, "%s", "dimension");
     if (!type[0] && id < 0)
         append_text(type, sizeof type, "%s", obstacle(self, path));
     if (!type[0])
