@@ -8,6 +8,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static bool names_container(const char *path)
+{
+    return has_suffix(path, ".mat") || has_suffix(path, ".h5") || has_suffix(path, ".hdf5") ||
+           has_suffix(path, ".npz") || has_suffix(path, ".nc");
+}
+
 bool is_standard_input(const char *path)
 {
     return strcmp(path, "-") == 0 || strncmp(path, "-:", 2) == 0 || strcmp(path, "/dev/stdin") == 0;
@@ -93,11 +99,16 @@ stria_status check_regular_output(run *self, const char *path)
 {
     char folder[PATH_MAX];
     char inside[PATH_MAX + 2];
-    struct stat older;
+    struct stat older = {0};
 
     if (is_standard_output(path) || (stat(path, &older) == 0 && !S_ISREG(older.st_mode)))
         return stria_fail(self->context, STRIA_BAD_ARGUMENT,
                           "%s: this output must be a regular file", path);
+    if (older.st_size > 0 && names_container(path) && !stria_is_factor_file(path))
+        return stria_fail(
+            self->context, STRIA_BAD_ARGUMENT,
+            "%s: the whole file would be replaced, and its variables lost: write to a new file",
+            path);
     (void)snprintf(folder, sizeof folder, "%s", path);
     (void)snprintf(inside, sizeof inside, "%s/.", dirname(folder));
     if (access(inside, W_OK) != 0)
@@ -109,16 +120,15 @@ stria_status check_regular_output(run *self, const char *path)
 /* One spelling for a file that need not exist yet, without the ":NAME" of a variable in it. */
 static void spell_out(const char *path, char whole[2 * PATH_MAX])
 {
-    static const char *const containers[] = {".mat:", ".h5:", ".hdf5:"};
     char file[PATH_MAX];
     char folder[PATH_MAX];
 
     (void)snprintf(file, sizeof file, "%s", path);
-    for (size_t i = 0; i < COUNT_OF(containers); i++) {
-        char *extension = strcasestr(file, containers[i]);
-
-        if (extension)
-            extension[strlen(containers[i]) - 1] = '\0';
+    for (char *colon = strchr(file, ':'); colon; colon = strchr(colon + 1, ':')) {
+        *colon = '\0';
+        if (names_container(file))
+            break;
+        *colon = ':';
     }
 
     const char *slash = strrchr(file, '/');

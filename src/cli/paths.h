@@ -12,7 +12,7 @@ stria_status check_outputs(run *self);
 stria_status check_not_an_input(run *self, const char *path);
 stria_status check_matrix_output(run *self, const char *path);
 
-/* Refuses a path at which no regular file could be made. */
+/* Refuses a path at which no regular file could be made, or that has a file of variables. */
 stria_status check_regular_output(run *self, const char *path);
 
 bool is_standard_input(const char *path);

@@ -79,7 +79,7 @@ bool check_replaceable(file_call *call, const char *path, const char *variable, 
 
     stria_reader *older = create_reader(call->context, path, &options);
     const stria_status status = older ? older->call.status : STRIA_OUT_OF_MEMORY;
-    const bool holds_no_data = status == STRIA_BAD_FILE && !is_container(older->array.format);
+    const bool holds_no_data = older && older->bytes && older->file.size == 0;
     if (older && !found.other[0])
         append_text(found.other, sizeof found.other, "%s", older->annotation);
     stria_reader_destroy(older);

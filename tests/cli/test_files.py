@@ -136,3 +136,10 @@ class Outputs(CommandTest):
     def test_two_variables_of_one_file_are_refused_before_the_run(self) -> None:
         put("m.model", "state y = 1\ny' = -y\n")
         self.fails("ode m.model --to 1 -o r.h5:X --outcomes ./r.h5:/g/O", 2, "a file of their own")
+
+    @unittest.skipUnless("HDF5" in LIBRARIES, "this build has no HDF5")
+    def test_factors_do_not_replace_a_file_of_variables(self) -> None:
+        older = (FIXTURES / "several.h5").read_bytes()
+        Path("work.h5").write_bytes(older)
+        self.fails("factor A.csv -o work.h5", 2, "its variables lost")
+        self.assertEqual(Path("work.h5").read_bytes(), older)

@@ -59,6 +59,8 @@ static void a_failed_write_is_reported_in_every_format(void **state)
                                  STRIA_HAVE_ZLIB ? "x.csv.gz" : NULL,
                                  STRIA_HAVE_MATIO ? "x.mat" : NULL,
                                  STRIA_HAVE_HDF5 ? "x.h5" : NULL};
+    static char older[1 << 16];
+    static char after[sizeof older];
     struct rlimit usual;
 
     (void)state;
@@ -69,14 +71,18 @@ static void a_failed_write_is_reported_in_every_format(void **state)
 
         if (!paths[i])
             continue;
-        put_text(paths[i], "older");
+        expect_ok(stria_write_matrix(context, paths[i], first_values(2)));
+
+        const size_t size = get_bytes(paths[i], older, sizeof older);
         setrlimit(RLIMIT_FSIZE, &tight);
 
         const stria_status status =
             stria_write_matrix(context, paths[i], first_values(COUNT_OF(values)));
         setrlimit(RLIMIT_FSIZE, &usual);
         expect_failure(status, STRIA_IO_ERROR, "cannot write");
-        expect_only_the_older_file(paths[i]);
+        assert_int_equal(get_bytes(paths[i], after, sizeof after), size);
+        assert_memory_equal(after, older, size);
+        assert_int_equal(count_files(), 1);
         assert_int_equal(remove(paths[i]), 0);
     }
 }
@@ -189,7 +195,10 @@ static void a_container_with_other_contents_is_never_replaced(void **state)
     }
     put_text("octave.mat", "# name: A\n# type: scalar\n1\n");
     expect_failure(stria_check_output(context, "octave.mat", NULL), STRIA_BAD_ARGUMENT, "replaced");
-    expect_ok(stria_write_matrix(context, "own.h5", first_values(1)));
+    put_text("ambiguous.mat", "2019 2020\n1.5 2\n");
+    expect_failure(stria_check_output(context, "ambiguous.mat", NULL), STRIA_BAD_ARGUMENT,
+                   "replaced");
+    expect_ok(stria_write_matrix(context, put_text("own.h5", ""), first_values(1)));
     expect_ok(stria_write_matrix(context, "own.h5", first_values(2)));
 
     stria_writer *slow = half_written("both.h5:A");

@@ -215,13 +215,16 @@ static void damage_is_refused_or_harmless_and_changes_nothing(void **state)
 static void a_full_disk_leaves_the_older_state(void **state)
 {
     struct rlimit limit;
-    char older[16] = "";
+    static char older[1 << 17];
+    static char after[sizeof older];
 
     (void)state;
     require_libzip();
 
     const stepper s = open_stepper(heat, small);
-    put_text("s.npz", "older");
+    expect_ok(stria_save_cells(context, s.cells, "s.npz"));
+
+    const size_t size = get_bytes("s.npz", older, sizeof older);
     (void)signal(SIGXFSZ, SIG_IGN);
     getrlimit(RLIMIT_FSIZE, &limit);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){2000, limit.rlim_max});
@@ -229,8 +232,8 @@ static void a_full_disk_leaves_the_older_state(void **state)
     setrlimit(RLIMIT_FSIZE, &limit);
 
     expect_failure(status, STRIA_IO_ERROR, "cannot write");
-    get_bytes("s.npz", older, sizeof older - 1);
-    assert_string_equal(older, "older");
+    assert_int_equal(get_bytes("s.npz", after, sizeof after), size);
+    assert_memory_equal(after, older, size);
     assert_int_equal(count_files(), 1);
     close_stepper(s);
 }
