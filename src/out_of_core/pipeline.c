@@ -315,7 +315,7 @@ bool advance(sweep *it)
     it->columns = take_block(it, &it->unseen);
     const bool in_memory = it->columns.begin < from->memory.cols;
     if (in_memory)
-        it->host = block(from->memory, rows_in(it), it->columns);
+        it->host = stored_block(from, rows_in(it), it->columns);
     else
         it->host = from->fill ? from_callback(it) : from_file(it);
 
@@ -382,15 +382,14 @@ static void start_write(pipeline *pipe, queue out, const store *to, span panel, 
 /* Nothing is written above the diagonal of a lower triangle, which may be the caller's. */
 static void put_in_memory(pipeline *pipe, queue out, const store *to, span panel, view whole)
 {
-    const view home = columns(to->memory, panel);
     const bool is_cut = to->lower_only && on_gpu(pipe);
     const span rest = between(is_cut ? panel.end : 0, whole.rows);
 
     if (is_cut) {
-        transfer_lower(out, rows(home, panel), rows(whole, panel), TO_HOST);
-        pipe->traffic.from_gpu += bytes_in(rows(home, panel));
+        transfer_lower(out, stored_block(to, panel, panel), rows(whole, panel), TO_HOST);
+        pipe->traffic.from_gpu += bytes_in(rows(whole, panel));
     }
-    to_host(pipe, out, to->shape, rows(whole, rest), rows(home, rest));
+    to_host(pipe, out, to->shape, rows(whole, rest), stored_block(to, rest, panel));
 }
 
 void put_panel(pipeline *pipe, const store *to, span panel, view whole, event factored)

@@ -32,6 +32,16 @@ static bool is_definite(const problem *d)
     return d->structure == STRIA_STRUCTURE_DEFINITE;
 }
 
+bool packs_cache(const problem *d)
+{
+    return is_definite(d) && !d->in_place;
+}
+
+int64_t cache_width(const problem *d, const memory_plan *l)
+{
+    return packs_cache(d) ? packed_columns(d->shape, l->panel_width, l->cached) : l->cached;
+}
+
 static int write_depth(const problem *d)
 {
     return d->saved ? 1 : d->folders;
@@ -76,7 +86,8 @@ static footprint footprint_of(const problem *d, const memory_plan *l, bool on_gp
 
     double host = slots * (double)slot_bytes(shape, l->panel_width);
     if (!d->in_place)
-        host += matrix_bytes(shape, l->cached) + (l->streamed ? matrix_bytes(shape, d->nrhs) : 0);
+        host += matrix_bytes(shape, cache_width(d, l)) +
+                (l->streamed ? matrix_bytes(shape, d->nrhs) : 0);
     if (!on_gpu)
         return (footprint){.host = as_count(host + engine)};
 
@@ -367,7 +378,8 @@ stria_traffic planned_traffic(const problem *d, const memory_plan *l, bool on_gp
     const double column_bytes = (double)(n * element_size(d->shape));
     const int passes = l->streamed ? 2 : d->from_slots; /* to measure A, and to factor it */
     const double of_matrix = passes * (double)n * column_bytes;
-    const int64_t kept = d->from_slots ? l->cached : 0; /* from the first pass for the second */
+    /* Columns of A that are kept from the first pass for the second. */
+    const int64_t kept = d->from_slots && !packs_cache(d) ? l->cached : 0;
     double read = d->from_slots ? of_matrix - (double)kept * column_bytes : 0;
     double to_gpu = d->resident ? 0 : of_matrix;
     double written = 0;

@@ -50,6 +50,13 @@ memory_plan plan_memory(queue q, backend *cpu, const problem *d, footprint held)
 /* Fits `l->rhs_width` to new right-hand sides, leaving the rest of the plan as it is. */
 void plan_right_hand_sides(queue q, backend *cpu, const problem *d, footprint held, memory_plan *l);
 
+/* Whether host memory holds only the lower parts of the factor. Unless A is stated to be definite,
+ * it must have room for an LU. */
+bool packs_cache(const problem *d);
+
+/* The whole columns that the cached ones take. */
+int64_t cache_width(const problem *d, const memory_plan *l);
+
 /* Bytes of scratch files, or of the panels of a saved file. */
 int64_t planned_disk(const problem *d, const memory_plan *l);
 

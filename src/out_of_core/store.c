@@ -49,6 +49,29 @@ static int64_t panels_bytes(view shape, int64_t width, int64_t first, int64_t st
            element_size(shape);
 }
 
+view stored_block(const store *s, span row_range, span column_range)
+{
+    if (!s->is_packed)
+        return block(s->memory, row_range, column_range);
+
+    const span panel = panel_of(s, column_range.begin);
+    const int64_t width = s->panel_width;
+    const int64_t offset = panels_bytes(s->shape, width, 0, width, panel.begin / width, true);
+    const view lower = packed((char *)s->memory.data + offset, s->shape.type,
+                              s->shape.rows - panel.begin, length(panel));
+
+    return block(lower, between(row_range.begin - panel.begin, row_range.end - panel.begin),
+                 between(column_range.begin - panel.begin, column_range.end - panel.begin));
+}
+
+int64_t packed_columns(view shape, int64_t panel_width, int64_t cols)
+{
+    const int64_t bytes =
+        panels_bytes(shape, panel_width, 0, panel_width, pieces(cols, panel_width), true);
+
+    return least(pieces(bytes, greatest(shape.rows, 1) * element_size(shape)), cols);
+}
+
 int64_t filed_bytes(view shape, int64_t panel_width, int64_t first, int file_count, bool lower_only)
 {
     const int64_t cols = shape.cols - first;

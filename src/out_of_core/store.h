@@ -27,8 +27,9 @@ typedef struct store {
     int64_t panel_width; /* 0 for a matrix, and for factors that are one panel */
     bool lower_only;
 
-    view memory;   /* the first columns, or all, or none */
-    bool resident; /* whether the back end can work on that memory */
+    view memory;    /* the first columns, or all, or none; stored_block() finds them */
+    bool is_packed; /* it has only the panels' lower parts, one after the other */
+    bool resident;  /* whether the back end can work on that memory */
 
     stria_fill_fn fill;
     void *fill_data;
@@ -54,6 +55,12 @@ span panel_of(const store *s, int64_t column);
 
 /* The rows that a part of those columns has. */
 span rows_of(const store *s, part which, span range);
+
+/* A block within one panel of the store's memory. */
+view stored_block(const store *s, span row_range, span column_range);
+
+/* The whole columns that take as much room as the lower parts of the first `cols`. */
+int64_t packed_columns(view shape, int64_t panel_width, int64_t cols);
 
 /* Bytes that panels from `first` on take in the file that gets the most, of `file_count`. */
 int64_t filed_bytes(view shape, int64_t panel_width, int64_t first, int file_count,

@@ -242,7 +242,10 @@ static void set_up_stored_factors(const stria_context *context, linear_system *s
 
     factors->shape = s->scaled.a;
     factors->panel_width = s->plan.panel_width;
-    factors->memory = host_matrix(s->q, &s->memory, FOR_CACHE, s->scaled.a.type, n, s->plan.cached);
+    factors->is_packed = packs_cache(&s->needs);
+    factors->memory = host_matrix(s->q, &s->memory, FOR_CACHE, s->scaled.a.type, n,
+                                  cache_width(&s->needs, &s->plan));
+    factors->memory.cols = s->plan.cached;
     if (s->plan.tier != STRIA_TIER_DISK)
         return;
 
@@ -316,7 +319,9 @@ void set_up_system(stria_context *context, linear_system *s, const solve_request
         clear_workspace(&s->memory);
     if (!in_core)
         set_up_stored_factors(context, s);
-    s->matrix.cache = s->needs.from_slots && !in_core ? s->stored_factors.memory : no_view();
+    s->matrix.cache = s->needs.from_slots && !in_core && !s->stored_factors.is_packed
+                          ? s->stored_factors.memory
+                          : no_view();
     choose_direct_io(context, s);
     if (!s->plan.streamed && !s->needs.resident && !is_empty(s->scaled.a))
         load_matrix(s);

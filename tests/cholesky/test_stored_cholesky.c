@@ -64,6 +64,29 @@ static void every_source_is_solved_by_its_structure(void **state)
     }
 }
 
+static void a_stated_factor_takes_half_the_host_memory(void **state)
+{
+    enum { SIZE = 603 };
+
+    (void)state;
+    if (rig.engine->device != STRIA_DEVICE_GPU)
+        skip();
+    begin_case("half the memory");
+    const view a = quick_definite_matrix(STRIA_DOUBLE, SIZE);
+    const view b = right_sides_for(a, 1);
+    const stria_source source = make_source(FROM_HOST, triangle_of(a, STRIA_LOWER, NAN));
+    stria_options options = streaming_options(16, 1);
+
+    options.structure = STRIA_STRUCTURE_DEFINITE;
+    use_budgets(&options, &source, 1, NULL, little);
+    options.memory = 7 * bytes_in(a) / 10;
+    use_options(options);
+
+    const outcome got = solve_source(&source, STRIA_PLAIN, b);
+    expect_solved_by("Cholesky", a, STRIA_PLAIN, b, &got);
+    assert_int_equal(got.report.tier, STRIA_TIER_HOST_MEMORY);
+}
+
 static view indefinite_matrix(stria_type type)
 {
     const view a = quick_definite_matrix(type, N);
@@ -249,6 +272,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_source_is_solved_by_its_structure),
+        cmocka_unit_test(a_stated_factor_takes_half_the_host_memory),
         cmocka_unit_test(an_indefinite_matrix_starts_again_with_lu_or_is_reported),
         cmocka_unit_test(saved_factors_take_half_the_space_and_give_the_factor),
         cmocka_unit_test(a_cancelled_run_resumes_to_the_same_bytes),
