@@ -33,11 +33,16 @@ typedef struct subcommand {
 extern const subcommand solve_command, inverse_command, convert_command, info_command;
 extern const subcommand lstsq_command, factor_command, ode_command, cells_command;
 
+#define bad_usage(self, ...) stria_fail((self)->context, STRIA_BAD_ARGUMENT, __VA_ARGS__)
+
 /* With --json, starts `fields` with the members that every outcome has. */
 void begin_json(run *self);
 
 /* Tells the user something that is not a failure. */
 void note(run *self, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Whether to print a summary for people. It clears the progress bar. */
+bool wants_summary(const run *self);
 
 /* Prints the outcome, and returns the exit status. `chosen` may be NULL. */
 int conclude(run *self, const subcommand *chosen, stria_status status);

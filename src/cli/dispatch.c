@@ -45,12 +45,12 @@ static stria_status check_operand_count(run *self, const executable *p, const su
     const arguments *given = &self->given;
 
     if (given->operand_count < chosen->least_operands)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT, "a file is missing; usage: %s %s %s",
-                          p->name, chosen->name, chosen->usage);
+        return bad_usage(self, "a file is missing; usage: %s %s %s", p->name, chosen->name,
+                         chosen->usage);
     if (given->operand_count > chosen->most_operands)
-        return stria_fail(
-            self->context, STRIA_BAD_ARGUMENT, "%s is one file too many; usage: %s %s %s",
-            given->operands[chosen->most_operands], p->name, chosen->name, chosen->usage);
+        return bad_usage(self, "%s is one file too many; usage: %s %s %s",
+                         given->operands[chosen->most_operands], p->name, chosen->name,
+                         chosen->usage);
     return STRIA_OK;
 }
 
@@ -59,8 +59,8 @@ static stria_status perform(run *self, const executable *p, const subcommand *ch
     arguments *given = &self->given;
 
     if (parse_flags(self->context, words, chosen->flag_groups | FLAGS_COMMON, given) != STRIA_OK)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT, "%s; see %s %s --help",
-                          stria_message(self->context), p->name, chosen->name);
+        return bad_usage(self, "%s; see %s %s --help", stria_message(self->context), p->name,
+                         chosen->name);
     watch_progress(&given->options, given->quiet);
 
     stria_status status = check_operand_count(self, p, chosen);
@@ -101,10 +101,9 @@ static stria_status dispatch(run *self, const executable *p, char **words,
     if (named)
         return perform(self, p, named, words);
     if (*words)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "\"%s\" is not a command; see %s --help", *words, p->name);
+        return bad_usage(self, "\"%s\" is not a command; see %s --help", *words, p->name);
     print_help(stderr, p, NULL);
-    return stria_fail(self->context, STRIA_BAD_ARGUMENT, "no command was given");
+    return bad_usage(self, "no command was given");
 }
 
 int run_executable(const executable *p, char **words)

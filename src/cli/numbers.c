@@ -21,8 +21,7 @@ stria_status read_number(run *self, const char *flag, const char *text, double *
 
     if (end && !*end)
         return STRIA_OK;
-    return stria_fail(self->context, STRIA_BAD_ARGUMENT, "%s takes a finite number, not \"%s\"",
-                      flag, text);
+    return bad_usage(self, "%s takes a finite number, not \"%s\"", flag, text);
 }
 
 stria_status read_positive_number(run *self, const char *flag, const char *text, double *value)
@@ -32,7 +31,7 @@ stria_status read_positive_number(run *self, const char *flag, const char *text,
 
     const stria_status status = read_number(self, flag, text, value);
     if (status == STRIA_OK && *value <= 0)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT, "%s must be above zero", flag);
+        return bad_usage(self, "%s must be above zero", flag);
     return status;
 }
 
@@ -67,13 +66,12 @@ static stria_status read_range(run *self, const char *flag, const char *text, nu
 
     const bool is_log = end && strcmp(end, ":log") == 0;
     if (!end || (*end && !is_log) || parts[2] < 2 || parts[2] > 1e12 || parts[2] != floor(parts[2]))
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "%s: \"%s\" is not a range FROM:TO:COUNT or FROM:TO:COUNT:log, with a "
-                          "count of 2 or more",
-                          flag, text);
+        return bad_usage(self,
+                         "%s: \"%s\" is not a range FROM:TO:COUNT or FROM:TO:COUNT:log, with a "
+                         "count of 2 or more",
+                         flag, text);
     if (is_log && !(parts[0] * parts[1] > 0))
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT, "%s: a log range cannot reach zero",
-                          flag);
+        return bad_usage(self, "%s: a log range cannot reach zero", flag);
 
     const stria_status status = allocate_numbers(self, flag, (int64_t)parts[2], found);
     if (status == STRIA_OK)
@@ -89,8 +87,7 @@ static stria_status read_list(run *self, const char *flag, const char *text, num
     for (found->count = 0; status == STRIA_OK; next++) {
         next = scan(next, &found->values[found->count++]);
         if (!next || (*next && *next != ','))
-            return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                              "%s: \"%s\" is not a list of numbers", flag, text);
+            return bad_usage(self, "%s: \"%s\" is not a list of numbers", flag, text);
         if (!*next)
             break;
     }

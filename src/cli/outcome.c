@@ -21,6 +21,12 @@ void note(run *self, const char *format, ...)
         (void)fprintf(stderr, "stria: note: %s\n", text);
 }
 
+bool wants_summary(const run *self)
+{
+    clear_progress_bar();
+    return !self->given.json && !self->given.quiet;
+}
+
 void begin_json(run *self)
 {
     self->fields = self->given.json ? create_json_object() : NULL;

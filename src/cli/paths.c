@@ -54,9 +54,8 @@ static stria_status check_apart(run *self, const char *output, const char *input
     if (input != output && find_file(output, STDOUT_FILENO, &files[0]) &&
         find_file(input, STDIN_FILENO, &files[1]) && files[0].st_dev == files[1].st_dev &&
         files[0].st_ino == files[1].st_ino)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "the output %s would overwrite the input %s: choose another name", output,
-                          input);
+        return bad_usage(self, "the output %s would overwrite the input %s: choose another name",
+                         output, input);
     return STRIA_OK;
 }
 
@@ -88,8 +87,7 @@ stria_status check_not_an_input(run *self, const char *path)
 stria_status check_matrix_output(run *self, const char *path)
 {
     if (self->given.json && is_standard_output(path))
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "--json and the matrix cannot both go to standard output");
+        return bad_usage(self, "--json and the matrix cannot both go to standard output");
 
     const stria_status status = check_not_an_input(self, path);
     return status == STRIA_OK ? stria_check_output(self->context, path, NULL) : status;
@@ -102,18 +100,16 @@ stria_status check_regular_output(run *self, const char *path)
     struct stat older = {0};
 
     if (is_standard_output(path) || (stat(path, &older) == 0 && !S_ISREG(older.st_mode)))
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "%s: this output must be a regular file", path);
+        return bad_usage(self, "%s: this output must be a regular file", path);
     if (older.st_size > 0 && names_container(path) && !stria_is_factor_file(path))
-        return stria_fail(
-            self->context, STRIA_BAD_ARGUMENT,
+        return bad_usage(
+            self,
             "%s: the whole file would be replaced, and its variables lost: write to a new file",
             path);
     (void)snprintf(folder, sizeof folder, "%s", path);
     (void)snprintf(inside, sizeof inside, "%s/.", dirname(folder));
     if (access(inside, W_OK) != 0)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT, "%s: cannot create: %s", path,
-                          strerror(errno));
+        return bad_usage(self, "%s: cannot create: %s", path, strerror(errno));
     return STRIA_OK;
 }
 
@@ -163,9 +159,8 @@ static stria_status check_output(run *self, const flag_value *output)
 {
     for (const flag_value *other = self->given.values; other < output; other++)
         if (is_written(&self->given, *other) && is_same_output(other->text, output->text))
-            return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                              "--%s and --%s each need a file of their own", other->flag->name,
-                              output->flag->name);
+            return bad_usage(self, "--%s and --%s each need a file of their own", other->flag->name,
+                             output->flag->name);
     return output->flag->kind == MATRIX_OUTPUT ? check_matrix_output(self, output->text)
                                                : check_not_an_input(self, output->text);
 }

@@ -36,25 +36,24 @@ stria_status read_setting(run *self, const stria_model *model, const char *flag,
 
     settings[count] = (setting){named.kind, named.index, text + length + (text[length] == '=')};
     if (!text[length] || !text[length + 1])
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "%s takes NAME=VALUE or NAME=FILE, not \"%s\"", flag, text);
+        return bad_usage(self, "%s takes NAME=VALUE or NAME=FILE, not \"%s\"", flag, text);
     if (named.index < 0)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "%s: the model has no parameter or state \"%.*s\"; only a name declared "
-                          "with param or state can be set",
-                          flag, (int)length, text);
+        return bad_usage(self,
+                         "%s: the model has no parameter or state \"%.*s\"; only a name declared "
+                         "with param or state can be set",
+                         flag, (int)length, text);
     for (int i = 0; i < count; i++)
         if (settings[i].kind == named.kind && settings[i].index == named.index)
-            return stria_fail(self->context, STRIA_BAD_ARGUMENT, "%.*s is given twice", (int)length,
-                              text);
+            return bad_usage(self, "%.*s is given twice", (int)length, text);
     return STRIA_OK;
 }
 
 stria_status read_state_list(run *self, const stria_model *model, const char *flag,
                              const char *text, state_list *list)
 {
-    const int64_t most =
-        text ? (int64_t)strlen(text) : stria_model_count(model, STRIA_SYMBOL_STATE);
+    const int64_t states = stria_model_count(model, STRIA_SYMBOL_STATE);
+    const int64_t most = text ? (int64_t)strlen(text) : states;
+    const bool takes_expressions = !stria_model_features(model);
 
     *list = (state_list){calloc((size_t)most + 1, sizeof *list->indices), 0};
     if (!list->indices)
@@ -64,11 +63,13 @@ stria_status read_state_list(run *self, const stria_model *model, const char *fl
     while (text && *text) {
         const size_t length = strcspn(text, ",");
         const int64_t state = find_name(model, STRIA_SYMBOL_STATE, text, length);
+        const int64_t expression =
+            takes_expressions ? find_name(model, STRIA_SYMBOL_EXPRESSION, text, length) : -1;
 
-        if (state < 0)
-            return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                              "%s: the model has no state \"%.*s\"", flag, (int)length, text);
-        list->indices[list->count++] = state;
+        if (state < 0 && expression < 0)
+            return bad_usage(self, "%s: the model has no state \"%.*s\"%s", flag, (int)length, text,
+                             takes_expressions ? ", and no such named expression" : "");
+        list->indices[list->count++] = state >= 0 ? state : states + expression;
         text += length + (text[length] == ',');
     }
     return STRIA_OK;
@@ -95,6 +96,5 @@ stria_status read_method(run *self, const char *text, const char *(*name_of)(int
         }
         append_text(known, sizeof known, " %s", name_of(m));
     }
-    return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                      "--method cannot be \"%s\": it is one of%s", text, known);
+    return bad_usage(self, "--method cannot be \"%s\": it is one of%s", text, known);
 }

@@ -35,7 +35,8 @@ symbol_ref find_symbol(const stria_model *model, const char *name, size_t length
 stria_status read_setting(run *self, const stria_model *model, const char *flag, const char *text,
                           setting *settings, int count);
 
-/* `text` is names between commas, or NULL for every state. */
+/* `text` is names between commas, or NULL for every state. A model without cells may also name
+ * expressions, whose indices follow those of the states. */
 stria_status read_state_list(run *self, const stria_model *model, const char *flag,
                              const char *text, state_list *list);
 

@@ -47,13 +47,12 @@ stria_status open_trajectory(run *self, trajectory_shape shape, trajectory *t)
     if (!t->context)
         return stria_fail(self->context, STRIA_OUT_OF_MEMORY, "out of memory");
     if (__builtin_mul_overflow(shape.samples, t->members, &t->rows))
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT, "--trajectory has too many samples");
+        return bad_usage(self, "--trajectory has too many samples");
     t->status = open_file(t, self->given.stepper.trajectory, &array);
     if (t->status != STRIA_OK)
         return trajectory_status(self, t);
     if (array.order != STRIA_ORDER_ROWS)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "--trajectory is written row by row: use .npy, .h5, .csv or .bin");
+        return bad_usage(self, "--trajectory is written row by row: use .npy, .h5, .csv or .bin");
 
     const int64_t cols = stria_array_cols(&array);
     return allocate_matrix(self, "the samples", array.type, BLOCK_ELEMENTS / cols + 1, cols,

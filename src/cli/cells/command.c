@@ -29,7 +29,7 @@ static stria_status check_flags(run *self)
     const char *fault = find_fault(given);
 
     if (fault)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT, "%s", fault);
+        return bad_usage(self, "%s", fault);
     return given->save ? stria_check_save_cells(self->context, given->save) : STRIA_OK;
 }
 
@@ -171,7 +171,7 @@ static stria_status simulate(simulation *s, recorder *r)
     stria_status status = save_at_end(s, outcome);
     if (status == STRIA_OK && has_results(outcome))
         status = write_results(s, r);
-    if (status == STRIA_OK && has_results(outcome) && !self->given.json && !self->given.quiet)
+    if (status == STRIA_OK && has_results(outcome) && wants_summary(self))
         status = print_simulation(s);
     return status == STRIA_OK ? stria_fail(self->context, outcome, "%s", message) : status;
 }

@@ -18,11 +18,6 @@ static lengths squeezed(const int64_t *along, int count)
     return found;
 }
 
-static lengths lengths_of(const stria_array *array)
-{
-    return squeezed(array->shape, array->axes);
-}
-
 phrase format_cells(const simulation *s)
 {
     phrase all = {""};
@@ -50,7 +45,7 @@ stria_status infer_shape(simulation *s)
             status = stria_reader_describe(reader, &array);
         stria_reader_destroy(reader);
 
-        const lengths found = lengths_of(&array);
+        const lengths found = squeezed(array.shape, array.axes);
         if (status == STRIA_OK && found.count == s->axes)
             memcpy(s->options.shape, found.along, sizeof found.along);
         if (status != STRIA_OK || found.count == s->axes)
@@ -62,7 +57,7 @@ stria_status infer_shape(simulation *s)
 /* A file has the shape of the grid, or is a list of its cells, or is one number. */
 static stria_status check_field(const simulation *s, matrix_file *file)
 {
-    const lengths found = lengths_of(&file->array);
+    const lengths found = squeezed(file->array.shape, file->array.axes);
     const lengths wanted = squeezed(s->options.shape, s->axes);
 
     if (found.count == 0 || (found.count == 1 && found.along[0] == s->cells) ||
@@ -98,10 +93,9 @@ static stria_status read_listed(const simulation *s, const setting *each, stria_
     *values = stria_vector(found.values, found.count);
     if (status != STRIA_OK || found.count == 1 || found.count == s->cells)
         return status;
-    return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                      "--set %s has %" PRId64 " values, but there are %s cells",
-                      stria_model_name(s->model, each->kind, each->index), found.count,
-                      format_cells(s).text);
+    return bad_usage(s->run, "--set %s has %" PRId64 " values, but there are %s cells",
+                     stria_model_name(s->model, each->kind, each->index), found.count,
+                     format_cells(s).text);
 }
 
 /* The stepper's complaint lacks the name. */
@@ -170,8 +164,8 @@ stria_status check_mask(const simulation *s)
         is_empty = matrix_value(mask, i, 0) == 0;
     free(mask.data);
     if (is_empty)
-        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                          "none of the %s cells is inside the model's mask", format_cells(s).text);
+        return bad_usage(s->run, "none of the %s cells is inside the model's mask",
+                         format_cells(s).text);
     return status;
 }
 

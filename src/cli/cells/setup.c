@@ -6,11 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static stria_status refuse(const simulation *s, const char *fault)
-{
-    return stria_fail(s->run->context, STRIA_BAD_ARGUMENT, "%s", fault);
-}
-
 static stria_status check_model(simulation *s)
 {
     const unsigned features = stria_model_features(s->model);
@@ -18,11 +13,13 @@ static stria_status check_model(simulation *s)
 
     s->axes = axes > 0 ? (int)axes : 1;
     if (!features)
-        return refuse(s, "the model has no grid, network, noise or next(): run it with stria ode");
+        return bad_usage(s->run,
+                         "the model has no grid, network, noise or next(): run it with stria ode");
     if (features & STRIA_MODEL_EDGES && !s->flags->weights)
-        return refuse(s, "--weights FILE is missing: the model's sum() runs over its edges");
+        return bad_usage(s->run,
+                         "--weights FILE is missing: the model's sum() runs over its edges");
     if (!(features & STRIA_MODEL_EDGES) && s->flags->weights)
-        return refuse(s, "--weights is of no use: the model has no sum()");
+        return bad_usage(s->run, "--weights is of no use: the model has no sum()");
     return STRIA_OK;
 }
 
@@ -42,8 +39,7 @@ static stria_status read_seed(simulation *s)
     s->options.seed = strtoull(text, &end, 10);
     if (*text >= '0' && *text <= '9' && !*end && errno == 0)
         return STRIA_OK;
-    return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                      "--seed takes a whole number from 0 to 2^64 - 1, not \"%s\"", text);
+    return bad_usage(s->run, "--seed takes a whole number from 0 to 2^64 - 1, not \"%s\"", text);
 }
 
 /* One number serves for every axis. */
@@ -52,9 +48,8 @@ static stria_status take_shape(simulation *s)
     const lengths *given = &s->flags->cells;
 
     if (given->count > 1 && given->count != s->axes)
-        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                          "--cells has %d lengths, but the model's cells lie along %d %s",
-                          given->count, s->axes, s->axes == 1 ? "axis" : "axes");
+        return bad_usage(s->run, "--cells has %d lengths, but the model's cells lie along %d %s",
+                         given->count, s->axes, s->axes == 1 ? "axis" : "axes");
     for (int i = 0; given->count > 0 && i < s->axes; i++)
         s->options.shape[i] = given->along[i % given->count];
     return STRIA_OK;
@@ -105,11 +100,12 @@ static stria_status create(simulation *s, matrix_file *weights)
     if (!options->shape[0])
         status = infer_shape(s);
     if (status == STRIA_OK && !options->shape[0])
-        return refuse(s, "--cells is missing: it gives their number, as in 1000 or 256x128");
+        return bad_usage(s->run,
+                         "--cells is missing: it gives their number, as in 1000 or 256x128");
     if (status == STRIA_OK && options->step == 0 &&
         stria_model_features(s->model) & (STRIA_MODEL_NOISE | STRIA_MODEL_RULES))
-        return refuse(s,
-                      "--step is missing: a model with noise or update rules needs a given step");
+        return bad_usage(
+            s->run, "--step is missing: a model with noise or update rules needs a given step");
     if (status == STRIA_OK)
         status = stria_cells_create(s->run->context, s->model, options, &s->stepper);
     if (status != STRIA_OK)
@@ -152,14 +148,14 @@ static stria_status find_end(simulation *s)
     const double slack = 1e-9 * step + 1e-15 * (fabs(s->from) + fabs(s->to));
     const double count = given->to ? ceil((s->to - s->from - slack) / step) : (double)given->steps;
     if (s->to < s->from - slack)
-        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                          "--to %s is before t = %.10g, where the run starts", given->to, s->from);
+        return bad_usage(s->run, "--to %s is before t = %.10g, where the run starts", given->to,
+                         s->from);
     s->to = fmax(s->to, s->from);
     s->steps = INT64_MAX;
     if (given->to && step == 0)
         return STRIA_OK;
     if (!(count + (double)s->first_step < 1e15))
-        return refuse(s, "the run would take more than 1e15 steps");
+        return bad_usage(s->run, "the run would take more than 1e15 steps");
     s->steps = (int64_t)fmax(count, 0);
     return STRIA_OK;
 }
@@ -169,15 +165,15 @@ static stria_status read_times(simulation *s)
     const numbers *times = &s->times;
 
     if (s->options.step > 0)
-        return refuse(s, "--times needs adaptive steps: with a given step, use --every K");
+        return bad_usage(s->run, "--times needs adaptive steps: with a given step, use --every K");
 
     const stria_status status = read_numbers(s->run, "--times", s->flags->times, &s->times);
     for (int64_t i = 0; status == STRIA_OK && i < times->count; i++)
         if (!(times->values[i] >= (i ? times->values[i - 1] : s->from) &&
               times->values[i] <= s->to))
-            return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                              "--times must rise from t = %.10g to the end at most, but has %.10g",
-                              s->from, times->values[i]);
+            return bad_usage(s->run,
+                             "--times must rise from t = %.10g to the end at most, but has %.10g",
+                             s->from, times->values[i]);
     return status;
 }
 

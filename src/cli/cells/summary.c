@@ -1,6 +1,5 @@
 /* What a run of coupled cells did, for people and for programs. */
 #include "cli/cells/simulation.h"
-#include "cli/progress.h"
 #include "cli/solve/report.h"
 
 #include <math.h>
@@ -109,7 +108,6 @@ stria_status print_simulation(const simulation *s)
     FILE *to = summary_stream(s->run);
     stria_status status = STRIA_OK;
 
-    clear_progress_bar();
     (void)fprintf(to, "Took %" PRId64 " step%s of %s cell%s to t = %.10g on the %s in %.3g s\n",
                   r->steps, plural(r->steps), format_cells(s).text, plural(s->cells), r->time,
                   device_description(s->run, r->device), r->seconds);

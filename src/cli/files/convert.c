@@ -75,8 +75,7 @@ static void summarize(run *self, const stria_array *to, const char *path)
 
     add_text(self->fields, "output", path);
     add_array_fields(self->fields, to);
-    clear_progress_bar();
-    if (self->given.json || self->given.quiet || is_standard_output(path))
+    if (!wants_summary(self) || is_standard_output(path))
         return;
     printf("Wrote %s: %s, %s", path, format_shape(to).text, type_name(to->type));
     if (to->format == STRIA_FORMAT_RAW)
@@ -91,8 +90,7 @@ static stria_status convert(run *self)
     conversion work = {0};
 
     if (!path || (given->output && given->operands[1]))
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "convert takes one input and one output: stria convert IN OUT");
+        return bad_usage(self, "convert takes one input and one output: stria convert IN OUT");
 
     stria_status status = check_matrix_output(self, path);
     if (status == STRIA_OK)

@@ -1,5 +1,4 @@
 /* stria info */
-#include "cli/progress.h"
 #include "cli/solve/saved.h"
 
 #include <stdlib.h>
@@ -40,7 +39,7 @@ static void describe(run *self, const matrix_file *file)
     add_text(self->fields, "stored", array->stored);
     add_text(self->fields, "variable", array->variable[0] ? array->variable : NULL);
     add_integer(self->fields, "bytes", bytes);
-    if (self->given.json || self->given.quiet)
+    if (!wants_summary(self))
         return;
     printf("%s\n  format    %s, %s\n", file->name, formats[array->format], array->stored);
     if (array->variable[0])
@@ -69,10 +68,9 @@ static stria_status info(run *self)
         fclose(list.lines) == 0 && status == STRIA_BAD_ARGUMENT && list.count > 1;
     if (status == STRIA_OK)
         status = stria_reader_check(file.reader);
-    clear_progress_bar();
     if (status == STRIA_OK)
         describe(self, &file);
-    if (is_listed && !self->given.json && !self->given.quiet)
+    if (is_listed && wants_summary(self))
         printf("%s holds %" PRId64 " variables; name one as %s:NAME\n%s", file.name, list.count,
                self->given.operands[0], list.text);
     free(list.text);

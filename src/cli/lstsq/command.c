@@ -27,9 +27,8 @@ static stria_status take_options(run *self, stria_lstsq_options *options)
         return STRIA_OK;
     options->rank_tolerance = strtod(text, &end);
     if (*end || !(options->rank_tolerance > 0 && options->rank_tolerance < 1))
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "--rank-tolerance cannot be \"%s\": it takes a number between 0 and 1",
-                          text);
+        return bad_usage(
+            self, "--rank-tolerance cannot be \"%s\": it takes a number between 0 and 1", text);
     return STRIA_OK;
 }
 
@@ -92,29 +91,13 @@ static stria_status plan_fit(run *self, const fit_files *fit, stria_plan *plan)
     return adopt_plan(self, &system->a, &job, plan, status);
 }
 
-static stria_status load_b(run *self, fit_files *fit)
-{
-    system_files *system = &fit->system;
-    matrix_file *b = &system->b;
-
-    if (b->reader)
-        return load_matrix_file(self, b, system->type);
-    b->name = system->a.name;
-
-    const stria_status status =
-        allocate_matrix(self, b->name, system->type, fit->rows, 1, STRIA_ORDER_COLUMNS, &b->matrix);
-    if (status != STRIA_OK)
-        return status;
-    return stria_reader_read_block(system->a.reader, 0, fit->file_cols, b->matrix);
-}
-
 /* Loads B, and loads A or makes its file a source. */
 static stria_status read_files(run *self, fit_files *fit, bool loads_a, stria_source *a,
                                stria_matrix *b)
 {
     system_files *system = &fit->system;
     const bool is_one_matrix = loads_a && self->given.augmented;
-    stria_status status = is_one_matrix ? STRIA_OK : load_b(self, fit);
+    stria_status status = is_one_matrix ? STRIA_OK : load_rhs(self, system);
 
     if (status == STRIA_OK)
         status = loads_a ? load_matrix_file(self, &system->a, system->type)
@@ -182,8 +165,7 @@ static stria_status fit_from_files(run *self, fit_files *fit)
     stria_status status = check_system_operands(self, "lstsq");
 
     if (status == STRIA_OK && self->given.augmented && self->given.transpose)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "lstsq cannot take --augmented with --transpose");
+        return bad_usage(self, "lstsq cannot take --augmented with --transpose");
     if (status == STRIA_OK)
         status = take_options(self, &fit->options);
     if (status == STRIA_OK)

@@ -2,33 +2,10 @@
 #include "cli/ode/study.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static int64_t states_in(const study *s)
 {
     return stria_model_count(s->model, STRIA_SYMBOL_STATE);
-}
-
-stria_status read_columns(const study *s, const char *flag, const char *text, state_list *list)
-{
-    if (!text)
-        return read_state_list(s->run, s->model, flag, NULL, list);
-    *list = (state_list){calloc(strlen(text) + 1, sizeof *list->indices), 0};
-    if (!list->indices)
-        return stria_fail(s->run->context, STRIA_OUT_OF_MEMORY, "out of memory");
-    do {
-        const size_t length = strcspn(text, ",");
-        const int64_t state = find_name(s->model, STRIA_SYMBOL_STATE, text, length);
-        const int64_t expression = find_name(s->model, STRIA_SYMBOL_EXPRESSION, text, length);
-
-        if (state < 0 && expression < 0)
-            return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                              "%s: the model has no state \"%.*s\", and no such named expression",
-                              flag, (int)length, text);
-        list->indices[list->count++] = state >= 0 ? state : states_in(s) + expression;
-        text += length + (text[length] == ',');
-    } while (*text);
-    return STRIA_OK;
 }
 
 const char *column_name(const study *s, int64_t index)

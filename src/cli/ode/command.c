@@ -18,7 +18,7 @@ static stria_status check_flags(run *self)
         fault = "--trajectory needs either --times or --every";
     else if (!given->plot && (given->log_time || given->log_states || given->show))
         fault = "--log-time, --log-states and --show need --plot FILE";
-    return fault ? stria_fail(self->context, STRIA_BAD_ARGUMENT, "%s", fault) : STRIA_OK;
+    return fault ? bad_usage(self, "%s", fault) : STRIA_OK;
 }
 
 static stria_status prepare(study *s)
@@ -35,7 +35,7 @@ static stria_status prepare(study *s)
     if (status == STRIA_OK)
         status = read_tables(s);
     if (status == STRIA_OK)
-        status = read_columns(s, "--keep", s->flags->keep, &s->kept);
+        status = read_state_list(s->run, s->model, "--keep", s->flags->keep, &s->kept);
     if (status == STRIA_OK)
         status = read_stepper_options(s);
     if (status == STRIA_OK)
@@ -146,8 +146,7 @@ static void summarize(const study *s, double seconds)
     add_fields(s, seconds);
     if (r->fallback[0])
         note(s->run, "%s", r->fallback);
-    clear_progress_bar();
-    if (given->json || given->quiet)
+    if (!wants_summary(s->run))
         return;
     (void)fprintf(to, "%" PRId64 " system%s in %.3g s on the %s (%s)\n", r->systems,
                   r->systems == 1 ? "" : "s", seconds,

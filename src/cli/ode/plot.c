@@ -31,7 +31,7 @@ stria_status check_plot(study *s)
         return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
                           "--log-time cannot show a negative time");
 
-    const stria_status status = read_columns(s, "--show", s->flags->show, &shown);
+    const stria_status status = read_state_list(s->run, s->model, "--show", s->flags->show, &shown);
     free(shown.indices);
     return status;
 }
@@ -241,7 +241,7 @@ stria_status write_plot(study *s)
 
     on_cpu.device = STRIA_DEVICE_CPU;
     if (!stria_set_options(s->run->context, &on_cpu) &&
-        !read_columns(s, "--show", s->flags->show, &k.shown) &&
+        !read_state_list(s->run, s->model, "--show", s->flags->show, &k.shown) &&
         !allocate_matrix(s->run, "the plot", STRIA_DOUBLE, systems, s->states.cols,
                          STRIA_ORDER_ROWS, &k.states) &&
         !allocate_matrix(s->run, "the plot", STRIA_DOUBLE, systems, s->parameters.cols,

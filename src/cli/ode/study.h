@@ -27,9 +27,7 @@ typedef struct sample_points {
     stria_matrix times, states, parameters;
 } sample_points;
 
-/* columns.c. A column is a state's index, or a named expression's after those. `text` is names
- * between commas, or NULL for every state. */
-stria_status read_columns(const study *s, const char *flag, const char *text, state_list *list);
+/* columns.c. An index is one from read_state_list(). */
 const char *column_name(const study *s, int64_t index);
 
 /* `values` is row-major, and the caller frees its data whatever the result. */

@@ -23,8 +23,7 @@ static stria_status read_tolerances(study *s, const char *flag, const repeated *
             equals ? find_name(s->model, STRIA_SYMBOL_STATE, text, (size_t)(equals - text)) : 0;
 
         if (state < 0)
-            return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                              "%s %s: the model has no such state", flag, text);
+            return bad_usage(s->run, "%s %s: the model has no such state", flag, text);
         if (read_positive_number(s->run, flag, equals ? equals + 1 : text,
                                  equals ? &each[state] : common))
             return STRIA_BAD_ARGUMENT;
@@ -41,12 +40,10 @@ static stria_status read_table(study *s, const char *text)
     stria_model *made = NULL;
 
     if (!text[length] || !text[length + 1])
-        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                          "--table takes NAME=FILE, not \"%s\"", text);
+        return bad_usage(s->run, "--table takes NAME=FILE, not \"%s\"", text);
     if (table < 0)
-        return stria_fail(
-            s->run->context, STRIA_BAD_ARGUMENT,
-            "--table: the model has no table \"%.*s\"; declare one as in: table inflow",
+        return bad_usage(
+            s->run, "--table: the model has no table \"%.*s\"; declare one as in: table inflow",
             (int)length, text);
 
     stria_status status =
@@ -77,8 +74,7 @@ stria_status read_tables(study *s)
 
         for (int j = 0; j < i; j++)
             if (strncmp(given->values[i], given->values[j], length + 1) == 0)
-                return stria_fail(s->run->context, STRIA_BAD_ARGUMENT, "%.*s is given twice",
-                                  (int)length, given->values[i]);
+                return bad_usage(s->run, "%.*s is given twice", (int)length, given->values[i]);
         status = read_table(s, given->values[i]);
     }
     return status;
@@ -121,9 +117,8 @@ static stria_status check_fits_float(const study *s, const char *flag, const cha
 {
     for (int64_t i = 0; i < given.count; i++)
         if (isfinite(given.values[i]) && fabs(given.values[i]) > FLT_MAX)
-            return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                              "%s %s has %g, which is too large for float", flag, text,
-                              given.values[i]);
+            return bad_usage(s->run, "%s %s has %g, which is too large for float", flag, text,
+                             given.values[i]);
     return STRIA_OK;
 }
 
@@ -137,17 +132,16 @@ static stria_status count_systems(study *s, series *lists, int64_t *systems)
         const int64_t count = lists[i].numbers.count;
 
         if (count > 1 && *systems > 1 && count != *systems)
-            return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                              "--set %s has %" PRId64 " values, but an earlier one has %" PRId64
-                              "; --sweep takes every combination",
-                              set->values[i], count, *systems);
+            return bad_usage(s->run,
+                             "--set %s has %" PRId64 " values, but an earlier one has %" PRId64
+                             "; --sweep takes every combination",
+                             set->values[i], count, *systems);
         *systems = count > 1 ? count : *systems;
     }
     for (int i = set->count + s->flags->sweep.count - 1; i >= set->count; i--) {
         lists[i].period = *systems;
         if (__builtin_mul_overflow(*systems, lists[i].numbers.count, systems))
-            return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                              "the sweep has too many systems");
+            return bad_usage(s->run, "the sweep has too many systems");
     }
     return STRIA_OK;
 }

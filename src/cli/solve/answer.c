@@ -93,7 +93,6 @@ static void print_summary(run *self, const system_files *system, const char *pat
 {
     FILE *to = is_standard_output(path) ? stderr : stdout;
 
-    clear_progress_bar();
     (system->summarize ? system->summarize : summarize_solve)(self, system, to);
     if (to == stdout)
         printf("Wrote %s\n", path);
@@ -113,7 +112,7 @@ static stria_status deliver(run *self, const system_files *system, stria_matrix 
     if (status != STRIA_OK)
         return status;
     add_text(self->fields, "output", path);
-    if (!given->json && !given->quiet)
+    if (wants_summary(self))
         print_summary(self, system, path);
     return STRIA_OK;
 }

@@ -110,8 +110,8 @@ static stria_status open_writer(run *self, batch_run *batch)
     const stria_status status =
         stria_writer_open(self->context, path ? path : "-", &array, &batch->writer);
     if (status == STRIA_OK && array.order == STRIA_ORDER_COLUMNS && batch->piece < batch->count)
-        return stria_fail(
-            self->context, STRIA_BAD_ARGUMENT,
+        return bad_usage(
+            self,
             "%s: this format is written by columns, which a batch of this size is not: use .npy",
             path);
     return status;
@@ -167,7 +167,7 @@ static void note_item(run *self, batch_run *batch, int64_t first, int64_t t)
     batch->failures++;
 }
 
-static stria_status load_rhs(const batch_run *batch, int64_t first, int64_t count)
+static stria_status load_piece_rhs(const batch_run *batch, int64_t first, int64_t count)
 {
     const system_files *system = batch->system;
 
@@ -188,7 +188,7 @@ static stria_status solve_piece(run *self, batch_run *batch, int64_t first, int6
     a.rows = count * batch->n;
     set_overall_progress("solving", (double)first / (double)batch->count);
 
-    stria_status status = load_rhs(batch, first, count);
+    stria_status status = load_piece_rhs(batch, first, count);
     if (status == STRIA_OK)
         status = stria_reader_read_block(system->a.reader, first * batch->n, 0, a);
     if (status != STRIA_OK)
@@ -242,8 +242,7 @@ static stria_status summarize(run *self, const batch_run *batch)
 {
     char list[64 * LISTED_FAILURES] = "";
 
-    clear_progress_bar();
-    if (batch->failures == 0 && !self->given.json && !self->given.quiet)
+    if (batch->failures == 0 && wants_summary(self))
         (void)fprintf(self->given.output ? summary_stream(self) : stderr,
                       "Solved %" PRId64 " system%s of %" PRId64 " equation%s on the %s in %.3g s; "
                       "the largest backward error is %.2g\n",

@@ -28,8 +28,7 @@ static stria_status check_factor_path(run *self, const char *path)
     char partial[PATH_MAX + sizeof UNFINISHED_SUFFIX];
 
     if (!path)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "factor needs a file for the factors: give -o F.lu");
+        return bad_usage(self, "factor needs a file for the factors: give -o F.lu");
     (void)snprintf(partial, sizeof partial, "%s" UNFINISHED_SUFFIX, path);
     return check_regular_output(self, path) ? STRIA_BAD_ARGUMENT
                                             : check_not_an_input(self, partial);
@@ -79,8 +78,7 @@ static stria_status save_factors(run *self, const matrix_file *a, const char *pa
     if (status != STRIA_OK && status != STRIA_ILL_CONDITIONED)
         return status;
     add_text(self->fields, "output", given->output);
-    clear_progress_bar();
-    if (given->json || given->quiet)
+    if (!wants_summary(self))
         return status;
     printf("Factored %s (%s) on the %s in %.3g s\n", a->name, format_shape(&a->array).text,
            device_description(self, self->report.device), seconds);

@@ -1,6 +1,5 @@
 #include "cli/solve/saved.h"
 
-#include "cli/progress.h"
 #include "cli/solve/report.h"
 
 #include <stdlib.h>
@@ -63,8 +62,7 @@ stria_status inspect_saved(run *self, const char *path)
     add_text(to, "type", type_name(file.array.type));
     add_integers(to, "shape", file.array.shape, 2);
     add_factor_fields(to, &report);
-    clear_progress_bar();
-    if (self->given.json || self->given.quiet)
+    if (!wants_summary(self))
         return STRIA_OK;
     printf("%s\n" LABEL "LU factors; every checksum matches\n", path, "format");
     printf(LABEL "%s, %s\n", "matrix", format_shape(&file.array).text, type_name(file.array.type));

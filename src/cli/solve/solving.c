@@ -29,21 +29,21 @@ static stria_job job_of(const run *self, const system_files *system)
         .held = bytes_of(x, rhs_type) + (rhs_type == x->type ? 0 : bytes_of(x, x->type))};
 }
 
-/* B from its own file, from the columns beside A, or as the identity. */
-static stria_status load_rhs(run *self, system_files *system)
+stria_status load_rhs(run *self, system_files *system)
 {
-    const stria_array *x = &system->answer;
+    const stria_array *a = &subject_of(system)->array;
+    const int64_t count = stria_array_cols(&system->answer);
     matrix_file *b = &system->b;
 
     if (b->reader)
         return load_matrix_file(self, b, rhs_type_of(system));
     b->name = subject_of(system)->name;
-    b->array.order = subject_of(system)->array.order;
+    b->array.order = a->order;
 
-    const stria_status status = allocate_matrix(self, b->name, x->type, stria_array_rows(x),
-                                                stria_array_cols(x), b->array.order, &b->matrix);
+    const stria_status status = allocate_matrix(self, b->name, system->type, stria_array_rows(a),
+                                                count, b->array.order, &b->matrix);
     if (status == STRIA_OK && self->given.augmented)
-        return stria_reader_read_block(system->a.reader, 0, stria_array_rows(x), b->matrix);
+        return stria_reader_read_block(system->a.reader, 0, stria_array_cols(a) - count, b->matrix);
     if (status == STRIA_OK)
         set_identity(b->matrix);
     return status;

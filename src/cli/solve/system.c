@@ -25,16 +25,14 @@ stria_status check_system_operands(run *self, const char *command)
     const arguments *given = &self->given;
 
     if (given->augmented && given->operand_count == 2)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT, "--augmented takes one file, not two");
+        return bad_usage(self, "--augmented takes one file, not two");
     if (!given->augmented && given->operand_count == 1)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "%s needs a file B after A, or --augmented if %s holds [A | B]", command,
-                          given->operands[0]);
+        return bad_usage(self, "%s needs a file B after A, or --augmented if %s holds [A | B]",
+                         command, given->operands[0]);
     if (!given->augmented &&
         is_standard_input(given->matrix ? given->matrix : given->operands[0]) &&
         is_standard_input(given->operands[1]))
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "only one file can come from standard input; see --augmented");
+        return bad_usage(self, "only one file can come from standard input; see --augmented");
     return STRIA_OK;
 }
 
@@ -46,9 +44,8 @@ static stria_status open_saved(run *self, system_files *system)
     stria_report report;
 
     if (given->augmented)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "%s holds saved factors, so --augmented finds no B in it",
-                          given->operands[0]);
+        return bad_usage(self, "%s holds saved factors, so --augmented finds no B in it",
+                         given->operands[0]);
 
     stria_status status = describe_saved(self, given->operands[0], &system->saved, &report);
     system->type = system->matrix_type = factors->type;
@@ -72,9 +69,8 @@ stria_status open_matrix(run *self, system_files *system)
     const stria_status status =
         open_matrix_file(self, given->operands[0], &given->reading, &system->a);
     if (status == STRIA_OK && given->matrix)
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                          "--matrix goes with saved factors, and %s is a matrix itself",
-                          system->a.name);
+        return bad_usage(self, "--matrix goes with saved factors, and %s is a matrix itself",
+                         system->a.name);
     if (status == STRIA_OK && system->a.array.axes > (system->takes_batch ? 3 : 2))
         return refuse_shape(self, &system->a,
                             system->takes_batch ? "not a matrix or a batch of matrices"
@@ -165,10 +161,10 @@ static stria_status check_destination(run *self, const system_files *system)
         stria_array_rows(answer) * stria_array_cols(answer) <= MOST_PRINTED ||
         !isatty(STDOUT_FILENO))
         return STRIA_OK;
-    return stria_fail(self->context, STRIA_BAD_ARGUMENT,
-                      "the answer is %s, too large for a terminal: give -o FILE, or -o - to print "
-                      "it anyway",
-                      format_shape(answer).text);
+    return bad_usage(self,
+                     "the answer is %s, too large for a terminal: give -o FILE, or -o - to print "
+                     "it anyway",
+                     format_shape(answer).text);
 }
 
 stria_status check_device(run *self)

@@ -46,6 +46,9 @@ stria_status open_rhs_of_height(run *self, system_files *system, int64_t height)
 stria_status check_answer_and_device(run *self, const system_files *system);
 stria_status check_device(run *self);
 
+/* B from its own file, from the last columns of A's, or as the identity. */
+stria_status load_rhs(run *self, system_files *system);
+
 /* For --transpose. `name` holds the source's new name. */
 void transpose_source(stria_source *a, char name[PATH_MAX]);
 
