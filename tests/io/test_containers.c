@@ -180,6 +180,8 @@ static void hdf5_links_are_followed(void **state)
     expect_matrix(FIXTURES "links.h5:/soft/A", a);
     expect_matrix(FIXTURES "links.h5:virtual", a);
     expect_refusal(FIXTURES "links.h5:broken", STRIA_BAD_FILE, "(a link to something that is miss");
+    expect_refusal(FIXTURES "../../fuzz/corpus/hdf5/unterminated_link", STRIA_BAD_FILE,
+                   "cannot list");
 }
 
 static void hdf5_data_that_is_not_there_is_not_made_up(void **state)

@@ -139,11 +139,19 @@ static herr_t offer_link(hid_t root, const char *path, const H5L_info_t *link, v
     return 0;
 }
 
-/* HDF5 crashes in sorting the links of a damaged group, so they are first visited unsorted. */
-static herr_t pass_link(hid_t root, const char *path, const H5L_info_t *link, void *data)
+/* HDF5 crashes in sorting the links of a damaged group, and in following a damaged external link.
+ * So they are first visited unsorted, and checked. */
+static herr_t check_link(hid_t root, const char *path, const H5L_info_t *link, void *data)
 {
-    (void)root, (void)path, (void)link, (void)data;
-    return 0;
+    char target[2 * PATH_MAX] = "";
+
+    (void)data;
+    if (link->type != H5L_TYPE_EXTERNAL)
+        return 0;
+    if (link->u.val_size > sizeof target ||
+        H5Lget_val(root, path, target, sizeof target, H5P_DEFAULT) < 0)
+        return -1;
+    return H5Lunpack_elink_val(target, link->u.val_size, NULL, NULL, NULL);
 }
 
 bool find_dataset(stria_reader *reader, hid_t file, dataset *chosen)
@@ -151,7 +159,7 @@ bool find_dataset(stria_reader *reader, hid_t file, dataset *chosen)
     search self = {.variables.reader = reader, .file = file, .chosen = chosen};
     const char *wanted = reader->file.variable;
 
-    if (H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, pass_link, NULL) < 0 ||
+    if (H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, check_link, NULL) < 0 ||
         H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, offer_link, &self) < 0)
         return fail_hdf5(&reader->call, STRIA_BAD_FILE, "list the HDF5 file");
 
