@@ -116,6 +116,8 @@ static void a_damaged_row_does_not_pass_for_a_header_label_or_comment(void **sta
     refuses("-1.#IND\n2\n", "line 1, column 1");
     refuses("\u221e,1\n\u221e,2\n", "line 1, column 1");
     refuses("O.5\n2\n", "line 1, column 1");
+    refuses(",a\n0,\n1,\n", "column 2 has a name but no number");
+    refuses(",a,b\n0,1.5,\n1,2.5,\n", "column 3 has a name but no number");
     refuses("a,NA,NA\nb,1,2\n", "line 1, column 2");
     refuses("Fe,1\n% Cr,NA\nNi,2\n", "line 2, column 2");
     refuses("$1,2\n$3,4\n", "line 1, column 1");

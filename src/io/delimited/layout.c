@@ -161,6 +161,12 @@ static bool find_labels(table *self, row_start row, profile header)
     model->margin = least(row.shape.margin, model->leading);
     self->lacks_name = header.width > 0 && header.width == model->width - 1 && model->leading == 0;
     self->has_index = wish == STRIA_CHOICE_YES;
+    if (header.margin > model->leading && header.width > model->width && wish == STRIA_CHOICE_AUTO)
+        return malformed_at(&self->reader->call, self->first_line,
+                            "column %" PRId64
+                            " has a name but no number, and column 1 may label the rows: "
+                            "fill it, or give --labels",
+                            header.width);
     if (labels <= model->leading || labels >= model->width || wish == STRIA_CHOICE_NO)
         return true;
     if (wish == STRIA_CHOICE_AUTO && (row.index < 0 || labels > model->leading + 1))
