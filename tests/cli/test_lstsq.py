@@ -1,11 +1,14 @@
 """stria lstsq."""
 
+import itertools
 import math
+import mmap
 import random
 import re
+import subprocess
 from pathlib import Path
 
-from command import CommandTest, get_npy, npy_header, put, put_npy
+from command import STRIA, CommandTest, get_npy, npy_header, put, put_npy
 
 
 class Fits(CommandTest):
@@ -95,6 +98,27 @@ class Fits(CommandTest):
             self.assertEqual(found["bytes_read"], found["passes"] * m * n * 8)
             self.assertLessEqual(found["passes"], 4)
             self.assert_near(found["x"], [float(j) for j in range(n)], 1e-13)
+
+    def test_a_streamed_matrix_that_changes_through_a_memory_map_is_refused(self) -> None:
+        m, n = 20000, 20
+        generator = random.Random(1)
+        put_npy("a.npy", "<f8", (m, n), [generator.random() for _ in range(m * n)])
+        put_npy("b.npy", "<f8", (m,), range(m))
+        line = [STRIA, "lstsq", "a.npy", "b.npy", "-o", "x.npy", "--memory", "3M"]
+        with Path("a.npy").open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+            mapped[128] = 0
+            counts = itertools.count(1)
+            for _ in range(20):  # on a busy machine, a run may pass between two writes
+                Path("x.npy").unlink(missing_ok=True)
+                with subprocess.Popen([*line, "-q"], stderr=subprocess.PIPE) as child:
+                    while child.poll() is None:
+                        mapped[128:132] = next(counts).to_bytes(4, "little")
+                    message = child.communicate()[1]
+                if child.returncode != 0:
+                    break
+        self.assertIn(b"changed while", message)
+        self.assertEqual(child.returncode, 2)
+        self.assertFalse(Path("x.npy").exists())
 
     def test_a_dry_run_only_plans(self) -> None:
         found = self.report("lstsq T.csv y.csv --dry-run -o x.npy")
