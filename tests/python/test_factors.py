@@ -218,6 +218,8 @@ def test_factors_are_a_linear_operator_and_a_preconditioner() -> None:
     assert_agrees(inverse @ b, np.linalg.solve(a, b))
     assert_agrees(inverse.H @ b[:, 0], np.linalg.solve(a.conj().T, b[:, 0]))
     assert_agrees(stria.factorize(a) @ b, np.linalg.solve(a, b))
+    for rows in (b.T, b[:, 0], b.T.tolist()):
+        assert_agrees(rows @ stria.factorize(a), rows @ np.linalg.inv(a))
     near = a + 1e-6 * uniform(30, 30)
     x, info = scipy.sparse.linalg.gmres(near, b[:, 0], M=stria.factorize(a), restart=3, maxiter=1)
     assert info == 0 and np.allclose(near @ x, b[:, 0])

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 import stria
+import stria.scipy_linalg
 from systems import assert_agrees, regular, uniform
 
 STRUCTURES = ["gen", "sym", "her", "pos", "upper triangular", "lower triangular", "diagonal"]
@@ -95,9 +96,23 @@ def test_an_option_that_cannot_be_honoured_is_refused(call: Any, name: str) -> N
         call(np.eye(2))
 
 
+def test_scipy_linalg_stands_for_the_whole_of_scipys_module() -> None:
+    assert stria.scipy_linalg.eigh is scipy.linalg.eigh
+    assert stria.scipy_linalg.lu_factor is stria.lu_factor
+    assert not hasattr(stria.scipy_linalg, "no_such_call")
+
+
+@pytest.mark.parametrize("a", [(9, 3), (3, 3), (3, 9), (2, 9, 3)])
+@pytest.mark.parametrize("columns", [(), (1,), (2,)])
+def test_scipy_linalg_gives_residuals_of_scipys_shape(a: Any, columns: Any) -> None:
+    system = uniform(*a), uniform(a[-2], *columns)
+    ours, theirs = stria.scipy_linalg.lstsq(*system)[1], scipy.linalg.lstsq(*system)[1]
+    assert np.shape(ours) == np.shape(theirs) and np.allclose(ours, theirs)
+
+
 def test_a_filter_on_scipys_warning_catches_ours_though_scipy_is_not_imported_by_us() -> None:
     program = """
-import sys, warnings, stria
+import sys, warnings, stria, stria.scipy_linalg
 assert not {"scipy", "torch"} & set(sys.modules)
 import scipy.linalg
 warnings.simplefilter("error", scipy.linalg.LinAlgWarning)

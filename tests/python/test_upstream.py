@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 
 def counts_of(suite: str) -> tuple[int, int]:
     """How many pass, and of how many. Any failure must be a deliberate difference."""
@@ -15,8 +17,9 @@ def counts_of(suite: str) -> tuple[int, int]:
     return int(counts[1]), int(counts[2])
 
 
-def test_97_percent_pass_and_the_rest_are_deliberate() -> None:
-    passed, total = map(sum, zip(counts_of("numpy"), counts_of("scipy"), strict=True))
+@pytest.mark.parametrize("suite", ["numpy", "scipy"])
+def test_97_percent_pass_and_the_rest_are_deliberate(suite: str) -> None:
+    passed, total = counts_of(suite)
     assert passed >= 0.97 * total > 0
 
 

@@ -35,7 +35,12 @@ SUITES = {
         "solve inv det slogdet cholesky lstsq",
         {
             "test_linalg.py": "TestSolve TestInv TestDet TestLstsq TestCholesky "
-            "test_byteorder_check test_generalized_raise_multiloop test_unsupported_commontype"
+            "test_byteorder_check test_generalized_raise_multiloop test_unsupported_commontype",
+            "test_regression.py": "TestRegression::test_lapack_endian "
+            "TestRegression::test_lstsq_complex_larger_rhs "
+            "TestRegression::test_cholesky_empty_array",
+            "../../matrixlib/tests/test_matrix_linalg.py": "TestSolveMatrix TestInvMatrix "
+            "TestDetMatrix TestLstsqMatrix",
         },
     ),
     "scipy": Suite(

@@ -200,6 +200,15 @@ class Factors:
     matmat = __matmul__ = matvec
     rmatmat = rmatvec
 
+    def __rmatmul__(self, b: Any) -> Array:
+        """B A^-1."""
+        b = b if hasattr(b, "swapaxes") else np.asarray(b)
+        if b.ndim < 2:
+            return self.solve(b, trans=1)
+        return self.solve(b.swapaxes(-1, -2), trans=1).swapaxes(-1, -2)
+
+    __array_ufunc__ = None  # so that NumPy leaves `b @ factors` to this class
+
     @overload
     def inv(self, *, report: Literal[False] = ..., check: bool = ...) -> Array: ...
     @overload

@@ -5,9 +5,11 @@
 `cholesky` gives the upper factor, `det` is in double precision, `solve` takes a scalar for the
 matrix, `lstsq` takes stacks, and arrays are converted to the type that SciPy would compute in.
 Stria's own keywords, such as `report` and `device`, work here too.
+
+Any other name, such as `eigh`, is SciPy's own, so this module can stand for all of scipy.linalg.
 """
 
-import functools
+import importlib.util
 from typing import Any
 
 import numpy as np
@@ -37,6 +39,12 @@ __all__ = [
     "solve",
     "solve_triangular",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if not name.startswith("_") and importlib.util.find_spec("scipy"):
+        return getattr(importlib.import_module("scipy.linalg"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def is_numpys(*arrays: Any) -> bool:
@@ -98,10 +106,17 @@ def lstsq(
     lapack_driver: str | None = None,
     **keywords: Any,
 ) -> Any:
-    """As `stria.lstsq`. A stack is fitted one matrix at a time."""
+    """As `stria.lstsq`, but it takes stacks, and the residual of a vector is a scalar."""
     a, b = converted(a, b)
     keywords.update(cond=cond, check_finite=check_finite, lapack_driver=lapack_driver)
-    fit = functools.partial(stria.lstsq, **keywords)
+
+    def fit(a: Any, b: Any) -> Any:
+        outcome = stria.lstsq(a, b, **keywords)
+        result = outcome[0] if keywords.get("report") else outcome
+        if result.x.ndim == 1 and len(result.residuals):
+            result.residuals = result.residuals[0]
+        return outcome
+
     if not is_numpys(a, b) or max(a.ndim, b.ndim) <= 2 or keywords.get("report"):
         return fit(a, b)
 
