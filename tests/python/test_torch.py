@@ -259,6 +259,18 @@ def test_compile_runs_other_calls_between_its_graphs(torch: Any, put: Any) -> No
         assert status == "ok"
 
 
+@pytest.mark.filterwarnings("error:Dynamo does not know how to trace")
+def test_compile_does_not_look_into_constant_factors(torch: Any, put: Any) -> None:
+    a, b = put(regular(3) @ regular(3).T), put(uniform(3))
+    factors = stria.factorize(a)
+
+    def use(b: Any) -> Any:
+        return factors.inv() @ b + factors.slogdet().logabsdet + factors.cholesky() @ b
+
+    expected = torch.linalg.solve(a, b) + a.logdet() + torch.linalg.cholesky(a) @ b
+    torch.testing.assert_close(torch.compile(use, backend="eager")(b), expected)
+
+
 def test_a_gradient_or_a_trace_is_never_lost_in_silence(torch: Any, put: Any) -> None:
     from torch.fx.experimental.proxy_tensor import make_fx
 

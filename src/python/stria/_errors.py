@@ -49,14 +49,14 @@ FAILURES: dict[str, type[Exception]] = {
 
 
 def warn(message: str, category: type[Warning]) -> None:
-    """Warns at the first line outside this package."""
+    """Warns at the first line outside this package, and outside the wrapper of outside_graphs()."""
     theirs = getattr(sys.modules.get("scipy.linalg"), "LinAlgWarning", None)
     if theirs and not issubclass(LinAlgWarning, theirs):
         LinAlgWarning.__bases__ = (theirs,)
 
     frame: FrameType | None = sys._getframe()
     level = 1
-    while frame and frame.f_globals.get("__package__") == __package__:
+    while frame and frame.f_globals.get("__package__") in (__package__, "torch._dynamo"):
         frame = frame.f_back
         level += 1
     warnings.warn(message, category, stacklevel=level)

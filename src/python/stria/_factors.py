@@ -134,6 +134,7 @@ class Factors:
             raise ValueError("these factors have been closed")
         return self._held
 
+    @outside_graphs
     def _copy_out(
         self, function: Callable[[_core.ContextWrapper, _core.Factors, View], Any]
     ) -> Array:
@@ -215,19 +216,21 @@ class Factors:
     def inv(self, *, report: Literal[True], check: bool = ...) -> tuple[Array, Report]: ...
     def inv(self, *, report: bool = False, check: bool = True) -> Any:
         """As `stria.inv`. The inverse is the kind of array that the matrix was."""
-        namespace, n = self._run.namespace, self.report.n
         request = Request(report, check)
         if namespace_of(self._tensor) is RECORDED:
             from . import _autograd
 
             return _autograd.solve_with(self, _autograd.identity_for(self._tensor), request)
+        return self._inv(request)
 
-        held = self._hold()
+    @outside_graphs
+    def _inv(self, request: Request) -> Any:
+        held, namespace, n = self._hold(), self._run.namespace, self.report.n
         x = namespace.empty((n, n), self.dtype)
         run = self._solver(namespace, n)
         solved = run(_core.factors_solve, held[0], 0, None, packed(namespace, x, self.dtype))
         found = conclude(solved, x, request)
-        return (namespace.give(x), found) if report else namespace.give(x)
+        return (namespace.give(x), found) if request.report else namespace.give(x)
 
     def cholesky(self) -> Array:
         """L with A = L L^H. It raises `SolveError` unless the method is Cholesky's."""
@@ -235,6 +238,7 @@ class Factors:
             return cholesky(self._tensor)
         return self._copy_out(_core.factors_cholesky)
 
+    @outside_graphs
     def _slogdet(self) -> Slogdet:
         namespace = self._run.namespace
         sign, log = determinant_of(self._run, self._hold()[0], self._report)

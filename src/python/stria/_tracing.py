@@ -48,13 +48,18 @@ def has_tangent(torch: Any, arrays: Sequence[Any]) -> bool:
 
 
 def outside_graphs(function: Callable[P, T]) -> Callable[P, T]:
-    """Makes torch.compile end its graph at this function, and run it as it is."""
+    """Makes torch.compile end its graph at this function, and run it as it is.
+
+    Asking is_compiling() would not do. The compiler passes over a call that is given no tensor, and
+    then takes up the calls within it that are.
+    """
+    uncompiled: Callable[P, T] | None = None
 
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
-        torch = sys.modules.get("torch")
-        is_compiling = torch is not None and torch.compiler.is_compiling()
-        chosen = torch.compiler.disable(function) if torch and is_compiling else function
-        return chosen(*args, **kwargs)
+        nonlocal uncompiled
+        if uncompiled is None and "torch._dynamo" in sys.modules:
+            uncompiled = sys.modules["torch"].compiler.disable(function)
+        return (uncompiled or function)(*args, **kwargs)
 
     return call
