@@ -35,6 +35,15 @@ STRIA_API stria_status stria_lu_factor(stria_context *context, stria_matrix a, i
 STRIA_API stria_status stria_lu_solve(stria_context *context, stria_operation operation,
                                       stria_matrix lu, const int64_t *pivots, stria_matrix b);
 
+/* For the calls here and in cholesky.h, which have no report: why STRIA_DEVICE_AUTO ran the last
+ * one on the CPU although it was large enough for a GPU, or else "". */
+STRIA_API const char *stria_in_place_fallback(const stria_context *context);
+
+/* After such a call has returned STRIA_DEVICE_ERROR: nonzero if STRIA_DEVICE_AUTO had chosen the
+ * GPU for arrays in host memory, and no matrix has changed. The call can then be repeated on the
+ * CPU. */
+STRIA_API int stria_in_place_can_repeat(const stria_context *context);
+
 #ifdef __cplusplus
 }
 #endif

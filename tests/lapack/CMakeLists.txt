@@ -15,7 +15,7 @@ set_target_properties(test_lapack_contract PROPERTIES ENABLE_EXPORTS ON) # its o
 
 stria_add_test(lapack_failures SOURCES failures.c LIBRARIES stria_lapack_objects)
 target_link_options(test_lapack_failures PRIVATE
-    "LINKER:--wrap=stria_lu_factor,--wrap=stria_lu_solve")
+    "LINKER:--wrap=stria_lu_factor,--wrap=stria_lu_solve,--wrap=stria_in_place_can_repeat")
 
 # A program that was not built with ASan must load its runtime before any library that was.
 set(preload "$<TARGET_FILE:stria_lapack>")

@@ -1,5 +1,6 @@
 /* The adapter over a GPU that fails. The linker sends its calls of <stria/lu.h> through here. */
 #include "adapters/lapack/symbols.h"
+#include "adapters/lapack/thread_state.h"
 #include "stria/lu.h"
 
 #include <math.h>
@@ -20,8 +21,10 @@ factor_fn real_factor __asm__("__real_stria_lu_factor");
 factor_fn faulty_factor __asm__("__wrap_stria_lu_factor");
 solve_fn real_solve __asm__("__real_stria_lu_solve");
 solve_fn faulty_solve __asm__("__wrap_stria_lu_solve");
+int faulty_can_repeat(const stria_context *context) __asm__("__wrap_stria_in_place_can_repeat");
 
 static stria_status gpu_fault;
+static bool fails_before_writing;
 static int gpu_calls;
 
 static bool fails_on_gpu(stria_context *context)
@@ -45,6 +48,12 @@ stria_status faulty_solve(stria_context *context, stria_operation operation, str
                           const int64_t *pivots, stria_matrix b)
 {
     return fails_on_gpu(context) ? gpu_fault : real_solve(context, operation, lu, pivots, b);
+}
+
+int faulty_can_repeat(const stria_context *context)
+{
+    (void)context;
+    return fails_before_writing;
 }
 
 typedef struct outcome {
@@ -90,6 +99,29 @@ static void a_full_gpu_hands_over_to_the_cpu_and_is_tried_again(void **state)
     check_solved(solve_with(STRIA_OK), 2);
 }
 
+static void a_broken_gpu_hands_over_what_it_has_not_overwritten(void **state)
+{
+    (void)state;
+    fails_before_writing = true;
+
+    const outcome result = solve_with(STRIA_DEVICE_ERROR);
+    fails_before_writing = false;
+    assert_int_equal(result.info, 0);
+    assert_true(result.x[0] == 2 && result.x[1] == 0.5);
+    assert_string_equal(result.printed, "stria: dgesv turns to the CPU: the GPU gave up\n");
+    assert_int_equal(result.gpu_calls, 1);
+    check_solved(solve_with(STRIA_DEVICE_ERROR), 0);
+}
+
+static int mend_gpu(void **state)
+{
+    thread_state *s = state_of_thread();
+
+    (void)state;
+    s->options.device = STRIA_DEVICE_AUTO;
+    return (int)stria_set_options(s->context, &s->options);
+}
+
 static void a_broken_gpu_gives_nan_and_a_message_and_is_not_tried_again(void **state)
 {
     const outcome result = solve_with(STRIA_DEVICE_ERROR);
@@ -106,6 +138,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_full_gpu_hands_over_to_the_cpu_and_is_tried_again),
+        cmocka_unit_test_teardown(a_broken_gpu_hands_over_what_it_has_not_overwritten, mend_gpu),
         cmocka_unit_test(a_broken_gpu_gives_nan_and_a_message_and_is_not_tried_again),
     };
 

@@ -7,6 +7,7 @@ target_include_directories(mock_driver PRIVATE .. ../../src ../../include)
 stria_add_test(cards SOURCES test_cards.c LIBRARIES stria_objects mock_driver)
 target_compile_definitions(test_cards PRIVATE
     STRIA_KNOWS_ARCHITECTURES=$<BOOL:${STRIA_GPU_ARCHITECTURES}>)
+stria_add_test(repeat SOURCES test_repeat.c BACKENDS checking)
 
 if(STRIA_HAVE_CUDA)
     add_test(NAME architectures COMMAND "${CMAKE_COMMAND}" "-DNVCC=${CMAKE_CUDA_COMPILER}"

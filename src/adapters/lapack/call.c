@@ -63,12 +63,20 @@ static void use_device(thread_state *s, stria_device device)
     (void)stria_set_options(s->context, &options);
 }
 
-/* Lack of memory leaves the arguments as they were; a fault of the device may not. */
+/* Lack of memory leaves the arguments as they were; a fault of the device may not. A GPU that has
+ * failed once is not tried again, unless the user insists on it. */
 static bool turn_to_cpu(const call *c, thread_state *s, stria_status status)
 {
-    if (status != STRIA_OUT_OF_MEMORY || s->options.device != STRIA_DEVICE_AUTO)
+    const bool broken = status == STRIA_DEVICE_ERROR;
+
+    if (s->options.device != STRIA_DEVICE_AUTO || (!broken && status != STRIA_OUT_OF_MEMORY))
         return false;
-    if (c->verbose)
+    if (broken) {
+        s->options.device = STRIA_DEVICE_CPU;
+        if (!stria_in_place_can_repeat(s->context))
+            return false;
+    }
+    if (broken || c->verbose)
         (void)fprintf(stderr, "stria: %c%s turns to the CPU: %s\n", letter(c->type), c->routine,
                       cause());
     stria_trim(s->context);
@@ -76,15 +84,13 @@ static bool turn_to_cpu(const call *c, thread_state *s, stria_status status)
     return true;
 }
 
-/* Ends what turn_to_cpu() began. A GPU that has failed once is not tried again, unless the user
- * insists on it. */
-static bool is_done(thread_state *s, stria_status status, bool turned)
+/* Ends what turn_to_cpu() began. */
+static bool is_done(const call *c, thread_state *s, stria_status status, bool turned)
 {
-    const bool gives_up = status == STRIA_DEVICE_ERROR && s->options.device == STRIA_DEVICE_AUTO;
-
-    if (gives_up)
-        s->options.device = STRIA_DEVICE_CPU;
-    if (gives_up || turned)
+    if (c->verbose && stria_in_place_fallback(s->context)[0])
+        (void)fprintf(stderr, "stria: %c%s %s\n", letter(c->type), c->routine,
+                      stria_in_place_fallback(s->context));
+    if (turned || status == STRIA_DEVICE_ERROR)
         use_device(s, s->options.device);
     return status == STRIA_OK || status == STRIA_SINGULAR || status == STRIA_NOT_DEFINITE;
 }
@@ -95,8 +101,8 @@ static bool is_done(thread_state *s, stria_status status, bool turned)
     if (!s)                                                                                        \
         return false;                                                                              \
     const stria_status status = function(s->context, __VA_ARGS__);                                 \
-    return turn_to_cpu(c, s, status) ? is_done(s, function(s->context, __VA_ARGS__), true)         \
-                                     : is_done(s, status, false)
+    return turn_to_cpu(c, s, status) ? is_done(c, s, function(s->context, __VA_ARGS__), true)      \
+                                     : is_done(c, s, status, false)
 
 bool call_factor(const call *c, stria_matrix a, int64_t *pivots, int64_t *zero_pivot)
 {

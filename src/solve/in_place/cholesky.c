@@ -74,11 +74,12 @@ static void run_factor(stria_context *context, queue q, operand *const operands[
                                 .policy.stripe_width = context->options.stripe_width,
                                 .stops_early = waits};
 
+    if (!streamed)
+        cholesky_factor(q, &work, &context->options);
+    begin_overwriting(room, q);
     if (streamed)
         factor_by_streaming(context, q, &plan, &work);
-    else
-        cholesky_factor(q, &work, &context->options);
-    if (!streamed && !is_resident(q, matrix))
+    else if (!is_resident(q, matrix))
         transfer_lower(q, matrix->matrix, work.a, TO_HOST);
     if (waits)
         download(q, work.bad_pivot, packed(column, STRIA_INT64, 1, 1));
@@ -92,23 +93,23 @@ stria_status stria_cholesky_factor(stria_context *context, stria_triangle half, 
     operand matrix = as_lower("a", half, a);
     operand bad = integers("bad_pivot", bad_pivot ? bad_pivot : &unwanted, 1);
     operand *const operands[] = {&matrix, &bad};
-    placement where;
 
     if (!context || !check_triangle(context, half, "a", a) ||
         !check_apart(context, "bad_pivot", bad.matrix, "a", a))
         return STRIA_BAD_ARGUMENT;
-    if (!staging_of(context))
+    const staging *room = staging_of(context);
+    if (!room)
         return STRIA_OUT_OF_MEMORY;
 
     const problem d = in_place_problem(context, a, 0);
-    stria_status status = place(context, context->options.device,
-                                in_place_workload(context, &d, elimination_flops(a) / 2), operands,
-                                bad_pivot ? 2 : 1, &where);
+    stria_status status =
+        place_in_place(context, in_place_workload(context, &d, elimination_flops(a) / 2), operands,
+                       bad_pivot ? 2 : 1);
     if (status != STRIA_OK)
         return status;
 
-    run_factor(context, begin_call(context, where.engine), operands, &d, &column);
-    status = end_call(context, where.engine);
+    run_factor(context, begin_call(context, room->where.engine), operands, &d, &column);
+    status = end_call(context, room->where.engine);
 
     if (status == STRIA_OK && bad_pivot && !bad.on_gpu)
         *bad_pivot = column;
@@ -135,7 +136,6 @@ static stria_status begin_substitution(stria_context *context, substitution *s, 
     const view t = s->t.matrix;
     const view b = s->b.matrix;
     operand *const operands[] = {&s->t, &s->b};
-    placement where;
 
     if (!check_right_side(context, "b", b, t) || !check_apart(context, "b", b, s->t.name, t))
         return STRIA_BAD_ARGUMENT;
@@ -145,13 +145,12 @@ static stria_status begin_substitution(stria_context *context, substitution *s, 
 
     const problem d = in_place_problem(context, t, b.cols);
     memory_plan plan;
-    const stria_status status = place(
-        context, context->options.device,
-        in_place_workload(context, &d, solve_flops(t, b) * triangles / 2), operands, 2, &where);
+    const stria_status status = place_in_place(
+        context, in_place_workload(context, &d, solve_flops(t, b) * triangles / 2), operands, 2);
     if (status != STRIA_OK)
         return status;
 
-    s->q = begin_call(context, where.engine);
+    s->q = begin_call(context, room->where.engine);
     s->is_streamed = plan_streaming(context, s->q, &s->t, &d, &plan);
     if (s->is_streamed)
         s->streamed = stream(context, s->q, &plan, t);
@@ -164,6 +163,7 @@ static stria_status begin_substitution(stria_context *context, substitution *s, 
 static stria_status end_substitution(stria_context *context, substitution *s)
 {
     clear_pipeline(&s->streamed.pipe);
+    begin_overwriting(staging_of(context), s->q);
     stage_out(s->q, s->local_b, &s->b);
     if (!s->t.on_gpu)
         sync_queue(s->q);

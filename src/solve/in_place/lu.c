@@ -38,10 +38,12 @@ static void run_factor(stria_context *context, queue q, staging *room, operand *
     lu.zero_pivot = stage_operand(q, zero, &room->zero_pivot);
     if (streamed) {
         lu.a = matrix->matrix;
+        begin_overwriting(room, q);
         factor_streamed(context, q, &plan, &lu);
     } else {
         lu.a = stage_in(q, matrix, &room->matrix);
         lu_factor(q, &lu, &context->options);
+        begin_overwriting(room, q);
         stage_out(q, lu.a, matrix);
     }
     if (pivots->matrix.data)
@@ -59,7 +61,6 @@ stria_status stria_lu_factor(stria_context *context, stria_matrix a, int64_t *pi
     operand exchanged = integers("pivots", pivots, steps);
     operand zero = integers("zero_pivot", zero_pivot ? zero_pivot : &column, 1);
     operand *const operands[] = {&matrix, &exchanged, &zero};
-    placement where;
 
     if (!check_factor_arguments(context, a, &exchanged))
         return STRIA_BAD_ARGUMENT;
@@ -67,14 +68,14 @@ stria_status stria_lu_factor(stria_context *context, stria_matrix a, int64_t *pi
     if (!room)
         return STRIA_OUT_OF_MEMORY;
     const problem d = in_place_problem(context, a, 0);
-    stria_status status = place(context, context->options.device,
-                                in_place_workload(context, &d, elimination_flops(a)), operands,
-                                zero_pivot ? 3 : 2, &where);
+    stria_status status =
+        place_in_place(context, in_place_workload(context, &d, elimination_flops(a)), operands,
+                       zero_pivot ? 3 : 2);
     if (status != STRIA_OK)
         return status;
 
-    run_factor(context, begin_call(context, where.engine), room, operands, &d, &column);
-    status = end_call(context, where.engine);
+    run_factor(context, begin_call(context, room->where.engine), room, operands, &d, &column);
+    status = end_call(context, room->where.engine);
 
     if (status == STRIA_OK && zero_pivot && !zero.on_gpu)
         *zero_pivot = column;
@@ -113,6 +114,7 @@ static void run_solve(stria_context *context, queue q, stria_operation operation
                             &(lu_work){.a = factors->matrix, .pivots = pivots}, x);
     else
         lu_substitute(q, operation, stage_in(q, factors, &room->matrix), pivots, x);
+    begin_overwriting(room, q);
     stage_out(q, x, operands[2]);
     if (!factors->on_gpu || (operands[1]->matrix.data && !operands[1]->on_gpu))
         sync_queue(q);
@@ -125,7 +127,6 @@ stria_status stria_lu_solve(stria_context *context, stria_operation operation, s
     operand exchanged = integers("pivots", pivots, lu.rows);
     operand right_side = {.name = "b", .matrix = b};
     operand *const operands[] = {&factors, &exchanged, &right_side};
-    placement where;
 
     if (!context || !check_operation(context, operation) || !check_square(context, "lu", lu) ||
         !check_right_side(context, "b", b, lu) || !check_apart(context, "b", b, "lu", lu))
@@ -135,13 +136,12 @@ stria_status stria_lu_solve(stria_context *context, stria_operation operation, s
         return STRIA_OUT_OF_MEMORY;
     const problem d = in_place_problem(context, lu, b.cols);
     const stria_status status =
-        place(context, context->options.device, in_place_workload(context, &d, solve_flops(lu, b)),
-              operands, 3, &where);
+        place_in_place(context, in_place_workload(context, &d, solve_flops(lu, b)), operands, 3);
     if (status != STRIA_OK)
         return status;
     if (!check_pivots(context, &exchanged))
         return STRIA_BAD_ARGUMENT;
 
-    run_solve(context, begin_call(context, where.engine), operation, operands, &d);
-    return end_call(context, where.engine);
+    run_solve(context, begin_call(context, room->where.engine), operation, operands, &d);
+    return end_call(context, room->where.engine);
 }

@@ -3,6 +3,7 @@
 #include "backend/queue.h"
 #include "core/context.h"
 #include "core/tuning.h"
+#include "stria/lu.h"
 
 void clear_staging(void *state)
 {
@@ -51,6 +52,48 @@ workload in_place_workload(stria_context *context, const problem *d, double flop
                       tightest_plan(d, true).bytes.gpu -
                           held_on(&staging_of(context)->matrix, context->gpu),
                       .in_double = !is_single(d->shape.type)};
+}
+
+stria_status place_in_place(stria_context *context, workload work, operand *const operands[],
+                            int count)
+{
+    staging *room = staging_of(context);
+    const stria_device device = context->options.device;
+    const stria_status status = place(context, device, work, operands, count, &room->where);
+
+    room->repeatable =
+        status == STRIA_OK && device == STRIA_DEVICE_AUTO && room->where.engine != context->cpu;
+    for (int i = 0; i < count && room->repeatable; i++)
+        room->repeatable = !operands[i]->on_gpu;
+    return status;
+}
+
+/* A kernel's fault shows only in a wait. Within the transfer it would be too late to tell whether
+ * the matrix was touched. Nothing runs after a failure. */
+void begin_overwriting(staging *room, queue q)
+{
+    if (!room->repeatable)
+        return;
+    sync_queue(q);
+    room->repeatable = failed(q);
+}
+
+static const staging *last_call(const stria_context *context)
+{
+    static const staging none;
+
+    return context && context->caches[CACHE_IN_PLACE].state ? context->caches[CACHE_IN_PLACE].state
+                                                            : &none;
+}
+
+const char *stria_in_place_fallback(const stria_context *context)
+{
+    return last_call(context)->where.fallback;
+}
+
+int stria_in_place_can_repeat(const stria_context *context)
+{
+    return last_call(context)->repeatable;
 }
 
 bool plan_streaming(stria_context *context, queue q, const operand *matrix, const problem *d,

@@ -7,6 +7,8 @@
 
 typedef struct staging {
     buffer matrix, pivots, zero_pivot, right_side;
+    placement where; /* of the last call */
+    bool repeatable; /* `auto` gave that call to the GPU, and its matrices are still as they were */
 } staging;
 
 /* The context's, or NULL with the message set. */
@@ -24,6 +26,13 @@ double solve_flops(view factors, view b);
  * context to have its staging. */
 problem in_place_problem(const stria_context *context, view a, int64_t nrhs);
 workload in_place_workload(stria_context *context, const problem *d, double flops);
+
+/* As place(), into the `where` of the context's staging. */
+stria_status place_in_place(stria_context *context, workload work, operand *const operands[],
+                            int count);
+
+/* Comes before the call first writes to a matrix in host memory. */
+void begin_overwriting(staging *room, queue q);
 
 /* Whether the matrix has to pass through the GPU a slab at a time, and if so how. */
 bool plan_streaming(stria_context *context, queue q, const operand *matrix, const problem *d,
