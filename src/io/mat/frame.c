@@ -65,14 +65,16 @@ typedef struct inflated {
     unsigned char input[1 << 16];
 } inflated;
 
-static bool start_inflating(stream *base)
-{
-    return inflateInit(&((inflated *)base)->z) == Z_OK;
-}
-
 static void stop_inflating(stream *base)
 {
     inflateEnd(&((inflated *)base)->z);
+}
+
+/* It is called again only after a failure. */
+static bool start_inflating(stream *base)
+{
+    stop_inflating(base);
+    return inflateInit(&((inflated *)base)->z) == Z_OK;
 }
 
 static int64_t read_inflated(stream *base, void *to, int64_t size)
