@@ -24,6 +24,7 @@ enum flag_group {
     FLAGS_CELLS = 1 << 10,
     FLAGS_COMMON = 1 << 11,
     FLAGS_LSTSQ = 1 << 12,
+    FLAGS_SQUARE = 1 << 13, /* how a square matrix is factored */
     FLAGS_STEPPERS = FLAGS_ODE | FLAGS_CELLS
 };
 

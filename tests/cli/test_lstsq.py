@@ -79,6 +79,12 @@ class Fits(CommandTest):
         self.fails("lstsq T.csv y.csv --rank-tolerance 1", 2, "between 0 and 1")
         self.fails("lstsq T.csv y.csv -o T.csv", 2, "T.csv")
 
+    def test_the_options_of_a_square_solve_are_refused(self) -> None:
+        valued = ("--precision mixed", "--pivoting none", "--structure upper")
+        for option in (*valued, "--skip-condition", "--direct-io"):
+            refusal = f"{option.split()[0]} is not an option of this command"
+            self.fails(f"lstsq T.csv y.csv {option}", 2, refusal)
+
     def test_a_matrix_beyond_the_budget_is_streamed_from_any_file(self) -> None:
         m, n = 3000, 20
         generator = random.Random(1)

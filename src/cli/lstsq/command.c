@@ -208,7 +208,6 @@ const subcommand lstsq_command = {
     .details = "B is a vector or has a column for each right-hand side. If several X fit equally\n"
                "well, the one of least norm is given. A matrix too large for memory is streamed.\n"
                "With --augmented, the last column of the one file is b.\n"
-               "The options that choose a square solve's method, such as --pivoting, do nothing.\n"
                "Without -o, X is printed as text.\n",
     .flag_groups = FLAGS_OUTPUT | FLAGS_SYSTEM | FLAGS_LSTSQ | FLAGS_SOLVER | FLAGS_MEMORY |
                    FLAGS_PLAN | FLAGS_INPUT,

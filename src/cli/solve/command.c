@@ -44,8 +44,8 @@ const subcommand solve_command = {
                "A may be a file from stria factor. A matrix too large for memory is streamed.\n"
                "An A of shape (count, n, n) is a batch, with B of (count, n) or (count, n, k).\n"
                "Without -o, X is printed as text.\n",
-    .flag_groups = FLAGS_OUTPUT | FLAGS_SYSTEM | FLAGS_SOLVER | FLAGS_MEMORY | FLAGS_PLAN |
-                   FLAGS_SAVED | FLAGS_INPUT,
+    .flag_groups = FLAGS_OUTPUT | FLAGS_SYSTEM | FLAGS_SOLVER | FLAGS_SQUARE | FLAGS_MEMORY |
+                   FLAGS_PLAN | FLAGS_SAVED | FLAGS_INPUT,
     .least_operands = 1,
     .most_operands = 2,
     .has_report = true,

@@ -120,7 +120,8 @@ const subcommand factor_command = {
     .summary = "save the factors of A, for solve and inverse to use",
     .details = "A passes through memory in slabs, so it need not fit. The work goes into\n"
                "F.lu" UNFINISHED_SUFFIX ", from which --resume continues after any stop.\n",
-    .flag_groups = FLAGS_FACTOR | FLAGS_SOLVER | FLAGS_MEMORY | FLAGS_PLAN | FLAGS_INPUT,
+    .flag_groups =
+        FLAGS_FACTOR | FLAGS_SOLVER | FLAGS_SQUARE | FLAGS_MEMORY | FLAGS_PLAN | FLAGS_INPUT,
     .least_operands = 1,
     .most_operands = 1,
     .has_report = true,

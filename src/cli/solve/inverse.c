@@ -29,8 +29,8 @@ const subcommand inverse_command = {
     .summary = "invert A, as the checked solution of A X = I",
     .details = "Without -o, X is printed as text. To apply the inverse, solve is faster and more\n"
                "accurate. A may be a file from stria factor, or a batch of shape (count, n, n).\n",
-    .flag_groups =
-        FLAGS_OUTPUT | FLAGS_SOLVER | FLAGS_MEMORY | FLAGS_PLAN | FLAGS_SAVED | FLAGS_INPUT,
+    .flag_groups = FLAGS_OUTPUT | FLAGS_SOLVER | FLAGS_SQUARE | FLAGS_MEMORY | FLAGS_PLAN |
+                   FLAGS_SAVED | FLAGS_INPUT,
     .least_operands = 1,
     .most_operands = 1,
     .has_report = true,
