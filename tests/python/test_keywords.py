@@ -11,7 +11,7 @@ import pytest
 import scipy.linalg
 import stria
 import stria.scipy_linalg
-from systems import assert_agrees, regular, uniform
+from systems import assert_agrees, hilbert, regular, uniform
 
 STRUCTURES = ["gen", "sym", "her", "pos", "upper triangular", "lower triangular", "diagonal"]
 
@@ -57,6 +57,7 @@ def test_nan_spoils_only_its_column(keywords: Any, unit: complex) -> None:
     for x in (
         stria.solve(a, b, **keywords),
         stria.solve(a, b[None], **keywords)[0],
+        stria.solve(a[None], b, **keywords)[0],
         stria.solve(a, b.copy("F"), overwrite_b=True, **keywords),
         stria.factorize(a).solve(b, check=False),
     ):
@@ -71,6 +72,14 @@ def test_without_check_finite_nan_is_passed_on_but_singularity_is_not(stack: Any
     assert np.isnan(stria.det(spoilt, check_finite=False)).all()
     with pytest.raises(stria.SolveError, match="singular"):
         stria.solve(np.ones_like(spoilt), [1, 2], check_finite=False)
+
+
+def test_nan_in_one_system_leaves_the_others_checked() -> None:
+    a = np.stack([np.full((14, 14), np.nan), hilbert(14), regular(14)])
+    with pytest.warns(stria.LinAlgWarning, match="index 1 is singular to working precision"):
+        x = stria.solve(a, np.ones(14), check_finite=False)
+    assert np.isnan(x[0]).all()
+    assert_agrees(x[2], np.linalg.solve(a[2], np.ones(14)))
 
 
 def test_det_is_numpys() -> None:
@@ -89,6 +98,7 @@ def test_det_is_numpys() -> None:
         (lambda a: stria.cholesky(a, structure="lower"), "structure"),
         (lambda a: stria.det(a[None], pivoting="none"), "pivoting"),
         (lambda a: stria.inv(a[None], direct_io=True), "direct_io"),
+        (lambda a: stria.read("a.npy", structure="lower"), "structure"),
     ],
 )
 def test_an_option_that_cannot_be_honoured_is_refused(call: Any, name: str) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from . import _core
@@ -20,7 +19,6 @@ from ._arrays import (
 )
 from ._columns import Request, promoted, solve_columns
 from ._context import OUT_OF_CORE, Options, Runner
-from ._errors import SolveError
 from ._reports import Report, StackReport
 from ._sources import File, Source, is_path, is_source, prepare, read
 from ._stacks import solve_stack
@@ -57,13 +55,7 @@ def solve_each(
     if request.trans:
         a = namespace.adopt((a.conj() if request.trans == 2 else a).swapaxes(-1, -2))
 
-    solve = functools.partial(solve_stack, run, a, columns, dtype, request.report)
-    try:
-        x, report = solve(request.check)
-    except SolveError as error:
-        if request.check_finite or not error.report or error.report.status != "non_finite":
-            raise
-        x, report = solve(False)
+    x, report = solve_stack(run, a, columns, dtype, request)
     return x[..., 0] if b.ndim == 1 else x, report
 
 

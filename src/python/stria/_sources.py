@@ -195,7 +195,9 @@ def read(
         choice("header", header, (None, True, False)),
         choice("labels", labels, (None, True, False)),
     )
-    return File(runner_for(HOST, options), path, dialect).read()
+    run = runner_for(HOST, options)
+    run.refuse("read()", "pivoting", "precision", "structure", "skip_condition", "stripe_width")
+    return File(run, path, dialect).read()
 
 
 def prepare(a: Any, namespace: ArrayNamespace, options: Options) -> tuple[Runner, Array | Source]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import DOUBLE, INT32, Array, DType, View, as_batch, packed, stack_of
+from ._columns import Request
 from ._context import Runner
 from ._errors import ANSWERED, judge
 from ._reports import DEVICES, INFO_OF_STATUS, StackReport
@@ -67,10 +68,18 @@ def solve_with_report(
     return tally, found
 
 
+def warn_of_finite_systems(info: Array) -> None:
+    """Of the gravest trouble besides NaN and Inf. `info` is in host memory."""
+    for status in ("ill_conditioned", "inaccurate"):
+        if (info == INFO_OF_STATUS[status]).any():
+            judge(status, describe(info, status), None)
+            return
+
+
 def solve_stack(
-    run: Runner, a: Array, b: Array, dtype: DType, report: bool, check: bool
+    run: Runner, a: Array, b: Array, dtype: DType, request: Request
 ) -> tuple[Array, StackReport | None]:
-    namespace = run.namespace
+    namespace, report, check = run.namespace, request.report, request.check
     stack = stack_of(a.shape[:-2], b.shape[:-2])
     matrices, rhs = as_batch(namespace, a, dtype, stack), as_batch(namespace, b, dtype, stack)
     x = namespace.empty(rhs[0].shape, dtype)
@@ -88,5 +97,8 @@ def solve_stack(
         carried = found
         if found is None and tally.status not in ANSWERED:  # the exception carries a report
             _, carried = solve_with_report(run, systems, stack, check)
-        judge(tally.status, tally.describe(stack), carried)
+        if carried and tally.status == "non_finite" and not request.check_finite:
+            warn_of_finite_systems(namespace.to_numpy(carried._codes))
+        else:
+            judge(tally.status, tally.describe(stack), carried)
     return x.reshape((*stack, *b.shape[-2:])), found
