@@ -35,7 +35,9 @@ def test_singular_values_are_those_of_the_matrix_as_it_was() -> None:
     result = stria.lstsq(a, uniform(9))
     a[:] = 0
     assert "s" not in vars(result)
-    assert_agrees(pickle.loads(pickle.dumps(result))[3], expected)
+    copy = pickle.loads(pickle.dumps(result))
+    assert_agrees(copy[3], expected)
+    assert np.array_equal(copy.x, result.x)
 
 
 @pytest.mark.parametrize("form", ["path", "memmap", "swapped memmap"])
@@ -75,3 +77,12 @@ def test_bad_input_is_named() -> None:
     assert np.isnan(stria.lstsq([[1], [np.nan]], [1, 2], check_finite=False).x).all()
     with pytest.raises(ValueError, match="rank tolerance is nan"):
         stria.lstsq([[1]], [1], np.nan)
+
+
+def test_a_text_file_is_staged_in_the_given_folder(tmp_path: Path, monkeypatch: Any) -> None:
+    a, b = uniform(30, 3), uniform(30)
+    np.savetxt(tmp_path / "a.csv", a, delimiter=",")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "missing"))
+    with pytest.raises(OSError, match="missing"):
+        stria.lstsq(tmp_path / "a.csv", b)
+    assert_agrees(stria.lstsq(tmp_path / "a.csv", b, scratch=tmp_path).x, np.linalg.lstsq(a, b)[0])

@@ -24,7 +24,7 @@ from ._arrays import (
     with_class_of,
 )
 from ._columns import promoted
-from ._context import OUT_OF_CORE, Options, Runner, choice
+from ._context import Options, Runner, choice
 from ._errors import ANSWERED, judge
 from ._reports import LstsqReport, with_names
 from ._sources import File, Source, is_path, prepare
@@ -66,8 +66,8 @@ class Lstsq(Sequence[Any]):
     def __repr__(self) -> str:
         return f"Lstsq(x={self.x!r}, residuals={self.residuals!r}, rank={self.rank}, s=...)"
 
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return tuple, (self[:],)
+    def __getstate__(self) -> dict[str, Any]:
+        return dict(zip(self.FIELDS, self, strict=True))
 
 
 def require_compatible(a: Sequence[int], b: Sequence[int]) -> None:
@@ -203,7 +203,7 @@ def lstsq(
         raise TypeError("cond and rcond are the same argument: give only one")
     namespace = namespace_of(a, b)
     run, matrix = prepare(a, namespace, options)
-    run.refuse("lstsq()", "pivoting", "precision", "structure", "skip_condition", *OUT_OF_CORE)
+    run.refuse("lstsq()", "pivoting", "precision", "structure", "skip_condition", "direct_io")
     if is_path(b):
         b = File(run, b, partner=matrix).read()
     rcond, passes_nan = rcond if cond is None else cond, not (check and check_finite)
