@@ -1,5 +1,6 @@
 """Factorizations, saved factors, and matrices that are not in memory."""
 
+import copy
 import gc
 import pickle
 import weakref
@@ -210,6 +211,13 @@ def test_factors_take_another_matrix(tmp_path: Path) -> None:
         with pytest.raises(stria.SolveError):
             factors.refactor(np.zeros((2, 2)))
     assert stria.open_factors(tmp_path / "a.lu").shape == (2, 2)
+
+
+def test_a_copy_keeps_its_factors_when_the_original_takes_another_matrix() -> None:
+    factors = stria.factorize(np.eye(2))
+    kept = copy.copy(factors)
+    factors.refactor(2 * np.eye(2))
+    assert (kept.solve([2, 4]).tolist(), factors.solve([2, 4]).tolist()) == ([2, 4], [1, 2])
 
 
 def test_factors_are_a_linear_operator_and_a_preconditioner() -> None:

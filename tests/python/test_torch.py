@@ -136,6 +136,16 @@ def test_single_factors_round_b_only_where_that_is_safe(torch: Any, put: Any) ->
         factors.solve(b * 1e-60)
 
 
+def test_the_triangle_is_that_of_the_matrix_as_it_was_factored(torch: Any, put: Any) -> None:
+    a = put(definite(4), grad=True)
+    factors, expected = stria.factorize(a), torch.linalg.cholesky(a)
+    with torch.no_grad():
+        a *= 2  # as an optimizer's step does
+    triangle = factors.cholesky()
+    torch.testing.assert_close(triangle, expected)
+    torch.testing.assert_close(*(torch.autograd.grad(x.sum(), a) for x in (triangle, expected)))
+
+
 def test_the_backward_pass_reuses_the_factors_and_then_frees_them(put: Any) -> None:
     from stria import _operators
 

@@ -120,7 +120,8 @@ def cholesky(a: Tensor, lower: bool, check_finite: bool, options: Options) -> Te
     a = as_floating(*tensors_of(a))
     with listening(options):
         keywords = encode(Request(check_finite=check_finite), options)
-        return Cholesky.apply(a, keywords) if lower else Cholesky.apply(a.mH, keywords).mH
+        factor = Cholesky.apply(a if lower else a.mH, None, keywords)
+    return factor if lower else factor.mH
 
 
 def solve_triangular(
@@ -178,6 +179,18 @@ def slogdet_with(a: Tensor, key: Tensor) -> tuple[Tensor, Tensor]:
     return sign, log
 
 
+def cholesky_with(a: Tensor, key: Tensor) -> Tensor:
+    return Cholesky.apply(a, key, encode(Request(), {}))
+
+
 # torch.compile then leaves these to the tracer of its back end, which can follow them.
-for function in (solve_system, solve_factored, slogdet, slogdet_with, cholesky, solve_triangular):
+for function in (
+    solve_system,
+    solve_factored,
+    slogdet,
+    slogdet_with,
+    cholesky,
+    cholesky_with,
+    solve_triangular,
+):
     torch.compiler.allow_in_graph(function)

@@ -163,24 +163,24 @@ class Cholesky(Function):
     """A = L L^H. As in torch.linalg, A is taken to be Hermitian, and so is its gradient."""
 
     @staticmethod
-    def forward(a: Tensor, keywords: str) -> Tensor:
-        return _operators.cholesky(a, keywords)
+    def forward(a: Tensor, key: Tensor | None, keywords: str) -> Tensor:
+        return _operators.cholesky(a, key, keywords)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-        ctx.keywords = inputs[1]
+        ctx.keywords = inputs[2]
         save(ctx, output)
 
     @staticmethod
-    def backward(ctx: Any, dl: Tensor) -> tuple[Tensor, None]:
+    def backward(ctx: Any, dl: Tensor) -> tuple[Tensor, None, None]:
         """dA = L^-H S L^-1, where S is the Hermitian part of lower_half(L^H dL)."""
         (factor,) = ctx.saved_tensors
         half = lower_half(factor.mH @ dl)
-        return between_inverses(factor.mH, False, (half + half.mH) / 2, ctx.keywords), None
+        return between_inverses(factor.mH, False, (half + half.mH) / 2, ctx.keywords), None, None
 
     @staticmethod
     @nestable
-    def jvp(ctx: Any, saved: list[Any], da: Tensor, keywords: None) -> Tensor:
+    def jvp(ctx: Any, saved: list[Any], da: Tensor, *others: None) -> Tensor:
         """dL = L lower_half(L^-1 dA L^-H)."""
         (factor,) = saved
         return factor @ lower_half(between_inverses(factor, True, da, ctx.keywords))

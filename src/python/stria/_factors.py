@@ -26,7 +26,6 @@ from ._arrays import (
     real_part,
     require_square,
 )
-from ._cholesky import cholesky
 from ._columns import Request, conclude, promoted, solve_columns
 from ._context import Options, Path, Runner, choice, options_of, runner_for
 from ._errors import ANSWERED, SolveError, judge
@@ -67,6 +66,7 @@ class Factors:
         # For PyTorch's operators: the tensor that was factored, with its history, and the key.
         self._tensor: Array = None
         self._key: Array = None
+        self._is_shared = False  # with a copy, so that refactor() must not write over them
         # The library goes on reading the matrix, so a call holds both, even if it is closed.
         self._held: tuple[_core.Factors, object] | None = (handle, matrix)
 
@@ -80,7 +80,8 @@ class Factors:
         self.close()
 
     def __copy__(self) -> Self:
-        """Another reference to the same factors, which `close` does not affect."""
+        """Another reference to the same factors, which `close` and `refactor` do not affect."""
+        self._is_shared = True
         other = object.__new__(type(self))
         vars(other).update(vars(self))
         return other
@@ -112,7 +113,7 @@ class Factors:
         factors until the next call. A file that the old factors were saved in stays as it is.
         """
         namespace = namespace_of(a)
-        is_reusable = self._held is not None and self._held[1] is None and self._key is None
+        is_reusable = self._held is not None and self._held[1] is None and not self._is_shared
         mine = self._run.namespace
         is_same_kind = (type(namespace), vars(namespace)) == (type(mine), vars(mine))
         if not is_reusable or self._path or not is_same_kind or is_source(a):
@@ -235,7 +236,12 @@ class Factors:
     def cholesky(self) -> Array:
         """L with A = L L^H. It raises `SolveError` unless the method is Cholesky's."""
         if namespace_of(self._tensor) is RECORDED and "Cholesky" in self.report.method:
-            return cholesky(self._tensor)
+            from . import _autograd
+
+            return _autograd.cholesky_with(self._tensor, self._key)
+        return self._cholesky()
+
+    def _cholesky(self) -> Array:
         return self._copy_out(_core.factors_cholesky)
 
     @outside_graphs

@@ -133,8 +133,11 @@ def slogdet(a: Tensor, key: Tensor | None, keywords: str) -> tuple[Tensor, Tenso
 
 
 @torch.library.custom_op("stria::cholesky", mutates_args=())
-def cholesky(a: Tensor, keywords: str) -> Tensor:
+def cholesky(a: Tensor, key: Tensor | None, keywords: str) -> Tensor:
     """L, from the lower triangle."""
+    factors = kept_under(key)
+    if factors is not None and "Cholesky" in factors.report.method:
+        return factors._cholesky()
     request, options, _, _ = decode(keywords)
     namespace = owner_of(a)
     run = in_place_runner("cholesky()", namespace, options)
@@ -174,7 +177,7 @@ def determinant_like(a: Tensor, *others: object) -> tuple[Tensor, Tensor]:
 
 
 @cholesky.register_fake
-def factor_like(a: Tensor, keywords: str) -> Tensor:
+def factor_like(a: Tensor, *others: object) -> Tensor:
     return a.new_empty(a.shape)
 
 
