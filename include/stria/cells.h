@@ -62,7 +62,7 @@ typedef struct stria_cells_options {
      *
      * 0 is 1e-6 and 1e-10 in double, 1e-4 and 1e-7 in float. For adaptive steps that atol is scaled
      * down by the size of the smallest state, if it is below 1 but not 0. So it stays 0 until the
-     * first call that steps. */
+     * steps have shown a size. docs/cells.md tells when an atol is lowered further. */
     double rtol, atol;
 
     /* Nonzero: the error of a fixed step is not monitored, as when Euler's method stands for a map.

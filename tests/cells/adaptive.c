@@ -81,6 +81,14 @@ void adaptive_steps_follow_growth_and_small_states(void **state)
         {"network; state u = cell ? 1e-20 : 1, w = 0; u' = w; 0 = w - 1e3*u*(1 - u)", 2, 1, 1,
          1e-6},
         {"network; state x = 1e-12, v = 0; x' = v; v' = -x", 1, 20, 1e-12 * cos(20), 1e-16},
+        {"network; state x = 0, v = 0; x' = v; v' = 1e-15*sin(t) - x", 1, 20,
+         0.5e-15 * (sin(20) - 20 * cos(20)), 1e-17},
+        {"network; state u = 1; u' = -u/(1e-9 + u)", 1, 100, 0, 1e-8},
+        {"grid x = [0, 1]; state u = 1 + x; u' = laplacian(u) - u/(1e-9 + u)", 4, 100, 0, 1e-8},
+        {"network; state u = 1; u' = (t - 10)*u", 1, 20, 1, 1e-2},
+        {"grid x = [0, 1]; state u = 1, v = 0; u' = (t - 10)*u - v + laplacian(u)\n"
+         "v' = (t - 10)*v + u + laplacian(v)",
+         4, 20, cos(20), 1e-2},
         {"grid x = [0, 1]; state u = abs(x - 0.5) < 0.1; u' = laplacian(u^1.5)", 20, 2, 0.2, 1e-5}};
 
     (void)state;

@@ -22,6 +22,26 @@ void small_states_are_resolved(void **state)
     check_runs(runs, COUNT_OF(runs), STRIA_ODE_DOPRI5);
 }
 
+/* The values are those of SciPy's DOP853 at rtol 1e-12 with no atol, restarted at each switch. */
+void states_that_vanish_together_grow_again(void **state)
+{
+    const known_run runs[] = {
+        {"state S = 1, E = 0, I = 1e-4, R = 0; F = (t < 300 ? 0.01 : 0.6)*S*I/(S + E + I + R)\n"
+         "S' = -F; E' = F - E/3; I' = E/3 - I/5; R' = I/5",
+         650, 0.119668104863, 1e-3},
+        {"state S = 1, E = 0, I = 0, b = 0.01; b' = 0; when t > 300: b = 0.6\n"
+         "S' = -b*S*I; E' = b*S*I - E/3 + (t < 1 ? 1e-4 : 0); I' = E/3 - I/5",
+         650, 0.0894475143337, 1e-3},
+        {"state g = 1, r = 0; g' = (t < 60 ? -2 : 1)*g - 0.1*g + r; r' = 0.1*g - r", 120,
+         0.886187037936, 1e-3},
+        {"state x = 0.1, y = 0; m = 0.005*t - 0.5 - x^2 - y^2; x' = m*x - y; y' = x + m*y", 200,
+         0.0477632072651, 1e-3},
+    };
+
+    (void)state;
+    check_runs(runs, COUNT_OF(runs), STRIA_ODE_DOPRI5);
+}
+
 /* A chain makes the matrix that of threads which share it, and then that of the blocked LU. */
 void no_step_strides_over_a_growing_mode(void **state)
 {

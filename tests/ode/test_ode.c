@@ -43,6 +43,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(fixed_steps_land_on_times_and_keep_their_count),
         cmocka_unit_test(switching_systems_are_independent_and_resume_exactly),
         cmocka_unit_test(small_states_are_resolved),
+        cmocka_unit_test(states_that_vanish_together_grow_again),
         cmocka_unit_test(no_step_strides_over_a_growing_mode),
         cmocka_unit_test(noise_and_absent_states_cost_few_steps),
         cmocka_unit_test(a_state_with_itself_as_a_factor_keeps_its_sign),

@@ -152,7 +152,7 @@ static void run_pass(stria_cells *cells, queue q, const cell_pass *p, compiled_p
     r->arguments->step = when.steps;
     r->arguments->ticket = FIRST_TICKET - when.passes;
     r->arguments->rtol = cells->options.rtol;
-    r->arguments->atol = cells->options.atol;
+    r->arguments->atol = atol_of(cells);
     r->arguments->links = cells->connections.links;
     for (int i = 0; i < p->field_count; i++)
         fields[i] = address_of(cells, when, p->fields[i]);

@@ -9,6 +9,7 @@
 #include "dynamics/cells/control/watch.h"
 #include "dynamics/cells/cpu/engine.h"
 #include "dynamics/cells/kernel_source.h"
+#include "dynamics/common/host.h"
 
 /* A pass, as its device runs it. */
 typedef struct compiled_pass {
@@ -137,6 +138,12 @@ extern const cell_executor cpu_executor, gpu_executor;
 static inline bool is_adaptive(const stria_cells *cells)
 {
     return cells->options.step == 0;
+}
+
+/* Adaptive steps leave the option open until they have seen a size. */
+static inline double atol_of(const stria_cells *cells)
+{
+    return cells->options.atol > 0 ? cells->options.atol : default_atol(cells->options.type);
 }
 
 static inline void swap_buffers(buffer *a, buffer *b)

@@ -15,12 +15,14 @@ target_sources(stria_objects PRIVATE
     functions.c
     graph.c
     lexer.c
+    limits.c
     model.c
     operations.c
     operators.c
     program.c
     resolve.c
     signs.c
+    siphons.c
     source.c
     statements.c
     switches.c

@@ -17,6 +17,7 @@ typedef struct symbol {
     /* Of a state. */
     bool algebraic;
     bool is_relative; /* its error matters relative to its size, however small that is */
+    int seed;         /* for coupled cells: the state from which such a one arises, or itself */
     sign_rule sign;
 } symbol;
 
@@ -158,6 +159,10 @@ void compile_model(source *s, stria_model *model);
 
 /* Sets the states' default values from those of the parameters. False if memory ran out. */
 bool set_default_states(stria_model *model);
+
+/* Sets `is_relative` and `seed` of the states that may nearly vanish with others, and grow again.
+ * It needs their default values. False if memory ran out. */
+bool find_siphons(stria_model *model);
 
 /* The model is not one of coupled cells, and its tables have been given. */
 bool check_single_system(stria_context *context, const stria_model *model);

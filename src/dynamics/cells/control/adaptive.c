@@ -21,20 +21,38 @@
 enum { PACE_STEPS = 10000 };
 #define MOST_STEPS_AHEAD 1e9
 
-/* The default suits the present states. */
+/* A small state lowers the default atol to this share of its size, and another atol in proportion.
+ */
+#define SMALL_SHARE 1e-4
+
+/* States that rise from zero as a power of t have no right digit at first, so they lower it no more
+ * than this. */
+#define MOST_LOWERING 1e-10
+
+static double least_atol(const stria_cells *cells)
+{
+    return is_single(cells->options.type) ? 1e4 * FLT_MIN : 1e4 * DBL_MIN;
+}
+
+static double lowering_at(const stria_cells *cells, double size)
+{
+    return fmin(SMALL_SHARE * size / default_atol(cells->options.type), 1);
+}
+
+/* The default suits the first states. If all are zero, it is left open for as long as they stay
+ * small. */
 static void choose_atol(stria_cells *cells, queue q)
 {
     double smallest = 1;
 
-    if (cells->options.atol > 0)
+    if (cells->options.atol > 0 || cells->clock.steps > 0)
         return;
     compare_states(cells, q, &cells->states, &cells->states);
     for (int s = 0; s < state_count(cells->model); s++)
         if (size_of_state(cells, s) > 0)
             smallest = fmin(smallest, size_of_state(cells, s));
-    if (!failed(q))
-        cells->options.atol = fmax(smallest * default_atol(cells->options.type),
-                                   is_single(cells->options.type) ? 1e4 * FLT_MIN : 1e4 * DBL_MIN);
+    if (!failed(q) && size_of_states(cells) > 0)
+        cells->options.atol = fmax(smallest * default_atol(cells->options.type), least_atol(cells));
 }
 
 void prepare_adaptive_steps(stria_cells *cells, queue q)
@@ -47,7 +65,15 @@ void prepare_adaptive_steps(stria_cells *cells, queue q)
 
 static double tolerance_of_state(const stria_cells *cells, int state)
 {
-    return cells->options.atol + cells->options.rtol * size_of_state(cells, state);
+    const symbol *own = &cells->model->symbols[STRIA_SYMBOL_STATE][state];
+    const double size = size_of_state(cells, state);
+    double atol = atol_of(cells);
+
+    if (own->is_relative)
+        atol *= lowering_at(cells, size + size_of_state(cells, own->seed));
+    else if (cells->options.atol == 0)
+        atol *= fmax(lowering_at(cells, size_of_states(cells)), MOST_LOWERING);
+    return fmax(atol, least_atol(cells)) + cells->options.rtol * size;
 }
 
 static moment from_anchor(const stria_cells *cells)
@@ -128,6 +154,8 @@ static void take_step(cells_call *call, step_search *search)
         finish_step(call, *when, when->time + when->step, false);
         anchor->step = failed(call->q) ? anchor->step : search->next_step;
         anchor->accepted = 0;
+        if (lowering_at(cells, size_of_states(cells)) == 1)
+            cells->options.atol = atol_of(cells);
     }
 }
 

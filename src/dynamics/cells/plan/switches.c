@@ -83,6 +83,45 @@ static node_bounds range_of_switch(graph *g, node_id id, const void *builder)
     return including(g, (node_bounds){marked, marked}, rewrite(b, marked, at_end, NULL));
 }
 
+static node_id put_zero(plan_builder *b, node_id id, const void *state)
+{
+    (void)b;
+    return id == *(const node_id *)state ? ZERO : NO_NODE;
+}
+
+/* A saturating rate, such as -u / (1e-9 + u), drops to zero in a layer that a step can pass without
+ * a trace. But a state cannot cross zero unless its rate there points that way. If it has, this is
+ * the rate that took it beyond. */
+static node_id rate_beyond_zero(plan_builder *b, int state, node_id rate)
+{
+    graph *g = &b->graph;
+    const node_id old = own_input(g, INPUT_OLD, state);
+    const node_id side = unary(g, OP_SIGN, old);
+    const node_id beyond = times(b, side, unary(g, OP_NEGATE, own_input(g, INPUT_NEW, state)));
+    const node_id inwards = times(b, side, rewrite(b, rate, put_zero, &old));
+    const node_id has_crossed =
+        both(g, binary(g, OP_LESS, ZERO, beyond), binary(g, OP_AT_MOST, ZERO, inwards));
+
+    return ternary(g, OP_SELECT, has_crossed, binary(g, OP_DIVIDE, beyond, step_times(b, 1)), ZERO);
+}
+
+static void add_saturation(plan_builder *b, method_stage *at, state_vector *jumps)
+{
+    const graph *text = &b->text->graph;
+    bool divides_by_state = false;
+
+    for (const node *n = text->nodes; n < text->nodes + text->count; n++)
+        divides_by_state |= n->op == OP_DIVIDE && reads(text, n->operands[1], INPUT_STATE) &&
+                            !(n->reads & (COUPLING_KINDS | KIND(SENDER)));
+    for (int s = 0; divides_by_state && s < b->states; s++) {
+        if (is_algebraic_state(b, s))
+            continue;
+
+        const node_id rate = lower_rate(b, at, b->equation_of[s], PART_WHOLE);
+        jumps->of[s] = plus(b, jumps->of[s], rate_beyond_zero(b, s, rate));
+    }
+}
+
 state_vector find_jumps(plan_builder *b)
 {
     const graph *text = &b->text->graph;
@@ -99,5 +138,6 @@ state_vector find_jumps(plan_builder *b)
 
         jumps.of[s] = all.lower == all.upper ? ZERO : minus(b, all.upper, all.lower);
     }
+    add_saturation(b, &at, &jumps);
     return jumps;
 }

@@ -1,0 +1,115 @@
+/* Finds the states that may fall far below any absolute tolerance and then grow again.
+ *
+ * A siphon is a set of states that stay at zero if all of them are zero, as the exposed and the
+ * infected of an epidemic do. Small values in it have no scale of their own: they decay or grow
+ * exponentially, and may do one after the other if their gain varies with t or with other states.
+ * One state of the siphon whose error is relative then keeps the steps short enough for all.
+ *
+ * A model can have exponentially many siphons. Those that matter are found by seeding the states
+ * one at a time, the largest initial value first, and taking the others that each gives rise to. */
+#include "dynamics/model/limits.h"
+#include "dynamics/model/model.h"
+#include "dynamics/model/parser.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct seeding {
+    stria_model *model;
+    behaviour *known;
+    bool is_absent[MOST_STATES];
+    bool is_new[MOST_STATES]; /* it arose from the last seed */
+} seeding;
+
+static void examine(seeding *s, const bool *is_member)
+{
+    const graph *g = &s->model->equations.graph;
+
+    /* The control of coupled cells cannot follow a relative error up from zero. */
+    find_limits(g, g->count, (vanishing_states){is_member, .with_forcing = !s->model->features},
+                s->known);
+}
+
+static bool has_source(const seeding *s, int state)
+{
+    const state_nodes *own = &s->model->equations.states[state];
+    bool found = s->known[own->equation].limit == FINITE;
+
+    for (int kind = 0; kind < BOUNDARY_KINDS; kind++)
+        for (int axis = 0; axis < AXES; axis++)
+            for (int side = 0; side < 2; side++)
+                found |= s->known[own->boundaries[kind][axis][side].value].limit == FINITE;
+    return found;
+}
+
+static void make_present(seeding *s, int state)
+{
+    s->is_absent[state] = false;
+    s->is_new[state] = true;
+}
+
+static void spread(seeding *s)
+{
+    for (bool has_spread = true; has_spread;) {
+        has_spread = false;
+        examine(s, s->is_absent);
+        for (int i = 0; i < state_count(s->model); i++)
+            if (s->is_absent[i] && has_source(s, i)) {
+                make_present(s, i);
+                has_spread = true;
+            }
+    }
+}
+
+/* Of the candidates, or -1 if there is none. */
+static int largest_state(const stria_model *model, const bool *is_candidate)
+{
+    const symbol *states = model->symbols[STRIA_SYMBOL_STATE];
+    int best = -1;
+
+    for (int i = 0; i < state_count(model); i++)
+        if (is_candidate[i] && (best < 0 || fabs(states[i].value) > fabs(states[best].value)))
+            best = i;
+    return best;
+}
+
+static void mark_siphon(seeding *s, int seed)
+{
+    symbol *states = s->model->symbols[STRIA_SYMBOL_STATE];
+    bool may_regrow[MOST_STATES] = {false};
+
+    examine(s, s->is_new);
+    for (int i = 0; i < state_count(s->model); i++) {
+        const behaviour rate = s->known[s->model->equations.states[i].equation];
+
+        may_regrow[i] =
+            s->is_new[i] && !states[i].algebraic && rate.has_varying_gain && rate.limit != ROOT;
+    }
+
+    const int chosen = largest_state(s->model, may_regrow);
+    if (chosen >= 0) {
+        states[chosen].is_relative = true;
+        states[chosen].seed = seed;
+    }
+}
+
+bool find_siphons(stria_model *model)
+{
+    seeding s = {.model = model,
+                 .known = calloc((size_t)model->equations.graph.count, sizeof *s.known)};
+
+    if (!s.known)
+        return false;
+    for (int i = 0; i < state_count(model); i++)
+        s.is_absent[i] = true;
+    spread(&s);
+    for (int seed; (seed = largest_state(model, s.is_absent)) >= 0;) {
+        for (int i = 0; i < state_count(model); i++)
+            s.is_new[i] = false;
+        make_present(&s, seed);
+        spread(&s);
+        mark_siphon(&s, seed);
+    }
+    free(s.known);
+    return true;
+}
