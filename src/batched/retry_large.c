@@ -37,10 +37,11 @@ static stria_report solve_alone(const batch_work *w, const batch_request *r, vie
     context->options.skip_condition = !r->checks.condition;
     context->options.progress = given.progress ? relay_progress : NULL;
     context->options.progress_data = &outer;
-    if (r->task == TASK_DETERMINANT) {
+    context->options.precision = STRIA_PRECISION_FULL;
+    if (given.structure != STRIA_STRUCTURE_GENERAL) /* an item is always read whole */
+        context->options.structure = STRIA_STRUCTURE_AUTO;
+    if (r->task == TASK_DETERMINANT)
         context->options.pivoting = STRIA_PIVOT_PARTIAL;
-        context->options.precision = STRIA_PRECISION_FULL;
-    }
     if (status == STRIA_OK)
         status = stria_solve(context, a, b, x, &report);
     memcpy(message, context->message, sizeof message);

@@ -148,6 +148,22 @@ static void large_items_are_checked_too(void **state)
     }
 }
 
+static void a_retry_reads_the_whole_item_whatever_the_structure(void **state)
+{
+    const int64_t n = rig.real_gpu ? 513 : 65;
+    stria_options options = rig.options;
+
+    (void)state;
+    if (too_large(ITEM_KINDS * n * n))
+        return;
+    begin_case("a triangle is stated");
+    options.structure = STRIA_STRUCTURE_UPPER;
+    use_options(options);
+
+    const systems all = make_systems(STRIA_DOUBLE, n, ITEM_KINDS);
+    check_solve(&all, (placing){BY_ROWS, true});
+}
+
 typedef struct watcher {
     int calls_left;
     double fraction;
@@ -406,6 +422,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(doubtful_items_are_mended_in_any_layout),
         cmocka_unit_test(large_items_are_checked_too),
+        cmocka_unit_test(a_retry_reads_the_whole_item_whatever_the_structure),
         cmocka_unit_test(a_budget_cuts_the_batch_and_a_cancel_leaves_the_options),
         cmocka_unit_test(an_item_keeps_its_own_size),
         cmocka_unit_test(the_condition_is_skipped_unless_the_report_asks),

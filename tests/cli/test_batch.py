@@ -89,6 +89,13 @@ class Batches(CommandTest):
         self.assertEqual([item["index"] for item in found["failed"]], [count - 1])
         self.assertEqual(get_npy("x.npy")[2][:-6], get_npy("whole.npy")[2][:-6])
 
+    def test_no_structure_or_precision_is_ignored_in_silence(self) -> None:
+        put_npy("A.npy", "<f8", (1, 2, 2), [4, 2, 9, 1])
+        for structure in ("upper", "lower", "definite"):
+            self.fails(f"inverse A.npy --structure {structure}", 2, "leave out --structure")
+        found = self.report("inverse A.npy --structure general --precision mixed")
+        self.assertIn("full precision", found["notes"][0])
+
     def test_shapes_that_do_not_fit_are_refused(self) -> None:
         put_npy("A.npy", "<f8", (3, 2, 2), GOOD * 3)
         put_npy("b.npy", "<f8", (2, 3), range(6))

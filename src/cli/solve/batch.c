@@ -303,11 +303,25 @@ static stria_status solve_pieces(run *self, batch_run *batch)
     return summarize(self, batch);
 }
 
+static stria_status check_options(run *self, matrix_file *a)
+{
+    const stria_options *options = &self->given.options;
+
+    if (options->structure != STRIA_STRUCTURE_AUTO && options->structure != STRIA_STRUCTURE_GENERAL)
+        return refuse_shape(self, a,
+                            "a batch, whose matrices are read whole: leave out --structure");
+    if (options->precision == STRIA_PRECISION_MIXED)
+        note(self, "%s is a batch, which is always factored in full precision", a->name);
+    return STRIA_OK;
+}
+
 stria_status solve_batch(run *self, system_files *system)
 {
     batch_run batch = {system, .report = {.size = sizeof batch.report}};
-    stria_status status = open_batch_rhs(self, &batch);
+    stria_status status = check_options(self, &system->a);
 
+    if (status == STRIA_OK)
+        status = open_batch_rhs(self, &batch);
     if (status == STRIA_OK)
         status = allocate_piece(self, &batch);
     if (status == STRIA_OK && self->given.dry_run)
