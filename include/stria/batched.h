@@ -45,6 +45,7 @@ typedef struct stria_batch {
     const int64_t *sizes;
 } stria_batch;
 
+/* A batch in one array, with any strides. They count elements, not bytes. */
 static inline stria_batch stria_batch_view(const void *data, stria_type type, int64_t count,
                                            int64_t rows, int64_t cols, int64_t item_stride,
                                            int64_t row_stride, int64_t col_stride)

@@ -145,9 +145,10 @@ typedef struct stria_cells_report {
 STRIA_API stria_status stria_cells_create(stria_context *context, const stria_model *model,
                                           const stria_cells_options *options, stria_cells **cells);
 
-/* What the stepper was made from. The options, whose `size` the caller has set, come back with
- * their defaults filled in. */
+/* The model that the stepper was made from. */
 STRIA_API const stria_model *stria_cells_model(const stria_cells *cells);
+
+/* Fills `options`, whose `size` the caller has set, with the stepper's, defaults included. */
 STRIA_API stria_status stria_cells_get_options(const stria_cells *cells,
                                                stria_cells_options *options);
 
@@ -175,9 +176,10 @@ STRIA_API stria_status stria_cells_get_mask(stria_cells *cells, stria_matrix val
 STRIA_API stria_status stria_cells_get_interval(stria_cells *cells, int64_t axis, double *lower,
                                                 double *upper);
 
-/* Gives the edges that the model's sum() runs over, replacing any earlier ones. They are copied.
- * In a dense matrix, entry (i, j) is the weight from cell j to cell i. */
+/* Gives the edges that the model's sum() runs over, replacing any earlier ones. They are copied. */
 STRIA_API stria_status stria_cells_connect(stria_cells *cells, const stria_edges *edges);
+
+/* As stria_cells_connect(), from a matrix whose entry (i, j) is the weight from cell j to i. */
 STRIA_API stria_status stria_cells_connect_dense(stria_cells *cells, stria_matrix weights);
 
 /* Tells one set of edges from another, whatever their order and whether they came sparse or dense.
@@ -208,17 +210,21 @@ STRIA_API stria_status stria_cells_advance_by(stria_cells *cells, int64_t steps,
  * and clock, and for adaptive steps its anchor. Either pointer may be NULL. */
 STRIA_API stria_status stria_cells_get_clock(const stria_cells *cells, double *time,
                                              int64_t *steps);
+
+/* Restores the time and the count of steps that stria_cells_get_clock() gave. */
 STRIA_API stria_status stria_cells_set_clock(stria_cells *cells, double time, int64_t steps);
 
 /* Adaptive steps do not depend on where calls end. A call reaches its end by an extra step, and the
  * next continues from the point before that, the anchor. Setting anything else drops the anchor,
  * and the run goes on from its present states.
  *
- * These copy the anchor's time, the step to try from there, and its states from number `first` on,
- * a column for each and a row for each cell. With no extra step, its time and states are the
+ * This copies out the anchor's time, the step to try from there, and its states from number `first`
+ * on, a column for each and a row for each cell. With no extra step, its time and states are the
  * present ones, and `states` may have no columns. */
 STRIA_API stria_status stria_cells_get_anchor(stria_cells *cells, double *time, double *step,
                                               int64_t first, stria_matrix states);
+
+/* Restores what stria_cells_get_anchor() gave. Call it after the states and the clock are set. */
 STRIA_API stria_status stria_cells_set_anchor(stria_cells *cells, double time, double step,
                                               int64_t first, stria_matrix states);
 

@@ -96,7 +96,7 @@ typedef struct stria_array {
     int is_sparse;         /* nonzero if the file lists entries: see stria_reader_read_sparse() */
 } stria_array;
 
-/* The rows and columns of the matrix that an array is read and written as. */
+/* The rows of the matrix that an array is read and written as. */
 static inline int64_t stria_array_rows(const stria_array *array)
 {
     int64_t rows = array->shape[0];
@@ -106,6 +106,7 @@ static inline int64_t stria_array_rows(const stria_array *array)
     return rows;
 }
 
+/* The columns of the matrix that an array is read and written as: 1 for a vector. */
 static inline int64_t stria_array_cols(const stria_array *array)
 {
     return array->axes > 1 ? array->shape[array->axes - 1] : 1;
@@ -213,9 +214,12 @@ STRIA_API void stria_sparse_free(stria_sparse *matrix);
 STRIA_API stria_status stria_reader_check(stria_reader *reader);
 
 /* Every read fails with STRIA_BAD_FILE if the file's size or time of writing has changed since it
- * was opened. A writer that has mapped the file changes neither. To notice that too, call the first
- * of these before your reads and the second after them: each takes a checksum of the whole file. */
+ * was opened. A writer that has mapped the file changes neither. To notice that too, call this
+ * before your reads, and stria_reader_check_unchanged() after them. It reads the whole file. */
 STRIA_API stria_status stria_reader_watch(stria_reader *reader);
+
+/* Reads the whole file again, and gives STRIA_BAD_FILE if its checksum is not the one that
+ * stria_reader_watch() took. */
 STRIA_API stria_status stria_reader_check_unchanged(stria_reader *reader);
 
 /* Makes the file a source for the calls of <stria/source.h>, of `type`, or of the file's own type
@@ -233,10 +237,12 @@ STRIA_API stria_status stria_reader_source(stria_reader *reader, stria_type type
 STRIA_API stria_status stria_reader_plan_source(stria_reader *reader, stria_type type,
                                                 int64_t *memory, int64_t *disk);
 
-/* Those two for the first `cols` columns of an array of any shape, as stria_lstsq_source() takes
- * them. A reader stages only one number of columns for each type. */
+/* As stria_reader_source(), for the first `cols` columns of an array of any shape, as
+ * stria_lstsq_source() takes them. A reader stages only one number of columns for each type. */
 STRIA_API stria_status stria_reader_columns(stria_reader *reader, stria_type type, int64_t cols,
                                             stria_source *source);
+
+/* As stria_reader_plan_source(), for stria_reader_columns(). */
 STRIA_API stria_status stria_reader_plan_columns(stria_reader *reader, stria_type type,
                                                  int64_t cols, int64_t *memory, int64_t *disk);
 

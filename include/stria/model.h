@@ -95,6 +95,7 @@ STRIA_API const char *stria_model_text(const stria_model *model);
 /* The sum of the model's features. Later releases may add to them. */
 STRIA_API unsigned stria_model_features(const stria_model *model);
 
+/* How many symbols of that kind the model has. */
 STRIA_API int64_t stria_model_count(const stria_model *model, stria_symbol_kind kind);
 
 /* A symbol's name, which lasts as long as the model, or NULL if there is no such symbol. */

@@ -128,9 +128,12 @@ STRIA_API stria_status stria_ode_advance(stria_ode *ode, stria_matrix states,
 /* Puts every system at the time `start`, with no history and counters of zero. */
 STRIA_API stria_status stria_ode_restart(stria_ode *ode, double start);
 
-/* Copies a field of every system to or from `values`, a column of the field's type in host memory,
- * without gaps. A saved run continues once its times and steps have been set. */
+/* Copies a field of every system to `values`, a column of the field's type in host memory, without
+ * gaps. */
 STRIA_API stria_status stria_ode_get(stria_ode *ode, stria_ode_field field, stria_matrix values);
+
+/* Sets a field of every system from such a column as stria_ode_get() fills. A saved run continues
+ * once its times and steps have been set. */
 STRIA_API stria_status stria_ode_set(stria_ode *ode, stria_ode_field field, stria_matrix values);
 
 /* Frees a stepper. NULL is allowed. */

@@ -37,6 +37,7 @@ typedef enum stria_status_kind {
     STRIA_KIND_RESOURCE = 3
 } stria_status_kind;
 
+/* The group that a status belongs to. */
 STRIA_API stria_status_kind stria_status_kind_of(stria_status status);
 
 /* A stable lower-case name: "ok", "singular", "ill_conditioned", ... */
