@@ -1,24 +1,21 @@
 /* The values that all cells share, which the host works out in double. */
 #include "dynamics/cells/stepper.h"
-
-typedef double real;
-#define LANES 1
 #include "dynamics/model/interpret.h"
 
 /* NOLINTBEGIN(readability-non-const-parameter): both are written through the frame. */
 void evaluate_uniforms(const stria_cells *cells, const program *p, moment when, double *slots,
                        double *results)
 {
-    lanes extent[AXES] = {{cells->extent[0]}, {cells->extent[1]}, {cells->extent[2]}};
-    lanes step[STEP_INPUTS] = {[STEP_SIZE] = {when.step},
-                               [STEP_COUNT] = {(double)when.steps},
-                               [STEP_VARIANCE] = {when.has_noise ? when.step : 0}};
-    const frame f = {.inputs = {[INPUT_TIME] = (lanes *)&when.time,
-                                [INPUT_PARAMETER] = (lanes *)cells->parameters,
+    double extent[AXES] = {cells->extent[0], cells->extent[1], cells->extent[2]};
+    double step[STEP_INPUTS] = {[STEP_SIZE] = when.step,
+                                [STEP_COUNT] = (double)when.steps,
+                                [STEP_VARIANCE] = when.has_noise ? when.step : 0};
+    const frame f = {.inputs = {[INPUT_TIME] = &when.time,
+                                [INPUT_PARAMETER] = cells->parameters,
                                 [INPUT_STEP] = step,
                                 [INPUT_EXTENT] = extent},
-                     .outputs = {[OUTPUT_VECTOR] = (lanes *)results},
-                     .slots = (lanes *)slots};
+                     .outputs = {[OUTPUT_VECTOR] = results},
+                     .slots = slots};
 
     interpret(p, &f);
 }

@@ -1,8 +1,10 @@
 # The model language, a part of stria_objects. The GPU module embeds shared/ as text.
 
 target_sources(stria_objects PRIVATE
+    border.c
     boundaries.c
     bounds.c
+    bytecode.c
     compile.c
     coupling.c
     derivative.c
@@ -14,11 +16,14 @@ target_sources(stria_objects PRIVATE
     forcing.c
     functions.c
     graph.c
+    host_code.c
+    interpret.c
     lexer.c
     limits.c
     model.c
     operations.c
     operators.c
+    ordering.c
     program.c
     resolve.c
     signs.c

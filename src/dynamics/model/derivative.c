@@ -163,10 +163,24 @@ static node_id next_derivative(graph *g, node_id id, input variable, const node_
     return apply_rules(g, id, derivatives);
 }
 
+void differentiate_with(graph *g, int count, input variable, const extra_states *extra,
+                        node_id *derivatives)
+{
+    int k = 0;
+
+    for (node_id id = 0; id < count; id++) {
+        derivatives[id] = next_derivative(g, id, variable, derivatives);
+        if (k < extra->count && id == extra->nodes[k]) {
+            extra->derivatives[k] = derivatives[id];
+            derivatives[id] = variable.index == extra->first + k ? ONE : ZERO;
+            k++;
+        }
+    }
+}
+
 void differentiate(graph *g, int count, input variable, node_id *derivatives)
 {
-    for (node_id id = 0; id < count; id++)
-        derivatives[id] = next_derivative(g, id, variable, derivatives);
+    differentiate_with(g, count, variable, &(extra_states){0}, derivatives);
 }
 
 node_id derivative_of(graph *g, node_id root, input variable)

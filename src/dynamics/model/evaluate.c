@@ -1,14 +1,13 @@
 /* A text model's values at single points, in double precision. */
 #include "core/arguments.h"
 #include "core/placement.h"
+#include "dynamics/model/interpret.h"
 #include "dynamics/model/model.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
-
-typedef double real;
-#define LANES 1
-#include "dynamics/model/interpret.h"
+#include <string.h>
 
 /* A frame with the default parameters and room for the states. Its slots are what to free. */
 static frame new_frame(const stria_model *model, int least_slots)
@@ -29,7 +28,7 @@ static frame new_frame(const stria_model *model, int least_slots)
     f.inputs[INPUT_STATE] = f.inputs[INPUT_PARAMETER] + parameters;
     f.outputs[OUTPUT_VECTOR] = f.inputs[INPUT_STATE];
     for (size_t i = 0; i < parameters; i++)
-        f.inputs[INPUT_PARAMETER][i][0] = model->symbols[STRIA_SYMBOL_PARAMETER][i].value;
+        f.inputs[INPUT_PARAMETER][i] = model->symbols[STRIA_SYMBOL_PARAMETER][i].value;
     return f;
 }
 
@@ -41,7 +40,7 @@ bool set_default_states(stria_model *model)
         return false;
     interpret(&model->programs[PROGRAM_INITIAL], &f);
     for (int i = 0; i < state_count(model); i++)
-        model->symbols[STRIA_SYMBOL_STATE][i].value = f.outputs[OUTPUT_VECTOR][i][0];
+        model->symbols[STRIA_SYMBOL_STATE][i].value = f.outputs[OUTPUT_VECTOR][i];
     free(f.slots);
     return true;
 }
@@ -54,20 +53,20 @@ static bool check_text_model(stria_context *context, const stria_model *model)
            (!has_callbacks(model) || reject(context, "model is not made from text"));
 }
 
-static void read_row(view a, int64_t i, lanes *values)
+static void read_row(view a, int64_t i, double *values)
 {
     for (int64_t j = 0; j < a.cols; j++)
-        values[j][0] = real_at(a, i, j);
+        values[j] = real_at(a, i, j);
 }
 
-static void write_row(view a, int64_t i, lanes *values)
+static void write_row(view a, int64_t i, const double *values)
 {
     for (int64_t j = 0; j < a.cols; j++) {
         const int64_t at = i * a.row_stride + j * a.col_stride;
         if (is_single(a.type))
-            ((float *)a.data)[at] = (float)values[j][0];
+            ((float *)a.data)[at] = (float)values[j];
         else
-            ((double *)a.data)[at] = values[j][0];
+            ((double *)a.data)[at] = values[j];
     }
 }
 
@@ -118,12 +117,12 @@ stria_status stria_model_evaluate(stria_context *context, const stria_model *mod
     frame f = new_frame(model, 0);
     if (!f.slots)
         return stria_fail(context, STRIA_OUT_OF_MEMORY, "out of host memory");
-    f.inputs[INPUT_TIME][0][0] = t;
+    f.inputs[INPUT_TIME][0] = t;
     memcpy(f.inputs[INPUT_STATE], y, n * sizeof *y);
     if (p)
         memcpy(f.inputs[INPUT_PARAMETER], p, (size_t)parameter_count(model) * sizeof *p);
 
-    f.outputs[OUTPUT_VECTOR] = (lanes *)rates;
+    f.outputs[OUTPUT_VECTOR] = rates;
     interpret_both_parts(model, PROGRAM_RATES, &f);
     f.outputs[OUTPUT_MATRIX] = jacobian ? memset(jacobian, 0, n * n * sizeof *y) : NULL;
     f.outputs[OUTPUT_VECTOR] = time_derivative ? memset(time_derivative, 0, n * sizeof *y) : NULL;
@@ -177,7 +176,7 @@ stria_status stria_model_expression(stria_context *context, const stria_model *m
 
     output wanted = {.value = model->symbols[STRIA_SYMBOL_EXPRESSION][index].node};
     program code;
-    lanes value = {NAN};
+    double value = NAN;
     frame f = {0};
     if (build_program(&model->equations.graph, &wanted, 1, &code))
         f = new_frame(model, code.slots);
@@ -190,7 +189,7 @@ stria_status stria_model_expression(stria_context *context, const stria_model *m
         interpret(&code, &f);
 
         /* That of a sample which was not reached, whatever the expression reads. */
-        value[0] = isnan(f.inputs[INPUT_STATE][0][0]) ? NAN : value[0];
+        value = isnan(f.inputs[INPUT_STATE][0]) ? NAN : value;
         write_row(values, i, &value);
     }
 

@@ -63,6 +63,7 @@ void stria_model_destroy(stria_model *model)
         program_free(&model->programs[id]);
     for (int id = 0; id < SPLIT_PROGRAMS; id++)
         program_free(&model->wide_parts[id]);
+    host_code_free(&model->host);
     free(model->definitions);
     free(model->tables.data);
     free(model->origins);
@@ -153,6 +154,7 @@ static bool adopt_callbacks(stria_model *model, stria_model_callbacks given)
     model->callbacks = given;
     model->has_stop = given.stop != NULL;
     model->autonomous = given.autonomous != 0;
+    map_registers(model);
     return true;
 }
 

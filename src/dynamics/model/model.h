@@ -2,7 +2,7 @@
 #ifndef STRIA_DYNAMICS_MODEL_MODEL_H
 #define STRIA_DYNAMICS_MODEL_MODEL_H
 
-#include "dynamics/model/program.h"
+#include "dynamics/model/ordering.h"
 #include "dynamics/model/shared/system.h"
 #include "dynamics/model/source.h"
 #include "stria/model.h"
@@ -36,6 +36,19 @@ typedef enum program_id {
     PROGRAM_INITIAL, /* the vector y, from the parameters */
     PROGRAM_COUNT
 } program_id;
+
+/* An order of elimination takes n^3 operations to find. */
+enum { MOST_ORDERED_STATES = 128 };
+
+/* The programs as the CPU steps them. The Jacobian has a row and a column more for each hub; see
+ * border.c. */
+typedef struct host_code {
+    register_map map;
+    bytecode programs[PROGRAM_COUNT], wide_parts[SPLIT_PROGRAMS];
+    int wide_counts[SPLIT_PROGRAMS];
+    int hub_count;
+    lu_pattern pattern; /* of shift M - J; none if that is large, or has algebraic rows */
+} host_code;
 
 /* A statement, for messages. */
 typedef struct definition {
@@ -88,6 +101,7 @@ struct stria_model {
 
     program programs[PROGRAM_COUNT], wide_parts[SPLIT_PROGRAMS];
     int wide_counts[SPLIT_PROGRAMS]; /* of each wide part's results */
+    host_code host;
     int switch_count, event_count;
     bool has_timed_switch;
     node_id *origins; /* by mode: the switch or the event's condition in `equations` */
@@ -153,6 +167,10 @@ stria_matrix knots_of(const stria_model *model, int64_t table);
 
 /* Gives an empty model room for so many symbols of each kind. False if memory ran out. */
 bool allocate_symbols(stria_model *model, const int counts[SYMBOL_KINDS]);
+
+/* Sets host.map. */
+void map_registers(stria_model *model);
+void host_code_free(host_code *host);
 
 /* Fills an empty model from the text, or sets the source's status. */
 void compile_model(source *s, stria_model *model);

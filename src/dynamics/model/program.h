@@ -1,5 +1,6 @@
 /* A program: the part of a graph that some outputs need, as straight-line code over a few slots.
- * interpret.h runs it on the CPU, and emit.h writes it as source text. */
+ * interpret.h runs it, bytecode.h readies it for the CPU's ODE steppers, and emit.h writes it as
+ * source text. */
 #ifndef STRIA_DYNAMICS_MODEL_PROGRAM_H
 #define STRIA_DYNAMICS_MODEL_PROGRAM_H
 

@@ -44,8 +44,7 @@ static int list_wide_values(const system_builder *b, bool *needed, output *value
     return count;
 }
 
-/* False if memory ran out. */
-static bool build_in_two_parts(system_builder *b, program_id id)
+bool build_in_two_parts(system_builder *b, program *built, program *wide_part, int *wide_count)
 {
     graph *g = b->graph;
     const size_t nodes = (size_t)g->count;
@@ -59,9 +58,9 @@ static bool build_in_two_parts(system_builder *b, program_id id)
 
         for (int i = 0; i < count; i++)
             known[values[i].value] = own_input(g, INPUT_WIDE, i);
-        b->model->wide_counts[id] = count;
-        good = build_program(g, values, count, &b->model->wide_parts[id]) &&
-               build_program_from(g, known, b->outputs, b->output_count, &b->model->programs[id]);
+        *wide_count = count;
+        good = build_program(g, values, count, wide_part) &&
+               build_program_from(g, known, b->outputs, b->output_count, built);
     }
     free(needed);
     free(values);
@@ -71,9 +70,12 @@ static bool build_in_two_parts(system_builder *b, program_id id)
 
 bool finish_program(system_builder *b, program_id id)
 {
-    const bool good = id < SPLIT_PROGRAMS ? build_in_two_parts(b, id)
-                                          : build_program(b->graph, b->outputs, b->output_count,
-                                                          &b->model->programs[id]);
+    stria_model *model = b->model;
+    program *built = &model->programs[id];
+    const bool good =
+        id < SPLIT_PROGRAMS
+            ? build_in_two_parts(b, built, &model->wide_parts[id], &model->wide_counts[id])
+            : build_program(b->graph, b->outputs, b->output_count, built);
 
     b->output_count = 0;
     return check_graph(b->parser, b->parser->source->text) &&
@@ -93,7 +95,7 @@ static bool is_algebraic(const system_builder *b, int state)
     return b->model->symbols[STRIA_SYMBOL_STATE][state].algebraic;
 }
 
-static bool add_derivatives(system_builder *b, input variable, const node_id *derivatives)
+bool add_derivatives(system_builder *b, input variable, const node_id *derivatives)
 {
     const output_kind kind = variable.kind == INPUT_STATE ? OUTPUT_MATRIX : OUTPUT_VECTOR;
 
@@ -183,7 +185,8 @@ bool build_system(parser *p, stria_model *model)
                 find_kept_signs(&b) && translate_text(&b);
     const int nodes = p->graph.count;
     model->has_domain = has_domain(&p->graph);
-    good = good && build_rates(&b) && build_derivatives(&b, nodes) && build_switch_programs(&b);
+    good = good && build_rates(&b) && build_derivatives(&b, nodes) && build_switch_programs(&b) &&
+           build_host_code(&b, nodes);
     free(b.translated);
     free(b.varies);
     free(b.switches);

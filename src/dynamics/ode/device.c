@@ -12,6 +12,8 @@
 /* Guesses, for want of better before the first step. */
 enum { USUAL_STEPS = 100, FEWEST_GPU_SYSTEMS = 256 };
 
+_Static_assert((int)MOST_ORDERED_STATES <= SMALL_STATES, "the blocked LU knows no hubs");
+
 bool suits_kernel(const stria_ode *ode)
 {
     return !has_callbacks(ode->model) && state_count(ode->model) <= SMALL_STATES;
@@ -71,6 +73,25 @@ static void build_kernel(void *data, backend *gpu)
     free(text);
 }
 
+/* Whether an Euler step is no more than y + h f, with an f that suits the tiles. */
+static bool suits_tiles(const stria_model *model)
+{
+    for (int i = 0; i < state_count(model); i++)
+        if (model->symbols[STRIA_SYMBOL_STATE][i].sign == SIGN_DECLARED)
+            return false;
+    return !needs_search(model, false) && suits_euler_step(&model->programs[PROGRAM_RATES]);
+}
+
+/* All give the same bits, so packs will do if there is no memory for the tiles' code. */
+static cpu_mapping map_onto_lanes(stria_ode *ode)
+{
+    if (ode->options.method == STRIA_ODE_EULER && ode->systems >= FEWEST_EULER_SYSTEMS &&
+        suits_tiles(ode->model) &&
+        translate_euler_step(&ode->model->programs[PROGRAM_RATES], &ode->euler_step))
+        return MAPPING_EULER;
+    return ode->systems < FEWEST_PACKED_SYSTEMS ? MAPPING_SINGLE : MAPPING_PACK;
+}
+
 static stria_status choose_for_kernel(ode_call *call, operand *const operands[], int count)
 {
     stria_ode *ode = call->ode;
@@ -81,6 +102,8 @@ static stria_status choose_for_kernel(ode_call *call, operand *const operands[],
     if (status != STRIA_OK)
         return status;
     (void)snprintf(ode->fallback, sizeof ode->fallback, "%s", where.fallback);
+    if (!ode->kernel)
+        ode->mapping = map_onto_lanes(ode);
     ode->integration_device = ode->lu_device = where.engine;
     return STRIA_OK;
 }

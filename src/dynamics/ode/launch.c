@@ -11,9 +11,13 @@ enum { TALLY_BYTES = 128, MOST_BLOCKS = 1 << 30 };
 _Static_assert(TALLY_COUNT * sizeof(integer) <= TALLY_BYTES, "a tally fits");
 
 extern const cpu_engine single_engine_s_portable, single_engine_d_portable;
+extern const cpu_engine single_engine_s_avx2, single_engine_d_avx2;
 extern const cpu_engine pack_engine_s_portable, pack_engine_d_portable;
 extern const cpu_engine pack_engine_s_avx2, pack_engine_d_avx2;
 extern const cpu_engine pack_engine_s_avx512, pack_engine_d_avx512;
+extern const cpu_engine euler_engine_s_portable, euler_engine_d_portable;
+extern const cpu_engine euler_engine_s_avx2, euler_engine_d_avx2;
+extern const cpu_engine euler_engine_s_avx512, euler_engine_d_avx512;
 
 typedef struct thread_arguments {
     const cpu_engine *engine;
@@ -30,20 +34,24 @@ static void add_tallies(integer *total, const integer *part)
 
 static const cpu_engine *engine_for(const stria_ode *ode, stria_type type)
 {
-    static const cpu_engine *const singles[] = {&single_engine_s_portable,
-                                                &single_engine_d_portable};
-    static const cpu_engine *const packs[][2] = {
-        {&pack_engine_s_portable, &pack_engine_d_portable},
+    /* By SIMD level, mapping and type. */
+    static const cpu_engine *const engines[][MAPPINGS][2] = {
+        {{&single_engine_s_portable, &single_engine_d_portable},
+         {&pack_engine_s_portable, &pack_engine_d_portable},
+         {&euler_engine_s_portable, &euler_engine_d_portable}},
 #if SIMD_LEVELS > 1
-        {&pack_engine_s_avx2, &pack_engine_d_avx2},
+        {{&single_engine_s_avx2, &single_engine_d_avx2},
+         {&pack_engine_s_avx2, &pack_engine_d_avx2},
+         {&euler_engine_s_avx2, &euler_engine_d_avx2}},
 #endif
 #if SIMD_LEVELS > 2
-        {&pack_engine_s_avx512, &pack_engine_d_avx512},
+        {{&single_engine_s_avx2, &single_engine_d_avx2},
+         {&pack_engine_s_avx512, &pack_engine_d_avx512},
+         {&euler_engine_s_avx512, &euler_engine_d_avx512}},
 #endif
     };
 
-    return (suits_kernel(ode) ? packs[cpu_of(ode->integration_device)->level]
-                              : singles)[scalar_index(type)];
+    return engines[cpu_of(ode->integration_device)->level][ode->mapping][scalar_index(type)];
 }
 
 static void advance_range(const void *shared, span range, int thread)
@@ -68,6 +76,7 @@ static void launch_on_cpu(ode_call *call)
                 .adaptive = !is_fixed_step(ode),
                 .seeks_switches = needs_search(model, !is_fixed_step(ode)),
                 .has_sign_rules = any_sign_rule(model),
+                .euler_step = &ode->euler_step,
                 .blocked = uses_blocked_lu(ode) ? &ode->blocked : NULL,
                 .refusal = &refusal}};
     const int lanes = arguments.engine->lanes;

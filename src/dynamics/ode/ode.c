@@ -4,6 +4,7 @@
 #include "core/arguments.h"
 #include "core/context.h"
 #include "dynamics/common/host.h"
+#include "dynamics/ode/tuning.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -78,6 +79,7 @@ void stria_ode_destroy(stria_ode *ode)
     if (ode->kernel)
         ode->integration_device->ops->runtime_kernels->release(ode->integration_device,
                                                                ode->kernel);
+    cpu_code_free(&ode->euler_step);
     free(ode->tolerances);
     free(ode);
 }
@@ -161,6 +163,15 @@ static int64_t default_most_tries(const stria_ode *ode)
     return is_fixed_step(ode) ? INT64_MAX : DEFAULT_MOST_TRIES + TRIES_PER_LANDING * landings;
 }
 
+/* Loading and storing a system costs what hundreds of its fastest Euler steps do. */
+static int64_t first_slice(const stria_ode *ode)
+{
+    if (ode->mapping != MAPPING_EULER)
+        return 1;
+    return 1 + (int64_t)EULER_SLICE_OPERATIONS / ode->systems /
+                   ode->model->programs[PROGRAM_RATES].count;
+}
+
 static void describe_launch(ode_call *call, view states)
 {
     stria_ode *ode = call->ode;
@@ -180,7 +191,7 @@ static void describe_launch(ode_call *call, view states)
         .first_step = is_fixed_step(ode) ? options->step : options->first_step,
         .max_step = options->max_step > 0 ? options->max_step : INFINITY,
         .most_tries = options->max_steps ? options->max_steps : default_most_tries(ode),
-        .slice = ode->context->options.progress ? 1 : INT64_MAX,
+        .slice = ode->context->options.progress ? first_slice(ode) : INT64_MAX,
         .times = stage_in(call->q, &times, &ode->buffers.times).data,
         .time_count = call->output.count,
         .every = least(call->output.every, INT64_MAX / 4),
@@ -244,7 +255,7 @@ static void describe_run(const stria_ode *ode, stria_ode_report *report)
 
     if (uses_blocked_lu(ode))
         (void)snprintf(mapping, sizeof mapping, "on the blocked LU");
-    else if (!suits_kernel(ode))
+    else if (!ode->kernel && ode->mapping == MAPPING_SINGLE)
         (void)snprintf(mapping, sizeof mapping, "a system at a time");
     else if (ode->kernel && ode->shape.group == 1)
         (void)snprintf(mapping, sizeof mapping, "a thread a system");

@@ -4,6 +4,7 @@
 
 #include "backend/runtime_kernels.h"
 #include "core/placement.h"
+#include "dynamics/cells/cpu/code.h"
 #include "dynamics/ode/blocked.h"
 #include "dynamics/ode/kernel_source.h"
 #include "dynamics/ode/shared/launch.h"
@@ -13,6 +14,9 @@
 typedef struct ode_buffers {
     buffer states, parameters, tables, times, samples, sample_times, tally, workspace;
 } ode_buffers;
+
+/* How the CPU lays systems over SIMD lanes: the engines of cpu/single.c, pack.c and euler.c. */
+typedef enum cpu_mapping { MAPPING_SINGLE, MAPPING_PACK, MAPPING_EULER, MAPPINGS } cpu_mapping;
 
 struct stria_ode {
     stria_context *context;
@@ -31,6 +35,8 @@ struct stria_ode {
     runtime_kernel *kernel;
     kernel_shape shape;
     kernel_traits traits;
+    cpu_mapping mapping; /* if there is no kernel */
+    cpu_code euler_step; /* for MAPPING_EULER */
     buffer constants_buffer;
     view constants;       /* the settings of the tolerances, then the default parameters */
     const double *tables; /* their data, where the time loop runs */

@@ -8,6 +8,11 @@ enum {
     SMALL_STATES = 128,
     SMALL_CALLBACK_STATES = 48,
 
+    /* On the CPU, fewer systems than the first step one at a time. From the second on, Euler steps
+     * take the widest packs. Measured on an AMD EPYC with AVX2. */
+    FEWEST_PACKED_SYSTEMS = 4,
+    FEWEST_EULER_SYSTEMS = 64,
+
     /* From this many states, the GPU repays a copy of the Jacobian for each factorization. */
     GPU_LU_STATES = 1024,
 
@@ -30,6 +35,9 @@ enum {
 
 /* A launch between two reports of progress is made about this long. */
 #define SLICE_SECONDS 0.1
+
+/* The operations of a model that Euler steps on tiles do in about that time. */
+#define EULER_SLICE_OPERATIONS 4e9
 
 /* CPU work, in operations of the model and its matrix, that repays compiling a kernel. */
 #define KERNEL_WORTH 2e9

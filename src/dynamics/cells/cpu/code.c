@@ -87,18 +87,22 @@ static size_t list_moving_entries(translator *t)
     for (int number = 0; number < program_count(t->pass); number++) {
         const program *p = program_of(t->pass, number);
 
-        for (const instruction *i = p->instructions; i < p->instructions + p->count; i++, count++)
+        for (const instruction *i = p->instructions; i < p->instructions + p->count; i++, count++) {
             if (i->op == OP_INPUT && !is_number(t, i) && i->source.kind != INPUT_LOCAL)
                 read_entry(t, i->source);
+            if (i->op == OP_OUTPUT && t->is_euler_step)
+                euler_step_of(t, i->target.row);
+        }
     }
     t->code->moving = t->code->entry_count;
     return count;
 }
 
-bool translate(const cell_pass *p, lane_use use, bool streams, cpu_code *code)
+static bool translate_pass(translator t, lane_use use)
 {
+    const cell_pass *p = t.pass;
     const int n = largest_system(p);
-    translator t = {.pass = p, .code = code, .streams = streams && p->is_checked};
+    cpu_code *code = t.code;
 
     *code = (cpu_code){.use = use,
                        .starts = calloc((size_t)program_count(p), sizeof(int)),
@@ -114,6 +118,32 @@ bool translate(const cell_pass *p, lane_use use, bool streams, cpu_code *code)
             code->entries[i].tile = code->tiles++;
     free(t.spare);
     return !t.no_memory;
+}
+
+bool translate(const cell_pass *p, lane_use use, bool streams, cpu_code *code)
+{
+    return translate_pass(
+        (translator){.pass = p, .code = code, .streams = streams && p->is_checked}, use);
+}
+
+/* Arithmetic, comparisons, choices, abs, min, max, sign and sqrt. */
+bool suits_euler_step(const program *rates)
+{
+    for (int i = 0; i < rates->count; i++) {
+        const opcode op = rates->instructions[i].op;
+
+        if (op > OP_IF_FINITE && (op < OP_ABS || op > OP_SIGN) && op != OP_SQRT)
+            return false;
+    }
+    return true;
+}
+
+bool translate_euler_step(const program *rates, cpu_code *code)
+{
+    const cell_pass pass = {.results = *rates};
+
+    return translate_pass((translator){.pass = &pass, .code = code, .is_euler_step = true},
+                          LANES_CELLS);
 }
 
 void cpu_code_free(cpu_code *code)

@@ -56,6 +56,7 @@ typedef enum instruction_kind {
     DO_ACCUMULATE_PRODUCT, /* a <- a + x b */
     DO_ACCUMULATE_GAP,     /* a <- a + x (u - b) */
     DO_ACCUMULATE_IF,      /* a <- a + (b ? x : 0) */
+    DO_EULER_STEP,         /* c <- a + x b, compensated in float by the third entry */
     DO_PREFETCH,           /* what lies a strip beyond a */
     DO_STOP
 } instruction_kind;
@@ -69,6 +70,9 @@ typedef struct tile_instruction {
 
 /* The kind of a constant's source. */
 #define NO_SOURCE INPUT_KINDS
+
+/* No tile has more cells. */
+enum { WIDEST_TILE = 128 };
 
 typedef enum entry_kind {
     ENTRY_READ,   /* an input that differs from lane to lane */
@@ -101,6 +105,14 @@ typedef struct cpu_code {
 /* If the fields outgrow the caches, the code `streams`: it prefetches what it reads, and stores
  * past them. False if memory ran out; the code must be freed even so. */
 bool translate(const cell_pass *p, lane_use use, bool streams, cpu_code *code);
+
+/* Whether the machine gives the rates of an independent system quickly, and with the same bits as
+ * the steppers' bytecode does. */
+bool suits_euler_step(const program *rates);
+
+/* An Euler step of such systems. Beside the inputs of the rates it reads the step as INPUT_STEP,
+ * writes the states as INPUT_NEW, and keeps what their rounding loses as INPUT_WORK. */
+bool translate_euler_step(const program *rates, cpu_code *code);
 
 void cpu_code_free(cpu_code *code);
 

@@ -6,9 +6,9 @@
 #include "dynamics/cells/cpu/code.h"
 #include "dynamics/cells/shared/arguments.h"
 
-/* No tile has more cells than WIDEST_TILE, and an array has room for one past its end. The inputs
- * of a strip of cells are found together, which spreads the cost of that. */
-enum { WIDEST_TILE = 128, STRIP = 1024 };
+/* An array has room for a tile past its end. The inputs of a strip of cells are found together,
+ * which spreads the cost of that. */
+enum { STRIP = 1024 };
 
 typedef struct cpu_pass {
     const cell_pass *pass;

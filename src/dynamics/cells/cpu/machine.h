@@ -82,6 +82,7 @@ static void run_program(machine *m, int number, int tiles)
                                          [DO_ACCUMULATE] = &&do_accumulate,
                                          [DO_ACCUMULATE_PRODUCT] = &&do_accumulate_product,
                                          [DO_ACCUMULATE_IF] = &&do_accumulate_if,
+                                         [DO_EULER_STEP] = &&do_euler_step,
                                          [DO_PREFETCH] = &&do_prefetch,
                                          [DO_STREAM_CHECKED] = &&do_stream_checked,
                                          [DO_STORE_AND_STREAM] = &&do_store_and_stream,
@@ -320,6 +321,15 @@ do_accumulate_if:
     EACH_REGISTER (k)
         a[k] += either(b[k], x[k], (simd){0});
     NEXT_INSTRUCTION;
+do_euler_step : {
+    simd *next = (simd *)table[o->fourth];
+    simd *lost = (simd *)table[o->third];
+
+    a = FIRST, b = SECOND;
+    EACH_REGISTER (k)
+        add_compensated(a[k], x[k] * b[k], &next[k], &lost[k]);
+    NEXT_INSTRUCTION;
+}
 do_prefetch:
     a = FIRST;
     for (size_t byte = 0; byte < sizeof(lanes); byte += CACHE_LINE)

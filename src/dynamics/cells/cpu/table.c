@@ -48,6 +48,17 @@ int read_entry(translator *t, input source)
     return entry_for(t, (table_entry){.kind = ENTRY_READ, .source = source});
 }
 
+tile_instruction euler_step_of(translator *t, int state)
+{
+    tile_instruction step = {.kind = DO_EULER_STEP};
+
+    step.first = read_entry(t, (input){.kind = INPUT_STATE, .index = state});
+    step.second = read_entry(t, (input){.kind = INPUT_STEP});
+    step.third = read_entry(t, (input){.kind = INPUT_WORK, .index = state});
+    step.fourth = read_entry(t, (input){.kind = INPUT_NEW, .index = state});
+    return step;
+}
+
 bool is_number(const translator *t, const instruction *i)
 {
     return i->op == OP_CONSTANT ||

@@ -19,7 +19,7 @@
 #endif
 _Static_assert(LANES <= WIDEST_TILE, "arrays have room for a tile");
 
-#include "dynamics/model/interpret.h"
+#include "dynamics/common/cpu/lanes.h"
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared. */
 #define EACH_REGISTER(k) _Pragma("GCC unroll 8") for (int k = 0; (k) < REGISTERS; (k)++)
@@ -68,6 +68,21 @@ static inline simd add_unbiased(simd x, simd increment, real dither)
     return sum + lower_of(higher_of(lost * dither, -spacing), spacing);
 }
 
+/* next <- y + change. In float it is Kahan's sum: what rounding drops is `lost`, and added later.
+ */
+static inline void add_compensated(simd y, simd change, simd *next, simd *lost)
+{
+    if (sizeof(real) == sizeof(double)) {
+        *next = y + change;
+        return;
+    }
+
+    const simd whole = change + *lost;
+    const simd sum = y + whole;
+    *next = sum;
+    *lost = whole - (sum - y);
+}
+
 /* Zero for a tile that is all finite, unless its sum overflows. */
 static inline simd poison_in(const simd x[REGISTERS])
 {
@@ -107,46 +122,9 @@ static inline simd inverse_root(simd x)
 #endif
 }
 
-/* NOLINTBEGIN(bugprone-branch-clone): it does not look inside a SIMD loop. */
-
-/* x <- f(a, b), for the functions that the processor has or nearly so. False for any other. */
-static inline bool apply_simple(opcode op, real *x, const real *a, const real *b)
-{
-    switch (op) {
-    case OP_EQUAL:
-        EACH_LANE (l)
-            x[l] = a[l] == b[l] ? 1 : 0;
-        return true;
-    case OP_ABS:
-        EACH_LANE (l)
-            x[l] = absolute(a[l]);
-        return true;
-    case OP_MIN:
-        EACH_LANE (l)
-            x[l] = (a[l] < b[l]) || isnan(a[l]) ? a[l] : b[l];
-        return true;
-    case OP_MAX:
-        EACH_LANE (l)
-            x[l] = (a[l] > b[l]) || isnan(a[l]) ? a[l] : b[l];
-        return true;
-    case OP_SIGN:
-        EACH_LANE (l)
-            x[l] = absolute(a[l]) > 0 ? REAL_MATH(copysign)(1, a[l]) : a[l];
-        return true;
-    case OP_SQRT:
-        EACH_LANE (l)
-            x[l] = REAL_MATH(sqrt)(a[l]);
-        return true;
-    default:
-        return interpret_logic(op, x, a, b, b);
-    }
-}
-
-/* NOLINTEND(bugprone-branch-clone) */
-
 static __attribute__((noinline)) void apply_function(opcode op, real *x, const real *b)
 {
-    if (apply_simple(op, x, x, b))
+    if (apply_simple(op, x, x, b, b))
         return;
 
     const operation *f = operation_of(op);

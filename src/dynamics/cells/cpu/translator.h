@@ -23,15 +23,19 @@ typedef struct translator {
     bool is_last;      /* the program is that of the pass's results */
     const value *held; /* in the accumulator */
     int *spare, spare_count;
+    bool is_euler_step; /* the outputs are rates */
     bool streams, no_memory;
 } translator;
 
-/* ---- table.c: each but is_number() returns an entry of the code's table ---- */
+/* ---- table.c: the entries of the code's table ---- */
 
 int entry_for(translator *t, table_entry wanted);
 int tile_entry(translator *t, int tile);
 int result_entry(translator *t, int result);
 int read_entry(translator *t, input source);
+
+/* The Euler step of a state by the rate in the accumulator, with its four entries. */
+tile_instruction euler_step_of(translator *t, int state);
 
 /* Whether an instruction's value is the same in every lane. */
 bool is_number(const translator *t, const instruction *i);

@@ -320,6 +320,12 @@ static void put_output(translator *t, output target, value *v)
     emit(t, t->is_last && t->pass->is_checked ? DO_STORE_CHECKED : DO_STORE, to, 0);
 }
 
+static void put_rate(translator *t, output target, value *v)
+{
+    fetch(t, v);
+    emit_instruction(t, euler_step_of(t, target.row));
+}
+
 void translate_values(translator *t, value *values, int count)
 {
     for (value *v = values; v < values + count; v++) {
@@ -327,7 +333,7 @@ void translate_values(translator *t, value *values, int count)
             if (!is_ready(t, v->operands[k]) && v->operands[k]->depth >= v->depth)
                 v->depth = v->operands[k]->depth + 1;
         if (v->made_by->op == OP_OUTPUT)
-            put_output(t, v->made_by->target, v->operands[0]);
+            (t->is_euler_step ? put_rate : put_output)(t, v->made_by->target, v->operands[0]);
         else if (v->depth >= LONGEST_CHAIN)
             prepare(t, v);
     }

@@ -6,7 +6,7 @@
 #ifndef STRIA_DYNAMICS_COMMON_CPU_LANES_LU_H
 #define STRIA_DYNAMICS_COMMON_CPU_LANES_LU_H
 
-#include "dynamics/model/interpret.h"
+#include "dynamics/common/cpu/lanes.h"
 
 typedef struct elimination {
     int *rows, *cols; /* below and right of the pivot */

@@ -1,22 +1,15 @@
 /* The time loop on the CPU: the platform of shared/stepper.h, compiled for each type and SIMD level
- * and for two numbers of lanes. */
+ * and for three numbers of lanes. */
 #ifndef STRIA_DYNAMICS_ODE_CPU_ENGINE_H
 #define STRIA_DYNAMICS_ODE_CPU_ENGINE_H
 
+#include "dynamics/cells/cpu/code.h"
 #include "dynamics/model/model.h"
 #include "dynamics/ode/blocked.h"
 #include "dynamics/ode/shared/launch.h"
 #include "dynamics/ode/shared/tableau.h"
 
 #include <stdatomic.h>
-
-/* A run of a program in double. Each array has a number for each lane. */
-typedef struct wide_frame {
-    void *time, *states, *parameters, *modes, *controls;
-    void *results, *slots;
-    const double *tables;
-    const bool *needed;
-} wide_frame;
 
 typedef struct cpu_engine cpu_engine;
 
@@ -26,8 +19,9 @@ typedef struct cpu_launch {
     const tableau *method;
     const cpu_engine *wide; /* the one like this in double */
     bool adaptive, seeks_switches, has_sign_rules;
-    blocked_matrix *blocked; /* NULL for a small system */
-    atomic_int *refusal;     /* a callback's negative result, or 0 */
+    const cpu_code *euler_step; /* for the engine of euler.c */
+    blocked_matrix *blocked;    /* NULL for a small system */
+    atomic_int *refusal;        /* a callback's negative result, or 0 */
 } cpu_launch;
 
 struct cpu_engine {
@@ -39,7 +33,7 @@ struct cpu_engine {
     void (*advance)(const cpu_launch *launch, span range, void *workspace, integer *tally);
 
     /* Of an engine in double. */
-    void (*interpret)(const program *p, const wide_frame *f);
+    void (*run)(const bytecode *code, void *registers, const double *tables, const bool *needed);
 };
 
 #endif

@@ -1,4 +1,4 @@
-/* The functions that shared/stepper.h asks of the CPU. */
+/* The functions that shared/stepper.h asks of the CPU, but for those of matrix.h. */
 #ifndef STRIA_DYNAMICS_ODE_CPU_PLATFORM_H
 #define STRIA_DYNAMICS_ODE_CPU_PLATFORM_H
 
@@ -6,17 +6,17 @@
 
 SHARED const tableau *method_of(const stepper *w)
 {
-    return w->own.run->method;
+    return ONLY_EULER ? &euler : w->own.run->method;
 }
 
 SHARED bool is_adaptive(const stepper *w)
 {
-    return w->own.run->adaptive;
+    return !ONLY_EULER && w->own.run->adaptive;
 }
 
 SHARED bool has_algebraic(const stepper *w)
 {
-    return w->own.run->model->has_algebraic;
+    return !ONLY_EULER && w->own.run->model->has_algebraic;
 }
 
 SHARED bool has_forcing(const stepper *w)
@@ -46,7 +46,7 @@ SHARED int events_of(const stepper *w)
 
 SHARED bool seeks_switches(const stepper *w)
 {
-    return w->own.run->seeks_switches;
+    return !ONLY_EULER && w->own.run->seeks_switches;
 }
 
 SHARED bool has_bounds(const stepper *w)
@@ -82,7 +82,7 @@ SHARED bool is_autonomous(const stepper *w)
 
 SHARED int states_of(const stepper *w)
 {
-    return w->own.lu.n;
+    return w->own.states;
 }
 
 SHARED int rows_held(const stepper *w)
@@ -120,17 +120,39 @@ static inline void widen_lanes(lanes *from, wide_lanes *to, int count)
             to[i][l] = from[i][l];
 }
 
+static inline const host_code *code_of(const stepper *w)
+{
+    return &w->own.run->model->host;
+}
+
+/* The registers of the programs' states, and of the vector that they give. */
+static inline lanes *states_in(const stepper *w)
+{
+    return w->own.file.registers + code_of(w)->map.inputs[INPUT_STATE];
+}
+
+static inline lanes *vector_of(const stepper *w)
+{
+    return w->own.file.registers + code_of(w)->map.vector;
+}
+
+static inline wide_lanes *wide_input(const stepper *w, input_kind kind)
+{
+    return w->own.wide + code_of(w)->map.inputs[kind];
+}
+
 SHARED void load_parameters(stepper *w)
 {
     const int count = parameter_count(w->own.run->model);
+    lanes *parameters = w->own.file.registers + code_of(w)->map.inputs[INPUT_PARAMETER];
 
     for (int j = 0; j < count; j++)
         for (int l = 0; l < LANES; l++)
-            w->own.parameters[j][l] = *element(w->launch->parameters, system_in(w, l), j);
+            parameters[j][l] = *element(w->launch->parameters, system_in(w, l), j);
     if (calls_back(w))
-        widen(w->own.parameters, w->own.arguments.p, count);
+        widen(parameters, w->own.arguments.p, count);
     else
-        widen_lanes(w->own.parameters, w->own.frame.parameters, count);
+        widen_lanes(parameters, wide_input(w, INPUT_PARAMETER), count);
 }
 
 SHARED bool store_in_pairs(strided a, integer row, lanes *values)
@@ -147,37 +169,44 @@ SHARED bool is_abandoned(const stepper *w)
 }
 
 /* Sets `results`. */
-static inline void run_wide(stepper *w, const program *p, const double *times, const bool *need)
+static inline void run_wide(stepper *w, const bytecode *code, const double *times, const bool *need)
 {
-    wide_lanes *controls = w->own.frame.controls;
+    wide_lanes *controls = wide_input(w, INPUT_CONTROL);
 
     for (int which = 0; seeks_switches(w) && which < CONTROL_COUNT; which++)
         for (int l = 0; l < LANES; l++)
             controls[which][l] = control_of(w, l, which);
-    w->own.frame.time = (void *)times;
-    w->own.frame.needed = need;
-    w->own.run->wide->interpret(p, &w->own.frame);
+    memcpy(wide_input(w, INPUT_TIME), times, sizeof(wide_lanes));
+    w->own.run->wide->run(code, w->own.wide, w->own.file.tables, need);
 }
 
+static inline void find_wide_values(stepper *w, program_id id, const double *times,
+                                    const bool *need)
+{
+    const host_code *code = code_of(w);
+    lanes *wide_values = w->own.file.registers + code->map.inputs[INPUT_WIDE];
+
+    if (code->wide_counts[id])
+        run_wide(w, &code->wide_parts[id], times, need);
+    for (int i = 0; i < code->wide_counts[id]; i++)
+        EACH_LANE (l)
+            wide_values[i][l] = (real)w->results[i][l];
+}
+
+/* `results` may be NULL. */
 static inline void run_program(stepper *w, program_id id, const position *at, lanes *results,
                                const bool *need)
 {
-    const stria_model *model = w->own.run->model;
-    const frame f = {.inputs = {[INPUT_STATE] = at->y,
-                                [INPUT_PARAMETER] = w->own.parameters,
-                                [INPUT_WIDE] = w->own.wide_values},
-                     .outputs = {[OUTPUT_VECTOR] = results, [OUTPUT_MATRIX] = w->own.lu.a},
-                     .columns = states_of(w),
-                     .slots = w->own.slots,
-                     .tables = w->own.frame.tables,
-                     .needed = need};
+    lanes *states = states_in(w);
+    lanes *made = vector_of(w);
 
-    if (model->wide_counts[id])
-        run_wide(w, &model->wide_parts[id], at->time, need);
-    for (int i = 0; i < model->wide_counts[id]; i++)
-        EACH_LANE (l)
-            w->own.wide_values[i][l] = (real)w->results[i][l];
-    interpret(&model->programs[id], &f);
+    EACH_ROW (w, i)
+        copy_register(at->y[i], states[i]);
+    find_wide_values(w, id, at->time, need);
+    w->own.file.needed = need;
+    run_bytecode(&code_of(w)->programs[id], &w->own.file);
+    for (int i = 0; results && i < states_of(w); i++)
+        copy_register(made[i], results[i]);
 }
 
 SHARED void evaluate(stepper *w, const position *at, lanes *rates, const bool *need)
@@ -198,98 +227,17 @@ SHARED void examine(stepper *w, question what, const region *where, const bool *
     static const program_id ids[] = {[ASK_SWITCHES] = PROGRAM_SWITCHES,
                                      [ASK_SEARCH] = PROGRAM_SEARCH,
                                      [ASK_FORCING] = PROGRAM_FORCING};
-    wide_lanes *states = w->own.frame.states;
-    wide_lanes times[2];
+    wide_lanes *states = wide_input(w, INPUT_STATE);
 
     if (calls_back(w)) {
         call_stop(w, what, where);
         return;
     }
-    memcpy(times[0], where->from, sizeof times[0]);
-    memcpy(times[1], where->to, sizeof times[1]);
+    memcpy(wide_input(w, INPUT_TIME)[1], where->to, sizeof where->to);
     widen_lanes(where->lower, states, states_of(w));
     if (what == ASK_SEARCH)
         widen_lanes(where->upper, states + states_of(w), states_of(w));
-    run_wide(w, &w->own.run->model->programs[ids[what]], (const double *)times, need);
-}
-
-/* Turns row i of J into that of shift M - J. */
-static inline void shift_row(stepper *w, int i, const real *y, const real *shift, bool frozen)
-{
-    const real inertia = mass(w, i);
-    real *row = entry(&w->own.lu, i, 0);
-    const int count = states_of(w) * LANES;
-
-    if (frozen && inertia != 0)
-        memset(row, 0, (size_t)count * sizeof *row);
-    if (sign_rule_in(w, i) == SIGN_KEPT) {
-        EACH_LANE (l)
-            entry(&w->own.lu, i, i)[l] =
-                is_dormant(SIGN_KEPT, y[l]) ? 0 : entry(&w->own.lu, i, i)[l];
-    }
-    for (int j = 0; j < count; j++)
-        row[j] = 0 * row[j] - row[j]; /* NaN for Inf, whose quotients would pass for zero */
-    EACH_LANE (l)
-        entry(&w->own.lu, i, i)[l] += inertia * shift[l];
-}
-
-SHARED void factor(stepper *w, const position *at, lanes *rates, const real *shift, bool frozen,
-                   const bool *need)
-{
-    const size_t n = (size_t)states_of(w);
-    const bool wants_dfdt = method_of(w)->family == FAMILY_ROSENBROCK && !is_autonomous(w);
-
-    if (calls_back(w)) {
-        call_derivatives(w, at, rates, wants_dfdt && !frozen);
-    } else {
-        memset(w->own.lu.a, 0, n * n * sizeof(lanes));
-        memset(w->dfdt, 0, n * sizeof(lanes));
-        run_program(w, PROGRAM_JACOBIAN, at, w->dfdt, need);
-    }
-    EACH_ROW (w, i)
-        shift_row(w, i, at->y[i], shift, frozen);
-    if (keeps_factors(w))
-        factor_blocked(w->own.run->blocked, frozen ? 0 : shift[0]);
-    else
-        factor_lanes(&w->own.lu);
-}
-
-SHARED void find_negative_determinants(stepper *w, bool *is_negative)
-{
-    lanes sign;
-
-    if (keeps_factors(w)) {
-        is_negative[0] = has_negative_determinant(w->own.run->blocked);
-        return;
-    }
-    EACH_LANE (l)
-        sign[l] = 1;
-    EACH_ROW (w, k)
-        EACH_LANE (l) {
-            const real turned = entry(&w->own.lu, k, k)[l] < 0 ? -sign[l] : sign[l];
-            sign[l] = w->own.lu.pivots[k][l] != (real)k ? -turned : turned;
-        }
-    for (int l = 0; l < LANES; l++)
-        is_negative[l] = sign[l] < 0;
-}
-
-SHARED void solve(stepper *w, lanes *b)
-{
-    if (keeps_factors(w))
-        solve_blocked(w->own.run->blocked, b);
-    else
-        solve_lanes(&w->own.lu, b);
-}
-
-SHARED bool keeps_factors(const stepper *w)
-{
-    return LANES == 1 && w->own.run->blocked;
-}
-
-/* A call's last step differs from the others by rounding. */
-SHARED bool holds_factors(const stepper *w, real shift)
-{
-    return fabs(w->own.run->blocked->shift - shift) < 0.01 * shift;
+    run_wide(w, &code_of(w)->programs[ids[what]], where->from, need);
 }
 
 #endif

@@ -4,12 +4,32 @@
 
 #include "dynamics/common/cpu/lanes_lu.h"
 #include "dynamics/ode/cpu/engine.h"
+#include "dynamics/ode/cpu/sparse_lu.h"
 
 /* Every method is in this one engine, which would be too large with all of it inlined. */
 #undef SHARED
 #define SHARED static inline
 #define UNROLLED
-#define CLEAR_BLOCK (LANES > 1 ? 64 : 1) /* a callback is never given NaN */
+#ifndef ONLY_EULER
+#define ONLY_EULER 0
+#endif
+
+/* A callback is never given NaN. */
+#define CLEAR_BLOCK (LANES == 1 && has_callbacks(w->own.run->model) ? 1 : 1024)
+
+/* Step control has several of these for each lane, and the library's are calls. */
+static inline double inline_fmin(double x, double y)
+{
+    return y < x || isnan(x) ? y : x;
+}
+
+static inline double inline_fmax(double x, double y)
+{
+    return y > x || isnan(x) ? y : x;
+}
+
+#define fmin inline_fmin
+#define fmax inline_fmax
 
 typedef lanes *vector;
 
@@ -20,10 +40,16 @@ typedef struct callback_arrays {
 
 typedef struct platform {
     const cpu_launch *run;
-    lanes *parameters, *slots;
-    lanes *wide_values; /* the results of a program's wide part */
-    wide_frame frame;
-    lanes_lu lu; /* with the blocked LU, only its matrix is used */
+    int states;
+    register_file file;
+    double (*wide)[LANES]; /* the registers of the model's programs in double */
+    real **tile_tables[2]; /* see euler_steps.h */
+    real *step_sizes;
+    lanes *tiles;
+    sparse_lu sparse;
+    lanes_lu lu;                    /* with the blocked LU, only its matrix is used */
+    bool is_pivoted[LANES], pivots; /* the sparse factors will not do: in that lane; in any */
+    lanes *pivoted_solution;
     callback_arrays arguments;
 } platform;
 

@@ -2,24 +2,58 @@
 #include "backend/cpu/scalar.h"
 #include "dynamics/common/cpu/arena.h"
 #include "dynamics/ode/cpu/engine.h"
-#include "dynamics/ode/cpu/platform.h"
+#include "dynamics/ode/cpu/euler_steps.h"
+#include "dynamics/ode/cpu/matrix.h"
 
-static void lay_out_wide_frame(stepper *w, arena *from)
+/* The Jacobian has by far the most registers, and an explicit method never runs it. */
+static void lay_out_registers(stepper *w, arena *from)
 {
-    const stria_model *model = w->own.run->model;
-    const int64_t results = greatest(RESULT_MODES + mode_count(model), most_wide_values(model));
-    const size_t size = sizeof(wide_lanes);
+    const host_code *code = code_of(w);
+    int64_t own = code->map.matrix;
+    int64_t wide = code->map.matrix;
 
-    w->modes = carve(from, mode_count(model), size);
-    w->results = carve(from, results, size);
-    w->own.wide_values = carve(from, most_wide_values(model), sizeof(lanes));
-    w->own.frame = (wide_frame){.states = carve(from, 2 * (int64_t)state_count(model), size),
-                                .parameters = carve(from, parameter_count(model), size),
-                                .modes = w->modes,
-                                .controls = carve(from, CONTROL_COUNT, size),
-                                .results = w->results,
-                                .slots = carve(from, most_slots(model), size),
-                                .tables = model->tables.data};
+    for (int id = 0; id < PROGRAM_COUNT; id++) {
+        if (id == PROGRAM_JACOBIAN && w->own.run->method->family == FAMILY_EXPLICIT)
+            continue;
+        if (id < SPLIT_PROGRAMS)
+            own = greatest(own, code->programs[id].registers);
+        wide =
+            greatest(wide, (id < SPLIT_PROGRAMS ? code->wide_parts : code->programs)[id].registers);
+    }
+    w->own.file = (register_file){.registers = carve(from, own, sizeof(lanes)),
+                                  .tables = w->own.run->model->tables.data};
+    w->own.wide = carve(from, wide, sizeof(wide_lanes));
+}
+
+static void lay_out_euler_steps(stepper *w, arena *from)
+{
+    const int entries = ONLY_EULER ? w->own.run->euler_step->entry_count : 0;
+
+    w->own.step_sizes = carve(from, 1, sizeof(lanes));
+    w->own.tiles = carve(from, entries, sizeof(lanes));
+    for (int bank = 0; bank < 2; bank++)
+        w->own.tile_tables[bank] = carve(from, entries, sizeof(real *));
+}
+
+static void lay_out_matrix(stepper *w, arena *from)
+{
+    const cpu_launch *run = w->own.run;
+    const lu_pattern *pattern = &code_of(w)->pattern;
+    const bool is_used = run->method->family != FAMILY_EXPLICIT && !run->blocked;
+    const int unknowns = states_of(w) + code_of(w)->hub_count;
+    const int64_t order = is_used ? unknowns : 0;
+
+    w->own.sparse = (sparse_lu){.pattern = pattern,
+                                .values = carve(from, is_used ? pattern->count : 0, sizeof(lanes)),
+                                .row = carve(from, order, sizeof(lanes))};
+    w->own.pivoted_solution = carve(from, order, sizeof(lanes));
+    w->own.lu = (lanes_lu){.n = unknowns,
+                           .a = carve(from, order * order, sizeof(lanes)),
+                           .pivots = carve(from, order, sizeof(lanes)),
+                           .steps = carve(from, order, sizeof(elimination)),
+                           .indices = carve(from, order * order, sizeof(int))};
+    if (run->blocked)
+        w->own.lu.a = run->blocked->host.data;
 }
 
 static void lay_out(stepper *w, arena *from)
@@ -29,22 +63,15 @@ static void lay_out(stepper *w, arena *from)
     const cpu_launch *run = w->own.run;
     const int64_t n = state_count(run->model);
     const int64_t parameters = parameter_count(run->model);
-    const int64_t order = run->method->family == FAMILY_EXPLICIT || run->blocked ? 0 : n;
 
+    w->own.states = (int)n;
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         *vectors[i] = carve(from, n, sizeof(lanes));
     for (int s = 0; s < MOST_STAGES; s++)
         w->k[s] = carve(from, n, sizeof(lanes));
-    w->own.parameters = carve(from, parameters, sizeof(lanes));
-    w->own.slots = carve(from, most_slots(run->model), sizeof(lanes));
-    w->own.lu = (lanes_lu){.n = (int)n,
-                           .a = carve(from, order * order, sizeof(lanes)),
-                           .pivots = carve(from, order, sizeof(lanes)),
-                           .steps = carve(from, order, sizeof(elimination)),
-                           .indices = carve(from, order * order, sizeof(int))};
-    lay_out_wide_frame(w, from);
-    if (run->blocked)
-        w->own.lu.a = run->blocked->host.data;
+    lay_out_registers(w, from);
+    lay_out_matrix(w, from);
+    lay_out_euler_steps(w, from);
     if (has_callbacks(run->model))
         w->own.arguments = (callback_arrays){
             .y = carve(from, n, sizeof(double)),
@@ -66,8 +93,12 @@ static void advance(const cpu_launch *run, span range, void *workspace, integer 
     stepper w = {.launch = run->launch, .own.run = run};
 
     lay_out(&w, &(arena){workspace, 0});
+    w.modes = wide_input(&w, INPUT_MODE);
+    w.results = w.own.wide + code_of(&w)->map.vector;
     memset(w.modes, 0, (size_t)modes_of(&w) * sizeof(wide_lanes));
-    memset(w.own.frame.controls, 0, CONTROL_COUNT * sizeof(wide_lanes));
+    memset(wide_input(&w, INPUT_CONTROL), 0, CONTROL_COUNT * sizeof(wide_lanes));
+    if (ONLY_EULER)
+        bind_tiles(&w);
     for (w.first = range.begin; w.first < range.end; w.first += LANES) {
         if (run->blocked && run->launch->systems > 1)
             run->blocked->shift = 0;
@@ -75,20 +106,12 @@ static void advance(const cpu_launch *run, span range, void *workspace, integer 
     }
 }
 
-static void interpret_wide(const program *p, const wide_frame *given)
+static void run_in_double(const bytecode *code, void *registers, const double *tables,
+                          const bool *needed)
 {
-    const frame f = {.inputs = {[INPUT_TIME] = given->time,
-                                [INPUT_STATE] = given->states,
-                                [INPUT_PARAMETER] = given->parameters,
-                                [INPUT_MODE] = given->modes,
-                                [INPUT_CONTROL] = given->controls},
-                     .outputs = {[OUTPUT_VECTOR] = given->results},
-                     .slots = given->slots,
-                     .tables = given->tables,
-                     .needed = given->needed};
-
-    interpret(p, &f);
+    run_bytecode(code,
+                 &(register_file){.registers = registers, .tables = tables, .needed = needed});
 }
 
 const cpu_engine KERNEL(ENGINE) = {LANES, workspace_bytes, advance,
-                                   IS_SINGLE ? NULL : interpret_wide};
+                                   IS_SINGLE ? NULL : run_in_double};

@@ -5,6 +5,8 @@
 
 #include "dynamics/ode/shared/samples.h"
 
+enum { SHORT_BLOCK = 64 };
+
 SHARED bool has_clear_steps(const stepper *w)
 {
     const tableau *m = method_of(w);
@@ -38,7 +40,11 @@ SHARED int steps_to_sample(const stepper *w, int l, integer steps)
                                                                             : CLEAR_BLOCK + 1;
 }
 
-/* Takes `count` steps, and writes the samples that fall due. `at` ends where they do. */
+/* Takes `count` steps, and writes the samples that fall due. `at` ends where they do. The CPU has
+ * its own, in cpu/euler_steps.h. */
+SHARED void run_block(stepper *w, int count, position *at, const bool *running);
+
+#ifdef __CUDACC__
 SHARED void run_block(stepper *w, int count, position *at, const bool *running)
 {
     double ordinal[LANES];
@@ -66,6 +72,7 @@ SHARED void run_block(stepper *w, int count, position *at, const bool *running)
         }
     }
 }
+#endif
 
 /* Takes `count` steps, or none if any lane fails; the full loop then writes their samples again.
  * NaN and Inf stay in a state, so one test will do. */
@@ -106,7 +113,8 @@ SHARED bool take_block(stepper *w, int count, const bool *running)
     return !has_failed;
 }
 
-/* Returns how many it took, and leaves those that fail for the full loop to judge. */
+/* Returns how many it took, and leaves those that fail for the full loop to judge. Where blocks are
+ * long, the failure is first approached by bisection. */
 SHARED integer take_clear_steps(stepper *w, integer most)
 {
     bool running[LANES];
@@ -117,10 +125,14 @@ SHARED integer take_clear_steps(stepper *w, integer most)
         w->system[l].size = w->system[l].control.step;
         most = running[l] ? clear_steps(w, &w->system[l], most) : most;
     }
-    for (int size = 0; done < (int)most; done += size) {
-        size = (int)most - done < CLEAR_BLOCK ? (int)most - done : CLEAR_BLOCK;
-        if (!take_block(w, size, running))
+    for (int size = 0, longest = CLEAR_BLOCK; done < (int)most; done += size) {
+        size = (int)most - done < longest ? (int)most - done : longest;
+        if (take_block(w, size, running))
+            continue;
+        if (CLEAR_BLOCK <= SHORT_BLOCK || size == 1)
             break;
+        longest = size / 2;
+        size = 0;
     }
     return done;
 }

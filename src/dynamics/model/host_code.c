@@ -1,0 +1,79 @@
+/* A single system's programs in the form in which the CPU steps them. */
+#include "base/view.h"
+#include "dynamics/model/system.h"
+
+void map_registers(stria_model *model)
+{
+    host_code *host = &model->host;
+    const int n = state_count(model);
+    const int wide = (int)greatest(most_wide_values(model), host->wide_counts[PROGRAM_JACOBIAN]);
+    const int sizes[] = {[INPUT_TIME] = 2,
+                         [INPUT_STATE] = 2 * n,
+                         [INPUT_PARAMETER] = parameter_count(model),
+                         [INPUT_MODE] = mode_count(model),
+                         [INPUT_CONTROL] = CONTROL_COUNT,
+                         [INPUT_WIDE] = wide};
+
+    host->map.vector = 0;
+    for (int kind = 0; kind <= INPUT_WIDE; kind++) {
+        host->map.inputs[kind] = host->map.vector;
+        host->map.vector += sizes[kind];
+    }
+    host->map.matrix =
+        host->map.vector + (int)greatest(greatest(n, wide), RESULT_MODES + mode_count(model));
+}
+
+/* `bordered` is the Jacobian's program and its wide part, if there are hubs. */
+static bool assemble_all(stria_model *model, const program bordered[2])
+{
+    host_code *host = &model->host;
+    bool good = true;
+
+    map_registers(model);
+    for (int id = 0; good && id < SPLIT_PROGRAMS; id++) {
+        const bool is_bordered = id == PROGRAM_JACOBIAN && host->hub_count;
+
+        good = assemble_bytecode(is_bordered ? &bordered[0] : &model->programs[id], &host->map,
+                                 &host->programs[id]) &&
+               assemble_bytecode(is_bordered ? &bordered[1] : &model->wide_parts[id], &host->map,
+                                 &host->wide_parts[id]);
+    }
+    for (int id = SPLIT_PROGRAMS; good && id < PROGRAM_COUNT; id++)
+        good = assemble_bytecode(&model->programs[id], &host->map, &host->programs[id]);
+    return good;
+}
+
+bool build_host_code(system_builder *b, int nodes)
+{
+    stria_model *model = b->model;
+    host_code *host = &model->host;
+    const bytecode *jacobian = &host->programs[PROGRAM_JACOBIAN];
+    program bordered[2] = {0};
+
+    /* An algebraic equation need not hold the state whose row it has, and so gives no pivot. */
+    const bool is_ordered = !model->has_algebraic && state_count(model) <= MOST_ORDERED_STATES;
+
+    for (int id = 0; id < SPLIT_PROGRAMS; id++)
+        host->wide_counts[id] = model->wide_counts[id];
+    if (is_ordered && !add_bordered_jacobian(b, nodes))
+        return false;
+
+    const bool good =
+        (!host->hub_count ||
+         build_in_two_parts(b, &bordered[0], &bordered[1], &host->wide_counts[PROGRAM_JACOBIAN])) &&
+        check_graph(b->parser, b->parser->source->text) && assemble_all(model, bordered) &&
+        (!is_ordered || order_elimination(state_count(model) + host->hub_count, jacobian->entries,
+                                          jacobian->entry_count, &host->pattern));
+    program_free(&bordered[0]);
+    program_free(&bordered[1]);
+    return good || no_memory(b->parser->source);
+}
+
+void host_code_free(host_code *host)
+{
+    for (int id = 0; id < PROGRAM_COUNT; id++)
+        bytecode_free(&host->programs[id]);
+    for (int id = 0; id < SPLIT_PROGRAMS; id++)
+        bytecode_free(&host->wide_parts[id]);
+    lu_pattern_free(&host->pattern);
+}
