@@ -1,6 +1,7 @@
 """Models and their stepper, against exact solutions and SciPy."""
 
 import pickle
+import tracemalloc
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +89,27 @@ def test_every_so_many_steps_are_sampled() -> None:
     assert (report.times == np.linspace(0, 1, 513)[:, None]).all()
     expected = np.outer((1 - 2 / 1024) ** np.arange(0, 1025, 2), [1, 2, 4])
     np.testing.assert_allclose(report.samples[..., 0], expected, rtol=1e-12)
+
+
+def test_times_that_part_in_a_later_window_are_each_kept() -> None:
+    limits = np.full(4096, np.inf)
+    limits[7] = 0.9001
+    model = stria.Model("param limit = 1; state y = 0; y' = 1; stop y > limit")
+    ode = stria.Ode(model, None, {"limit": limits}, method="euler", step=1 / 512, device="cpu")
+    report = ode.advance(1, every=1)
+    expected = np.linspace(0, 1, 513)[:, None].repeat(4096, 1)
+    np.testing.assert_array_equal(report.times[:461], expected[:461])
+    np.testing.assert_array_equal(report.times[:, 8:], expected[:, 8:])
+    assert np.isnan(report.times[462:, 7]).all()
+
+
+def test_samples_take_little_memory_beside_their_own() -> None:
+    ode = stria.Ode(DECAY, {"y": np.ones(20_000)}, method="euler", step=1 / 256, device="cpu")
+    tracemalloc.start()
+    samples = ode.advance(1, every=1).samples
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert samples.nbytes < peak < 1.4 * samples.nbytes
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])

@@ -30,7 +30,11 @@ enum {
     FEWEST_WHOLE_BLOCKS = 4,
     SPLIT_BLOCKS = 6,
 
-    WINDOW_BYTES = 256 << 20 /* of samples on their way out */
+    WINDOW_BYTES = 256 << 20, /* of samples on their way out */
+
+    /* The CPU needs less: only enough samples to repay loading and storing the systems. */
+    CPU_WINDOW_BYTES = 16 << 20,
+    CPU_WINDOW_SAMPLES = 16
 };
 
 /* A launch between two reports of progress is made about this long. */

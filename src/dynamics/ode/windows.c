@@ -67,7 +67,9 @@ static int64_t window_size(const ode_call *call, backend *owner, const buffer *h
     /* The number of steps is unknown, and a window that outlasts them is filled with NaN. */
     const int64_t wanted =
         output->count ? output->count : greatest(WINDOW_BYTES / 16 / sample, 256);
-    return greatest(least(bytes / sample, wanted), 1);
+    const int64_t ample =
+        call->ode->kernel ? wanted : greatest(CPU_WINDOW_BYTES / sample, CPU_WINDOW_SAMPLES);
+    return greatest(least(bytes / sample, least(wanted, ample)), 1);
 }
 
 static void open_outer(ode_call *call, sampling *s)

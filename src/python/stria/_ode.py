@@ -68,7 +68,8 @@ class OdeReport:
     fallback: str  # why work that suits the GPU ran on the CPU
     # With `at` or `every`. A sample that a system did not reach is NaN.
     samples: Array = None  # (samples, systems, states), or (samples, states) for one system
-    times: Array = None  # in NumPy: `at` itself, or (samples, systems) with `every`
+    # In NumPy: `at` itself, or with `every` (samples, systems), read-only if the systems agree.
+    times: Array = None
 
 
 def tolerances(name: str, given: Values, model: Model) -> NDArray[np.float64]:
@@ -82,6 +83,34 @@ def tolerances(name: str, given: Values, model: Model) -> NDArray[np.float64]:
             raise ValueError(f"{name} has the shape {np.shape(given)}, not () or {values.shape}")
         values[:] = positive(name, given)
     return values
+
+
+class SampleStream:
+    """Collects the windows of samples that `every` gives, in buffers that grow in place.
+
+    While all systems have the same times, as with fixed steps, those are kept only once.
+    """
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.values = bytearray()
+        self._times = bytearray()
+        self._are_shared = True
+
+    def receive(self, count: int, values: bytes, times: bytes) -> None:
+        table = np.frombuffer(times, INT64).reshape(count, -1)  # as bits, so that NaNs are equal
+        if self._are_shared and (table != table[:, :1]).any():
+            self._times = bytearray(np.frombuffer(self._times, INT64).repeat(table.shape[1]).data)
+            self._are_shared = False
+        self._times += table[:, 0].tobytes() if self._are_shared else times
+        self.values += values
+        self.count += count
+
+    def times_of(self, systems: tuple[int, ...]) -> NDArray[np.float64]:
+        times = np.frombuffer(self._times, DOUBLE)
+        if self._are_shared and math.prod(systems) > 1:
+            return np.broadcast_to(times[:, None], (self.count, *systems))
+        return times.reshape(self.count, *systems)
 
 
 class Ode:
@@ -234,7 +263,7 @@ class Ode:
             raise ValueError(f"at has the shape {times.shape}, and is not a list of times")
         count = 0 if times is None else len(times)
         samples = namespace.empty((count * math.prod(self._systems), shape[-1]), dtype)
-        windows: list[tuple[int, bytes, bytes]] = []
+        stream = SampleStream()
 
         namespace.overwritten(self._states)
         status, message, fields = self._run(
@@ -249,14 +278,14 @@ class Ode:
             count,
             packed(namespace, samples, dtype) if count else None,
             positive("every", every),
-            lambda *window: windows.append(window),
+            stream.receive,
         )
 
         report = OdeReport(status, **with_names(fields))
         if every is not None:
-            count = sum(window[0] for window in windows)
-            samples = namespace.adopt(joined([window[1] for window in windows], dtype))
-            times = joined([window[2] for window in windows], DOUBLE).reshape(count, *self._systems)
+            count = stream.count
+            samples = namespace.adopt(np.frombuffer(stream.values, dtype))
+            times = stream.times_of(self._systems)
         if times is not None:
             report.samples, report.times = namespace.give(samples.reshape(count, *shape)), times
         if check and status != "ok":
@@ -309,7 +338,3 @@ class Ode:
     def rejected(self) -> Array:
         """Those that it has tried in vain."""
         return self._get(REJECTED, INT64)
-
-
-def joined(pieces: list[bytes], dtype: DType) -> NDArray[Any]:
-    return np.frombuffer(bytearray().join(pieces), dtype)
