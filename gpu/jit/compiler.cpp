@@ -1,8 +1,11 @@
 #include "jit/library.h"
 
+#include "base/module.h"
+
 #include <nvrtc.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 
 namespace gpu::jit
@@ -11,11 +14,29 @@ namespace gpu::jit
 namespace
 {
 
+// NVRTC opens this library by name alone, which fails unless its folder is on the system's path.
+void open_builtins_beside(void *library)
+{
+    std::array<char, PATH_MAX> folder{};
+    int major = 0;
+    int minor = 0;
+
+    if (dlinfo(library, RTLD_DI_ORIGIN, folder.data()) == 0 &&
+        function_in<decltype(nvrtcVersion)>(library, "nvrtcVersion")(&major, &minor) ==
+            NVRTC_SUCCESS) {
+        const std::string path = std::string(folder.data()) + "/libnvrtc-builtins.so." +
+                                 std::to_string(major) + "." + std::to_string(minor);
+        (void)open_library(path.c_str());
+    }
+}
+
 void *open_nvrtc()
 {
     for (const char *path : {NVRTC_NAME, NVRTC_FOLDER "/" NVRTC_NAME})
-        if (void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE))
+        if (void *library = open_library(path)) {
+            open_builtins_beside(library);
             return library;
+        }
     throw failure(STRIA_UNSUPPORTED,
                   "a model needs CUDA's run-time compiler on the GPU, but " NVRTC_NAME
                   " is not installed");
@@ -43,13 +64,19 @@ const nvrtc_functions &nvrtc()
     return functions;
 }
 
+// An NVRTC without its builtins is as good as none, and leaves the model to the CPU.
+stria_status status_of(nvrtcResult result)
+{
+    if (result == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
+        return STRIA_UNSUPPORTED;
+    return result == NVRTC_ERROR_OUT_OF_MEMORY ? STRIA_OUT_OF_MEMORY : STRIA_DEVICE_ERROR;
+}
+
 void require(nvrtcResult result, const std::string &log = "")
 {
     if (result != NVRTC_SUCCESS)
-        throw failure(result == NVRTC_ERROR_OUT_OF_MEMORY ? STRIA_OUT_OF_MEMORY
-                                                          : STRIA_DEVICE_ERROR,
-                      std::string("cannot compile the model's kernel: ") +
-                          nvrtc().nvrtcGetErrorString(result) + "\n" + log);
+        throw failure(status_of(result), std::string("cannot compile the model's kernel: ") +
+                                             nvrtc().nvrtcGetErrorString(result) + "\n" + log);
 }
 
 // The newest capability, up to the GPU's own, that this NVRTC knows.
