@@ -191,13 +191,14 @@ class deep_thread
     static __device__ void fetch_operand(const double (*to)[LINE], const CUtensorMap &from,
                                          int first, unsigned step, uint32_t filled)
     {
-        if constexpr (IN_BANDS)
+        if constexpr (IN_BANDS) {
 #pragma unroll
             for (int band = 0; band < TILE / LINE; band++)
                 fetch_block(to[band * Form::DEPTH], from, first + band * LINE, step * Form::DEPTH,
                             filled);
-        else
+        } else {
             fetch_block(to, from, step * LINE, first, filled);
+        }
     }
 
     // The warps take turns. Beyond the edges of A and B, the engine gives zeros.

@@ -16,6 +16,9 @@
 
 #include <cooperative_groups.h>
 
+// A cluster's blocks write to each other by st.async, which the assembler knows from CUDA 12.1.
+#define HAVE_ASYNC_STORES (CUDART_VERSION >= 12010)
+
 namespace gpu
 {
 
@@ -147,10 +150,14 @@ class cluster_exchange
 
     static __device__ void send(uint4 chunk, uint32_t slot, uint32_t barrier)
     {
+#if HAVE_ASYNC_STORES
         asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32"
                      " [%0], {%1, %2, %3, %4}, [%5];" ::"r"(slot),
                      "r"(chunk.x), "r"(chunk.y), "r"(chunk.z), "r"(chunk.w), "r"(barrier)
                      : "memory");
+#else
+        __trap(); // largest_cluster() is 0, so this kernel is never launched
+#endif
     }
 #endif
 

@@ -24,7 +24,8 @@ int largest_cluster()
     int blocks = 0;
 
     // Code that was compiled for an older GPU has no cluster instructions.
-    if (cudaFuncGetAttributes(&compiled, kernel) != cudaSuccess || compiled.ptxVersion < 90 ||
+    if (!HAVE_ASYNC_STORES || cudaFuncGetAttributes(&compiled, kernel) != cudaSuccess ||
+        compiled.ptxVersion < 90 ||
         cudaOccupancyMaxPotentialClusterSize(&blocks, kernel, &launch.config) != cudaSuccess)
         blocks = 0;
     (void)cudaGetLastError();

@@ -110,8 +110,8 @@ void factor_in_memory(queue q, const panel_job &job)
         matrix<T> a(job.a);
         void *arguments[] = {&a, const_cast<panel_job *>(&job), &posted};
         check(q.backend,
-              cudaLaunchCooperativeKernel(factor_tall<T>, blocks, THREADS, arguments, 0,
-                                          stream_of(q)),
+              cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(factor_tall<T>), blocks,
+                                          THREADS, arguments, 0, stream_of(q)),
               "the tall panel kernel");
     });
 }

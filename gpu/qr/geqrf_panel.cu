@@ -313,7 +313,8 @@ void launch(queue q, view a, view t)
               cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, room),
               what))
         check(q.backend,
-              cudaLaunchCooperativeKernel(kernel, pieces(a.rows, slab_rows), THREADS, arguments,
+              cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(kernel),
+                                          pieces(a.rows, slab_rows), THREADS, arguments,
                                           in_shared ? slab_rows * row_bytes : 0, stream_of(q)),
               what);
 }
