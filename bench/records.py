@@ -23,6 +23,7 @@ MACHINES = (
     Machine("h200", "an NVIDIA H200", "the H200's host (16 cores)"),
     Machine("h100", "an NVIDIA H100", "the H100's host (16 cores)"),
     Machine("one_thread", None, "one thread of an AMD EPYC, in CPU time"),
+    Machine("one_thread_avx2", None, "one thread of an AMD EPYC with AVX2, in CPU time"),
 )
 
 
