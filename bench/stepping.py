@@ -40,7 +40,7 @@ class Contest:
     exact: States
 
 
-def ignitions(stria: Any, temperatures: States, rtol: float) -> Contest:
+def ignitions(stria: Any, temperatures: States) -> Contest:
     """Stoichiometric mixtures at 1 atm, sampled through ignition and on to equilibrium."""
     cantera = importlib.import_module("cantera")
     gas = cantera.Solution("gri30.yaml", transport_model=None)
@@ -51,7 +51,7 @@ def ignitions(stria: Any, temperatures: States, rtol: float) -> Contest:
     checked = slice(None, None, 9)
 
     def ours() -> States:
-        ode = stria.Ode(model, {"T": temperatures}, rtol=rtol, atol=1e-13, **ONE_THREAD)
+        ode = stria.Ode(model, {"T": temperatures}, rtol=3e-7, atol=1e-13, **ONE_THREAD)
         return np.asarray(ode.advance(times[-1], at=times).samples).swapaxes(0, 1)
 
     def reactor(start: float, tolerances: tuple[float, float] | None = None) -> States:
@@ -109,8 +109,8 @@ def lotka(stria: Any) -> Contest:
 
 
 CASES: dict[str, Callable[[Any], Contest]] = {
-    "ode/cpu/gri30": partial(ignitions, temperatures=np.linspace(1200, 1600, 64), rtol=1e-6),
-    "ode/cpu/gri30-one": partial(ignitions, temperatures=np.array([1200.0]), rtol=3e-7),
+    "ode/cpu/gri30": partial(ignitions, temperatures=np.linspace(1200, 1600, 64)),
+    "ode/cpu/gri30-one": partial(ignitions, temperatures=np.array([1200.0])),
     "ode/cpu/lotka": lotka,
 }
 
