@@ -8,6 +8,8 @@ stria_add_variants(stria_cpu_single_steppers cpu/single.c TYPES s d LEVELS ${sca
 # No product is fused with a sum, so that a system has the same bits in every engine.
 set_source_files_properties(cpu/euler.c cpu/euler_tiles.c cpu/pack.c cpu/single.c PROPERTIES
     COMPILE_OPTIONS -ffp-contract=off)
+# With one lane the bytecode's switch counts, and conditional jumps are better predicted.
+set_property(SOURCE cpu/single.c APPEND PROPERTY COMPILE_OPTIONS -fno-jump-tables)
 # Unrolling its loops over so many lanes would only take longer to compile.
 set_property(SOURCE cpu/euler.c APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
