@@ -125,6 +125,41 @@ static void files_and_callbacks_stream_within_the_budget(void **state)
         }
 }
 
+static int scribble(void *element, const char *stage, double fraction)
+{
+    (void)stage, (void)fraction;
+    *(double *)element += 1e-9;
+    return 0;
+}
+
+/* Only the first write to a mapped page changes the file's time of writing. */
+static void a_file_that_changes_through_a_memory_map_is_refused(void **state)
+{
+    (void)state;
+    for (int c = 0; c < 4; c++) {
+        begin_case("case %d", c);
+        const view a = random_matrix(STRIA_DOUBLE, c / 2 ? 21 : 500, c / 2 ? 500 : 21);
+        const view b = random_matrix(STRIA_DOUBLE, a.rows, 1);
+        stored_matrix file;
+        const stria_source source = file_source(&file, a, c % 2);
+        double *mapped = mmap(NULL, HEADER_BYTES + sizeof(double), PROT_READ | PROT_WRITE,
+                              MAP_SHARED, file.descriptor, 0);
+        stria_options options = {.size = sizeof options};
+
+        assert_ptr_not_equal(mapped, MAP_FAILED);
+        *mapped = 0;
+        set_budget(least_budget(source, a.rows, b));
+        expect_status(stria_get_options(rig.context, &options), STRIA_OK);
+        options.progress = scribble;
+        options.progress_data = mapped + HEADER_BYTES / sizeof(double);
+        use_options(options);
+        expect_status(fit_source(source, a.rows, b).status, STRIA_BAD_FILE);
+        assert_non_null(strstr(stria_message(rig.context), "changed while it was being read"));
+        munmap(mapped, HEADER_BYTES + sizeof(double));
+        close(file.descriptor);
+    }
+}
+
 static void a_host_matrix_that_the_gpu_cannot_hold_passes_through_it(void **state)
 {
     (void)state;
@@ -306,6 +341,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_and_callbacks_stream_within_the_budget),
+        cmocka_unit_test(a_file_that_changes_through_a_memory_map_is_refused),
         cmocka_unit_test(a_host_matrix_that_the_gpu_cannot_hold_passes_through_it),
         cmocka_unit_test(a_nan_or_inf_is_reported_with_its_position),
         cmocka_unit_test(an_answer_outside_the_range_is_not_called_good),

@@ -131,30 +131,20 @@ static stria_status run_solver(run *self, fit_files *fit, stria_source a, stria_
     return status;
 }
 
-/* An A that is read where it lies is read several times, and must be the same each time. */
-static stria_status carry_out(run *self, fit_files *fit, const stria_plan *plan)
+static stria_status carry_out(run *self, fit_files *fit, bool loads_a)
 {
-    const bool is_in_place = !plan->loads_matrix && plan->staged == 0;
-    stria_reader *reader = fit->system.a.reader;
     const stria_array *answer = &fit->system.answer;
     stria_source a = {.size = sizeof a};
     stria_matrix b = {0};
     stria_matrix x = {0};
-    stria_status status = is_in_place ? stria_reader_watch(reader) : STRIA_OK;
+    stria_status status = read_files(self, fit, loads_a, &a, &b);
 
-    if (status == STRIA_OK)
-        status = read_files(self, fit, plan->loads_matrix, &a, &b);
     if (status == STRIA_OK)
         status = allocate_matrix(self, "the answer", answer->type, stria_array_rows(answer),
                                  stria_array_cols(answer), STRIA_ORDER_COLUMNS, &x);
     if (status != STRIA_OK)
         return status;
     status = run_solver(self, fit, a, b, x);
-    if (is_in_place && stria_status_kind_of(status) <= STRIA_KIND_NUMERICAL) {
-        const stria_status check = stria_reader_check_unchanged(reader);
-
-        status = check == STRIA_OK ? status : check;
-    }
     if (status == STRIA_OK && fit->report.rank < least(fit->rows, fit->cols))
         note(self,
              "%s has rank %" PRId64 ", so many answers fit equally well: X has the least norm",
@@ -188,7 +178,7 @@ static stria_status fit_from_files(run *self, fit_files *fit)
         status = plan_fit(self, fit, &plan);
     if (status != STRIA_OK || self->given.dry_run)
         return status;
-    return carry_out(self, fit, &plan);
+    return carry_out(self, fit, plan.loads_matrix);
 }
 
 static stria_status lstsq(run *self)

@@ -2,6 +2,7 @@
 
 #include "backend/queue.h"
 #include "core/context.h"
+#include "out_of_core/factor_file.h"
 #include "out_of_core/file_errors.h"
 #include "out_of_core/fill.h"
 #include "solve/sources.h"
@@ -34,7 +35,7 @@ void open_rows(queue q, row_blocks *a)
 void check_rows_unchanged(queue q, const row_blocks *a)
 {
     if (a->source.path && last_change(&a->file) != a->changed_at)
-        backend_fail(q.backend, STRIA_BAD_FILE, "%s changed while it was being read", a->name);
+        check_file(q, "read", a->name, FILE_HAS_CHANGED);
 }
 
 void close_rows(row_blocks *a)
@@ -71,6 +72,21 @@ static void read_rows(queue q, const row_blocks *a, span range, view to)
                            first + j * a->shape.rows * size));
 }
 
+/* A writer that has mapped the file leaves its time as it was, so each pass must read what the
+ * first did. The passes have blocks of different heights, on which a fingerprint does not depend.
+ */
+static void compare_with_first_pass(queue q, row_blocks *a, span range, view block)
+{
+    a->fingerprint = (range.begin > 0 ? a->fingerprint : 0) +
+                     fingerprint_of(a->context->cpu, transposed(block), range.begin, false);
+    if (range.end < a->shape.rows)
+        return;
+    if (!a->first_fingerprint)
+        a->first_fingerprint = a->fingerprint;
+    if (a->fingerprint != a->first_fingerprint)
+        check_file(q, "read", a->name, FILE_HAS_CHANGED);
+}
+
 static void fill_rows(queue q, const row_blocks *a, span range, view to)
 {
     const int64_t row = a->of_transpose ? 0 : range.begin;
@@ -90,6 +106,8 @@ static void produce_rows(queue q, row_blocks *a, span range, view to)
         read_rows(q, a, range, to);
     else
         fill_rows(q, a, range, to);
+    if (a->source.path && !failed(q))
+        compare_with_first_pass(q, a, range, to);
     a->traffic.read += bytes_in(to);
 }
 
