@@ -83,8 +83,8 @@ static bool is_mat(const head *start, bool is_raw_expected)
 }
 
 /* Its third line starts with three letters for the matrix's kind, such as RUA, and its fourth
- * with a Fortran format. */
-static bool is_harwell_boeing(slice text)
+ * with a Fortran format. Returns those letters, or NULL. */
+static const char *harwell_boeing_kind(slice text)
 {
     const char *starts[4] = {text.first};
 
@@ -92,12 +92,24 @@ static bool is_harwell_boeing(slice text)
         const char *end = memchr(starts[i - 1], '\n', (size_t)(text.end - starts[i - 1]));
 
         if (!end || text.end - end < 5)
-            return false;
+            return NULL;
         starts[i] = end + 1;
     }
-    return is_among(starts[2][0], "RCPIQrcpiq") && is_among(starts[2][1], "SUHZRsuhzr") &&
-           is_among(starts[2][2], "AEae") && starts[2][3] == ' ' &&
-           starts_with(trimmed((slice){starts[3], text.end}), "(");
+
+    const char *kind = starts[2];
+    const bool is_kind = is_among(kind[0], "RCPIQrcpiq") && is_among(kind[1], "SUHZRsuhzr") &&
+                         is_among(kind[2], "AEae") && kind[3] == ' ';
+    return is_kind && starts_with(trimmed((slice){starts[3], text.end}), "(") ? kind : NULL;
+}
+
+/* R reads only real, assembled matrices, named in capitals, and half of a skew-symmetric one. */
+static const char *advice_for_harwell_boeing(const char *kind)
+{
+    if (is_among(kind[0], "Rr") && is_among(kind[1], "SURsur") && is_among(kind[2], "Aa"))
+        return "a Harwell-Boeing or Rutherford-Boeing file: convert it in R, with library(Matrix); "
+               "writeMM(readHB(textConnection(toupper(readLines(FILE)))), \"A.mtx\")";
+    return "a Harwell-Boeing or Rutherford-Boeing file: take its Matrix Market form from the "
+           "SuiteSparse Matrix Collection";
 }
 
 /* A format that is recognized only to say how to get a matrix out of it. */
@@ -130,11 +142,9 @@ static const char *foreign_format(const head *start)
         return "a tar archive: unpack it, and give the matrix's own file";
     if (has_magic(start, 0, "[[") || has_magic(start, 0, "{"))
         return "JSON or a printed array: save it with numpy.save or numpy.savetxt";
-    if (is_harwell_boeing(text_of(start)))
-        return "a Harwell-Boeing or Rutherford-Boeing file: take its Matrix Market form from the "
-               "SuiteSparse Matrix Collection, or convert a real one in R, with "
-               "library(Matrix); writeMM(readHB(FILE), \"A.mtx\")";
-    return NULL;
+
+    const char *kind = harwell_boeing_kind(text_of(start));
+    return kind ? advice_for_harwell_boeing(kind) : NULL;
 }
 
 /* Without its banner, a list of entries must not pass for a matrix of three columns. */
@@ -215,18 +225,9 @@ static bool open_container(stria_reader *reader, stria_format format)
     return support && support->open(reader);
 }
 
-bool open_any_format(stria_reader *reader)
+static bool open_single_array(stria_reader *reader, stria_format format)
 {
-    stria_format *format = &reader->array.format;
-
-    if (!find_format(reader, format))
-        return false;
-    if (is_container(*format))
-        return open_container(reader, *format);
-    if (reader->file.variable)
-        return malformed(&reader->call, "the file holds one array, which has no name: drop \":%s\"",
-                         reader->file.variable);
-    switch (*format) {
+    switch (format) {
     case STRIA_FORMAT_MATRIX_MARKET:
         return open_matrix_market(reader);
     case STRIA_FORMAT_NPY:
@@ -236,4 +237,19 @@ bool open_any_format(stria_reader *reader)
     default:
         return open_table(reader);
     }
+}
+
+/* The file's own faults come first: Octave's text format may hold the variable that is named. */
+bool open_any_format(stria_reader *reader)
+{
+    stria_format *format = &reader->array.format;
+
+    if (!find_format(reader, format))
+        return false;
+    if (is_container(*format))
+        return open_container(reader, *format);
+    return open_single_array(reader, *format) &&
+           (!reader->file.variable ||
+            malformed(&reader->call, "the file holds one array, which needs no name: drop \":%s\"",
+                      reader->file.variable));
 }

@@ -170,6 +170,7 @@ class Trouble(CommandTest):
         put("three.csv", "1\n2\n3\n")
         put("ragged.csv", "1,2,3\n4,5\n")
         self.fails("solve wide.csv b.csv", 2, "wide.csv is 2 x 3, not square")
+        self.fails("solve wide.csv b.csv", 2, "give --labels yes")
         self.fails("inverse wide.csv", 2, "not square")
         self.fails("solve A.csv three.csv", 2, "three.csv is 3 x 1, but A.csv is 2 x 2")
         self.fails("solve A.csv --augmented", 2, "more columns than rows")

@@ -148,6 +148,9 @@ static void a_format_that_is_not_read_is_named_with_a_way_out(void **state)
     expect_refusal(
         put_text("a", "Title\n  3  1  1  1\nRUA   1  1  1  0\n(16I5) (16I5) (3E26.18)\n"),
         STRIA_UNSUPPORTED, "readHB");
+    expect_refusal(
+        put_text("a", "Title\n  3  1  1  1\nRZA   2  2  1  0\n(16I5) (16I5) (3E26.18)\n"),
+        STRIA_UNSUPPORTED, "Boeing file: take its Matrix Market form");
     expect_refusal(put_bytes("a", "X\n\0\0\0\3", 6), STRIA_UNSUPPORTED, "write.csv");
     expect_refusal(FIXTURES "workbook.xlsx", STRIA_UNSUPPORTED, ".xlsx");
     expect_refusal(put_bytes("a", counting, sizeof counting), STRIA_BAD_FILE, "--shape");

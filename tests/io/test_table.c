@@ -89,6 +89,7 @@ static void octave_text_is_read_or_refused_for_its_true_cause(void **state)
           "0 1 2; 1.5 0.5 2.5");
     expect_refusal(put_text("a", "# name: A\n1 2\n# name: B\n3 4\n"), STRIA_UNSUPPORTED,
                    "one variable");
+    expect_refusal("a:B", STRIA_UNSUPPORTED, "one variable");
     expect_refusal(put_text("a", "# name: A\n# type: complex diagonal matrix\n(1,0)\n"),
                    STRIA_UNSUPPORTED, "a full floating-point matrix");
 }

@@ -112,6 +112,12 @@ static void a_partner_file_is_evidence(void **state)
     take_partner("1.200\t0\n0\t2.500\n");
     reads("1.5\n2\n", "1.5; 2");
     refuses("1,05\n2,5\n", "line 1 of partner.csv is ambiguous");
+    read_options.rhs_rows = 4;
+    take_partner("0,1,2\n4,1,7\n1,3,5\n2,-1,5\n");
+    refuses("0\n5\n6\n7\n", "--header yes");
+    reads("4\n5\n6\n7\n", "4; 5; 6; 7");
+    take_partner("0,1\n1,1\n2,1\n3,1\n");
+    reads("0\n5\n6\n7\n", "0; 5; 6; 7");
     take_partner(NULL);
 }
 
@@ -151,6 +157,13 @@ static void what_is_written_is_never_ambiguous(void **state)
         expect_ok(stria_read_matrix(context, path, 0, &read));
         assert_memory_equal(read.data, cases[i / 2], sizeof *cases);
         free(read.data);
+    }
+    read_options.rhs_rows = 3;
+    for (int first = 0; first < 2; first++) {
+        const double numbered[] = {first, 0.5, first + 1, 7, first + 2, 9};
+
+        expect_ok(stria_write_matrix(context, "b.txt", stria_row_major(numbered, 3, 2, 2)));
+        expect_matrix("b.txt", first ? "1 0.5; 2 7; 3 9" : "0 0.5; 1 7; 2 9");
     }
 }
 

@@ -139,7 +139,12 @@ static void the_rows_of_a_right_hand_side_are_evidence(void **state)
     refuses("0;12\n1;25\n2;31\n", "--labels yes");
     reads("0\n1.5\n2.0\n", "0; 1.5; 2");
     reads("0,1\n1.5,2.0\n3.0,4.0\n", "0 1; 1.5 2; 3 4");
-    reads("1,1.5\n2,2.5\n3,4\n", "1 1.5; 2 2.5; 3 4");
+    reads("1 4\n2 5\n3 6\n", "1 4; 2 5; 3 6");
+    reads("1.0,1.5\n2.0,2.5\n3.0,4\n", "1 1.5; 2 2.5; 3 4");
+    reads("id,b\n1,1.5\n2,2.5\n3,4\n", "1 1.5; 2 2.5; 3 4");
+    refuses("1 1.5\n2 2.5\n3 4\n", "--labels yes");
+    refuses("Fe %Cr\n1 1.5 2\n2 2.5 3\n3 4 5\n", "--labels yes");
+    refuses("%Cr\n1 1.5\n2 2.5\n3 4\n", "--labels yes");
     refuses("0,1.5\n1,2.5\n2,4\n", "--labels yes");
     read_options.header = STRIA_CHOICE_YES;
     reads("0\n1\n2\n3\n", "1; 2; 3");

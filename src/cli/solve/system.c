@@ -131,15 +131,16 @@ stria_status open_rhs_of_height(run *self, system_files *system, int64_t height)
 stria_status open_rhs(run *self, system_files *system)
 {
     const stria_array *a = &subject_of(system)->array;
+    const int64_t spare_cols = stria_array_cols(a) - stria_array_rows(a);
+    const bool is_text = a->format == STRIA_FORMAT_TEXT;
 
-    if (stria_array_rows(a) == stria_array_cols(a))
+    if (spare_cols == 0)
         return open_rhs_of_height(self, system, stria_array_rows(a));
     return refuse_shape(
-        self, &system->a,
-        stria_array_cols(a) == stria_array_rows(a) + 1
-            ? "not square; if its last column is b, give it alone with --augmented; "
-              "for a least-squares fit, use stria lstsq"
-            : "not square; for a least-squares fit, use stria lstsq");
+        self, &system->a, "not square; %s%s%sfor a least-squares fit, use stria lstsq",
+        is_text && spare_cols == -1 ? "if its first row is a header, give --header yes; " : "",
+        is_text && spare_cols == 1 ? "if its first column is labels, give --labels yes; " : "",
+        spare_cols == 1 ? "if its last column is b, give it alone with --augmented; " : "");
 }
 
 void transpose_source(stria_source *a, char name[PATH_MAX])

@@ -105,11 +105,14 @@ static bool settle_reading(const table *self, scan *found)
 static bool check_is_data(const table *self, const scan *found)
 {
     const reading *best = found->readings;
-    const bool counts_rows = found->last_index - found->first_index == found->rows - 1;
-    const bool is_bare_rhs = self->reader->options.rhs_rows > 0 && !self->header[0];
-    const bool is_index =
-        self->lacks_name ? best->has_decimals || (counts_rows && found->first_index <= 1)
-                         : is_bare_rhs && counts_rows && found->first_index == 0 && found->rows > 2;
+    const bool counts_rows =
+        found->first_index <= 1 && found->last_index - found->first_index == found->rows - 1;
+    const bool stands_out = best->has_decimals || found->first_index == 0;
+    const bool is_bare_rhs =
+        self->reader->options.rhs_rows > 0 && fit_of_header(self, best->form) == MISFIT;
+    const bool is_index = self->lacks_name
+                              ? counts_rows || best->has_decimals
+                              : is_bare_rhs && counts_rows && stands_out && found->rows > 2;
     const bool is_open = self->reader->options.labels == STRIA_CHOICE_AUTO && found->rows > 1;
     file_call *call = &self->reader->call;
 

@@ -123,7 +123,8 @@ static bool heads(row_start row, row_start below)
 }
 
 /* Years, or the names 0, 1, ... that pandas gives, may as well be a row. They are a header if they
- * stand out from the next row, and a right-hand side has one too many. AUTO if it stays open. */
+ * stand out from the next row, and a right-hand side has one too many. AUTO if it stays open, as it
+ * does if the partner begins with such a row too. */
 static stria_choice judge_header(table *self, row_start row, row_start below)
 {
     const stria_reader *partner = self->reader->options.partner;
@@ -139,15 +140,15 @@ static stria_choice judge_header(table *self, row_start row, row_start below)
         return STRIA_CHOICE_NO;
     while (next_row(self, &line))
         rows++;
-    self->reader->may_be_named = row.counts > 1 && rows > row.counts;
+    self->reader->maybe_names = rows > row.counts ? row.counts : 0;
     if (rows == wanted + 1)
         return stands_out && (row.is_range || row.counts > 1) ? STRIA_CHOICE_YES
                                                               : STRIA_CHOICE_AUTO;
 
+    const int64_t shared = partner ? partner->maybe_names : 0;
     const bool is_unlikely_row =
-        row.counts > (row.are_years ? 1 : 2) ||
-        (wanted ? partner && partner->may_be_named : self->reader->may_be_named);
-    return stands_out && is_unlikely_row ? STRIA_CHOICE_AUTO : STRIA_CHOICE_NO;
+        row.counts > (row.are_years ? 1 : 2) || (wanted ? shared : self->reader->maybe_names) > 1;
+    return (stands_out || shared > 2) && is_unlikely_row ? STRIA_CHOICE_AUTO : STRIA_CHOICE_NO;
 }
 
 /* pandas and R leave the header's field above their row labels empty. */

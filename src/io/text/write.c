@@ -56,25 +56,42 @@ static bool append_market(stria_writer *writer, stria_matrix lines)
     return append_text_lines(writer, lines, spell_entry);
 }
 
-static bool has_fraction(stria_matrix lines, int64_t j)
+static double real_at(stria_matrix lines, int64_t i, int64_t j)
 {
-    double value[2] = {0};
+    double value[2];
 
-    for (int64_t i = 0; i < lines.rows && value[0] == floor(value[0]); i++)
-        load_element(lines.type, element_at(lines, i, j), value);
-    return value[0] != floor(value[0]);
+    load_element(lines.type, element_at(lines, i, j), value);
+    return value[0];
+}
+
+static bool has_fraction(stria_matrix lines, int64_t cols)
+{
+    for (int64_t i = 0; i < lines.rows; i++)
+        for (int64_t j = 0; j < cols; j++)
+            if (real_at(lines, i, j) != floor(real_at(lines, i, j)))
+                return true;
+    return false;
+}
+
+/* Whether the first column begins by counting from `first`. */
+static bool counts_from(stria_matrix lines, double first)
+{
+    return lines.rows > 2 && real_at(lines, 0, 0) == first && real_at(lines, 1, 0) == first + 1 &&
+           real_at(lines, 2, 0) == first + 2;
 }
 
 /* Whether a reader could take the first row for something else if it began with a whole number: for
- * years, for pandas' names 0, 1, 2 above decimals, or for one number such as 1 200. */
+ * years, for the names 0, 1, 2 of columns, for the first of numbered rows, or for one number such
+ * as 1 200. */
 static bool may_mislead(stria_matrix lines, double first)
 {
-    double next[2];
+    const double next = real_at(lines, 0, 1);
 
-    load_element(lines.type, element_at(lines, 0, 1), next);
-    return (first >= 1900 && first <= 2100 && fabs(next[0] - first) <= 10) ||
-           (first == 0 && next[0] == 1 && has_fraction(lines, 0)) ||
-           (next[0] >= 100 && next[0] < 1000);
+    return (first >= 1900 && first <= 2100 && fabs(next - first) <= 10) ||
+           (first == 0 && next == 1 && has_fraction(lines, 1)) ||
+           counts_from(transposed(lines), 0) || counts_from(lines, 0) ||
+           (counts_from(lines, 1) && has_fraction(lines, lines.cols)) ||
+           (next >= 100 && next < 1000);
 }
 
 /* A point keeps a whole number from being misread, as "1,5" could be for a decimal comma. */
