@@ -186,6 +186,11 @@ STRIA_API stria_status stria_reader_open(stria_context *context, const char *pat
 /* Fills `array`, whose `size` the caller has set. */
 STRIA_API stria_status stria_reader_describe(stria_reader *reader, stria_array *array);
 
+/* The path of another file that holds numbers of the array, as behind an HDF5 link or virtual
+ * dataset, so that you need not write over it. `index` counts from zero; past the last it is NULL.
+ * The path lasts as long as the reader. */
+STRIA_API const char *stria_reader_linked_file(const stria_reader *reader, int64_t index);
+
 /* Fills `matrix`, which has the array's rows and columns and any floating type. Reading is fastest
  * in the file's own order. Complex numbers need a complex matrix. Numbers are rounded to the type,
  * tiny ones to zero, but a finite one that is too large for it is an error. After a failure the

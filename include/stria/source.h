@@ -117,7 +117,7 @@ enum { STRIA_RESUME = 1 };
  * bitwise that of an uninterrupted run on that device, unless less memory forces narrower slabs, as
  * the report's `fallback` then says. Without the flag the file is continued if it suits the job,
  * and is otherwise replaced. A singular matrix leaves no file. A file that A comes from, under any
- * of its names, is STRIA_BAD_ARGUMENT. */
+ * of its names, is STRIA_BAD_ARGUMENT, and so is any other that is neither empty nor factors. */
 STRIA_API stria_status stria_factorize_source(stria_context *context, const stria_source *a,
                                               const char *factor_path, int flags,
                                               stria_factors **factors, stria_report *report);

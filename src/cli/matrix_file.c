@@ -1,6 +1,7 @@
 #include "cli/matrix_file.h"
 
 #include "base/pages.h"
+#include "cli/paths.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -16,6 +17,8 @@ stria_status open_matrix_file(run *self, const char *path, const stria_read_opti
                           path);
 
     stria_status status = stria_reader_open(self->context, path, options, &file->reader);
+    if (status == STRIA_OK)
+        status = check_no_output_is_linked(self, file->reader);
     if (status == STRIA_OK)
         status = stria_reader_describe(file->reader, &file->array);
     if (status == STRIA_OK && file->array.note[0])

@@ -10,8 +10,7 @@
 
 static bool names_container(const char *path)
 {
-    return has_suffix(path, ".mat") || has_suffix(path, ".h5") || has_suffix(path, ".hdf5") ||
-           has_suffix(path, ".npz") || has_suffix(path, ".nc");
+    return has_suffix(path, ".mat") || has_suffix(path, ".h5") || has_suffix(path, ".hdf5");
 }
 
 bool is_standard_input(const char *path)
@@ -97,15 +96,10 @@ stria_status check_regular_output(run *self, const char *path)
 {
     char folder[PATH_MAX];
     char inside[PATH_MAX + 2];
-    struct stat older = {0};
+    struct stat older;
 
     if (is_standard_output(path) || (stat(path, &older) == 0 && !S_ISREG(older.st_mode)))
         return bad_usage(self, "%s: this output must be a regular file", path);
-    if (older.st_size > 0 && names_container(path) && !stria_is_factor_file(path))
-        return bad_usage(
-            self,
-            "%s: the whole file would be replaced, and its variables lost: write to a new file",
-            path);
     (void)snprintf(folder, sizeof folder, "%s", path);
     (void)snprintf(inside, sizeof inside, "%s/.", dirname(folder));
     if (access(inside, W_OK) != 0)
@@ -172,6 +166,26 @@ stria_status check_outputs(run *self)
     for (int i = 0; i < self->given.value_count && status == STRIA_OK; i++)
         if (is_written(&self->given, self->given.values[i]))
             status = check_output(self, &self->given.values[i]);
+    return status;
+}
+
+stria_status check_not_linked(run *self, const char *path, const stria_reader *reader)
+{
+    const char *linked = NULL;
+
+    for (int64_t i = 0; (linked = stria_reader_linked_file(reader, i)); i++)
+        if (check_apart(self, path, linked) != STRIA_OK)
+            return STRIA_BAD_ARGUMENT;
+    return STRIA_OK;
+}
+
+stria_status check_no_output_is_linked(run *self, const stria_reader *reader)
+{
+    stria_status status = STRIA_OK;
+
+    for (int i = 0; i < self->given.value_count && status == STRIA_OK; i++)
+        if (is_written(&self->given, self->given.values[i]))
+            status = check_not_linked(self, self->given.values[i].text, reader);
     return status;
 }
 

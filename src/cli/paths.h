@@ -12,7 +12,11 @@ stria_status check_outputs(run *self);
 stria_status check_not_an_input(run *self, const char *path);
 stria_status check_matrix_output(run *self, const char *path);
 
-/* Refuses a path at which no regular file could be made, or that has a file of variables. */
+/* Refuses an output flag, or a path, that names a file which an open input links to. */
+stria_status check_no_output_is_linked(run *self, const stria_reader *reader);
+stria_status check_not_linked(run *self, const char *path, const stria_reader *reader);
+
+/* Refuses a path at which no regular file could be made. */
 stria_status check_regular_output(run *self, const char *path);
 
 bool is_standard_input(const char *path);

@@ -93,7 +93,7 @@ if(have_HDF5 OR have_MATIO)
 endif()
 if(have_HDF5)
     target_sources(stria_io_hdf5 PRIVATE hdf5/common.c hdf5/dataset.c
-                   hdf5/read.c hdf5/variables.c hdf5/write.c)
+                   hdf5/read.c hdf5/sources.c hdf5/variables.c hdf5/write.c)
     target_link_libraries(stria_io_hdf5 PRIVATE PkgConfig::HDF5)
 endif()
 if(have_MATIO)

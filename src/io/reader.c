@@ -97,6 +97,15 @@ stria_status stria_reader_describe(stria_reader *reader, stria_array *array)
     return reader->call.status;
 }
 
+const char *stria_reader_linked_file(const stria_reader *reader, int64_t index)
+{
+    const input *file = reader && index >= 0 ? reader->file.next : NULL;
+
+    for (; file && index > 0; index--)
+        file = file->next;
+    return file ? file->name : NULL;
+}
+
 static bool check_window(const stria_array *array, window w)
 {
     if (!passes(w.call, check_matrix(w.call->context, "the matrix", w.block)))

@@ -59,6 +59,18 @@ static void check_destination(linear_system *s, const char *path, const char *or
         check_file(s->q, "write", path, EACCES);
 }
 
+void check_replaces_only_factors(queue q, const char *path)
+{
+    struct stat facts;
+
+    if (stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0 &&
+        !stria_is_factor_file(path))
+        backend_fail(q.backend, STRIA_BAD_ARGUMENT,
+                     "%s is no factor file, and its contents would be lost: remove it, or choose "
+                     "another name",
+                     path);
+}
+
 /* Some file systems have no permissions to set. Its owner must be able to resume it. */
 static void inherit_permissions(const data_file *partial, const char *path)
 {

@@ -23,6 +23,9 @@ struct linear_system;
 /* The file that saving at `path` replaces: a link stays, as it may lead to a larger disk. */
 const char *behind_link(const char *path, char target[PATH_MAX]);
 
+/* Fails the call if `path` has data other than factors, which saving there would destroy. */
+void check_replaces_only_factors(queue q, const char *path);
+
 /* Before planning: opens and locks the unfinished file. A resumed job takes its widths from it. */
 void claim_partial_file(struct linear_system *s, const char *path, const char *origin,
                         bool must_resume);

@@ -205,6 +205,8 @@ stria_status begin_system(stria_context *context, linear_system *s, const solve_
 
 void plan_system(stria_context *context, linear_system *s, const solve_request *r)
 {
+    if (r->factor_path && !r->factored && !failed(s->q))
+        check_replaces_only_factors(s->q, r->factor_path);
     if (failed(s->q))
         return;
     s->plan = plan_memory(s->q, context->cpu, &s->needs, held_by(s));

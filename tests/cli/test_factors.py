@@ -15,13 +15,14 @@ from pathlib import Path
 from command import LIBRARIES, STRIA, get_npy, limit_file_size, put, put_npy
 from large import LargeTest, digest, finished_columns, put_matrix, put_toeplitz
 
+OLDER = b"\x89STRIALU of an earlier run"
 SMALL = "--device cpu --memory 256K --scratch s1"
 
 
 class SavedFactors(LargeTest):
     def test_a_link_is_followed_to_where_the_unfinished_file_lies(self) -> None:
         Path("far").mkdir()
-        put("far/G.lu", "older")
+        Path("far/G.lu").write_bytes(OLDER)
         Path("F.lu").symlink_to("far/G.lu")
         found = self.report("factor A.csv -o F.lu --resume")
         self.assertIn("far/G.lu.partial", found["notes"][0])
@@ -115,9 +116,9 @@ class SavedFactors(LargeTest):
 
     def test_numerical_trouble(self) -> None:
         put("S.csv", "1,2\n2,4\n")
-        put("F.lu", "older")
+        Path("F.lu").write_bytes(OLDER)
         self.fails("factor S.csv -o F.lu", 1, "S.csv is singular")
-        self.assertEqual(Path("F.lu").read_text(), "older")
+        self.assertEqual(Path("F.lu").read_bytes(), OLDER)
         put(
             "H.txt", "\n".join(" ".join(str(1 / (i + j + 1)) for j in range(14)) for i in range(14))
         )
@@ -150,7 +151,7 @@ class SavedFactors(LargeTest):
                 self.fails(line, 2, words)
 
     def test_a_full_disk_keeps_the_older_file(self) -> None:
-        put("F.lu", "older")
+        Path("F.lu").write_bytes(OLDER)
         done = subprocess.run(
             [STRIA, "factor", "F.npy", "-o", "F.lu"],
             capture_output=True,
@@ -158,7 +159,7 @@ class SavedFactors(LargeTest):
         )
         self.assertEqual(done.returncode, 3)
         self.assertIn(b"cannot write F.lu", done.stderr)
-        self.assertEqual(Path("F.lu").read_text(), "older")
+        self.assertEqual(Path("F.lu").read_bytes(), OLDER)
         self.assertFalse(Path("F.lu.partial").exists())
 
 

@@ -138,8 +138,28 @@ class Outputs(CommandTest):
         self.fails("ode m.model --to 1 -o r.h5:X --outcomes ./r.h5:/g/O", 2, "a file of their own")
 
     @unittest.skipUnless("HDF5" in LIBRARIES, "this build has no HDF5")
+    def test_no_output_replaces_a_file_that_an_input_links_to(self) -> None:
+        Path("s.h5").write_bytes((FIXTURES / "sources.h5").read_bytes())
+        put("a.csv", "2,0\n0,4\n")
+        put("x.txt", "2\n4\n")
+        for part in ("part0.h5", "part1.h5", "part.bin"):
+            self.report(f"convert x.txt {part}")
+        for name, part in (
+            ("linked", "part0.h5"),
+            ("virtual", "./part0.h5:X"),
+            ("nested", "part0.h5"),
+            ("numbered", "part1.h5"),
+            ("raw", "part.bin"),
+        ):
+            self.fails(f"solve a.csv s.h5:{name} -o {part}", 2, "would overwrite the input")
+            self.fails(f"convert s.h5:{name} {part}", 2, "would overwrite the input")
+            self.report(f"convert s.h5:{name} y.txt")
+            self.assertEqual(set(Path("y.txt").read_text().split()), {"2", "4"})
+
+    @unittest.skipUnless("HDF5" in LIBRARIES, "this build has no HDF5")
     def test_factors_do_not_replace_a_file_of_variables(self) -> None:
         older = (FIXTURES / "several.h5").read_bytes()
         Path("work.h5").write_bytes(older)
-        self.fails("factor A.csv -o work.h5", 2, "its variables lost")
+        self.fails("factor A.csv -o work.h5", 2, "its contents would be lost")
+        self.fails("factor A.csv -o work.h5 --dry-run", 2, "its contents would be lost")
         self.assertEqual(Path("work.h5").read_bytes(), older)

@@ -189,6 +189,8 @@ static void hdf5_data_that_is_not_there_is_not_made_up(void **state)
     (void)state;
     require_library(STRIA_HAVE_HDF5, FIXTURES "links.h5", "HDF5");
     expect_refusal(FIXTURES "links.h5:hollow", STRIA_BAD_FILE, "absent.h5:group/A is missing");
+    expect_refusal(FIXTURES "sources.h5:nested_hollow", STRIA_BAD_FILE, "absent.h5:X is missing");
+    expect_refusal(FIXTURES "sources.h5:circle", STRIA_BAD_FILE, "nested more than 8 deep");
     expect_refusal(FIXTURES "links.h5:gap", STRIA_BAD_FILE, "-999 is its _FillValue");
     expect_refusal(FIXTURES "links.h5:unwritten", STRIA_BAD_FILE, "missing values");
     expect_refusal(FIXTURES "netcdf.nc", STRIA_BAD_FILE, "-32767 is its _FillValue");

@@ -117,13 +117,19 @@ static void a_failed_run_spares_the_files_that_were_there(void **state)
 {
     const view a = scaled_matrix(STRIA_DOUBLE, N, 0);
     const bytes precious = {(unsigned char[]){"not ours to replace"}, 19};
+    const bytes older = {(unsigned char[]){"\x89STRIALU and older factors"}, 26};
 
     (void)state;
     scale_by(column(a, N - 3), 0);
     const stria_source source = make_source(FROM_FILE, a);
     write_file(FACTORS, precious);
-    expect_status(save_factors(&source, 0, NULL), STRIA_SINGULAR);
+    expect_status(save_factors(&source, 0, NULL), STRIA_BAD_ARGUMENT);
     expect_file_holds(FACTORS, precious);
+    assert_false(exists(PARTIAL));
+
+    write_file(FACTORS, older);
+    expect_status(save_factors(&source, 0, NULL), STRIA_SINGULAR);
+    expect_file_holds(FACTORS, older);
     assert_false(exists(PARTIAL));
 
     write_file(PARTIAL, precious);
@@ -205,7 +211,7 @@ static void the_factors_replace_a_file_behind_its_link_and_with_its_permissions(
     struct stat facts;
 
     (void)state;
-    write_file("target", (bytes){(unsigned char[]){"old"}, 3});
+    write_file("target", (bytes){(unsigned char[]){"\x89STRIALU"}, 8});
     assert_int_equal(chmod("target", 0620), 0);
     assert_int_equal(symlink("target", FACTORS), 0);
     expect_status(save_factors(&source, 0, NULL), STRIA_OK);

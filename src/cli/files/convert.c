@@ -95,6 +95,8 @@ static stria_status convert(run *self)
     stria_status status = check_matrix_output(self, path);
     if (status == STRIA_OK)
         status = open_matrix_file(self, given->operands[0], &given->reading, &work.from);
+    if (status == STRIA_OK)
+        status = check_not_linked(self, path, work.from.reader);
     if (is_standard_output(path))
         yield_terminal();
     work.to = work.from.array;

@@ -2,7 +2,6 @@
 
 #include "io/common/slice.h"
 
-#include <libgen.h>
 #include <math.h>
 
 void close_dataset(const dataset *set)
@@ -130,37 +129,6 @@ static bool check_filter(file_call *call, hid_t properties, int index)
                 filter, name);
 }
 
-static bool holds_dataset(const char *folder, const char *file_name, const char *name)
-{
-    char path[2 * PATH_MAX] = "";
-
-    append_text(path, sizeof path, "%s/%s", *file_name == '/' ? "" : folder, file_name);
-
-    const hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
-    const hid_t id = H5Dopen2(file, name, H5P_DEFAULT);
-    release_hdf5(id);
-    release_hdf5(file);
-    return id >= 0;
-}
-
-/* HDF5 reads zeros for a source of a virtual dataset that it does not find in these places. A name
- * with a % stands for as many sources as there are. */
-static bool check_source(file_call *call, const dataset *set, hid_t properties, size_t index)
-{
-    char own[PATH_MAX] = "";
-    char file[PATH_MAX] = "";
-    char name[PATH_MAX] = "";
-
-    H5Fget_name(set->id, own, sizeof own);
-    H5Pget_virtual_filename(properties, index, file, sizeof file - 1);
-    H5Pget_virtual_dsetname(properties, index, name, sizeof name - 1);
-    if (strchr(file, '%') || strchr(name, '%') ||
-        holds_dataset(".", strcmp(file, ".") == 0 ? own : file, name) ||
-        holds_dataset(dirname(own), *file == '/' ? basename(file) : file, name))
-        return true;
-    return malformed(call, "it is a virtual dataset, whose source %s:%s is missing", file, name);
-}
-
 static bool check_size(file_call *call, const dataset *set, int64_t elements)
 {
     const hid_t file = H5Iget_file_id(set->id);
@@ -175,8 +143,6 @@ static bool check_size(file_call *call, const dataset *set, int64_t elements)
 
 bool check_dataset(file_call *call, const dataset *set, int64_t elements)
 {
-    size_t sources = 0;
-
     if (attribute_or(set, "scale_factor", 1) != 1 || attribute_or(set, "add_offset", 0) != 0)
         return fail(call, STRIA_UNSUPPORTED,
                     "its numbers are packed with netCDF's scale_factor or add_offset: save them "
@@ -184,9 +150,6 @@ bool check_dataset(file_call *call, const dataset *set, int64_t elements)
 
     const hid_t properties = H5Dget_create_plist(set->id);
     bool is_sound = H5Pget_layout(properties) != H5D_CONTIGUOUS || check_size(call, set, elements);
-    H5Pget_virtual_count(properties, &sources);
-    for (size_t i = 0; is_sound && i < sources; i++)
-        is_sound = check_source(call, set, properties, i);
     for (int i = 0; is_sound && i < H5Pget_nfilters(properties); i++)
         is_sound = check_filter(call, properties, i);
     release_hdf5(properties);

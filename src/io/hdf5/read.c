@@ -220,7 +220,8 @@ static bool open_path(void *data, const char *path)
     self->file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
     if (self->file < 0)
         return fail_hdf5(&self->reader->call, STRIA_BAD_FILE, "open the HDF5 file");
-    return find_dataset(self->reader, self->file, &self->chosen) && describe_chosen(self);
+    return find_dataset(self->reader, self->file, &self->chosen) && describe_chosen(self) &&
+           link_sources(self->reader, self->chosen.id);
 }
 
 bool open_hdf5(stria_reader *reader)

@@ -130,6 +130,35 @@ bool open_input(file_call *call, const char *path, input *file)
     return true;
 }
 
+static bool is_open_on(const input *file, const struct stat *wanted)
+{
+    struct stat facts;
+
+    return fstat(file->descriptor, &facts) == 0 && facts.st_dev == wanted->st_dev &&
+           facts.st_ino == wanted->st_ino;
+}
+
+bool link_input(file_call *call, input *file, const char *path)
+{
+    const char *name = call->name;
+    struct stat wanted;
+    input **end = &file;
+
+    if (stat(path, &wanted) != 0 || !S_ISREG(wanted.st_mode))
+        return true; /* reading will tell */
+    for (; *end; end = &(*end)->next)
+        if (is_open_on(*end, &wanted))
+            return true;
+    *end = allocate(call, sizeof(input));
+    if (!*end)
+        return false;
+    **end = (input){.descriptor = -1};
+
+    const bool is_open = open_input(call, path, *end);
+    call->name = name;
+    return is_open;
+}
+
 /* A writer that has mapped the file leaves no trace but the bytes themselves. */
 static bool sum_contents(file_call *call, const input *file, uint64_t *sum)
 {
@@ -150,11 +179,12 @@ static bool sum_contents(file_call *call, const input *file, uint64_t *sum)
 
 bool watch_input(file_call *call, input *file)
 {
-    file->is_watched = !file->is_copy && sum_contents(call, file, &file->sum);
+    for (; file && call->status == STRIA_OK; file = file->next)
+        file->is_watched = !file->is_copy && sum_contents(call, file, &file->sum);
     return call->status == STRIA_OK;
 }
 
-bool check_unchanged(file_call *call, const input *file, bool compares_contents)
+static bool check_one_unchanged(file_call *call, const input *file, bool compares_contents)
 {
     struct stat now;
     uint64_t sum = file->sum;
@@ -170,10 +200,22 @@ bool check_unchanged(file_call *call, const input *file, bool compares_contents)
     return malformed(call, "the file changed while it was being read");
 }
 
+bool check_unchanged(file_call *call, const input *file, bool compares_contents)
+{
+    while (file && check_one_unchanged(call, file, compares_contents))
+        file = file->next;
+    return !file;
+}
+
 void close_input(input *file)
 {
-    if (file->descriptor >= 0)
-        close(file->descriptor);
-    free(file->name);
-    free(file->text);
+    for (input *each = file, *next = NULL; each; each = next) {
+        next = each->next;
+        if (each->descriptor >= 0)
+            close(each->descriptor);
+        free(each->name);
+        free(each->text);
+        if (each != file)
+            free(each);
+    }
 }

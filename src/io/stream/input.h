@@ -16,12 +16,16 @@ typedef struct input {
     bool is_copy; /* of a pipe, which nobody else can change */
     struct timespec written;
     bool is_watched;
-    uint64_t sum; /* of its contents when the watch began */
+    uint64_t sum;       /* of its contents when the watch began */
+    struct input *next; /* another file that holds some of its numbers, or NULL */
 } input;
 
 /* Also points the call's name at the input's. Close the input even after a failure. */
 bool open_input(file_call *call, const char *path, input *file);
 void close_input(input *file);
+
+/* Adds the file at `path` to those that are watched, checked and closed with `file`. */
+bool link_input(file_call *call, input *file, const char *path);
 
 /* Takes a checksum of the file's contents, for check_unchanged() to compare. */
 bool watch_input(file_call *call, input *file);
