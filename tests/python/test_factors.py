@@ -67,7 +67,7 @@ def test_single_factors_refuse_a_b_that_rounding_would_spoil(unit: complex) -> N
         factors.solve([unit, np.inf])
 
 
-def test_factors_are_not_saved_over_their_matrix(tmp_path: Path) -> None:
+def test_factors_are_not_saved_over_their_matrix_or_other_data(tmp_path: Path) -> None:
     a = regular(4)
     npy, csv, npz = (tmp_path / name for name in ("a.npy", "a.csv", "a.npz"))
     np.save(npy, a)
@@ -75,11 +75,10 @@ def test_factors_are_not_saved_over_their_matrix(tmp_path: Path) -> None:
     np.savez(npz, a=a)
     mapped = np.load(npy, mmap_mode="r")
     maps = [(each, npy) for each in (mapped, mapped[:2, :2], np.asarray(mapped).T)]
-    for given, path in [(npy, npy), (csv, csv), (f"{npz}:a", npz), *maps]:
-        with pytest.raises(ValueError, match="the matrix's own file"):
+    for given, path in [(npy, npy), (csv, csv), (f"{npz}:a", npz), (2 * a, npz), *maps]:
+        with pytest.raises(ValueError, match=r"the matrix's own file|contents would be lost"):
             stria.factorize(given, save=path)
         assert np.array_equal(stria.read(path), a)
-    stria.factorize(2 * mapped, save=csv)
 
 
 def test_closed_factors_refuse() -> None:

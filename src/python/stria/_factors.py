@@ -30,7 +30,7 @@ from ._columns import Request, conclude, promoted, solve_columns
 from ._context import Options, Path, Runner, choice, options_of, runner_for
 from ._errors import ANSWERED, SolveError, judge
 from ._reports import Report, report_of
-from ._sources import Source, is_mapped_from, is_path, is_source, prepare, read
+from ._sources import Source, is_path, is_source, prepare, read
 from ._tracing import outside_graphs
 
 if TYPE_CHECKING:
@@ -320,8 +320,6 @@ def factorize(
     """
     if resume and save is None:
         raise ValueError("resume needs the path that was given as save")
-    if save is not None and is_mapped_from(a, save):
-        raise ValueError(f"{save} is the matrix's own file")
     namespace = namespace_of(a)
     if namespace is RECORDED:
         from . import _autograd

@@ -154,16 +154,6 @@ def is_source(a: Any) -> bool:
     return isinstance(a, Generated) or (isinstance(a, np.memmap) and a.ndim == 2) or is_path(a)
 
 
-def is_mapped_from(a: Any, path: Path) -> bool:
-    """Whether `a` is a view of a map of that file. To the library it is only memory."""
-    while isinstance(a, np.ndarray) and not getattr(a, "filename", None):
-        a = a.base
-    with contextlib.suppress(OSError):
-        if isinstance(a, np.memmap) and a.filename:
-            return pathlib.Path(a.filename).samefile(path)
-    return False
-
-
 def open_source(run: Runner, a: Any) -> Source | NDArray[Any]:
     """A file that holds a stack is read whole."""
     if isinstance(a, Generated):
