@@ -36,9 +36,18 @@ void states_that_vanish_together_grow_again(void **state)
          0.886187037936, 1e-3},
         {"state x = 0.1, y = 0; m = 0.005*t - 0.5 - x^2 - y^2; x' = m*x - y; y' = x + m*y", 200,
          0.0477632072651, 1e-3},
+        {"state R = 0, E = 0, I = 1e-6; S = 1 - R - E - I\n"
+         "E' = 2*S*I - E/3; I' = E/3 - I/2; R' = I/2 - 5e-4*R",
+         3000, 0.695560571387, 1e-3},
+        {"state n = 0, p = 0; p' = 1e3*(n - 1)*p + 1e-20*n; n' = 0.1*(3 - n) - n*p", 9,
+         1.06699687797, 1e-2},
     };
+    const known_run with_algebra = {"state S = 1, E = 0, I = 1e-6, f = 0; 0 = f - 2*S*I\n"
+                                    "S' = 5e-4*(1 - S) - f; E' = f - E/3; I' = E/3 - I/2",
+                                    3000, 0.303630235655, 1e-3};
 
     (void)state;
+    check_runs(&with_algebra, 1, STRIA_ODE_RODAS3D);
     check_runs(runs, COUNT_OF(runs), STRIA_ODE_DOPRI5);
 }
 

@@ -69,7 +69,7 @@ static bool is_forcing(const graph *g, node_id id)
 
 static bool is_constant(behaviour x)
 {
-    return !x.reads_own && !x.reads_others;
+    return x.own == NO_STATE && !x.reads_others;
 }
 
 /* Whether its terms are those of its operands. */
@@ -82,27 +82,82 @@ static bool is_linear(const node *n, const behaviour *known)
     return is_sum(n) || is_scaled || n->op == OP_NEGATE || n->op == OP_APPLY;
 }
 
+static int either_state(int x, int y)
+{
+    if (x == NO_STATE || y == NO_STATE)
+        return x == NO_STATE ? y : x;
+    return x == y ? x : SEVERAL_STATES;
+}
+
+static int signs_of_product(int x, int y)
+{
+    const int opposite = (x & POSITIVE ? NEGATIVE : 0) | (x & NEGATIVE ? POSITIVE : 0);
+
+    return (y & POSITIVE ? x : 0) | (y & NEGATIVE ? opposite : 0);
+}
+
+/* From those of its operands. */
+static int signs_of(const node *n, int x, int y)
+{
+    switch (n->op) {
+    case OP_CONSTANT:
+        return n->value < 0 ? NEGATIVE : POSITIVE;
+    case OP_INPUT:
+    case OP_EXP:
+    case OP_SQRT:
+    case OP_POW:
+        return POSITIVE;
+    case OP_ADD:
+        return x | y;
+    case OP_SUBTRACT:
+        return x | signs_of_product(y, NEGATIVE);
+    case OP_NEGATE:
+        return signs_of_product(x, NEGATIVE);
+    case OP_MULTIPLY:
+    case OP_DIVIDE:
+        return signs_of_product(x, y);
+    default:
+        return EITHER_SIGN;
+    }
+}
+
+static int signs_of_terms(behaviour operand, bool is_scale)
+{
+    return is_scale && is_constant(operand) ? operand.signs : operand.gain_signs;
+}
+
 static behaviour behaviour_of(const graph *g, node_id id, vanishing_states states,
                               const behaviour *known)
 {
     const node *n = &g->nodes[id];
-    behaviour found = {id == ZERO ? FACTOR : FINITE, .reads_others = reads(g, id, INPUT_TIME)};
+    const behaviour x = known[n->operands[0]];
+    const behaviour y = known[n->operands[1]];
+    behaviour found = {id == ZERO ? FACTOR : FINITE, NO_STATE, reads(g, id, INPUT_TIME),
+                       .signs = signs_of(n, x.signs, y.signs)};
 
     if (!reads(g, id, INPUT_STATE))
         return found;
+    if (n->op == OP_INPUT && states.is_member[n->source.index])
+        return (behaviour){FACTOR, n->source.index, .signs = POSITIVE, .gain_signs = POSITIVE};
     if (n->op == OP_INPUT)
-        return states.is_member[n->source.index] ? (behaviour){FACTOR, .reads_own = true}
-                                                 : (behaviour){FINITE, .reads_others = true};
+        return (behaviour){FINITE, NO_STATE, .reads_others = true, .signs = POSITIVE};
     for (int i = 0; i < MOST_OPERANDS; i++) {
-        found.reads_own |= known[n->operands[i]].reads_own;
+        found.own = either_state(found.own, known[n->operands[i]].own);
         found.reads_others |= known[n->operands[i]].reads_others;
         found.has_varying_gain |= known[n->operands[i]].has_varying_gain;
     }
-    found.has_varying_gain |= found.reads_own && found.reads_others && !is_linear(n, known);
     found.limit = limit_of(g, n, known);
     for (int i = 0; i < 2; i++)
         if (states.with_forcing && is_sum(n) && is_forcing(g, n->operands[i]))
             found.limit = known[n->operands[1 - i]].limit;
+    if (is_linear(n, known)) {
+        found.gain_signs =
+            signs_of(n, signs_of_terms(x, !is_sum(n)), signs_of_terms(y, !is_sum(n)));
+    } else {
+        found.gain_signs = found.limit == FACTOR ? found.signs : 0;
+        found.has_varying_gain |=
+            found.own == SEVERAL_STATES || (found.own != NO_STATE && found.reads_others);
+    }
     return found;
 }
 

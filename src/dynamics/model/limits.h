@@ -12,10 +12,19 @@ typedef enum limit {
     FACTOR /* it vanishes as fast as y */
 } limit;
 
+/* A set of signs. */
+enum { POSITIVE = 1, NEGATIVE = 2, EITHER_SIGN = POSITIVE | NEGATIVE };
+
+enum { NO_STATE = -1, SEVERAL_STATES = -2 };
+
 typedef struct behaviour {
     limit limit;
-    bool reads_own, reads_others; /* one of those states; t or another state */
-    bool has_varying_gain;        /* one of its terms reads both */
+    int own;               /* which of those states it reads */
+    bool reads_others;     /* t or another state */
+    bool has_varying_gain; /* in some term, one of those states meets t or any other state */
+
+    /* If all inputs are positive: the signs of its value, and of its terms with a FACTOR. */
+    int signs, gain_signs;
 } behaviour;
 
 typedef struct vanishing_states {

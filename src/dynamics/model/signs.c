@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 /* Its smallest values matter if it may grow again, or if they decide when it reaches zero. But a
- * state whose rate holds nothing else moves one way only. */
+ * state whose rate holds nothing else moves one way only. With a source, y' = y g + s, it can
+ * cross zero, and may grow from a tiny s if g can be positive. */
 bool find_kept_signs(system_builder *b)
 {
     behaviour *known = calloc((size_t)b->text->count, sizeof *known);
@@ -20,8 +21,12 @@ bool find_kept_signs(system_builder *b)
         is_own[i] = true;
         find_limits(b->text, rate + 1, (vanishing_states){.is_member = is_own}, known);
         is_own[i] = false;
-        if (state->algebraic || !known[rate].reads_own || known[rate].limit < ROOT)
+        if (state->algebraic || known[rate].own == NO_STATE)
             continue;
+        if (known[rate].limit < ROOT) {
+            state->is_relative = known[rate].has_varying_gain && known[rate].gain_signs & POSITIVE;
+            continue;
+        }
         if (state->sign == SIGN_FREE)
             state->sign = known[rate].limit == FACTOR ? SIGN_KEPT : SIGN_ABSORBED;
         state->is_relative = known[rate].limit == ROOT || known[rate].reads_others;

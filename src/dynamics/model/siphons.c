@@ -2,7 +2,7 @@
  *
  * A siphon is a set of states that stay at zero if all of them are zero, as the exposed and the
  * infected of an epidemic do. Small values in it have no scale of their own: they decay or grow
- * exponentially, and may do one after the other if their gain varies with t or with other states.
+ * exponentially, and may do one after the other if their gain varies with t or with any state.
  * One state of the siphon whose error is relative then keeps the steps short enough for all.
  *
  * A model can have exponentially many siphons. Those that matter are found by seeding the states
@@ -73,18 +73,26 @@ static int largest_state(const stria_model *model, const bool *is_candidate)
     return best;
 }
 
+static bool may_turn(const seeding *s, int state)
+{
+    const behaviour rate = s->known[s->model->equations.states[state].equation];
+
+    return s->is_new[state] && rate.has_varying_gain && rate.limit != ROOT;
+}
+
+/* An algebraic state has no error of its own, so any other may stand for it. */
 static void mark_siphon(seeding *s, int seed)
 {
     symbol *states = s->model->symbols[STRIA_SYMBOL_STATE];
     bool may_regrow[MOST_STATES] = {false};
+    bool turns_by_algebra = false;
 
     examine(s, s->is_new);
-    for (int i = 0; i < state_count(s->model); i++) {
-        const behaviour rate = s->known[s->model->equations.states[i].equation];
-
+    for (int i = 0; i < state_count(s->model); i++)
+        turns_by_algebra |= states[i].algebraic && may_turn(s, i);
+    for (int i = 0; i < state_count(s->model); i++)
         may_regrow[i] =
-            s->is_new[i] && !states[i].algebraic && rate.has_varying_gain && rate.limit != ROOT;
-    }
+            s->is_new[i] && !states[i].algebraic && (turns_by_algebra || may_turn(s, i));
 
     const int chosen = largest_state(s->model, may_regrow);
     if (chosen >= 0) {
