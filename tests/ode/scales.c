@@ -15,6 +15,8 @@ void small_states_are_resolved(void **state)
         {"state y = 1, x = -10; x' = 1; y' = x*y", 20, 1, 1e-4},
         {"state x = 0, r = 0, big = 1; r' = 1e-14; x' = r + x; big' = 0", 30, 1e-14 * exp(30),
          0.03},
+        {"state y = 0, big = 1; y' = 1e-25 + y - y^2; big' = 0", 58, 1 / (1 + 1e25 * exp(-58)),
+         1e-3},
         {"state y = 1; nonnegative y; y' = t < 5 ? -1 : 1", 7, 2, 1e-12},
     };
 
@@ -78,6 +80,7 @@ void noise_and_absent_states_cost_few_steps(void **state)
          cos(100), 1e-5},
         {"state x = 0, v = 0; x' = v; v' = 9.81 - 0.7*x - v", 1e6, 9.81 / 0.7, 1e-9},
         {"state x = 1, y = 0; y' = 1e6*y; x' = -x", 3, exp(-3), 1e-5},
+        {"state x = 1e-305, idle = 0; x' = 1; idle' = 0", 3, 3, 1e-9},
     };
 
     (void)state;

@@ -24,7 +24,7 @@ bool find_kept_signs(system_builder *b)
         if (state->algebraic || known[rate].own == NO_STATE)
             continue;
         if (known[rate].limit < ROOT) {
-            state->is_relative = known[rate].has_varying_gain && known[rate].gain_signs & POSITIVE;
+            state->is_relative = known[rate].gain_signs & POSITIVE;
             continue;
         }
         if (state->sign == SIGN_FREE)

@@ -12,8 +12,6 @@
 
 #include "dynamics/ode/shared/vectors.h"
 
-#define LEAST_ATOL ((real)(IS_SINGLE ? 1e-36 : 1e-300))
-
 /* The power of t at which a rise has slowed. */
 #define SLOW_RISE ((real)1.5)
 
@@ -76,6 +74,7 @@ SHARED void follow_own_scale(stepper *w, int i, const real *elapsed, const real 
 {
     const real most = setting(w, i, SETTING_ATOL);
     const real share = setting(w, i, SETTING_SHARE);
+    const real unseen = share > 0 ? LEAST_SEEN * most : 0;
     const real highest = (real)(states_of(w) + 1); /* beyond that power, the rise is exponential */
 
     EACH_LANE (l) {
@@ -87,7 +86,7 @@ SHARED void follow_own_scale(stepper *w, int i, const real *elapsed, const real 
         const real rise = y < 0 ? -f * elapsed[l] : f * elapsed[l];
         const real kept = at_least(held, atol);
         const bool is_power = rise > SLOW_RISE * size && rise < highest * size;
-        const bool is_seen = size > LEAST_SEEN * most * w->scale[l];
+        const bool is_seen = size > unseen * w->scale[l];
         const real at_zero = is_seen ? atol : 0;
         const real away = held == 0 && (is_power || !is_seen) ? 0 : kept;
 

@@ -103,6 +103,9 @@ SHARED real setting(const stepper *w, int i, enum setting which)
     return settings[which * states_of(w) + state_in(w, i)];
 }
 
+/* No tolerance is zero, however small the states are. */
+#define LEAST_ATOL ((real)(IS_SINGLE ? 1e-36 : 1e-300))
+
 /* See tolerances.h. A rising state is held to this part of its size, which counts as at least
  * LEAST_SEEN times A G. */
 #define RISING_SHARE ((real)1e-2)
@@ -112,7 +115,7 @@ SHARED real setting(const stepper *w, int i, enum setting which)
 SHARED real absolute_tolerance(real atol, real most, real size)
 {
     return atol != 0 ? REAL_MATH(fabs)(atol)
-                     : lesser(most, RISING_SHARE * (size + LEAST_SEEN * most));
+                     : lesser(most, RISING_SHARE * (size + LEAST_SEEN * most)) + LEAST_ATOL;
 }
 
 /* The error that is allowed in row i of lane l, where the state has that `size`. */
