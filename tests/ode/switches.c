@@ -196,6 +196,12 @@ void fixed_steps_land_on_times_and_keep_their_count(void **state)
                            (stria_ode_options){.method = STRIA_ODE_EULER, .step = 0.01});
     expect_status(advance_to(t, 3, NULL), STRIA_OK);
     expect_below("the distance", fabs(value_at(t->states, 0, 0)), 0.01);
+
+    begin_case("a state that stops at zero");
+    t = begin_trial("state y = 1.005; nonnegative y; y' = -1", STRIA_DOUBLE, 1,
+                    (stria_ode_options){.method = STRIA_ODE_EULER, .step = 0.01});
+    expect_status(advance_to(t, 2, NULL), STRIA_OK);
+    expect_close("y", value_at(t->states, 0, 0), 0, 0);
     end_trial();
 }
 

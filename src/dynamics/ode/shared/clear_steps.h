@@ -59,6 +59,8 @@ SHARED void run_block(stepper *w, int count, position *at, const bool *running)
     for (int i = 0; i < count; i++) {
         evaluate(w, at, w->rates, running);
         take_stages(w);
+        if (has_sign_rules(w))
+            keep_signs(w);
         copy_vector(w, w->next, w->y);
         if (IS_SINGLE)
             copy_vector(w, w->next_lost, w->lost);
