@@ -34,9 +34,10 @@ static hid_t complex_type_for(hid_t stored, stria_type type)
 static void find_type(dataset *set)
 {
     const hid_t stored = H5Dget_type(set->id);
-    const H5T_class_t class = H5Tget_class(stored);
+    const bool may_be_number = H5Tget_size(stored) <= 2 * sizeof(long double);
+    const H5T_class_t class = may_be_number ? H5Tget_class(stored) : H5T_NO_CLASS;
 
-    set->stored = (dtype){FLOATING, (int)(H5Tget_size(stored) & 0xff), false};
+    set->stored = (dtype){FLOATING, may_be_number ? (int)H5Tget_size(stored) : 0, false};
     if (class == H5T_INTEGER || class == H5T_ENUM) /* h5py's booleans are an enumeration */
         set->stored.kind = H5Tget_sign(stored) == H5T_SGN_NONE ? UNSIGNED : SIGNED;
     if (class == H5T_INTEGER || class == H5T_ENUM || class == H5T_FLOAT)
