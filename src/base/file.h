@@ -5,6 +5,7 @@
 #include "base/span.h"
 
 #include <stdbool.h>
+#include <sys/stat.h>
 
 /* Direct I/O moves whole pages, between addresses and offsets that are multiples of a page. It is
  * the kernel's page, up to 64 KiB on Arm, as direct and cached writes must never share one. */
@@ -35,6 +36,12 @@ typedef struct descriptor_path {
 } descriptor_path;
 
 descriptor_path path_of(int descriptor);
+
+/* Whether both describe one file, under whatever names. */
+static inline bool is_same_inode(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
 
 /* Opens the folder that `path` lies in, as open() does. */
 int open_folder_of(const char *path, int flags);

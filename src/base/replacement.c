@@ -36,7 +36,7 @@ static bool has_name(int descriptor, const char *path)
     struct stat named;
 
     return fstat(descriptor, &opened) == 0 && lstat(path, &named) == 0 &&
-           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+           is_same_inode(&opened, &named);
 }
 
 static void remove_if_abandoned(const char *path)

@@ -1,5 +1,7 @@
 #include "cli/paths.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
@@ -51,8 +53,7 @@ static stria_status check_apart(run *self, const char *output, const char *input
     struct stat files[2];
 
     if (input != output && find_file(output, STDOUT_FILENO, &files[0]) &&
-        find_file(input, STDIN_FILENO, &files[1]) && files[0].st_dev == files[1].st_dev &&
-        files[0].st_ino == files[1].st_ino)
+        find_file(input, STDIN_FILENO, &files[1]) && is_same_inode(&files[0], &files[1]))
         return bad_usage(self, "the output %s would overwrite the input %s: choose another name",
                          output, input);
     return STRIA_OK;

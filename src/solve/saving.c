@@ -35,7 +35,7 @@ static bool is_same_file(const char *path, const data_file *file)
     struct stat held;
 
     return file->name && stat(path, &named) == 0 && fstat(file->descriptor, &held) == 0 &&
-           named.st_dev == held.st_dev && named.st_ino == held.st_ino;
+           is_same_inode(&named, &held);
 }
 
 static bool are_one_file(const char *first, const char *second)
@@ -43,7 +43,7 @@ static bool are_one_file(const char *first, const char *second)
     struct stat facts[2];
 
     return stat(first, &facts[0]) == 0 && stat(second, &facts[1]) == 0 &&
-           facts[0].st_dev == facts[1].st_dev && facts[0].st_ino == facts[1].st_ino;
+           is_same_inode(&facts[0], &facts[1]);
 }
 
 /* The final rename must not be what fails, nor replace what it should not. */

@@ -1,6 +1,7 @@
 #include "io/stream/input.h"
 
 #include "base/checksum.h"
+#include "base/file.h"
 #include "io/stream/output.h"
 #include "io/stream/stream.h"
 
@@ -134,8 +135,7 @@ static bool is_open_on(const input *file, const struct stat *wanted)
 {
     struct stat facts;
 
-    return fstat(file->descriptor, &facts) == 0 && facts.st_dev == wanted->st_dev &&
-           facts.st_ino == wanted->st_ino;
+    return fstat(file->descriptor, &facts) == 0 && is_same_inode(&facts, wanted);
 }
 
 bool link_input(file_call *call, input *file, const char *path)
