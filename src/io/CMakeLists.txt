@@ -46,7 +46,7 @@ add_library(stria_io SHARED
     delimited/dialect.c
     delimited/fields.c
     delimited/layout.c
-    delimited/matlab.c
+    delimited/rows.c
     delimited/scan.c
     delimited/table.c
     destination.c

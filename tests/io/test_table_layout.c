@@ -40,6 +40,8 @@ static void names_may_look_like_numbers_or_comments(void **state)
         "\"2019\",\"2020\"\n1.5,2\n3,4\n",
         "\"\",\"1\",\"2\"\n\"1\",1.5,2\n\"2\",3,4\n",
         "\"1\" \"2\"\n\"1\" 1.5 2\n\"2\" 3 4\n",
+        "\"1\";\"2\"\n#1;1,5;2\nb;3;4\n",
+        "a|1,5|2\nb|3|4\n",
         "\"1\" 1.5 2\n\"2\" 3 4\n",
         "\"1\";1,5;2\n\"2\";3;4\n",
         "NA,1.5,2\nEU,3,4\n",
@@ -63,6 +65,9 @@ static void names_may_look_like_numbers_or_comments(void **state)
     reads("NA;1,5\nEU;2,5\n", "1.5; 2.5");
     reads("NA\t1,5\n% Cr\t2,5\nEU\t3,5\n", "1.5; 2.5; 3.5");
     refuses("NA;1,5\n#2;2,5\n", "--labels yes");
+    refuses("a|1,5\nb|2,5\n", "is ambiguous");
+    refuses("a|9|4,5\nb|8|3,5\n", "is ambiguous");
+    reads("a|7,1.5\nb|8,2.5\n", "1.5; 2.5");
     reads(",2019\n0,1.5\n1,2.5\n", "1.5; 2.5");
     reads("\"x\"\n\"1\" 1,5\n\"2\" 2,5\n", "1.5; 2.5");
     reads("\"1\" 1,5\n\"2\" 2,5\n", "1.5; 2.5");

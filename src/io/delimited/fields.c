@@ -191,10 +191,21 @@ field_kind kind_of_field(slice field)
     return at == field.end || is_letter(*at) || reads_as_text(field) ? FIELD_NAME : FIELD_FAULTY;
 }
 
+void extend_series(series *self, slice field)
+{
+    const int64_t value = count_in(field);
+    const int64_t step = self->length > 0 ? value - self->last : 1;
+
+    self->first = self->length++ > 0 ? self->first : value;
+    self->last = value;
+    self->step = value < 0 || step == 0 ? INT64_MAX : greatest(self->step, imaxabs(step));
+    self->falls |= step < 0;
+}
+
 /* R numbers its rows with quoted text, before numbers that are not quoted. */
 profile profile_of(slice line, char delimiter)
 {
-    profile found = {.delimiter = delimiter, .is_clean = true};
+    profile found = {.delimiter = delimiter, .rest.first = -1, .is_clean = true};
     fields rest = fields_of(line, delimiter);
     slice field;
 
@@ -204,14 +215,20 @@ profile profile_of(slice line, char delimiter)
                                  !is_among(*trimmed(rest.rest).first, "\"',;|#");
         const field_kind kind = is_row_name ? FIELD_NAME : kind_of_field(field);
 
-        found.starts_with_text |= column == 0 && !is_row_name && kind >= FIELD_NAME;
         found.is_split = column > 0;
-        found.width = kind == FIELD_EMPTY ? found.width : column + rest.copies;
-        found.ends_quoted = kind == FIELD_EMPTY ? found.ends_quoted : rest.is_quoted;
         found.margin += found.margin == column && kind == FIELD_EMPTY;
         found.leading += found.leading == column && (kind == FIELD_EMPTY || kind == FIELD_NAME);
-        found.is_clean &= kind != FIELD_FAULTY && (kind != FIELD_NAME || found.numbers == 0);
+        if (kind == FIELD_EMPTY)
+            continue;
+        if (column >= found.leading)
+            extend_series(&found.rest, field);
+        found.width = column + rest.copies;
+        found.starts_with_text |= column == 0 && !is_row_name && kind != FIELD_NUMBER;
+        found.ends_quoted = rest.is_quoted;
+        found.is_clean &= kind == FIELD_NUMBER || (kind == FIELD_NAME && found.numbers == 0);
         found.numbers += kind == FIELD_NUMBER ? rest.copies : 0;
+        field.first += *field.first == '-';
+        found.integers += kind == FIELD_NUMBER && count_in(field) >= 0;
         found.names += kind == FIELD_NAME;
         found.faulty += kind == FIELD_FAULTY;
     }

@@ -35,13 +35,28 @@ typedef enum field_kind {
 
 field_kind kind_of_field(slice field);
 
+/* Numbers along a row or down a column, as far as they could be names: years, or a count. */
+typedef struct series {
+    int64_t length, first, last;
+    int64_t step; /* the widest between neighbours; INT64_MAX unless they are whole and differ */
+    bool falls;
+} series;
+
+void extend_series(series *self, slice field);
+
+static inline bool counts_from(series numbers, int64_t first)
+{
+    return numbers.step == 1 && !numbers.falls && numbers.first == first;
+}
+
 /* What a line holds if it is cut at `delimiter`. */
 typedef struct profile {
     char delimiter;
     int64_t width;   /* fields through the last that is not empty */
     int64_t margin;  /* empty fields at the start */
     int64_t leading; /* empty fields and names at the start */
-    int64_t numbers, names, faulty;
+    series rest;     /* the fields after those */
+    int64_t numbers, integers, names, faulty;
     bool is_clean;         /* it has numbers, and nothing but names before them */
     bool is_split;         /* the delimiter occurs */
     bool starts_with_text; /* its first field is neither empty nor a number */

@@ -1,7 +1,5 @@
-/* Where the numbers of delimited text are. Text above them is a title or header, and text before
- * them is labels. Numbers are data, unless their place or their quotes show them to be names; where
- * they only look like names, the options must decide. Whatever is passed over goes into the note.
- */
+/* Where the numbers are. Text above them is a title or header, and text before them is labels.
+ * Numbers are data, unless their place or their quotes show them to be names. */
 #include "io/delimited/table.h"
 
 #include <stdio.h>
@@ -32,10 +30,10 @@ static profile best_profile(slice line, const char *delimiters)
 static bool find_model(table *self)
 {
     const bool has_decimal_comma = self->reader->options.decimal == STRIA_DECIMAL_COMMA;
-    const char *delimiters = has_decimal_comma ? "\t;| ," : "\t;,| ";
+    const char *delimiters = has_decimal_comma ? "\t;| ," : "\t;|, ";
+    char named[] = "  ";
     profile model = {.delimiter = ' '};
     profile commented = model;
-    char named[] = "  ";
     slice line;
 
     for (int seen = 0; seen < SAMPLE_LINES && next_line(&self->text, &line);) {
@@ -46,9 +44,8 @@ static bool find_model(table *self)
             continue;
         }
         seen++;
-        if (length_of(line) == 5 && starts_with(line, "sep=") &&
-            is_among(line.first[4], ",;|\t ")) {
-            named[0] = line.first[4]; /* Excel's way to name the delimiter */
+        if (length_of(line) == 5 && starts_with(line, "sep=") && is_among(line.end[-1], ",;|\t ")) {
+            named[0] = line.end[-1]; /* Excel's way to name the delimiter */
             delimiters = named;
         } else if (found.is_clean >= model.is_clean && found.numbers >= model.numbers) {
             model = found;
@@ -57,7 +54,7 @@ static bool find_model(table *self)
             break;
     }
     self->model = model.numbers > 0 || !commented.is_clean ? model : commented;
-    return self->reader->call.status == STRIA_OK && lines_rewind(&self->text, self->text.bytes);
+    return rewind_rows(self);
 }
 
 /* A line that might be a damaged row is no title: reading it gives an error with its position. */
@@ -74,177 +71,186 @@ static bool is_title(profile line, profile model)
     return !is_as_wide && model.names == 0 && line.numbers < model.numbers;
 }
 
-/* What a row's numbers show about names that are numbers. */
-typedef struct row_start {
-    profile shape;
-    int64_t index;  /* the first, if that is a whole number; or -1 */
-    int64_t counts; /* whole numbers */
-    bool is_range;  /* they are 0, 1, 2, ..., as pandas names columns */
-    bool are_years;
-} row_start;
-
-static row_start inspect_row(const table *self, slice line)
+/* Gives the first line that is no title, and the last that is one. */
+static bool skip_titles(table *self, slice *line, profile *header)
 {
-    enum { FIRST_YEAR = 1900, LAST_YEAR = 2100, LONGEST_STEP = 10 };
-    const profile shape = profile_of(line, self->model.delimiter);
-    row_start row = {shape, .is_range = shape.numbers > 0, .are_years = shape.numbers > 0};
-    fields rest = fields_of(line, shape.delimiter);
-    slice field;
+    excerpt shown = {{0}};
+    int64_t first = 0;
+    int64_t last = 0;
+    int64_t titles = 0;
+    bool has_row = false;
 
-    for (int64_t k = -shape.leading, last = 0;
-         k + shape.leading < shape.width && next_field(&rest, &field); k++) {
-        const int64_t count = count_in(field);
-        const int64_t step = k > 0 ? imaxabs(count - last) : 1;
-
-        if (k < 0)
-            continue;
-        row.index = k == 0 ? count : row.index;
-        row.counts += count_in((slice){field.first + starts_with(field, "-"), field.end}) >= 0;
-        row.is_range &= count == k;
-        row.are_years &=
-            count >= FIRST_YEAR && count <= LAST_YEAR && step > 0 && step <= LONGEST_STEP;
-        last = count;
+    while ((has_row = next_row(self, line)) &&
+           is_title(profile_of(*line, self->model.delimiter), self->model)) {
+        last = self->text.number;
+        if (titles++ == 0)
+            first = last, shown = excerpt_of(*line);
+        *header = profile_of(*line, self->model.delimiter);
+        (void)snprintf(self->header, sizeof self->header, "%.*s", (int)length_of(*line),
+                       line->first);
     }
-    return row;
+    if (!has_row && titles == 0)
+        return malformed(&self->reader->call, "the file holds no numbers");
+    if (!has_row)
+        return malformed_at(&self->reader->call, first,
+                            "\"%s\" is not a row of numbers, and none follows", shown.text);
+    if (titles == 1)
+        add_note(self->reader, "skipped line %" PRId64 " (\"%s\") as a title or header", first,
+                 shown.text);
+    if (titles > 1)
+        add_note(self->reader,
+                 "skipped %" PRId64 " lines of titles and headers, from line %" PRId64 " (\"%s\")",
+                 titles, first, shown.text);
+    self->first_line = self->text.number;
+    if (last + 1 < self->first_line)
+        self->header[0] = '\0';
+    return true;
 }
 
-/* Whether a row of numbers heads the row below it: it leaves out the corner above that row's label,
- * or it alone is in quotes. */
-static bool heads(row_start row, row_start below)
-{
-    const bool is_indexed = row.shape.margin == 1 && (row.is_range || row.are_years) &&
-                            (below.index == 0 || below.index == 1);
+/* The message for a row or a column that may be names or data. */
+#define UNNAMED_COLUMN "column %" PRId64 " has no name, and may label the rows"
+#define ask_for(self, option, doubt, subject)                                                      \
+    malformed_at(&(self)->reader->call, (self)->first_line,                                        \
+                 doubt ": give " option " yes if it does, or " option " no if it is data",         \
+                 subject)
 
-    if (row.shape.ends_quoted && row.counts == row.shape.numbers && !below.shape.ends_quoted)
-        return below.shape.numbers > 0;
-    return row.shape.is_clean && row.shape.names == 0 &&
-           (is_indexed ||
-            (below.shape.starts_with_text && row.shape.numbers == below.shape.numbers));
+static bool are_years(series row)
+{
+    return row.step <= 10 && least(row.first, row.last) >= 1900 &&
+           greatest(row.first, row.last) <= 2100;
 }
 
-/* Years, or the names 0, 1, ... that pandas gives, may as well be a row. They are a header if they
- * stand out from the next row, and a right-hand side has one too many. AUTO if it stays open, as it
- * does if the partner begins with such a row too. */
-static stria_choice judge_header(table *self, row_start row, row_start below)
+static bool look_like_names(series row)
 {
-    const stria_reader *partner = self->reader->options.partner;
-    const int64_t wanted = self->reader->options.rhs_rows;
+    return are_years(row) || counts_from(row, 0);
+}
+
+/* A row of numbers is a header if it alone is in quotes, or leaves out the corner above labels. */
+static bool heads(profile row, profile below)
+{
+    const bool is_above_index = look_like_names(row.rest) && row.margin == 1 &&
+                                (below.rest.first == 0 || below.rest.first == 1);
+    const bool is_above_labels = below.starts_with_text && row.numbers == below.numbers;
+
+    if (row.ends_quoted && row.integers == row.numbers && !below.ends_quoted)
+        return below.numbers > 0;
+    return row.is_clean && row.names == 0 && (is_above_index || is_above_labels);
+}
+
+/* Years, or pandas' 0, 1, 2, ..., are a header if they stand out from the next row and B has a row
+ * too many. With only one of those signs, or a partner that starts alike, it stays open: AUTO. */
+static stria_choice judge_header(table *self, profile row, profile below)
+{
+    const stria_read_options *options = &self->reader->options;
     const bool stands_out =
-        below.shape.is_clean && (row.are_years ? !below.are_years : below.counts == 0);
+        below.is_clean && (are_years(row.rest) ? !are_years(below.rest) : below.integers == 0);
     int64_t rows = 2;
     slice line;
 
     if (heads(row, below))
         return STRIA_CHOICE_YES;
-    if (!row.are_years && !row.is_range)
+    if (!look_like_names(row.rest))
         return STRIA_CHOICE_NO;
     while (next_row(self, &line))
         rows++;
-    self->reader->maybe_names = rows > row.counts ? row.counts : 0;
-    if (rows == wanted + 1)
-        return stands_out && (row.is_range || row.counts > 1) ? STRIA_CHOICE_YES
-                                                              : STRIA_CHOICE_AUTO;
+    self->reader->maybe_names = rows > row.integers ? row.integers : 0;
+    if (rows == options->rhs_rows + 1)
+        return stands_out && (row.rest.first == 0 || row.integers > 1) ? STRIA_CHOICE_YES
+                                                                       : STRIA_CHOICE_AUTO;
 
-    const int64_t shared = partner ? partner->maybe_names : 0;
-    const bool is_unlikely_row =
-        row.counts > (row.are_years ? 1 : 2) || (wanted ? shared : self->reader->maybe_names) > 1;
+    const int64_t shared = options->partner ? options->partner->maybe_names : 0;
+    const bool is_unlikely_row = row.integers > (are_years(row.rest) ? 1 : 2) ||
+                                 (options->rhs_rows ? shared : self->reader->maybe_names) > 1;
     return (stands_out || shared > 2) && is_unlikely_row ? STRIA_CHOICE_AUTO : STRIA_CHOICE_NO;
 }
 
+/* `line` is the first that is no title. If it is a header, `row` becomes the next. */
+static bool find_header(table *self, slice line, profile *header, profile *row)
+{
+    const stria_choice wish = self->reader->options.header;
+    const excerpt shown = excerpt_of(line);
+
+    *row = profile_of(line, self->model.delimiter);
+    if (header->width >= greatest(row->numbers, 1) || wish == STRIA_CHOICE_NO ||
+        !next_row(self, &line))
+        return true;
+
+    const profile below = profile_of(line, self->model.delimiter);
+    const stria_choice verdict = wish == STRIA_CHOICE_YES ? wish : judge_header(self, *row, below);
+    if (verdict == STRIA_CHOICE_AUTO)
+        return ask_for(self, "--header", "\"%s\" may name the columns", shown.text);
+    if (verdict == STRIA_CHOICE_NO)
+        return true;
+    add_note(self->reader, "skipped line %" PRId64 " (\"%s\") as a header", self->first_line,
+             shown.text);
+    self->model = below.is_clean ? below : self->model;
+    *header = *row;
+    self->first_line++;
+    if (!rewind_rows(self) || !next_row(self, &line)) /* which the new model may change */
+        return malformed(&self->reader->call, "the file holds no numbers");
+    self->first_line = self->text.number;
+    *row = profile_of(line, self->model.delimiter);
+    return true;
+}
+
 /* pandas and R leave the header's field above their row labels empty. */
-static bool find_labels(table *self, row_start row, profile header)
+static bool find_labels(table *self, profile header, profile row)
 {
     const stria_choice wish = self->reader->options.labels;
     profile *model = &self->model;
     const int64_t unnamed = header.width == model->width ? header.margin : 0;
-    const int64_t labels = greatest(unnamed, wish == STRIA_CHOICE_YES ? row.shape.margin + 1 : 0);
+    const int64_t labels = greatest(unnamed, wish == STRIA_CHOICE_YES ? row.margin + 1 : 0);
 
-    model->margin = least(row.shape.margin, model->leading);
+    model->margin = least(row.margin, model->leading);
     self->lacks_name = header.width > 0 && header.width == model->width - 1 && model->leading == 0;
     self->has_index = wish == STRIA_CHOICE_YES;
-    if (header.margin > model->leading && header.width > model->width && wish == STRIA_CHOICE_AUTO)
-        return malformed_at(&self->reader->call, self->first_line,
-                            "column %" PRId64
-                            " has a name but no number, and column 1 may label the rows: "
-                            "fill it, or give --labels",
-                            header.width);
+    if (wish == STRIA_CHOICE_AUTO && header.margin > model->leading && header.width > model->width)
+        return ask_for(self, "--labels",
+                       "column %" PRId64
+                       " has a name but no number, and column 1 may label the rows",
+                       header.width);
     if (labels <= model->leading || labels >= model->width || wish == STRIA_CHOICE_NO)
         return true;
-    if (wish == STRIA_CHOICE_AUTO && (row.index < 0 || labels > model->leading + 1))
-        return malformed_at(&self->reader->call, self->first_line,
-                            "the header gives column %" PRId64 " no name: give --labels yes if it "
-                            "labels the rows, or --labels no if it is data",
-                            model->leading + 1);
+    if (wish == STRIA_CHOICE_AUTO && (row.rest.first < 0 || labels > model->leading + 1))
+        return ask_for(self, "--labels", UNNAMED_COLUMN, model->leading + 1);
     model->leading = labels;
     self->has_index = true;
     return true;
 }
 
-/* Decides whether the line in hand, the first that is no title, is a header or the first row. */
-static bool take_first_row(table *self, slice line, profile header)
-{
-    const stria_choice wish = self->reader->options.header;
-    const row_start row = inspect_row(self, line);
-    const excerpt shown = excerpt_of(line);
-    const int64_t number = self->first_line = self->text.number;
-    const bool has_header = header.width > 0 && header.width >= row.shape.numbers;
-
-    if (has_header || wish == STRIA_CHOICE_NO || !next_row(self, &line))
-        return find_labels(self, row, header);
-
-    const row_start below = inspect_row(self, line);
-    const int64_t next = self->text.number;
-    const stria_choice verdict = wish == STRIA_CHOICE_YES ? wish : judge_header(self, row, below);
-    if (verdict == STRIA_CHOICE_NO)
-        return find_labels(self, row, header);
-    if (verdict == STRIA_CHOICE_AUTO)
-        return malformed_at(&self->reader->call, number,
-                            "\"%s\" may name the columns: give --header yes if it does, or "
-                            "--header no if it is a row",
-                            shown.text);
-    add_note(self->reader, "skipped line %" PRId64 " (\"%s\") as a header", number, shown.text);
-    self->first_line = next;
-    self->model = below.shape.is_clean ? below.shape : self->model;
-    return find_labels(self, below, row.shape);
-}
-
 bool find_layout(table *self)
 {
-    file_call *call = &self->reader->call;
     profile header = {0};
-    excerpt shown = {{0}};
-    int64_t first = 0;
-    int64_t last = 0;
+    profile row;
     slice line;
 
-    if (!find_model(self))
-        return false;
-    for (int64_t titles = 0; next_row(self, &line); titles++) {
-        const profile row = profile_of(line, self->model.delimiter);
+    if (!self->is_matlab)
+        return find_model(self) && skip_titles(self, &line, &header) &&
+               find_header(self, line, &header, &row) && find_labels(self, header, row);
+    if (!next_row(self, &line))
+        return malformed(&self->reader->call, "the file holds no numbers");
+    self->model = (profile){.delimiter = contains(line, ',') ? ',' : ' ', .is_split = true};
+    return true;
+}
 
-        if (is_title(row, self->model)) {
-            shown = titles == 0 ? excerpt_of(line) : shown;
-            last = self->text.number;
-            first = titles == 0 ? last : first;
-            header = row;
-            (void)snprintf(self->header, sizeof self->header, "%.*s", (int)length_of(line),
-                           line.first);
-            continue;
-        }
-        if (last + 1 < self->text.number)
-            self->header[0] = '\0';
-        if (titles == 1)
-            add_note(self->reader, "skipped line %" PRId64 " (\"%s\") as a title or header", first,
-                     shown.text);
-        if (titles > 1)
-            add_note(self->reader,
-                     "skipped %" PRId64 " lines of titles and headers, from line %" PRId64
-                     " (\"%s\")",
-                     titles, first, shown.text);
-        return take_first_row(self, line, header) && call->status == STRIA_OK;
-    }
-    if (first == 0)
-        return malformed(call, "the file holds no numbers");
-    return malformed_at(call, first, "\"%s\" is not a row of numbers, and none follows",
-                        shown.text);
+/* A first column or a last row that is read as data, and is often something else. */
+bool check_layout(const table *self)
+{
+    const reading *best = self->readings;
+    const series first = self->first_column;
+    const bool counts_rows = counts_from(first, 0) || counts_from(first, 1);
+    const bool is_bare_rhs = self->reader->options.rhs_rows > 0 && best->fit == MISFIT;
+    const bool is_index =
+        self->lacks_name
+            ? counts_rows || (best->has_decimals && first.step < INT64_MAX && !first.falls)
+            : is_bare_rhs && counts_rows && self->rows > 2 && (best->has_decimals || !first.first);
+
+    if (self->reader->options.labels != STRIA_CHOICE_AUTO || self->rows < 2)
+        return true;
+    if (is_index && best->cols > 1 && best->cols == self->model.width)
+        return ask_for(self, "--labels", UNNAMED_COLUMN, best->labels + 1);
+    return !self->ends_in_sum ||
+           malformed_at(&self->reader->call, self->last_line, "%s",
+                        "its label says that it is a sum: remove it, or give --labels yes to read "
+                        "it as a row");
 }

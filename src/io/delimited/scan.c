@@ -1,48 +1,58 @@
-#include "io/delimited/scan.h"
+/* One pass over the rows, which counts them and strikes out the readings that cannot read them. */
+#include "io/delimited/table.h"
 
 #include <limits.h>
 
 /* Once that many bytes have brought no new character, rows without one are only counted. */
 enum { SAMPLE_BYTES = 16 << 10 };
 
-static void add_readings(const table *self, scan *found)
+static bool is_allowed(const stria_read_options *wish, number_format format)
 {
     static const char marks[] = {[STRIA_THOUSANDS_COMMA] = ',',
                                  [STRIA_THOUSANDS_POINT] = '.',
                                  [STRIA_THOUSANDS_SPACE] = ' '};
-    const stria_read_options *wish = &self->reader->options;
-    const profile *model = &self->model;
 
-    /* A comma or a blank may be part of a number. A tab then stands for no delimiter at all. */
-    const char own[] = {(char)(model->is_split || model->leading ? model->delimiter : ','), ' ',
-                        '\t'};
-    const int delimiters = is_among(own[0], ";|") ? 1 : 3;
-    const int plain_ones =
-        own[0] == '\t' && model->width == model->margin + 1 ? 2 : 1; /* indents */
-
-    for (int i = 0; i < NUMBER_FORMATS * delimiters; i++) {
-        const number_format format = number_formats[i / delimiters];
-        const char delimiter = own[i % delimiters];
-        const int64_t labels = model->leading - (delimiter == ' ' ? model->margin : 0);
-
-        if (wish->decimal != (format.decimal == '.' ? STRIA_DECIMAL_COMMA : STRIA_DECIMAL_POINT) &&
-            (wish->thousands == STRIA_THOUSANDS_AUTO ||
-             format.thousands == marks[wish->thousands]) &&
-            (i % delimiters == 0 || delimiter != own[0]))
-            found->readings[found->count++] = (reading){
-                {delimiter, format, labels, -1}, .is_plain = i < plain_ones, .is_paired = true};
-    }
+    return wish->decimal != (format.decimal == '.' ? STRIA_DECIMAL_COMMA : STRIA_DECIMAL_POINT) &&
+           (wish->thousands == STRIA_THOUSANDS_AUTO || format.thousands == marks[wish->thousands]);
 }
 
-static void weigh_number(reading *self, slice field, int64_t column)
+/* The model's delimiter, and its rivals. A comma or a blank may be part of a number, and a tab then
+ * stands for no delimiter at all. A bar may be part of a label. */
+static const char *delimiters_for(profile model)
+{
+    if (model.delimiter == ',' || (!model.is_split && !model.leading))
+        return ", \t";
+    if (is_blank(model.delimiter))
+        return model.delimiter == ' ' ? " \t" : "\t ";
+    if (model.delimiter == '|')
+        return model.starts_with_text ? "|," : "|";
+    return ";";
+}
+
+static bool list_readings(table *self)
+{
+    const profile model = self->model;
+    const char *cuts = delimiters_for(model);
+    const bool is_indented = *cuts == '\t' && model.width == model.margin + 1;
+
+    for (int i = 0; i < NUMBER_FORMATS; i++)
+        for (int k = 0; cuts[k] && is_allowed(&self->reader->options, number_formats[i]); k++)
+            self->readings[self->count++] = (reading){
+                cuts[k], number_formats[i], model.leading - (cuts[k] == ' ' ? model.margin : 0),
+                .is_plain = i == 0 && k <= is_indented};
+    return self->count > 0 || fail(&self->reader->call, STRIA_BAD_ARGUMENT,
+                                   "the decimal mark and the thousands separator must differ");
+}
+
+static void try_number(reading *self, slice field, int64_t column)
 {
     double value[2];
     uint64_t bits[2];
-    const number_class kind = parse_number(field, self->form.format, value);
+    const number_class kind = parse_number(field, self->format, value);
     const bool is_signed = is_among(*field.first, "+-");
     const slice digits = {field.first + is_signed, field.end};
     const char *mark = after_digits(digits);
-    const bool has_decimals = kind != NOT_A_NUMBER && contains(field, self->form.format.decimal);
+    const bool has_decimals = kind != NOT_A_NUMBER && contains(field, self->format.decimal);
 
     memcpy(bits, value, sizeof bits);
     self->digest = ((self->digest ^ bits[0]) * 0x9e3779b97f4a7c15 >> 1) + bits[1] + 1;
@@ -50,58 +60,57 @@ static void weigh_number(reading *self, slice field, int64_t column)
     self->has_decimals |= has_decimals;
     self->is_complex |= kind == COMPLEX_NUMBER;
     self->is_padded |= is_word(field, "-0") || (mark - digits.first > 1 && *digits.first == '0');
-    self->is_elaborate |=
-        has_decimals &&
-        (*mark != self->form.format.decimal || contains(field, 'E') ||
-         after_digits((slice){mark + 1, field.end}) - mark > mark - digits.first + 5);
+    self->is_elaborate |= has_decimals && (*mark != self->format.decimal || contains(field, 'E') ||
+                                           after_digits((slice){mark + 1, field.end}) - mark >
+                                               mark - digits.first + 5);
     self->has_zeros |= has_decimals && field.end[-1] == '0';
     self->has_bare_digits |= mark == field.end && length_of(digits) > 1;
-    self->is_paired &= (kind == COMPLEX_NUMBER && is_signed && value[0] == 0) == (column % 2 == 1);
+    self->is_unpaired |= (kind == COMPLEX_NUMBER && is_signed && value[0] == 0) != column % 2;
 }
 
 /* Its faults are the bytes of the row that it cannot read. */
 static void try_row(reading *self, slice line)
 {
-    fields rest = fields_of(line, self->form.delimiter);
+    fields rest = fields_of(line, self->delimiter);
     int64_t width = 0;
     slice field;
 
     self->faults = 0;
-    for (int64_t column = -self->form.labels; next_field(&rest, &field); column += rest.copies) {
+    for (int64_t column = -self->labels; next_field(&rest, &field); column += rest.copies) {
         if (column < 0 || is_empty_slice(field))
             continue;
-        weigh_number(self, field, column);
+        try_number(self, field, column);
         self->is_ragged |= column > width;
         width = column + rest.copies;
     }
     self->faults = width > 0 ? self->faults : length_of(line);
-    self->form.cols = self->form.cols < 0 ? greatest(width, 1) : self->form.cols;
-    self->is_ragged |= width != self->form.cols;
+    self->cols = self->cols > 0 ? self->cols : greatest(width, 1);
+    self->is_ragged |= width != self->cols;
 }
 
-void keep_fewest_faults(scan *found)
+void keep_fewest_faults(table *self)
 {
-    int64_t fewest = INT64_MAX;
     int kept = 0;
 
-    for (int i = 0; i < found->count; i++)
-        fewest = least(fewest, found->readings[i].faults);
-    for (int i = 0; i < found->count; i++)
-        if (found->readings[i].faults == fewest)
-            found->readings[kept++] = found->readings[i];
-    found->count = kept;
+    for (int i = 0; i < self->count; i++) {
+        if (self->readings[i].faults < self->readings[0].faults)
+            kept = 0;
+        if (self->readings[i].faults <= self->readings[0].faults)
+            self->readings[kept++] = self->readings[i];
+    }
+    self->count = kept;
 }
 
-static void try_readings(const table *self, scan *found, slice line)
+static void try_readings(table *self, slice line)
 {
-    for (int i = 0; i < found->count; i++)
-        try_row(&found->readings[i], line);
-    keep_fewest_faults(found);
-    found->has_fault |= found->readings[0].faults > 0;
-    for (int i = 1; i < found->count && !found->line; i++) {
-        if (found->readings[i].digest != found->readings[0].digest) {
-            found->line = self->text.number;
-            found->shown = excerpt_of(line);
+    for (int i = 0; i < self->count; i++)
+        try_row(&self->readings[i], line);
+    keep_fewest_faults(self);
+    self->has_fault |= self->readings[0].faults > 0;
+    for (int i = 1; i < self->count && !self->fork; i++) {
+        if (self->readings[i].digest != self->readings[0].digest) {
+            self->fork = self->text.number;
+            self->fork_text = excerpt_of(line);
         }
     }
 }
@@ -121,60 +130,37 @@ static bool learn_characters(char known[UCHAR_MAX + 1], slice text, bool is_comp
 }
 
 /* Counts the row, and looks at its labels and its first number. Returns its numbers. */
-static slice count_row(scan *found, slice line)
+static slice count_row(table *self, slice line)
 {
-    fields rest = fields_of(line, found->readings[0].form.delimiter);
+    fields rest = fields_of(line, self->readings[0].delimiter);
     slice field;
 
-    found->ends_in_sum = false;
-    for (int64_t k = 0; k < found->readings[0].form.labels && next_field(&rest, &field); k++)
-        found->ends_in_sum |= is_word(field, "total") || is_word(field, "sum");
+    self->rows++;
+    self->last_line = self->text.number;
+    self->ends_in_sum = false;
+    for (int64_t k = 0; k < self->readings[0].labels && next_field(&rest, &field); k++)
+        self->ends_in_sum |= is_word(field, "total") || is_word(field, "sum");
 
     const slice numbers = rest.rest;
-    if (found->is_rising && next_field(&rest, &field)) {
-        found->is_rising = count_in(field) > found->last_index;
-        found->last_index = count_in(field);
-    }
-    found->first_index = found->rows++ == 0 ? found->last_index : found->first_index;
+    if (self->first_column.step < INT64_MAX && !self->first_column.falls &&
+        next_field(&rest, &field))
+        extend_series(&self->first_column, field);
     return numbers;
 }
 
-/* Of readings that give the same values, the plainest stands for all. */
-static void drop_duplicates(scan *found)
-{
-    int kept = 0;
-
-    for (int i = 0; i < found->count; i++) {
-        int twin = 0;
-
-        while (twin < kept && found->readings[twin].digest != found->readings[i].digest)
-            twin++;
-        if (twin == kept)
-            found->readings[kept++] = found->readings[i];
-    }
-    found->count = found->has_fault ? 1 : kept;
-}
-
-bool scan_table(table *self, scan *found)
+bool scan_rows(table *self)
 {
     char known[UCHAR_MAX + 1] = "0123456789+-";
-    int64_t budget = SAMPLE_BYTES;
     slice line;
 
-    *found = (scan){.last_index = -1, .is_rising = true};
-    add_readings(self, found);
-    if (found->count == 0)
-        return fail(&self->reader->call, STRIA_BAD_ARGUMENT,
-                    "the decimal mark and the thousands separator must differ");
-    if (!rewind_table(self))
+    if (!list_readings(self) || !rewind_rows(self))
         return false;
-    for (; next_row(self, &line); found->last_line = self->text.number) {
-        if (learn_characters(known, count_row(found, line), found->readings[0].is_complex))
+    for (int64_t budget = SAMPLE_BYTES; next_row(self, &line); budget -= length_of(line)) {
+        if (learn_characters(known, count_row(self, line), self->readings[0].is_complex))
             budget = SAMPLE_BYTES;
         if (budget > 0)
-            try_readings(self, found, line);
-        budget -= length_of(line);
+            try_readings(self, line);
     }
-    drop_duplicates(found);
+    self->count = self->has_fault ? 1 : self->count;
     return self->reader->call.status == STRIA_OK;
 }
