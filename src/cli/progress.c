@@ -13,6 +13,7 @@
 /* Any thread may get the signal. */
 static atomic_int stop_signal;
 static atomic_long stop_second;
+static atomic_bool is_opening; /* a file, as far as the last report of progress tells */
 
 static struct {
     bool is_wanted, is_drawn;
@@ -32,7 +33,14 @@ static void die_by(int number)
     (void)raise(number);
 }
 
-/* Some programs send a signal twice at once. One that comes later means that stopping is stuck. */
+static void give_up_waiting(int number)
+{
+    (void)number;
+    die_by(stop_signal);
+}
+
+/* Some programs send a signal twice at once. One that comes later means that stopping is stuck. So
+ * does silence while a file is opened: HDF5 can loop for ever in a damaged one. */
 static void ask_to_stop(int number)
 {
     const long second = (long)time(NULL);
@@ -41,6 +49,10 @@ static void ask_to_stop(int number)
         stop_second = second;
     else if (stop_second && second > stop_second + 1)
         die_by(number);
+    if (is_opening) {
+        (void)signal(SIGALRM, give_up_waiting);
+        alarm(1);
+    }
 }
 
 void pass_on_signal(void)
@@ -114,6 +126,9 @@ static void update_bar(const char *stage, double fraction)
 static int on_progress(void *data, const char *stage, double fraction)
 {
     (void)data;
+    is_opening = strcmp(stage, "scanning") == 0;
+    if (stop_signal)
+        alarm(0);
     if (bar.is_wanted && bar.overall_stage)
         update_bar(bar.overall_stage, bar.overall_fraction + bar.overall_span * fraction);
     else if (bar.is_wanted)

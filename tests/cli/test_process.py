@@ -10,7 +10,16 @@ import time
 import unittest
 from pathlib import Path
 
-from command import IS_SANITIZED, LIBRARIES, STRIA, CommandTest, npy_header, parse_json, put
+from command import (
+    FIXTURES,
+    IS_SANITIZED,
+    LIBRARIES,
+    STRIA,
+    CommandTest,
+    npy_header,
+    parse_json,
+    put,
+)
 from large import put_toeplitz
 
 
@@ -94,6 +103,20 @@ class Process(CommandTest):
             self.assertIn(b"interrupted; no output file", process.communicate()[1])
         self.assertEqual(process.returncode, -signal.SIGINT)
         self.assertFalse(Path("X.npy").exists())
+
+    @unittest.skipUnless("HDF5" in LIBRARIES, "needs HDF5")
+    def test_a_signal_ends_a_loop_in_a_damaged_hdf5_file(self) -> None:
+        data = bytearray((FIXTURES / "sources.h5").read_bytes())
+        first_object = data.index(b"GCOL") + 16
+        data[first_object : first_object + 16] = bytes(16)  # of the global heap, now of size 0
+        Path("a.h5").write_bytes(data)
+        with subprocess.Popen([STRIA, "info", "a.h5"], stderr=subprocess.DEVNULL) as process:
+            try:
+                time.sleep(0.5)
+                process.terminate()
+                self.assertIn(process.wait(20), (-signal.SIGTERM, 0, 2))  # a mended HDF5 returns
+            finally:
+                process.kill()
 
     def test_a_terminal_gets_a_progress_bar_that_is_cleared(self) -> None:
         put_zeros("big.npy", 100000)
