@@ -10,6 +10,7 @@ add_library(stria_cli STATIC
     outcome.c
     paths.c
     progress.c
+    resources.c
     symbols.c
     trajectory.c
     cells/command.c

@@ -1,4 +1,7 @@
-/* A subcommand, and the run that it works in. A new one is a file and a line in main.c. */
+/* A subcommand, and the run that it works in. A new one is a file and a line in main.c.
+ *
+ * A failure ends the run on the spot, so a function that returns has succeeded, unless it returns a
+ * status. Code that the library calls back must return its failures. */
 #ifndef STRIA_CLI_COMMAND_H
 #define STRIA_CLI_COMMAND_H
 
@@ -9,11 +12,19 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <setjmp.h>
+
+typedef struct resource resource;
 
 typedef struct run {
-    stria_context *context; /* its message is the run's, if the run fails */
+    stria_context *context;
     arguments given;
+    jmp_buf end;
+    resource *owned;
+    stria_status status;
+    char message[1024];
     stria_report report;
+    stria_lstsq_report fit;
     json_t *fields, *notes;            /* the object that --json prints, and its notes; or NULL */
     bool has_answer;                   /* though its status is one that has none, as for a batch */
     char interruption[PATH_MAX + 256]; /* what a stop has left, if it has left something */
@@ -26,14 +37,34 @@ typedef struct subcommand {
     const char *details; /* for its own help */
     unsigned flag_groups;
     int least_operands, most_operands;
-    bool has_report;
-    stria_status (*perform)(run *self);
+    bool has_report, has_fit;
+    void (*perform)(run *self);
 } subcommand;
 
 extern const subcommand solve_command, inverse_command, convert_command, info_command;
 extern const subcommand lstsq_command, factor_command, ode_command, cells_command;
 
-#define bad_usage(self, ...) stria_fail((self)->context, STRIA_BAD_ARGUMENT, __VA_ARGS__)
+/* Keeps a status, with the context's present message, to be the outcome if nothing fails later. */
+void set_outcome(run *self, stria_status status);
+
+/* The same, and ends the run. */
+_Noreturn void end_run(run *self, stria_status status);
+
+#define fail_run(self, ...) end_run(self, stria_fail((self)->context, __VA_ARGS__))
+#define bad_usage(self, ...) fail_run(self, STRIA_BAD_ARGUMENT, __VA_ARGS__)
+
+static inline void require(run *self, stria_status status)
+{
+    if (status != STRIA_OK)
+        end_run(self, status);
+}
+
+/* Returns `thing`, which the run destroys at its end, the newest first. NULL is out of memory. */
+void *own(run *self, void *thing, void (*destroy)(void *thing));
+
+/* Destroys it sooner. NULL is allowed. */
+void release(run *self, const void *thing);
+void release_all(run *self);
 
 /* With --json, starts `fields` with the members that every outcome has. */
 void begin_json(run *self);
@@ -45,6 +76,6 @@ void note(run *self, const char *format, ...) PRINTF_LIKE(2, 3);
 bool wants_summary(const run *self);
 
 /* Prints the outcome, and returns the exit status. `chosen` may be NULL. */
-int conclude(run *self, const subcommand *chosen, stria_status status);
+int conclude(run *self, const subcommand *chosen);
 
 #endif

@@ -1,6 +1,7 @@
 /* Finds the subcommand, and runs it. */
 #include "cli/dispatch.h"
 
+#include "cli/lstsq/report.h"
 #include "cli/paths.h"
 #include "cli/plot/figure.h"
 #include "cli/progress.h"
@@ -40,48 +41,36 @@ static void print_help(FILE *to, const executable *p, const subcommand *chosen)
     (void)fprintf(to, "\n%s\n%s", p->files_help, status_help);
 }
 
-static stria_status check_operand_count(run *self, const executable *p, const subcommand *chosen)
-{
-    const arguments *given = &self->given;
-
-    if (given->operand_count < chosen->least_operands)
-        return bad_usage(self, "a file is missing; usage: %s %s %s", p->name, chosen->name,
-                         chosen->usage);
-    if (given->operand_count > chosen->most_operands)
-        return bad_usage(self, "%s is one file too many; usage: %s %s %s",
-                         given->operands[chosen->most_operands], p->name, chosen->name,
-                         chosen->usage);
-    return STRIA_OK;
-}
-
-static stria_status perform(run *self, const executable *p, const subcommand *chosen, char **words)
+static void perform(run *self, const executable *p, const subcommand *chosen, char **words)
 {
     arguments *given = &self->given;
 
     if (parse_flags(self->context, words, chosen->flag_groups | FLAGS_COMMON, given) != STRIA_OK)
-        return bad_usage(self, "%s; see %s %s --help", stria_message(self->context), p->name,
-                         chosen->name);
+        bad_usage(self, "%s; see %s %s --help", stria_message(self->context), p->name,
+                  chosen->name);
+    if (given->operand_count < chosen->least_operands)
+        bad_usage(self, "a file is missing; usage: %s %s %s", p->name, chosen->name, chosen->usage);
+    if (given->operand_count > chosen->most_operands)
+        bad_usage(self, "%s is one file too many; usage: %s %s %s",
+                  given->operands[chosen->most_operands], p->name, chosen->name, chosen->usage);
     watch_progress(&given->options, given->quiet);
-
-    stria_status status = check_operand_count(self, p, chosen);
-    if (status == STRIA_OK)
-        status = stria_set_options(self->context, &given->options);
-    if (status == STRIA_OK)
-        status = check_outputs(self);
-    if (status == STRIA_OK && given->stepper.plot)
-        status = check_figure(self);
-    return status == STRIA_OK ? chosen->perform(self) : status;
+    require(self, stria_set_options(self->context, &given->options));
+    check_outputs(self);
+    if (given->stepper.plot)
+        check_figure(self);
+    chosen->perform(self);
 }
 
 /* With --json, standard output is the object's alone. */
-static stria_status dispatch(run *self, const executable *p, char **words,
-                             const subcommand **chosen)
+static void dispatch(run *self, const executable *p, char **words, const subcommand **chosen)
 {
     const arguments *given = &self->given;
 
+    if (!self->context)
+        end_run(self, STRIA_OUT_OF_MEMORY);
     if (given->json && !has_json)
-        return stria_fail(self->context, STRIA_UNSUPPORTED,
-                          "--json needs the library Jansson, and this build of Stria has none");
+        fail_run(self, STRIA_UNSUPPORTED,
+                 "--json needs the library Jansson, and this build of Stria has none");
     while (*words && strcmp(*words, "--json") == 0)
         words++;
 
@@ -89,36 +78,41 @@ static stria_status dispatch(run *self, const executable *p, char **words,
     const subcommand *named = find_command(p, words[is_help]);
     if (given->help || is_help) {
         print_help(given->json ? stderr : stdout, p, named);
-        return STRIA_OK;
-    }
-    if (given->version) {
+    } else if (given->version) {
         add_text(self->fields, "version", stria_version());
         if (!given->json)
             printf("%s %s\n", p->name, stria_version());
-        return STRIA_OK;
+    } else if (named) {
+        *chosen = named;
+        perform(self, p, named, words);
+    } else if (*words) {
+        bad_usage(self, "\"%s\" is not a command; see %s --help", *words, p->name);
+    } else {
+        print_help(stderr, p, NULL);
+        bad_usage(self, "no command was given");
     }
-    *chosen = named;
-    if (named)
-        return perform(self, p, named, words);
-    if (*words)
-        return bad_usage(self, "\"%s\" is not a command; see %s --help", *words, p->name);
-    print_help(stderr, p, NULL);
-    return bad_usage(self, "no command was given");
+}
+
+/* What a run changes must lie outside the frame that calls setjmp(). */
+static void try_dispatch(run *self, const executable *p, char **words, const subcommand **chosen)
+{
+    if (setjmp(self->end) == 0)
+        dispatch(self, p, words, chosen);
 }
 
 int run_executable(const executable *p, char **words)
 {
-    run self = {.context = stria_create(), .report = empty_report()};
+    run self = {.context = stria_create(), .report = empty_report(), .fit = empty_fit_report()};
     const subcommand *chosen = NULL;
 
     self.given.options.size = sizeof self.given.options;
     self.given.reading.size = sizeof self.given.reading;
     find_overriding_flags(words, &self.given);
     begin_json(&self);
+    try_dispatch(&self, p, words, &chosen);
+    release_all(&self);
 
-    const stria_status status =
-        self.context ? dispatch(&self, p, words, &chosen) : STRIA_OUT_OF_MEMORY;
-    const int exit_status = conclude(&self, chosen, status);
+    const int exit_status = conclude(&self, chosen);
     stria_destroy(self.context);
     return exit_status;
 }

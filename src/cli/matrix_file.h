@@ -6,7 +6,7 @@
 #include "cli/format.h"
 #include "cli/paths.h"
 
-/* Start from zeros, and end with close_matrix_file(). */
+/* The run owns its reader and its matrix, and whatever else is made here. */
 typedef struct matrix_file {
     const char *name; /* as messages give it */
     stria_reader *reader;
@@ -14,24 +14,28 @@ typedef struct matrix_file {
     stria_matrix matrix; /* once loaded */
 } matrix_file;
 
-/* Opens and describes a file, and passes on what the reader has to remark. */
-stria_status open_matrix_file(run *self, const char *path, const stria_read_options *options,
-                              matrix_file *file);
+/* Opens and describes a file, and passes on what the reader has to remark. The first returns
+ * a failure to open it; the second takes the run's options. */
+stria_status try_matrix_file(run *self, const char *path, const stria_read_options *options,
+                             matrix_file *file);
+matrix_file open_matrix_file(run *self, const char *path);
 
 /* Refuses a file for its shape, in the words "FILE is SHAPE, COMPLAINT". A fault inside the file,
  * which may be the cause, is reported instead if there is one. */
-stria_status refuse_shape(run *self, matrix_file *file, const char *format, ...) PRINTF_LIKE(3, 4);
+_Noreturn void refuse_shape(run *self, const matrix_file *file, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
-/* Reads it all, in the file's own order. */
-stria_status load_matrix_file(run *self, matrix_file *file, stria_type type);
-void close_matrix_file(matrix_file *file);
+/* Reads it all, in the file's own order, and closes it. */
+stria_matrix load_matrix_file(run *self, matrix_file *file, stria_type type);
+
+stria_writer *open_writer(run *self, const char *path, stria_array *array);
 
 /* Writes a file whole or not at all. */
-stria_status write_array(run *self, const char *path, stria_array array, stria_matrix elements);
+void write_array(run *self, const char *path, stria_array array, stria_matrix elements);
 
-/* An empty matrix without gaps, for the caller to free. */
-stria_status allocate_matrix(run *self, const char *name, stria_type type, int64_t rows,
-                             int64_t cols, stria_order order, stria_matrix *matrix);
+/* An empty matrix without gaps. */
+stria_matrix allocate_matrix(run *self, const char *name, stria_type type, int64_t rows,
+                             int64_t cols, stria_order order);
 
 int64_t bytes_of(const stria_array *array, stria_type type);
 

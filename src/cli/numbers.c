@@ -15,24 +15,23 @@ static const char *scan(const char *text, double *value)
     return end != text && isfinite(*value) ? end : NULL;
 }
 
-stria_status read_number(run *self, const char *flag, const char *text, double *value)
+double read_number(run *self, const char *flag, const char *text)
 {
-    const char *end = scan(text, value);
+    double value = 0;
+    const char *end = scan(text, &value);
 
-    if (end && !*end)
-        return STRIA_OK;
-    return bad_usage(self, "%s takes a finite number, not \"%s\"", flag, text);
+    if (!end || *end)
+        bad_usage(self, "%s takes a finite number, not \"%s\"", flag, text);
+    return value;
 }
 
-stria_status read_positive_number(run *self, const char *flag, const char *text, double *value)
+double read_positive_number(run *self, const char *flag, const char *text, double usual)
 {
-    if (!text)
-        return STRIA_OK;
+    const double value = text ? read_number(self, flag, text) : usual;
 
-    const stria_status status = read_number(self, flag, text, value);
-    if (status == STRIA_OK && *value <= 0)
-        return bad_usage(self, "%s must be above zero", flag);
-    return status;
+    if (text && value <= 0)
+        bad_usage(self, "%s must be above zero", flag);
+    return value;
 }
 
 void space_numbers(double from, double to, bool is_log, numbers *range)
@@ -46,17 +45,13 @@ void space_numbers(double from, double to, bool is_log, numbers *range)
     range->values[0] = from;
 }
 
-static stria_status allocate_numbers(run *self, const char *flag, int64_t count, numbers *found)
+static numbers allocate_numbers(run *self, const char *flag, int64_t count)
 {
-    stria_matrix storage = {0};
-    const stria_status status =
-        allocate_matrix(self, flag, STRIA_DOUBLE, count, 1, STRIA_ORDER_ROWS, &storage);
-
-    *found = (numbers){storage.data, count};
-    return status;
+    return (numbers){allocate_matrix(self, flag, STRIA_DOUBLE, count, 1, STRIA_ORDER_ROWS).data,
+                     count};
 }
 
-static stria_status read_range(run *self, const char *flag, const char *text, numbers *found)
+static numbers read_range(run *self, const char *flag, const char *text)
 {
     double parts[3] = {0};
     const char *end = scan(text, &parts[0]);
@@ -66,54 +61,42 @@ static stria_status read_range(run *self, const char *flag, const char *text, nu
 
     const bool is_log = end && strcmp(end, ":log") == 0;
     if (!end || (*end && !is_log) || parts[2] < 2 || parts[2] > 1e12 || parts[2] != floor(parts[2]))
-        return bad_usage(self,
-                         "%s: \"%s\" is not a range FROM:TO:COUNT or FROM:TO:COUNT:log, with a "
-                         "count of 2 or more",
-                         flag, text);
+        bad_usage(self,
+                  "%s: \"%s\" is not a range FROM:TO:COUNT or FROM:TO:COUNT:log, with a "
+                  "count of 2 or more",
+                  flag, text);
     if (is_log && !(parts[0] * parts[1] > 0))
-        return bad_usage(self, "%s: a log range cannot reach zero", flag);
+        bad_usage(self, "%s: a log range cannot reach zero", flag);
 
-    const stria_status status = allocate_numbers(self, flag, (int64_t)parts[2], found);
-    if (status == STRIA_OK)
-        space_numbers(parts[0], parts[1], is_log, found);
-    return status;
+    numbers found = allocate_numbers(self, flag, (int64_t)parts[2]);
+    space_numbers(parts[0], parts[1], is_log, &found);
+    return found;
 }
 
-static stria_status read_list(run *self, const char *flag, const char *text, numbers *found)
+static numbers read_list(run *self, const char *flag, const char *text)
 {
-    const stria_status status = allocate_numbers(self, flag, (int64_t)strlen(text), found);
+    numbers found = allocate_numbers(self, flag, (int64_t)strlen(text));
     const char *next = text;
 
-    for (found->count = 0; status == STRIA_OK; next++) {
-        next = scan(next, &found->values[found->count++]);
+    for (found.count = 0;; next++) {
+        next = scan(next, &found.values[found.count++]);
         if (!next || (*next && *next != ','))
-            return bad_usage(self, "%s: \"%s\" is not a list of numbers", flag, text);
+            bad_usage(self, "%s: \"%s\" is not a list of numbers", flag, text);
         if (!*next)
-            break;
+            return found;
     }
-    return status;
 }
 
-static stria_status read_file(run *self, const char *flag, const char *path, numbers *found)
+static numbers read_file(run *self, const char *flag, const char *path)
 {
-    matrix_file file = {0};
-    stria_status status = open_matrix_file(self, path, &self->given.reading, &file);
+    matrix_file file = open_matrix_file(self, path);
+    const int64_t rows = stria_array_rows(&file.array);
+    const int64_t cols = stria_array_cols(&file.array);
 
-    if (status == STRIA_OK &&
-        (file.array.axes > 2 ||
-         (stria_array_rows(&file.array) != 1 && stria_array_cols(&file.array) != 1) ||
-         !stria_array_rows(&file.array) || !stria_array_cols(&file.array)))
-        status =
-            stria_fail(self->context, STRIA_BAD_FILE, "%s: %s is %s, not one row or one column",
-                       flag, path, format_shape(&file.array).text);
-    if (status == STRIA_OK)
-        status = load_matrix_file(self, &file, STRIA_DOUBLE);
-    if (status == STRIA_OK) {
-        *found = (numbers){file.matrix.data, file.matrix.rows * file.matrix.cols};
-        file.matrix.data = NULL;
-    }
-    close_matrix_file(&file);
-    return status;
+    if (file.array.axes > 2 || least(rows, cols) != 1)
+        fail_run(self, STRIA_BAD_FILE, "%s: %s is %s, not one row or one column", flag, path,
+                 format_shape(&file.array).text);
+    return (numbers){load_matrix_file(self, &file, STRIA_DOUBLE).data, rows * cols};
 }
 
 bool names_a_file(const char *text)
@@ -124,10 +107,9 @@ bool names_a_file(const char *text)
     return !end || (*end && *end != ',' && *end != ':');
 }
 
-stria_status read_numbers(run *self, const char *flag, const char *text, numbers *found)
+numbers read_numbers(run *self, const char *flag, const char *text)
 {
     if (names_a_file(text))
-        return read_file(self, flag, text, found);
-    return strchr(text, ':') ? read_range(self, flag, text, found)
-                             : read_list(self, flag, text, found);
+        return read_file(self, flag, text);
+    return strchr(text, ':') ? read_range(self, flag, text) : read_list(self, flag, text);
 }

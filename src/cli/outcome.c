@@ -1,11 +1,25 @@
 /* What a run says on its way and at its end. */
 #include "cli/command.h"
+#include "cli/lstsq/report.h"
 #include "cli/progress.h"
 #include "cli/solve/report.h"
 
 #include <errno.h>
 #include <stdarg.h>
 #include <string.h>
+
+void set_outcome(run *self, stria_status status)
+{
+    self->status = status;
+    (void)snprintf(self->message, sizeof self->message, "%s",
+                   self->context ? stria_message(self->context) : "out of memory");
+}
+
+void end_run(run *self, stria_status status)
+{
+    set_outcome(self, status);
+    longjmp(self->end, 1);
+}
 
 void note(run *self, const char *format, ...)
 {
@@ -37,40 +51,37 @@ void begin_json(run *self)
 }
 
 /* False if memory ran out, and the object says only that. */
-static bool end_json(run *self, const subcommand *chosen, stria_status status, const char *message)
+static bool end_json(run *self, const subcommand *chosen)
 {
     const bool has_report = chosen && chosen->has_report;
     const stria_device device = self->report.device;
 
-    add_text(self->fields, "status", stria_status_name(status));
+    add_text(self->fields, "status", stria_status_name(self->status));
     add_text(self->fields, "device", device_name(has_report || device ? device : STRIA_DEVICE_CPU));
-    add_text(self->fields, "message", status == STRIA_OK ? NULL : message);
+    add_text(self->fields, "message", self->status == STRIA_OK ? NULL : self->message);
     if (has_report)
         add_report_fields(self->fields, &self->report);
+    if (chosen && chosen->has_fit)
+        add_fit_fields(self->fields, &self->fit);
     return print_json(self->fields);
 }
 
-static const char *describe_stop(run *self)
+int conclude(run *self, const subcommand *chosen)
 {
-    stria_fail(self->context, STRIA_CANCELLED, "interrupted; %s",
-               self->interruption[0] ? self->interruption : "no output file was written");
-    return stria_message(self->context);
-}
-
-int conclude(run *self, const subcommand *chosen, stria_status status)
-{
+    stria_status status = self->status;
     const bool has_answer = self->has_answer || status == STRIA_ILL_CONDITIONED ||
                             status == STRIA_INACCURATE || status == STRIA_UNFINISHED;
-    const char *message = self->context ? stria_message(self->context) : "out of memory";
 
     clear_progress_bar();
     if (status == STRIA_CANCELLED)
-        message = describe_stop(self);
+        set_outcome(self, stria_fail(self->context, status, "interrupted; %s",
+                                     self->interruption[0] ? self->interruption
+                                                           : "no output file was written"));
     if (status != STRIA_OK) {
         (void)fflush(stdout);
-        (void)fprintf(stderr, "stria: %s%s\n", has_answer ? "warning: " : "", message);
+        (void)fprintf(stderr, "stria: %s%s\n", has_answer ? "warning: " : "", self->message);
     }
-    if (self->given.json && !end_json(self, chosen, status, message))
+    if (self->given.json && !end_json(self, chosen))
         status = STRIA_OUT_OF_MEMORY;
     if (fflush(stdout) != 0 || ferror(stdout)) {
         (void)fprintf(stderr, "stria: standard output: cannot write: %s\n", strerror(errno));

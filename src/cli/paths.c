@@ -48,15 +48,14 @@ bool names_regular_file(const char *path)
     return find_file(path, -1, &file);
 }
 
-static stria_status check_apart(run *self, const char *output, const char *input)
+static void check_apart(run *self, const char *output, const char *input)
 {
     struct stat files[2];
 
     if (input != output && find_file(output, STDOUT_FILENO, &files[0]) &&
         find_file(input, STDIN_FILENO, &files[1]) && is_same_inode(&files[0], &files[1]))
-        return bad_usage(self, "the output %s would overwrite the input %s: choose another name",
-                         output, input);
-    return STRIA_OK;
+        bad_usage(self, "the output %s would overwrite the input %s: choose another name", output,
+                  input);
 }
 
 static bool is_output(flag_value value)
@@ -65,47 +64,45 @@ static bool is_output(flag_value value)
 }
 
 /* Whatever else the command line names may be an input, so no flag has to be listed here. */
-stria_status check_not_an_input(run *self, const char *path)
+void check_not_an_input(run *self, const char *path)
 {
     const arguments *given = &self->given;
 
     for (int i = 0; i < given->operand_count; i++)
-        if (check_apart(self, path, given->operands[i]) != STRIA_OK)
-            return STRIA_BAD_ARGUMENT;
+        check_apart(self, path, given->operands[i]);
     for (int i = 0; i < given->value_count; i++) {
         const char *text = given->values[i].text;
         const char *equals = strchr(text, '='); /* NAME=FILE */
         const bool is_checkpoint = path == given->stepper.save && text == given->stepper.load;
 
-        if (!is_output(given->values[i]) && !is_checkpoint &&
-            (check_apart(self, path, text) || (equals && check_apart(self, path, equals + 1))))
-            return STRIA_BAD_ARGUMENT;
+        if (is_output(given->values[i]) || is_checkpoint)
+            continue;
+        check_apart(self, path, text);
+        if (equals)
+            check_apart(self, path, equals + 1);
     }
-    return STRIA_OK;
 }
 
-stria_status check_matrix_output(run *self, const char *path)
+void check_matrix_output(run *self, const char *path)
 {
     if (self->given.json && is_standard_output(path))
-        return bad_usage(self, "--json and the matrix cannot both go to standard output");
-
-    const stria_status status = check_not_an_input(self, path);
-    return status == STRIA_OK ? stria_check_output(self->context, path, NULL) : status;
+        bad_usage(self, "--json and the matrix cannot both go to standard output");
+    check_not_an_input(self, path);
+    require(self, stria_check_output(self->context, path, NULL));
 }
 
-stria_status check_regular_output(run *self, const char *path)
+void check_regular_output(run *self, const char *path)
 {
     char folder[PATH_MAX];
     char inside[PATH_MAX + 2];
     struct stat older;
 
     if (is_standard_output(path) || (stat(path, &older) == 0 && !S_ISREG(older.st_mode)))
-        return bad_usage(self, "%s: this output must be a regular file", path);
+        bad_usage(self, "%s: this output must be a regular file", path);
     (void)snprintf(folder, sizeof folder, "%s", path);
     (void)snprintf(inside, sizeof inside, "%s/.", dirname(folder));
     if (access(inside, W_OK) != 0)
-        return bad_usage(self, "%s: cannot create: %s", path, strerror(errno));
-    return STRIA_OK;
+        bad_usage(self, "%s: cannot create: %s", path, strerror(errno));
 }
 
 /* One spelling for a file that need not exist yet, without the ":NAME" of a variable in it. */
@@ -150,44 +147,38 @@ static bool is_written(const arguments *given, flag_value value)
            value.text == *(const char *const *)((const char *)given + value.flag->offset);
 }
 
-static stria_status check_output(run *self, const flag_value *output)
+void check_outputs(run *self)
 {
-    for (const flag_value *other = self->given.values; other < output; other++)
-        if (is_written(&self->given, *other) && is_same_output(other->text, output->text))
-            return bad_usage(self, "--%s and --%s each need a file of their own", other->flag->name,
-                             output->flag->name);
-    return output->flag->kind == MATRIX_OUTPUT ? check_matrix_output(self, output->text)
-                                               : check_not_an_input(self, output->text);
+    const arguments *given = &self->given;
+
+    for (const flag_value *each = given->values; each < given->values + given->value_count;
+         each++) {
+        if (!is_written(given, *each))
+            continue;
+        for (const flag_value *other = given->values; other < each; other++)
+            if (is_written(given, *other) && is_same_output(other->text, each->text))
+                bad_usage(self, "--%s and --%s each need a file of their own", other->flag->name,
+                          each->flag->name);
+        if (each->flag->kind == MATRIX_OUTPUT)
+            check_matrix_output(self, each->text);
+        else
+            check_not_an_input(self, each->text);
+    }
 }
 
-stria_status check_outputs(run *self)
-{
-    stria_status status = STRIA_OK;
-
-    for (int i = 0; i < self->given.value_count && status == STRIA_OK; i++)
-        if (is_written(&self->given, self->given.values[i]))
-            status = check_output(self, &self->given.values[i]);
-    return status;
-}
-
-stria_status check_not_linked(run *self, const char *path, const stria_reader *reader)
+void check_not_linked(run *self, const char *path, const stria_reader *reader)
 {
     const char *linked = NULL;
 
     for (int64_t i = 0; (linked = stria_reader_linked_file(reader, i)); i++)
-        if (check_apart(self, path, linked) != STRIA_OK)
-            return STRIA_BAD_ARGUMENT;
-    return STRIA_OK;
+        check_apart(self, path, linked);
 }
 
-stria_status check_no_output_is_linked(run *self, const stria_reader *reader)
+void check_no_output_is_linked(run *self, const stria_reader *reader)
 {
-    stria_status status = STRIA_OK;
-
-    for (int i = 0; i < self->given.value_count && status == STRIA_OK; i++)
+    for (int i = 0; i < self->given.value_count; i++)
         if (is_written(&self->given, self->given.values[i]))
-            status = check_not_linked(self, self->given.values[i].text, reader);
-    return status;
+            check_not_linked(self, self->given.values[i].text, reader);
 }
 
 FILE *summary_stream(const run *self)

@@ -6,18 +6,18 @@
 
 /* Refuses an output flag that names an input or another output, and a matrix that could not be
  * written. Every run does this before its subcommand starts. */
-stria_status check_outputs(run *self);
+void check_outputs(run *self);
 
 /* The same for a file that no flag names. */
-stria_status check_not_an_input(run *self, const char *path);
-stria_status check_matrix_output(run *self, const char *path);
+void check_not_an_input(run *self, const char *path);
+void check_matrix_output(run *self, const char *path);
 
 /* Refuses an output flag, or a path, that names a file which an open input links to. */
-stria_status check_no_output_is_linked(run *self, const stria_reader *reader);
-stria_status check_not_linked(run *self, const char *path, const stria_reader *reader);
+void check_no_output_is_linked(run *self, const stria_reader *reader);
+void check_not_linked(run *self, const char *path, const stria_reader *reader);
 
 /* Refuses a path at which no regular file could be made. */
-stria_status check_regular_output(run *self, const char *path);
+void check_regular_output(run *self, const char *path);
 
 bool is_standard_input(const char *path);
 bool is_standard_output(const char *path);

@@ -3,11 +3,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-stria_status read_model(run *self, stria_model **model)
+static void destroy_model(void *model)
+{
+    stria_model_destroy(model);
+}
+
+stria_model *own_model(run *self, stria_model *model)
+{
+    return own(self, model, destroy_model);
+}
+
+stria_model *read_model(run *self)
 {
     const char *path = self->given.operands[0];
+    stria_model *model = NULL;
 
-    return stria_model_read(self->context, strcmp(path, "-") ? path : "/dev/stdin", model);
+    require(self, stria_model_read(self->context, strcmp(path, "-") ? path : "/dev/stdin", &model));
+    return own_model(self, model);
 }
 
 int64_t find_name(const stria_model *model, stria_symbol_kind kind, const char *name, size_t length)
@@ -28,38 +40,34 @@ symbol_ref find_symbol(const stria_model *model, const char *name, size_t length
                         find_name(model, STRIA_SYMBOL_PARAMETER, name, length)};
 }
 
-stria_status read_setting(run *self, const stria_model *model, const char *flag, const char *text,
-                          setting *settings, int count)
+void read_setting(run *self, const stria_model *model, const char *flag, const char *text,
+                  setting *settings, int count)
 {
     const size_t length = strcspn(text, "=");
     const symbol_ref named = find_symbol(model, text, length);
 
     settings[count] = (setting){named.kind, named.index, text + length + (text[length] == '=')};
     if (!text[length] || !text[length + 1])
-        return bad_usage(self, "%s takes NAME=VALUE or NAME=FILE, not \"%s\"", flag, text);
+        bad_usage(self, "%s takes NAME=VALUE or NAME=FILE, not \"%s\"", flag, text);
     if (named.index < 0)
-        return bad_usage(self,
-                         "%s: the model has no parameter or state \"%.*s\"; only a name declared "
-                         "with param or state can be set",
-                         flag, (int)length, text);
+        bad_usage(self,
+                  "%s: the model has no parameter or state \"%.*s\"; only a name declared "
+                  "with param or state can be set",
+                  flag, (int)length, text);
     for (int i = 0; i < count; i++)
         if (settings[i].kind == named.kind && settings[i].index == named.index)
-            return bad_usage(self, "%.*s is given twice", (int)length, text);
-    return STRIA_OK;
+            bad_usage(self, "%.*s is given twice", (int)length, text);
 }
 
-stria_status read_state_list(run *self, const stria_model *model, const char *flag,
-                             const char *text, state_list *list)
+state_list read_state_list(run *self, const stria_model *model, const char *flag, const char *text)
 {
     const int64_t states = stria_model_count(model, STRIA_SYMBOL_STATE);
     const int64_t most = text ? (int64_t)strlen(text) : states;
     const bool takes_expressions = !stria_model_features(model);
+    state_list list = {own(self, calloc((size_t)most + 1, sizeof *list.indices), free), 0};
 
-    *list = (state_list){calloc((size_t)most + 1, sizeof *list->indices), 0};
-    if (!list->indices)
-        return stria_fail(self->context, STRIA_OUT_OF_MEMORY, "out of memory");
-    for (; !text && list->count < most; list->count++)
-        list->indices[list->count] = list->count;
+    for (; !text && list.count < most; list.count++)
+        list.indices[list.count] = list.count;
     while (text && *text) {
         const size_t length = strcspn(text, ",");
         const int64_t state = find_name(model, STRIA_SYMBOL_STATE, text, length);
@@ -67,12 +75,12 @@ stria_status read_state_list(run *self, const stria_model *model, const char *fl
             takes_expressions ? find_name(model, STRIA_SYMBOL_EXPRESSION, text, length) : -1;
 
         if (state < 0 && expression < 0)
-            return bad_usage(self, "%s: the model has no state \"%.*s\"%s", flag, (int)length, text,
-                             takes_expressions ? ", and no such named expression" : "");
-        list->indices[list->count++] = state >= 0 ? state : states + expression;
+            bad_usage(self, "%s: the model has no state \"%.*s\"%s", flag, (int)length, text,
+                      takes_expressions ? ", and no such named expression" : "");
+        list.indices[list.count++] = state >= 0 ? state : states + expression;
         text += length + (text[length] == ',');
     }
-    return STRIA_OK;
+    return list;
 }
 
 void list_written(FILE *to, const char *const paths[], int count)
@@ -82,19 +90,16 @@ void list_written(FILE *to, const char *const paths[], int count)
             printf("Wrote %s\n", paths[i]);
 }
 
-stria_status read_method(run *self, const char *text, const char *(*name_of)(int method),
-                         int *method)
+int read_method(run *self, const char *text, const char *(*name_of)(int method), int usual)
 {
     char known[256] = "";
 
     if (!text)
-        return STRIA_OK;
+        return usual;
     for (int m = 1; name_of(m); m++) {
-        if (strcmp(text, name_of(m)) == 0) {
-            *method = m;
-            return STRIA_OK;
-        }
+        if (strcmp(text, name_of(m)) == 0)
+            return m;
         append_text(known, sizeof known, " %s", name_of(m));
     }
-    return bad_usage(self, "--method cannot be \"%s\": it is one of%s", text, known);
+    bad_usage(self, "--method cannot be \"%s\": it is one of%s", text, known);
 }

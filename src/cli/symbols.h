@@ -17,14 +17,14 @@ typedef struct setting {
     const char *text;
 } setting;
 
-/* Whoever holds it frees `indices`. */
 typedef struct state_list {
     int64_t *indices;
     int64_t count;
 } state_list;
 
 /* Reads the first operand. */
-stria_status read_model(run *self, stria_model **model);
+stria_model *read_model(run *self);
+stria_model *own_model(run *self, stria_model *model);
 
 /* In both, the name is the first `length` bytes of `name`. */
 int64_t find_name(const stria_model *model, stria_symbol_kind kind, const char *name,
@@ -32,17 +32,15 @@ int64_t find_name(const stria_model *model, stria_symbol_kind kind, const char *
 symbol_ref find_symbol(const stria_model *model, const char *name, size_t length);
 
 /* Reads settings[count], which may not repeat an earlier one. */
-stria_status read_setting(run *self, const stria_model *model, const char *flag, const char *text,
-                          setting *settings, int count);
+void read_setting(run *self, const stria_model *model, const char *flag, const char *text,
+                  setting *settings, int count);
 
 /* `text` is names between commas, or NULL for every state. A model without cells may also name
  * expressions, whose indices follow those of the states. */
-stria_status read_state_list(run *self, const stria_model *model, const char *flag,
-                             const char *text, state_list *list);
+state_list read_state_list(run *self, const stria_model *model, const char *flag, const char *text);
 
-/* Finds `text` among the names of the methods from 1 on. With NULL, `method` stays as it is. */
-stria_status read_method(run *self, const char *text, const char *(*name_of)(int method),
-                         int *method);
+/* Finds `text` among the names of the methods from 1 on. With NULL, it gives `usual`. */
+int read_method(run *self, const char *text, const char *(*name_of)(int method), int usual);
 
 /* Ends a summary with the paths that are not NULL, unless one of them has standard output. */
 void list_written(FILE *to, const char *const paths[], int count);

@@ -37,26 +37,36 @@ static stria_status open_file(trajectory *t, const char *path, stria_array *arra
     return stria_writer_open(t->context, path, array, &t->writer);
 }
 
-stria_status open_trajectory(run *self, trajectory_shape shape, trajectory *t)
+static void destroy_trajectory(void *file)
+{
+    trajectory *t = file;
+
+    stria_writer_destroy(t->writer);
+    stria_destroy(t->context);
+    free(t);
+}
+
+trajectory *open_trajectory(run *self, trajectory_shape shape)
 {
     stria_array array = describe(shape);
+    trajectory *t = own(self, calloc(1, sizeof *t), destroy_trajectory);
 
     *t = (trajectory){.context = stria_create(), .members = 1};
     for (int i = 0; i < shape.members.count; i++)
         t->members *= shape.members.along[i];
     if (!t->context)
-        return stria_fail(self->context, STRIA_OUT_OF_MEMORY, "out of memory");
+        fail_run(self, STRIA_OUT_OF_MEMORY, "out of memory");
     if (__builtin_mul_overflow(shape.samples, t->members, &t->rows))
-        return bad_usage(self, "--trajectory has too many samples");
+        bad_usage(self, "--trajectory has too many samples");
     t->status = open_file(t, self->given.stepper.trajectory, &array);
-    if (t->status != STRIA_OK)
-        return trajectory_status(self, t);
+    require(self, trajectory_status(self, t));
     if (array.order != STRIA_ORDER_ROWS)
-        return bad_usage(self, "--trajectory is written row by row: use .npy, .h5, .csv or .bin");
+        bad_usage(self, "--trajectory is written row by row: use .npy, .h5, .csv or .bin");
 
     const int64_t cols = stria_array_cols(&array);
-    return allocate_matrix(self, "the samples", array.type, BLOCK_ELEMENTS / cols + 1, cols,
-                           STRIA_ORDER_ROWS, &t->block);
+    t->block = allocate_matrix(self, "the samples", array.type, BLOCK_ELEMENTS / cols + 1, cols,
+                               STRIA_ORDER_ROWS);
+    return t;
 }
 
 /* Fills a column of the block from column `col` of a real matrix, from its row `first` on. */
@@ -91,7 +101,7 @@ stria_status trajectory_status(run *self, const trajectory *t)
                : stria_fail(self->context, t->status, "%s", stria_message(t->context));
 }
 
-stria_status commit_trajectory(run *self, trajectory *t)
+void commit_trajectory(run *self, trajectory *t)
 {
     const double missing = NAN;
     const stria_matrix sample =
@@ -100,15 +110,8 @@ stria_status commit_trajectory(run *self, trajectory *t)
     while (t->rows_done < t->rows && !was_asked_to_stop() && append_samples(t, sample, sample))
         continue;
     if (was_asked_to_stop())
-        return STRIA_CANCELLED;
+        end_run(self, STRIA_CANCELLED);
     if (t->status == STRIA_OK)
         t->status = stria_writer_commit(t->writer);
-    return trajectory_status(self, t);
-}
-
-void close_trajectory(trajectory *t)
-{
-    stria_writer_destroy(t->writer);
-    stria_destroy(t->context);
-    free(t->block.data);
+    require(self, trajectory_status(self, t));
 }

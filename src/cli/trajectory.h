@@ -14,7 +14,6 @@ typedef struct trajectory_shape {
     lengths members;
 } trajectory_shape;
 
-/* Start from zeros, and end with close_trajectory(). */
 typedef struct trajectory {
     stria_context *context; /* its own, since a stepper's callback may not use the stepper's */
     stria_writer *writer;
@@ -25,7 +24,8 @@ typedef struct trajectory {
     stria_status status;
 } trajectory;
 
-stria_status open_trajectory(run *self, trajectory_shape shape, trajectory *t);
+/* The run owns it. */
+trajectory *open_trajectory(run *self, trajectory_shape shape);
 
 /* Adds rows of states, with a column of their times in double. False once writing has failed. */
 bool append_samples(trajectory *t, stria_matrix values, stria_matrix times);
@@ -34,8 +34,6 @@ bool append_samples(trajectory *t, stria_matrix values, stria_matrix times);
 stria_status trajectory_status(run *self, const trajectory *t);
 
 /* Samples that were not reached are NaN. */
-stria_status commit_trajectory(run *self, trajectory *t);
-
-void close_trajectory(trajectory *t);
+void commit_trajectory(run *self, trajectory *t);
 
 #endif

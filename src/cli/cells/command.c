@@ -2,35 +2,26 @@
 #include "cli/cells/simulation.h"
 #include "cli/progress.h"
 
-#include <stdlib.h>
-
-static const char *find_fault(const stepper_flags *given)
-{
-    if (!given->to == !given->steps)
-        return "give the end of the run as either --to T or --steps COUNT";
-    if (given->from && given->load)
-        return "--from does not go with --load: a saved state has its own time";
-    if (given->new_weights && !(given->load && given->weights))
-        return "--new-weights needs --load and --weights";
-    if (given->times && (given->every || given->steps))
-        return "--times does not go with --every or --steps";
-    if (!given->trajectory != !(given->every || given->times))
-        return "--trajectory FILE and either --times or --every K need each other";
-    if (given->save_every && !given->save)
-        return "--save-every needs --save FILE.npz";
-    if (!given->plot && (given->show || given->slice || given->places))
-        return "--show, --slice and --places need --plot FILE";
-    return NULL;
-}
-
-static stria_status check_flags(run *self)
+static void check_flags(run *self)
 {
     const stepper_flags *given = &self->given.stepper;
-    const char *fault = find_fault(given);
 
-    if (fault)
-        return bad_usage(self, "%s", fault);
-    return given->save ? stria_check_save_cells(self->context, given->save) : STRIA_OK;
+    if (!given->to == !given->steps)
+        bad_usage(self, "give the end of the run as either --to T or --steps COUNT");
+    if (given->from && given->load)
+        bad_usage(self, "--from does not go with --load: a saved state has its own time");
+    if (given->new_weights && !(given->load && given->weights))
+        bad_usage(self, "--new-weights needs --load and --weights");
+    if (given->times && (given->every || given->steps))
+        bad_usage(self, "--times does not go with --every or --steps");
+    if (!given->trajectory != !(given->every || given->times))
+        bad_usage(self, "--trajectory FILE and either --times or --every K need each other");
+    if (given->save_every && !given->save)
+        bad_usage(self, "--save-every needs --save FILE.npz");
+    if (!given->plot && (given->show || given->slice || given->places))
+        bad_usage(self, "--show, --slice and --places need --plot FILE");
+    if (given->save)
+        require(self, stria_check_save_cells(self->context, given->save));
 }
 
 static stria_status save(const simulation *s)
@@ -49,11 +40,12 @@ static stria_status save(const simulation *s)
 }
 
 /* A run that fails at once, as from a NaN in --set, has nothing better than an older state. */
-static stria_status save_at_end(simulation *s, stria_status outcome)
+static void save_at_end(simulation *s)
 {
     const char *path = s->flags->save;
 
-    if (path && outcome == STRIA_UNFINISHED && s->report.steps == 0 && names_regular_file(path)) {
+    if (path && s->run->status == STRIA_UNFINISHED && s->report.steps == 0 &&
+        names_regular_file(path)) {
         note(s->run, "%s is left as it was, since no step was taken", path);
         path = NULL;
     }
@@ -61,7 +53,7 @@ static stria_status save_at_end(simulation *s, stria_status outcome)
     const stria_status status = path ? save(s) : STRIA_OK;
     s->saved = status == STRIA_OK ? path : NULL;
     add_text(s->run->fields, "saved", s->saved);
-    return status;
+    require(s->run, status);
 }
 
 /* Adds one call's figures to those of the calls before it. */
@@ -114,6 +106,7 @@ static stria_status step_leg(simulation *s, recorder *r, double to, bool *is_due
     return *is_due && report.outcome == STRIA_OUTCOME_STEP_TOO_LONG ? STRIA_OK : status;
 }
 
+/* A failure is returned, so that the last good state can still be saved. */
 static stria_status step(simulation *s, recorder *r)
 {
     stria_status status = STRIA_OK;
@@ -137,67 +130,55 @@ static stria_status step(simulation *s, recorder *r)
     return status;
 }
 
-static stria_status write_results(const simulation *s, recorder *r)
+static void write_results(const simulation *s, recorder *r)
 {
     const char *output = s->run->given.output;
-    stria_status status = s->flags->plot ? write_field_plot(s) : STRIA_OK;
 
-    if (status == STRIA_OK && output)
-        status = write_final_states(s);
-    if (status == STRIA_OK && s->flags->trajectory)
-        status = commit_recorder(s, r);
-    if (status == STRIA_OK)
-        add_text(s->run->fields, "output", output);
-    return status;
+    if (s->flags->plot)
+        write_field_plot(s);
+    if (output)
+        write_final_states(s);
+    if (s->flags->trajectory)
+        commit_recorder(s, r);
+    add_text(s->run->fields, "output", output);
+    if (wants_summary(s->run))
+        print_simulation(s);
 }
 
-/* The last good state is kept whatever ended the steps, and their message is kept for the end. */
-static stria_status simulate(simulation *s, recorder *r)
+static void simulate(simulation *s, recorder *r)
 {
     run *self = s->run;
-    stria_status outcome = step(s, r);
-    char message[1024];
+    const stria_status outcome = step(s, r);
 
     if (!has_results(outcome) && outcome != STRIA_CANCELLED && s->report.steps == 0)
-        return outcome;
-    outcome = r->file.status == STRIA_OK ? outcome : recorder_status(s, r);
-    (void)snprintf(message, sizeof message, "%s", stria_message(self->context));
+        end_run(self, outcome);
+
+    const stria_status recording = recorder_status(s, r);
+    set_outcome(self, recording == STRIA_OK ? outcome : recording);
     set_overall_progress(NULL, 0);
     self->report.device = s->report.device;
     add_simulation_fields(s, r);
     if (s->report.fallback[0])
         note(self, "%s", s->report.fallback);
-
-    stria_status status = save_at_end(s, outcome);
-    if (status == STRIA_OK && has_results(outcome))
-        status = write_results(s, r);
-    if (status == STRIA_OK && has_results(outcome) && wants_summary(self))
-        status = print_simulation(s);
-    return status == STRIA_OK ? stria_fail(self->context, outcome, "%s", message) : status;
+    save_at_end(s);
+    if (has_results(self->status))
+        write_results(s, r);
 }
 
-static stria_status perform(run *self)
+static void perform(run *self)
 {
     simulation s = {.run = self, .flags = &self->given.stepper};
     recorder r = {0};
-    stria_status status = check_flags(self);
 
-    if (status == STRIA_OK)
-        status = prepare_stepper(&s);
-    if (status == STRIA_OK && s.flags->plot)
-        status = check_field_plot(&s);
-    if (status == STRIA_OK && self->given.output)
-        status = plan_final_states(&s);
-    if (status == STRIA_OK && s.flags->trajectory)
-        status = open_recorder(&s, &r);
-    if (status == STRIA_OK)
-        status = simulate(&s, &r);
-    close_recorder(&r);
-    stria_cells_destroy(s.stepper);
-    stria_model_destroy(s.model);
-    free(s.kept.indices);
-    free(s.times.values);
-    return status;
+    check_flags(self);
+    prepare_stepper(&s);
+    if (s.flags->plot)
+        check_field_plot(&s);
+    if (self->given.output)
+        plan_final_states(&s);
+    if (s.flags->trajectory)
+        open_recorder(&s, &r);
+    simulate(&s, &r);
 }
 
 const subcommand cells_command = {

@@ -3,7 +3,6 @@
 #include "cli/plot/figure.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_SUBPLOTS = 16 };
@@ -28,40 +27,34 @@ static const char *axis_name(const simulation *s, int axis)
 }
 
 /* By default, through the middle of the last axis. */
-static stria_status choose_slice(drawing *d)
+static void choose_slice(drawing *d)
 {
     const simulation *s = d->simulation;
     const char *text = s->flags->slice;
     const size_t length = text ? strcspn(text, "=") : 0;
-    double at = 0;
 
     d->cut = s->axes == 3 ? 2 : -1;
     d->plane = s->options.shape[2] / 2;
     if (!text)
-        return STRIA_OK;
+        return;
     if (s->axes < 3)
-        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                          "--slice needs a grid of three axes");
+        bad_usage(s->run, "--slice needs a grid of three axes");
     d->cut = (int)find_name(s->model, STRIA_SYMBOL_AXIS, text, length);
     if (d->cut < 0 || !text[length])
-        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                          "--slice takes AXIS=COORDINATE, such as %s=0.5, not \"%s\"",
-                          axis_name(s, 2), text);
-    if (read_number(s->run, "--slice", text + length + 1, &at) != STRIA_OK)
-        return STRIA_BAD_ARGUMENT;
+        bad_usage(s->run, "--slice takes AXIS=COORDINATE, such as %s=0.5, not \"%s\"",
+                  axis_name(s, 2), text);
 
+    const double at = read_number(s->run, "--slice", text + length + 1);
     const double *range = d->ranges[d->cut];
     const double cells = (double)s->options.shape[d->cut];
     if (at < range[0] || at > range[1])
-        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                          "--slice %s is outside the grid, which runs from %g to %g", text,
-                          range[0], range[1]);
+        bad_usage(s->run, "--slice %s is outside the grid, which runs from %g to %g", text,
+                  range[0], range[1]);
     d->plane = (int64_t)fmin(cells * (at - range[0]) / (range[1] - range[0]), cells - 1);
-    return STRIA_OK;
 }
 
 /* By default, the states x and y if the model has them. */
-static stria_status choose_places(drawing *d)
+static void choose_places(drawing *d)
 {
     const simulation *s = d->simulation;
     const char *text = s->flags->places ? s->flags->places : "x,y";
@@ -71,33 +64,27 @@ static stria_status choose_places(drawing *d)
     d->places[0] = find_symbol(s->model, text, length);
     d->places[1] = find_symbol(s->model, second, strlen(second));
     d->has_places = d->places[0].index >= 0 && d->places[1].index >= 0 && !axis_name(s, 0);
-    if (d->has_places || !s->flags->places)
-        return STRIA_OK;
-    return stria_fail(
-        s->run->context, STRIA_BAD_ARGUMENT,
-        "--places takes two states or parameters of a network, such as x,y, not \"%s\"", text);
+    if (s->flags->places && !d->has_places)
+        bad_usage(s->run,
+                  "--places takes two states or parameters of a network, such as x,y, not \"%s\"",
+                  text);
 }
 
-static stria_status plan_drawing(drawing *d)
+static drawing plan_drawing(const simulation *s)
 {
-    const simulation *s = d->simulation;
-    stria_status status = read_state_list(s->run, s->model, "--show", s->flags->show, &d->shown);
+    drawing d = {s, read_state_list(s->run, s->model, "--show", s->flags->show),
+                 .ranges = {{-0.5, (double)s->cells - 0.5}}};
 
-    d->ranges[0][0] = -0.5;
-    d->ranges[0][1] = (double)s->cells - 0.5;
-    for (int axis = 0; status == STRIA_OK && axis_name(s, axis); axis++)
-        status =
-            stria_cells_get_interval(s->stepper, axis, &d->ranges[axis][0], &d->ranges[axis][1]);
-    if (status != STRIA_OK)
-        return status;
-    if (choose_slice(d) || choose_places(d))
-        return STRIA_BAD_ARGUMENT;
+    for (int axis = 0; axis_name(s, axis); axis++)
+        require(s->run,
+                stria_cells_get_interval(s->stepper, axis, &d.ranges[axis][0], &d.ranges[axis][1]));
+    choose_slice(&d);
+    choose_places(&d);
     if (!s->flags->show)
-        d->shown.count = 1;
-    if (d->shown.count > MOST_SUBPLOTS)
-        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT, "--show takes at most %d states",
-                          MOST_SUBPLOTS);
-    return STRIA_OK;
+        d.shown.count = 1;
+    if (d.shown.count > MOST_SUBPLOTS)
+        bad_usage(s->run, "--show takes at most %d states", MOST_SUBPLOTS);
+    return d;
 }
 
 /* Of the two axes that a map shows, the first runs to the right, and the second upwards. */
@@ -119,21 +106,17 @@ static stria_matrix map_of(const drawing *d)
                       shape[up], shape[right], strides[up], strides[right]);
 }
 
-static stria_status describe_subplot(void *data, int index, subplot *p)
+static void describe_subplot(void *data, int index, subplot *p)
 {
     drawing *d = data;
     const simulation *s = d->simulation;
     const int64_t state = d->shown.indices[index];
 
-    free(d->values.data);
-    d->values.data = NULL;
-
-    const stria_status status = fetch_masked(s, state, &d->values);
-    if (status == STRIA_OK)
-        p->values[0] = s->axes > 1 ? map_of(d) : d->values;
+    release(s->run, d->values.data);
+    d->values = fetch_masked(s, state);
+    p->values[0] = s->axes > 1 ? map_of(d) : d->values;
     (void)snprintf(p->title, sizeof p->title, "%s",
                    stria_model_name(s->model, STRIA_SYMBOL_STATE, state));
-    return status;
 }
 
 static void describe_figure(const drawing *d, figure *f)
@@ -163,31 +146,22 @@ static void describe_figure(const drawing *d, figure *f)
     }
 }
 
-stria_status check_field_plot(const simulation *s)
+void check_field_plot(const simulation *s)
 {
-    drawing d = {.simulation = s};
-    const stria_status status = plan_drawing(&d);
-
-    free(d.shown.indices);
-    return status;
+    (void)plan_drawing(s);
 }
 
-stria_status write_field_plot(const simulation *s)
+void write_field_plot(const simulation *s)
 {
-    drawing d = {.simulation = s};
-    stria_status status = plan_drawing(&d);
+    drawing d = plan_drawing(s);
     figure f = {
         .has_cells = true, .describe = describe_subplot, .data = &d, .count = (int)d.shown.count};
 
-    for (int i = 0; status == STRIA_OK && d.has_places && i < 2; i++)
-        status = fetch_symbol(s, d.places[i].kind, d.places[i].index, i == 0 ? &f.x : &f.y);
-    if (status == STRIA_OK) {
-        describe_figure(&d, &f);
-        status = write_figure(s->run, &f);
+    if (d.has_places) {
+        f.x = fetch_symbol(s, d.places[0].kind, d.places[0].index);
+        f.y = fetch_symbol(s, d.places[1].kind, d.places[1].index);
     }
-    free(d.shown.indices);
-    free(d.values.data);
-    free(f.x.data);
-    free(f.y.data);
-    return status;
+    describe_figure(&d, &f);
+    write_figure(s->run, &f);
+    release(s->run, d.values.data);
 }

@@ -6,21 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static stria_status check_model(simulation *s)
+static void check_model(simulation *s)
 {
     const unsigned features = stria_model_features(s->model);
     const int64_t axes = stria_model_count(s->model, STRIA_SYMBOL_AXIS);
 
     s->axes = axes > 0 ? (int)axes : 1;
     if (!features)
-        return bad_usage(s->run,
-                         "the model has no grid, network, noise or next(): run it with stria ode");
+        bad_usage(s->run, "the model has no grid, network, noise or next(): run it with stria ode");
     if (features & STRIA_MODEL_EDGES && !s->flags->weights)
-        return bad_usage(s->run,
-                         "--weights FILE is missing: the model's sum() runs over its edges");
+        bad_usage(s->run, "--weights FILE is missing: the model's sum() runs over its edges");
     if (!(features & STRIA_MODEL_EDGES) && s->flags->weights)
-        return bad_usage(s->run, "--weights is of no use: the model has no sum()");
-    return STRIA_OK;
+        bad_usage(s->run, "--weights is of no use: the model has no sum()");
 }
 
 static const char *name_of_method(int method)
@@ -28,180 +25,158 @@ static const char *name_of_method(int method)
     return stria_cells_method_name((stria_cells_method)method);
 }
 
-static stria_status read_seed(simulation *s)
+static void read_seed(simulation *s)
 {
     const char *text = s->flags->seed;
     char *end = NULL;
 
-    if (!text)
-        return STRIA_OK;
     errno = 0;
     s->options.seed = strtoull(text, &end, 10);
-    if (*text >= '0' && *text <= '9' && !*end && errno == 0)
-        return STRIA_OK;
-    return bad_usage(s->run, "--seed takes a whole number from 0 to 2^64 - 1, not \"%s\"", text);
+    if (*text < '0' || *text > '9' || *end || errno != 0)
+        bad_usage(s->run, "--seed takes a whole number from 0 to 2^64 - 1, not \"%s\"", text);
 }
 
 /* One number serves for every axis. */
-static stria_status take_shape(simulation *s)
+static void take_shape(simulation *s)
 {
     const lengths *given = &s->flags->cells;
 
     if (given->count > 1 && given->count != s->axes)
-        return bad_usage(s->run, "--cells has %d lengths, but the model's cells lie along %d %s",
-                         given->count, s->axes, s->axes == 1 ? "axis" : "axes");
+        bad_usage(s->run, "--cells has %d lengths, but the model's cells lie along %d %s",
+                  given->count, s->axes, s->axes == 1 ? "axis" : "axes");
     for (int i = 0; given->count > 0 && i < s->axes; i++)
         s->options.shape[i] = given->along[i % given->count];
-    return STRIA_OK;
 }
 
 /* A saved state gives the defaults. */
-static stria_status read_options(simulation *s)
+static void read_options(simulation *s)
 {
     const stepper_flags *given = s->flags;
     stria_cells_options *options = &s->options;
     run *self = s->run;
 
     options->size = sizeof *options;
-
-    const stria_status status =
-        given->load ? stria_read_cells_options(self->context, given->load, s->model, options)
-                    : STRIA_OK;
-    if (status != STRIA_OK)
-        return status;
+    if (given->load)
+        require(self, stria_read_cells_options(self->context, given->load, s->model, options));
     if (given->single && options->type != STRIA_FLOAT) {
         options->type = STRIA_FLOAT;
         options->rtol = options->atol = 0; /* those of a run in double are out of a float's reach */
     }
-
-    int method = (int)options->method;
-    if (read_method(self, given->method, name_of_method, &method) || read_seed(s) ||
-        take_shape(s) ||
-        (given->from && read_number(self, "--from", given->from, &options->start)) ||
-        read_positive_number(self, "--step", given->step, &options->step) ||
-        read_positive_number(self, "--rtol", given->cells_rtol, &options->rtol) ||
-        read_positive_number(self, "--atol", given->cells_atol, &options->atol))
-        return STRIA_BAD_ARGUMENT;
-    options->method = (stria_cells_method)method;
+    options->method =
+        (stria_cells_method)read_method(self, given->method, name_of_method, (int)options->method);
+    if (given->seed)
+        read_seed(s);
+    take_shape(s);
+    if (given->from)
+        options->start = read_number(self, "--from", given->from);
+    options->step = read_positive_number(self, "--step", given->step, options->step);
+    options->rtol = read_positive_number(self, "--rtol", given->cells_rtol, options->rtol);
+    options->atol = read_positive_number(self, "--atol", given->cells_atol, options->atol);
     options->unchecked = given->unchecked;
-    return STRIA_OK;
 }
 
-static stria_status create(simulation *s, matrix_file *weights)
+static void destroy_cells(void *cells)
+{
+    stria_cells_destroy(cells);
+}
+
+static void create(simulation *s, const matrix_file *weights)
 {
     stria_cells_options *options = &s->options;
-    stria_status status = STRIA_OK;
 
     if (weights->reader && (weights->array.axes > 2 ||
                             stria_array_rows(&weights->array) != stria_array_cols(&weights->array)))
-        return refuse_shape(s->run, weights, "but a matrix of weights is square");
+        refuse_shape(s->run, weights, "but a matrix of weights is square");
     if (!options->shape[0] && weights->reader)
         options->shape[0] = stria_array_rows(&weights->array);
     if (!options->shape[0])
-        status = infer_shape(s);
-    if (status == STRIA_OK && !options->shape[0])
-        return bad_usage(s->run,
-                         "--cells is missing: it gives their number, as in 1000 or 256x128");
-    if (status == STRIA_OK && options->step == 0 &&
+        infer_shape(s);
+    if (!options->shape[0])
+        bad_usage(s->run, "--cells is missing: it gives their number, as in 1000 or 256x128");
+    if (options->step == 0 &&
         stria_model_features(s->model) & (STRIA_MODEL_NOISE | STRIA_MODEL_RULES))
-        return bad_usage(
-            s->run, "--step is missing: a model with noise or update rules needs a given step");
-    if (status == STRIA_OK)
-        status = stria_cells_create(s->run->context, s->model, options, &s->stepper);
-    if (status != STRIA_OK)
-        return status;
+        bad_usage(s->run,
+                  "--step is missing: a model with noise or update rules needs a given step");
+    require(s->run, stria_cells_create(s->run->context, s->model, options, &s->stepper));
+    own(s->run, s->stepper, destroy_cells);
     s->cells = 1;
     for (int i = 0; i < s->axes; i++)
         s->cells *= options->shape[i];
-    return stria_cells_get_options(s->stepper, options);
+    require(s->run, stria_cells_get_options(s->stepper, options));
 }
 
 /* Loading compares the weights that the stepper has with those of the saved run. */
-static stria_status connect_and_load(const simulation *s, stria_reader *weights)
+static void connect_and_load(const simulation *s, stria_reader *weights)
 {
     const stepper_flags *given = s->flags;
     stria_context *context = s->run->context;
-    stria_status status =
-        weights && !given->new_weights ? stria_reader_connect(weights, s->stepper) : STRIA_OK;
 
-    if (status != STRIA_OK || !given->load)
-        return status;
-    status = stria_load_cells(context, s->stepper, given->load);
+    if (weights && !given->new_weights)
+        require(s->run, stria_reader_connect(weights, s->stepper));
+
+    const stria_status status =
+        given->load ? stria_load_cells(context, s->stepper, given->load) : STRIA_OK;
+    if (status == STRIA_BAD_ARGUMENT && weights && !given->new_weights)
+        bad_usage(s->run, "%s; if %s is meant, add --new-weights", stria_message(context),
+                  given->weights);
+    require(s->run, status);
     if (given->new_weights)
-        return status == STRIA_OK ? stria_reader_connect(weights, s->stepper) : status;
-    if (status == STRIA_BAD_ARGUMENT && weights)
-        return stria_fail(context, status, "%s; if %s is meant, add --new-weights",
-                          stria_message(context), given->weights);
-    return status;
+        require(s->run, stria_reader_connect(weights, s->stepper));
 }
 
-static stria_status find_end(simulation *s)
+static void find_end(simulation *s)
 {
     const stepper_flags *given = s->flags;
     const double step = s->options.step;
 
-    s->to = INFINITY;
-    if (stria_cells_get_clock(s->stepper, &s->from, &s->first_step) ||
-        (given->to && read_number(s->run, "--to", given->to, &s->to)))
-        return STRIA_BAD_ARGUMENT;
+    require(s->run, stria_cells_get_clock(s->stepper, &s->from, &s->first_step));
+    s->to = given->to ? read_number(s->run, "--to", given->to) : INFINITY;
 
     const double slack = 1e-9 * step + 1e-15 * (fabs(s->from) + fabs(s->to));
     const double count = given->to ? ceil((s->to - s->from - slack) / step) : (double)given->steps;
     if (s->to < s->from - slack)
-        return bad_usage(s->run, "--to %s is before t = %.10g, where the run starts", given->to,
-                         s->from);
+        bad_usage(s->run, "--to %s is before t = %.10g, where the run starts", given->to, s->from);
     s->to = fmax(s->to, s->from);
     s->steps = INT64_MAX;
     if (given->to && step == 0)
-        return STRIA_OK;
+        return;
     if (!(count + (double)s->first_step < 1e15))
-        return bad_usage(s->run, "the run would take more than 1e15 steps");
+        bad_usage(s->run, "the run would take more than 1e15 steps");
     s->steps = (int64_t)fmax(count, 0);
-    return STRIA_OK;
 }
 
-static stria_status read_times(simulation *s)
+static void read_times(simulation *s)
 {
     const numbers *times = &s->times;
 
     if (s->options.step > 0)
-        return bad_usage(s->run, "--times needs adaptive steps: with a given step, use --every K");
-
-    const stria_status status = read_numbers(s->run, "--times", s->flags->times, &s->times);
-    for (int64_t i = 0; status == STRIA_OK && i < times->count; i++)
+        bad_usage(s->run, "--times needs adaptive steps: with a given step, use --every K");
+    s->times = read_numbers(s->run, "--times", s->flags->times);
+    for (int64_t i = 0; i < times->count; i++)
         if (!(times->values[i] >= (i ? times->values[i - 1] : s->from) &&
               times->values[i] <= s->to))
-            return bad_usage(s->run,
-                             "--times must rise from t = %.10g to the end at most, but has %.10g",
-                             s->from, times->values[i]);
-    return status;
+            bad_usage(s->run, "--times must rise from t = %.10g to the end at most, but has %.10g",
+                      s->from, times->values[i]);
 }
 
-stria_status prepare_stepper(simulation *s)
+void prepare_stepper(simulation *s)
 {
     const stepper_flags *given = s->flags;
     run *self = s->run;
     matrix_file weights = {0};
-    stria_status status = read_model(self, &s->model);
 
-    if (status == STRIA_OK)
-        status = check_model(s);
-    if (status == STRIA_OK)
-        status = read_state_list(self, s->model, "--keep", given->keep, &s->kept);
-    if (status == STRIA_OK)
-        status = read_options(s);
-    if (status == STRIA_OK && given->weights)
-        status = open_matrix_file(self, given->weights, &self->given.reading, &weights);
-    if (status == STRIA_OK)
-        status = create(s, &weights);
-    if (status == STRIA_OK)
-        status = connect_and_load(s, weights.reader);
-    close_matrix_file(&weights);
-    if (status == STRIA_OK)
-        status = apply_settings(s);
-    if (status == STRIA_OK)
-        status = check_mask(s);
-    if (status == STRIA_OK)
-        status = find_end(s);
-    return status == STRIA_OK && given->times ? read_times(s) : status;
+    s->model = read_model(self);
+    check_model(s);
+    s->kept = read_state_list(self, s->model, "--keep", given->keep);
+    read_options(s);
+    if (given->weights)
+        weights = open_matrix_file(self, given->weights);
+    create(s, &weights);
+    connect_and_load(s, weights.reader);
+    release(self, weights.reader);
+    apply_settings(s);
+    check_mask(s);
+    find_end(s);
+    if (given->times)
+        read_times(s);
 }

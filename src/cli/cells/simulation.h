@@ -25,39 +25,39 @@ typedef struct simulation {
 } simulation;
 
 /* setup.c: from the command line to a stepper that is ready for its first step. */
-stria_status prepare_stepper(simulation *s);
+void prepare_stepper(simulation *s);
 
 /* fields.c */
-stria_status apply_settings(simulation *s);
+void apply_settings(simulation *s);
 
 /* Takes the number of cells from the first --set that names a file, if there is one. */
-stria_status infer_shape(simulation *s);
+void infer_shape(simulation *s);
 
-/* A column in host memory, of the stepper's type, for the caller to free. */
-stria_status fetch_symbol(const simulation *s, stria_symbol_kind kind, int64_t index,
-                          stria_matrix *values);
+/* A column in host memory, of the stepper's type. */
+stria_matrix fetch_symbol(const simulation *s, stria_symbol_kind kind, int64_t index);
 
 /* The same for a state, with NaN outside the mask. */
-stria_status fetch_masked(const simulation *s, int64_t state, stria_matrix *values);
+stria_matrix fetch_masked(const simulation *s, int64_t state);
 
 /* Refuses a mask that leaves no cell to step. */
-stria_status check_mask(const simulation *s);
+void check_mask(const simulation *s);
 
 phrase format_cells(const simulation *s); /* "256 x 128" */
 
 /* recording.c: -o and --trajectory. */
 typedef struct recorder {
-    trajectory file;
+    trajectory *file;
     stria_cells_output output;
     int64_t taken; /* snapshots */
     FILE *spool;   /* holds them until their number is known */
+    bool is_spool_full;
 } recorder;
 
 /* Settles the shape of -o, and refuses a file that could not be written. */
-stria_status plan_final_states(simulation *s);
-stria_status write_final_states(const simulation *s);
+void plan_final_states(simulation *s);
+void write_final_states(const simulation *s);
 
-stria_status open_recorder(const simulation *s, recorder *r);
+void open_recorder(const simulation *s, recorder *r);
 
 /* Takes a snapshot of the present states, for --times. */
 stria_status record_present(const simulation *s, recorder *r);
@@ -65,15 +65,14 @@ stria_status record_present(const simulation *s, recorder *r);
 /* What recording has come to, with any message moved to the run. */
 stria_status recorder_status(const simulation *s, const recorder *r);
 
-stria_status commit_recorder(const simulation *s, recorder *r);
-void close_recorder(recorder *r);
+void commit_recorder(const simulation *s, recorder *r);
 
 /* plot.c */
-stria_status check_field_plot(const simulation *s);
-stria_status write_field_plot(const simulation *s);
+void check_field_plot(const simulation *s);
+void write_field_plot(const simulation *s);
 
 /* summary.c */
 void add_simulation_fields(const simulation *s, const recorder *snapshots);
-stria_status print_simulation(const simulation *s);
+void print_simulation(const simulation *s);
 
 #endif

@@ -3,7 +3,6 @@
 #include "cli/solve/report.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static void add_failure(const simulation *s, json_t *to)
 {
@@ -59,16 +58,15 @@ void add_simulation_fields(const simulation *s, const recorder *snapshots)
     add_integer(to, "snapshots", snapshots->taken);
 }
 
-static stria_status print_range(const simulation *s, FILE *to, int64_t state)
+static void print_range(const simulation *s, FILE *to, int64_t state)
 {
-    stria_matrix values = {0};
-    const stria_status status = fetch_masked(s, state, &values);
+    const stria_matrix values = fetch_masked(s, state);
     double least = NAN;
     double most = NAN;
     double sum = 0;
     double count = 0;
 
-    for (int64_t i = 0; status == STRIA_OK && i < s->cells; i++) {
+    for (int64_t i = 0; i < s->cells; i++) {
         const double value = matrix_value(values, i, 0);
 
         least = fmin(least, value);
@@ -76,12 +74,10 @@ static stria_status print_range(const simulation *s, FILE *to, int64_t state)
         sum += isnan(value) ? 0 : value;
         count += !isnan(value);
     }
-    if (status == STRIA_OK)
-        (void)fprintf(to, "  %-17s from %.6g to %.6g, with a mean of %.6g\n",
-                      stria_model_name(s->model, STRIA_SYMBOL_STATE, state), least, most,
-                      count > 0 ? sum / count : NAN);
-    free(values.data);
-    return status;
+    (void)fprintf(to, "  %-17s from %.6g to %.6g, with a mean of %.6g\n",
+                  stria_model_name(s->model, STRIA_SYMBOL_STATE, state), least, most,
+                  count > 0 ? sum / count : NAN);
+    release(s->run, values.data);
 }
 
 static void print_speed(const stria_cells_report *r, FILE *to)
@@ -99,14 +95,13 @@ static void print_speed(const stria_cells_report *r, FILE *to)
                       "kernel", r->registers, r->local_bytes);
 }
 
-stria_status print_simulation(const simulation *s)
+void print_simulation(const simulation *s)
 {
     const arguments *given = &s->run->given;
     const stepper_flags *paths = s->flags;
     const stria_cells_report *r = &s->report;
     const char *const written[] = {given->output, paths->trajectory, paths->plot, s->saved};
     FILE *to = summary_stream(s->run);
-    stria_status status = STRIA_OK;
 
     (void)fprintf(to, "Took %" PRId64 " step%s of %s cell%s to t = %.10g on the %s in %.3g s\n",
                   r->steps, plural(r->steps), format_cells(s).text, plural(s->cells), r->time,
@@ -114,9 +109,7 @@ stria_status print_simulation(const simulation *s)
     print_speed(r, to);
     if (s->options.step == 0)
         (void)fprintf(to, LABEL "adaptive, %" PRId64 " rejected\n", "steps", r->rejected);
-    for (int64_t k = 0; status == STRIA_OK && k < stria_model_count(s->model, STRIA_SYMBOL_STATE);
-         k++)
-        status = print_range(s, to, k);
+    for (int64_t k = 0; k < stria_model_count(s->model, STRIA_SYMBOL_STATE); k++)
+        print_range(s, to, k);
     list_written(to, written, COUNT_OF(written));
-    return status;
 }

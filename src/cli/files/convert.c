@@ -5,68 +5,44 @@
 /* Large enough for long reads across a file's order. */
 enum { STREAMING_BYTES = 32 << 20 };
 
-typedef struct conversion {
-    matrix_file from;
-    stria_array to;
-    stria_writer *writer;
-    int64_t lines, length; /* the output's rows or columns, and the elements in each */
-    int64_t step;          /* lines in a block */
-} conversion;
-
-/* Where each block costs a pass over the input, blocks are as large as memory allows. */
-static stria_status choose_step(run *self, conversion *work)
+/* Rows or columns in a block. Where each block costs a pass over the input, blocks are as large as
+ * memory allows. */
+static int64_t choose_step(run *self, const matrix_file *file, stria_order order, int64_t length)
 {
-    const stria_array *from = &work->from.array;
+    const stria_array *from = &file->array;
     const int64_t available = stria_available_memory(self->context, STRIA_DEVICE_CPU);
-    const int64_t line_bytes = work->length * (int64_t)stria_type_size(from->type);
+    const int64_t line_bytes = length * (int64_t)stria_type_size(from->type);
     const bool streams = from->access == STRIA_ACCESS_RANDOM ||
-                         (from->access == STRIA_ACCESS_SEQUENTIAL && from->order == work->to.order);
-    int64_t bytes = self->given.options.memory ? available : available / 4 * 3;
+                         (from->access == STRIA_ACCESS_SEQUENTIAL && from->order == order);
+    const int64_t bytes = self->given.options.memory ? available : available / 4 * 3;
 
     if (line_bytes > available)
-        return stria_fail(self->context, STRIA_OUT_OF_MEMORY,
-                          "%s: one row or column takes %s, and %s of memory may be used",
-                          work->from.name, format_size((double)line_bytes).text,
-                          format_size((double)available).text);
-    if (streams && bytes > STREAMING_BYTES)
-        bytes = STREAMING_BYTES;
-    work->step = least(greatest(bytes / line_bytes, 1), work->lines);
-    return STRIA_OK;
+        fail_run(self, STRIA_OUT_OF_MEMORY,
+                 "%s: one row or column takes %s, and %s of memory may be used", file->name,
+                 format_size((double)line_bytes).text, format_size((double)available).text);
+    return greatest((streams ? least(bytes, STREAMING_BYTES) : bytes) / line_bytes, 1);
 }
 
-static stria_status copy_blocks(run *self, conversion *work)
+/* A line is a row or a column, in the output's order. */
+static void copy_lines(run *self, const matrix_file *from, const stria_array *to,
+                       stria_writer *writer)
 {
-    const bool by_rows = work->to.order == STRIA_ORDER_ROWS;
-    stria_matrix *block = &work->from.matrix;
-    int64_t *lines = by_rows ? &block->rows : &block->cols;
-    stria_status status =
-        allocate_matrix(self, work->from.name, work->to.type, by_rows ? work->step : work->length,
-                        by_rows ? work->length : work->step, work->from.array.order, block);
-
-    for (int64_t done = 0; status == STRIA_OK && done < work->lines; done += *lines) {
-        *lines = least(work->step, work->lines - done);
-        if (work->step < work->lines)
-            set_overall_progress("converting", (double)done / (double)work->lines);
-        status = stria_reader_read_block(work->from.reader, by_rows ? done : 0, by_rows ? 0 : done,
-                                         *block);
-        if (status == STRIA_OK)
-            status = stria_writer_append(work->writer, *block);
-    }
-    return status;
-}
-
-static stria_status copy_array(run *self, conversion *work)
-{
-    const stria_array *to = &work->to;
     const bool by_rows = to->order == STRIA_ORDER_ROWS;
+    const int64_t lines = by_rows ? stria_array_rows(to) : stria_array_cols(to);
+    const int64_t length = by_rows ? stria_array_cols(to) : stria_array_rows(to);
+    const int64_t step = least(choose_step(self, from, to->order, length), lines);
+    stria_matrix block = allocate_matrix(self, from->name, to->type, by_rows ? step : length,
+                                         by_rows ? length : step, from->array.order);
+    int64_t *count = by_rows ? &block.rows : &block.cols;
 
-    work->lines = by_rows ? stria_array_rows(to) : stria_array_cols(to);
-    work->length = by_rows ? stria_array_cols(to) : stria_array_rows(to);
-    if (work->lines == 0 || work->length == 0)
-        return stria_reader_check(work->from.reader);
-
-    const stria_status status = choose_step(self, work);
-    return status == STRIA_OK ? copy_blocks(self, work) : status;
+    for (int64_t done = 0; done < lines; done += *count) {
+        *count = least(step, lines - done);
+        if (step < lines)
+            set_overall_progress("converting", (double)done / (double)lines);
+        require(self, stria_reader_read_block(from->reader, by_rows ? done : 0, by_rows ? 0 : done,
+                                              block));
+        require(self, stria_writer_append(writer, block));
+    }
 }
 
 static void summarize(run *self, const stria_array *to, const char *path)
@@ -83,41 +59,33 @@ static void summarize(run *self, const stria_array *to, const char *path)
     printf("\n");
 }
 
-static stria_status convert(run *self)
+static void convert(run *self)
 {
     const arguments *given = &self->given;
     const char *path = given->output ? given->output : given->operands[1];
-    conversion work = {0};
 
     if (!path || (given->output && given->operands[1]))
-        return bad_usage(self, "convert takes one input and one output: stria convert IN OUT");
+        bad_usage(self, "convert takes one input and one output: stria convert IN OUT");
+    check_matrix_output(self, path);
 
-    stria_status status = check_matrix_output(self, path);
-    if (status == STRIA_OK)
-        status = open_matrix_file(self, given->operands[0], &given->reading, &work.from);
-    if (status == STRIA_OK)
-        status = check_not_linked(self, path, work.from.reader);
+    const matrix_file from = open_matrix_file(self, given->operands[0]);
+    stria_array to = from.array;
+    check_not_linked(self, path, from.reader);
     if (is_standard_output(path))
         yield_terminal();
-    work.to = work.from.array;
-    work.to.format = STRIA_FORMAT_AUTO;
+    to.format = STRIA_FORMAT_AUTO;
     if (given->reading.raw_order != STRIA_ORDER_ANY)
-        work.to.order = given->reading.raw_order;
-    if (status == STRIA_OK)
-        status = stria_writer_open(self->context, path, &work.to, &work.writer);
-    if (status == STRIA_OK)
-        status = stria_reader_watch(work.from.reader);
-    if (status == STRIA_OK)
-        status = copy_array(self, &work);
-    if (status == STRIA_OK)
-        status = stria_reader_check_unchanged(work.from.reader);
-    if (status == STRIA_OK)
-        status = stria_writer_commit(work.writer);
-    if (status == STRIA_OK)
-        summarize(self, &work.to, path);
-    stria_writer_destroy(work.writer);
-    close_matrix_file(&work.from);
-    return status;
+        to.order = given->reading.raw_order;
+
+    stria_writer *writer = open_writer(self, path, &to);
+    require(self, stria_reader_watch(from.reader));
+    if (bytes_of(&to, to.type) > 0)
+        copy_lines(self, &from, &to, writer);
+    else
+        require(self, stria_reader_check(from.reader));
+    require(self, stria_reader_check_unchanged(from.reader));
+    require(self, stria_writer_commit(writer));
+    summarize(self, &to, path);
 }
 
 const subcommand convert_command = {

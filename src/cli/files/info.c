@@ -48,34 +48,37 @@ static void describe(run *self, const matrix_file *file)
     printf("  read as   %s, %s\n", type_name(array->type), format_size((double)bytes).text);
 }
 
-static stria_status info(run *self)
+static void inspect(run *self, const char *path)
 {
     stria_read_options options = self->given.reading;
-    listing list = {0};
+    listing list = {.fields = add_value(self->fields, "variables", "[]")};
     matrix_file file = {0};
 
-    if (stria_is_factor_file(self->given.operands[0]))
-        return inspect_saved(self, self->given.operands[0]);
-    list.fields = add_value(self->fields, "variables", "[]");
     list.lines = open_memstream(&list.text, &list.size);
     if (!list.lines)
-        return stria_fail(self->context, STRIA_OUT_OF_MEMORY, "out of memory");
+        fail_run(self, STRIA_OUT_OF_MEMORY, "out of memory");
     options.visit = list_variable;
     options.visit_data = &list;
 
-    stria_status status = open_matrix_file(self, self->given.operands[0], &options, &file);
+    const stria_status status = try_matrix_file(self, path, &options, &file);
     const bool is_listed =
         fclose(list.lines) == 0 && status == STRIA_BAD_ARGUMENT && list.count > 1;
-    if (status == STRIA_OK)
-        status = stria_reader_check(file.reader);
-    if (status == STRIA_OK)
-        describe(self, &file);
     if (is_listed && wants_summary(self))
         printf("%s holds %" PRId64 " variables; name one as %s:NAME\n%s", file.name, list.count,
-               self->given.operands[0], list.text);
+               path, list.text);
     free(list.text);
-    close_matrix_file(&file);
-    return is_listed ? STRIA_OK : status;
+    if (is_listed)
+        return;
+    require(self, status);
+    require(self, stria_reader_check(file.reader));
+    describe(self, &file);
+}
+
+static void info(run *self)
+{
+    const char *path = self->given.operands[0];
+
+    (stria_is_factor_file(path) ? inspect_saved : inspect)(self, path);
 }
 
 const subcommand info_command = {

@@ -15,8 +15,10 @@ stria_lstsq_report empty_fit_report(void)
                                 .rcond_equilibrated = NAN};
 }
 
-void print_fit_summary(run *self, FILE *to, const stria_lstsq_report *report, double seconds)
+void print_fit_summary(run *self, FILE *to, double seconds)
 {
+    const stria_lstsq_report *report = &self->fit;
+
     (void)fprintf(to,
                   "Fitted %" PRId64 " unknown%s to %" PRId64 " equation%s with %" PRId64
                   " right-hand side%s on the %s in %.3g s\n",

@@ -7,7 +7,7 @@
 /* The report of a fit that has not begun. */
 stria_lstsq_report empty_fit_report(void);
 
-void print_fit_summary(run *self, FILE *to, const stria_lstsq_report *report, double seconds);
+void print_fit_summary(run *self, FILE *to, double seconds);
 void add_fit_fields(json_t *to, const stria_lstsq_report *report);
 
 #endif

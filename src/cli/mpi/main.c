@@ -27,68 +27,52 @@ static root_message broadcast(root_message from_root)
 }
 
 /* Every rank opens A for itself, and would wait for ever on a pipe. */
-static stria_status check_is_shared(run *self, const char *path)
+static void check_is_shared(run *self, const char *path)
 {
     struct stat file;
 
     if (is_standard_input(path) ||
         (stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)))
-        return stria_fail(self->context, STRIA_BAD_FILE,
-                          "%s is a stream, but A must be a file that every rank can open", path);
+        fail_run(self, STRIA_BAD_FILE,
+                 "%s is a stream, but A must be a file that every rank can open", path);
     if (stria_is_factor_file(path))
-        return stria_fail(self->context, STRIA_BAD_FILE,
-                          "%s holds saved factors, which only stria solve takes", path);
-    return STRIA_OK;
+        fail_run(self, STRIA_BAD_FILE, "%s holds saved factors, which only stria solve takes",
+                 path);
 }
 
-static stria_status open_system(run *self, system_files *system)
+static void open_system(run *self, system_files *system)
 {
-    stria_status status = check_is_shared(self, self->given.operands[0]);
-
-    if (status == STRIA_OK)
-        status = open_matrix(self, system);
-    if (status == STRIA_OK && system->a.array.access != STRIA_ACCESS_RANDOM)
-        return stria_fail(self->context, STRIA_UNSUPPORTED,
-                          "a rank cannot read just its own part of %s: convert it first, with "
-                          "stria convert %s A.npy",
-                          system->a.name, system->a.name);
-    if (status == STRIA_OK)
-        status = open_rhs(self, system);
+    check_is_shared(self, self->given.operands[0]);
+    open_matrix(self, system);
+    if (system->a.array.access != STRIA_ACCESS_RANDOM)
+        fail_run(self, STRIA_UNSUPPORTED,
+                 "a rank cannot read just its own part of %s: convert it first, with "
+                 "stria convert %s A.npy",
+                 system->a.name, system->a.name);
+    open_rhs(self, system);
     system->answer.size = sizeof system->answer;
     system->answer.type = system->type;
-    return status == STRIA_OK ? check_answer_and_device(self, system) : status;
+    check_answer_and_device(self, system);
 }
 
-static stria_status solve_together(run *self, system_files *system, shared_matrix t)
-{
-    const stria_matrix x = system->b.matrix;
-    const stria_matrix b = x.rows == t.n ? x : stria_view(x.data, x.type, t.n, 1, 1, 1);
-    const double start = seconds_now();
-
-    broadcast((root_message){.matrix = t});
-
-    const stria_status status = solve_on_rank(self->context, &self->given, &t, b, &self->report);
-    system->seconds = seconds_now() - start;
-    return finish_system(self, system, x, status);
-}
-
-static stria_status solve(run *self)
+static void solve(run *self)
 {
     system_files system = {0};
-    shared_matrix t = {0};
     int ranks = 0;
-    stria_status status = open_system(self, &system);
 
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     add_integer(self->fields, "ranks", ranks);
-    if (status == STRIA_OK)
-        status = describe_shared_matrix(system.a.reader, system.type, &t);
-    if (status == STRIA_OK)
-        status = load_matrix_file(self, &system.b, system.type);
-    if (status == STRIA_OK)
-        status = solve_together(self, &system, t);
-    close_system(&system);
-    return status;
+    open_system(self, &system);
+
+    const shared_matrix t = describe_shared_matrix(self, &system.a, system.type);
+    const stria_matrix x = load_matrix_file(self, &system.b, system.type);
+    const stria_matrix b = x.rows == t.n ? x : stria_view(x.data, x.type, t.n, 1, 1, 1);
+    const double start = seconds_now();
+    broadcast((root_message){.matrix = t});
+
+    const stria_status status = solve_on_rank(self->context, &self->given, &t, b, &self->report);
+    system.seconds = seconds_now() - start;
+    finish_system(self, &system, x, status);
 }
 
 static const subcommand solve_on_ranks = {

@@ -1,25 +1,18 @@
 #include "cli/mpi/rank.h"
 
-#include "base/view.h"
 #include "stria/mpi.h"
 
-#include <limits.h>
-
-stria_status describe_shared_matrix(stria_reader *reader, stria_type type, shared_matrix *found)
+shared_matrix describe_shared_matrix(run *self, const matrix_file *a, stria_type type)
 {
-    stria_array array = {.size = sizeof array};
     stria_source source = {.size = sizeof source};
     int64_t memory = 0;
     int64_t staged = 0;
-    stria_status status = stria_reader_describe(reader, &array);
 
-    if (status == STRIA_OK)
-        status = stria_reader_plan_source(reader, type, &memory, &staged);
-    if (status == STRIA_OK && staged == 0)
-        status = stria_reader_source(reader, type, &source);
-    *found = (shared_matrix){type, stria_array_rows(&array), staged == 0, source.row_major,
-                             source.offset};
-    return status;
+    require(self, stria_reader_plan_source(a->reader, type, &memory, &staged));
+    if (staged == 0)
+        require(self, stria_reader_source(a->reader, type, &source));
+    return (shared_matrix){type, stria_array_rows(&a->array), staged == 0, source.row_major,
+                           source.offset};
 }
 
 /* A file whose elements have to be converted, read a block at a time. */

@@ -2,8 +2,7 @@
 #ifndef STRIA_CLI_MPI_RANK_H
 #define STRIA_CLI_MPI_RANK_H
 
-#include "cli/flags.h"
-#include "stria/solve.h"
+#include "cli/matrix_file.h"
 
 /* What rank 0 has found out about A. */
 typedef struct shared_matrix {
@@ -14,8 +13,7 @@ typedef struct shared_matrix {
     int64_t offset;
 } shared_matrix;
 
-/* `reader` has A open. */
-stria_status describe_shared_matrix(stria_reader *reader, stria_type type, shared_matrix *found);
+shared_matrix describe_shared_matrix(run *self, const matrix_file *a, stria_type type);
 
 /* Collective. `b`, which X replaces, counts only on rank 0. */
 stria_status solve_on_rank(stria_context *context, const arguments *given, const shared_matrix *t,

@@ -2,115 +2,89 @@
 #include "cli/ode/study.h"
 #include "cli/progress.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-static stria_status check_flags(run *self)
+static void check_flags(run *self)
 {
     const stepper_flags *given = &self->given.stepper;
-    const char *fault = NULL;
 
     if (!given->to)
-        fault = "--to is missing: it gives the end time";
-    else if (!given->trajectory && (given->times || given->every))
-        fault = "--times and --every need --trajectory FILE, as -o holds the final states alone";
-    else if (given->trajectory && !given->times == !given->every)
-        fault = "--trajectory needs either --times or --every";
-    else if (!given->plot && (given->log_time || given->log_states || given->show))
-        fault = "--log-time, --log-states and --show need --plot FILE";
-    return fault ? bad_usage(self, "%s", fault) : STRIA_OK;
+        bad_usage(self, "--to is missing: it gives the end time");
+    if (!given->trajectory && (given->times || given->every))
+        bad_usage(self,
+                  "--times and --every need --trajectory FILE, as -o holds the final states alone");
+    if (given->trajectory && !given->times == !given->every)
+        bad_usage(self, "--trajectory needs either --times or --every");
+    if (!given->plot && (given->log_time || given->log_states || given->show))
+        bad_usage(self, "--log-time, --log-states and --show need --plot FILE");
 }
 
-static stria_status prepare(study *s)
+static void destroy_ode(void *ode)
 {
-    stria_context *context = s->run->context;
-    stria_status status = check_flags(s->run);
+    stria_ode_destroy(ode);
+}
 
-    if (status == STRIA_OK)
-        status = read_model(s->run, &s->model);
-    if (status == STRIA_OK && stria_model_features(s->model))
-        return stria_fail(context, STRIA_BAD_ARGUMENT,
-                          "%s describes coupled cells or noise: run it with stria cells",
-                          s->run->given.operands[0]);
-    if (status == STRIA_OK)
-        status = read_tables(s);
-    if (status == STRIA_OK)
-        status = read_state_list(s->run, s->model, "--keep", s->flags->keep, &s->kept);
-    if (status == STRIA_OK)
-        status = read_stepper_options(s);
-    if (status == STRIA_OK)
-        status = make_systems(s);
-    if (status == STRIA_OK && s->flags->plot)
-        status = check_plot(s);
-    if (status == STRIA_OK)
-        status = stria_ode_create(context, s->model, s->states.rows, &s->options, &s->ode);
-    return status;
+static void prepare(study *s)
+{
+    run *self = s->run;
+
+    check_flags(self);
+    s->model = read_model(self);
+    if (stria_model_features(s->model))
+        bad_usage(self, "%s describes coupled cells or noise: run it with stria cells",
+                  self->given.operands[0]);
+    read_tables(s);
+    s->kept = read_state_list(self, s->model, "--keep", s->flags->keep);
+    read_stepper_options(s);
+    make_systems(s);
+    if (s->flags->log_time && s->options.start < 0)
+        bad_usage(self, "--log-time cannot show a negative time");
+    s->shown = read_state_list(self, s->model, "--show", s->flags->show);
+    require(self, stria_ode_create(self->context, s->model, s->states.rows, &s->options, &s->ode));
+    own(self, s->ode, destroy_ode);
 }
 
 /* A row for each system: its outcome, its time, its counters and its parameters. */
-static stria_status write_outcomes(const study *s)
+static void write_outcomes(const study *s)
 {
     static const stria_ode_field fields[] = {STRIA_ODE_OUTCOME, STRIA_ODE_TIME, STRIA_ODE_STEPS,
                                              STRIA_ODE_REJECTED};
     const int64_t count = COUNT_OF(fields);
     const int64_t systems = s->states.rows;
-    stria_matrix table = {0};
-    stria_status status = allocate_matrix(s->run, "the outcomes", STRIA_DOUBLE, systems,
-                                          count + s->parameters.cols, STRIA_ORDER_COLUMNS, &table);
+    const stria_matrix table = allocate_matrix(s->run, "the outcomes", STRIA_DOUBLE, systems,
+                                               count + s->parameters.cols, STRIA_ORDER_COLUMNS);
 
-    for (int64_t j = 0; status == STRIA_OK && j < count; j++) {
+    for (int64_t j = 0; j < count; j++) {
         double *column = (double *)table.data + j * systems;
         const stria_type type = fields[j] == STRIA_ODE_TIME ? STRIA_DOUBLE : STRIA_INT64;
 
-        status = stria_ode_get(s->ode, fields[j], stria_view(column, type, systems, 1, 1, 1));
-        for (int64_t i = 0; status == STRIA_OK && type == STRIA_INT64 && i < systems; i++) {
+        require(s->run,
+                stria_ode_get(s->ode, fields[j], stria_view(column, type, systems, 1, 1, 1)));
+        for (int64_t i = 0; type == STRIA_INT64 && i < systems; i++) {
             int64_t value = 0;
             memcpy(&value, &column[i], sizeof value);
             column[i] = (double)value;
         }
     }
-    for (int64_t j = 0; status == STRIA_OK && j < s->parameters.cols; j++)
+    for (int64_t j = 0; j < s->parameters.cols; j++)
         for (int64_t i = 0; i < systems; i++)
             set_matrix_value(table, i, count + j, matrix_value(s->parameters, i, j));
-    if (status == STRIA_OK)
-        status = stria_write_matrix(s->run->context, s->flags->outcomes, table);
-    free(table.data);
-    return status;
+    require(s->run, stria_write_matrix(s->run->context, s->flags->outcomes, table));
+    release(s->run, table.data);
 }
 
-static stria_status choose_results(study *s)
+static stria_matrix choose_results(const study *s)
 {
-    stria_matrix times = {0};
-    stria_status status = allocate_matrix(s->run, "the times", STRIA_DOUBLE, s->states.rows, 1,
-                                          STRIA_ORDER_COLUMNS, &times);
+    const stria_matrix times =
+        allocate_matrix(s->run, "the times", STRIA_DOUBLE, s->states.rows, 1, STRIA_ORDER_COLUMNS);
+    const stria_matrix results = allocate_matrix(s->run, "the chosen columns", s->states.type,
+                                                 s->states.rows, s->kept.count, STRIA_ORDER_ROWS);
 
-    if (status == STRIA_OK)
-        status = stria_ode_get(s->ode, STRIA_ODE_TIME, times);
-    if (status == STRIA_OK)
-        status = make_columns(s->run->context, s, s->kept,
-                              (sample_points){times, s->states, s->parameters}, &s->results);
-    free(times.data);
-    return status;
-}
-
-static stria_matrix results_of(const study *s)
-{
-    return s->flags->keep ? s->results : s->states;
-}
-
-static stria_status write_results(study *s, trajectory *samples)
-{
-    stria_status status = s->flags->plot ? write_plot(s) : STRIA_OK;
-
-    if (status == STRIA_OK && s->flags->keep)
-        status = choose_results(s);
-    if (status == STRIA_OK && s->flags->trajectory)
-        status = commit_trajectory(s->run, samples);
-    if (status == STRIA_OK && s->flags->outcomes)
-        status = write_outcomes(s);
-    if (status == STRIA_OK && s->run->given.output)
-        status = stria_write_matrix(s->run->context, s->run->given.output, results_of(s));
-    return status;
+    require(s->run, stria_ode_get(s->ode, STRIA_ODE_TIME, times));
+    require(s->run, fill_columns(s->run->context, s, s->kept,
+                                 (sample_points){times, s->states, s->parameters}, results));
+    release(s->run, times.data);
+    return results;
 }
 
 static void add_fields(const study *s, double seconds)
@@ -149,8 +123,8 @@ static void summarize(const study *s, double seconds)
     if (!wants_summary(s->run))
         return;
     (void)fprintf(to, "%" PRId64 " system%s in %.3g s on the %s (%s)\n", r->systems,
-                  r->systems == 1 ? "" : "s", seconds,
-                  r->device == STRIA_DEVICE_GPU ? "GPU" : "CPU", r->method);
+                  plural(r->systems), seconds, r->device == STRIA_DEVICE_GPU ? "GPU" : "CPU",
+                  r->method);
     (void)fprintf(to,
                   "%" PRId64 " steps, %" PRId64 " rejected; %" PRId64 " reached the end, %" PRId64
                   " stopped, %" PRId64 " unfinished\n",
@@ -165,50 +139,37 @@ static void summarize(const study *s, double seconds)
     (void)fprintf(to, "t = %.10g\n", time);
     for (int64_t j = 0; j < s->kept.count; j++)
         (void)fprintf(to, "%s = %.10g\n", column_name(s, s->kept.indices[j]),
-                      matrix_value(results_of(s), 0, j));
+                      matrix_value(s->results, 0, j));
 }
 
-/* Results are written even if some systems are unfinished, and that message is kept for the end. */
-static stria_status integrate(study *s)
-{
-    stria_context *context = s->run->context;
-    const double start = seconds_now();
-    trajectory samples = {0};
-    char message[1024];
-    const stria_status outcome =
-        s->flags->trajectory
-            ? advance_with_trajectory(s, &samples)
-            : stria_ode_advance(s->ode, s->states, s->parameters, s->to, NULL, &s->report);
-    const double seconds = seconds_now() - start;
-
-    (void)snprintf(message, sizeof message, "%s", stria_message(context));
-    s->run->report.device = s->report.device;
-
-    const stria_status status = has_results(outcome) ? write_results(s, &samples) : outcome;
-    close_trajectory(&samples);
-    if (status != STRIA_OK)
-        return status;
-    summarize(s, seconds);
-    return stria_fail(context, outcome, "%s", message);
-}
-
-static stria_status perform(run *self)
+/* Results are written even if some systems are unfinished. */
+static void perform(run *self)
 {
     study s = {.run = self, .flags = &self->given.stepper, .report.size = sizeof s.report};
-    stria_status status = prepare(&s);
+    trajectory *samples = NULL;
 
-    if (status == STRIA_OK)
-        status = integrate(&s);
-    stria_ode_destroy(s.ode);
-    stria_model_destroy(s.model);
-    free(s.tolerances);
-    free(s.times.values);
-    free(s.parameters.data);
-    free(s.kept.indices);
-    free(s.results.data);
-    free(s.start.data);
-    free(s.states.data);
-    return status;
+    prepare(&s);
+
+    const double start = seconds_now();
+    if (s.flags->trajectory)
+        samples = advance_with_trajectory(&s);
+    else
+        set_outcome(self, stria_ode_advance(s.ode, s.states, s.parameters, s.to, NULL, &s.report));
+
+    const double seconds = seconds_now() - start;
+    self->report.device = s.report.device;
+    if (!has_results(self->status))
+        return;
+    if (s.flags->plot)
+        write_plot(&s);
+    s.results = s.flags->keep ? choose_results(&s) : s.states;
+    if (samples)
+        commit_trajectory(self, samples);
+    if (s.flags->outcomes)
+        write_outcomes(&s);
+    if (self->given.output)
+        require(self, stria_write_matrix(self->context, self->given.output, s.results));
+    summarize(&s, seconds);
 }
 
 const subcommand ode_command = {

@@ -4,7 +4,6 @@
 #include "cli/plot/figure.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_SYSTEMS = 10, POINTS = 1281, LONGEST_TITLE = 56 };
@@ -16,24 +15,16 @@ static const double LEAST_SHARE = 0.1;
 typedef struct ode_plot {
     study *study;
     stria_matrix states, parameters;
-    stria_matrix samples;       /* point p of system i is in row p * systems + i */
-    stria_matrix times, curves; /* of those rows: their times, and the columns that are shown */
+    stria_matrix
+        curves; /* the columns that are shown: point p of system i is in row p * systems + i */
     state_list shown;
     int subplot_of[MOST_CURVES]; /* for each state that is shown */
     figure figure;
 } ode_plot;
 
-stria_status check_plot(study *s)
+static stria_matrix allocate_rows(const study *s, int64_t rows, int64_t cols)
 {
-    state_list shown = {0};
-
-    if (s->flags->log_time && s->options.start < 0)
-        return stria_fail(s->run->context, STRIA_BAD_ARGUMENT,
-                          "--log-time cannot show a negative time");
-
-    const stria_status status = read_state_list(s->run, s->model, "--show", s->flags->show, &shown);
-    free(shown.indices);
-    return status;
+    return allocate_matrix(s->run, "the plot", STRIA_DOUBLE, rows, cols, STRIA_ORDER_ROWS);
 }
 
 /* Evenly spaced among all, with the first and the last. */
@@ -46,12 +37,12 @@ static void take_rows(stria_matrix from, stria_matrix to)
 }
 
 /* Runs the systems from their start, and gives the latest time that one of them reaches. */
-static stria_status rerun(ode_plot *k, int64_t max_steps, const stria_ode_output *output,
-                          double *latest)
+static double rerun(ode_plot *k, int64_t max_steps, const stria_ode_output *output)
 {
     const study *s = k->study;
     stria_ode_options options = s->options;
     double reached[MOST_SYSTEMS] = {0};
+    double latest = options.start;
     stria_ode *ode = NULL;
 
     options.max_steps = max_steps;
@@ -64,39 +55,38 @@ static stria_status rerun(ode_plot *k, int64_t max_steps, const stria_ode_output
         status = stria_ode_advance(ode, k->states, k->parameters, s->to, output, NULL);
     if (has_results(status))
         status = stria_ode_get(ode, STRIA_ODE_TIME, stria_vector(reached, k->states.rows));
-    *latest = options.start;
-    for (int64_t i = 0; status == STRIA_OK && i < k->states.rows; i++)
-        *latest = fmax(*latest, reached[i]);
     stria_ode_destroy(ode);
-    return status;
+    require(s->run, status);
+    for (int64_t i = 0; i < k->states.rows; i++)
+        latest = fmax(latest, reached[i]);
+    return latest;
 }
 
 /* The time axis ends where the last system does. A logarithmic one from zero starts with the decade
  * of the first few steps. */
-static stria_status sample(ode_plot *k)
+static void sample(ode_plot *k, double first, double last)
 {
     const study *s = k->study;
+    const int64_t rows = POINTS * k->states.rows;
     double times[POINTS];
     const stria_ode_output output = {.size = sizeof output,
                                      .at = times,
                                      .count = POINTS,
-                                     .values = k->samples,
-                                     .times = k->times};
-    double first = s->options.start;
-    double last = s->to;
-    stria_status status = rerun(k, s->options.max_steps, NULL, &last);
+                                     .values = allocate_rows(s, rows, s->states.cols),
+                                     .times = allocate_rows(s, rows, 1)};
 
-    if (status == STRIA_OK && !(last - first > 1e-11 * fabs(last)))
-        return stria_fail(s->run->context, STRIA_UNFINISHED,
-                          "there is nothing to plot: no system left its start");
-    if (status == STRIA_OK && k->figure.log_x && first == 0) {
-        status = rerun(k, 3, NULL, &first);
+    if (k->figure.log_x && first == 0) {
+        first = rerun(k, 3, NULL);
         first = pow(10, floor(log10(first > 0 ? fmin(first, last / 100) : last / 1e9)));
     }
     k->figure.x_range[0] = first;
     k->figure.x_range[1] = last;
     space_numbers(first, last, k->figure.log_x, &(numbers){times, POINTS});
-    return status == STRIA_OK ? rerun(k, s->options.max_steps, &output, &last) : status;
+    rerun(k, s->options.max_steps, &output);
+    k->curves = allocate_rows(s, rows, k->shown.count);
+    require(s->run,
+            fill_columns(s->run->context, s, k->shown,
+                         (sample_points){output.times, output.values, k->parameters}, k->curves));
 }
 
 static stria_matrix curve_of(const ode_plot *k, int shown, int64_t system)
@@ -190,7 +180,7 @@ static void separate_states(ode_plot *k)
         k->subplot_of[j] = k->figure.count++;
 }
 
-static stria_status describe_subplot(void *data, int index, subplot *p)
+static void describe_subplot(void *data, int index, subplot *p)
 {
     const ode_plot *k = data;
 
@@ -203,10 +193,9 @@ static stria_status describe_subplot(void *data, int index, subplot *p)
     }
     if (strlen(p->title) > LONGEST_TITLE && k->states.rows == 1) /* the legend names them */
         p->title[0] = '\0';
-    return STRIA_OK;
 }
 
-static stria_status draw(ode_plot *k)
+static void draw(ode_plot *k)
 {
     const study *s = k->study;
     const char *slash = strrchr(s->run->given.operands[0], '/');
@@ -224,46 +213,32 @@ static stria_status draw(ode_plot *k)
     } else {
         group_states(k);
     }
-    return write_figure(s->run, &k->figure);
+    write_figure(s->run, &k->figure);
 }
 
-stria_status write_plot(study *s)
+void write_plot(study *s)
 {
     const int64_t systems = least(s->states.rows, MOST_SYSTEMS);
     stria_options on_cpu = s->run->given.options;
     ode_plot k = {.study = s,
+                  .states = allocate_rows(s, systems, s->states.cols),
+                  .parameters = allocate_rows(s, systems, s->parameters.cols),
+                  .shown = s->shown,
                   .figure = {.x_label = "time",
                              .log_x = s->flags->log_time,
                              .log_y = s->flags->log_states,
                              .describe = describe_subplot,
                              .data = &k}};
-    stria_status status = STRIA_OUT_OF_MEMORY;
 
     on_cpu.device = STRIA_DEVICE_CPU;
-    if (!stria_set_options(s->run->context, &on_cpu) &&
-        !read_state_list(s->run, s->model, "--show", s->flags->show, &k.shown) &&
-        !allocate_matrix(s->run, "the plot", STRIA_DOUBLE, systems, s->states.cols,
-                         STRIA_ORDER_ROWS, &k.states) &&
-        !allocate_matrix(s->run, "the plot", STRIA_DOUBLE, systems, s->parameters.cols,
-                         STRIA_ORDER_ROWS, &k.parameters) &&
-        !allocate_matrix(s->run, "the plot", STRIA_DOUBLE, POINTS * systems, s->states.cols,
-                         STRIA_ORDER_ROWS, &k.samples) &&
-        !allocate_matrix(s->run, "the plot", STRIA_DOUBLE, POINTS * systems, 1, STRIA_ORDER_ROWS,
-                         &k.times))
-        status = sample(&k);
-    if (status == STRIA_OK)
-        status = make_columns(s->run->context, s, k.shown,
-                              (sample_points){k.times, k.samples, k.parameters}, &k.curves);
-    if (status == STRIA_OK)
-        status = draw(&k);
-    s->drawn = status == STRIA_OK ? s->flags->plot : NULL;
-    if (status == STRIA_UNFINISHED)
-        note(s->run, "%s", stria_message(s->run->context));
-    free(k.shown.indices);
-    free(k.states.data);
-    free(k.parameters.data);
-    free(k.samples.data);
-    free(k.times.data);
-    free(k.curves.data);
-    return has_results(status) ? STRIA_OK : status;
+    require(s->run, stria_set_options(s->run->context, &on_cpu));
+
+    const double last = rerun(&k, s->options.max_steps, NULL);
+    if (!(last - s->options.start > 1e-11 * fabs(last))) {
+        note(s->run, "there is nothing to plot: no system left its start");
+        return;
+    }
+    sample(&k, s->options.start, last);
+    draw(&k);
+    s->drawn = s->flags->plot;
 }

@@ -13,57 +13,56 @@ static int record(void *data, int64_t first, int64_t count, stria_matrix values,
 {
     const study *s = ((recorder *)data)->study;
     trajectory *file = ((recorder *)data)->file;
-    stria_matrix kept = {0};
+    const sample_points at = {times, values, s->parameters};
 
     (void)first, (void)count;
-    if (s->flags->keep)
-        file->status = make_columns(file->context, s, s->kept,
-                                    (sample_points){times, values, s->parameters}, &kept);
+    if (!s->flags->keep)
+        return !append_samples(file, values, times);
 
-    const bool is_written = append_samples(file, s->flags->keep ? kept : values, times);
-    free(kept.data);
-    return !is_written;
+    void *memory = calloc((size_t)(values.rows * s->kept.count) + 1, stria_type_size(values.type));
+    const stria_matrix kept = packed(memory, values.type, values.rows, s->kept.count);
+    file->status = memory ? fill_columns(file->context, s, s->kept, at, kept)
+                          : stria_fail(file->context, STRIA_OUT_OF_MEMORY,
+                                       "out of memory for the chosen columns");
+    append_samples(file, kept, times);
+    free(memory);
+    return file->status != STRIA_OK;
 }
 
 /* A file's header needs the number of samples. A run repeats exactly, so one is made to count. */
-static stria_status count_samples(study *s, int64_t *samples)
+static int64_t count_samples(study *s)
 {
-    const int64_t systems = s->states.rows;
-    stria_matrix steps = {0};
-    stria_status status =
-        allocate_matrix(s->run, "the counters", STRIA_INT64, systems, 1, STRIA_ORDER_ROWS, &steps);
+    const stria_matrix steps =
+        allocate_matrix(s->run, "the counters", STRIA_INT64, s->states.rows, 1, STRIA_ORDER_ROWS);
+    const stria_status status =
+        stria_ode_advance(s->ode, s->states, s->parameters, s->to, NULL, NULL);
+    int64_t most = 0;
 
-    if (status == STRIA_OK)
-        status = stria_ode_advance(s->ode, s->states, s->parameters, s->to, NULL, NULL);
-    if (has_results(status))
-        status = stria_ode_get(s->ode, STRIA_ODE_STEPS, steps);
-    for (int64_t i = 0; status == STRIA_OK && i < systems; i++) {
-        const int64_t count = ((int64_t *)steps.data)[i] / s->flags->every + 1;
-        *samples = count > *samples ? count : *samples;
-    }
-    free(steps.data);
-    memcpy(s->states.data, s->start.data,
-           (size_t)(systems * s->states.cols) * stria_type_size(s->states.type));
-    return status == STRIA_OK ? stria_ode_restart(s->ode, s->options.start) : status;
+    require(s->run, has_results(status) ? stria_ode_get(s->ode, STRIA_ODE_STEPS, steps) : status);
+    for (int64_t i = 0; i < steps.rows; i++)
+        most = greatest(most, ((int64_t *)steps.data)[i]);
+    release(s->run, steps.data);
+    memcpy(s->states.data, s->start.data, (size_t)bytes_in(s->states));
+    require(s->run, stria_ode_restart(s->ode, s->options.start));
+    return most / s->flags->every + 1;
 }
 
-stria_status advance_with_trajectory(study *s, trajectory *file)
+trajectory *advance_with_trajectory(study *s)
 {
+    const trajectory_shape shape = {.type = s->states.type,
+                                    .samples = s->flags->every ? count_samples(s) : s->times.count,
+                                    .states = s->kept.count,
+                                    .members = {{s->states.rows}, 1}};
+    trajectory *file = open_trajectory(s->run, shape);
     const stria_ode_output output = {.size = sizeof output,
                                      .at = s->times.values,
                                      .count = s->times.count,
                                      .every = s->flags->every,
                                      .receive = record,
                                      .data = &(recorder){s, file}};
-    trajectory_shape shape = {.type = s->states.type,
-                              .samples = s->times.count,
-                              .states = s->kept.count,
-                              .members = {{s->states.rows}, 1}};
-    stria_status status = output.every ? count_samples(s, &shape.samples) : STRIA_OK;
+    const stria_status status =
+        stria_ode_advance(s->ode, s->states, s->parameters, s->to, &output, &s->report);
 
-    if (status == STRIA_OK)
-        status = open_trajectory(s->run, shape, file);
-    if (status == STRIA_OK)
-        status = stria_ode_advance(s->ode, s->states, s->parameters, s->to, &output, &s->report);
-    return file->status == STRIA_OK ? status : trajectory_status(s->run, file);
+    set_outcome(s->run, file->status == STRIA_OK ? status : trajectory_status(s->run, file));
+    return file;
 }

@@ -11,12 +11,12 @@ typedef struct study {
     const stepper_flags *flags;
     stria_model *model;
     stria_ode_options options;
-    double *tolerances; /* rtol for each state, then atol */
     double to;
     numbers times;
     stria_matrix parameters, start, states; /* row-major, a row a system */
     state_list kept;                        /* the columns of the results */
-    stria_matrix results;                   /* those columns at the end, if --keep is given */
+    state_list shown;                       /* and those of --plot */
+    stria_matrix results;                   /* the kept columns at the end */
     stria_ode *ode;
     stria_ode_report report;
     const char *drawn; /* the path of --plot, if there was something to draw */
@@ -30,22 +30,22 @@ typedef struct sample_points {
 /* columns.c. An index is one from read_state_list(). */
 const char *column_name(const study *s, int64_t index);
 
-/* `values` is row-major, and the caller frees its data whatever the result. */
-stria_status make_columns(stria_context *context, const study *s, state_list chosen,
-                          sample_points at, stria_matrix *values);
+/* `values` has a row for each point, and a column for each that is chosen. */
+stria_status fill_columns(stria_context *context, const study *s, state_list chosen,
+                          sample_points at, stria_matrix values);
 
 /* systems.c: replaces the model by one with the values of each --table. */
-stria_status read_tables(study *s);
+void read_tables(study *s);
 
 /* systems.c: the options, and each system's parameters and starting states. */
-stria_status read_stepper_options(study *s);
-stria_status make_systems(study *s);
+void read_stepper_options(study *s);
+void make_systems(study *s);
 
-/* sampling.c: advances the systems, writing their samples. The caller commits the file. */
-stria_status advance_with_trajectory(study *s, trajectory *file);
+/* sampling.c: advances the systems, writing their samples, and sets the run's outcome. The caller
+ * commits the file. */
+trajectory *advance_with_trajectory(study *s);
 
 /* plot.c */
-stria_status check_plot(study *s);
-stria_status write_plot(study *s);
+void write_plot(study *s);
 
 #endif

@@ -12,10 +12,13 @@ typedef struct series {
     numbers numbers;
 } series;
 
-/* Each is VALUE, for all states, or NAME=VALUE. */
-static stria_status read_tolerances(study *s, const char *flag, const repeated *given,
-                                    double *common, double *each)
+/* Each is VALUE, which is `common` to all states, or NAME=VALUE. Returns those of the states. */
+static const double *read_tolerances(study *s, const char *flag, const repeated *given,
+                                     double *common)
 {
+    const size_t states = (size_t)stria_model_count(s->model, STRIA_SYMBOL_STATE);
+    double *each = own(s->run, calloc(states, sizeof *each), free);
+
     for (int i = 0; i < given->count; i++) {
         const char *text = given->values[i];
         const char *equals = strchr(text, '=');
@@ -23,61 +26,50 @@ static stria_status read_tolerances(study *s, const char *flag, const repeated *
             equals ? find_name(s->model, STRIA_SYMBOL_STATE, text, (size_t)(equals - text)) : 0;
 
         if (state < 0)
-            return bad_usage(s->run, "%s %s: the model has no such state", flag, text);
-        if (read_positive_number(s->run, flag, equals ? equals + 1 : text,
-                                 equals ? &each[state] : common))
-            return STRIA_BAD_ARGUMENT;
+            bad_usage(s->run, "%s %s: the model has no such state", flag, text);
+        *(equals ? &each[state] : common) =
+            read_positive_number(s->run, flag, equals ? equals + 1 : text, 0);
     }
-    return STRIA_OK;
+    return each;
 }
 
 /* `text` is NAME=FILE. */
-static stria_status read_table(study *s, const char *text)
+static void read_table(study *s, const char *text)
 {
     const size_t length = strcspn(text, "=");
     const int64_t table = find_name(s->model, STRIA_SYMBOL_TABLE, text, length);
-    matrix_file file = {0};
     stria_model *made = NULL;
 
     if (!text[length] || !text[length + 1])
-        return bad_usage(s->run, "--table takes NAME=FILE, not \"%s\"", text);
+        bad_usage(s->run, "--table takes NAME=FILE, not \"%s\"", text);
     if (table < 0)
-        return bad_usage(
-            s->run, "--table: the model has no table \"%.*s\"; declare one as in: table inflow",
-            (int)length, text);
+        bad_usage(s->run,
+                  "--table: the model has no table \"%.*s\"; declare one as in: table inflow",
+                  (int)length, text);
 
-    stria_status status =
-        open_matrix_file(s->run, text + length + 1, &s->run->given.reading, &file);
-    if (status == STRIA_OK && (file.array.axes > 2 || stria_array_cols(&file.array) != 2))
-        status = refuse_shape(s->run, &file, "but a table has two columns: arguments and values");
-    if (status == STRIA_OK)
-        status = load_matrix_file(s->run, &file, STRIA_DOUBLE);
-    if (status == STRIA_OK)
-        status = stria_model_with_table(s->run->context, s->model,
-                                        stria_model_name(s->model, STRIA_SYMBOL_TABLE, table),
-                                        file.matrix, &made);
-    close_matrix_file(&file);
-    if (made) {
-        stria_model_destroy(s->model);
-        s->model = made;
-    }
-    return status;
+    matrix_file file = open_matrix_file(s->run, text + length + 1);
+    if (file.array.axes > 2 || stria_array_cols(&file.array) != 2)
+        refuse_shape(s->run, &file, "but a table has two columns: arguments and values");
+    require(s->run, stria_model_with_table(s->run->context, s->model,
+                                           stria_model_name(s->model, STRIA_SYMBOL_TABLE, table),
+                                           load_matrix_file(s->run, &file, STRIA_DOUBLE), &made));
+    release(s->run, file.matrix.data);
+    release(s->run, s->model);
+    s->model = own_model(s->run, made);
 }
 
-stria_status read_tables(study *s)
+void read_tables(study *s)
 {
     const repeated *given = &s->flags->table;
-    stria_status status = STRIA_OK;
 
-    for (int i = 0; i < given->count && status == STRIA_OK; i++) {
+    for (int i = 0; i < given->count; i++) {
         const size_t length = strcspn(given->values[i], "=");
 
         for (int j = 0; j < i; j++)
             if (strncmp(given->values[i], given->values[j], length + 1) == 0)
-                return bad_usage(s->run, "%.*s is given twice", (int)length, given->values[i]);
-        status = read_table(s, given->values[i]);
+                bad_usage(s->run, "%.*s is given twice", (int)length, given->values[i]);
+        read_table(s, given->values[i]);
     }
-    return status;
 }
 
 static const char *name_of_method(int method)
@@ -85,65 +77,54 @@ static const char *name_of_method(int method)
     return stria_ode_method_name((stria_ode_method)method);
 }
 
-stria_status read_stepper_options(study *s)
+void read_stepper_options(study *s)
 {
     const stepper_flags *given = s->flags;
-    const size_t n = (size_t)stria_model_count(s->model, STRIA_SYMBOL_STATE);
     stria_ode_options *options = &s->options;
-    int method = 0;
 
-    s->tolerances = calloc(2 * n, sizeof *s->tolerances);
-    if (!s->tolerances)
-        return stria_fail(s->run->context, STRIA_OUT_OF_MEMORY, "out of memory");
-    *options = (stria_ode_options){.size = sizeof *options,
-                                   .rtols = s->tolerances,
-                                   .atols = s->tolerances + n,
-                                   .max_steps = given->max_steps};
-    if (read_method(s->run, given->method, name_of_method, &method) ||
-        read_number(s->run, "--to", given->to, &s->to) ||
-        read_number(s->run, "--from", given->from ? given->from : "0", &options->start) ||
-        read_positive_number(s->run, "--step", given->step, &options->step) ||
-        read_positive_number(s->run, "--max-step", given->max_step, &options->max_step) ||
-        read_tolerances(s, "--rtol", &given->rtol, &options->rtol, s->tolerances) ||
-        read_tolerances(s, "--atol", &given->atol, &options->atol, s->tolerances + n))
-        return STRIA_BAD_ARGUMENT;
-    options->method = (stria_ode_method)method;
-    return given->times ? read_numbers(s->run, "--times", given->times, &s->times) : STRIA_OK;
+    *options = (stria_ode_options){.size = sizeof *options, .max_steps = given->max_steps};
+    options->method = (stria_ode_method)read_method(s->run, given->method, name_of_method, 0);
+    s->to = read_number(s->run, "--to", given->to);
+    options->start = given->from ? read_number(s->run, "--from", given->from) : 0;
+    options->step = read_positive_number(s->run, "--step", given->step, 0);
+    options->max_step = read_positive_number(s->run, "--max-step", given->max_step, 0);
+    options->rtols = read_tolerances(s, "--rtol", &given->rtol, &options->rtol);
+    options->atols = read_tolerances(s, "--atol", &given->atol, &options->atol);
+    if (given->times)
+        s->times = read_numbers(s->run, "--times", given->times);
 }
 
 /* A parameter that became Inf could still give finite rates. */
-static stria_status check_fits_float(const study *s, const char *flag, const char *text,
-                                     numbers given)
+static void check_fits_float(const study *s, const char *flag, const char *text, numbers given)
 {
     for (int64_t i = 0; i < given.count; i++)
         if (isfinite(given.values[i]) && fabs(given.values[i]) > FLT_MAX)
-            return bad_usage(s->run, "%s %s has %g, which is too large for float", flag, text,
-                             given.values[i]);
-    return STRIA_OK;
+            bad_usage(s->run, "%s %s has %g, which is too large for float", flag, text,
+                      given.values[i]);
 }
 
 /* The lists of --set go side by side, and vary fastest. Before them, the last --sweep does. */
-static stria_status count_systems(study *s, series *lists, int64_t *systems)
+static int64_t count_systems(study *s, series *lists)
 {
     const repeated *set = &s->flags->set;
+    int64_t systems = 1;
 
-    *systems = 1;
     for (int i = 0; i < set->count; i++) {
         const int64_t count = lists[i].numbers.count;
 
-        if (count > 1 && *systems > 1 && count != *systems)
-            return bad_usage(s->run,
-                             "--set %s has %" PRId64 " values, but an earlier one has %" PRId64
-                             "; --sweep takes every combination",
-                             set->values[i], count, *systems);
-        *systems = count > 1 ? count : *systems;
+        if (count > 1 && systems > 1 && count != systems)
+            bad_usage(s->run,
+                      "--set %s has %" PRId64 " values, but an earlier one has %" PRId64
+                      "; --sweep takes every combination",
+                      set->values[i], count, systems);
+        systems = count > 1 ? count : systems;
     }
     for (int i = set->count + s->flags->sweep.count - 1; i >= set->count; i--) {
-        lists[i].period = *systems;
-        if (__builtin_mul_overflow(*systems, lists[i].numbers.count, systems))
-            return bad_usage(s->run, "the sweep has too many systems");
+        lists[i].period = systems;
+        if (__builtin_mul_overflow(systems, lists[i].numbers.count, &systems))
+            bad_usage(s->run, "the sweep has too many systems");
     }
-    return STRIA_OK;
+    return systems;
 }
 
 static void apply_settings(const setting *settings, const series *lists, int count,
@@ -155,59 +136,43 @@ static void apply_settings(const setting *settings, const series *lists, int cou
                              lists[k].numbers.values[i / lists[k].period % lists[k].numbers.count]);
 }
 
-static stria_status fill_systems(study *s, const setting *settings, const series *lists, int count,
-                                 int64_t systems)
+static void fill_systems(study *s, const setting *settings, const series *lists, int count,
+                         int64_t systems)
 {
     const stria_type type = s->flags->single ? STRIA_FLOAT : STRIA_DOUBLE;
     const int64_t n = stria_model_count(s->model, STRIA_SYMBOL_STATE);
     const int64_t m = stria_model_count(s->model, STRIA_SYMBOL_PARAMETER);
-    stria_status status =
-        allocate_matrix(s->run, "the states", type, systems, n, STRIA_ORDER_ROWS, &s->states);
 
-    if (status == STRIA_OK)
-        status =
-            allocate_matrix(s->run, "the states", type, systems, n, STRIA_ORDER_ROWS, &s->start);
-    if (status == STRIA_OK)
-        status = allocate_matrix(s->run, "the parameters", type, systems, m, STRIA_ORDER_ROWS,
-                                 &s->parameters);
-    if (status != STRIA_OK)
-        return status;
+    s->states = allocate_matrix(s->run, "the states", type, systems, n, STRIA_ORDER_ROWS);
+    s->start = allocate_matrix(s->run, "the states", type, systems, n, STRIA_ORDER_ROWS);
+    s->parameters = allocate_matrix(s->run, "the parameters", type, systems, m, STRIA_ORDER_ROWS);
     for (int64_t i = 0; i < systems; i++)
         for (int64_t j = 0; j < m; j++)
             set_matrix_value(s->parameters, i, j,
                              stria_model_default(s->model, STRIA_SYMBOL_PARAMETER, j));
     apply_settings(settings, lists, count, STRIA_SYMBOL_PARAMETER, s->parameters);
-    status = stria_model_initial_states(s->run->context, s->model, s->parameters, s->start);
+    require(s->run, stria_model_initial_states(s->run->context, s->model, s->parameters, s->start));
     apply_settings(settings, lists, count, STRIA_SYMBOL_STATE, s->start);
-    memcpy(s->states.data, s->start.data, (size_t)(systems * n) * stria_type_size(type));
-    return status;
+    memcpy(s->states.data, s->start.data, (size_t)bytes_in(s->states));
 }
 
-stria_status make_systems(study *s)
+void make_systems(study *s)
 {
     const repeated *set = &s->flags->set;
     const int count = set->count + s->flags->sweep.count;
     setting settings[2 * MOST_REPEATS] = {0};
     series lists[2 * MOST_REPEATS] = {0};
-    stria_status status = STRIA_OK;
-    int64_t systems = 0;
 
-    for (int i = 0; i < count && status == STRIA_OK; i++) {
+    for (int i = 0; i < count; i++) {
         const char *flag = i < set->count ? "--set" : "--sweep";
         const char *text = i < set->count ? set->values[i] : s->flags->sweep.values[i - set->count];
 
-        lists[i].period = 1;
-        status = read_setting(s->run, s->model, flag, text, settings, i);
-        if (status == STRIA_OK)
-            status = read_numbers(s->run, flag, settings[i].text, &lists[i].numbers);
-        if (status == STRIA_OK && s->flags->single)
-            status = check_fits_float(s, flag, text, lists[i].numbers);
+        read_setting(s->run, s->model, flag, text, settings, i);
+        lists[i] = (series){1, read_numbers(s->run, flag, settings[i].text)};
+        if (s->flags->single)
+            check_fits_float(s, flag, text, lists[i].numbers);
     }
-    if (status == STRIA_OK)
-        status = count_systems(s, lists, &systems);
-    if (status == STRIA_OK)
-        status = fill_systems(s, settings, lists, count, systems);
+    fill_systems(s, settings, lists, count, count_systems(s, lists));
     for (int i = 0; i < count; i++)
-        free(lists[i].numbers.values);
-    return status;
+        release(s->run, lists[i].numbers.values);
 }

@@ -129,8 +129,10 @@ bool write_canvas(canvas *c, FILE *to)
                      : !cairo.surface_write_to_png_stream(c->surface, write_bytes, to);
 }
 
-void destroy_canvas(canvas *c)
+void destroy_canvas(void *picture)
 {
+    canvas *c = picture;
+
     if (!c)
         return;
     cairo.destroy(c->pen);

@@ -25,7 +25,7 @@ const char *load_cairo(void);
 
 /* A white one, or NULL if memory ran out. */
 canvas *create_canvas(int width, int height, bool is_svg);
-void destroy_canvas(canvas *c);
+void destroy_canvas(void *picture);
 
 /* It ends the drawing. False after any failure. */
 bool write_canvas(canvas *c, FILE *to);

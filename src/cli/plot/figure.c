@@ -12,20 +12,18 @@ enum { HEADING = 30, LEFT = 110, TOP = 32, BOTTOM = 56, RIGHT = 30, COLOUR_BAR =
 enum { LEGEND_LINE = 21, LEGEND_SAMPLE = 28, LETTER_WIDTH = 9 };
 enum { MOST_STACKED = 4 };
 
-stria_status check_figure(run *self)
+void check_figure(run *self)
 {
     const char *path = self->given.stepper.plot;
 
     if (!has_suffix(path, ".png") && !has_suffix(path, ".svg"))
-        return stria_fail(self->context, STRIA_BAD_ARGUMENT, "--plot: %s must end in .png or .svg",
-                          path);
+        fail_run(self, STRIA_BAD_ARGUMENT, "--plot: %s must end in .png or .svg", path);
 
     const char *fault = load_cairo();
     if (fault)
-        return stria_fail(self->context, STRIA_UNSUPPORTED,
-                          "--plot needs the library Cairo (libcairo2 in Debian and Ubuntu): %s",
-                          fault);
-    return check_regular_output(self, path);
+        fail_run(self, STRIA_UNSUPPORTED,
+                 "--plot needs the library Cairo (libcairo2 in Debian and Ubuntu): %s", fault);
+    check_regular_output(self, path);
 }
 
 /* Curves are wide. A map has the shape of its domain, up to three to one. */
@@ -62,8 +60,7 @@ static void draw_legend(canvas *c, const figure *f, double left)
     }
 }
 
-/* `*drawn` is set unless memory ran out. */
-static stria_status draw_figure(run *self, const figure *f, canvas **drawn)
+static canvas *draw_figure(run *self, const figure *f)
 {
     const bool has_curves = f->kind == SUBPLOT_CURVES;
     const int columns = has_curves ? (f->count - 1) / MOST_STACKED + 1 : (int)ceil(sqrt(f->count));
@@ -73,23 +70,21 @@ static stria_status draw_figure(run *self, const figure *f, canvas **drawn)
     const int height = TOP + frame.height + BOTTOM;
     canvas *c = create_canvas(columns * width + legend_width(f), HEADING + rows * height,
                               has_suffix(self->given.stepper.plot, ".svg"));
-    stria_status status = STRIA_OK;
 
-    *drawn = c;
     if (!c)
-        return stria_fail(self->context, STRIA_OUT_OF_MEMORY, "--plot: out of memory");
+        fail_run(self, STRIA_OUT_OF_MEMORY, "--plot: out of memory");
+    own(self, c, destroy_canvas);
     draw_text(c, (point){LEFT, HEADING - 8}, ANCHOR_START, f->title);
     draw_legend(c, f, columns * width);
-    for (int i = 0; i < f->count && status == STRIA_OK; i++) {
+    for (int i = 0; i < f->count; i++) {
         subplot next = {0};
 
         frame.left = i % columns * width + LEFT;
         frame.top = i / columns * height + HEADING + TOP;
-        status = f->describe(f->data, i, &next);
-        if (status == STRIA_OK)
-            draw_subplot(c, f, &next, frame);
+        f->describe(f->data, i, &next);
+        draw_subplot(c, f, &next, frame);
     }
-    return status;
+    return c;
 }
 
 /* Returns 0 or a value of errno. */
@@ -109,16 +104,11 @@ static int save_canvas(canvas *c, const char *path)
     return error;
 }
 
-stria_status write_figure(run *self, const figure *f)
+void write_figure(run *self, const figure *f)
 {
     const char *path = self->given.stepper.plot;
-    canvas *c = NULL;
-    const stria_status status = draw_figure(self, f, &c);
-    const int error = status == STRIA_OK ? save_canvas(c, path) : 0;
+    const int error = save_canvas(draw_figure(self, f), path);
 
-    destroy_canvas(c);
     if (error)
-        return stria_fail(self->context, STRIA_IO_ERROR, "%s: cannot write: %s", path,
-                          strerror(error));
-    return status;
+        fail_run(self, STRIA_IO_ERROR, "%s: cannot write: %s", path, strerror(error));
 }

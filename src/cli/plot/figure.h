@@ -31,15 +31,15 @@ typedef struct figure {
     char legend[MOST_CURVES][LABEL_BYTES];
 
     /* It is asked for each subplot in turn, so that only one field is in memory at a time. */
-    stria_status (*describe)(void *data, int index, subplot *next);
+    void (*describe)(void *data, int index, subplot *next);
     void *data;
     int count;
 } figure;
 
 /* Refuses a --plot that write_figure() could not write. */
-stria_status check_figure(run *self);
+void check_figure(run *self);
 
 /* The file appears whole or not at all. */
-stria_status write_figure(run *self, const figure *f);
+void write_figure(run *self, const figure *f);
 
 #endif

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* The solver knows neither the name of B's file nor how a matrix was cut or turned. */
-static bool blame_non_finite(run *self, const matrix_file *file, int64_t first_col)
+static void blame_non_finite(run *self, const matrix_file *file, int64_t first_col)
 {
     const stria_matrix a = file->matrix;
     const bool by_rows = file->array.order == STRIA_ORDER_ROWS;
@@ -19,22 +19,11 @@ static bool blame_non_finite(run *self, const matrix_file *file, int64_t first_c
             const double value = part_at(a, i, j, part);
 
             if (!isfinite(value))
-                return stria_fail(self->context, STRIA_NON_FINITE,
-                                  "%s: row %" PRId64 ", column %" PRId64 " is %s", file->name,
-                                  i + 1, first_col + j + 1,
-                                  isnan(value) ? "NaN" : "infinite (Inf)");
+                fail_run(self, STRIA_NON_FINITE, "%s: row %" PRId64 ", column %" PRId64 " is %s",
+                         file->name, i + 1, first_col + j + 1,
+                         isnan(value) ? "NaN" : "infinite (Inf)");
         }
     }
-    return false;
-}
-
-static stria_status write_answer(run *self, const char *path, stria_array array, stria_matrix x)
-{
-    const stria_status status = stria_set_options(self->context, &self->given.options);
-
-    if (is_standard_output(path))
-        yield_terminal();
-    return status == STRIA_OK ? write_array(self, path, array, x) : status;
 }
 
 /* A complex number is [real, imaginary]. */
@@ -76,7 +65,7 @@ void add_answer(run *self, const stria_array *array, stria_matrix x)
         add_rows(add_value(to, NULL, "[]"), x, t * array->shape[1], array->shape[1], true);
 }
 
-static void summarize_solve(run *self, const system_files *system, FILE *to)
+static void summarize_solve(run *self, FILE *to, double seconds)
 {
     const stria_report *report = &self->report;
 
@@ -85,62 +74,46 @@ static void summarize_solve(run *self, const system_files *system, FILE *to)
                   "%.3g s\n",
                   report->n, plural(report->n), report->right_hand_sides,
                   plural(report->right_hand_sides), device_description(self, report->device),
-                  system->seconds);
+                  seconds);
     print_report(to, report);
 }
 
-static void print_summary(run *self, const system_files *system, const char *path)
+static void write_answer(run *self, const system_files *system, stria_matrix x)
 {
-    FILE *to = is_standard_output(path) ? stderr : stdout;
+    const char *path = self->given.output ? self->given.output : "-";
+    FILE *summary = is_standard_output(path) ? stderr : stdout;
 
-    (system->summarize ? system->summarize : summarize_solve)(self, system, to);
-    if (to == stdout)
+    require(self, stria_set_options(self->context, &self->given.options));
+    if (is_standard_output(path))
+        yield_terminal();
+    write_array(self, path, system->answer, x);
+    add_text(self->fields, "output", path);
+    if (!wants_summary(self))
+        return;
+    (system->summarize ? system->summarize : summarize_solve)(self, summary, system->seconds);
+    if (summary == stdout)
         printf("Wrote %s\n", path);
 }
 
-static stria_status deliver(run *self, const system_files *system, stria_matrix x)
+void finish_system(run *self, const system_files *system, stria_matrix x, stria_status status)
 {
     const arguments *given = &self->given;
-    const char *path = given->output ? given->output : "-";
+    const int64_t left_of_b = stria_array_cols(&system->a.array) - system->b.matrix.cols;
 
-    if (given->json && !given->output) {
-        add_answer(self, &system->answer, x);
-        return STRIA_OK;
-    }
-
-    const stria_status status = write_answer(self, path, system->answer, x);
-    if (status != STRIA_OK)
-        return status;
-    add_text(self->fields, "output", path);
-    if (wants_summary(self))
-        print_summary(self, system, path);
-    return STRIA_OK;
-}
-
-stria_status finish_system(run *self, const system_files *system, stria_matrix x,
-                           stria_status status)
-{
-    char message[1024];
-
-    (void)snprintf(message, sizeof message, "%s", stria_message(self->context));
+    set_outcome(self, status);
     add_text(self->fields, "type", type_name(system->type));
     add_number(self->fields, "seconds", system->seconds);
-    if (status == STRIA_OK || status == STRIA_ILL_CONDITIONED || status == STRIA_INACCURATE) {
-        if (system->saved.name && !system->a.reader)
-            note(self, "no residual was checked, as only the factors were given: add --matrix A");
-        stria_trim(self->context);
-
-        const stria_status delivery = deliver(self, system, x);
-
-        if (delivery != STRIA_OK)
-            return delivery;
+    if (status == STRIA_NON_FINITE) {
+        blame_non_finite(self, &system->a, 0);
+        blame_non_finite(self, &system->b, given->augmented ? left_of_b : 0);
     }
-    if (status == STRIA_NON_FINITE &&
-        (blame_non_finite(self, &system->a, 0) ||
-         blame_non_finite(self, &system->b,
-                          self->given.augmented
-                              ? stria_array_cols(&system->a.array) - system->b.matrix.cols
-                              : 0)))
-        return status;
-    return status == STRIA_OK ? status : stria_fail(self->context, status, "%s", message);
+    if (status != STRIA_OK && status != STRIA_ILL_CONDITIONED && status != STRIA_INACCURATE)
+        return;
+    if (system->saved.name && !system->a.reader)
+        note(self, "no residual was checked, as only the factors were given: add --matrix A");
+    stria_trim(self->context);
+    if (given->json && !given->output)
+        add_answer(self, &system->answer, x);
+    else
+        write_answer(self, system, x);
 }

@@ -26,7 +26,7 @@ typedef struct batch_run {
     failure first[LISTED_IN_JSON];
 } batch_run;
 
-static stria_status open_batch_rhs(run *self, batch_run *batch)
+static void open_batch_rhs(run *self, batch_run *batch)
 {
     system_files *system = batch->system;
     const stria_array *a = &system->a.array;
@@ -36,17 +36,14 @@ static stria_status open_batch_rhs(run *self, batch_run *batch)
     const int64_t n = a->shape[1];
 
     if (a->shape[2] != n)
-        return refuse_shape(self, &system->a, "but the matrices of a batch must be square");
-
-    const stria_status status =
-        path ? open_matrix_file(self, path, &self->given.reading, &system->b) : STRIA_OK;
-    if (status != STRIA_OK)
-        return status;
+        refuse_shape(self, &system->a, "but the matrices of a batch must be square");
+    if (path)
+        system->b = open_matrix_file(self, path);
     if (b->axes > 3 || b->shape[0] != count || (b->axes > 1 ? b->shape[1] : 1) != n)
-        return refuse_shape(self, &system->b,
-                            "but %s is %s: the right-hand sides must be %" PRId64 " x %" PRId64
-                            " or %" PRId64 " x %" PRId64 " x k",
-                            system->a.name, format_shape(a).text, count, n, count, n);
+        refuse_shape(self, &system->b,
+                     "but %s is %s: the right-hand sides must be %" PRId64 " x %" PRId64
+                     " or %" PRId64 " x %" PRId64 " x k",
+                     system->a.name, format_shape(a).text, count, n, count, n);
     system->type = stria_promote(a->type, b->type).answer;
     system->answer = (stria_array){.size = sizeof system->answer,
                                    .type = system->type,
@@ -56,10 +53,10 @@ static stria_status open_batch_rhs(run *self, batch_run *batch)
     batch->count = count;
     batch->n = self->report.n = n;
     batch->nrhs = self->report.right_hand_sides = b->axes == 3 ? stria_array_cols(b) : 1;
-    return check_answer_and_device(self, system);
+    check_answer_and_device(self, system);
 }
 
-static stria_status allocate_piece(run *self, batch_run *batch)
+static void allocate_piece(run *self, batch_run *batch)
 {
     const stria_type type = batch->system->type;
     const char *name = batch->system->a.name;
@@ -69,52 +66,39 @@ static stria_status allocate_piece(run *self, batch_run *batch)
         (double)n * (double)(n + 2 * batch->nrhs) * (double)stria_type_size(type) + 20;
 
     if (each > (double)available)
-        return stria_fail(self->context, STRIA_OUT_OF_MEMORY,
-                          "%s: one system takes %s of memory, and there is %s", name,
-                          format_size(each).text, format_size((double)available).text);
+        fail_run(self, STRIA_OUT_OF_MEMORY, "%s: one system takes %s of memory, and there is %s",
+                 name, format_size(each).text, format_size((double)available).text);
     batch->piece = (int64_t)fmax(
         1, fmin((double)batch->count, fmin(PIECE_BYTES, (double)available / 2) / each));
 
+    const size_t items = (size_t)batch->piece;
     const int64_t rows = batch->piece * n;
-    stria_status status = allocate_matrix(self, name, type, rows, n, STRIA_ORDER_ROWS, &batch->a);
-    if (status == STRIA_OK)
-        status = allocate_matrix(self, name, type, rows, batch->nrhs, STRIA_ORDER_ROWS, &batch->b);
-    if (status == STRIA_OK)
-        status = allocate_matrix(self, name, type, rows, batch->nrhs, STRIA_ORDER_ROWS, &batch->x);
-
-    const bool has_rcond = !self->given.options.skip_condition;
-    stria_batch_report *report = &batch->report;
-    report->info = calloc((size_t)batch->piece, sizeof *report->info);
-    report->backward_error = calloc((size_t)batch->piece, sizeof(double));
-    report->rcond = has_rcond ? calloc((size_t)batch->piece, sizeof(double)) : NULL;
-    if (status == STRIA_OK &&
-        !(report->info && report->backward_error && (report->rcond || !has_rcond)))
-        return stria_fail(self->context, STRIA_OUT_OF_MEMORY, "%s: out of memory", name);
-    return status;
+    batch->a = allocate_matrix(self, name, type, rows, n, STRIA_ORDER_ROWS);
+    batch->b = allocate_matrix(self, name, type, rows, batch->nrhs, STRIA_ORDER_ROWS);
+    batch->x = allocate_matrix(self, name, type, rows, batch->nrhs, STRIA_ORDER_ROWS);
+    batch->report.info = own(self, calloc(items, sizeof(int32_t)), free);
+    batch->report.backward_error = own(self, calloc(items, sizeof(double)), free);
+    if (!self->given.options.skip_condition)
+        batch->report.rcond = own(self, calloc(items, sizeof(double)), free);
 }
 
 /* Text has no third dimension, so printed items are stacked. */
-static stria_status open_writer(run *self, batch_run *batch)
+static void open_answer(run *self, batch_run *batch)
 {
     const char *path = self->given.output;
     stria_array array = batch->system->answer;
 
-    if (!path && self->given.json)
-        return STRIA_OK;
     if (array.axes == 3 && (!path || is_standard_output(path))) {
         array.shape[0] = stria_array_rows(&array);
         array.shape[1] = array.shape[2];
         array.axes = 2;
     }
-
-    const stria_status status =
-        stria_writer_open(self->context, path ? path : "-", &array, &batch->writer);
-    if (status == STRIA_OK && array.order == STRIA_ORDER_COLUMNS && batch->piece < batch->count)
-        return bad_usage(
+    batch->writer = open_writer(self, path ? path : "-", &array);
+    if (array.order == STRIA_ORDER_COLUMNS && batch->piece < batch->count)
+        bad_usage(
             self,
             "%s: this format is written by columns, which a batch of this size is not: use .npy",
             path);
-    return status;
 }
 
 /* The right-hand sides or answers of `count` items, in the shape that their file has. */
@@ -167,50 +151,36 @@ static void note_item(run *self, batch_run *batch, int64_t first, int64_t t)
     batch->failures++;
 }
 
-static stria_status load_piece_rhs(const batch_run *batch, int64_t first, int64_t count)
-{
-    const system_files *system = batch->system;
-
-    if (system->b.reader)
-        return stria_reader_read_block(system->b.reader,
-                                       first * (system->answer.axes == 3 ? batch->n : 1), 0,
-                                       as_in_file(batch, batch->b, count));
-    for (int64_t t = 0; t < count; t++)
-        set_identity(item_at(batch, batch->b, t));
-    return STRIA_OK;
-}
-
-static stria_status solve_piece(run *self, batch_run *batch, int64_t first, int64_t count)
+static void solve_piece(run *self, batch_run *batch, int64_t first, int64_t count)
 {
     system_files *system = batch->system;
-    stria_matrix a = batch->a;
+    const stria_matrix a = rows(batch->a, between(0, count * batch->n));
 
-    a.rows = count * batch->n;
     set_overall_progress("solving", (double)first / (double)batch->count);
-
-    stria_status status = load_piece_rhs(batch, first, count);
-    if (status == STRIA_OK)
-        status = stria_reader_read_block(system->a.reader, first * batch->n, 0, a);
-    if (status != STRIA_OK)
-        return status;
+    if (system->b.reader)
+        require(self, stria_reader_read_block(system->b.reader,
+                                              first * (system->answer.axes == 3 ? batch->n : 1), 0,
+                                              as_in_file(batch, batch->b, count)));
+    for (int64_t t = 0; !system->b.reader && t < count; t++)
+        set_identity(item_at(batch, batch->b, t));
+    require(self, stria_reader_read_block(system->a.reader, first * batch->n, 0, a));
 
     const double start = seconds_now();
-    status =
+    const stria_status status =
         stria_batch_solve_checked(self->context, as_batch(batch, a, count, self->given.transpose),
                                   as_batch(batch, batch->b, count, false),
                                   as_batch(batch, batch->x, count, false), &batch->report);
     self->report.device = batch->report.device;
     self->report.residual_checked = 1;
-    if (stria_status_kind_of(status) == STRIA_KIND_NUMERICAL)
-        status = STRIA_OK;
-    for (int64_t t = 0; t < count && status == STRIA_OK; t++)
+    if (stria_status_kind_of(status) != STRIA_KIND_NUMERICAL)
+        require(self, status);
+    for (int64_t t = 0; t < count; t++)
         note_item(self, batch, first, t);
     system->seconds += seconds_now() - start;
-    if (status != STRIA_OK || !batch->writer)
-        return status;
     if (!self->given.output || is_standard_output(self->given.output))
         clear_progress_bar();
-    return stria_writer_append(batch->writer, as_in_file(batch, batch->x, count));
+    if (batch->writer)
+        require(self, stria_writer_append(batch->writer, as_in_file(batch, batch->x, count)));
 }
 
 static void add_fields(run *self, const batch_run *batch)
@@ -238,7 +208,7 @@ static void add_fields(run *self, const batch_run *batch)
         note(self, "the answer is too large for --json and was not kept: give -o FILE");
 }
 
-static stria_status summarize(run *self, const batch_run *batch)
+static void summarize(run *self, const batch_run *batch)
 {
     char list[64 * LISTED_FAILURES] = "";
 
@@ -250,15 +220,15 @@ static stria_status summarize(run *self, const batch_run *batch)
                       device_description(self, self->report.device), batch->system->seconds,
                       fmax(self->report.backward_error, 0));
     if (batch->failures == 0)
-        return STRIA_OK;
+        return;
     for (int64_t k = 0; k < batch->failures && k < LISTED_FAILURES; k++)
         append_text(list, sizeof list, "%s%" PRId64 " (%s)", k ? ", " : "", batch->first[k].index,
                     stria_status_name(stria_item_status(batch->first[k].info)));
-    return stria_fail(self->context, stria_item_status(batch->first[0].info),
-                      "%s: %" PRId64 " of %" PRId64
-                      " systems failed, and their answers are NaN; counting from 0: %s%s",
-                      batch->system->a.name, batch->failures, batch->count, list,
-                      batch->failures > LISTED_FAILURES ? ", ..." : "");
+    fail_run(self, stria_item_status(batch->first[0].info),
+             "%s: %" PRId64 " of %" PRId64
+             " systems failed, and their answers are NaN; counting from 0: %s%s",
+             batch->system->a.name, batch->failures, batch->count, list,
+             batch->failures > LISTED_FAILURES ? ", ..." : "");
 }
 
 static void print_plan(run *self, const batch_run *batch)
@@ -275,65 +245,44 @@ static void print_plan(run *self, const batch_run *batch)
 }
 
 /* Files that are read in several pieces must not change between them. */
-static stria_status for_both_files(const batch_run *batch, stria_status (*call)(stria_reader *))
+static void for_both_files(run *self, const batch_run *batch, stria_status (*call)(stria_reader *))
 {
     if (batch->piece >= batch->count)
-        return STRIA_OK;
-
-    const stria_status status = call(batch->system->a.reader);
-    return status == STRIA_OK && batch->system->b.reader ? call(batch->system->b.reader) : status;
+        return;
+    require(self, call(batch->system->a.reader));
+    if (batch->system->b.reader)
+        require(self, call(batch->system->b.reader));
 }
 
-static stria_status solve_pieces(run *self, batch_run *batch)
+static void solve_pieces(run *self, batch_run *batch)
 {
-    stria_status status = open_writer(self, batch);
-
-    if (status == STRIA_OK)
-        status = for_both_files(batch, stria_reader_watch);
-    for (int64_t first = 0; first < batch->count && status == STRIA_OK; first += batch->piece)
-        status = solve_piece(self, batch, first, least(batch->count - first, batch->piece));
-    if (status == STRIA_OK)
-        status = for_both_files(batch, stria_reader_check_unchanged);
-    if (status == STRIA_OK && batch->writer)
-        status = stria_writer_commit(batch->writer);
-    if (status != STRIA_OK)
-        return status;
+    if (self->given.output || !self->given.json)
+        open_answer(self, batch);
+    for_both_files(self, batch, stria_reader_watch);
+    for (int64_t first = 0; first < batch->count; first += batch->piece)
+        solve_piece(self, batch, first, least(batch->count - first, batch->piece));
+    for_both_files(self, batch, stria_reader_check_unchanged);
+    if (batch->writer)
+        require(self, stria_writer_commit(batch->writer));
     self->has_answer = true;
     add_fields(self, batch);
-    return summarize(self, batch);
+    summarize(self, batch);
 }
 
-static stria_status check_options(run *self, matrix_file *a)
+void solve_batch(run *self, system_files *system)
 {
     const stria_options *options = &self->given.options;
+    batch_run batch = {system, .report = {.size = sizeof batch.report}};
 
     if (options->structure != STRIA_STRUCTURE_AUTO && options->structure != STRIA_STRUCTURE_GENERAL)
-        return refuse_shape(self, a,
-                            "a batch, whose matrices are read whole: leave out --structure");
+        refuse_shape(self, &system->a,
+                     "a batch, whose matrices are read whole: leave out --structure");
     if (options->precision == STRIA_PRECISION_MIXED)
-        note(self, "%s is a batch, which is always factored in full precision", a->name);
-    return STRIA_OK;
-}
-
-stria_status solve_batch(run *self, system_files *system)
-{
-    batch_run batch = {system, .report = {.size = sizeof batch.report}};
-    stria_status status = check_options(self, &system->a);
-
-    if (status == STRIA_OK)
-        status = open_batch_rhs(self, &batch);
-    if (status == STRIA_OK)
-        status = allocate_piece(self, &batch);
-    if (status == STRIA_OK && self->given.dry_run)
+        note(self, "%s is a batch, which is always factored in full precision", system->a.name);
+    open_batch_rhs(self, &batch);
+    allocate_piece(self, &batch);
+    if (self->given.dry_run)
         print_plan(self, &batch);
-    else if (status == STRIA_OK)
-        status = solve_pieces(self, &batch);
-    stria_writer_destroy(batch.writer);
-    free(batch.a.data);
-    free(batch.b.data);
-    free(batch.x.data);
-    free(batch.report.info);
-    free(batch.report.backward_error);
-    free(batch.report.rcond);
-    return status;
+    else
+        solve_pieces(self, &batch);
 }

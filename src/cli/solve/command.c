@@ -1,39 +1,31 @@
 /* stria solve */
 #include "cli/solve/system.h"
 
-static stria_status split_augmented(run *self, system_files *system)
+static void split_augmented(run *self, system_files *system)
 {
     const stria_array *both = &system->a.array;
     const int64_t count = stria_array_cols(both) - stria_array_rows(both);
 
     if (count < 1)
-        return refuse_shape(self, &system->a,
-                            "but --augmented needs more columns than rows; for a least-squares "
-                            "fit, use stria lstsq");
+        refuse_shape(self, &system->a,
+                     "but --augmented needs more columns than rows; for a least-squares "
+                     "fit, use stria lstsq");
     system->answer =
         (stria_array){.axes = count > 1 ? 2 : 1, .shape = {stria_array_rows(both), count}};
-    return STRIA_OK;
 }
 
-static stria_status solve_one(run *self, system_files *system)
-{
-    const stria_status status =
-        self->given.augmented ? split_augmented(self, system) : open_rhs(self, system);
-
-    return status == STRIA_OK ? solve_system(self, system) : status;
-}
-
-static stria_status solve(run *self)
+static void solve(run *self)
 {
     system_files system = {.takes_batch = !self->given.augmented};
-    stria_status status = check_system_operands(self, "solve");
 
-    if (status == STRIA_OK)
-        status = open_matrix(self, &system);
-    if (status == STRIA_OK)
-        status = system.a.array.axes == 3 ? solve_batch(self, &system) : solve_one(self, &system);
-    close_system(&system);
-    return status;
+    check_system_operands(self, "solve");
+    open_matrix(self, &system);
+    if (system.a.array.axes == 3) {
+        solve_batch(self, &system);
+    } else {
+        (self->given.augmented ? split_augmented : open_rhs)(self, &system);
+        solve_system(self, &system);
+    }
 }
 
 const subcommand solve_command = {

@@ -1,26 +1,23 @@
 /* stria inverse */
 #include "cli/solve/system.h"
 
-static stria_status invert_one(run *self, system_files *system)
+static void invert_one(run *self, system_files *system)
 {
     const stria_array *a = &subject_of(system)->array;
     const int64_t n = stria_array_rows(a);
 
     if (stria_array_cols(a) != n)
-        return refuse_shape(self, &system->a, "not square");
+        refuse_shape(self, &system->a, "not square");
     system->answer = (stria_array){.axes = 2, .order = a->order, .shape = {n, n}};
-    return solve_system(self, system);
+    solve_system(self, system);
 }
 
-static stria_status invert(run *self)
+static void invert(run *self)
 {
     system_files system = {.takes_batch = true};
-    stria_status status = open_matrix(self, &system);
 
-    if (status == STRIA_OK)
-        status = system.a.array.axes == 3 ? solve_batch(self, &system) : invert_one(self, &system);
-    close_system(&system);
-    return status;
+    open_matrix(self, &system);
+    (system.a.array.axes == 3 ? solve_batch : invert_one)(self, &system);
 }
 
 const subcommand inverse_command = {

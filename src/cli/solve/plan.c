@@ -58,8 +58,8 @@ static void print_plan(const matrix_file *subject, const stria_job *job, const s
 }
 
 /* Words the library's refusal in terms of the file and the flags. */
-static stria_status refuse(run *self, const matrix_file *subject, const stria_plan *plan,
-                           stria_status status)
+static void refuse(run *self, const matrix_file *subject, const stria_plan *plan,
+                   stria_status status)
 {
     const int64_t available = stria_available_memory(self->context, STRIA_DEVICE_CPU);
 
@@ -68,12 +68,12 @@ static stria_status refuse(run *self, const matrix_file *subject, const stria_pl
                    format_budget(plan->least_memory).text,
                    available == self->given.options.memory ? "--memory allows" : "what is free is",
                    format_size((double)available).text);
-    return stria_fail(self->context, status, "%s is %s: %s", subject->name,
-                      format_shape(&subject->array).text, stria_message(self->context));
+    fail_run(self, status, "%s is %s: %s", subject->name, format_shape(&subject->array).text,
+             stria_message(self->context));
 }
 
-stria_status adopt_plan(run *self, const matrix_file *subject, const stria_job *job,
-                        const stria_plan *plan, stria_status status)
+void adopt_plan(run *self, const matrix_file *subject, const stria_job *job, const stria_plan *plan,
+                stria_status status)
 {
     stria_options options = self->given.options;
 
@@ -87,23 +87,23 @@ stria_status adopt_plan(run *self, const matrix_file *subject, const stria_job *
             print_plan(subject, job, plan);
     }
     if (status != STRIA_OK)
-        return refuse(self, subject, plan, status);
+        refuse(self, subject, plan, status);
     options.memory = plan->solver_memory;
-    return stria_set_options(self->context, &options);
+    require(self, stria_set_options(self->context, &options));
 }
 
-stria_status plan_job(run *self, const matrix_file *subject, const matrix_file *a, stria_job job,
-                      stria_plan *plan)
+stria_plan plan_job(run *self, const matrix_file *subject, const matrix_file *a, stria_job job)
 {
+    stria_plan plan = {.size = sizeof plan};
     stria_status status =
         a->reader ? stria_reader_plan_source(a->reader, job.type, &job.staging_memory, &job.staged)
                   : STRIA_OK;
 
-    *plan = (stria_plan){.size = sizeof *plan};
     job.size = sizeof job;
     job.n = self->report.n = stria_array_rows(&subject->array);
     job.lacks_matrix = !a->reader;
     if (status == STRIA_OK)
-        status = stria_plan_whole_job(self->context, &job, plan);
-    return adopt_plan(self, subject, &job, plan, status);
+        status = stria_plan_whole_job(self->context, &job, &plan);
+    adopt_plan(self, subject, &job, &plan, status);
+    return plan;
 }

@@ -4,10 +4,10 @@
 
 #include "cli/matrix_file.h"
 
-/* Checks the header and the tables. `file` gets the name, size and type, but no reader. */
-stria_status describe_saved(run *self, const char *path, matrix_file *file, stria_report *report);
+/* Checks the header and the tables. The result has the name, size and type, but no reader. */
+matrix_file describe_saved(run *self, const char *path, stria_report *report);
 
 /* stria info: reads all of the file, so that damage shows. */
-stria_status inspect_saved(run *self, const char *path);
+void inspect_saved(run *self, const char *path);
 
 #endif

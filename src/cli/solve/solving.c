@@ -3,9 +3,6 @@
 #include "cli/solve/plan.h"
 #include "cli/solve/system.h"
 
-#include <limits.h>
-#include <stdlib.h>
-
 /* X takes the place of B, unless B is the more precise: then the library rounds it. */
 static stria_type rhs_type_of(const system_files *system)
 {
@@ -29,36 +26,44 @@ static stria_job job_of(const run *self, const system_files *system)
         .held = bytes_of(x, rhs_type) + (rhs_type == x->type ? 0 : bytes_of(x, x->type))};
 }
 
-stria_status load_rhs(run *self, system_files *system)
+void load_rhs(run *self, system_files *system, const stria_plan *plan)
 {
     const stria_array *a = &subject_of(system)->array;
     const int64_t count = stria_array_cols(&system->answer);
     matrix_file *b = &system->b;
 
     if (b->reader)
-        return load_matrix_file(self, b, rhs_type_of(system));
+        load_matrix_file(self, b, rhs_type_of(system));
+    if (b->name || (plan->loads_matrix && self->given.augmented))
+        return;
     b->name = subject_of(system)->name;
     b->array.order = a->order;
-
-    const stria_status status = allocate_matrix(self, b->name, system->type, stria_array_rows(a),
-                                                count, b->array.order, &b->matrix);
-    if (status == STRIA_OK && self->given.augmented)
-        return stria_reader_read_block(system->a.reader, 0, stria_array_cols(a) - count, b->matrix);
-    if (status == STRIA_OK)
+    b->matrix = allocate_matrix(self, b->name, system->type, stria_array_rows(a), count, a->order);
+    if (self->given.augmented)
+        require(self, stria_reader_read_block(system->a.reader, 0, stria_array_cols(a) - count,
+                                              b->matrix));
+    else
         set_identity(b->matrix);
-    return status;
 }
 
 /* As a source, even a loaded matrix has a name for the solver's messages. */
-static stria_status load_matrix(run *self, system_files *system, stria_source *a)
+stria_source source_of(run *self, system_files *system, const stria_plan *plan, int64_t cols)
 {
-    const stria_status status = load_matrix_file(self, &system->a, system->matrix_type);
+    stria_source a = {
+        .size = sizeof a, .type = system->matrix_type, .n = cols, .name = system->a.name};
 
-    a->type = system->matrix_type;
-    a->name = system->a.name;
-    a->matrix = system->a.matrix;
-    a->n = a->matrix.cols = a->matrix.rows;
-    return status;
+    if (system->a.reader && plan->loads_matrix)
+        a.matrix = columns(load_matrix_file(self, &system->a, a.type), between(0, cols));
+    else if (system->a.reader)
+        require(self, stria_reader_columns(system->a.reader, a.type, cols, &a));
+    return a;
+}
+
+stria_matrix rhs_of(const system_files *system, int64_t cols)
+{
+    const stria_matrix both = system->a.matrix;
+
+    return system->b.name ? system->b.matrix : columns(both, between(cols, both.cols));
 }
 
 /* A B that cannot be rounded is the fault of its file. */
@@ -104,52 +109,36 @@ static stria_status invert(run *self, const stria_source *a, stria_matrix x)
     return status;
 }
 
-static stria_status carry_out(run *self, system_files *system, const stria_plan *plan)
+static void carry_out(run *self, system_files *system, const stria_plan *plan)
 {
-    const bool loads_matrix = plan->loads_matrix;
+    const int64_t n = self->report.n;
     const bool inverts =
-        !system->b.reader && !self->given.augmented && loads_matrix && !plan->matrix_streamed;
-    const bool is_one_matrix = loads_matrix && self->given.augmented;
-    stria_source a = {.size = sizeof a};
+        !system->b.reader && !self->given.augmented && plan->loads_matrix && !plan->matrix_streamed;
 
-    /* B comes first, as a fault in it shows sooner. */
-    stria_status status = is_one_matrix ? STRIA_OK : load_rhs(self, system);
-    set_progress_scale(self->report.n, system->matrix_type);
-    if (status == STRIA_OK && system->a.reader)
-        status = loads_matrix ? load_matrix(self, system, &a)
-                              : stria_reader_source(system->a.reader, system->matrix_type, &a);
+    load_rhs(self, system, plan); /* first, as a fault in it shows sooner */
+    set_progress_scale(n, system->matrix_type);
 
-    const stria_matrix b = is_one_matrix
-                               ? columns(system->a.matrix, between(a.n, system->a.matrix.cols))
-                               : system->b.matrix;
-    stria_matrix x = b;
-    if (status == STRIA_OK && b.type != system->type)
-        status = allocate_matrix(self, "the answer", system->type, b.rows, b.cols,
-                                 system->b.array.order, &x);
-    if (status != STRIA_OK)
-        return status;
-
+    const stria_source a = source_of(self, system, plan, n);
+    const stria_matrix b = rhs_of(system, n);
+    const stria_matrix x = b.type == system->type
+                               ? b
+                               : allocate_matrix(self, "the answer", system->type, b.rows, b.cols,
+                                                 system->b.array.order);
     const double start = seconds_now();
-    status = inverts ? invert(self, &a, x) : run_solver(self, system, a, b, x);
+    const stria_status status = inverts ? invert(self, &a, x) : run_solver(self, system, a, b, x);
+
     system->seconds = seconds_now() - start;
-    status = finish_system(self, system, x, status);
-    if (x.data != b.data)
-        free(x.data);
-    return status;
+    finish_system(self, system, x, status);
 }
 
-stria_status solve_system(run *self, system_files *system)
+void solve_system(run *self, system_files *system)
 {
-    stria_plan plan;
-
     system->answer.size = sizeof system->answer;
     system->answer.type = system->type;
     self->report.n = stria_array_rows(&subject_of(system)->array);
+    check_answer_and_device(self, system);
 
-    stria_status status = check_answer_and_device(self, system);
-    if (status == STRIA_OK)
-        status = plan_job(self, subject_of(system), &system->a, job_of(self, system), &plan);
-    if (status != STRIA_OK || self->given.dry_run)
-        return status;
-    return carry_out(self, system, &plan);
+    const stria_plan plan = plan_job(self, subject_of(system), &system->a, job_of(self, system));
+    if (!self->given.dry_run)
+        carry_out(self, system, &plan);
 }

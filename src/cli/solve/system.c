@@ -4,12 +4,6 @@
 
 #include <unistd.h>
 
-void close_system(system_files *system)
-{
-    close_matrix_file(&system->a);
-    close_matrix_file(&system->b);
-}
-
 const matrix_file *subject_of(const system_files *system)
 {
     return system->saved.name ? &system->saved : &system->a;
@@ -20,23 +14,22 @@ bool is_row_vector(const stria_array *b, int64_t n)
     return stria_array_rows(b) == 1 && stria_array_cols(b) == n && n != 1;
 }
 
-stria_status check_system_operands(run *self, const char *command)
+void check_system_operands(run *self, const char *command)
 {
     const arguments *given = &self->given;
 
     if (given->augmented && given->operand_count == 2)
-        return bad_usage(self, "--augmented takes one file, not two");
+        bad_usage(self, "--augmented takes one file, not two");
     if (!given->augmented && given->operand_count == 1)
-        return bad_usage(self, "%s needs a file B after A, or --augmented if %s holds [A | B]",
-                         command, given->operands[0]);
+        bad_usage(self, "%s needs a file B after A, or --augmented if %s holds [A | B]", command,
+                  given->operands[0]);
     if (!given->augmented &&
         is_standard_input(given->matrix ? given->matrix : given->operands[0]) &&
         is_standard_input(given->operands[1]))
-        return bad_usage(self, "only one file can come from standard input; see --augmented");
-    return STRIA_OK;
+        bad_usage(self, "only one file can come from standard input; see --augmented");
 }
 
-static stria_status open_saved(run *self, system_files *system)
+static void open_saved(run *self, system_files *system)
 {
     const arguments *given = &self->given;
     const stria_array *factors = &system->saved.array;
@@ -44,39 +37,34 @@ static stria_status open_saved(run *self, system_files *system)
     stria_report report;
 
     if (given->augmented)
-        return bad_usage(self, "%s holds saved factors, so --augmented finds no B in it",
-                         given->operands[0]);
-
-    stria_status status = describe_saved(self, given->operands[0], &system->saved, &report);
+        bad_usage(self, "%s holds saved factors, so --augmented finds no B in it",
+                  given->operands[0]);
+    system->saved = describe_saved(self, given->operands[0], &report);
     system->type = system->matrix_type = factors->type;
-    if (status != STRIA_OK || !given->matrix)
-        return status;
-    status = open_matrix_file(self, given->matrix, &given->reading, &system->a);
-    if (status != STRIA_OK || (a->axes < 3 && stria_array_rows(a) == stria_array_rows(factors) &&
-                               stria_array_cols(a) == stria_array_cols(factors)))
-        return status;
-    return refuse_shape(self, &system->a, "but the matrix of %s is %s", system->saved.name,
-                        format_shape(factors).text);
+    if (!given->matrix)
+        return;
+    system->a = open_matrix_file(self, given->matrix);
+    if (a->axes > 2 || stria_array_rows(a) != report.n || stria_array_cols(a) != report.n)
+        refuse_shape(self, &system->a, "but the matrix of %s is %s", system->saved.name,
+                     format_shape(factors).text);
 }
 
-stria_status open_matrix(run *self, system_files *system)
+void open_matrix(run *self, system_files *system)
 {
     const arguments *given = &self->given;
 
-    if (stria_is_factor_file(given->operands[0]))
-        return open_saved(self, system);
-
-    const stria_status status =
-        open_matrix_file(self, given->operands[0], &given->reading, &system->a);
-    if (status == STRIA_OK && given->matrix)
-        return bad_usage(self, "--matrix goes with saved factors, and %s is a matrix itself",
-                         system->a.name);
-    if (status == STRIA_OK && system->a.array.axes > (system->takes_batch ? 3 : 2))
-        return refuse_shape(self, &system->a,
-                            system->takes_batch ? "not a matrix or a batch of matrices"
-                                                : "not a matrix");
+    if (stria_is_factor_file(given->operands[0])) {
+        open_saved(self, system);
+        return;
+    }
+    system->a = open_matrix_file(self, given->operands[0]);
     system->type = system->matrix_type = system->a.array.type;
-    return status;
+    if (given->matrix)
+        bad_usage(self, "--matrix goes with saved factors, and %s is a matrix itself",
+                  system->a.name);
+    if (system->a.array.axes > (system->takes_batch ? 3 : 2))
+        refuse_shape(self, &system->a,
+                     system->takes_batch ? "not a matrix or a batch of matrices" : "not a matrix");
 }
 
 /* What A showed helps with B: how it writes numbers, and the number of rows. */
@@ -107,40 +95,35 @@ static void choose_types(run *self, system_files *system)
              system->saved.name);
 }
 
-stria_status open_rhs_of_height(run *self, system_files *system, int64_t height)
+void open_rhs_of_height(run *self, system_files *system, int64_t height)
 {
     const stria_array *a = &subject_of(system)->array;
     const stria_array *b = &system->b.array;
     const stria_read_options options = options_for_b(self, &system->a, height);
 
-    const stria_status status =
-        open_matrix_file(self, self->given.operands[1], &options, &system->b);
-    if (status != STRIA_OK)
-        return status;
+    require(self, try_matrix_file(self, self->given.operands[1], &options, &system->b));
     if (b->axes > 2 || (stria_array_rows(b) != height && !is_row_vector(b, height)))
-        return refuse_shape(self, &system->b,
-                            "but %s is %s: the right-hand side needs %" PRId64 " rows",
-                            subject_of(system)->name, format_shape(a).text, height);
+        refuse_shape(self, &system->b, "but %s is %s: the right-hand side needs %" PRId64 " rows",
+                     subject_of(system)->name, format_shape(a).text, height);
     if (is_row_vector(b, height))
         note(self, "%s: took its one row as the right-hand side", system->b.name);
     choose_types(self, system);
     system->answer = (stria_array){.axes = b->axes, .shape = {b->shape[0], b->shape[1]}};
-    return STRIA_OK;
 }
 
-stria_status open_rhs(run *self, system_files *system)
+void open_rhs(run *self, system_files *system)
 {
     const stria_array *a = &subject_of(system)->array;
     const int64_t spare_cols = stria_array_cols(a) - stria_array_rows(a);
     const bool is_text = a->format == STRIA_FORMAT_TEXT;
 
-    if (spare_cols == 0)
-        return open_rhs_of_height(self, system, stria_array_rows(a));
-    return refuse_shape(
-        self, &system->a, "not square; %s%s%sfor a least-squares fit, use stria lstsq",
-        is_text && spare_cols == -1 ? "if its first row is a header, give --header yes; " : "",
-        is_text && spare_cols == 1 ? "if its first column is labels, give --labels yes; " : "",
-        spare_cols == 1 ? "if its last column is b, give it alone with --augmented; " : "");
+    if (spare_cols != 0)
+        refuse_shape(
+            self, &system->a, "not square; %s%s%sfor a least-squares fit, use stria lstsq",
+            is_text && spare_cols == -1 ? "if its first row is a header, give --header yes; " : "",
+            is_text && spare_cols == 1 ? "if its first column is labels, give --labels yes; " : "",
+            spare_cols == 1 ? "if its last column is b, give it alone with --augmented; " : "");
+    open_rhs_of_height(self, system, stria_array_rows(a));
 }
 
 void transpose_source(stria_source *a, char name[PATH_MAX])
@@ -151,34 +134,24 @@ void transpose_source(stria_source *a, char name[PATH_MAX])
     a->row_major = !a->row_major;
 }
 
-static stria_status check_destination(run *self, const system_files *system)
+void check_device(run *self)
+{
+    if (self->given.options.device == STRIA_DEVICE_GPU && !stria_gpu_name(self->context))
+        fail_run(self, STRIA_DEVICE_ERROR, "--device gpu: %s", stria_message(self->context));
+}
+
+void check_answer_and_device(run *self, const system_files *system)
 {
     const arguments *given = &self->given;
     const stria_array *answer = &system->answer;
 
     if (given->output && (answer->axes < 3 || !is_standard_output(given->output)))
-        return stria_check_output(self->context, given->output, answer);
-    if (given->output || given->json || given->dry_run ||
-        stria_array_rows(answer) * stria_array_cols(answer) <= MOST_PRINTED ||
-        !isatty(STDOUT_FILENO))
-        return STRIA_OK;
-    return bad_usage(self,
-                     "the answer is %s, too large for a terminal: give -o FILE, or -o - to print "
-                     "it anyway",
-                     format_shape(answer).text);
-}
-
-stria_status check_device(run *self)
-{
-    if (self->given.options.device == STRIA_DEVICE_GPU && !stria_gpu_name(self->context))
-        return stria_fail(self->context, STRIA_DEVICE_ERROR, "--device gpu: %s",
-                          stria_message(self->context));
-    return STRIA_OK;
-}
-
-stria_status check_answer_and_device(run *self, const system_files *system)
-{
-    const stria_status status = check_destination(self, system);
-
-    return status == STRIA_OK ? check_device(self) : status;
+        require(self, stria_check_output(self->context, given->output, answer));
+    if (!given->output && !given->json && !given->dry_run && isatty(STDOUT_FILENO) &&
+        stria_array_rows(answer) * stria_array_cols(answer) > MOST_PRINTED)
+        bad_usage(self,
+                  "the answer is %s, too large for a terminal: give -o FILE, or -o - to print "
+                  "it anyway",
+                  format_shape(answer).text);
+    check_device(self);
 }

@@ -7,7 +7,7 @@
 /* The elements of an answer that is small enough to print without being asked. */
 enum { MOST_PRINTED = 1000 };
 
-/* Start from zeros, and end with close_system(). */
+/* Start from zeros. */
 typedef struct system_files {
     matrix_file a, b; /* `b` has no file if it lies beside A, or is the identity */
     matrix_file
@@ -19,10 +19,8 @@ typedef struct system_files {
     double seconds;         /* that the solver took */
 
     /* Prints the summary, if it is not that of a square solve. */
-    void (*summarize)(run *self, const struct system_files *system, FILE *to);
+    void (*summarize)(run *self, FILE *to, double seconds);
 } system_files;
-
-void close_system(system_files *system);
 
 /* What the first operand names: A, or its saved factors. */
 const matrix_file *subject_of(const system_files *system);
@@ -31,40 +29,44 @@ const matrix_file *subject_of(const system_files *system);
 bool is_row_vector(const stria_array *b, int64_t n);
 
 /* Checks that there is a file B, or else --augmented. */
-stria_status check_system_operands(run *self, const char *command);
+void check_system_operands(run *self, const char *command);
 
 /* Opens A or its saved factors. */
-stria_status open_matrix(run *self, system_files *system);
+void open_matrix(run *self, system_files *system);
 
 /* Then opens B, checks the two shapes, and gives the answer its type and shape. */
-stria_status open_rhs(run *self, system_files *system);
+void open_rhs(run *self, system_files *system);
 
 /* The same for an A of any shape, with `height` equations. The answer gets the shape of B. */
-stria_status open_rhs_of_height(run *self, system_files *system, int64_t height);
+void open_rhs_of_height(run *self, system_files *system, int64_t height);
 
 /* Checks that the answer has somewhere to go, and that a GPU that was asked for is there. */
-stria_status check_answer_and_device(run *self, const system_files *system);
-stria_status check_device(run *self);
+void check_answer_and_device(run *self, const system_files *system);
+void check_device(run *self);
 
-/* B from its own file, from the last columns of A's, or as the identity. */
-stria_status load_rhs(run *self, system_files *system);
+/* B from its own file, from the last columns of A's, or as the identity. One that is loaded with A
+ * waits for that. */
+void load_rhs(run *self, system_files *system, const stria_plan *plan);
+
+/* Then the first `cols` columns of A's file, loaded or to be streamed; and B, wherever it is. */
+stria_source source_of(run *self, system_files *system, const stria_plan *plan, int64_t cols);
+stria_matrix rhs_of(const system_files *system, int64_t cols);
 
 /* For --transpose. `name` holds the source's new name. */
 void transpose_source(stria_source *a, char name[PATH_MAX]);
 
 /* Once the files are open and the answer has its shape: plans the solve, and does it. */
-stria_status solve_system(run *self, system_files *system);
+void solve_system(run *self, system_files *system);
 
-/* Delivers `x` if the solver's `status` says that there is an answer, and words the message in
- * terms of the files. */
-stria_status finish_system(run *self, const system_files *system, stria_matrix x,
-                           stria_status status);
+/* Delivers `x` if the solver's `status` says that there is an answer, and makes that status
+ * the outcome, in terms of the files. */
+void finish_system(run *self, const system_files *system, stria_matrix x, stria_status status);
 
 /* Adds a small answer to what --json prints. The matrices of a batch are stacked in `x`. */
 void add_answer(run *self, const stria_array *array, stria_matrix x);
 
 /* batch.c: the rest of a solve whose A, which is open, has three dimensions. Without a file B,
  * each item is inverted. */
-stria_status solve_batch(run *self, system_files *system);
+void solve_batch(run *self, system_files *system);
 
 #endif
