@@ -77,10 +77,18 @@ __device__ void report(const norm_job &job, int64_t j, totals found)
     }
 }
 
+// On a multiprocessor, which holds 1,024 threads on Turing.
+template <class T>
+#if __CUDA_ARCH__ == 750
+constexpr int LEAST_BLOCKS = 2;
+#else
+constexpr int LEAST_BLOCKS = sizeof(T) <= 8 ? 3 : 2;
+#endif
+
 // A block takes `across` columns. The threads of a column take its rows in turn, and their totals
 // meet in a fixed tree, so the bits never vary.
 template <class T>
-__global__ void __launch_bounds__(THREADS, sizeof(T) <= 8 ? 3 : 2)
+__global__ void __launch_bounds__(THREADS, LEAST_BLOCKS<T>)
     reduce_columns(matrix<T> a, norm_job job)
 {
     __shared__ totals partial[THREADS];
