@@ -6,8 +6,41 @@
 namespace gpu
 {
 
-// The handle, set to the queue's stream and workspace, or null on failure.
+// The handle, set to the queue's stream and workspace, or null on failure. Its products of
+// `operands` have that type's full precision, whatever the environment asks of cuBLAS.
+cublasHandle_t blas_of(queue q, stria_type operands);
+
+// The same for operands in FP16.
 cublasHandle_t blas_of(queue q);
+
+// The offset that lies one step past the last row.
+inline int64_t reach_down(view a)
+{
+    return a.rows > 1 ? a.rows * a.row_stride : 0;
+}
+
+// Even behind its 64-bit interface, cuBLAS has kernels that keep offsets in 32 bits. It refuses
+// some such calls, and in others reads out of bounds.
+inline bool reaches_too_far(view a)
+{
+    return reach_down(a) + reach_down(transposed(a)) > INT32_MAX;
+}
+
+// Whether such a matrix is to be cut between two rows, rather than two columns.
+inline bool reaches_down(view a)
+{
+    return reach_down(a) > reach_down(transposed(a));
+}
+
+// Cuts `count` rows or columns in two. A power of two keeps their alignment.
+inline std::array<span, 2> parts_of(int64_t count)
+{
+    int64_t cut = 1;
+
+    while (2 * cut < count)
+        cut *= 2;
+    return {between(0, cut), between(cut, count)};
+}
 
 // A column-major matrix, and what BLAS is to do with it.
 struct blas_operand {

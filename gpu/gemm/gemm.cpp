@@ -107,6 +107,26 @@ bool conjugate_by_copy(queue q, scratch_id id, view *a, bool *conjugate)
     return a->data != nullptr;
 }
 
+// Makes two products of one whose operand reaches too far, or else returns false.
+bool multiply_in_parts(queue q, view a, view b, view c, gemm_mode mode)
+{
+    const auto is_tall = [](view x) { return reaches_too_far(x) && reaches_down(x); };
+    const auto is_wide = [](view x) { return reaches_too_far(x) && !reaches_down(x); };
+
+    if (is_tall(a) || is_tall(c))
+        for (const span part : parts_of(c.rows))
+            gemm(q, rows(a, part), b, rows(c, part), mode);
+    else if (is_wide(b) || is_wide(c))
+        for (const span part : parts_of(c.cols))
+            gemm(q, a, columns(b, part), columns(c, part), mode);
+    else if (is_wide(a) || is_tall(b))
+        for (const span part : parts_of(a.cols))
+            gemm(q, columns(a, part), rows(b, part), c, mode);
+    else
+        return false;
+    return true;
+}
+
 } // namespace
 
 void gemm(queue q, view a, view b, view c, gemm_mode mode)
@@ -118,6 +138,8 @@ void gemm(queue q, view a, view b, view c, gemm_mode mode)
     }
 
     const bool splits = mode.kind == GEMM_FP16X3 && is_worth_splitting(a, c);
+    if (!splits && multiply_in_parts(q, a, b, c, mode))
+        return;
     if (mode.conjugate_a && (splits || is_column_major(a)) &&
         !conjugate_by_copy(q, SCRATCH_PANEL, &a, &mode.conjugate_a))
         return;
@@ -125,7 +147,7 @@ void gemm(queue q, view a, view b, view c, gemm_mode mode)
         !conjugate_by_copy(q, SCRATCH_UPPER, &b, &mode.conjugate_b))
         return;
 
-    cublasHandle_t blas = blas_of(q);
+    cublasHandle_t blas = blas_of(q, c.type);
     split_product halves{};
     if (blas == nullptr)
         return;

@@ -40,12 +40,29 @@ cublasStatus_t update_by_blas(cublasHandle_t blas, view a, view c)
 // A row-major C is conj(C) to cuBLAS, so a column-major A must be conjugated to match it.
 void update_square(queue q, view a, view c)
 {
-    cublasHandle_t blas = blas_of(q);
+    cublasHandle_t blas = blas_of(q, c.type);
 
     if (is_complex(a.type) && c.rows > 1 && is_column_major(a) != is_column_major(c))
         a = copy_to_scratch(q, SCRATCH_PANEL, a, !is_column_major(c));
     if (blas != nullptr && a.data != nullptr)
         check(q.backend, update_by_blas(blas, a, c), "a Hermitian product");
+}
+
+// Makes two updates of one whose operand reaches too far, or else returns false.
+bool update_in_parts(queue q, view a, view c)
+{
+    if (reaches_too_far(a) && !reaches_down(a))
+        for (const span part : parts_of(a.cols))
+            herk(q, columns(a, part), c, GEMM_NATIVE);
+    else if (reaches_too_far(a) || reaches_too_far(c))
+        for (const span part : parts_of(c.cols)) {
+            const span down = between(part.begin, c.rows);
+
+            herk(q, rows(a, down), block(c, down, part), GEMM_NATIVE);
+        }
+    else
+        return false;
+    return true;
 }
 
 } // namespace
@@ -61,7 +78,8 @@ void herk(queue q, view a, view c, gemm_kind kind)
     }
     if (dsyrk_sm90(q, a, c))
         return;
-    update_square(q, rows(a, top), rows(c, top));
+    if (!update_in_parts(q, rows(a, top), rows(c, top)))
+        update_square(q, rows(a, top), rows(c, top));
     if (length(below) > 0)
         gemm(q, rows(a, below), transposed(rows(a, top)), rows(c, below),
              {kind, false, is_complex(a.type)});
