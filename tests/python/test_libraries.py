@@ -1,10 +1,11 @@
 """Arrays of CuPy, PyTorch and other libraries with DLPack."""
 
+import contextlib
 import functools
 import importlib
 import os
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any, Literal
@@ -14,6 +15,7 @@ import pytest
 import scipy.linalg
 import scipy.sparse
 import stria
+from stria import _arrays, _cells, _core
 from systems import (
     TORCH_DEVICES,
     TYPES,
@@ -185,6 +187,24 @@ def test_a_stepper_keeps_the_callers_kind(kind: Kind) -> None:
         assert report.device == kind.device
         kind.assert_agrees(report.samples, np.stack([y, k - y], axis=-1))
         kind.assert_agrees(ode.states, np.stack([y[-1], k - y[-1]], axis=-1))
+
+
+def test_cells_start_on_the_gpu_of_their_arrays(monkeypatch: pytest.MonkeyPatch) -> None:
+    current, started = [0], []
+
+    class OnSecondGpu(_arrays.ArrayNamespace):
+        gpu = 1
+
+        @contextlib.contextmanager
+        def selected(self) -> Iterator[None]:
+            current.append(self.gpu)
+            yield
+            current.pop()
+
+    monkeypatch.setattr(_core, "gpu_name", lambda _: started.append(current[-1]))
+    monkeypatch.setattr(_cells, "namespace_of", lambda *_: OnSecondGpu())
+    stria.Cells(stria.Model("grid x = [0, 1]; state u = 1; u' = -u"), 4, device="cpu")
+    assert (started, current) == ([1], [0])
 
 
 @for_kinds(EVERY)

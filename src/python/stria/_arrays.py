@@ -1,5 +1,6 @@
 """Arrays of NumPy, CuPy, PyTorch and other libraries, and views of them for the C interface."""
 
+import contextlib
 import functools
 import math
 import os
@@ -43,6 +44,10 @@ class ArrayNamespace:
 
     def wait(self) -> None:
         """Until the stream is empty."""
+
+    def selected(self) -> contextlib.AbstractContextManager[object]:
+        """Within this, the arrays' GPU is the thread's current one."""
+        return contextlib.nullcontext()
 
     def adopt(self, x: Array) -> Array:
         """`x` as an array of this library, sharing its memory where that can be."""

@@ -147,9 +147,13 @@ def options_of(settings: Settings) -> Options:
 class Context:
     """Working memory and threads. Calls on it take turns."""
 
-    def __init__(self, gpu: int | None = None) -> None:
+    def __init__(self, namespace: ArrayNamespace = HOST) -> None:
         # Only a context for host arrays trims itself: a CUDA graph may hold another's memory.
-        self.wrapper = _core.create(gpu is None)
+        self.wrapper = _core.create(namespace.gpu is None)
+        if namespace.gpu is not None:
+            # A context takes the current GPU if its first call has no array, as that of Cells.
+            with namespace.selected():
+                _core.gpu_name(self.wrapper)
         # A call from a callback gets past this lock, so that the extension can refuse it.
         self.lock = threading.RLock()
         self.calls = 0
@@ -171,12 +175,12 @@ class Registry:
         self.lock = threading.RLock()
         self.thread = ThreadContexts()
 
-    def idle_context(self, gpu: int | None) -> Context:
-        own = self.thread.contexts[gpu]
+    def idle_context(self, namespace: ArrayNamespace) -> Context:
+        own = self.thread.contexts[namespace.gpu]
         for context in own:
             if not context.calls:
                 return context
-        own.append(Context(gpu))
+        own.append(Context(namespace))
         return own[-1]
 
     def after_fork(self) -> None:
@@ -256,8 +260,8 @@ def runner_for(
     """Work shares its thread's context, unless it has a budget or its callbacks might need that."""
     settings = settings_of(options) if options else DEFAULTS
     if calls_back or settings.progress is not None or settings.memory or settings.gpu_memory:
-        return Runner(Context(namespace.gpu), settings, namespace, is_watched)
-    return Runner(REGISTRY.idle_context(namespace.gpu), settings, namespace, is_watched)
+        return Runner(Context(namespace), settings, namespace, is_watched)
+    return Runner(REGISTRY.idle_context(namespace), settings, namespace, is_watched)
 
 
 def gpu_name() -> str | None:

@@ -1,6 +1,7 @@
 """PyTorch's tensors. This is imported only once a call has been given one."""
 
 import cmath
+import contextlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -31,6 +32,10 @@ class Torch(ArrayNamespace):
 
     def wait(self) -> None:
         torch.cuda.current_stream(self.gpu).synchronize()
+
+    def selected(self) -> contextlib.AbstractContextManager[object]:
+        scope: contextlib.AbstractContextManager[object] = torch.cuda.device(self.gpu)
+        return scope
 
     def tensor_of(self, x: Array) -> Array:
         """`x` on this library's device, with its history."""
