@@ -44,6 +44,10 @@ STRIA_API const char *stria_in_place_fallback(const stria_context *context);
  * CPU. */
 STRIA_API int stria_in_place_can_repeat(const stria_context *context);
 
+/* Waits for the work that such a call has left queued on the GPU, and returns its status. The CPU
+ * can then read a result in managed memory. */
+STRIA_API stria_status stria_in_place_wait(stria_context *context);
+
 #ifdef __cplusplus
 }
 #endif

@@ -12,7 +12,12 @@ static const char driver_name[] = "libcuda.so.1";
 static const char module_name[] = "libstria_gpu.so";
 
 /* The few values of the driver's interface that are needed before the module is loaded. */
-enum { ATTRIBUTE_MEMORY_TYPE = 2, ATTRIBUTE_DEVICE_ORDINAL = 9, MEMORY_TYPE_DEVICE = 2 };
+enum {
+    ATTRIBUTE_MEMORY_TYPE = 2,
+    ATTRIBUTE_IS_MANAGED = 8,
+    ATTRIBUTE_DEVICE_ORDINAL = 9,
+    MEMORY_TYPE_DEVICE = 2
+};
 enum {
     CLOCK_RATE = 13,
     MULTIPROCESSOR_COUNT = 16,
@@ -34,6 +39,7 @@ typedef struct cuda_driver {
     int (*current_device)(int *device);
     int (*device)(int *device, int ordinal);
     int (*attribute)(int *value, int attribute, int device);
+    int (*wait)(void *stream);
 } cuda_driver;
 
 static bool open_driver(cuda_driver *driver)
@@ -47,6 +53,7 @@ static bool open_driver(cuda_driver *driver)
     find_function(library, "cuCtxGetDevice", &driver->current_device);
     find_function(library, "cuDeviceGet", &driver->device);
     find_function(library, "cuDeviceGetAttribute", &driver->attribute);
+    find_function(library, "cuStreamSynchronize", &driver->wait);
     return driver->initialize && driver->version && driver->current_device && driver->device &&
            driver->attribute;
 }
@@ -157,4 +164,20 @@ int gpu_holding(stria_context *context, const void *pointer)
         context->loader.pointer_attributes(2, attributes, values, (uintptr_t)pointer))
         return HOST_MEMORY;
     return memory_type == MEMORY_TYPE_DEVICE ? ordinal : HOST_MEMORY;
+}
+
+/* The wait fails only where there is nothing to wait for: on a thread without a context, or after
+ * a fault of the GPU. */
+bool claim_for_cpu(stria_context *context, const void *pointer)
+{
+    unsigned is_managed = 0;
+    cuda_driver driver;
+
+    if (context->loader.pointer_attributes(1, (int[]){ATTRIBUTE_IS_MANAGED},
+                                           (void *[]){&is_managed}, (uintptr_t)pointer) ||
+        !is_managed)
+        return false;
+    if (open_driver(&driver) && driver.wait)
+        (void)driver.wait(context->options.stream);
+    return true;
 }

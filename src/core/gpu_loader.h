@@ -25,4 +25,8 @@ stria_status load_gpu(stria_context *context, int ordinal);
 /* The GPU that holds `pointer`, or HOST_MEMORY. It loads nothing. */
 int gpu_holding(stria_context *context, const void *pointer);
 
+/* For memory that a GPU holds: whether it is managed, so that the CPU can use it as well. If so,
+ * this waits for what is queued on options.stream, which may still write it. */
+bool claim_for_cpu(stria_context *context, const void *pointer);
+
 #endif

@@ -11,8 +11,12 @@ static stria_status locate_one(stria_context *context, stria_device device, oper
 {
     const void *data = x->matrix.data;
     const int ordinal = gpu_holding(context, data);
+    const bool lacks_gpu =
+        ordinal != HOST_MEMORY && (device == STRIA_DEVICE_CPU || load_gpu(context, ordinal));
 
-    if (ordinal != HOST_MEMORY && device != STRIA_DEVICE_CPU && load_gpu(context, ordinal))
+    if (lacks_gpu && claim_for_cpu(context, data))
+        return STRIA_OK;
+    if (lacks_gpu && device != STRIA_DEVICE_CPU)
         return stria_fail(context, STRIA_DEVICE_ERROR, "%s is in GPU memory, but there is %s",
                           x->name, stria_message(context));
     x->on_gpu = context->gpu && context->gpu->ops->owns(context->gpu, data);

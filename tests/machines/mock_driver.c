@@ -4,12 +4,34 @@ enum { INVALID_VALUE = 1, NO_DEVICE = 100, INVALID_DEVICE = 101, INVALID_CONTEXT
 
 static gpu_card cards[2];
 static int current_gpu;
+static struct {
+    uintptr_t address;
+    int gpu;
+    bool is_managed;
+} memory;
 
 void mock_gpus(gpu_card first, gpu_card second, int current)
 {
     cards[0] = first;
     cards[1] = second;
     current_gpu = current;
+}
+
+void mock_memory(const void *pointer, int gpu, bool managed)
+{
+    memory.address = (uintptr_t)pointer;
+    memory.gpu = gpu;
+    memory.is_managed = managed;
+}
+
+/* The numbers are those of CUpointer_attribute; 2 is also the type of device memory. */
+int cuPointerGetAttributes(unsigned count, const int *attributes, void **values, uintptr_t pointer)
+{
+    const int known[] = {[2] = 2, [8] = memory.is_managed, [9] = memory.gpu};
+
+    for (unsigned i = 0; i < count; i++)
+        *(int *)values[i] = pointer == memory.address ? known[attributes[i]] : 0;
+    return 0;
 }
 
 int cuInit(unsigned flags)

@@ -2,6 +2,7 @@
 #include "core/context.h"
 #include "core/placement.h"
 #include "machines/mock_driver.h"
+#include "stria/ode.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -130,6 +131,34 @@ static void a_job_that_stays_on_the_cpu_says_why(void **state)
         expect_fallback((gpu_card){70, 80, 1530000, 2, NEW_DRIVER}, "compute capability 7.0");
 }
 
+/* The states are on the second GPU, which is too old, while the thread is on the first. */
+static void a_stepper_takes_the_gpu_of_its_arrays_or_else_managed_memory(void **state)
+{
+    (void)state;
+    if (!STRIA_KNOWS_ARCHITECTURES)
+        skip();
+    mock_gpus(h200, (gpu_card){70, 80, 1530000, 2, NEW_DRIVER}, 0);
+    for (int managed = 0; managed < 2; managed++) {
+        stria_context *context = stria_create();
+        stria_model *model = NULL;
+        stria_ode *ode = NULL;
+        double u = 1;
+
+        mock_memory(&u, 1, managed);
+        assert_int_equal(stria_model_parse(context, "state u = 1; u' = -u", &model), STRIA_OK);
+        assert_int_equal(stria_ode_create(context, model, 1, NULL, &ode), STRIA_OK);
+        assert_int_equal(
+            stria_ode_advance(ode, packed(&u, STRIA_DOUBLE, 1, 1), no_view(), 1, NULL, NULL),
+            managed ? STRIA_OK : STRIA_DEVICE_ERROR);
+        assert_true(managed ? fabs(u - exp(-1)) < 1e-5
+                            : strstr(stria_message(context), "compute capability 7.0") != NULL);
+        mock_memory(NULL, 0, false);
+        stria_ode_destroy(ode);
+        stria_model_destroy(model);
+        stria_destroy(context);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -139,6 +168,7 @@ int main(void)
         cmocka_unit_test(code_loads_on_its_own_generation_or_through_a_new_driver),
         cmocka_unit_test(the_card_that_is_read_is_the_one_that_would_be_used),
         cmocka_unit_test(a_job_that_stays_on_the_cpu_says_why),
+        cmocka_unit_test(a_stepper_takes_the_gpu_of_its_arrays_or_else_managed_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

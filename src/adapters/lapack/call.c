@@ -84,9 +84,11 @@ static bool turn_to_cpu(const call *c, thread_state *s, stria_status status)
     return true;
 }
 
-/* Ends what turn_to_cpu() began. */
+/* Ends what turn_to_cpu() began. A call on managed memory may have left its work queued. */
 static bool is_done(const call *c, thread_state *s, stria_status status, bool turned)
 {
+    if (status == STRIA_OK)
+        status = stria_in_place_wait(s->context);
     if (c->verbose && stria_in_place_fallback(s->context)[0])
         (void)fprintf(stderr, "stria: %c%s %s\n", letter(c->type), c->routine,
                       stria_in_place_fallback(s->context));

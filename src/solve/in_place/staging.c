@@ -96,6 +96,18 @@ int stria_in_place_can_repeat(const stria_context *context)
     return last_call(context)->repeatable;
 }
 
+stria_status stria_in_place_wait(stria_context *context)
+{
+    if (!context)
+        return STRIA_BAD_ARGUMENT;
+
+    backend *engine = last_call(context)->where.engine;
+    if (!engine || engine == context->cpu)
+        return STRIA_OK;
+    sync_queue(begin_call(context, engine));
+    return end_call(context, engine);
+}
+
 bool plan_streaming(stria_context *context, queue q, const operand *matrix, const problem *d,
                     memory_plan *plan)
 {
