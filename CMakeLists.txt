@@ -8,6 +8,7 @@ option(STRIA_ADAPTERS "Build the adapters whose libraries are found" ON)
 option(STRIA_PYTHON "Build the Python package where Python.h is found" ${PROJECT_IS_TOP_LEVEL})
 option(STRIA_WERROR "Treat compiler warnings as errors" OFF)
 option(STRIA_SANITIZE "Build host code with ASan and UBSan" OFF)
+option(STRIA_MOCK_T4 "For tests: run the code and the limits of a T4 on a newer GPU" OFF)
 set(STRIA_SIMD avx512 CACHE STRING "The widest CPU kernels to build: portable, avx2 or avx512")
 
 include(cmake/Settings.cmake)

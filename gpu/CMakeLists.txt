@@ -29,6 +29,8 @@ add_library(stria_gpu MODULE
     gemm/herk.cpp
     gemm/herk_fp16x3.cu
     gemm/sgemm_fp16x3.cu
+    runtime/context.cpp
+    runtime/first_kernel.cu
     runtime/scratch.cpp
     laswp.cu
     runtime/transfer.cpp
@@ -44,3 +46,6 @@ if(STRIA_GPUS OR NOT STRIA_FOR_DEMO)
 endif()
 add_subdirectory(jit)
 add_subdirectory(qr)
+if(STRIA_MOCK_T4)
+    include(../tests/machines/MockT4.cmake)
+endif()

@@ -4,6 +4,7 @@
 #include "jit/kernels.h"
 #include "operations.h"
 #include "qr/qr.h"
+#include "runtime/context.h"
 #include "tuning.h"
 
 #include <cstdio>
@@ -18,34 +19,9 @@ namespace
 
 constexpr int oldest_capability = 75;
 
-// Makes the back end's GPU current for a scope that may lie outside any call. The scope may
-// allocate even while a stream is being captured.
-class on_device
-{
-  public:
-    explicit on_device(backend *self) : wanted(state_of(self).ordinal), previous(wanted)
-    {
-        (void)cudaGetDevice(&previous);
-        (void)cudaSetDevice(wanted);
-        (void)cudaThreadExchangeStreamCaptureMode(&capture_mode);
-    }
-    ~on_device()
-    {
-        (void)cudaThreadExchangeStreamCaptureMode(&capture_mode);
-        if (previous != wanted)
-            (void)cudaSetDevice(previous);
-    }
-    on_device(const on_device &) = delete;
-    on_device &operator=(const on_device &) = delete;
-
-  private:
-    int wanted, previous;
-    cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeRelaxed;
-};
-
 void *allocate(backend *self, int64_t bytes)
 {
-    const on_device scope(self);
+    const on_device scope(state_of(self));
     void *memory = nullptr;
 
     if (cudaMalloc(&memory, bytes) == cudaSuccess)
@@ -56,7 +32,7 @@ void *allocate(backend *self, int64_t bytes)
 
 void release(backend *self, void *memory)
 {
-    const on_device scope(self);
+    const on_device scope(state_of(self));
     (void)cudaFree(memory);
 }
 
@@ -74,7 +50,7 @@ void *mapped_memory(backend *self, int slot)
 
 int64_t free_bytes(backend *self)
 {
-    const on_device scope(self);
+    const on_device scope(state_of(self));
     size_t unused = 0;
     size_t total = 0;
 
@@ -83,6 +59,7 @@ int64_t free_bytes(backend *self)
 
 bool owns(backend *self, const void *pointer)
 {
+    const on_device scope(state_of(self));
     cudaPointerAttributes where{};
 
     if (cudaPointerGetAttributes(&where, pointer) != cudaSuccess) {
@@ -95,28 +72,10 @@ bool owns(backend *self, const void *pointer)
 
 void trim(backend *self)
 {
-    const on_device scope(self);
+    const on_device scope(state_of(self));
     release_scratch(state_of(self));
     release_staging_buffers(state_of(self));
     batched::release_shares(state_of(self));
-}
-
-// Whatever is queued on `later` from now on follows what `earlier` has so far.
-void hand_over(state &gpu, cudaStream_t earlier, cudaStream_t later)
-{
-    if (check(&gpu, cudaEventRecord(gpu.handover, earlier), "joining options.stream"))
-        check(&gpu, cudaStreamWaitEvent(later, gpu.handover, 0), "joining options.stream");
-}
-
-// A call may allocate and start cuBLAS even while its stream is being captured.
-void allow_capture(state &gpu)
-{
-    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-
-    gpu.caller_capture_mode = cudaStreamCaptureModeRelaxed;
-    (void)cudaThreadExchangeStreamCaptureMode(&gpu.caller_capture_mode);
-    check(&gpu, cudaStreamIsCapturing(gpu.caller_stream, &status), "joining options.stream");
-    gpu.was_captured |= status != cudaStreamCaptureStatusNone;
 }
 
 void begin(backend *self, const stria_options *options)
@@ -125,21 +84,12 @@ void begin(backend *self, const stria_options *options)
 
     gpu.caller_stream = static_cast<cudaStream_t>(options->stream);
     gpu.portable = options->portable_kernels != 0;
-    gpu.caller_ordinal = gpu.ordinal;
-    (void)cudaGetDevice(&gpu.caller_ordinal);
-    check(self, cudaSetDevice(gpu.ordinal), "selecting the device");
-    allow_capture(gpu);
-    hand_over(gpu, gpu.caller_stream, gpu.queues[QUEUE_UPDATE].stream);
+    enter_context(gpu);
 }
 
 void end(backend *self)
 {
-    state &gpu = state_of(self);
-
-    hand_over(gpu, gpu.queues[QUEUE_UPDATE].stream, gpu.caller_stream);
-    (void)cudaThreadExchangeStreamCaptureMode(&gpu.caller_capture_mode);
-    if (gpu.caller_ordinal != gpu.ordinal)
-        (void)cudaSetDevice(gpu.caller_ordinal);
+    leave_context(state_of(self));
 }
 
 cudaEvent_t &cuda_event(backend *self, event e)
@@ -208,7 +158,7 @@ void destroy_event(cudaEvent_t event)
 void destroy(backend *self)
 {
     state &gpu = state_of(self);
-    const on_device scope(self);
+    const on_device scope(state_of(self));
 
     trim(self);
     (void)cudaFreeHost(gpu.mapped);
@@ -289,7 +239,8 @@ void describe_device(state &gpu)
     if (gpu.capability < oldest_capability)
         backend_fail(&gpu, STRIA_DEVICE_ERROR, "%s has compute capability %d.%d; 7.5 is needed",
                      gpu.name, properties.major, properties.minor);
-    else if (properties.clusterLaunch != 0)
+    else if (check(&gpu, load_first_kernel(), "loading Stria's kernels") &&
+             properties.clusterLaunch != 0)
         gpu.cluster_blocks = largest_cluster();
 }
 
@@ -312,16 +263,15 @@ void start(state &gpu, const char *version, int ordinal)
     gpu.ops = &table;
     gpu.device = STRIA_DEVICE_GPU;
     gpu.row_major_from = tuning::row_major_from;
-    gpu.ordinal = ordinal;
     if (std::strcmp(version, STRIA_VERSION) != 0)
         backend_fail(&gpu, STRIA_DEVICE_ERROR, "the GPU module is version %s, the library %s",
                      STRIA_VERSION, version);
-    else if (ordinal < 0)
-        check(&gpu, cudaGetDevice(&gpu.ordinal), "start-up");
+    else
+        start_context(gpu, ordinal);
     if (gpu.status != STRIA_OK)
         return;
 
-    const on_device scope(&gpu);
+    const on_device scope(gpu);
     describe_device(gpu);
     create_queues(gpu);
 }
@@ -342,6 +292,9 @@ backend *stria_gpu_backend_create(const char *version, int ordinal, char why[MES
     if (created->status == STRIA_OK)
         return created;
     (void)std::snprintf(why, MESSAGE_SIZE, "%s", created->message);
-    gpu::destroy(created);
+    if (created->context != nullptr)
+        gpu::destroy(created);
+    else
+        delete created;
     return nullptr;
 }

@@ -2,6 +2,7 @@
 #include "batched/batched.h"
 #include "batched/potrf.h"
 #include "launch.cuh"
+#include "runtime/context.h"
 
 namespace gpu::batched
 {
@@ -51,10 +52,9 @@ bool solve_directly(backend *self, const stria_options *options, const batched_j
 {
     state &gpu = state_of(self);
     const int64_t n = job->a.rows;
-    int current = -1;
 
     gpu.portable = options->portable_kernels != 0;
-    if (cudaGetDevice(&current) != cudaSuccess || current != gpu.ordinal)
+    if (!is_context_current(gpu))
         return false;
     if (n > tuning::largest_for_lanes &&
         (n > largest_size(self, job->a.type) ||

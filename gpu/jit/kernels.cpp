@@ -1,11 +1,9 @@
-// Loading and launching compiled kernels. Before CUDA 12.8 only the driver can, and the module does
-// not link it, so its functions are looked up.
+// Loading and launching compiled kernels. Before CUDA 12.8 only the driver can.
 #include "jit/kernels.h"
 
-#include "jit/library.h"
-#include "runtime/state.h"
-
-#include <cuda.h>
+#include "jit/compiler.h"
+#include "runtime/context.h"
+#include "runtime/driver.h"
 
 #include <memory>
 
@@ -22,42 +20,9 @@ namespace
 {
 
 using jit::failure;
-using jit::function_in;
 
 // What every GPU gives a block without being asked.
 constexpr int portable_shared_bytes = 48 << 10;
-
-struct driver_functions {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    IMPORT(cuFuncGetAttribute);
-    IMPORT(cuFuncSetAttribute);
-    IMPORT(cuGetErrorString);
-    IMPORT(cuLaunchKernel);
-    IMPORT(cuModuleGetFunction);
-    IMPORT(cuModuleLoadData);
-    IMPORT(cuModuleUnload);
-    IMPORT(cuOccupancyMaxActiveBlocksPerMultiprocessor);
-};
-
-// It may throw the first time, which is in build().
-const driver_functions &driver()
-{
-    static const driver_functions functions;
-    return functions;
-}
-
-bool check(backend *self, CUresult result, const char *what)
-{
-    const char *text = nullptr;
-
-    if (result == CUDA_SUCCESS)
-        return true;
-    (void)driver().cuGetErrorString(result, &text);
-    backend_fail(self,
-                 result == CUDA_ERROR_OUT_OF_MEMORY ? STRIA_OUT_OF_MEMORY : STRIA_DEVICE_ERROR,
-                 "GPU error in %s: %s", what, text != nullptr ? text : "unknown");
-    return false;
-}
 
 int shared_limit(backend *self)
 {
@@ -72,6 +37,7 @@ bool load(backend *self, const std::string &code, const char *entry, runtime_ker
         return check(self, result, "loading the model's kernel");
     };
     int blocks = 0;
+    int has_watchdog = 0;
 
     const bool loaded =
         works(call.cuModuleLoadData(&kernel.module, code.data())) &&
@@ -84,7 +50,10 @@ bool load(backend *self, const std::string &code, const char *entry, runtime_ker
         works(call.cuFuncGetAttribute(&traits.local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
                                       kernel.function)) &&
         works(call.cuOccupancyMaxActiveBlocksPerMultiprocessor(
-            &blocks, kernel.function, kernel.threads, kernel.shared_bytes));
+            &blocks, kernel.function, kernel.threads, kernel.shared_bytes)) &&
+        works(call.cuDeviceGetAttribute(&has_watchdog, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT,
+                                        state_of(self).ordinal));
+    traits.has_watchdog = has_watchdog != 0;
     traits.resident_blocks = greatest(blocks, 1) * state_of(self).multiprocessors;
     if (!loaded && kernel.module != nullptr)
         (void)call.cuModuleUnload(kernel.module);
@@ -123,12 +92,9 @@ void launch(queue q, runtime_kernel *kernel, int64_t blocks, const void *argumen
 
 void release(backend *self, runtime_kernel *kernel)
 {
-    int previous = state_of(self).ordinal;
+    const on_device scope(state_of(self));
 
-    (void)cudaGetDevice(&previous);
-    (void)cudaSetDevice(state_of(self).ordinal);
     (void)driver().cuModuleUnload(kernel->module);
-    (void)cudaSetDevice(previous);
     delete kernel;
 }
 

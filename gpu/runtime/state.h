@@ -9,6 +9,8 @@
 #include <array>
 #include <vector>
 
+struct CUctx_st;
+
 namespace gpu
 {
 
@@ -37,7 +39,8 @@ struct staging_buffer {
 
 struct state : backend {
     int ordinal = 0;
-    int capability = 0; // 90 for 9.0
+    CUctx_st *context = nullptr; // its primary one
+    int capability = 0;          // 90 for 9.0
     int multiprocessors = 0;
     int shared_bytes = 0;   // that a block may have
     int cluster_blocks = 0; // the largest cluster that the panel kernel can have, or 0
@@ -54,7 +57,6 @@ struct state : backend {
 
     // The present call.
     cudaStream_t caller_stream = nullptr;
-    int caller_ordinal = 0;
     cudaStreamCaptureMode caller_capture_mode = cudaStreamCaptureModeGlobal;
     bool portable = false;
 };

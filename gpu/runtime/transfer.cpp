@@ -4,6 +4,7 @@
 // therefore go through our own pinned buffers, which several threads fill or empty.
 #include "base/thread_pool.h"
 #include "operations.h"
+#include "runtime/context.h"
 #include "tuning.h"
 
 #include <algorithm>
@@ -64,9 +65,8 @@ class tiled_transfer
     }
 
     // One thread's share. While one staging buffer is on the link, the thread works on the other.
-    void work(int ordinal, const staging_buffer *pair)
+    void work(const staging_buffer *pair)
     {
-        note(cudaSetDevice(ordinal));
         int64_t in_flight = count;
         for (int turn = 0; error == cudaSuccess; turn ^= 1) {
             const int64_t index = next++;
@@ -156,7 +156,8 @@ bool staged_transfer(queue q, view host, view device, transfer_direction directi
                                  bytes_in(host) / (2 * tuning::staging_bytes));
     tiled_transfer tiles(host, device, direction, stream_of(q));
     const auto share = [&](int thread) {
-        tiles.work(gpu.ordinal, &gpu.staging_buffers[2 * static_cast<size_t>(thread)]);
+        const on_device scope(gpu);
+        tiles.work(&gpu.staging_buffers[2 * static_cast<size_t>(thread)]);
     };
     task_fn *task = [](const void *job, span /*range*/, int thread) {
         (*static_cast<decltype(share) *>(job))(thread);

@@ -9,6 +9,7 @@ typedef struct runtime_kernel runtime_kernel;
 typedef struct kernel_traits {
     int registers, local_bytes; /* of a thread */
     int64_t resident_blocks;    /* that the device can run at once */
+    bool has_watchdog;          /* the device ends a launch after a few seconds, as for a display */
 } kernel_traits;
 
 typedef struct kernel_request {

@@ -3,6 +3,7 @@
 #include "backend/cpu/threads.h"
 #include "dynamics/ode/cpu/engine.h"
 #include "dynamics/ode/ode.h"
+#include "dynamics/ode/tuning.h"
 
 #include <string.h>
 
@@ -131,6 +132,19 @@ static void launch_on_gpu(ode_call *call)
         ode->integration_device->ops->runtime_kernels->launch(call->q, ode->kernel, blocks,
                                                               &call->launch);
     download(call->q, tally, packed(call->tally, STRIA_INT64, TALLY_COUNT, 1));
+}
+
+/* Systems too few to fill the GPU take as long as those that would. */
+int64_t tries_under_watchdog(const stria_ode *ode)
+{
+    const tableau *m = ode->method->tableau;
+    const double n = state_count(ode->model);
+    const double stage = ode->model->programs[PROGRAM_RATES].count + 20 * n;
+    const double matrix = m->family == FAMILY_EXPLICIT ? 0 : n * n * (n + 2 * m->stages);
+    const int64_t resident = ode->traits.resident_blocks * (ode->shape.threads / ode->shape.group);
+
+    return 1 + (int64_t)(WATCHDOG_OPERATIONS / (m->stages * stage + matrix) /
+                         (double)greatest(ode->systems, resident));
 }
 
 void run_launch(ode_call *call)

@@ -163,9 +163,12 @@ static int64_t default_most_tries(const stria_ode *ode)
     return is_fixed_step(ode) ? INT64_MAX : DEFAULT_MOST_TRIES + TRIES_PER_LANDING * landings;
 }
 
-/* Loading and storing a system costs what hundreds of its fastest Euler steps do. */
+/* The most tries in a call's first launch. Loading and storing a system costs what hundreds of its
+ * fastest Euler steps do. */
 static int64_t first_slice(const stria_ode *ode)
 {
+    if (!ode->context->options.progress)
+        return ode->traits.has_watchdog ? tries_under_watchdog(ode) : INT64_MAX;
     if (ode->mapping != MAPPING_EULER)
         return 1;
     return 1 + (int64_t)EULER_SLICE_OPERATIONS / ode->systems /
@@ -191,7 +194,7 @@ static void describe_launch(ode_call *call, view states)
         .first_step = is_fixed_step(ode) ? options->step : options->first_step,
         .max_step = options->max_step > 0 ? options->max_step : INFINITY,
         .most_tries = options->max_steps ? options->max_steps : default_most_tries(ode),
-        .slice = ode->context->options.progress ? first_slice(ode) : INT64_MAX,
+        .slice = first_slice(ode),
         .times = stage_in(call->q, &times, &ode->buffers.times).data,
         .time_count = call->output.count,
         .every = least(call->output.every, INT64_MAX / 4),

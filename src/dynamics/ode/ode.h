@@ -106,6 +106,9 @@ stria_status report_unfinished(const ode_call *call);
 /* launch.c: runs call->launch once, and fills call->tally. */
 void run_launch(ode_call *call);
 
+/* The tries that any GPU makes well within the time that a watchdog allows a launch. */
+int64_t tries_under_watchdog(const stria_ode *ode);
+
 /* windows.c: runs the launches of a call, and hands over its samples. */
 void run_windows(ode_call *call);
 

@@ -43,6 +43,10 @@ enum {
 /* The operations of a model that Euler steps on tiles do in about that time. */
 #define EULER_SLICE_OPERATIONS 4e9
 
+/* A T4 needs 0.15 s for these in double, or some times that if they are divisions and exponentials.
+ */
+#define WATCHDOG_OPERATIONS 2e10
+
 /* CPU work, in operations of the model and its matrix, that repays compiling a kernel. */
 #define KERNEL_WORTH 2e9
 

@@ -1,5 +1,6 @@
-/* The launches of one call. There is one, unless samples must make way for more, or the caller
- * wants to hear of progress. A system resumes exactly where it left off. */
+/* The launches of one call. There is one, unless samples must make way for more, the caller
+ * wants to hear of progress, or the GPU has a watchdog. A system resumes exactly where it left off.
+ */
 #include "base/clock.h"
 #include "core/context.h"
 #include "dynamics/ode/ode.h"
@@ -46,7 +47,7 @@ static void run_slices(ode_call *call)
         add_to_report(call);
 
         const double seconds = seconds_now() - start;
-        if (options->progress && seconds < SLICE_SECONDS && launch->slice < INT32_MAX)
+        if (call->tally[TALLY_INTERRUPTED] && seconds < SLICE_SECONDS && launch->slice < INT32_MAX)
             launch->slice *= seconds < SLICE_SECONDS / 8 ? 8 : 2;
         report_progress(options, call->q, "stepping",
                         (double)call->tally[TALLY_PROGRESS] / WHOLE_PROGRESS /
