@@ -41,6 +41,9 @@ void states_that_vanish_together_grow_again(void **state)
         {"state R = 0, E = 0, I = 1e-6; S = 1 - R - E - I\n"
          "E' = 2*S*I - E/3; I' = E/3 - I/2; R' = I/2 - 5e-4*R",
          3000, 0.695560571387, 1e-3},
+        /* E is exactly zero while I decays. */
+        {"state E = 0, I = 0; when t > 1: I = 1; E' = (t < 101 ? 0 : 2)*I - E; I' = E - I", 340,
+         0.183396322091 * M_SQRT2, 1e-3},
         {"state n = 0, p = 0; p' = 1e3*(n - 1)*p + 1e-20*n; n' = 0.1*(3 - n) - n*p", 9,
          1.06699687797, 1e-2},
     };

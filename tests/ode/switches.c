@@ -42,6 +42,45 @@ void no_smooth_bump_is_stepped_over(void **state)
     check_runs(runs, COUNT_OF(runs), STRIA_ODE_DOPRI5);
 }
 
+void no_bump_in_a_state_is_stepped_over(void **state)
+{
+#define CROSSING "state y = 1, x = 0; x' = 1; y' = "
+    const known_run runs[] = {
+        {"state v = 1, x = -100; x' = v; v' = 200*x*exp(-100*x^2)", 200, -1, 1e-4},
+        {CROSSING "0.01 + 1e-6/pi/((x - 33)^2 + 1e-12)", 100, 3, 1e-4},
+        {CROSSING "5/cosh(1e3*(x - 70))^2", 100, 1.01, 1e-5},
+        {CROSSING "tanh(1e3*(x - 70)) - tanh(1e3*(x - 70.5))", 100, 2, 1e-5},
+        {CROSSING "2/(1 + exp(200*(70 - x)))/(1 + exp(200*(x - 70.5)))", 100, 2, 1e-5},
+        {CROSSING "1/(1 + (70/(x + 1))^1000)/(1 + ((x + 1)/71)^1000)", 100, 2.0000016, 1e-4},
+        {CROSSING "sin(pi*x)^1000", 100, 1 + 100 * exp(lgamma(500.5) - lgamma(501)) / sqrt(M_PI),
+         1e-4},
+        {CROSSING "exp(-((mod(x, 10) - 5)/0.01)^2)/(0.01*sqrt(pi))", 200, 21, 1e-4},
+        {CROSSING "exp(-((t - 0.5*x - 25)/0.01)^2)/(0.02*sqrt(pi))", 100, 2, 1e-5},
+        {"state y = 1, a = -30, b = -40; a' = 0.6; b' = 0.8\n"
+         "y' = exp(-(a^2 + b^2)/1e-4)/(0.01*sqrt(pi))",
+         100, 2, 1e-5},
+        /* It rises through a layer at the speed 1, and falls back through it. */
+        {"state y = 1, x = -4999.5, v = 100; x' = v; v' = -1\n"
+         "y' = exp(-(x/1e-3)^2)/(1e-3*sqrt(pi))",
+         200, 3, 1e-4},
+    };
+#undef CROSSING
+
+    (void)state;
+    check_runs(runs, COUNT_OF(runs), STRIA_ODE_DOPRI5);
+}
+
+/* Their ranges over a step overlap, but their distance stays the same. */
+void states_that_move_together_meet_no_bump(void **state)
+{
+    (void)state;
+    trial *t = begin_trial("state y = 0, a = 0, b = 1; a' = 1; b' = 1; y' = exp(-100*(a - b)^2)",
+                           STRIA_DOUBLE, 1, (stria_ode_options){.max_steps = 100});
+    expect_status(advance_to(t, 1e6, NULL), STRIA_OK);
+    expect_close("y", value_at(t->states, 0, 0), 1e6 * exp(-100), 1e-5);
+    end_trial();
+}
+
 void a_branch_may_be_undefined_beyond_its_switch(void **state)
 {
     const known_run runs[] = {

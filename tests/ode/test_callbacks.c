@@ -46,6 +46,41 @@ static int driven_stop(void *data, double t, const double *y, const double *p, d
     return 0;
 }
 
+/* An epidemic under a lockdown, beside a mass on a spring that comes to rest. */
+static int lockdown_rates(void *data, double t, const double *y, const double *p, double *f)
+{
+    const double infections = (t < 300 ? 0.01 : 0.6) * y[0] * y[2];
+
+    (void)data, (void)p;
+    f[0] = -infections;
+    f[1] = infections - y[1] / 3;
+    f[2] = y[1] / 3 - y[2] / 5;
+    f[3] = y[4];
+    f[4] = 9.81 - 0.7 * y[3] - y[4];
+    return 0;
+}
+
+/* The value is that of SciPy's DOP853 at rtol 1e-12 with no atol. */
+static void states_that_vanish_grow_again(void **state)
+{
+    (void)state;
+    for (stria_ode_method m = STRIA_ODE_RODAS5P; m <= STRIA_ODE_DOPRI5; m++) {
+        begin_case("%s", stria_ode_method_name(m));
+        use_cpu();
+
+        trial *t =
+            begin_callback_trial((stria_model_callbacks){.states = 5, .rates = lockdown_rates},
+                                 STRIA_DOUBLE, 1, (stria_ode_options){.method = m});
+        set_value(t->states, 0, 0, 1);
+        set_value(t->states, 0, 1, 1e-4);
+        set_value(t->states, 0, 2, 1e-4);
+        expect_status(advance_to(t, 640, NULL), STRIA_OK);
+        expect_close("the susceptible", value_at(t->states, 0, 0), 0.166170394766, 1e-3);
+        expect_below("the steps", (double)t->report.steps, m == STRIA_ODE_RODAS3D ? 1e4 : 1e3);
+    }
+    end_trial();
+}
+
 static void derivatives_are_optional(void **state)
 {
     (void)state;
@@ -355,6 +390,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(derivatives_are_optional),
+        cmocka_unit_test(states_that_vanish_grow_again),
         cmocka_unit_test(a_callback_may_decline_or_cancel),
         cmocka_unit_test(steps_land_on_the_switch_times),
         cmocka_unit_test(fixed_explicit_steps_keep_their_count),

@@ -44,6 +44,11 @@ SHARED bool has_forcing(const stepper *)
     return HAS_FORCING;
 }
 
+SHARED bool has_bumps(const stepper *)
+{
+    return HAS_BUMPS;
+}
+
 SHARED bool has_domain(const stepper *)
 {
     return HAS_DOMAIN;

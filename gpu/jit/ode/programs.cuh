@@ -79,8 +79,10 @@ SHARED void answer(stepper *w, question what, const Inputs &in)
         model_switches(in, out);
     else if (what == ASK_SEARCH)
         model_search(in, out);
-    else
+    else if (what == ASK_FORCING)
         model_forcing(in, out);
+    else
+        model_bumps(in, out);
 }
 
 // The entry of shift M - J, less the shift, for J's entry x. `state` is that of the row.

@@ -4,6 +4,7 @@ target_sources(stria_objects PRIVATE
     border.c
     boundaries.c
     bounds.c
+    bumps.c
     bytecode.c
     compile.c
     coupling.c

@@ -19,12 +19,6 @@ static node_bounds choose(graph *g, node_id condition, node_bounds x, node_bound
                          ternary(g, OP_SELECT, condition, x.upper, y.upper)};
 }
 
-static node_bounds hull(graph *g, node_bounds x, node_bounds y)
-{
-    return (node_bounds){binary(g, OP_LOWER, x.lower, y.lower),
-                         binary(g, OP_UPPER, x.upper, y.upper)};
-}
-
 /* Of an operation that rises with both of its operands. */
 static node_bounds rising(graph *g, opcode op, node_bounds x, node_bounds y)
 {
@@ -227,7 +221,7 @@ static node_bounds bound_operation(graph *g, opcode op, node_bounds x, node_boun
     }
 }
 
-static node_bounds bound_node(graph *g, node_id id, const node_bounds *known)
+node_bounds bound_node(graph *g, node_id id, const node_bounds *known)
 {
     const node n = g->nodes[id];
     const node_bounds x = known[n.operands[0]];

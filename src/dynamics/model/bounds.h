@@ -22,6 +22,15 @@ static inline node_bounds reversed(node_bounds x)
     return (node_bounds){x.upper, x.lower};
 }
 
+static inline node_bounds hull(graph *g, node_bounds x, node_bounds y)
+{
+    return (node_bounds){binary(g, OP_LOWER, x.lower, y.lower),
+                         binary(g, OP_UPPER, x.upper, y.upper)};
+}
+
+/* Of a node that is no input, from those of its operands. `known` is indexed by node. */
+node_bounds bound_node(graph *g, node_id id, const node_bounds *known);
+
 /* The range of the input node `id`. */
 typedef node_bounds input_range_fn(graph *g, node_id id, const void *data);
 

@@ -139,7 +139,10 @@ static node_id apply_rules(graph *g, node_id f, const node_id *derivatives)
     case OP_DIVIDE: {
         /* Far from its peak, the divisor of a pulse such as 1 / cosh(t)^2 overflows. */
         const node_id term = product(g, f, db);
-        const node_id safe = reads(g, b, INPUT_TIME) ? unary(g, OP_IF_FINITE, term) : term;
+        const bool is_square =
+            g->nodes[b].operands[0] == g->nodes[b].operands[1] && g->nodes[b].op == OP_MULTIPLY;
+        const node_id safe =
+            reads(g, b, INPUT_TIME) || is_square ? unary(g, OP_IF_FINITE, term) : term;
         return product(g, difference(g, da, safe), over(g, 1, b));
     }
     case OP_SELECT:

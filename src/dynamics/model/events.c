@@ -1,5 +1,5 @@
-/* The programs that find switches, stops and events, and the one that carries events out. */
-#include "dynamics/model/bounds.h"
+/* The programs that find switches, stops, events and bumps, and the one that carries events out. */
+#include "dynamics/model/bumps.h"
 #include "dynamics/model/system.h"
 
 #include <stdlib.h>
@@ -34,6 +34,12 @@ static node_bounds with_nothing_held(graph *g, node_id id, const void *unused)
     return exactly(is_hold(g, id) ? ZERO : id);
 }
 
+static node_bounds with_all_held(graph *g, node_id id, const void *unused)
+{
+    (void)unused;
+    return exactly(is_hold(g, id) ? ONE : id);
+}
+
 /* The upper ends of the ranges are the inputs after the lower ones. */
 static node_bounds over_ranges(graph *g, node_id id, const void *model)
 {
@@ -42,7 +48,7 @@ static node_bounds over_ranges(graph *g, node_id id, const void *model)
 
     if (source.kind == INPUT_TIME || source.kind == INPUT_STATE)
         return (node_bounds){id, own_input(g, source.kind, count + source.index)};
-    return exactly(is_hold(g, id) ? ONE : id);
+    return with_all_held(g, id, NULL);
 }
 
 /* The bounds of the outputs' values, which the caller frees. NULL after an error. */
@@ -241,4 +247,21 @@ bool build_switch_programs(system_builder *b)
     if (!model->origins)
         return no_memory(b->parser->source);
     return build_switches(b) && build_search(b) && (!model->event_count || build_resets(b));
+}
+
+bool build_bump_program(system_builder *b)
+{
+    const int n = state_count(b->model);
+    node_bounds held[MOST_STATES];
+    node_id rates[MOST_STATES];
+
+    for (int i = 0; i < n; i++)
+        held[i] = exactly(rate_of(b, i));
+    bound_nodes(b->graph, held, n, with_all_held, NULL);
+    for (int i = 0; i < n; i++)
+        rates[i] = held[i].lower;
+
+    const node_id strides =
+        find_strides(b->graph, rates, n, (line_of_motion){INPUT_STATE, over_ranges, b->model});
+    return strides == ZERO || (add_result(b, 0, strides) && finish_program(b, PROGRAM_BUMPS));
 }

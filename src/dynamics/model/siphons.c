@@ -3,7 +3,9 @@
  * A siphon is a set of states that stay at zero if all of them are zero, as the exposed and the
  * infected of an epidemic do. Small values in it have no scale of their own: they decay or grow
  * exponentially, and may do one after the other if their gain varies with t or with any state.
- * One state of the siphon whose error is relative then keeps the steps short enough for all.
+ * One state of the siphon whose error is relative then keeps the steps short enough for all. But
+ * a gate may hold that state at exactly zero while the others decay, so a model with gates follows
+ * them all.
  *
  * A model can have exponentially many siphons. Those that matter are found by seeding the states
  * one at a time, the largest initial value first, and taking the others that each gives rise to. */
@@ -17,9 +19,39 @@
 typedef struct seeding {
     stria_model *model;
     behaviour *known;
+    bool has_gates;
     bool is_absent[MOST_STATES];
     bool is_new[MOST_STATES]; /* it arose from the last seed */
 } seeding;
+
+static bool varies(const node *n)
+{
+    return n->reads & (KIND(TIME) | KIND(STATE));
+}
+
+/* Whether a value may be exactly zero for a time, and then no longer. */
+static bool is_gate(const graph *g, const node *n)
+{
+    const bool has_branches = n->op == OP_SELECT || n->op == OP_MIN || n->op == OP_MAX;
+    bool found = false;
+
+    for (int i = n->op == OP_SELECT; i < operation_of(n->op)->operands; i++) {
+        const node *x = &g->nodes[n->operands[i]];
+
+        found |= varies(x) ? is_piecewise_constant(x->op) : has_branches && x->value == 0;
+    }
+    return found && varies(n);
+}
+
+static bool has_gates(const stria_model *model)
+{
+    const graph *g = &model->equations.graph;
+    bool found = model->event_count > 0;
+
+    for (const node *n = g->nodes; n < g->nodes + g->count; n++)
+        found |= is_gate(g, n);
+    return found;
+}
 
 static void examine(seeding *s, const bool *is_member)
 {
@@ -95,15 +127,17 @@ static void mark_siphon(seeding *s, int seed)
             s->is_new[i] && !states[i].algebraic && (turns_by_algebra || may_turn(s, i));
 
     const int chosen = largest_state(s->model, may_regrow);
-    if (chosen >= 0) {
-        states[chosen].is_relative = true;
-        states[chosen].seed = seed;
-    }
+    for (int i = 0; chosen >= 0 && i < state_count(s->model); i++)
+        if (i == chosen || (s->has_gates && s->is_new[i])) {
+            states[i].is_relative = true;
+            states[i].seed = seed;
+        }
 }
 
 bool find_siphons(stria_model *model)
 {
     seeding s = {.model = model,
+                 .has_gates = has_gates(model),
                  .known = calloc((size_t)model->equations.graph.count, sizeof *s.known)};
 
     if (!s.known)

@@ -35,13 +35,6 @@ static node_id held_less(origin at, node_id x, node_id y)
     return held(at, binary(at.builder->graph, OP_LESS, x, y));
 }
 
-/* Whether an operation's value changes only where it switches. */
-static bool is_piecewise_constant(opcode op)
-{
-    return op == OP_LESS || op == OP_AT_MOST || op == OP_FLOOR || op == OP_CEIL || op == OP_PIECE ||
-           op == OP_SIGN;
-}
-
 /* For an operation whose operands vary. */
 static node_id translate_operation(origin at, opcode op, node_id x, node_id y, node_id z)
 {

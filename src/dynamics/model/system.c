@@ -186,7 +186,7 @@ bool build_system(parser *p, stria_model *model)
     const int nodes = p->graph.count;
     model->has_domain = has_domain(&p->graph);
     good = good && build_rates(&b) && build_derivatives(&b, nodes) && build_switch_programs(&b) &&
-           build_host_code(&b, nodes);
+           build_bump_program(&b) && build_host_code(&b, nodes);
     free(b.translated);
     free(b.varies);
     free(b.switches);

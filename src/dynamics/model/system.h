@@ -49,8 +49,9 @@ static inline node_id rate_of(const system_builder *b, int state)
 /* switches.c: fills `translated`, `varies` and `switches`. */
 bool translate_text(system_builder *b);
 
-/* events.c: PROGRAM_SWITCHES, PROGRAM_SEARCH and PROGRAM_RESETS. */
+/* events.c: PROGRAM_SWITCHES, PROGRAM_SEARCH and PROGRAM_RESETS; and PROGRAM_BUMPS. */
 bool build_switch_programs(system_builder *b);
+bool build_bump_program(system_builder *b);
 
 /* forcing.c: PROGRAM_FORCING, given each node's derivative by t. */
 bool build_forcing(system_builder *b, const node_id *derivatives, int count);

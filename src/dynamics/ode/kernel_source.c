@@ -79,6 +79,7 @@ static void emit_traits(FILE *to, const stria_model *model, bool adaptive)
                   model->has_algebraic, model->autonomous, needs_search(model, adaptive),
                   model->programs[PROGRAM_FORCING].count > 0, model->has_domain,
                   any_sign_rule(model));
+    (void)fprintf(to, "constexpr bool HAS_BUMPS = %d;\n", model->programs[PROGRAM_BUMPS].count > 0);
     (void)fputs("TABLE bool ALGEBRAIC[] = {", to);
     for (int i = 0; i < state_count(model); i++)
         (void)fprintf(to, "%d, ", states[i].algebraic);
@@ -104,6 +105,7 @@ static void emit_programs(FILE *to, const stria_model *model, bool has_matrix)
     emit_wide_function(to, "model_switches", &model->programs[PROGRAM_SWITCHES]);
     emit_wide_function(to, "model_search", &model->programs[PROGRAM_SEARCH]);
     emit_wide_function(to, "model_forcing", &model->programs[PROGRAM_FORCING]);
+    emit_wide_function(to, "model_bumps", &model->programs[PROGRAM_BUMPS]);
 }
 
 char *kernel_source(const stria_model *model, const method *how, bool adaptive, stria_type type,

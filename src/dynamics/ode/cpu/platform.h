@@ -24,6 +24,11 @@ SHARED bool has_forcing(const stepper *w)
     return w->own.run->model->programs[PROGRAM_FORCING].count > 0;
 }
 
+SHARED bool has_bumps(const stepper *w)
+{
+    return w->own.run->model->programs[PROGRAM_BUMPS].count > 0;
+}
+
 SHARED bool has_domain(const stepper *w)
 {
     return w->own.run->model->has_domain;
@@ -226,7 +231,8 @@ SHARED void examine(stepper *w, question what, const region *where, const bool *
 {
     static const program_id ids[] = {[ASK_SWITCHES] = PROGRAM_SWITCHES,
                                      [ASK_SEARCH] = PROGRAM_SEARCH,
-                                     [ASK_FORCING] = PROGRAM_FORCING};
+                                     [ASK_FORCING] = PROGRAM_FORCING,
+                                     [ASK_BUMPS] = PROGRAM_BUMPS};
     wide_lanes *states = wide_input(w, INPUT_STATE);
 
     if (calls_back(w)) {
@@ -235,7 +241,7 @@ SHARED void examine(stepper *w, question what, const region *where, const bool *
     }
     memcpy(wide_input(w, INPUT_TIME)[1], where->to, sizeof where->to);
     widen_lanes(where->lower, states, states_of(w));
-    if (what == ASK_SEARCH)
+    if (what == ASK_SEARCH || what == ASK_BUMPS)
         widen_lanes(where->upper, states + states_of(w), states_of(w));
     run_wide(w, &code_of(w)->programs[ids[what]], where->from, need);
 }

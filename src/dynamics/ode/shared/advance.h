@@ -103,6 +103,7 @@ SHARED void check_dense_output(stepper *w, const bool *chosen)
 SHARED void try_step(stepper *w)
 {
     const method_family family = method_of(w)->family;
+    const bool seeks_bumps = is_adaptive(w) && has_bumps(w);
     bool looks_inside[LANES];
 
     if (family == FAMILY_NEWTON)
@@ -119,9 +120,17 @@ SHARED void try_step(stepper *w)
         if (c->detouring)
             sample_detour(w, l);
         c->accepted = c->running && !c->detouring && is_acceptable(c->error);
+    }
+    if (seeks_bumps) {
+        prepare_dense_output(w);
+        refuse_bumps(w);
+    }
+    for (int l = 0; l < LANES; l++) {
+        const system_state *c = &w->system[l];
+
         looks_inside[l] = c->accepted && (seeks_switches(w) || has_sample_before(w, c, c->end));
     }
-    if (any_of(looks_inside))
+    if (any_of(looks_inside) && !seeks_bumps)
         prepare_dense_output(w);
     if (any_of(looks_inside) && is_adaptive(w) && family == FAMILY_ROSENBROCK)
         check_dense_output(w, looks_inside);

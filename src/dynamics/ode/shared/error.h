@@ -2,10 +2,11 @@
 #ifndef STRIA_DYNAMICS_ODE_SHARED_ERROR_H
 #define STRIA_DYNAMICS_ODE_SHARED_ERROR_H
 
-#include "dynamics/ode/shared/stages.h"
+#include "dynamics/ode/shared/dense.h"
 #include "dynamics/ode/shared/tolerances.h"
 
-/* The error that a step is given for striding over a growing mode, which about halves the next. */
+/* The error that a step is given for striding over a growing mode or a bump, which about halves the
+ * next. */
 #define STRIDING_ERROR 16.0F
 
 /* A motion below this part of the tolerance is rounding. */
@@ -64,6 +65,44 @@ SHARED void refuse_strides(stepper *w)
         /* With no error at all, the system rests on its equilibrium. */
         const bool strides = sign != (has_algebraic(w) ? c->orientation : 1) || reversals[l] > 0;
         if (strides && c->error > 0 && c->error < STRIDING_ERROR) {
+            c->error = STRIDING_ERROR;
+            c->rejected_error = 0;
+        }
+    }
+}
+
+/* Rejects the steps that stride over a bump in the states; see model/bumps.h. Their line
+ * is the diagonal of the box round the dense output that runs the way each state has moved. */
+SHARED void refuse_bumps(stepper *w)
+{
+    region line = {.lower = w->k[4], .upper = w->k[5]};
+    bool accepted[LANES];
+    lanes start;
+    lanes whole;
+
+    for (int l = 0; l < LANES; l++) {
+        line.from[l] = w->system[l].time;
+        line.to[l] = w->system[l].end;
+        accepted[l] = w->system[l].accepted;
+        start[l] = 0;
+        whole[l] = 1;
+    }
+    bound_states(w, start, whole, 0, line.lower, line.upper);
+    EACH_ROW (w, i)
+        EACH_LANE (l) {
+            const real lowest = line.lower[i][l];
+            const real highest = line.upper[i][l];
+            const bool falls = w->next[i][l] < w->y[i][l];
+
+            line.lower[i][l] = falls ? highest : lowest;
+            line.upper[i][l] = falls ? lowest : highest;
+        }
+    examine(w, ASK_BUMPS, &line, accepted);
+    for (int l = 0; l < LANES; l++) {
+        system_state *c = &w->system[l];
+
+        if (c->accepted && w->results[0][l] != 0 && !is_last_resort(c)) {
+            c->accepted = false;
             c->error = STRIDING_ERROR;
             c->rejected_error = 0;
         }

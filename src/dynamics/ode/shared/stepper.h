@@ -90,7 +90,7 @@ typedef struct region {
 } region;
 
 /* For the model's programs of these names. */
-typedef enum question { ASK_SWITCHES, ASK_SEARCH, ASK_FORCING } question;
+typedef enum question { ASK_SWITCHES, ASK_SEARCH, ASK_FORCING, ASK_BUMPS } question;
 
 /* ---- What is being run ---- */
 
@@ -99,6 +99,7 @@ SHARED bool is_adaptive(const stepper *w);
 SHARED bool has_algebraic(const stepper *w);
 SHARED bool is_autonomous(const stepper *w);
 SHARED bool has_forcing(const stepper *w);
+SHARED bool has_bumps(const stepper *w);
 SHARED bool has_domain(const stepper *w);
 SHARED bool has_sign_rules(const stepper *w);
 SHARED sign_rule sign_rule_of(const stepper *w, int state);

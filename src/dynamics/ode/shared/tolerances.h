@@ -20,6 +20,12 @@
 #define MOST_NOISE 100
 #define NOISE_FACTOR 16
 
+/* See probe_siphons(). A rate must fall to SIPHON_SLACK times the share that is left of the states.
+ */
+#define SIPHON_SHARE ((real)0x1p-10)
+#define SIPHON_SLACK 4
+#define SIPHON_LOWERING 8
+
 SHARED bool uses_tolerances(const stepper *w)
 {
     return is_adaptive(w) || method_of(w)->family == FAMILY_NEWTON || has_algebraic(w);
@@ -94,6 +100,41 @@ SHARED void follow_own_scale(stepper *w, int i, const real *elapsed, const real 
     }
 }
 
+/* The absolute tolerance, as a multiple of that which the state's present size would give it. */
+SHARED real faintness(const stepper *w, int i, int l)
+{
+    return w->atol[i][l] / (setting(w, i, SETTING_SHARE) * REAL_MATH(fabs)(w->y[i][l]));
+}
+
+/* Finds the siphons of C functions, which have no text for model/siphons.c to read. The states that
+ * are too faint for a relative error are scaled down together. Those whose rates fall with them
+ * have no source, and their tolerances follow them down. */
+SHARED void probe_siphons(stepper *w)
+{
+    const position at = along_step(w, 0, w->point);
+    bool is_due[LANES] = {false};
+
+    EACH_ROW (w, i)
+        for (int l = 0; l < LANES; l++) {
+            const real faint = faintness(w, i, l);
+
+            w->point[i][l] = w->y[i][l] * (4 * faint > 1 ? SIPHON_SHARE : 1);
+            is_due[l] |= w->system[l].running && faint > 2 && w->y[i][l] != 0 &&
+                         w->atol[i][l] > LEAST_ATOL && has_own_scale(w, i);
+        }
+    if (!any_of(is_due))
+        return;
+    find_rates(w, &at, w->spare, is_due);
+    EACH_ROW (w, i)
+        for (int l = 0; l < LANES; l++) {
+            const real most = SIPHON_SLACK * SIPHON_SHARE * REAL_MATH(fabs)(w->rates[i][l]);
+
+            if (is_due[l] && has_own_scale(w, i) && w->point[i][l] != w->y[i][l] &&
+                REAL_MATH(fabs)(w->spare[i][l]) <= most)
+                w->atol[i][l] /= SIPHON_LOWERING;
+        }
+}
+
 /* Before each try. */
 SHARED void follow_scales(stepper *w)
 {
@@ -104,6 +145,8 @@ SHARED void follow_scales(stepper *w)
         elapsed[l] = (real)(w->system[l].time - w->launch->start);
         h[l] = (real)w->system[l].size;
     }
+    if (!has_bounds(w))
+        probe_siphons(w);
     measure_scale(w);
     EACH_ROW (w, i) {
         const real most = setting(w, i, SETTING_ATOL);
