@@ -66,6 +66,10 @@ void adaptive_steps_miss_no_switch(void **state)
         {"network; state y = 0, x = -100; x' = 1; y' = abs(x) < 0.5", 1, 1000, 1, 1e-4},
         {"network; state v = 1, x = -10; x' = v; v' = x > 0 && x < 1 ? -100*x : 0", 1, 30, -1,
          1e-4},
+        {"network; state v = 1, x = -100; x' = v; v' = 200*x*exp(-100*x^2)", 1, 200, -1, 1e-4},
+        {"network; state y = 0, x = cell; x' = 1\n"
+         "y' = exp(-((mod(x, 10) - 5)/0.01)^2)/(0.01*sqrt(pi))",
+         2, 30, 3, 1e-4},
         {"network; state u = 0; u' = sqrt(1 - t)", 1, 1, 2.0 / 3, 1e-5}};
 
     (void)state;
@@ -93,6 +97,39 @@ void adaptive_steps_follow_growth_and_small_states(void **state)
 
     (void)state;
     expect_answers(cases, COUNT_OF(cases));
+}
+
+/* The saturation constants are far below the default atol. */
+void a_saturating_rate_stops_at_zero(void **state)
+{
+    const known_answer cases[] = {
+        {"network; state u = 1 + cell/10; u' = (t > 4 ? 2 : 0.5) - u/(1e-12 + u)", 4, 5, 1, 1e-5},
+        {"network; state x = 0.01, s = 1; r = x*s/(1e-30 + s); x' = r; s' = -r", 1, 10, 1.01, 1e-6},
+        {"grid x = [0, 1]; state u = x; u' = 0.01*laplacian(u) - u/(1e-20 + u)", 8, 5, 0, 1e-10}};
+
+    (void)state;
+    expect_answers(cases, COUNT_OF(cases));
+}
+
+/* Cell 1 is tiny beside cell 0, which hardly changes. */
+void a_small_cell_is_resolved_beside_large_ones(void **state)
+{
+    const known_answer cases[] = {
+        {"network; state u = cell ? 1 : 1e6, v = 0; w = cell ? 10 : 0.01; u' = w*v; v' = -w*u", 2,
+         5, cos(50), 1e-3},
+        {"network; state u = cell ? 1 : 1e9; u' = 1e-20*sum_all(u[j] - u) - cell*u", 2, 5, exp(-5),
+         1e-3},
+        {"network; state u = 1; u' = cell*(t - 10)*u", 2, 20, 1, 1e-2}};
+
+    (void)state;
+    for (const known_answer *c = cases; c < cases + COUNT_OF(cases); c++) {
+        begin_case("%s", c->text);
+
+        cell_run *run = begin_run(c->text, (stria_cells_options){.shape = {c->cells}});
+        expect_status(try_advance(run, c->to), STRIA_OK);
+        expect_below("the relative error", fabs(states_of(run)[1] / c->wanted - 1), c->limit);
+    }
+    end_run();
 }
 
 /* Explicit diffusion would take 15,000. */

@@ -36,6 +36,7 @@ target_sources(stria_objects PRIVATE
     plan/passes.c
     plan/rules.c
     plan/runge_kutta.c
+    plan/small_cells.c
     plan/split.c
     plan/stages.c
     plan/structure.c

@@ -5,8 +5,8 @@
  *
  * A field has a value for each cell, and is named by an input: INPUT_OLD and INPUT_NEW are the
  * states before and after the step, INPUT_WORK is scratch, and INPUT_GIVEN is a parameter that
- * varies or, after the last of those, the mask. A step writes no old state, so a failed one loses
- * nothing.
+ * varies; after the last of those come the mask and, for PLAN_PROBE, the states after the whole
+ * step. A step writes no old state, so a failed one loses nothing.
  *
  * The programs of a pass read
  *
@@ -26,6 +26,8 @@
 #include "dynamics/model/model.h"
 #include "stria/cells.h"
 
+#include <float.h>
+
 enum { MOST_CELL_STATES = 256, NO_FIELD = -1, EVERY_AXIS = -1 };
 
 /* The indices of INPUT_STEP. */
@@ -33,6 +35,7 @@ enum step_input {
     STEP_SIZE,
     STEP_COUNT,    /* of the steps before this one */
     STEP_VARIANCE, /* of the Wiener increments: the size, or 0 to leave the noise out */
+    STEP_ATOL,
     STEP_INPUTS
 };
 
@@ -41,6 +44,8 @@ typedef enum measure_kind {
     MEASURE_VALUE,      /* the new one */
     MEASURE_DIFFERENCE, /* new - old */
     MEASURE_GROWTH,     /* 1 where the step is too long to follow a growing mode, else 0 */
+    MEASURE_STRIDE,     /* of the first state: 1 where the step may have passed over a bump */
+    MEASURE_OWN_ERROR,  /* in units of a tolerance that suits the cell's own size */
     MEASURE_VARIATION,  /* of the rate with t, as the step's ends and its middle show it */
     MEASURE_UNSEEN,     /* how far the rate may stray from a line through those */
     MEASURE_JUMP,       /* how far the switches that may flip in the step can move the rate */
@@ -122,6 +127,7 @@ typedef enum plan_id {
     PLAN_COMPARE, /* MEASURE_VALUE and MEASURE_DIFFERENCE */
     PLAN_PROBE,   /* the measures of what a step's error estimate cannot see */
     PLAN_EXTRAPOLATE, /* improves two half steps, the new states, by a whole one, the old */
+    PLAN_SATURATE,    /* sets new states to zero that have crossed it against a saturating rate */
 
     /* For STRIA_CELLS_IMEX_ADI, whose PLAN_STEP is that of IMEX2. */
     PLAN_DIFFUSION, /* MEASURE_DIFFUSION */
@@ -145,10 +151,26 @@ void plan_free(plan *p);
 /* The power of the step in a method's global error. */
 int order_of(stria_cells_method method);
 
+/* The error of two half steps, as a share of their difference from the whole one. */
+static inline double error_share_of(stria_cells_method method)
+{
+    return 1.0 / ((1 << order_of(method)) - 1);
+}
+
+static inline double least_atol(stria_type type)
+{
+    return type == STRIA_FLOAT ? 1e4 * FLT_MIN : 1e4 * DBL_MIN;
+}
+
 /* The mask's index as INPUT_GIVEN. */
 static inline int mask_field(const stria_model *model)
 {
     return parameter_count(model);
+}
+
+static inline int whole_step_field(const stria_model *model, int state)
+{
+    return mask_field(model) + 1 + state;
 }
 
 /* A pass's programs are numbered in the order in which they run. */

@@ -20,6 +20,10 @@
 #define MOST_DENSE_CHECKS 256
 #define DENSE_CHECK_OPERATIONS 1e6
 
+/* A cell's error relative to its own size may be so many times rtol. Then a cell that passes
+ * through zero asks for no shorter steps than the largest does. */
+#define SMALL_CELL_SLACK 100.0
+
 /* A step resolves a forcing that strays from a line by less than this share of its variation. */
 #define RESOLVED_SHARE 0.25
 

@@ -9,7 +9,8 @@ void evaluate_uniforms(const stria_cells *cells, const program *p, moment when, 
     double extent[AXES] = {cells->extent[0], cells->extent[1], cells->extent[2]};
     double step[STEP_INPUTS] = {[STEP_SIZE] = when.step,
                                 [STEP_COUNT] = (double)when.steps,
-                                [STEP_VARIANCE] = when.has_noise ? when.step : 0};
+                                [STEP_VARIANCE] = when.has_noise ? when.step : 0,
+                                [STEP_ATOL] = atol_of(cells)};
     const frame f = {.inputs = {[INPUT_TIME] = &when.time,
                                 [INPUT_PARAMETER] = cells->parameters,
                                 [INPUT_STEP] = step,

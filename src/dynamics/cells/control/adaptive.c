@@ -7,7 +7,6 @@
 #include "dynamics/cells/tuning.h"
 #include "dynamics/common/host.h"
 
-#include <float.h>
 #include <math.h>
 
 /* The first step knows no time scale, and costs a try for each factor of 5 that it is out. */
@@ -29,11 +28,6 @@ enum { PACE_STEPS = 10000 };
  * than this. */
 #define MOST_LOWERING 1e-10
 
-static double least_atol(const stria_cells *cells)
-{
-    return is_single(cells->options.type) ? 1e4 * FLT_MIN : 1e4 * DBL_MIN;
-}
-
 static double lowering_at(const stria_cells *cells, double size)
 {
     return fmin(SMALL_SHARE * size / default_atol(cells->options.type), 1);
@@ -52,13 +46,15 @@ static void choose_atol(stria_cells *cells, queue q)
         if (size_of_state(cells, s) > 0)
             smallest = fmin(smallest, size_of_state(cells, s));
     if (!failed(q) && size_of_states(cells) > 0)
-        cells->options.atol = fmax(smallest * default_atol(cells->options.type), least_atol(cells));
+        cells->options.atol =
+            fmax(smallest * default_atol(cells->options.type), least_atol(cells->options.type));
 }
 
 void prepare_adaptive_steps(stria_cells *cells, queue q)
 {
     prepare_doubling(cells, q);
     prepare_plan(cells, q, PLAN_EXTRAPOLATE);
+    prepare_plan(cells, q, PLAN_SATURATE);
     reserve_fields(cells, q, &cells->anchor.states, state_count(cells->model), "the anchor");
     choose_atol(cells, q);
 }
@@ -73,7 +69,7 @@ static double tolerance_of_state(const stria_cells *cells, int state)
         atol *= lowering_at(cells, size + size_of_state(cells, own->seed));
     else if (cells->options.atol == 0)
         atol *= fmax(lowering_at(cells, size_of_states(cells)), MOST_LOWERING);
-    return fmax(atol, least_atol(cells)) + cells->options.rtol * size;
+    return fmax(atol, least_atol(cells->options.type)) + cells->options.rtol * size;
 }
 
 static moment from_anchor(const stria_cells *cells)

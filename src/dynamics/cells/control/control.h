@@ -38,9 +38,6 @@ bool misses_growth(const stria_cells *cells, int state);
 /* Whether a step fails to resolve some function of t that all cells share. */
 bool is_abrupt(const stria_cells *cells, moment when);
 
-/* The error of two half steps, as a share of their difference from the whole one. */
-double error_share(const stria_cells *cells);
-
 /* No step from that time is shorter. */
 double least_step(const stria_cells *cells, double time);
 
@@ -66,7 +63,7 @@ cell_failure find_step(stria_cells *cells, queue q, step_search *search);
 /* The largest error of the last try in units of the tolerance, and the state that has it. */
 double scaled_error(const stria_cells *cells, const step_search *search, int *state);
 
-/* Improves `halves` by the whole step in `scratch`. */
+/* Improves `halves` by the whole step in `scratch`, and stops saturating states at zero. */
 void extrapolate(stria_cells *cells, queue q, moment when);
 
 /* ---- adaptive.c ---- */

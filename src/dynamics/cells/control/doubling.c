@@ -100,11 +100,6 @@ bool misses_growth(const stria_cells *cells, int state)
     return cells->measures[state][MEASURE_GROWTH].highest > 0;
 }
 
-double error_share(const stria_cells *cells)
-{
-    return 1 / (exp2(order_of(cells->options.method)) - 1);
-}
-
 double least_step(const stria_cells *cells, double time)
 {
     return fmax(16 * TIME_RESOLUTION * fabs(time), is_single(cells->options.type) ? 1e-30 : 1e-200);

@@ -35,11 +35,14 @@ double scaled_error(const stria_cells *cells, const step_search *search, int *st
         largest = GROSS_ERROR;
     *state = 0;
     for (int s = 0; s < state_count(cells->model); s++) {
-        const double error =
-            error_share(cells) * largest_of(cells->measures[s][MEASURE_DIFFERENCE]) +
-            unseen_change(cells, s, search->when.step);
+        const double error = error_share_of(cells->options.method) *
+                                 largest_of(cells->measures[s][MEASURE_DIFFERENCE]) +
+                             unseen_change(cells, s, search->when.step);
+        const cell_statistics *measures = cells->measures[s];
         const double scaled =
-            misses_growth(cells, s) ? GROSS_ERROR : error / search->tolerance(cells, s);
+            misses_growth(cells, s) || measures[MEASURE_STRIDE].highest > 0
+                ? GROSS_ERROR
+                : fmax(error / search->tolerance(cells, s), measures[MEASURE_OWN_ERROR].highest);
 
         *state = scaled > largest ? s : *state;
         largest = fmax(largest, scaled);
@@ -85,8 +88,12 @@ cell_failure find_step(stria_cells *cells, queue q, step_search *search)
 
 void extrapolate(stria_cells *cells, queue q, moment when)
 {
-    when.from = &cells->scratch;
-    when.to = &cells->halves;
+    moment from_whole = when;
+
+    from_whole.from = &cells->scratch;
+    from_whole.to = when.to = &cells->halves;
     prepare_plan(cells, q, PLAN_EXTRAPOLATE);
-    run_plan(cells, q, PLAN_EXTRAPOLATE, when);
+    prepare_plan(cells, q, PLAN_SATURATE);
+    run_plan(cells, q, PLAN_EXTRAPOLATE, from_whole);
+    run_plan(cells, q, PLAN_SATURATE, when);
 }

@@ -92,8 +92,8 @@ static relative_error local_error(const stria_cells *cells, double step)
 {
     relative_error error = relative_difference(cells);
 
-    error.worst *= 1 + error_share(cells);
-    error.typical *= 1 + error_share(cells);
+    error.worst *= 1 + error_share_of(cells->options.method);
+    error.typical *= 1 + error_share_of(cells->options.method);
     for (int s = 0; s < state_count(cells->model); s++) {
         error.worst = fmax(error.worst, unseen_change(cells, s, step) / range_of_state(cells, s));
         if (misses_growth(cells, s))

@@ -59,6 +59,7 @@ void plan_probe(plan_builder *b)
 
     const state_vector old = inputs_of(b, INPUT_OLD);
     const state_vector jumps = find_jumps(b);
+    const state_vector own_errors = find_own_errors(b);
     const node_id root = unary(&b->graph, OP_SQRT, step_times(b, 1));
     method_stage at = stage_at(b, 0, &old);
     for (int s = 0; s < b->states; s++) {
@@ -67,9 +68,11 @@ void plan_probe(plan_builder *b)
         add_measure(b, &list, s, MEASURE_VARIATION, profile.variation);
         add_measure(b, &list, s, MEASURE_UNSEEN, profile.unseen);
         add_measure(b, &list, s, MEASURE_JUMP, jumps.of[s]);
+        add_measure(b, &list, s, MEASURE_OWN_ERROR, own_errors.of[s]);
         add_measure(b, &list, s, MEASURE_NOISE,
                     times(b, root, lower(b, &at, b->text->states[s].noise)));
     }
+    add_measure(b, &list, 0, MEASURE_STRIDE, find_bumps(b));
     if (method >= STRIA_CELLS_IMEX1 && method != STRIA_CELLS_VERLET)
         add_growth(b, &list);
     finish_measures(b, &list);
@@ -113,7 +116,7 @@ void plan_extrapolate(plan_builder *b)
 {
     const state_vector whole = inputs_of(b, INPUT_OLD);
     const state_vector halves = inputs_of(b, INPUT_NEW);
-    const node_id share = number(b, 1 / (exp2(order_of(b->request.options->method)) - 1));
+    const node_id share = number(b, error_share_of(b->request.options->method));
     const bool keeps_sign = may_need_positive_states(b);
     const node_id dither = new_dither(b);
     graph *g = &b->graph;

@@ -47,6 +47,16 @@ void build_abruptness(plan_builder *b);
 /* MEASURE_JUMP of each state. */
 state_vector find_jumps(plan_builder *b);
 
+/* MEASURE_STRIDE. */
+node_id find_bumps(plan_builder *b);
+
+void plan_saturate(plan_builder *b);
+
+/* ---- small_cells.c ---- */
+
+/* MEASURE_OWN_ERROR of each state. */
+state_vector find_own_errors(plan_builder *b);
+
 /* ---- stages.c ---- */
 
 node_id number(plan_builder *b, double x);
