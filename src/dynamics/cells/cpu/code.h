@@ -28,6 +28,9 @@ typedef enum instruction_kind {
     DO_PRODUCT,               /* a b */
     DO_SCALED,                /* u b */
     DO_NUMBER_LESS,           /* u - b */
+    DO_NUMBER_PLUS,           /* u + b */
+    DO_PLUS_PRODUCT,          /* c + a b */
+    DO_LESS_PRODUCT,          /* c - a b */
     DO_ADD_PRODUCT,           /* x + a b */
     DO_SUBTRACT_PRODUCT,      /* x - a b */
     DO_ADD_SCALED,            /* x + u b */
@@ -45,6 +48,7 @@ typedef enum instruction_kind {
     DO_SELECT,                /* x ? a : b */
     DO_KEEP_IF,               /* a ? x : b */
     DO_KEEP_UNLESS,           /* a ? b : x */
+    DO_GROWTH_STEP,           /* x a, and then DO_EULER_STEP */
     DO_FUNCTION,              /* function(x, a) */
 
     /* These leave x as it is. */

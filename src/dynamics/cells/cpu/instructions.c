@@ -18,6 +18,9 @@ static const fusion fusions[] = {
     {DO_LOAD, DO_MULTIPLY, DO_PRODUCT, "Aa"},
     {DO_LOAD, DO_SCALE, DO_SCALED, "aA"},
     {DO_LOAD, DO_FROM_NUMBER, DO_NUMBER_LESS, "aA"},
+    {DO_LOAD, DO_ADD_NUMBER, DO_NUMBER_PLUS, "aA"},
+    {DO_LOAD, DO_ADD_PRODUCT, DO_PLUS_PRODUCT, "abaA"},
+    {DO_LOAD, DO_SUBTRACT_PRODUCT, DO_LESS_PRODUCT, "abaA"},
     {DO_LOAD, DO_ADD_SCALED_DIFFERENCE, DO_UPDATE, "abcA"},
     {DO_MULTIPLY, DO_ADD, DO_MULTIPLY_ADD, "Aa"},
     {DO_SCALE, DO_ADD, DO_SCALE_ADD, "Aa"},
@@ -51,6 +54,13 @@ static int negated_entry(translator *t, int number)
 
 static bool fuse(translator *t, tile_instruction *last, tile_instruction next)
 {
+    /* A rate often has its own state as a factor. */
+    if (next.kind == DO_EULER_STEP && last->kind == DO_MULTIPLY && last->first == next.first) {
+        *last = next;
+        last->kind = DO_GROWTH_STEP;
+        return true;
+    }
+
     /* a - x u is x (-u) + a. */
     if (next.kind == DO_SUBTRACT_FROM && (last->kind == DO_SCALE || last->kind == DO_SCALED_REST)) {
         int *factor = last->kind == DO_SCALE ? &last->first : &last->third;

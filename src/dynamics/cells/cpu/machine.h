@@ -10,6 +10,7 @@ typedef struct machine {
     _Alignas(VECTOR_BYTES) simd poison;
     const cpu_code *code;
     real **table;
+    real **other_table; /* if there is one, the two take turns, and neither moves */
 } machine;
 
 /* What an entry that moves may point to. */
@@ -31,6 +32,8 @@ static inline void move_on(real **table, int moving, ptrdiff_t count)
 #define NEXT_INSTRUCTION goto *labels[(++o)->kind]
 #define FIRST ((simd *)table[o->first])
 #define SECOND ((const simd *)table[o->second])
+#define THIRD ((simd *)table[o->third])
+#define FOURTH ((simd *)table[o->fourth])
 #define NUMBER (*table[o->first])
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wpedantic"
@@ -58,6 +61,10 @@ static void run_program(machine *m, int number, int tiles)
                                          [DO_PRODUCT] = &&do_product,
                                          [DO_SCALED] = &&do_scaled,
                                          [DO_NUMBER_LESS] = &&do_number_less,
+                                         [DO_NUMBER_PLUS] = &&do_number_plus,
+                                         [DO_PLUS_PRODUCT] = &&do_plus_product,
+                                         [DO_LESS_PRODUCT] = &&do_less_product,
+                                         [DO_GROWTH_STEP] = &&do_growth_step,
                                          [DO_ADD_PRODUCT] = &&do_add_product,
                                          [DO_SUBTRACT_PRODUCT] = &&do_subtract_product,
                                          [DO_ADD_SCALED] = &&do_add_scaled,
@@ -94,7 +101,8 @@ static void run_program(machine *m, int number, int tiles)
     _Alignas(VECTOR_BYTES) lanes spilled;
     simd *a = NULL;
     const simd *b = NULL;
-    const simd *c = NULL;
+    simd *c = NULL;
+    simd *lost = NULL;
     real u = 0;
 
     goto *labels[o->kind];
@@ -190,6 +198,21 @@ do_number_less:
     EACH_REGISTER (k)
         x[k] = u - b[k];
     NEXT_INSTRUCTION;
+do_number_plus:
+    u = NUMBER, b = SECOND;
+    EACH_REGISTER (k)
+        x[k] = u + b[k];
+    NEXT_INSTRUCTION;
+do_plus_product:
+    a = FIRST, b = SECOND, c = FOURTH;
+    EACH_REGISTER (k)
+        x[k] = c[k] + a[k] * b[k];
+    NEXT_INSTRUCTION;
+do_less_product:
+    a = FIRST, b = SECOND, c = FOURTH;
+    EACH_REGISTER (k)
+        x[k] = c[k] - a[k] * b[k];
+    NEXT_INSTRUCTION;
 do_add_product:
     a = FIRST, b = SECOND;
     EACH_REGISTER (k)
@@ -236,7 +259,7 @@ do_add_scaled_difference:
         x[k] += u * (a[k] - b[k]);
     NEXT_INSTRUCTION;
 do_update:
-    a = FIRST, b = SECOND, u = *table[o->third], c = (const simd *)table[o->fourth];
+    a = FIRST, b = SECOND, u = *table[o->third], c = FOURTH;
     EACH_REGISTER (k)
         x[k] = c[k] + u * (a[k] - b[k]);
     NEXT_INSTRUCTION;
@@ -321,15 +344,18 @@ do_accumulate_if:
     EACH_REGISTER (k)
         a[k] += either(b[k], x[k], (simd){0});
     NEXT_INSTRUCTION;
-do_euler_step : {
-    simd *next = (simd *)table[o->fourth];
-    simd *lost = (simd *)table[o->third];
-
-    a = FIRST, b = SECOND;
+do_euler_step:
+    a = FIRST, b = SECOND, lost = THIRD, c = FOURTH;
     EACH_REGISTER (k)
-        add_compensated(a[k], x[k] * b[k], &next[k], &lost[k]);
+        add_compensated(a[k], x[k] * b[k], &c[k], &lost[k]);
     NEXT_INSTRUCTION;
-}
+do_growth_step:
+    a = FIRST, b = SECOND, lost = THIRD, c = FOURTH;
+    EACH_REGISTER (k) {
+        x[k] *= a[k];
+        add_compensated(a[k], x[k] * b[k], &c[k], &lost[k]);
+    }
+    NEXT_INSTRUCTION;
 do_prefetch:
     a = FIRST;
     for (size_t byte = 0; byte < sizeof(lanes); byte += CACHE_LINE)
@@ -338,7 +364,10 @@ do_prefetch:
 do_stop:
     if (--tiles == 0)
         return;
-    move_on(table, m->code->moving, LANES);
+    if (m->other_table)
+        table = table == m->table ? m->other_table : m->table;
+    else
+        move_on(table, m->code->moving, LANES);
     o = start;
     goto *labels[o->kind];
 }

@@ -5,11 +5,10 @@
 /* One tile takes all its steps before the next, and so stays in the nearest cache. */
 void run_euler_tiles(const cpu_code *code, real **first, real **second, int count)
 {
-    machine machines[] = {{.code = code, .table = first}, {.code = code, .table = second}};
+    machine m = {.code = code, .table = first, .other_table = second};
 
     for (int lane = 0; lane < WIDEST_TILE; lane += LANES) {
-        for (int step = 0; step < count; step++)
-            run_program(&machines[step % 2], 0, 1);
+        run_program(&m, 0, count);
         move_on(first, code->moving, LANES);
         move_on(second, code->moving, LANES);
     }
