@@ -52,6 +52,14 @@ void states_that_vanish_together_grow_again(void **state)
                                     3000, 0.303630235655, 1e-3};
 
     (void)state;
+    trial *t = begin_trial("state E = 0, I = 0, a = 1; k = 2/(1 + exp(200 - 2*t)); a' = (k - 1)*a\n"
+                           "E' = k*I - E + 1e-6*a; I' = E - I",
+                           STRIA_DOUBLE, 1, (stria_ode_options){0});
+    set_value(t->states, 0, 1, 1);
+    set_value(t->states, 0, 2, 0);
+    expect_status(advance_to(t, 340, NULL), STRIA_OK);
+    expect_close("a strain whose ancestor is absent", value_at(t->states, 0, 0), 0.594213772152,
+                 1e-3);
     check_runs(&with_algebra, 1, STRIA_ODE_RODAS3D);
     check_runs(runs, COUNT_OF(runs), STRIA_ODE_DOPRI5);
 }

@@ -24,11 +24,11 @@ test_fn a_stop_is_located, windows_change_no_sample, every_kth_step_is_sampled,
 
 /* switches.c */
 test_fn no_pulse_is_stepped_over, no_smooth_bump_is_stepped_over,
-    no_bump_in_a_state_is_stepped_over, states_that_move_together_meet_no_bump,
-    a_branch_may_be_undefined_beyond_its_switch, algebraic_states_follow_a_switch,
-    the_first_stop_is_found, events_happen_once_each, the_examples_give_their_known_results,
-    a_table_is_exact_between_its_knots, chattering_names_its_line,
-    fixed_steps_land_on_times_and_keep_their_count,
+    no_bump_in_a_state_is_stepped_over, only_what_can_be_narrow_is_watched,
+    states_that_move_together_meet_no_bump, a_branch_may_be_undefined_beyond_its_switch,
+    algebraic_states_follow_a_switch, the_first_stop_is_found, events_happen_once_each,
+    the_examples_give_their_known_results, a_table_is_exact_between_its_knots,
+    chattering_names_its_line, fixed_steps_land_on_times_and_keep_their_count,
     switching_systems_are_independent_and_resume_exactly;
 
 /* scales.c */

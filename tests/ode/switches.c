@@ -1,6 +1,8 @@
 /* Switches, bumps, events and tables, against closed forms. */
 #include "ode/suite.h"
 
+#include "dynamics/model/model.h"
+
 #include <example_models.h>
 #include <math.h>
 #include <stdio.h>
@@ -68,6 +70,24 @@ void no_bump_in_a_state_is_stepped_over(void **state)
 
     (void)state;
     check_runs(runs, COUNT_OF(runs), STRIA_ODE_DOPRI5);
+}
+
+void only_what_can_be_narrow_is_watched(void **state)
+{
+    static const char *const texts[] = {
+        "state c = 1, T = 900; k = exp(20 + 0.7*log(T) - 8000/T - 1e-7*T^2); p = k*c\n"
+        "c' = -p/(1 + p)*0.6^(1/(1 + log10(p)^2)); T' = 100*p",
+        "state x = 1, y = 0, u = 0, v = 1; r = sqrt(x^2 + y^2)\n"
+        "x' = u; y' = v; u' = -x/r^3; v' = -y/r^3",
+        "state v = -65, h = 0.6; h' = exp(-v/20)*(1 - h) - h/(1 + exp(-v/10)); v' = sin(v) - h*v"};
+
+    (void)state;
+    for (int i = 0; i < COUNT_OF(texts); i++) {
+        const trial *t = begin_trial(texts[i], STRIA_DOUBLE, 1, (stria_ode_options){0});
+
+        expect(!t->model->programs[PROGRAM_BUMPS].count, "%s is watched", texts[i]);
+    }
+    end_trial();
 }
 
 /* Their ranges over a step overlap, but their distance stays the same. */

@@ -34,6 +34,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(no_pulse_is_stepped_over),
         cmocka_unit_test(no_smooth_bump_is_stepped_over),
         cmocka_unit_test(no_bump_in_a_state_is_stepped_over),
+        cmocka_unit_test(only_what_can_be_narrow_is_watched),
         cmocka_unit_test(states_that_move_together_meet_no_bump),
         cmocka_unit_test(a_branch_may_be_undefined_beyond_its_switch),
         cmocka_unit_test(algebraic_states_follow_a_switch),

@@ -15,10 +15,13 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct seeding {
     stria_model *model;
     behaviour *known;
+    bool *is_seen; /* these two have room for all nodes */
+    node_id *pending;
     bool has_gates;
     bool is_absent[MOST_STATES];
     bool is_new[MOST_STATES]; /* it arose from the last seed */
@@ -112,11 +115,56 @@ static bool may_turn(const seeding *s, int state)
     return s->is_new[state] && rate.has_varying_gain && rate.limit != ROOT;
 }
 
+/* The member of the siphon that a node is, or NO_STATE. */
+static int member_at(const seeding *s, node_id id)
+{
+    const node *n = &s->model->equations.graph.nodes[id];
+
+    return n->op == OP_INPUT && n->source.kind == INPUT_STATE && s->is_new[n->source.index]
+               ? n->source.index
+               : NO_STATE;
+}
+
+/* Takes a state from the candidates, with all the members that feed it. Returns whether it feeds
+ * one of those in turn. */
+static bool drop_upstream(const seeding *s, int state, bool *is_candidate)
+{
+    const equations *text = &s->model->equations;
+    const size_t nodes = (size_t)text->graph.count;
+    bool is_in_cycle = false;
+    int count = 0;
+
+    is_candidate[state] = false;
+    mark_needed(&text->graph, text->states[state].equation, memset(s->is_seen, 0, nodes));
+    for (node_id id = 0; id < text->graph.count; id++) {
+        s->is_seen[id] &= member_at(s, id) != NO_STATE && member_at(s, id) != state;
+        if (s->is_seen[id])
+            s->pending[count++] = id;
+    }
+    while (count > 0) {
+        const int member = member_at(s, s->pending[--count]);
+        node n = text->graph.nodes[s->pending[count]];
+
+        if (member != NO_STATE) {
+            is_in_cycle |= member == state;
+            is_candidate[member] = false;
+            n.operands[0] = text->states[member].equation;
+        }
+        for (int i = 0; i < MOST_OPERANDS; i++)
+            if (!s->is_seen[n.operands[i]]) {
+                s->is_seen[n.operands[i]] = true;
+                s->pending[count++] = n.operands[i];
+            }
+    }
+    return is_in_cycle;
+}
+
 /* An algebraic state has no error of its own, so any other may stand for it. */
 static void mark_siphon(seeding *s, int seed)
 {
     symbol *states = s->model->symbols[STRIA_SYMBOL_STATE];
     bool may_regrow[MOST_STATES] = {false};
+    bool is_followed[MOST_STATES] = {false};
     bool turns_by_algebra = false;
 
     examine(s, s->is_new);
@@ -126,9 +174,15 @@ static void mark_siphon(seeding *s, int seed)
         may_regrow[i] =
             s->is_new[i] && !states[i].algebraic && (turns_by_algebra || may_turn(s, i));
 
-    const int chosen = largest_state(s->model, may_regrow);
-    for (int i = 0; chosen >= 0 && i < state_count(s->model); i++)
-        if (i == chosen || (s->has_gates && s->is_new[i])) {
+    const int first = largest_state(s->model, may_regrow);
+    for (int i = 0; first >= 0 && i < state_count(s->model); i++)
+        is_followed[i] = s->has_gates && s->is_new[i];
+
+    /* A cycle downstream, such as a mutant strain, may be run with the rest at zero. */
+    for (int next; (next = largest_state(s->model, may_regrow)) >= 0;)
+        is_followed[next] |= drop_upstream(s, next, may_regrow) || next == first;
+    for (int i = 0; i < state_count(s->model); i++)
+        if (is_followed[i]) {
             states[i].is_relative = true;
             states[i].seed = seed;
         }
@@ -136,12 +190,15 @@ static void mark_siphon(seeding *s, int seed)
 
 bool find_siphons(stria_model *model)
 {
+    const size_t nodes = (size_t)model->equations.graph.count;
     seeding s = {.model = model,
-                 .has_gates = has_gates(model),
-                 .known = calloc((size_t)model->equations.graph.count, sizeof *s.known)};
+                 .known = calloc(nodes, sizeof *s.known + sizeof *s.pending + sizeof(bool)),
+                 .has_gates = has_gates(model)};
 
     if (!s.known)
         return false;
+    s.pending = (node_id *)(s.known + nodes);
+    s.is_seen = (bool *)(s.pending + nodes);
     for (int i = 0; i < state_count(model); i++)
         s.is_absent[i] = true;
     spread(&s);
