@@ -34,7 +34,8 @@ typedef struct traits {
     /* From its operands. */
     shape shape;
     bool may_vanish;
-    bool is_logarithmic; /* all that varies in it does so as a logarithm */
+    bool has_exponential; /* as a term or a factor */
+    bool is_logarithmic;  /* all that varies in it does so as a logarithm */
     int power;  /* up to HIGH_POWER: that of a factor which the graph has as repeated squares */
     int fronts; /* up to 2 */
 } traits;
@@ -202,6 +203,8 @@ static void find_traits(const analysis *a, node_id id)
     own->power = n->op == OP_MULTIPLY ? (int)least(power, HIGH_POWER) : 1;
     own->shape = find_shape(a, id);
     own->may_vanish = !own->is_singular && may_vanish(n, x, y);
+    own->has_exponential = n->op == OP_EXP || (n->op >= OP_ADD && n->op <= OP_NEGATE &&
+                                               (x.has_exponential || y.has_exponential));
     own->is_logarithmic = n->op != OP_INPUT;
 
     /* An argument that turns passes its front twice, and a cosh has a front on either side. */
@@ -233,7 +236,8 @@ static watched watch_of(const analysis *a, node_id id)
 
     if (is_front(a, id))
         return (watched){a->of[id].shares_rate ? x : ZERO, -REACH, REACH};
-    if ((n.op == OP_EXP || n.op == OP_EXPM1) && a->of[x].shape >= DISTANCE)
+    if ((n.op == OP_EXP || n.op == OP_EXPM1) &&
+        (a->of[x].shape >= DISTANCE || a->of[x].has_exponential))
         return (watched){x, -REACH, INFINITY};
     if (is_high_power(a, id) && is_square(&n) && a->of[x].shape == TURNING)
         return (watched){unary(g, OP_LOG, id), -REACH, INFINITY};
