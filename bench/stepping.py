@@ -17,7 +17,7 @@ import json
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -28,19 +28,28 @@ from numpy.typing import NDArray
 
 ROOT = Path(__file__).resolve().parents[1]
 ONE_THREAD = {"device": "cpu", "threads": 1}
+RESULT_LINE = (
+    "{case}  {seconds:.3g} s, error {error:.1e}  "
+    "{baseline} {baseline_seconds:.3g} s, error {baseline_error:.1e}"
+)
 States = NDArray[Any]
 
 
 @dataclass(frozen=True)
 class Contest:
     baseline: str
-    ours: Callable[[], States]
+    ours: Callable[..., Any]
     theirs: Callable[[], States]
     checked: slice  # of the systems
     exact: States
 
 
-def ignitions(stria: Any, temperatures: States) -> Contest:
+def error_of(contest: Contest, states: States) -> float:
+    difference = np.abs(states[contest.checked] - contest.exact)
+    return float(np.max(difference / (np.abs(contest.exact) + 1e-6)))
+
+
+def ignitions(stria: Any, temperatures: States, checked: slice = slice(None, None, 9)) -> Contest:
     """Stoichiometric mixtures at 1 atm, sampled through ignition and on to equilibrium."""
     cantera = importlib.import_module("cantera")
     gas = cantera.Solution("gri30.yaml", transport_model=None)
@@ -48,11 +57,10 @@ def ignitions(stria: Any, temperatures: States) -> Contest:
     gas.TPX = 300, cantera.one_atm, mixture
     model = stria.Model.from_cantera(gas)
     times = np.geomspace(1e-4, 0.1, 10)
-    checked = slice(None, None, 9)
 
-    def ours() -> States:
-        ode = stria.Ode(model, {"T": temperatures}, rtol=3e-7, atol=1e-13, **ONE_THREAD)
-        return np.asarray(ode.advance(times[-1], at=times).samples).swapaxes(0, 1)
+    def ours(starts: Any = temperatures, where: Mapping[str, object] = ONE_THREAD) -> Any:
+        ode = stria.Ode(model, {"T": starts}, rtol=3e-7, atol=1e-13, **where)
+        return ode.advance(times[-1], at=times).samples.swapaxes(0, 1)
 
     def reactor(start: float, tolerances: tuple[float, float] | None = None) -> States:
         gas.TPX = start, cantera.one_atm, mixture
@@ -124,8 +132,7 @@ def measure(contest: Contest, repeats: int, clock: Callable[[], float]) -> dict[
             start = clock()
             states = run()
             seconds[side].append(clock() - start)
-            difference = np.abs(states[contest.checked] - contest.exact)
-            errors[side] = float(np.max(difference / (np.abs(contest.exact) + 1e-6)))
+            errors[side] = error_of(contest, states)
     return {
         "seconds": statistics.median(seconds[0][1:]),
         "baseline": contest.baseline,
@@ -153,11 +160,7 @@ def main() -> int:
         if name.startswith(tuple(options.prefixes)):
             result = {"case": name} | measure(prepare(stria), options.repeats, clock)
             all_correct &= bool(result["correct"])
-            line = (
-                "{case}  {seconds:.3g} s, error {error:.1e}  "
-                "{baseline} {baseline_seconds:.3g} s, error {baseline_error:.1e}"
-            )
-            print(json.dumps(result) if options.json else line.format(**result), flush=True)
+            print(json.dumps(result) if options.json else RESULT_LINE.format(**result), flush=True)
     return 0 if all_correct else 1
 
 

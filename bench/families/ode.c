@@ -1,7 +1,7 @@
 /* Ensembles of small ODE systems, with their states where they are stepped.
  *
  *   rober, pollu   stiff kinetics over a range of one rate constant, against CVODE on one thread.
- *                  ode/gpu/rober has no peer.
+ *                  Their peer on a GPU is in gpu_stepping.py.
  *   chainN         a stiff chain of N equations, to show how the time grows with N
  *   lotka          explicit Euler in float, storing every step, against the memory's rate
  *
@@ -16,7 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHECKED = 16, PEER_SYSTEMS = 256, LONGEST_CHAIN = 128, LOTKA_STEPS = 5120 };
+enum { CHECKED = 16, LONGEST_CHAIN = 128, LOTKA_STEPS = 5120 };
 
 static const double rtol = 1e-6;
 static const double atol_of_cases = 1e-10;
@@ -59,7 +59,7 @@ static int64_t checked_row(const problem *p, int64_t i)
     return i * (p->systems - 1) / (CHECKED - 1);
 }
 
-/* With fewer rows than the problem has systems, they are the checked ones, over and over. */
+/* With fewer rows than the problem has systems, they are the checked ones. */
 static void fill_parameters(const ensemble *e)
 {
     const problem *p = e->problem;
@@ -67,7 +67,7 @@ static void fill_parameters(const ensemble *e)
 
     for (int64_t i = 0; i < a.rows; i++)
         for (int64_t j = 0; j < a.cols; j++) {
-            const int64_t row = a.rows < p->systems ? checked_row(p, i % CHECKED) : i;
+            const int64_t row = a.rows < p->systems ? checked_row(p, i) : i;
             const double x =
                 j ? stria_model_default(e->model, STRIA_SYMBOL_PARAMETER, j)
                   : p->least + (p->most - p->least) * (double)row / (double)(p->systems - 1);
@@ -153,8 +153,7 @@ static double error_of(const ensemble *e, const ensemble *exact)
 
     for (int64_t i = 0; i < CHECKED; i++)
         for (int64_t j = 0; j < n; j++) {
-            const int64_t row =
-                e->result.rows < e->problem->systems ? i : checked_row(e->problem, i);
+            const int64_t row = checked_row(e->problem, i);
             const double wanted = ((double *)exact->result.data)[i * n + j];
             const double error = fabs(((double *)e->result.data)[row * n + j] - wanted) /
                                  (fabs(wanted) + atol_of_cases / rtol);
@@ -170,17 +169,14 @@ static bool run_cvode(void *data)
     return cvode_advance(e->states, e->parameters.data, e->problem->to, rtol, atol_of_cases);
 }
 
-/* Against the GPU, CVODE's time is scaled from a sample. */
 static void measure_cvode(const bench_case *c, const ensemble *exact, result *out)
 {
     const problem *p = exact->problem;
-    const int64_t systems = c->device == STRIA_DEVICE_GPU ? PEER_SYSTEMS : p->systems;
     ensemble peer = {.problem = p, .on = &cpu_machine};
 
-    if (open_ensemble(&peer, c->context, systems, NULL)) {
+    if (open_ensemble(&peer, c->context, p->systems, NULL)) {
         out->baseline.name = "CVODE, one thread";
-        out->baseline.seconds =
-            measure(&peer, run_cvode, c->settings->repeats) * (double)p->systems / (double)systems;
+        out->baseline.seconds = measure(&peer, run_cvode, c->settings->repeats);
         out->baseline.error = error_of(&peer, exact);
         out->ours.correct &= out->ours.error <= out->baseline.error;
     }
@@ -330,7 +326,7 @@ static void run_ode(const bench_case *c, result *out)
         run_stiff(c,
                   &(problem){pollution_model, gpu ? 1 << 17 : 4096, 60, 0.175, 0.525, STRIA_DOUBLE,
                              stiff},
-                  true, out);
+                  !gpu, out);
     else if (!strcmp(name, "lotka"))
         run_lotka(
             c,
