@@ -1,6 +1,7 @@
 /* Least-squares calls: streaming within a budget, bad input, and failures on the way. */
 #include "core/context.h"
 #include "least_squares/fitting.h"
+#include "solve/least_squares/file_rows.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -158,6 +159,52 @@ static void a_file_that_changes_through_a_memory_map_is_refused(void **state)
         munmap(mapped, HEADER_BYTES + sizeof(double));
         close(file.descriptor);
     }
+}
+
+static uint64_t checksum_in_blocks(view a, bool row_major, int64_t height)
+{
+    stored_matrix file;
+    const stria_source source = file_source(&file, a, row_major);
+    stria_context *context = stria_create();
+    row_blocks blocks = rows_of_source(context, &source, a.rows, false);
+    const queue q = queue_of(context->cpu, QUEUE_UPDATE);
+    uint64_t sum = 0;
+
+    open_rows(q, &blocks);
+    for (span range = {0}; next_block(q, &blocks, height, NULL, &range);) {
+        const view to = row_major ? transposed(zeros(a.type, a.cols, length(range)))
+                                  : zeros(a.type, length(range), a.cols);
+
+        sum += read_file_rows(q, &blocks, range, to);
+        assert_true(relative_error(to, rows(a, range)) == 0);
+    }
+    close_rows(&blocks);
+    stria_destroy(context);
+    close(file.descriptor);
+    return sum;
+}
+
+static void the_checksum_follows_the_contents_and_not_the_blocks(void **state)
+{
+    enum { ROWS = 70001 };
+
+    (void)state;
+    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+        for (int row_major = 0; row_major < 2; row_major++) {
+            begin_case("type %d, row-major %d", type, row_major);
+            const view a = random_matrix(type, ROWS, 2);
+            const view first = duplicate(rows(a, between(0, 256)));
+            const uint64_t sum = checksum_in_blocks(a, row_major, ROWS);
+
+            assert_int_equal(checksum_in_blocks(a, row_major, 999), sum);
+            assign(rows(a, between(0, 256)), rows(a, between(256, 512)));
+            assign(rows(a, between(256, 512)), first);
+
+            const uint64_t swapped = checksum_in_blocks(a, row_major, ROWS);
+            assert_int_not_equal(swapped, sum);
+            assign(rows(a, between(ROWS - 1, ROWS)), rows(a, between(0, 1)));
+            assert_int_not_equal(checksum_in_blocks(a, row_major, ROWS), swapped);
+        }
 }
 
 static void a_host_matrix_that_the_gpu_cannot_hold_passes_through_it(void **state)
@@ -342,6 +389,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_and_callbacks_stream_within_the_budget),
         cmocka_unit_test(a_file_that_changes_through_a_memory_map_is_refused),
+        cmocka_unit_test(the_checksum_follows_the_contents_and_not_the_blocks),
         cmocka_unit_test(a_host_matrix_that_the_gpu_cannot_hold_passes_through_it),
         cmocka_unit_test(a_nan_or_inf_is_reported_with_its_position),
         cmocka_unit_test(an_answer_outside_the_range_is_not_called_good),

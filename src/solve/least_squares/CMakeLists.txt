@@ -1,6 +1,7 @@
 target_sources(stria_objects PRIVATE
     error_bound.c
     extended.c
+    file_rows.c
     householder.c
     least_norm.c
     lstsq.c

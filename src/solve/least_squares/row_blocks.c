@@ -2,9 +2,9 @@
 
 #include "backend/queue.h"
 #include "core/context.h"
-#include "out_of_core/factor_file.h"
 #include "out_of_core/file_errors.h"
 #include "out_of_core/fill.h"
+#include "solve/least_squares/file_rows.h"
 #include "solve/sources.h"
 
 row_blocks rows_of_source(stria_context *context, const stria_source *source, int64_t height,
@@ -57,33 +57,16 @@ static view reserve_rows(queue q, const row_blocks *a, buffer *room, int64_t hei
                     height);
 }
 
-static void read_rows(queue q, const row_blocks *a, span range, view to)
-{
-    const int64_t size = element_size(to);
-    const int64_t first = a->source.offset + range.begin * size * (a->by_rows ? to.cols : 1);
-
-    if (a->by_rows) {
-        check_file(q, "read", a->name, read_at(&a->file, to.data, bytes_in(to), first));
-        return;
-    }
-    for (int64_t j = 0; j < to.cols && !failed(q); j++)
-        check_file(q, "read", a->name,
-                   read_at(&a->file, column(to, j).data, to.rows * size,
-                           first + j * a->shape.rows * size));
-}
-
 /* A writer that has mapped the file leaves its time as it was, so each pass must read what the
- * first did. The passes have blocks of different heights, on which a fingerprint does not depend.
- */
-static void compare_with_first_pass(queue q, row_blocks *a, span range, view block)
+ * first did. */
+static void read_rows(queue q, row_blocks *a, span range, view to)
 {
-    a->fingerprint = (range.begin > 0 ? a->fingerprint : 0) +
-                     fingerprint_of(a->context->cpu, transposed(block), range.begin, false);
-    if (range.end < a->shape.rows)
+    a->checksum = (range.begin > 0 ? a->checksum : 0) + read_file_rows(q, a, range, to);
+    if (range.end < a->shape.rows || failed(q))
         return;
-    if (!a->first_fingerprint)
-        a->first_fingerprint = a->fingerprint;
-    if (a->fingerprint != a->first_fingerprint)
+    if (!a->first_checksum)
+        a->first_checksum = a->checksum;
+    if (a->checksum != a->first_checksum)
         check_file(q, "read", a->name, FILE_HAS_CHANGED);
 }
 
@@ -106,8 +89,6 @@ static void produce_rows(queue q, row_blocks *a, span range, view to)
         read_rows(q, a, range, to);
     else
         fill_rows(q, a, range, to);
-    if (a->source.path && !failed(q))
-        compare_with_first_pass(q, a, range, to);
     a->traffic.read += bytes_in(to);
 }
 

@@ -23,7 +23,7 @@ typedef struct row_blocks {
     stria_source source;
     data_file file;
     uint64_t changed_at;
-    uint64_t fingerprint, first_fingerprint; /* of the file in this pass so far, and in the first */
+    uint64_t checksum, first_checksum; /* of the file in this pass so far, and in the first */
 
     view scales; /* of the columns, or no data */
     block_buffers *buffers;
