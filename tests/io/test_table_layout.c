@@ -75,6 +75,58 @@ static void names_may_look_like_numbers_or_comments(void **state)
     reads("\"x\"\n\"1\" 1.5\n\"2\" 2.5\n", "1.5; 2.5");
 }
 
+static void no_row_is_lost_to_its_label(void **state)
+{
+    static const char *const texts[] = {
+        "% Cr, 1 200, 2 300\nFe, 3 400, 5 600\n",
+        "\"1\";\"2\"\n% Cr;1200;2300\nFe;3400;5600\n",
+        ",2019,2020\n% Cr,1200,2300\n% Ni,3400,5600\n",
+        "\u00d6l % Fett,1200,2300\nFe,3400,5600\n",
+        "Row 1, 1200, 2300\nRow 2, 3400, 5600\n",
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        reads(texts[i], "1200 2300; 3400 5600");
+    reads("Boston 1\nNew York 2\nRome 3\n", "1; 2; 3");
+    reads("NA, 1 200, 2 300\n% Cr, 3 400, 5 600\nNi, 7, 8\n", "1200 2300; 3400 5600; 7 8");
+    reads("\"2019\"\n% Cr\t3\nFe\t4\n", "3; 4");
+    reads("\"1\"\n% Cr,3\nFe,4\n", "3; 4");
+    reads("\"1\"\nFe;3\n% Cr;4\n", "3; 4");
+    reads("\"1\"\n2,7\n64,5\n", "2.7; 64.5");
+    reads("My data\n%Cr,2 346.5\nFe,7 198.5\n", "2346.5; 7198.5");
+    reads("1,2,3\n# 4,5,6\n", "1 2 3");
+    refuses("Probe A 1,5\nProbe B 2,25\n", "--decimal comma");
+}
+
+static void a_row_that_may_be_a_comment_or_title_needs_its_option(void **state)
+{
+    static const struct {
+        const char *text, *if_yes, *if_no;
+        bool is_header;
+    } cases[] = {{"Fe 1 2\n% Cr 3 4\nNi 5 6\n", "1 2; 3 4; 5 6", "1 2; 5 6", false},
+                 {"% 1 2\nFe 3 4\n", "1 2; 3 4", "3 4", false},
+                 {"New York 1\nRome 2\n", "2", "1; 2", true},
+                 {"Census\nPeople in 2019\nRome 2\n", "2", "2019; 2", true},
+                 {"Fe 3\nNi 2,05\nCu 1,05\n", "2.05; 1.05", "3; 2.05; 1.05", true},
+                 {"2019\n#1;3\n#2;4\n", "3; 4", "2019", true}};
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        stria_choice *option = cases[i].is_header ? &read_options.header : &read_options.labels;
+
+        refuses(cases[i].text, cases[i].is_header ? "--header yes" : "--labels yes");
+        *option = STRIA_CHOICE_YES;
+        reads(cases[i].text, cases[i].if_yes);
+        *option = STRIA_CHOICE_NO;
+        reads(cases[i].text, cases[i].if_no);
+        *option = STRIA_CHOICE_AUTO;
+    }
+    reads_with_note("Fe,1,2\n#Cr,3,4\n", "1 2; 3 4", "--labels no if it is a comment");
+    read_options.labels = STRIA_CHOICE_NO;
+    reads_with_note("Fe,1,2\n#Cr,3,4\n", "1 2", "line 2 as a comment");
+}
+
 static void a_header_or_label_that_may_be_data_needs_its_option(void **state)
 {
     static const char *const headers[][3] = {
@@ -127,6 +179,11 @@ static void a_damaged_row_does_not_pass_for_a_header_label_or_comment(void **sta
     refuses("Fe,1\n% Cr,NA\nNi,2\n", "line 2, column 2");
     refuses("$1,2\n$3,4\n", "line 1, column 1");
     refuses("1,2\n#DIV/0!,4\n5,6\n", "line 2, column 1");
+    refuses("1;2\n#NV;4\n5;6\n", "line 2, column 1");
+    refuses("1\n#VALEUR!\n3\n", "line 2, column 1");
+    refuses("1,2\n#N/D,4\n5,6\n", "line 2, column 1");
+    refuses("1,2\n###,4\n5,6\n", "line 2, column 1");
+    reads("#!/bin/cat\n#X,Y\n### A\n####\n1,2\n", "1 2");
     refuses("1.0 +2.0i\n3.0 -4.0i\n", "imaginary part");
 }
 
@@ -161,6 +218,8 @@ int main(void)
         FILE_TEST(what_is_skipped_is_said),
         FILE_TEST(the_row_numbers_of_pandas_and_r_are_not_data),
         FILE_TEST(names_may_look_like_numbers_or_comments),
+        FILE_TEST(no_row_is_lost_to_its_label),
+        FILE_TEST(a_row_that_may_be_a_comment_or_title_needs_its_option),
         FILE_TEST(a_header_or_label_that_may_be_data_needs_its_option),
         FILE_TEST(a_damaged_row_does_not_pass_for_a_header_label_or_comment),
         FILE_TEST(the_rows_of_a_right_hand_side_are_evidence),

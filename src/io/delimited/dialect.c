@@ -114,7 +114,10 @@ static void add_notes(const table *self)
     if (labels > 0)
         add_note(reader, "skipped %" PRId64 " column%s of row labels", labels, plural(labels));
     if (self->commented)
-        add_note(reader, "read line %" PRId64 " as a row, not a comment", self->commented);
+        add_note(reader, "read line %" PRId64 " as a %s", self->commented,
+                 reader->options.labels == STRIA_CHOICE_NO
+                     ? "comment, not a row"
+                     : "row: give --labels no if it is a comment");
     if (self->gap && self->gap < self->last_line)
         add_note(reader, "skipped empty rows among the numbers, from line %" PRId64, self->gap);
     if (best->format.decimal == ',' && best->has_decimals)

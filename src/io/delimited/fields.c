@@ -5,23 +5,27 @@ static bool is_letter(char c)
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
-/* A spreadsheet's failed cell starts as a comment would. */
+/* A letter of another script starts with one of these bytes; a currency or a sign does not. */
+static bool starts_word(unsigned char lead)
+{
+    return is_letter((char)lead) || (lead >= 0xc3 && lead != 0xe2 && lead != 0xef);
+}
+
+/* A spreadsheet's failed cell starts as a comment would. In any language it is one word in
+ * capitals: #DIV/0!, #NOM?, #N/A. A column too narrow shows hashes; so does a ruler, but alone. */
 static bool is_spreadsheet_error(slice text)
 {
-    static const char *const errors[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
-                                         "#NAME?", "#NUM!",   "#NULL!",  "#SPILL!",
-                                         "#WERT!", "#ZAHL!",  "#BEZUG!"};
+    slice word = {text.first, text.first};
 
-    for (size_t i = 0; i < COUNT_OF(errors); i++)
-        if (starts_with(text, errors[i]))
-            return true;
-    if (!starts_with(text, "###"))
+    if (!starts_with(text, "#"))
         return false;
-
-    /* A column too narrow for its number shows hashes; so does a ruler, but alone. */
-    while (!is_empty_slice(text) && *text.first == '#')
-        text.first++;
-    return length_of(text) > 1 && is_among(*text.first, ",;\t");
+    for (; word.end < text.end && !is_among(*word.end, ",;|\t "); word.end++)
+        if (*word.end >= 'a' && *word.end <= 'z')
+            return false;
+    if (starts_with(word, "###"))
+        return text.end - word.end > 1 && *word.end != ' ';
+    return starts_with(word, "#N/") || is_word(word, "#NV") ||
+           (length_of(word) > 3 && is_among(word.end[-1], "!?"));
 }
 
 static bool starts_comment(slice text)
@@ -120,7 +124,7 @@ bool next_field(fields *line, slice *field)
     const char *closing = find_closing(line);
     const char *at = closing ? closing + 1 : first;
     for (; at < rest->end && !is_delimiter(line, *at); at++) {
-        if (at > first && is_blank(at[-1]) && !is_letter(*first) &&
+        if (at > first && is_blank(at[-1]) && !starts_word(*first) &&
             starts_trailing_comment((slice){at, rest->end})) {
             rest->end = at;
             break;
@@ -138,8 +142,9 @@ bool next_field(fields *line, slice *field)
  * Fortran field that overflowed; and slips. */
 static bool stands_for_number(slice field)
 {
-    static const char *const words[] = {"NA",   "N/A",   "n.a.", "<NA>", "null", "None", "missing",
-                                        "true", "false", "-",    "--",   "?",    ".",    "\\N"};
+    static const char *const words[] = {"NA",      "N/A",  "n.a.",  "<NA>", "null", "None",
+                                        "missing", "true", "false", "-",    "--",   "?",
+                                        ".",       "\\N",  "#",     "%"};
     static const char *const starts[] = {"1.#", "\u221e", "*", "O.", "ca."};
 
     for (size_t i = 0; i < COUNT_OF(words); i++)
@@ -181,14 +186,22 @@ field_kind kind_of_field(slice field)
             return FIELD_NUMBER;
     if (stands_for_number(field))
         return FIELD_FAULTY;
-
-    /* A letter of another script starts with one of these bytes; a currency or a sign does not. */
-    const unsigned char lead = (unsigned char)*at;
-    if ((lead >= 0xc3 && lead != 0xe2 && lead != 0xef) || is_among(*at, "#%"))
-        return length_of(field) > 1 || lead > 127 ? FIELD_NAME : FIELD_FAULTY;
+    if (starts_word(*at) || is_among(*at, "#%"))
+        return FIELD_NAME;
     while (at < field.end && !is_digit(*at) && !is_letter(*at))
         at++;
     return at == field.end || is_letter(*at) || reads_as_text(field) ? FIELD_NAME : FIELD_FAULTY;
+}
+
+void skip_words(fields *line)
+{
+    fields ahead = *line;
+    slice field;
+
+    while (line->delimiter == ' ' &&
+           !is_among(*after_padding(line, line->rest.first), "0123456789-") &&
+           next_field(&ahead, &field) && kind_of_field(field) == FIELD_NAME)
+        *line = ahead;
 }
 
 void extend_series(series *self, slice field)
@@ -205,7 +218,7 @@ void extend_series(series *self, slice field)
 /* R numbers its rows with quoted text, before numbers that are not quoted. */
 profile profile_of(slice line, char delimiter)
 {
-    profile found = {.delimiter = delimiter, .rest.first = -1, .is_clean = true};
+    profile found = {.delimiter = delimiter, .rest.first = -1, .is_row = true};
     fields rest = fields_of(line, delimiter);
     slice field;
 
@@ -220,18 +233,30 @@ profile profile_of(slice line, char delimiter)
         found.leading += found.leading == column && (kind == FIELD_EMPTY || kind == FIELD_NAME);
         if (kind == FIELD_EMPTY)
             continue;
+        if (found.numbers == 0)
+            found.label_bytes = field.first - line.first;
         if (column >= found.leading)
             extend_series(&found.rest, field);
         found.width = column + rest.copies;
         found.starts_with_text |= column == 0 && !is_row_name && kind != FIELD_NUMBER;
         found.ends_quoted = rest.is_quoted;
-        found.is_clean &= kind == FIELD_NUMBER || (kind == FIELD_NAME && found.numbers == 0);
+        found.is_row &=
+            kind == FIELD_NUMBER || column == 0 || (kind == FIELD_NAME && !found.numbers);
         found.numbers += kind == FIELD_NUMBER ? rest.copies : 0;
         field.first += *field.first == '-';
         found.integers += kind == FIELD_NUMBER && count_in(field) >= 0;
         found.names += kind == FIELD_NAME;
         found.faulty += kind == FIELD_FAULTY;
     }
-    found.is_clean &= found.numbers > 0;
+    found.is_row &= found.numbers > 0;
+    found.is_clean = found.is_row && found.faulty == 0;
+    found.is_comment = !has_content(line);
     return found;
+}
+
+bool is_spaced_row(slice line, profile model)
+{
+    const profile found = model.spaced > 0 ? profile_of(line, ' ') : (profile){0};
+
+    return found.is_row && found.numbers == model.spaced;
 }

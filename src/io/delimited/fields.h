@@ -52,17 +52,27 @@ static inline bool counts_from(series numbers, int64_t first)
 /* What a line holds if it is cut at `delimiter`. */
 typedef struct profile {
     char delimiter;
-    int64_t width;   /* fields through the last that is not empty */
-    int64_t margin;  /* empty fields at the start */
-    int64_t leading; /* empty fields and names at the start */
-    series rest;     /* the fields after those */
+    int64_t width;       /* fields through the last that is not empty */
+    int64_t margin;      /* empty fields at the start */
+    int64_t leading;     /* empty fields and names at the start */
+    int64_t label_bytes; /* before the first number */
+    series rest;         /* the fields after those */
     int64_t numbers, integers, names, faulty;
-    bool is_clean;         /* it has numbers, and nothing but names before them */
+    int64_t spaced;        /* of a model with labels: its numbers if spaces may separate them */
+    bool is_row;           /* it has numbers, and nothing after them */
+    bool is_clean;         /* and nothing but names before them */
+    bool is_comment;       /* it starts as one does */
     bool is_split;         /* the delimiter occurs */
     bool starts_with_text; /* its first field is neither empty nor a number */
     bool ends_quoted;      /* its last field is in quotes */
 } profile;
 
 profile profile_of(slice line, char delimiter);
+
+/* Whether spaces cut the line into words and as many numbers as they cut the model into. */
+bool is_spaced_row(slice line, profile model);
+
+/* Between spaces, a label may have several words. Passes over those after its first. */
+void skip_words(fields *line);
 
 #endif

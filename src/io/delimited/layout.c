@@ -4,11 +4,18 @@
 
 #include <stdio.h>
 
-/* Titles and headers end within this many lines, unless the rows have labels. */
-enum { SAMPLE_LINES = 200 };
+/* Titles and headers end within this many lines. A row counts as several: one for each number. */
+enum { SAMPLE_LINES = 200, MOST_COUNTED = 25 };
 
-/* The first delimiter that gives a clean row, or else the most numbers. None wins by taking the
- * start of a number into a label, as the comma would in NA;1,5. */
+/* As the comma would in NA;1,5, or the space in a,1 200. */
+static bool takes_into_label(slice line, profile cut, profile other)
+{
+    return other.numbers > 0 && cut.delimiter != other.delimiter &&
+           contains((slice){line.first, line.first + cut.label_bytes}, other.delimiter);
+}
+
+/* The first delimiter that gives a clean row, or else the most numbers. None wins by taking an
+ * earlier one into a label. */
 static profile best_profile(slice line, const char *delimiters)
 {
     profile best = {.numbers = -1};
@@ -18,43 +25,51 @@ static profile best_profile(slice line, const char *delimiters)
             continue;
 
         const profile found = profile_of(line, *delimiters);
-        if ((*delimiters == ' ' || found.is_split) &&
-            (found.numbers > best.numbers || (found.is_clean && !found.starts_with_text)))
+        if ((*delimiters == ' ' || found.is_split) && !takes_into_label(line, found, best) &&
+            (found.numbers > best.numbers || found.is_clean))
             best = found;
     }
     return best;
 }
 
-/* The surest row: the first clean one without names, or else the one with the most numbers. If all
- * labels start as comments do, it is the last of those rows. */
-static bool find_model(table *self)
+/* The numbers that a labelled row has between spaces, if those may be its delimiter. A comma with
+ * a space behind it is no part of a number. */
+static int64_t count_spaced(slice line, profile row)
 {
-    const bool has_decimal_comma = self->reader->options.decimal == STRIA_DECIMAL_COMMA;
-    const char *delimiters = has_decimal_comma ? "\t;| ," : "\t;|, ";
-    char named[] = "  ";
-    profile model = {.delimiter = ' '};
-    profile commented = model;
+    const bool is_open = row.delimiter == ','
+                             ? !memmem(line.first, (size_t)length_of(line), ", ", 2)
+                             : row.delimiter == ' ';
+    const bool may_be = is_open && (row.names > 0 || row.starts_with_text);
+    const profile spaced = may_be ? profile_of(line, ' ') : (profile){0};
+
+    return spaced.is_row && !takes_into_label(line, spaced, row) ? spaced.numbers : 0;
+}
+
+/* Of those ahead: the first clean one without names, or else the one with the most numbers. If all
+ * labels start as comments do, it is the last of those rows. */
+static profile surest_row(table *self)
+{
+    profile surest = {.delimiter = ' '};
+    profile commented = surest;
     slice line;
 
     for (int seen = 0; seen < SAMPLE_LINES && next_line(&self->text, &line);) {
-        const profile found = best_profile(line, delimiters);
+        profile found = best_profile(line, self->delimiters);
 
-        if (!has_content(line)) {
-            commented = found.is_clean && found.is_split && found.names == 1 ? found : commented;
+        found.spaced = count_spaced(line, found);
+        if (found.is_comment) {
+            commented = found.is_clean && found.is_split && found.names > 0 ? found : commented;
             continue;
         }
-        seen++;
-        if (length_of(line) == 5 && starts_with(line, "sep=") && is_among(line.end[-1], ",;|\t ")) {
-            named[0] = line.end[-1]; /* Excel's way to name the delimiter */
-            delimiters = named;
-        } else if (found.is_clean >= model.is_clean && found.numbers >= model.numbers) {
-            model = found;
-        }
+        seen += found.is_clean ? (int)least(found.numbers, MOST_COUNTED) : 1;
+        if (length_of(line) == 5 && starts_with(line, "sep=") && is_among(line.end[-1], ",;|\t "))
+            (void)snprintf(self->delimiters, 3, "%c ", line.end[-1]); /* as Excel names it */
+        else if (found.is_clean >= surest.is_clean && found.numbers >= surest.numbers)
+            surest = found;
         if (found.is_clean && found.names == 0)
             break;
     }
-    self->model = model.numbers > 0 || !commented.is_clean ? model : commented;
-    return rewind_rows(self);
+    return surest.numbers > 0 || !commented.is_clean ? surest : commented;
 }
 
 /* A line that might be a damaged row is no title: reading it gives an error with its position. */
@@ -71,29 +86,35 @@ static bool is_title(profile line, profile model)
     return !is_as_wide && model.names == 0 && line.numbers < model.numbers;
 }
 
-/* Gives the first line that is no title, and the last that is one. */
+/* Keeps a line as the header, and goes on to the next row. */
+static bool pass_header(table *self, slice *line, profile *header)
+{
+    const int64_t number = self->text.number;
+
+    *header = profile_of(*line, self->model.delimiter);
+    (void)snprintf(self->header, sizeof self->header, "%.*s", (int)length_of(*line), line->first);
+    if (!next_row(self, line))
+        return false;
+    self->first_line = self->text.number;
+    if (number + 1 < self->first_line)
+        self->header[0] = '\0';
+    return true;
+}
+
+/* Goes on from `line` to the first that may be a row, and gives the last title. */
 static bool skip_titles(table *self, slice *line, profile *header)
 {
-    excerpt shown = {{0}};
-    int64_t first = 0;
-    int64_t last = 0;
+    const excerpt shown = excerpt_of(*line);
+    const int64_t first = self->text.number;
     int64_t titles = 0;
-    bool has_row = false;
 
-    while ((has_row = next_row(self, line)) &&
-           is_title(profile_of(*line, self->model.delimiter), self->model)) {
-        last = self->text.number;
-        if (titles++ == 0)
-            first = last, shown = excerpt_of(*line);
-        *header = profile_of(*line, self->model.delimiter);
-        (void)snprintf(self->header, sizeof self->header, "%.*s", (int)length_of(*line),
-                       line->first);
-    }
-    if (!has_row && titles == 0)
-        return malformed(&self->reader->call, "the file holds no numbers");
-    if (!has_row)
-        return malformed_at(&self->reader->call, first,
-                            "\"%s\" is not a row of numbers, and none follows", shown.text);
+    self->first_line = first;
+    for (; is_title(profile_of(*line, self->model.delimiter), self->model) &&
+           !is_spaced_row(*line, self->model);
+         titles++)
+        if (!pass_header(self, line, header))
+            return malformed_at(&self->reader->call, first,
+                                "\"%s\" is not a row of numbers, and none follows", shown.text);
     if (titles == 1)
         add_note(self->reader, "skipped line %" PRId64 " (\"%s\") as a title or header", first,
                  shown.text);
@@ -101,9 +122,6 @@ static bool skip_titles(table *self, slice *line, profile *header)
         add_note(self->reader,
                  "skipped %" PRId64 " lines of titles and headers, from line %" PRId64 " (\"%s\")",
                  titles, first, shown.text);
-    self->first_line = self->text.number;
-    if (last + 1 < self->first_line)
-        self->header[0] = '\0';
     return true;
 }
 
@@ -137,19 +155,24 @@ static bool heads(profile row, profile below)
     return row.is_clean && row.names == 0 && (is_above_index || is_above_labels);
 }
 
-/* Years, or pandas' 0, 1, 2, ..., are a header if they stand out from the next row and B has a row
- * too many. With only one of those signs, or a partner that starts alike, it stays open: AUTO. */
+/* Years, or pandas' 0, 1, 2, ..., are a header if they stand out from the rows below and B has a
+ * row too many. With only one of those signs, or a partner that starts alike, it stays open: AUTO.
+ */
 static stria_choice judge_header(table *self, profile row, profile below)
 {
     const stria_read_options *options = &self->reader->options;
     const bool stands_out =
-        below.is_clean && (are_years(row.rest) ? !are_years(below.rest) : below.integers == 0);
-    int64_t rows = 2;
+        below.is_row && (are_years(row.rest) ? !are_years(below.rest) : below.integers == 0);
+    const bool is_cut_otherwise = below.is_row && below.starts_with_text &&
+                                  below.delimiter != row.delimiter && below.numbers >= row.numbers;
+    int64_t rows = 0;
     slice line;
 
     if (heads(row, below))
-        return STRIA_CHOICE_YES;
-    if (!look_like_names(row.rest))
+        return below.is_comment && row.leading == 0 ? STRIA_CHOICE_AUTO : STRIA_CHOICE_YES;
+    if (is_title(row, self->model) || is_cut_otherwise)
+        return STRIA_CHOICE_AUTO;
+    if (!look_like_names(row.rest) || !rewind_rows(self))
         return STRIA_CHOICE_NO;
     while (next_row(self, &line))
         rows++;
@@ -171,11 +194,14 @@ static bool find_header(table *self, slice line, profile *header, profile *row)
     const excerpt shown = excerpt_of(line);
 
     *row = profile_of(line, self->model.delimiter);
-    if (header->width >= greatest(row->numbers, 1) || wish == STRIA_CHOICE_NO ||
-        !next_row(self, &line))
+    if (wish == STRIA_CHOICE_NO ||
+        (header->width >= greatest(row->numbers, 1) && !is_title(*row, self->model)))
         return true;
 
-    const profile below = profile_of(line, self->model.delimiter);
+    const profile below = surest_row(self);
+    if (below.width == 0)
+        return true;
+
     const stria_choice verdict = wish == STRIA_CHOICE_YES ? wish : judge_header(self, *row, below);
     if (verdict == STRIA_CHOICE_AUTO)
         return ask_for(self, "--header", "\"%s\" may name the columns", shown.text);
@@ -184,11 +210,8 @@ static bool find_header(table *self, slice line, profile *header, profile *row)
     add_note(self->reader, "skipped line %" PRId64 " (\"%s\") as a header", self->first_line,
              shown.text);
     self->model = below.is_clean ? below : self->model;
-    *header = *row;
-    self->first_line++;
-    if (!rewind_rows(self) || !next_row(self, &line)) /* which the new model may change */
+    if (!rewind_rows(self) || !next_line(&self->text, &line) || !pass_header(self, &line, header))
         return malformed(&self->reader->call, "the file holds no numbers");
-    self->first_line = self->text.number;
     *row = profile_of(line, self->model.delimiter);
     return true;
 }
@@ -220,15 +243,19 @@ static bool find_labels(table *self, profile header, profile row)
 
 bool find_layout(table *self)
 {
+    const bool has_decimal_comma = self->reader->options.decimal == STRIA_DECIMAL_COMMA;
     profile header = {0};
     profile row;
     slice line;
 
+    memcpy(self->delimiters, has_decimal_comma ? "\t;| ," : "\t;|, ", sizeof self->delimiters);
     if (!self->is_matlab)
-        return find_model(self) && skip_titles(self, &line, &header) &&
-               find_header(self, line, &header, &row) && find_labels(self, header, row);
-    if (!next_row(self, &line))
+        self->model = surest_row(self);
+    if (!rewind_rows(self) || !next_row(self, &line))
         return malformed(&self->reader->call, "the file holds no numbers");
+    if (!self->is_matlab)
+        return skip_titles(self, &line, &header) && find_header(self, line, &header, &row) &&
+               find_labels(self, header, row);
     self->model = (profile){.delimiter = contains(line, ',') ? ',' : ' ', .is_split = true};
     return true;
 }

@@ -2,18 +2,35 @@
 #include "io/delimited/table.h"
 
 /* In a table with labels, a line that has the shape of a row is one, however its label starts. */
-static bool is_labelled_row(profile model, slice line)
+static stria_choice judge_comment(profile model, slice line)
 {
     const profile found = profile_of(line, model.delimiter);
 
-    if (found.width != model.width)
-        return false;
-    if (found.is_clean)
-        return found.leading == model.leading;
+    /* The label may be the bare mark, or a value missing. Between spaces, those may be words. */
+    const bool has_shape = found.is_clean
+                               ? found.leading == model.leading
+                               : model.delimiter != ' ' && found.names <= model.leading &&
+                                     found.numbers + found.faulty > 0;
 
-    /* The label is the bare mark, or a value is missing. Between spaces, those would be words. */
-    return model.delimiter != ' ' && found.names <= model.leading &&
-           found.numbers + found.faulty > 0;
+    if (found.width == model.width && has_shape)
+        return STRIA_CHOICE_YES;
+    return found.names <= model.names && is_spaced_row(line, model) ? STRIA_CHOICE_AUTO
+                                                                    : STRIA_CHOICE_NO;
+}
+
+static bool is_labelled_row(table *self, slice line)
+{
+    const stria_choice wish = self->reader->options.labels;
+    const stria_choice verdict = judge_comment(self->model, line);
+
+    if (verdict == STRIA_CHOICE_AUTO && wish == STRIA_CHOICE_AUTO)
+        return malformed_at(&self->reader->call, self->text.number,
+                            "\"%s\" has the shape of a row: give --labels yes if it is one, or "
+                            "--labels no if it is a comment",
+                            excerpt_of(line).text);
+    if (verdict != STRIA_CHOICE_NO && !self->commented)
+        self->commented = self->text.number;
+    return verdict != STRIA_CHOICE_NO && wish != STRIA_CHOICE_NO;
 }
 
 /* The numbers of anything but one full matrix would pass for another matrix. */
@@ -40,15 +57,11 @@ static bool check_octave_comment(table *self, slice line)
 static bool next_content(table *self, slice *line)
 {
     while (next_line(&self->text, line)) {
-        if (has_content(*line))
+        if (has_content(*line) || (self->model.leading > 0 && is_labelled_row(self, *line)))
             return true;
-        if (self->model.leading > 0 && is_labelled_row(self->model, *line)) {
-            self->commented = self->commented ? self->commented : self->text.number;
-            return true;
-        }
 
         const slice rest = trimmed(*line);
-        if (!check_octave_comment(self, *line))
+        if (self->reader->call.status != STRIA_OK || !check_octave_comment(self, *line))
             return false;
         if (self->model.width == 1 && is_word(rest, "\"\"")) /* as pandas writes NaN */
             return malformed_field(self, 0, " %s", "is empty: write 0 if that is meant");

@@ -20,6 +20,8 @@ static bool is_allowed(const stria_read_options *wish, number_format format)
  * stands for no delimiter at all. A bar may be part of a label. */
 static const char *delimiters_for(profile model)
 {
+    if (model.delimiter == ',' && model.names > 0 && !model.spaced)
+        return ",";
     if (model.delimiter == ',' || (!model.is_split && !model.leading))
         return ", \t";
     if (is_blank(model.delimiter))
@@ -77,6 +79,8 @@ static void try_row(reading *self, slice line)
 
     self->faults = 0;
     for (int64_t column = -self->labels; next_field(&rest, &field); column += rest.copies) {
+        if (column == -1)
+            skip_words(&rest);
         if (column < 0 || is_empty_slice(field))
             continue;
         try_number(self, field, column);

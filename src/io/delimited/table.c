@@ -123,6 +123,8 @@ static bool read_row(table *self, const window *w)
     for (int64_t column = 0; column < form->labels && next_field(&rest, &field); column++)
         if (!check_label(self, column, field, rest.is_quoted))
             return false;
+    if (form->labels > 0)
+        skip_words(&rest);
     if (!read_numbers(self, &rest, w))
         return false;
     for (int64_t column = form->labels + form->cols; rest.copies > 1 || next_field(&rest, &field);

@@ -38,10 +38,11 @@ typedef struct table {
     bool is_matlab, is_closed, is_octave_matrix;
     slice statement;     /* what is left of a line in MATLAB's brackets */
     int64_t gap;         /* the first line that may be a row of missing values */
-    int64_t commented;   /* the first row that starts as a comment does */
+    int64_t commented;   /* the first that is shaped as a row but starts as a comment does */
     int64_t octave_name; /* the line that names Octave's variable */
 
     /* From find_layout(). */
+    char delimiters[6]; /* those that are possible, the likeliest first */
     profile model;      /* of the surest row, with every label counted as `leading` */
     int64_t first_line; /* of the numbers */
     char header[512];   /* the start of a line of text right above it, or "" */
