@@ -39,10 +39,10 @@ double scaled_error(const stria_cells *cells, const step_search *search, int *st
                                  largest_of(cells->measures[s][MEASURE_DIFFERENCE]) +
                              unseen_change(cells, s, search->when.step);
         const cell_statistics *measures = cells->measures[s];
-        const double scaled =
-            misses_growth(cells, s) || measures[MEASURE_STRIDE].highest > 0
-                ? GROSS_ERROR
-                : fmax(error / search->tolerance(cells, s), measures[MEASURE_OWN_ERROR].highest);
+        const double scaled = misses_growth(cells, s) || measures[MEASURE_STRIDE].highest > 0
+                                  ? GROSS_ERROR
+                                  : fmax(error / search->tolerance(cells, s),
+                                         largest_of(measures[MEASURE_OWN_ERROR]));
 
         *state = scaled > largest ? s : *state;
         largest = fmax(largest, scaled);

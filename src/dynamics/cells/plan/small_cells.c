@@ -9,17 +9,21 @@
 
 #include "dynamics/cells/tuning.h"
 
+#include <stdlib.h>
+
+/* Twice its mean size. */
 static node_id size_in_step(plan_builder *b, int state)
 {
     graph *g = &b->graph;
 
-    return binary(g, OP_MAX, unary(g, OP_ABS, own_input(g, INPUT_OLD, state)),
-                  unary(g, OP_ABS, own_input(g, INPUT_NEW, state)));
+    return plus(b, unary(g, OP_ABS, own_input(g, INPUT_OLD, state)),
+                unary(g, OP_ABS, own_input(g, INPUT_NEW, state)));
 }
 
-/* It is what the trapezoidal rule for the local terms leaves of the change, so it costs no sums. */
-static node_id exchanged_share(plan_builder *b, const state_vector *before,
-                               const state_vector *after)
+/* The exchange is what the trapezoidal rule for the local terms leaves of the change, so it costs
+ * no sums. */
+static node_id squared_exchange(plan_builder *b, const state_vector *before,
+                                const state_vector *after)
 {
     graph *g = &b->graph;
     node_id largest = ZERO;
@@ -31,9 +35,10 @@ static node_id exchanged_share(plan_builder *b, const state_vector *before,
 
         const node_id change = minus(b, own_input(g, INPUT_NEW, s), own_input(g, INPUT_OLD, s));
         const node_id local = times(b, step_times(b, 0.5), plus(b, before->of[s], after->of[s]));
-        const node_id exchanged = unary(g, OP_ABS, minus(b, change, local));
+        const node_id share = binary(g, OP_DIVIDE, minus(b, change, local), size_in_step(b, s));
+        const node_id square = times(b, share, share);
 
-        largest = binary(g, OP_UPPER, largest, binary(g, OP_DIVIDE, exchanged, size_in_step(b, s)));
+        largest = largest == ZERO ? square : binary(g, OP_UPPER, largest, square);
     }
     return largest;
 }
@@ -50,7 +55,33 @@ static node_id atol_in_cell(plan_builder *b, int state, node_id rtol)
                 number(b, least_atol(b->request.options->type)));
 }
 
-/* Without local terms, no cell has a way of its own. */
+/* Not if the local terms are linear, and the same in every cell: the largest then shows them all.
+ */
+static bool may_go_own_ways(plan_builder *b, const state_vector *rates)
+{
+    const int count = b->graph.count;
+    bool *needed = new_zeros(b, (size_t)count, sizeof *needed);
+    bool found = false;
+
+    if (!needed)
+        return false;
+    for (int s = 0; s < b->states; s++)
+        needed[rates->of[s]] = true;
+    mark_operands(&b->graph, count, needed);
+    for (node_id id = 0; id < count; id++) {
+        const node *n = &b->graph.nodes[id];
+        const bool is_scaled =
+            (n->op == OP_MULTIPLY && is_uniform(b, n->operands[0])) ||
+            ((n->op == OP_MULTIPLY || n->op == OP_DIVIDE) && is_uniform(b, n->operands[1]));
+        const bool is_linear = is_scaled || n->op == OP_ADD || n->op == OP_SUBTRACT ||
+                               n->op == OP_NEGATE || (n->op == OP_INPUT && n->reads == KIND(OLD));
+
+        found |= needed[id] && !is_uniform(b, id) && !is_linear;
+    }
+    free(needed);
+    return found;
+}
+
 state_vector find_own_errors(plan_builder *b)
 {
     const stria_cells_options *options = b->request.options;
@@ -59,21 +90,18 @@ state_vector find_own_errors(plan_builder *b)
     const state_vector before = rates_of(b, 0, &old, PART_LOCAL);
     graph *g = &b->graph;
     state_vector errors = {0};
-    bool has_local_terms = false;
 
-    for (int s = 0; s < b->states; s++)
-        has_local_terms |= reads(g, before.of[s], INPUT_OLD);
-    if (options->step > 0 || !has_local_terms)
+    if (options->step > 0 || !may_go_own_ways(b, &before))
         return errors;
 
     const state_vector after = rates_of(b, 1, &y, PART_LOCAL);
-    const node_id exchanged = exchanged_share(b, &before, &after);
-    const node_id rtol = number(b, SMALL_CELL_SLACK * options->rtol);
-    const node_id share = plus(b, rtol, times(b, exchanged, exchanged));
+    const node_id rtol = number(b, SMALL_CELL_SLACK * options->rtol / 2);
+    const node_id share =
+        plus(b, rtol, times(b, number(b, 2), squared_exchange(b, &before, &after)));
     for (int s = 0; s < b->states; s++) {
         const node_id whole = own_input(g, INPUT_GIVEN, whole_step_field(b->request.model, s));
-        const node_id error = times(b, number(b, error_share_of(options->method)),
-                                    unary(g, OP_ABS, minus(b, y.of[s], whole)));
+        const node_id error =
+            times(b, number(b, error_share_of(options->method)), minus(b, y.of[s], whole));
         const node_id allowed =
             plus(b, atol_in_cell(b, s, rtol), times(b, share, size_in_step(b, s)));
 
