@@ -157,6 +157,10 @@ def time_cubie(ensembles: list[Ensemble]) -> list[list[Timing]]:
         return [[future.result() for future in row] for row in futures]
 
 
+def ours(method: str, rtol: float, atol: float | None = None) -> Settings:
+    return {"method": method, "rtol": rtol} | ({"atol": atol} if atol else {})
+
+
 def stiff(algorithm: str, rtol: float) -> Settings:
     return {"algorithm": algorithm, "rtol": rtol, "atol": 1e-4 * rtol, "dt": 1e-6, "dt_min": 1e-14}
 
@@ -175,6 +179,8 @@ def example(name: str) -> str:
     return (ROOT / "examples/models" / name).read_text(encoding="utf-8")
 
 
+# The settings are those near the limit. Cubie misses it with vern7 at the tolerance of tsit5, and
+# on Robertson's problem with radau_iia_5 at an rtol of 1e-3.
 ROBERTSON = Ensemble(
     example("robertson.model"),
     span=(0.02, 0.06),
@@ -183,8 +189,12 @@ ROBERTSON = Ensemble(
     end=1e5,
     floor=1e-4,
     limit=1e-7,
-    stria_settings=tuple({"method": "rodas5p", "rtol": rtol} for rtol in (1e-6, 2e-6, 5e-7)),
-    cubie_settings=(stiff("radau_iia_5", 1e-3), stiff("radau_iia_5", 1e-4)),
+    stria_settings=(
+        ours("rodas5p", 1e-7),
+        ours("rodas5p", 1.2e-7),
+        ours("rodas5p", 1.2e-7, 1.2e-10),
+    ),
+    cubie_settings=(stiff("radau_iia_5", 1e-4),),
 )
 
 POLLUTION = Ensemble(
@@ -195,7 +205,11 @@ POLLUTION = Ensemble(
     end=60.0,
     floor=1e-4,
     limit=1.5e-6,
-    stria_settings=tuple({"method": "rodas5p", "rtol": rtol} for rtol in (1e-6, 1e-5, 1e-4)),
+    stria_settings=(
+        ours("rodas5p", 5e-5),
+        ours("rodas5p", 5e-6, 5e-10),
+        ours("rodas5p", 8e-6, 8e-10),
+    ),
     cubie_settings=(stiff("radau_iia_5", 1e-4), stiff("rodas3p", 1e-6)),
 )
 
@@ -208,6 +222,10 @@ LORENZ = Ensemble(
     end=1.0,
     floor=1,
     limit=4e-6,
-    stria_settings=tuple({"method": "dopri5", "rtol": rtol} for rtol in (1e-6, 2e-6, 4e-6)),
-    cubie_settings=(explicit("tsit5", 1e-6), explicit("vern7", 1e-6)),
+    stria_settings=(
+        ours("dopri5", 1.5e-6),
+        ours("dopri5", 1e-6, 1e-6),
+        ours("dopri5", 1.2e-6, 1.2e-6),
+    ),
+    cubie_settings=(explicit("tsit5", 1e-6),),
 )
