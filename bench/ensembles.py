@@ -30,10 +30,10 @@ class Timing:
 
 
 def median_seconds(run: Callable[[], object], prepare: Callable[[], object] = tuple) -> float:
-    """Of at least three runs, after one to warm up."""
+    """Of the runs that fill TIMED_SECONDS, after one to warm up."""
     synchronize = importlib.import_module("cupy").cuda.runtime.deviceSynchronize
     seconds: list[float] = []
-    while len(seconds) < 4 or sum(seconds[1:]) < TIMED_SECONDS:
+    while sum(seconds[1:]) < TIMED_SECONDS:
         prepare()
         synchronize()
         start = time.perf_counter()

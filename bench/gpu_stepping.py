@@ -17,7 +17,6 @@ import importlib
 import json
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -101,8 +100,9 @@ def methane(stria: Any, cupy: Any) -> Outcome:
     reactors = median_seconds(contest.theirs) * len(temperatures) / len(sample)
     theirs = Timing(contest.baseline, reactors, error_of(contest, contest.theirs()))
 
-    sweep = partial(contest.ours, cupy.asarray(temperatures), {})
-    ours = Timing("rodas5p", median_seconds(sweep), error_of(contest, sweep()[sample].get()))
+    starts, runs = cupy.asarray(temperatures), []
+    seconds = median_seconds(lambda: runs.append(contest.ours(starts, {})))
+    ours = Timing("rodas5p", seconds, error_of(contest, runs[-1][sample].get()))
     return ours, theirs, ours.error <= theirs.error
 
 
