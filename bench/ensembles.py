@@ -223,7 +223,7 @@ LORENZ = Ensemble(
     floor=1,
     limit=4e-6,
     stria_settings=(
-        ours("dopri5", 1.5e-6),
+        ours("dopri5", 1.2e-6),
         ours("dopri5", 1e-6, 1e-6),
         ours("dopri5", 1.2e-6, 1.2e-6),
     ),

@@ -135,13 +135,12 @@ CASES: dict[str, Callable[[Any, Any], Outcome]] = {
 
 
 def run_cases(prefixes: tuple[str, ...]) -> Iterator[tuple[str, Outcome]]:
-    stria, cupy = importlib.import_module("stria"), importlib.import_module("cupy")
     chosen = {name: each for name, each in ENSEMBLES.items() if name.startswith(prefixes)}
     for name, theirs in zip(chosen, time_cubie(list(chosen.values())), strict=True):
         yield name, against_cubie(chosen[name], theirs)
     for name, run in CASES.items():
         if name.startswith(prefixes):
-            yield name, run(stria, cupy)
+            yield name, run(importlib.import_module("stria"), importlib.import_module("cupy"))
 
 
 def main() -> int:
