@@ -107,19 +107,25 @@ bool conjugate_by_copy(queue q, scratch_id id, view *a, bool *conjugate)
     return a->data != nullptr;
 }
 
+// GEMV may hold the step of one vector against the length of the other.
+bool outruns(int64_t length, view vector)
+{
+    return vector.cols == 1 && length > 1 && length * step_of(vector) > INT32_MAX;
+}
+
 // Makes two products of one whose operand reaches too far, or else returns false.
 bool multiply_in_parts(queue q, view a, view b, view c, gemm_mode mode)
 {
     const auto is_tall = [](view x) { return reaches_too_far(x) && reaches_down(x); };
     const auto is_wide = [](view x) { return reaches_too_far(x) && !reaches_down(x); };
 
-    if (is_tall(a) || is_tall(c))
+    if (is_tall(a) || is_tall(c) || outruns(c.rows, b))
         for (const span part : parts_of(c.rows))
             gemm(q, rows(a, part), b, rows(c, part), mode);
     else if (is_wide(b) || is_wide(c))
         for (const span part : parts_of(c.cols))
             gemm(q, a, columns(b, part), columns(c, part), mode);
-    else if (is_wide(a) || is_tall(b))
+    else if (is_wide(a) || is_tall(b) || outruns(b.rows, c))
         for (const span part : parts_of(a.cols))
             gemm(q, columns(a, part), rows(b, part), c, mode);
     else
