@@ -1,11 +1,11 @@
-/* Memory for a whole matrix that is about to be read from a file. */
+/* Memory for a whole matrix that is about to be read or copied. */
 #ifndef STRIA_BASE_PAGES_H
 #define STRIA_BASE_PAGES_H
 
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* Not zeroed; NULL if there is none. Faulting in small pages takes as long as reading the file. */
+/* Not zeroed; NULL if there is none. Faulting in small pages takes as long as filling them. */
 static inline void *allocate_pages(size_t bytes)
 {
     enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };

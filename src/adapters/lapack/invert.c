@@ -3,6 +3,7 @@
 #include "adapters/lapack/invert.h"
 
 #include "adapters/lapack/element.h"
+#include "base/pages.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -45,7 +46,7 @@ static int invert_by_library(const call *c, view a, const int *ipiv)
     const size_t column_bytes = (size_t)(a.rows * element_size(a));
     const thread_state *s = state_of_thread();
     const view lu =
-        packed(s ? malloc(column_bytes * (size_t)a.cols) : NULL, a.type, a.rows, a.cols);
+        packed(s ? allocate_pages(column_bytes * (size_t)a.cols) : NULL, a.type, a.rows, a.cols);
 
     if (!lu.data) {
         stria_fail(s ? s->context : NULL, STRIA_OUT_OF_MEMORY,
