@@ -46,88 +46,121 @@ double true_backward_error(view a, view x, view b)
     return worst;
 }
 
-/* [A | B] by rows. */
-typedef struct tableau {
+/* P A = L U by rows. Row i of the factors comes from row order[i] of A. */
+typedef struct extended_lu {
     extended *entries;
-    int64_t n, width;
-} tableau;
+    int64_t *order;
+    int64_t n;
+    bool is_real; /* and so are the right-hand sides */
+} extended_lu;
 
-static extended *row_of(tableau t, int64_t i)
+static extended *at(extended_lu f, int64_t i, int64_t j)
 {
-    return t.entries + i * t.width;
+    return f.entries + i * f.n + j;
 }
 
-/* [A | B - A X] for X stored by rows. Each row is scaled by a power of two, so that pivots compare
- * like with like. */
-static void fill_tableau(tableau t, view a, view b, const extended *x)
+/* Storing a long double is slow, so all the work is in these sums, which stay in registers. */
+static extended dot(extended_lu f, const extended *x, const extended *y, int64_t y_stride,
+                    int64_t count)
 {
-    for (int64_t i = 0; i < t.n; i++) {
-        const long double scale = ldexpl(1, -ilogb(largest_entry(rows(a, between(i, i + 1)))));
-        extended *row = row_of(t, i);
+    long double real_sum = 0;
+    extended sum = 0;
 
-        for (int64_t j = 0; j < t.width; j++)
-            row[j] = scale * (j < t.n ? get(a, i, j) : get(b, i, j - t.n));
-        for (int64_t k = 0; k < t.n; k++)
-            for (int64_t j = 0; j < b.cols; j++)
-                row[t.n + j] -= row[k] * x[k * b.cols + j];
+    for (int64_t k = 0; f.is_real && k < count; k++)
+        real_sum += creall(x[k]) * creall(y[k * y_stride]);
+    for (int64_t k = 0; !f.is_real && k < count; k++)
+        sum += x[k] * y[k * y_stride];
+    return sum + real_sum;
+}
+
+/* Row i of A, scaled by the power of two that it returns, so that pivots compare like with like. */
+static long double load_row(view a, int64_t i, extended *row)
+{
+    const long double scale = ldexpl(1, -ilogb(largest_entry(rows(a, between(i, i + 1)))));
+
+    for (int64_t j = 0; j < a.cols; j++)
+        row[j] = scale * get(a, i, j);
+    return scale;
+}
+
+static void exchange(extended_lu f, int64_t i, int64_t k)
+{
+    const int64_t origin = f.order[i];
+
+    f.order[i] = f.order[k];
+    f.order[k] = origin;
+    for (int64_t j = 0; j < f.n; j++) {
+        const extended held = *at(f, i, j);
+
+        *at(f, i, j) = *at(f, k, j);
+        *at(f, k, j) = held;
     }
 }
 
-/* One step of elimination with partial pivoting. */
-static void eliminate_column(tableau t, int64_t k)
+/* Column k of L and row k of U by Doolittle's method, with partial pivoting. */
+static void factor_step(extended_lu f, int64_t k)
 {
-    extended *top = row_of(t, k);
-    extended *best = top;
+    int64_t best = k;
 
-    for (int64_t i = k + 1; i < t.n; i++)
-        if (size_of(row_of(t, i)[k]) > size_of(best[k]))
-            best = row_of(t, i);
-    for (int64_t j = k; j < t.width; j++) {
-        const extended held = top[j];
-        top[j] = best[j];
-        best[j] = held;
+    for (int64_t i = k; i < f.n; i++) {
+        *at(f, i, k) -= dot(f, at(f, i, 0), at(f, 0, k), f.n, k);
+        best = size_of(*at(f, i, k)) > size_of(*at(f, best, k)) ? i : best;
     }
-    for (int64_t i = k + 1; i < t.n; i++) {
-        extended *row = row_of(t, i);
-        const extended multiplier = row[k] / top[k];
-
-        for (int64_t j = k + 1; j < t.width; j++)
-            row[j] -= multiplier * top[j];
+    exchange(f, best, k);
+    for (int64_t j = k + 1; j < f.n; j++) {
+        *at(f, k, j) -= dot(f, at(f, k, 0), at(f, 0, j), f.n, k);
+        *at(f, j, k) /= *at(f, k, k);
     }
 }
 
-/* Solves the tableau's system and adds the solution to X. */
-static void add_solution(tableau t, extended *x)
+static void substitute(extended_lu f, extended *x)
 {
-    for (int64_t k = 0; k < t.n; k++)
-        eliminate_column(t, k);
-    for (int64_t j = t.n; j < t.width; j++)
-        for (int64_t i = t.n - 1; i >= 0; i--) {
-            extended *row = row_of(t, i);
+    for (int64_t i = 0; i < f.n; i++)
+        x[i] -= dot(f, at(f, i, 0), x, 1, i);
+    for (int64_t i = f.n - 1; i >= 0; i--)
+        x[i] = (x[i] - dot(f, at(f, i, i + 1), x + i + 1, 1, f.n - i - 1)) / *at(f, i, i);
+}
 
-            for (int64_t k = i + 1; k < t.n; k++)
-                row[j] -= row[k] * row_of(t, k)[j];
-            row[j] /= row[i];
-            x[i * (t.width - t.n) + j - t.n] += row[j];
-        }
+/* X <- X + A^-1 (B - A X). X and the workspace `r` are by columns. */
+static void refine(extended_lu f, view a, view b, extended *x, extended *r)
+{
+    extended *row = case_memory(f.n * (int64_t)sizeof *row);
+
+    for (int64_t i = 0; i < f.n; i++) {
+        const long double scale = load_row(a, f.order[i], row);
+
+        for (int64_t j = 0; j < b.cols; j++)
+            r[i + j * f.n] = scale * get(b, f.order[i], j) - dot(f, row, x + j * f.n, 1, f.n);
+    }
+    for (int64_t j = 0; j < b.cols; j++)
+        substitute(f, r + j * f.n);
+    for (int64_t k = 0; k < f.n * b.cols; k++)
+        x[k] += r[k];
 }
 
 /* The second pass is a step of refinement, which a badly scaled solution needs. */
 view exact_solution(view a, view b)
 {
-    const int64_t width = a.cols + b.cols;
-    const tableau t = {case_memory(a.rows * width * (int64_t)sizeof(extended)), a.rows, width};
-    extended *x = case_memory(b.rows * b.cols * (int64_t)sizeof *x);
-    const view rounded = zeros(wide_type(a.type), b.rows, b.cols);
+    const int64_t n = a.rows;
+    const int64_t bytes = n * b.cols * (int64_t)sizeof(extended);
+    const extended_lu f = {case_memory(n * n * (int64_t)sizeof(extended)),
+                           case_memory(n * (int64_t)sizeof(int64_t)), n,
+                           !is_complex(a.type) && !is_complex(b.type)};
+    extended *x = memset(case_memory(bytes), 0, (size_t)bytes);
+    extended *r = case_memory(bytes);
+    const view rounded = zeros(wide_type(a.type), n, b.cols);
 
-    memset(x, 0, (size_t)(b.rows * b.cols) * sizeof *x);
-    for (int pass = 0; pass < 2; pass++) {
-        fill_tableau(t, a, b, x);
-        add_solution(t, x);
+    for (int64_t i = 0; i < n; i++) {
+        f.order[i] = i;
+        load_row(a, i, at(f, i, 0));
     }
+    for (int64_t k = 0; k < n; k++)
+        factor_step(f, k);
+    for (int pass = 0; pass < 2; pass++)
+        refine(f, a, b, x, r);
     for (int64_t j = 0; j < b.cols; j++)
-        for (int64_t i = 0; i < b.rows; i++)
-            put(rounded, i, j, (scalar)x[i * b.cols + j]);
+        for (int64_t i = 0; i < n; i++)
+            put(rounded, i, j, (scalar)x[i + j * n]);
     return rounded;
 }
 

@@ -45,8 +45,9 @@ static view as_lines(view a)
 static bool conflict(const logged_operation *a, const logged_operation *b)
 {
     for (const memory_access *x = a->accesses; x < a->accesses + MOST_ACCESSES; x++)
-        for (const memory_access *y = b->accesses; y < b->accesses + MOST_ACCESSES; y++)
-            if ((x->writes || y->writes) &&
+        for (const memory_access *y = b->accesses;
+             !is_empty(x->region) && y < b->accesses + MOST_ACCESSES; y++)
+            if ((x->writes || y->writes) && !is_empty(y->region) &&
                 !check_apart(NULL, "", as_lines(x->region), "", as_lines(y->region)))
                 return true;
     return false;
