@@ -17,7 +17,7 @@ list(JOIN unsafe "|" unsafe)
 
 function(stria_drop_unsafe_flags variable)
     string(REGEX REPLACE "${unsafe}" "" flags "${${variable}}")
-    string(REPLACE -Ofast -O3 flags "${flags}")
+    string(REGEX REPLACE "-Ofast([^-]|$)" "-O3\\1" flags "${flags}")
     if(NOT flags STREQUAL "${${variable}}")
         message(WARNING "Stria's checks need IEEE arithmetic, so it is built with ${variable} "
                         "changed from '${${variable}}' to '${flags}'.")
