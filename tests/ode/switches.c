@@ -55,6 +55,8 @@ void no_bump_in_a_state_is_stepped_over(void **state)
         {CROSSING "2/(1 + exp(200*(70 - x)))/(1 + exp(200*(x - 70.5)))", 100, 2, 1e-5},
         {CROSSING "1/(1 + (70/(x + 1))^1000)/(1 + ((x + 1)/71)^1000)", 100, 2.0000016, 1e-4},
         {CROSSING "10*exp(10*(x - 50) - exp(10*(x - 50)))", 100, 2, 1e-5},
+        {CROSSING "exp(1e6*(log((x + 1)/50) - (x + 1)/50 + 1))", 100, 1 + 0.05 * sqrt(2 * M_PI),
+         1e-5},
         {CROSSING "sin(pi*x)^1000", 100, 1 + 100 * exp(lgamma(500.5) - lgamma(501)) / sqrt(M_PI),
          1e-4},
         {CROSSING "exp(-((mod(x, 10) - 5)/0.01)^2)/(0.01*sqrt(pi))", 200, 21, 1e-4},

@@ -14,6 +14,9 @@
 /* No lower power makes a narrow bump. */
 enum { HIGH_POWER = 8 };
 
+/* Nor does an exponent whose logarithms have smaller factors, as in Arrhenius's law. */
+#define STEEP_LOGARITHM 100.0
+
 /* How an expression varies along a line. */
 typedef enum shape {
     CONSTANT,
@@ -34,8 +37,8 @@ typedef struct traits {
     /* From its operands. */
     shape shape;
     bool may_vanish;
-    bool has_exponential; /* as a term or a factor */
-    bool is_logarithmic;  /* all that varies in it does so as a logarithm */
+    double steepness;    /* see steepness_of() */
+    bool is_logarithmic; /* all that varies in it does so as a logarithm */
     int power;  /* up to HIGH_POWER: that of a factor which the graph has as repeated squares */
     int fronts; /* up to 2 */
 } traits;
@@ -192,6 +195,26 @@ static bool may_vanish(const node *n, traits x, traits y)
     return n->op != OP_EXP;
 }
 
+/* The largest factor of a logarithm in an arithmetic expression. It is infinite if a parameter
+ * decides it, and for an exponential. */
+static double steepness_of(const analysis *a, const node *n)
+{
+    const double largest = fmax(a->of[n->operands[0]].steepness, a->of[n->operands[1]].steepness);
+    const int fixed = n->op == OP_DIVIDE || moves(a, n->operands[0]);
+    const node *factor = &a->g->nodes[n->operands[fixed]];
+
+    if (n->op == OP_EXP)
+        return INFINITY;
+    if (n->op < OP_ADD || n->op > OP_NEGATE)
+        return is_logarithm(n->op);
+    if ((n->op != OP_MULTIPLY && n->op != OP_DIVIDE) || moves(a, n->operands[fixed]) ||
+        largest == 0)
+        return largest;
+    if (factor->reads)
+        return INFINITY;
+    return n->op == OP_DIVIDE ? largest / fabs(factor->value) : largest * fabs(factor->value);
+}
+
 static void find_traits(const analysis *a, node_id id)
 {
     const node *n = &a->g->nodes[id];
@@ -203,8 +226,7 @@ static void find_traits(const analysis *a, node_id id)
     own->power = n->op == OP_MULTIPLY ? (int)least(power, HIGH_POWER) : 1;
     own->shape = find_shape(a, id);
     own->may_vanish = !own->is_singular && may_vanish(n, x, y);
-    own->has_exponential = n->op == OP_EXP || (n->op >= OP_ADD && n->op <= OP_NEGATE &&
-                                               (x.has_exponential || y.has_exponential));
+    own->steepness = steepness_of(a, n);
     own->is_logarithmic = n->op != OP_INPUT;
 
     /* An argument that turns passes its front twice, and a cosh has a front on either side. */
@@ -237,7 +259,7 @@ static watched watch_of(const analysis *a, node_id id)
     if (is_front(a, id))
         return (watched){a->of[id].shares_rate ? x : ZERO, -REACH, REACH};
     if ((n.op == OP_EXP || n.op == OP_EXPM1) &&
-        (a->of[x].shape >= DISTANCE || a->of[x].has_exponential))
+        (a->of[x].shape >= DISTANCE || a->of[x].steepness >= STEEP_LOGARITHM))
         return (watched){x, -REACH, INFINITY};
     if (is_high_power(a, id) && is_square(&n) && a->of[x].shape == TURNING)
         return (watched){unary(g, OP_LOG, id), -REACH, INFINITY};
