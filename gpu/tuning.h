@@ -50,7 +50,17 @@ constexpr int64_t swap_blocks_per_multiprocessor = 8;
 // with as many rows as give this many entries, unless a budget forbids the scratch memory.
 constexpr int64_t one_pass_columns = 16, one_pass_entries = 1 << 18;
 
-// Up to this many, for each multiprocessor, the kernel with the least latency takes them.
+// From this many rows, that pass repays inverting the triangle's diagonal tiles.
+constexpr int64_t inverted_tiles_rows = 768;
+
+// The cards whose tensor cores are fast in double, as in trsm/tile_products.cuh.
+constexpr bool has_fp64_mma(int capability)
+{
+    return capability == 80 || capability == 90 || capability == 100;
+}
+
+// Up to this many right-hand sides, for each multiprocessor, the kernel with the least latency
+// takes them.
 constexpr int64_t few_sides_per_multiprocessor = 24;
 
 // cuBLAS multiplies doubles at two thirds of its rate unless all columns start on 16 bytes. From

@@ -13,6 +13,7 @@ constexpr int WARPS = THREADS / WARP;
 // half are never used.
 template <class T, int ROWS>
 struct slab {
+    static constexpr int STEP = 4;
     static constexpr int PER_BAND = WARP / WARPS;
     static constexpr int PER_THREAD = ROWS * PER_BAND;
 
@@ -50,22 +51,41 @@ struct slab {
     }
 
     // Lane l holds rows l, l + 32, ... of a right-hand side. This finishes the 32 rows of band `s`,
-    // and subtracts their terms from the rows below.
+    // and subtracts their terms from the rows below. A shuffle takes as long as several products,
+    // so every lane solves for STEP unknowns after each round of them.
     template <bool UNIT>
     __device__ void substitute(int s, T (&x)[ROWS]) const
     {
-#pragma unroll 8
-        for (int k = 0; k < WARP; k++) {
-            T solved = from_lane(x[s], k);
-            if (!UNIT)
-                solved = pivot[k].divide(solved);
-            if (!UNIT && lane_id() == k)
-                x[s] = solved;
+#pragma unroll 2 // more code would take longer to fetch than to run
+        for (int first = 0; first < WARP; first += STEP) {
+            T solved[STEP];
 #pragma unroll
-            for (int r = s; r < ROWS; r++)
-                if (r > s || lane_id() > k)
-                    x[r] = minus_product(x[r], entry[k][r * WARP + lane_id()], solved);
+            for (int a = 0; a < STEP; a++)
+                solved[a] = from_lane(x[s], first + a);
+#pragma unroll
+            for (int a = 0; a < STEP; a++) {
+                const int k = first + a;
+
+                if (!UNIT)
+                    solved[a] = pivot[k].divide(solved[a]);
+#pragma unroll
+                for (int b = a + 1; b < STEP; b++)
+                    solved[b] = minus_product(solved[b], entry[k][s * WARP + first + b], solved[a]);
+                eliminate<UNIT>(s, k, solved[a], x);
+            }
         }
+    }
+
+    // Takes unknown k of band `s` into this lane's rows.
+    template <bool UNIT>
+    __device__ void eliminate(int s, int k, T solved, T (&x)[ROWS]) const
+    {
+#pragma unroll
+        for (int r = s; r < ROWS; r++)
+            if (r > s || lane_id() > k)
+                x[r] = minus_product(x[r], entry[k][r * WARP + lane_id()], solved);
+        if (!UNIT && lane_id() == k)
+            x[s] = solved;
     }
 
     __device__ void substitute(bool unit, int s, T (&x)[ROWS]) const

@@ -1,5 +1,4 @@
 // Chooses the substitution kernel. An upper triangle becomes a lower one, read from its far corner.
-// No block is inverted, which would be faster but would cost stability.
 #include "operations.h"
 #include "trsm/columns.cuh"
 #include "trsm/rows.cuh"
@@ -30,10 +29,16 @@ triangles::system<T> as_lower(triangle t, view b)
             t.unit, runs_down(t.matrix)};
 }
 
+// With many right-hand sides no block is idle, and in a small triangle none waits for long.
+bool inverts_tiles(view b)
+{
+    return b.cols <= tuning::one_pass_columns && b.rows >= tuning::inverted_tiles_rows;
+}
+
 template <class T, int COLS>
 void solve_in_one_pass(queue q, triangle t, view b)
 {
-    constexpr int SIZE = trsv_block<T, COLS>::SIZE;
+    constexpr int SIZE = tile<T>::SIZE;
     const int64_t groups = pieces(b.cols, COLS);
     const int64_t blocks = pieces(b.rows, SIZE) * groups;
     const int64_t slots = blocks * SIZE * COLS;
@@ -42,7 +47,8 @@ void solve_in_one_pass(queue q, triangle t, view b)
 
     if (unknowns != nullptr)
         trsv<T, COLS><<<blocks, THREADS, 0, stream_of(q)>>>(
-            as_lower<T>(t, b), groups, unknowns, reinterpret_cast<unsigned *>(unknowns + slots));
+            {as_lower<T>(t, b), inverts_tiles(b), static_cast<unsigned>(groups), unknowns,
+             reinterpret_cast<unsigned *>(unknowns + slots)});
 }
 
 template <class T>
@@ -64,21 +70,23 @@ void solve_many(queue q, triangle t, view b)
 
 void trsm(queue q, triangle t, view b)
 {
+    const state &gpu = state_of(q.backend);
+
     with_type(b.type, [&](auto zero) {
         using T = decltype(zero);
         const bool is_large = b.rows > BANDS<T> * WARP;
-        const bool is_idle = pieces(b.rows, trsv_block<T, 1>::SIZE) * pieces(b.cols, WARPS) <=
-                             state_of(q.backend).multiprocessors;
+        const bool is_idle =
+            pieces(b.rows, tile<T>::SIZE) * pieces(b.cols, WARPS) <= gpu.multiprocessors;
+        const bool uses_tensor_cores =
+            PARTS<T> == 1 && tuning::has_fp64_mma(gpu.capability) && inverts_tiles(b);
 
         if (is_large && b.cols == 1)
             solve_in_one_pass<T, 1>(q, t, b);
-        else if (is_large &&
-                 is_idle) // narrower groups have less latency, and there is room for them
+        else if (is_large && is_idle && !uses_tensor_cores) // narrower groups have less latency
             solve_in_one_pass<T, WARPS / 2>(q, t, b);
         else if (is_large)
             solve_in_one_pass<T, WARPS>(q, t, b);
-        else if (b.cols <=
-                 tuning::few_sides_per_multiprocessor * state_of(q.backend).multiprocessors)
+        else if (b.cols <= tuning::few_sides_per_multiprocessor * gpu.multiprocessors)
             solve_few<T>(q, t, b);
         else if (runs_down(b))
             solve_many<T, true>(q, t, b);

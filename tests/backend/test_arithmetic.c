@@ -1,6 +1,5 @@
-/* Triangular solves, products and norms. */
+/* Products and norms. */
 #include "backend/shapes.h"
-#include "factor/lu/substitute.h"
 
 static view minus_product(view a, view b, view c)
 {
@@ -234,108 +233,6 @@ static void split_products_take_operands_of_any_scale(void **state)
         check_product(cases[i]);
 }
 
-typedef struct triangle_case {
-    stria_type type;
-    int64_t n, right_sides;
-    unsigned flags; /* upper, unit, T row-major, B row-major */
-} triangle_case;
-
-/* A well-conditioned triangle. `stored` has NaN wherever the solve must not look. */
-static view make_triangle(triangle stored)
-{
-    const view a = stored.matrix;
-    const view meant = zeros(a.type, a.rows, a.cols);
-    const double damping = 1 / sqrt((double)a.rows);
-
-    for (int64_t j = 0; j < a.cols; j++) {
-        for (int64_t i = 0; i < a.rows; i++) {
-            const bool inside = stored.upper ? i < j : i > j;
-
-            if (i != j)
-                put(a, i, j, inside ? get(a, i, j) * damping : NAN);
-            if (inside)
-                put(meant, i, j, get(a, i, j));
-        }
-        put(a, j, j, stored.unit ? NAN : get(a, j, j) + (j % 3 ? 2 : -2));
-        put(meant, j, j, stored.unit ? 1 : get(a, j, j));
-    }
-    return meant;
-}
-
-static int64_t widest_triangle(triangle_case c)
-{
-    const view t = packed(NULL, c.type, c.n, c.n);
-    const view b = c.flags & 8U ? transposed(packed(NULL, c.type, c.right_sides, c.n))
-                                : packed(NULL, c.type, c.n, c.right_sides);
-
-    begin_operations();
-    const int64_t width =
-        rig.engine->ops->trsm_width(rig.engine, c.flags & 4U ? transposed(t) : t, b);
-    end_operations();
-    return width;
-}
-
-static void check_triangle(triangle_case c)
-{
-    triangle t = {.upper = c.flags & 1U, .unit = c.flags & 2U};
-
-    begin_case("solve_triangle %s n %" PRId64 " with %" PRId64 " right sides, %s%s, flags %u",
-               type_name(c.type), c.n, c.right_sides, t.upper ? "upper" : "lower",
-               t.unit ? " unit" : "", c.flags);
-    t.matrix = random_matrix(c.type, c.n, c.n);
-    const view stored = t.matrix;
-    const view meant = make_triangle(t);
-    const view b_values = random_matrix(c.type, c.n, c.right_sides);
-    const array matrix = make_array("t", stored, device_layout(c.flags & 4U));
-    const array b = make_array("b", b_values, device_layout(c.flags & 8U));
-
-    t.matrix = matrix.given;
-    solve_triangle(begin_operations(), t, b.given, GEMM_NATIVE);
-    end_operations();
-    expect_solution_of(meant, read_back(&b), b_values);
-    expect_holds(&matrix, stored);
-}
-
-/* The driver hands the back end whole triangles up to its width, and halves larger ones. */
-static void triangles_are_solved_from_their_own_half(void **state)
-{
-    static const int64_t sizes[][2] = {{1, 1},   {2, 3},    {7, 1025}, {31, 1}, {32, 33},
-                                       {33, 2},  {63, 4},   {64, 129}, {65, 1}, {127, 5},
-                                       {128, 1}, {128, 64}, {129, 9},  {257, 1}};
-
-    (void)state;
-    for (int s = 0; s < COUNT_OF(sizes); s++)
-        for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
-            for (unsigned flags = 0; flags < 16; flags += rig.small ? 5 : 1)
-                if (!too_large(4 * sizes[s][0] * (sizes[s][0] + sizes[s][1])))
-                    check_triangle((triangle_case){type, sizes[s][0], sizes[s][1], flags});
-}
-
-static void large_triangles_are_solved(void **state)
-{
-    static const int64_t sizes[][2] = {{511, 1}, {512, 40}, {513, 3}, {1025, 1}};
-
-    (void)state;
-    for (unsigned s = 0; s < COUNT_OF(sizes) && !too_large(sizes[s][0] * sizes[s][0]); s++)
-        for (unsigned flags = 0; flags < 8; flags++)
-            check_triangle((triangle_case){FIRST_TYPE + (s + flags + flags / 4) % 4, sizes[s][0],
-                                           sizes[s][1], flags + s % 2 * 8});
-}
-
-static void triangles_of_the_back_ends_own_width_are_solved(void **state)
-{
-    (void)state;
-    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
-        for (unsigned flags = 0; flags < 16; flags += 5) {
-            triangle_case c = {type, 600, 70, flags};
-
-            c.n = least(widest_triangle(c), c.n);
-            assert_true(c.n >= 1);
-            if (!too_large(c.n * c.n))
-                check_triangle(c);
-        }
-}
-
 static void check_norms_of(view values, bool row_major, bool weighted, bool upper_only)
 {
     const layout plain = {.on_device = true};
@@ -433,9 +330,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(large_deep_products_are_right),
         cmocka_unit_test(split_products_are_accurate_in_norm),
         cmocka_unit_test(split_products_take_operands_of_any_scale),
-        cmocka_unit_test(triangles_are_solved_from_their_own_half),
-        cmocka_unit_test(large_triangles_are_solved),
-        cmocka_unit_test(triangles_of_the_back_ends_own_width_are_solved),
         cmocka_unit_test(norms_match_plain_loops),
         cmocka_unit_test(norms_keep_nan_and_infinity),
         cmocka_unit_test(moduli_neither_overflow_nor_underflow),

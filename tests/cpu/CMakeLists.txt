@@ -13,7 +13,7 @@ endif()
 
 # The plain runs take the processor's best level. One that it lacks falls to the next below.
 foreach(level portable avx2)
-    foreach(suite movement arithmetic panel)
+    foreach(suite movement arithmetic triangles panel)
         add_test(NAME ${suite}.cpu-${level} COMMAND test_${suite} cpu)
         set_tests_properties(${suite}.cpu-${level} PROPERTIES
             ENVIRONMENT STRIA_SIMD=${level} TIMEOUT 900)
