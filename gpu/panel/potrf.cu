@@ -28,7 +28,7 @@ struct potrf_job {
     matrix<T> a;
     int64_t offset;
     int64_t *bad_pivot;
-    unsigned *finished; // counts blocks, if there are several
+    unsigned *finished; // counts blocks, and wraps round to 0 with the last
 };
 
 template <class T>
@@ -145,7 +145,7 @@ class potrf_thread
             shared.scales[k] = 1 / shared.roots[k];
         }
         if (k == THREADS - 1)
-            shared.is_last = gridDim.x == 1 || atomicAdd(job.finished, 1) == gridDim.x - 1;
+            shared.is_last = atomicInc(job.finished, gridDim.x - 1) == gridDim.x - 1;
         __syncthreads();
         if (k == 0 && shared.is_last && shared.first_bad < width && *job.bad_pivot == 0)
             *job.bad_pivot = job.offset + shared.first_bad + 1;
@@ -187,15 +187,14 @@ __global__ void __launch_bounds__(THREADS, 1) potrf(const __grid_constant__ potr
 void factor_at_once(queue q, view a, int64_t offset, view bad_pivot)
 {
     const unsigned blocks = greatest(pieces(a.rows - a.cols, ROWS_BELOW), 1);
-    void *finished = blocks > 1 ? zeroed_scratch(q, SCRATCH_MAILBOX, sizeof(unsigned)) : nullptr;
+    unsigned *finished = block_counter(q);
 
-    if (blocks > 1 && finished == nullptr)
+    if (finished == nullptr)
         return;
     with_type(a.type, [&](auto zero) {
         using T = decltype(zero);
-        potrf<T><<<blocks, THREADS, 0, stream_of(q)>>>({matrix<T>(a), offset,
-                                                        static_cast<int64_t *>(bad_pivot.data),
-                                                        static_cast<unsigned *>(finished)});
+        potrf<T><<<blocks, THREADS, 0, stream_of(q)>>>(
+            {matrix<T>(a), offset, static_cast<int64_t *>(bad_pivot.data), finished});
     });
     check_launch(q, "a Cholesky panel");
 }

@@ -70,6 +70,16 @@ void *zeroed_scratch(queue q, scratch_id id, int64_t bytes)
     return data;
 }
 
+// A graph clears it for itself, and what is captured has not yet run.
+unsigned *block_counter(queue q)
+{
+    void *counter = queue_state_of(q).scratches[SCRATCH_COUNTER].data;
+
+    if (counter == nullptr || state_of(q.backend).was_captured)
+        counter = zeroed_scratch(q, SCRATCH_COUNTER, sizeof(unsigned));
+    return static_cast<unsigned *>(counter);
+}
+
 void release_scratch(state &gpu)
 {
     for (queue_state &each : gpu.queues)

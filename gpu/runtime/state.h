@@ -20,7 +20,14 @@ struct scratch {
     int64_t bytes = 0;
 };
 
-enum scratch_id { SCRATCH_MAILBOX, SCRATCH_UPPER, SCRATCH_PANEL, SCRATCH_OPERANDS, SCRATCH_COUNT };
+enum scratch_id {
+    SCRATCH_MAILBOX,
+    SCRATCH_COUNTER,
+    SCRATCH_UPPER,
+    SCRATCH_PANEL,
+    SCRATCH_OPERANDS,
+    SCRATCH_COUNT
+};
 
 // What one queue owns. Queues run side by side, so they share none of it.
 struct queue_state {
@@ -108,6 +115,9 @@ void *reserve_scratch(queue q, scratch_id id, int64_t bytes);
 
 // The same, set to zero.
 void *zeroed_scratch(queue q, scratch_id id, int64_t bytes);
+
+// A counter that is zero, and that each kernel must leave so. Clearing it would cost a launch.
+unsigned *block_counter(queue q);
 
 void release_scratch(state &gpu);
 
