@@ -2,6 +2,7 @@
 
 #include "backend/queue.h"
 #include "core/arguments.h"
+#include "factor/lu/factor.h"
 #include "solve/small_system.h"
 #include "solve/status.h"
 
@@ -66,9 +67,8 @@ stria_status conclude(stria_context *context, linear_system *s, solve_outcome *f
     return status == STRIA_OK ? judge(context, &s->scaled, found) : status;
 }
 
-static located space_for_answer(linear_system *s, view x)
+static located space_for_answer(linear_system *s, view x, bool by_rows)
 {
-    const bool by_rows = !is_column_major(x);
     const view shape = by_rows ? transposed(x) : x;
     const view space = (s->plan.streamed ? host_matrix : work_matrix)(
         s->q, &s->memory, FOR_ANSWER, x.type, shape.rows, shape.cols);
@@ -110,7 +110,7 @@ bool solve_small_and_conclude(stria_context *context, linear_system *s, located 
     if (!is_small_system(s, b.matrix))
         return false;
 
-    const located answer = space_for_answer(s, x->matrix);
+    const located answer = space_for_answer(s, x->matrix, !is_column_major(x->matrix));
     const view rhs = b.resident ? b.matrix : work_like(s->q, &s->memory, FOR_GIVEN, b.matrix);
     if (!b.resident)
         upload(s->q, b.matrix, rhs);
@@ -123,7 +123,11 @@ bool solve_small_and_conclude(stria_context *context, linear_system *s, located 
 stria_status solve_and_conclude(stria_context *context, linear_system *s, stria_operation operation,
                                 located b, const operand *x, stria_report *report)
 {
-    const located answer = space_for_answer(s, x->matrix);
+    /* An inverse ends with an exchange of columns, which is to it what one of rows is to LU. */
+    const bool wants_columns = !b.matrix.data && locate_for(s->q, x).resident &&
+                               lu_wants_row_major(s->q.backend, x->matrix.rows, true);
+    const located answer =
+        space_for_answer(s, x->matrix, !is_column_major(x->matrix) && !wants_columns);
     solve_outcome found = solve_right_hand_sides(s, operation, b, answer);
 
     return hand_back(context, s, answer, x, &found, report);
