@@ -43,9 +43,8 @@ certificate no_certificate(void)
 }
 
 /* W <- W - S Y, for the present images Y. */
-static void take_residuals(certification *test)
+static void take_residuals(certification *test, queue q)
 {
-    const queue q = test->estimator.q;
     const view results = rows(test->results.shared, between(0, test->probes.cols));
     const int step = test->steps++;
 
@@ -72,7 +71,7 @@ static void solve_for_probes(const certification *test)
 static void take_step(certification *test)
 {
     solve_for_probes(test);
-    take_residuals(test);
+    take_residuals(test, test->estimator.q);
 }
 
 /* The images are the inverse. The sums of its weighted columns or rows go where estimates would. */
@@ -90,7 +89,7 @@ static void start_exactly(certification *test)
             (norm_request){.weights = (by_columns ? e->norms[i].left : e->norms[i].right).forward,
                            .sum = column(test->results.shared, i)});
     }
-    take_residuals(test);
+    take_residuals(test, e->q);
 }
 
 /* The estimator's first vectors are the probes. */
@@ -104,12 +103,32 @@ static void start_randomly(certification *test)
     e->results = mirror_block(test->results, own_rows, between(0, ESTIMATOR_RESULTS));
     start_estimates(e);
     if (has_matrix(s)) {
-        fill_random(e->q, test->probes);
         copy(e->q, columns(e->x, between(0, PROBES)), test->images);
-        take_residuals(test);
+        test->has_images = record_event(e->q);
     }
     if (test->with_estimates)
         finish_estimates(e);
+}
+
+/* Nothing in the estimator waits for these, so another queue may take them meanwhile. */
+static void take_first_residuals(certification *test, queue q)
+{
+    if (test->steps > 0 || !has_matrix(test->estimator.matrix.system))
+        return;
+    wait_for_event(q, test->has_images);
+    fill_random(q, test->probes);
+    take_residuals(test, q);
+    follow(test->estimator.q, q);
+}
+
+/* Steps that are queued before the first is judged. Float factors by LU seldom pass at once. */
+static int steps_in_advance(const scaled_system *s, queue q)
+{
+    if (!is_mixed(s))
+        return 0;
+    if (q.id == s->q.id)
+        return 2;
+    return s->factors.ops->form == FORM_GENERAL ? FLOAT_STEPS : 0;
 }
 
 static bool is_probed_whole(const scaled_system *s)
@@ -149,8 +168,10 @@ static certification start_on(queue q, scaled_system *s, bool with_estimates)
         start_exactly(&test);
     else
         start_randomly(&test);
-    while (with_estimates && is_mixed(s) && test.steps < (q.id == s->q.id ? 2 : FLOAT_STEPS))
+    while (with_estimates && test.steps < steps_in_advance(s, q)) {
+        take_first_residuals(&test, q);
         take_step(&test);
+    }
     return test;
 }
 
@@ -245,6 +266,9 @@ static void read_estimates(scaled_system *s, const certification *test)
 
     c->inverse_norm[NORM_ONE] = (double)norm_of_inverse(test, NORM_ONE);
     c->inverse_norm[NORM_INFINITY] = (double)norm_of_inverse(test, NORM_INFINITY);
+    if (s->factors.ops->form == FORM_CHOLESKY) /* two lower bounds of one norm */
+        c->inverse_norm[NORM_ONE] = c->inverse_norm[NORM_INFINITY] =
+            worse(c->inverse_norm[NORM_ONE], c->inverse_norm[NORM_INFINITY]);
     c->rcond = c->rcond_equilibrated =
         reciprocal(other.scaled_norm * c->inverse_norm[callers_norm(s)]);
     if (is_equilibrated(s))
@@ -255,6 +279,7 @@ void finish_certificate(scaled_system *s, certification *test)
 {
     certificate *c = &s->certificate;
 
+    take_first_residuals(test, s->q);
     if (fetch_results(test)) {
         if (has_matrix(s) && !c->needs_refinement)
             c->trial_error = trial_error(test);

@@ -15,9 +15,10 @@ enum {
 typedef struct certification {
     estimator estimator;
     bool with_estimates;
-    bool is_exact; /* the probes are the identity, so the norms need no estimate */
-    view probes;   /* W, and then its residuals */
-    view images;   /* the factors' solution for them */
+    bool is_exact;    /* the probes are the identity, so the norms need no estimate */
+    view probes;      /* W, and then its residuals */
+    view images;      /* the factors' solution for them */
+    event has_images; /* of the first step */
     mirror results;
     int steps; /* that have been queued */
 } certification;
