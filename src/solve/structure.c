@@ -8,7 +8,7 @@
 /* Rows and columns are summed in different orders. */
 static bool are_alike(double x, double y)
 {
-    return x == y || fabs(x - y) <= 0x1p-20 * fmax(x, y) || isinf(x + y);
+    return fabs(x - y) <= 0x1p-21 * (x + y) || isinf(x + y);
 }
 
 static bool has_one_entry(column_figures lines, int64_t j)

@@ -61,13 +61,16 @@ static void update_stripes(const schedule *s, queue q, span panel, span range)
         update_columns(state->work, q, panel, range);
 }
 
-/* The wait for the next panel costs nothing while a large update keeps the device busy. */
+/* A GPU is asked whenever the finished columns have doubled, and only while a large update keeps it
+ * busy during the wait. */
 static void look_for_bad_pivot(const schedule *s, queue q, span panel)
 {
     const cholesky_state *state = s->factorization;
-    const int64_t fewest = q.backend->device == STRIA_DEVICE_CPU ? 1 : EARLY_STOP_COLUMNS;
+    const bool is_cpu = q.backend->device == STRIA_DEVICE_CPU;
+    const bool has_doubled = (panel.begin ^ panel.end) > panel.begin; /* a higher bit is set */
 
-    if (!*state->bad_column && s->a.cols - panel.end >= fewest)
+    if (!*state->bad_column && s->a.cols - panel.end >= (is_cpu ? 1 : EARLY_STOP_COLUMNS) &&
+        (is_cpu || has_doubled))
         download(queue_of(q.backend, QUEUE_PANEL), state->work->bad_pivot,
                  packed(state->bad_column, STRIA_INT64, 1, 1));
 }

@@ -164,7 +164,7 @@ static void scale_symmetrically(scaled_system *s)
     double *roots = host_column(s->scales, ROW_INVERSE);
 
     for (int64_t i = 0; i < n; i++)
-        roots[i] = sqrt(fmax(entries[i].re, 0));
+        roots[i] = entries[i].re > 0 ? sqrt(entries[i].re) : 0;
     if (!are_uneven(roots, n) && !is_extreme((double)s->norms.largest))
         return;
     choose_scales(roots, n, row_factors);

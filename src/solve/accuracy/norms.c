@@ -39,10 +39,13 @@ column_figures measure_matrix(scaled_system *s, bool transpose, view weights)
 
 double largest_of(const double *figures, int64_t count)
 {
-    double largest = figures ? 0 : NAN;
+    double largest = 0;
 
-    for (int64_t i = 0; figures && i < count; i++)
-        largest = worse(largest, figures[i]);
+    if (!figures)
+        return NAN;
+    for (int64_t i = 0; i < count; i++)
+        if (!(figures[i] <= largest)) /* seldom, so the loop does not wait for `largest` */
+            largest = worse(largest, figures[i]);
     return largest;
 }
 
