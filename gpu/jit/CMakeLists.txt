@@ -25,6 +25,7 @@ target_include_directories(stria_jit PUBLIC .. ../../include PRIVATE ../../src)
 target_include_directories(stria_jit SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(stria_jit PRIVATE
     CUDA_RELEASE="${CUDAToolkit_VERSION}"
+    CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR}
     NVRTC_NAME="libnvrtc.so.${CUDAToolkit_VERSION_MAJOR}"
     NVRTC_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
 target_link_libraries(stria_jit PUBLIC ${CMAKE_DL_LIBS} ${XXHASH_LIBRARY})

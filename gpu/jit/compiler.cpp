@@ -1,12 +1,18 @@
 #include "jit/library.h"
 
+#include "backend/runtime_kernels.h"
 #include "base/module.h"
 
 #include <nvrtc.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <future>
 #include <memory>
+#include <mutex>
 
 namespace gpu::jit
 {
@@ -107,9 +113,20 @@ std::string product_of(nvrtcProgram program, Size size, Get get)
 // C++20 has C's designated initializers, which the shared tables use.
 constexpr const char *standard = "--std=c++20";
 
-} // namespace
+using cancellation = std::atomic<bool>;
 
-std::string compile(const std::string &source, int capability)
+// NVRTC asks between its phases, if it is new enough.
+void allow_cancellation(nvrtcProgram program, cancellation *is_cancelled)
+{
+    using callback = int(void *, void *);
+    using setter = nvrtcResult(nvrtcProgram, callback *, void *);
+    callback *ask = [](void *flag, void *) { return *static_cast<cancellation *>(flag) ? 1 : 0; };
+
+    if (void *set = dlsym(nvrtc().library, "nvrtcSetFlowCallback"))
+        require(reinterpret_cast<setter *>(set)(program, ask, is_cancelled));
+}
+
+std::string run_nvrtc(const std::string &source, int capability, cancellation *is_cancelled)
 {
     const nvrtc_functions &call = nvrtc();
     std::vector<const char *> names;
@@ -124,20 +141,104 @@ std::string compile(const std::string &source, int capability)
                                     static_cast<int>(names.size()), texts.data(), names.data()));
     const std::unique_ptr<nvrtcProgram, decltype(call.nvrtcDestroyProgram)> owner(
         &program, call.nvrtcDestroyProgram);
+    allow_cancellation(program, is_cancelled);
 
     // A GPU that is newer than the compiler gets PTX, which its driver finishes.
     const int target = nearest_capability(capability);
     const std::string architecture =
         (target == capability ? "-arch=sm_" : "-arch=compute_") + std::to_string(target);
-    const char *options[] = {architecture.c_str(), standard, "--disable-warnings"};
-    const nvrtcResult result = call.nvrtcCompileProgram(program, std::size(options), options);
+    std::vector<const char *> options = {architecture.c_str(), standard, "--disable-warnings"};
+    if (CUDA_MAJOR >= 13 && source.rfind(QUICK_COMPILATION, 0) == 0)
+        options.push_back("-Xptxas=--Ofast-compile=min");
+
+    const nvrtcResult result =
+        call.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());
 
     require(result, product_of(program, call.nvrtcGetProgramLogSize, call.nvrtcGetProgramLog));
     return target == capability ? product_of(program, call.nvrtcGetCUBINSize, call.nvrtcGetCUBIN)
                                 : product_of(program, call.nvrtcGetPTXSize, call.nvrtcGetPTX);
 }
 
-std::string compile_cached(const std::string &source, int capability)
+// While NVRTC parses, it has handlers of its own for the signals that stop a program, and they
+// exit.
+class signal_keeper
+{
+  public:
+    // Notes each handler that is the program's, and puts it back where NVRTC's has replaced it.
+    void keep()
+    {
+        for (auto &[number, kept] : handlers) {
+            struct sigaction now = {};
+
+            (void)sigaction(number, nullptr, &now);
+            if (!is_nvrtcs(now))
+                kept = now;
+            else if (kept)
+                (void)sigaction(number, &*kept, nullptr);
+        }
+    }
+
+  private:
+    static bool is_nvrtcs(const struct sigaction &action)
+    {
+        Dl_info handler{};
+        Dl_info library{};
+
+        return dladdr(reinterpret_cast<void *>(action.sa_handler), &handler) != 0 &&
+               dladdr(reinterpret_cast<void *>(nvrtc().nvrtcCompileProgram), &library) != 0 &&
+               handler.dli_fbase == library.dli_fbase;
+    }
+
+    std::array<std::pair<int, std::optional<struct sigaction>>, 2> handlers = {
+        {{SIGINT, {}}, {SIGTERM, {}}}};
+};
+
+// A cancelled compilation runs out its phase unheeded. The program's exit waits for that, since it
+// would take NVRTC's memory from under it.
+void abandon(std::future<std::string> code)
+{
+    static std::mutex lock;
+    static std::vector<std::future<std::string>> abandoned;
+    const std::scoped_lock guard(lock);
+
+    abandoned.push_back(std::move(code));
+}
+
+// NVRTC tells nothing of its progress, so this goes by the usual time for a source of that length.
+double part_done(double seconds, const std::string &source)
+{
+    const double usual = 2 + static_cast<double>(source.size()) / 1e5;
+
+    return seconds / std::max(usual, seconds + 1);
+}
+
+} // namespace
+
+std::string compile(const std::string &source, int capability, const observer &observe)
+{
+    constexpr std::chrono::duration<double> tick(0.01);
+    const auto is_cancelled = std::make_shared<cancellation>(false);
+    const auto work = [=] { return run_nvrtc(source, capability, is_cancelled.get()); };
+
+    if (!observe)
+        return work();
+
+    signal_keeper signals;
+    signals.keep();
+
+    std::future<std::string> code = std::async(std::launch::async, work);
+    for (int ticks = 1; code.wait_for(tick) != std::future_status::ready; ticks++) {
+        signals.keep();
+        if (ticks % 10 == 0 && observe(part_done(ticks * tick.count(), source))) {
+            *is_cancelled = true;
+            abandon(std::move(code));
+            throw failure(STRIA_CANCELLED, "cancelled by the progress callback");
+        }
+    }
+    return code.get();
+}
+
+std::string compile_cached(const std::string &source, int capability, const observer &observe)
 {
     std::string key = std::to_string(capability) + " " CUDA_RELEASE " " + standard + "\n" + source;
 
@@ -146,7 +247,7 @@ std::string compile_cached(const std::string &source, int capability)
     if (std::optional<std::string> found = cache_find(key))
         return *found;
 
-    std::string code = compile(source, capability);
+    std::string code = compile(source, capability, observe);
     cache_store(key, code);
     return code;
 }

@@ -60,6 +60,15 @@ bool load(backend *self, const std::string &code, const char *entry, runtime_ker
     return loaded;
 }
 
+jit::observer observer_of(const stria_options *options)
+{
+    if (options == nullptr || options->progress == nullptr)
+        return {};
+    return [options](double fraction) {
+        return options->progress(options->progress_data, "compiling", fraction) != 0;
+    };
+}
+
 runtime_kernel *build(backend *self, const kernel_request *request, kernel_traits *traits)
 {
     const int capability = state_of(self).capability;
@@ -68,8 +77,10 @@ runtime_kernel *build(backend *self, const kernel_request *request, kernel_trait
         auto kernel = std::make_unique<runtime_kernel>();
         kernel->threads = request->threads;
         kernel->shared_bytes = request->shared_bytes;
-        if (self->status == STRIA_OK && load(self, jit::compile_cached(request->source, capability),
-                                             request->entry, *kernel, *traits))
+        if (self->status == STRIA_OK &&
+            load(self,
+                 jit::compile_cached(request->source, capability, observer_of(request->options)),
+                 request->entry, *kernel, *traits))
             return kernel.release();
     } catch (const failure &error) {
         backend_fail(self, error.status, "%s", error.what());

@@ -4,6 +4,9 @@
 
 #include "backend/backend.h"
 
+/* A source that starts with this gives up some optimization for the time that it takes. */
+#define QUICK_COMPILATION "#define QUICK_COMPILATION\n"
+
 typedef struct runtime_kernel runtime_kernel;
 
 typedef struct kernel_traits {
@@ -13,9 +16,10 @@ typedef struct kernel_traits {
 } kernel_traits;
 
 typedef struct kernel_request {
-    const char *source;        /* may include the headers that gpu/jit/CMakeLists.txt lists */
-    const char *entry;         /* an extern "C" kernel with one argument */
-    int threads, shared_bytes; /* of a block */
+    const char *source;           /* may include the headers that gpu/jit/CMakeLists.txt lists */
+    const char *entry;            /* an extern "C" kernel with one argument */
+    int threads, shared_bytes;    /* of a block */
+    const stria_options *options; /* whose `progress` hears of a long compilation; or NULL */
 } kernel_request;
 
 /* All but `release` are called inside a call. */

@@ -101,22 +101,31 @@ void a_capped_run_goes_on(void **state)
 }
 
 /* Once the start has died away, link i is (1e4 / (1e4 - k))^i exp(-k t), times 4 if i is odd. */
+static void check_chain(int links, const char *more)
+{
+    const int systems = links > 100 ? 2 : 19;
+    char text[1 << 14];
+
+    begin_case("%d links %s", links, more);
+    (void)snprintf(text, sizeof text, "%s%s", chain_text(links), more);
+
+    trial *t = begin_trial(text, STRIA_DOUBLE, systems, (stria_ode_options){.atol = 1e-6});
+    spread(t->parameters, 1, 2);
+    expect_status(advance_to(t, 1, NULL), STRIA_OK);
+    for (int s = 0; s < systems; s++)
+        for (int j = 0; j < links; j++) {
+            const double k = value_at(t->parameters, s, 0);
+            expect_close("a link", value_at(t->states, s, j),
+                         (j % 2 ? 4 : 1) * pow(1e4 / (1e4 - k), j) * exp(-k), 1e-5);
+        }
+}
+
+/* An algebraic equation makes the LU a dense one, which on a GPU threads share. */
 static void check_chains(const int *sizes, int count)
 {
     for (int i = 0; i < count && !(rig.small && sizes[i] > 33); i++) {
-        begin_case("%d equations", sizes[i]);
-
-        const int systems = sizes[i] > 100 ? 2 : 19;
-        trial *t = begin_trial(chain_text(sizes[i]), STRIA_DOUBLE, systems,
-                               (stria_ode_options){.atol = 1e-6});
-        spread(t->parameters, 1, 2);
-        expect_status(advance_to(t, 1, NULL), STRIA_OK);
-        for (int s = 0; s < systems; s++)
-            for (int j = 0; j < sizes[i]; j++) {
-                const double k = value_at(t->parameters, s, 0);
-                expect_close("a link", value_at(t->states, s, j),
-                             (j % 2 ? 4 : 1) * pow(1e4 / (1e4 - k), j) * exp(-k), 1e-5);
-            }
+        check_chain(sizes[i], "");
+        check_chain(sizes[i] - 1, "state z = 0; 0 = z");
     }
     end_trial();
 }

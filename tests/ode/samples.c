@@ -166,8 +166,9 @@ static int cancel_once(void *data, const char *stage, double fraction)
 {
     double *last = data;
 
-    (void)stage;
     expect(fraction >= 0 && fraction <= 1, "the progress is %g", fraction);
+    if (strcmp(stage, "stepping") != 0)
+        return 0;
     if (*last < 0) {
         *last = 0;
         return 1;

@@ -64,17 +64,18 @@ void states_that_vanish_together_grow_again(void **state)
     check_runs(runs, COUNT_OF(runs), STRIA_ODE_DOPRI5);
 }
 
-/* A chain makes the matrix that of threads which share it, and then that of the blocked LU. */
+/* A chain makes the matrix sparse, or with an algebraic equation one that threads share, and then
+ * that of the blocked LU. */
 void no_step_strides_over_a_growing_mode(void **state)
 {
     char text[1 << 14];
 
     (void)state;
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < 5; i++) {
         begin_case("case %d", i);
         (void)snprintf(text, sizeof text, "state u = 1 + 1e-9; u' = 1e6*(u - 1)*(2 - u)\n%s%s",
-                       chain_text((int[]){1, 1, 20, 130}[i]),
-                       i == 1 ? "state z = 0; 0 = z - u" : "");
+                       chain_text((int[]){1, 1, 20, 20, 130}[i]),
+                       i % 2 ? "state z = 0; 0 = z - u" : "");
 
         trial *t = begin_trial(text, STRIA_DOUBLE, 1,
                                (stria_ode_options){.atol = 1e-3, .first_step = 0.01});

@@ -31,12 +31,11 @@ std::string source_of(const char *text, stria_ode_method id, stria_type type,
 {
     stria_context *context = stria_create();
     stria_model *model = nullptr;
-    const method *how = method_for(id);
 
     assert_int_equal(stria_model_parse(context, text, &model), STRIA_OK);
 
-    char *made = kernel_source(model, how, id <= STRIA_ODE_DOPRI5, type,
-                               choose_shape(model, how, type, shared_limit));
+    const kernel_spec spec = {model, method_for(id), type, id <= STRIA_ODE_DOPRI5, false};
+    char *made = kernel_source(&spec, choose_shape(&spec, shared_limit));
     std::string source = made;
     free(made);
     stria_model_destroy(model);
@@ -67,7 +66,8 @@ void every_family_compiles_in_float_for_the_oldest_gpu(void ** /*state*/)
     expect_compiles(source_of(projectile_model, STRIA_ODE_DOPRI5, STRIA_FLOAT), 75);
 
     const std::string chain = std::string(chain_text(100)) + "table u; when y0 < u(t): y0 = 1";
-    expect_compiles(source_of(chain.c_str(), STRIA_ODE_RODAS3D, STRIA_FLOAT, 30000), 75);
+    for (const std::string &text : {chain, chain + "; state z = 0; 0 = z"})
+        expect_compiles(source_of(text.c_str(), STRIA_ODE_RODAS3D, STRIA_FLOAT, 30000), 75);
 }
 
 void every_function_compiles_and_no_name_reaches_the_source(void ** /*state*/)
@@ -83,6 +83,27 @@ void every_function_compiles_and_no_name_reaches_the_source(void ** /*state*/)
     for (const char *name : {"zebra", "quagga", "okapi"})
         assert_true(source.find(name) == std::string::npos);
     expect_compiles(source);
+}
+
+void a_compilation_tells_of_its_progress_and_can_be_cancelled(void ** /*state*/)
+{
+    const std::string source = source_of(pollution_model, STRIA_ODE_DEFAULT, STRIA_DOUBLE);
+    std::vector<double> fractions;
+    stria_status status = STRIA_OK;
+
+    try {
+        jit::compile(source, 90, [&fractions](double fraction) {
+            fractions.push_back(fraction);
+            return fractions.size() == 2;
+        });
+    } catch (const jit::failure &error) {
+        status = error.status;
+    }
+    if (status == STRIA_UNSUPPORTED)
+        skip();
+    assert_int_equal(status, STRIA_CANCELLED);
+    assert_true(fractions.size() == 2 && 0 < fractions[0] && fractions[0] < fractions[1] &&
+                fractions[1] < 1);
 }
 
 fs::path fresh_cache()
@@ -148,6 +169,7 @@ int main()
         cmocka_unit_test(every_example_model_compiles),
         cmocka_unit_test(every_family_compiles_in_float_for_the_oldest_gpu),
         cmocka_unit_test(every_function_compiles_and_no_name_reaches_the_source),
+        cmocka_unit_test(a_compilation_tells_of_its_progress_and_can_be_cancelled),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -1,4 +1,4 @@
-/* The CPU's fixed order of elimination, its guard, and the hubs of a Jacobian. A model with an
+/* The fixed order of elimination, its guard, and the hubs of a Jacobian. A model with an
  * algebraic equation has none of these, and so is the reference. */
 #include "dynamics/model/model.h"
 #include "ode/stepping.h"
@@ -6,7 +6,7 @@
 #include <example_models.h>
 #include <stdio.h>
 
-enum { TEXT_BYTES = 4096, LARGEST = 6 };
+enum { TEXT_BYTES = 1 << 14, LARGEST = 6 };
 
 /* With this step Rodas5P factors I - J. */
 static const stria_ode_options unit_shift = {.step = 1 / 0.21193756319429014};
@@ -55,15 +55,18 @@ static void compare_with_pivoting(const char *text, stria_type type, const doubl
     }
 }
 
+/* A GPU takes the smallest matrices as dense ones. */
+#define BYSTANDERS "\nstate p = 1, q = 1; p' = -p; q' = -q"
+
 /* I - J is well conditioned, but has e on its diagonal wherever the elimination starts. */
 static const char *const bad_orders[] = {
-    "param e = 0; state x = 1, y = 2; x' = (1 - e)*x - 3*y; y' = 3*x + (1 - e)*y",
+    "param e = 0; state x = 1, y = 2; x' = (1 - e)*x - 3*y; y' = 3*x + (1 - e)*y" BYSTANDERS,
     /* The first step only makes a large fill, which reaches the diagonal in the second. */
     "param e = 0; state x = 1, y = 2, z = 3\n"
-    "x' = (1 - e)*x - 3*y; y' = (1 - e)*y - 3*z; z' = (1 - e)*z - 3*x",
+    "x' = (1 - e)*x - 3*y; y' = (1 - e)*y - 3*z; z' = (1 - e)*z - 3*x" BYSTANDERS,
     /* The second pivot is small only by cancellation. */
     "param e = 0; state x = 1, y = 2, z = 3\n"
-    "x' = -3*y - 2*x; y' = -3*x - (2 + e)*y - 3*z; z' = -3*y - 2*z"};
+    "x' = -3*y - 2*x; y' = -3*x - (2 + e)*y - 3*z; z' = -3*y - 2*z" BYSTANDERS};
 
 static const double pivots[] = {0.5, 0, 1e-14, -1e-9, 1e-6, 1e-3, 2};
 
@@ -123,13 +126,32 @@ static void write_random_system(char *text, int n)
 static void random_patterns_with_small_pivots_are_solved(void **state)
 {
     (void)state;
-    for (int i = 0; i < 200; i++) {
+    for (int i = 0; i < (rig.real_gpu ? LARGEST - 1 : 200); i++) {
         char text[TEXT_BYTES] = "";
 
         begin_case("pattern %d", i);
         write_random_system(text, 2 + i % (LARGEST - 1));
         compare_with_pivoting(text, STRIA_DOUBLE, pivots, COUNT_OF(pivots), unit_shift, 1e-9);
     }
+    end_trial();
+}
+
+/* A band is too long an elimination for a GPU to unroll. Its pairs of states turn as those of
+ * bad_orders[0] do, and a source makes it depend on t. */
+static void a_large_band_with_small_pivots_is_solved(void **state)
+{
+    enum { N = 40, WIDTH = 7 };
+    char text[TEXT_BYTES] = "param e = 0";
+
+    (void)state;
+    for (int i = 0; i < N; i++) {
+        append(text, "\nstate y%d = %d; y%d' = t + (1 - e)*y%d + %d*y%d", i, i + 1, i, i,
+               i % 2 ? 30 : -30, i ^ 1);
+        for (int j = (int)greatest(i - WIDTH, 0); j <= i + WIDTH && j < N; j++)
+            if (j != i)
+                append(text, " + %d*y%d", 2 * (int)random_below(2) - 1, j);
+    }
+    compare_with_pivoting(text, STRIA_DOUBLE, pivots, COUNT_OF(pivots), unit_shift, 1e-9);
     end_trial();
 }
 
@@ -186,6 +208,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(newtons_iteration_passes_a_zero_pivot),
         cmocka_unit_test(pivoting_in_one_lane_changes_no_other),
         cmocka_unit_test(random_patterns_with_small_pivots_are_solved),
+        cmocka_unit_test(a_large_band_with_small_pivots_is_solved),
         cmocka_unit_test(hubs_change_no_step),
         cmocka_unit_test(the_order_keeps_the_fill_small),
     };

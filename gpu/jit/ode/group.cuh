@@ -10,48 +10,6 @@ struct platform {
 
 #include "jit/ode/programs.cuh"
 
-struct inputs : common_inputs {
-    const real *states; // and after them the upper ends of their ranges
-    const real *parameters;
-    integer parameter_stride;
-
-    SHARED real state(int i) const
-    {
-        return states[i];
-    }
-    SHARED real parameter(int i) const
-    {
-        return __ldg(parameters + i * parameter_stride);
-    }
-};
-
-struct outputs {
-    group_workspace to;
-    bool frozen;
-
-    SHARED void vector(int i, real x) const
-    {
-        to.out[i] = x;
-    }
-    SHARED void matrix(int i, int j, real x) const
-    {
-        to.column(j)[i] = negated_entry(i, j, x, to.in[i], frozen);
-    }
-};
-
-// One copy serves every stage, which keeps a large model's kernel small and quick to compile.
-template <model_part part>
-__device__ __noinline__ void run_alone(double time, const wide_lanes *modes, const double *tables,
-                                       int4 controls, const real *parameters, integer stride,
-                                       void *workspace, bool frozen)
-{
-    const group_workspace r = workspace_of(workspace);
-    const common_inputs given = {
-        {time, time}, modes, tables, {controls.x, controls.y, controls.z, controls.w}};
-
-    run_part<part>(inputs{given, r.in, parameters, stride}, outputs{r, frozen});
-}
-
 SHARED void put_vector(const stepper *w, lanes *v)
 {
     sync_group(); // the last use of the workspace is over
@@ -70,16 +28,9 @@ SHARED void take_vector(const stepper *w, lanes *v)
 template <model_part part>
 SHARED void run_model(const stepper *w, const position *at, bool frozen)
 {
-    const strided parameters = w->launch->parameters;
-    const common_inputs in = inputs_between(w, at->time[0], at->time[0]);
-    const int4 controls = {in.controls[0], in.controls[1], in.controls[2], in.controls[3]};
-
-    static_assert(CONTROL_COUNT == 4, "the controls travel in registers");
     put_vector(w, at->y);
     if (is_leader(w))
-        run_alone<part>(at->time[0], in.modes, in.tables, controls,
-                        element(parameters, w->first, 0), parameters.col_stride,
-                        w->launch->workspace, frozen);
+        run_in_workspace<part>(w, at->time[0], frozen);
     sync_group();
 }
 
@@ -113,7 +64,7 @@ SHARED void reset_states(stepper *w, const position *at, lanes *states, const bo
 // Every thread works out the same answer, so each has the modes and none need be sent.
 SHARED void examine(stepper *w, question what, const region *where, const bool *)
 {
-    const group_workspace r = workspace_of(w->launch->workspace);
+    const system_workspace r = workspace_of(w->launch->workspace);
     const strided parameters = w->launch->parameters;
 
     put_vector(w, where->lower);
@@ -122,14 +73,14 @@ SHARED void examine(stepper *w, question what, const region *where, const bool *
             r.out[state_in(w, i)] = where->upper[i][0];
     sync_group();
     answer(w, what,
-           inputs{inputs_between(w, where->from[0], where->to[0]), r.in,
-                  element(parameters, w->first, 0), parameters.col_stride});
+           stored_inputs{inputs_between(w, where->from[0], where->to[0]), r.in,
+                         element(parameters, w->first, 0), parameters.col_stride});
 }
 
 SHARED void factor(stepper *w, const position *at, lanes *, const real *shift, bool frozen,
                    const bool *)
 {
-    const group_workspace r = workspace_of(w->launch->workspace);
+    const system_workspace r = workspace_of(w->launch->workspace);
 
     sync_group(); // the last solve has read the factors
     clear(r.near, (STATES - FAR_COLUMNS) * STRIDE);
@@ -142,7 +93,7 @@ SHARED void factor(stepper *w, const position *at, lanes *, const real *shift, b
         take_vector(w, w->dfdt);
     EACH_ROW (w, i)
         if (!is_padding(w, i))
-            r.column(state_in(w, i))[state_in(w, i)] += mass(w, i) * shift[0];
+            r.entry(state_in(w, i), state_in(w, i)) += mass(w, i) * shift[0];
     w->own.is_negative = factor_in_group(w->launch->workspace);
 }
 

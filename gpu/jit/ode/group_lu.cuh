@@ -15,20 +15,25 @@ constexpr int CHUNKS_UNROLLED = FAR_COLUMNS == 0 ? GROUP : 1;
 static_assert(FAR_COLUMNS % CHUNK == 0, "a chunk is all in one kind of memory");
 
 // What a group keeps outside its registers. src/dynamics/ode/kernel_source.c knows the sizes.
-struct group_workspace {
-    real *near, *far; // the two parts of the matrix
-    real *in, *out;   // vectors on their way between the threads
-    real *inverses;   // of the pivots
-    int *order;       // row i of the factors is row order[i] of the matrix
+struct system_workspace {
+    real *near, *far;                      // the two parts of the matrix
+    real *in, *out;                        // vectors on their way between the threads
+    real *inverses;                        // of the pivots
+    int *order;                            // row i of the factors is row order[i] of the matrix
+    static constexpr real *kept = nullptr; // its programs are in one piece
 
     SHARED real *column(int j) const
     {
         return FAR_COLUMNS > 0 && j < FAR_COLUMNS ? far + j * STRIDE
                                                   : near + (j - FAR_COLUMNS) * STRIDE;
     }
+    SHARED real &entry(int i, int j) const
+    {
+        return column(j)[i];
+    }
 };
 
-SHARED group_workspace workspace_of(void *workspace)
+SHARED system_workspace workspace_of(void *workspace)
 {
     extern __shared__ real shared_memory[];
     const int group = threadIdx.x / GROUP;
@@ -105,7 +110,7 @@ SHARED void exchange(T &x, T &y)
     y = kept;
 }
 
-SHARED void exchange_rows(const group_workspace &r, int k, int other)
+SHARED void exchange_rows(const system_workspace &r, int k, int other)
 {
     sync_group(); // the search has read these rows
     for (int j = rank_in_group(); j < STATES; j += GROUP)
@@ -130,7 +135,7 @@ SHARED void subtract_multiple(real *mine, const real *l, real u)
 }
 
 // L21 <- A21 / a11, A22 <- A22 - L21 A12.
-SHARED void eliminate(const group_workspace &r, int k)
+SHARED void eliminate(const system_workspace &r, int k)
 {
     const int rank = rank_in_group();
     const real pivot = r.column(k)[k];
@@ -146,7 +151,7 @@ SHARED void eliminate(const group_workspace &r, int k)
         right[i] = is_later ? r.column(other)[k] : 0;
     }
 
-    const real inverse = 1 / pivot + 0 * pivot; // an infinite pivot must not pass for zero
+    const real inverse = reciprocal_of_pivot(pivot);
     if (rank == 0)
         r.inverses[k] = inverse;
     UNROLLED
@@ -176,7 +181,7 @@ SHARED void clear(real *elements, int count)
 // Returns whether the determinant is negative.
 __device__ __noinline__ bool factor_in_group(void *workspace)
 {
-    const group_workspace r = workspace_of(workspace);
+    const system_workspace r = workspace_of(workspace);
     bool is_negative = false;
 
     for (int i = rank_in_group(); i < STATES; i += GROUP)
@@ -230,7 +235,7 @@ SHARED void substitute_chunk(const real *columns, real *x, real inverse, int blo
 }
 
 template <bool UPPER>
-SHARED void substitute(const group_workspace &r, real *x, const real *inverses)
+SHARED void substitute(const system_workspace &r, real *x, const real *inverses)
 {
     UNROLLED
     for (int pass = 0; pass < ROWS; pass++) {
@@ -255,7 +260,7 @@ SHARED void substitute(const group_workspace &r, real *x, const real *inverses)
 // out <- A^-1 in
 __device__ __noinline__ void solve_in_group(void *workspace)
 {
-    const group_workspace r = workspace_of(workspace);
+    const system_workspace r = workspace_of(workspace);
     const int rank = rank_in_group();
     real x[ROWS];
     real inverses[ROWS];

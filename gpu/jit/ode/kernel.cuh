@@ -8,15 +8,23 @@
 
 #define LANES 1
 #define UNROLLED _Pragma("unroll")
+#define ROWS_UNROLLED _Pragma("unroll UNROLLED_ROWS")
 #define EACH_LANE(l) for (int l = 0; l < 1; l++)
-#define CLEAR_BLOCK 64
+#define FORGET(x) asm volatile("" : "+l"(x))
+#define CLEAR_BLOCK 1024
+#define CLEAR_STAGES (MOST_STAGES - 1)
 #define REAL_MATH(function) function
 
 constexpr int ROWS = (STATES + GROUP - 1) / GROUP;
-constexpr int WARP = 32;
 
 typedef real lanes[LANES];
 typedef lanes vector[ROWS];
+
+// NaN for an infinite one, whose quotients must not pass for zero.
+SHARED real reciprocal_of_pivot(real pivot)
+{
+    return 1 / pivot + 0 * pivot;
+}
 
 #if GROUP == 1
 #include "jit/ode/thread.cuh"
@@ -32,6 +40,11 @@ SHARED const tableau *method_of(const stepper *)
 SHARED bool is_adaptive(const stepper *)
 {
     return ADAPTIVE;
+}
+
+SHARED bool has_given_atol(const stepper *)
+{
+    return HAS_GIVEN_ATOL;
 }
 
 SHARED bool has_algebraic(const stepper *)
@@ -86,7 +99,7 @@ SHARED bool has_switch_times(const stepper *)
 
 SHARED double next_switch_time(const stepper *, double)
 {
-    return __longlong_as_double(0x7ff0000000000000);
+    return ENDLESS;
 }
 
 SHARED sign_rule sign_rule_of(const stepper *, int state)
@@ -160,10 +173,58 @@ SHARED bool holds_factors(const stepper *, real)
     return false;
 }
 
+// One step of run_block(), which is the `ordinal`-th of the call.
+SHARED void take_clear_step(stepper *w, double ordinal, const bool *running)
+{
+    system_state *c = w->system;
+    const position start = along_step(w, 0, w->y);
+
+    if (!METHOD.ends_on_stage)
+        evaluate(w, &start, w->rates, running);
+    c->end = c->origin + ordinal * c->size;
+    take_stages(w);
+    if (HAS_SIGN_RULES)
+        keep_signs(w);
+    copy_vector(w, w->next, w->y);
+    if (IS_SINGLE)
+        copy_vector(w, w->next_lost, w->lost);
+    if (METHOD.ends_on_stage)
+        copy_vector(w, w->spare, w->rates);
+    c->time = c->end;
+    if (METHOD.ends_on_stage && HAS_SIGN_RULES)
+        find_start_rates(w, false);
+}
+
+// Which spares the smallest models the copies from one step to the next.
+constexpr int STEPS_UNROLLED = STATES <= 4 && !OUT_OF_LINE ? 2 : 1;
+
+SHARED void run_block(stepper *w, int count, position *at, const bool *running)
+{
+    system_state *c = w->system;
+    const double first = double(c->tries);
+    const int period = steps_to_sample(w, 0, w->launch->every);
+    int due = steps_to_sample(w, 0, c->due - c->steps);
+
+    c->running = true; // as it is, but the compiler then counts no evaluations one by one
+    if (METHOD.ends_on_stage)
+        find_start_rates(w, false);
+    for (int done = 0; done < count; due += period) {
+        const int stop = min(due, count);
+
+#pragma unroll STEPS_UNROLLED
+        while (done < stop)
+            take_clear_step(w, first + ++done, running);
+        if (done == due)
+            write_sample(w, 0, c->origin + (first + done) * c->size, w->y, true);
+    }
+    c->time = at->time[0];
+    at->time[0] = c->origin + (first + count) * c->size;
+}
+
 // A warp's sums take one atomic operation each, and none if they are zero.
 SHARED void publish_tally(const integer *tally, integer *total)
 {
-    UNROLLED
+#pragma unroll 1
     for (int i = 0; i < TALLY_COUNT; i++) {
         integer x = tally[i];
 
@@ -180,17 +241,14 @@ SHARED void publish_tally(const integer *tally, integer *total)
     }
 }
 
-// The smallest systems gain more from running 512 to a multiprocessor than from more registers.
-constexpr int LEAST_BLOCKS = STATES <= 3 ? 512 / THREADS : 0;
-
 extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
     advance_kernel(const ode_launch launch)
 {
     constexpr int groups = THREADS / GROUP;
+    integer tally[TALLY_COUNT] = {};
 
     for (integer base = integer(blockIdx.x) * groups; base < launch.systems;
          base += integer(gridDim.x) * groups) {
-        integer tally[TALLY_COUNT] = {};
         stepper w;
 
         // Apart from the stepper, which must stay in registers even if these cannot.
@@ -200,8 +258,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
         w.results = results;
         w.launch = &launch;
         w.first = base + threadIdx.x / GROUP;
+
+        integer *in_memory = tally;
+        FORGET(in_memory);
         if (w.first < launch.systems)
-            advance_systems(&w, tally);
-        publish_tally(tally, launch.tally);
+            advance_systems(&w, in_memory);
     }
+    publish_tally(tally, launch.tally);
 }

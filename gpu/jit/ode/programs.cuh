@@ -51,7 +51,11 @@ struct array_outputs {
 
 enum model_part { PART_RATES, PART_JACOBIAN, PART_RESETS };
 
-template <model_part part, class Inputs, class Outputs>
+constexpr int PIECES[] = {generated::model_rates_pieces, generated::model_jacobian_pieces,
+                          generated::model_resets_pieces};
+
+// Piece k of a part. Only one that is out of line has several.
+template <model_part part, int k = 0, class Inputs, class Outputs>
 SHARED void run_part(Inputs in, const Outputs &out)
 {
     real wide_values[WIDE_VALUES];
@@ -59,14 +63,14 @@ SHARED void run_part(Inputs in, const Outputs &out)
 
     in.wide_values = wide_values;
     if constexpr (part == PART_RATES) {
-        wide_rates(in, wide_out);
-        model_rates(in, out);
+        generated::wide_rates(in, wide_out);
+        generated::model_rates(piece<k>(), in, out);
     } else if constexpr (part == PART_JACOBIAN) {
-        wide_jacobian(in, wide_out);
-        model_jacobian(in, out);
+        generated::wide_jacobian(in, wide_out);
+        generated::model_jacobian(piece<k>(), in, out);
     } else {
-        wide_resets(in, wide_out);
-        model_resets(in, out);
+        generated::wide_resets(in, wide_out);
+        generated::model_resets(piece<k>(), in, out);
     }
 }
 
@@ -76,19 +80,95 @@ SHARED void answer(stepper *w, question what, const Inputs &in)
     const array_outputs<double> out = {*w->results};
 
     if (what == ASK_SWITCHES)
-        model_switches(in, out);
+        generated::model_switches(in, out);
     else if (what == ASK_SEARCH)
-        model_search(in, out);
+        generated::model_search(in, out);
     else if (what == ASK_FORCING)
-        model_forcing(in, out);
+        generated::model_forcing(in, out);
     else
-        model_bumps(in, out);
+        generated::model_bumps(in, out);
 }
 
-// The entry of shift M - J, less the shift, for J's entry x. `state` is that of the row.
-SHARED real negated_entry(int i, int j, real x, real state, bool frozen)
+// The entry of shift M - J, less the shift, for J's entry x. Rows and columns after the states' are
+// those of the hubs; see src/dynamics/model/border.c.
+template <class States>
+SHARED real negated_entry(int i, int j, real x, const States &states, bool frozen)
 {
-    const bool is_left_out = i == j && ADAPTIVE && is_dormant(sign_rule(SIGN_RULES[i]), state);
+    if (i >= STATES)
+        return -x;
 
+    const bool is_left_out =
+        (i == j || j >= STATES) && ADAPTIVE && is_dormant(sign_rule(SIGN_RULES[i]), states[i]);
     return (frozen && !ALGEBRAIC[i]) || is_left_out ? 0 : -x;
+}
+
+// ---- Through the workspace, which the platform's workspace_of() lays out. ----
+
+struct stored_inputs : common_inputs {
+    decltype(system_workspace::in) states; // and after them the upper ends of their ranges
+    const real *parameters;
+    integer parameter_stride;
+
+    SHARED real state(int i) const
+    {
+        return states[i];
+    }
+    SHARED real parameter(int i) const
+    {
+        return __ldg(parameters + i * parameter_stride);
+    }
+};
+
+struct stored_outputs {
+    system_workspace to;
+    bool frozen;
+    real *kept = to.kept;
+
+    SHARED void vector(int i, real x) const
+    {
+        to.out[i] = x;
+    }
+    SHARED void matrix(int i, int j, real x) const
+    {
+        to.entry(i, j) = negated_entry(i, j, x, to.in, frozen);
+    }
+};
+
+// One copy serves every stage, which keeps a large model's kernel small and quick to compile.
+template <model_part part, int k>
+__device__ __noinline__ void run_piece(double time, const wide_lanes *modes, const double *tables,
+                                       int4 controls, const real *parameters, integer stride,
+                                       void *workspace, bool frozen)
+{
+    const system_workspace r = workspace_of(workspace);
+    const common_inputs given = {
+        {time, time}, modes, tables, {controls.x, controls.y, controls.z, controls.w}};
+
+    run_part<part, k>(stored_inputs{given, r.in, parameters, stride}, stored_outputs{r, frozen});
+}
+
+// Those from `begin` to `end`. Halving keeps the templates' depth small.
+template <model_part part, int begin, int end, class... Arguments>
+SHARED void run_pieces(Arguments... arguments)
+{
+    if constexpr (end - begin == 1) {
+        run_piece<part, begin>(arguments...);
+    } else {
+        run_pieces<part, begin, (begin + end) / 2>(arguments...);
+        run_pieces<part, (begin + end) / 2, end>(arguments...);
+    }
+}
+
+// The states are in the workspace's `in`.
+template <model_part part>
+SHARED void run_in_workspace(const stepper *w, double time, bool frozen)
+{
+    const strided parameters = w->launch->parameters;
+    const common_inputs in = inputs_between(w, time, time);
+    const int4 controls = {in.controls[0], in.controls[1], in.controls[2], in.controls[3]};
+
+    static_assert(CONTROL_COUNT == 4, "the controls travel in registers");
+    run_pieces<part, 0, PIECES[part]>(time, in.modes, in.tables, controls,
+                                      element(parameters, w->first, 0), parameters.col_stride,
+                                      w->launch->workspace, frozen);
 }

@@ -49,7 +49,8 @@ typedef struct gpu_trial {
 static void try_gpu(void *data, backend *gpu)
 {
     const gpu_trial *trial = data;
-    const kernel_request probe = {"extern \"C\" __global__ void probe(int) {}", "probe", 1, 0};
+    const kernel_request probe = {"extern \"C\" __global__ void probe(int) {}", "probe", 1, 0,
+                                  NULL};
     const runtime_kernel_ops *ops = gpu->ops->runtime_kernels;
     kernel_traits traits;
 

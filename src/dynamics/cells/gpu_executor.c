@@ -17,7 +17,7 @@ static bool compile(const stria_cells *cells, const cell_pass *p, compiled_pass 
         return true;
 
     char *text = cell_kernel_source(&wanted, r->shape);
-    const kernel_request request = {text, CELL_KERNEL_ENTRY, r->shape.threads, 0};
+    const kernel_request request = {text, CELL_KERNEL_ENTRY, r->shape.threads, 0, NULL};
     if (text)
         r->kernel = cells->engine->ops->runtime_kernels->build(cells->engine, &request, &r->traits);
     free(text);

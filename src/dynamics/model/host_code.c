@@ -23,10 +23,10 @@ void map_registers(stria_model *model)
         host->map.vector + (int)greatest(greatest(n, wide), RESULT_MODES + mode_count(model));
 }
 
-/* `bordered` is the Jacobian's program and its wide part, if there are hubs. */
-static bool assemble_all(stria_model *model, const program bordered[2])
+static bool assemble_all(stria_model *model)
 {
     host_code *host = &model->host;
+    const program *bordered = host->bordered;
     bool good = true;
 
     map_registers(model);
@@ -48,7 +48,7 @@ bool build_host_code(system_builder *b, int nodes)
     stria_model *model = b->model;
     host_code *host = &model->host;
     const bytecode *jacobian = &host->programs[PROGRAM_JACOBIAN];
-    program bordered[2] = {0};
+    program *bordered = host->bordered;
 
     /* An algebraic equation need not hold the state whose row it has, and so gives no pivot. */
     const bool is_ordered = !model->has_algebraic && state_count(model) <= MOST_ORDERED_STATES;
@@ -61,11 +61,9 @@ bool build_host_code(system_builder *b, int nodes)
     const bool good =
         (!host->hub_count ||
          build_in_two_parts(b, &bordered[0], &bordered[1], &host->wide_counts[PROGRAM_JACOBIAN])) &&
-        check_graph(b->parser, b->parser->source->text) && assemble_all(model, bordered) &&
+        check_graph(b->parser, b->parser->source->text) && assemble_all(model) &&
         (!is_ordered || order_elimination(state_count(model) + host->hub_count, jacobian->entries,
                                           jacobian->entry_count, &host->pattern));
-    program_free(&bordered[0]);
-    program_free(&bordered[1]);
     return good || no_memory(b->parser->source);
 }
 
@@ -75,5 +73,7 @@ void host_code_free(host_code *host)
         bytecode_free(&host->programs[id]);
     for (int id = 0; id < SPLIT_PROGRAMS; id++)
         bytecode_free(&host->wide_parts[id]);
+    program_free(&host->bordered[0]);
+    program_free(&host->bordered[1]);
     lu_pattern_free(&host->pattern);
 }

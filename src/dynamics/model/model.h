@@ -48,7 +48,8 @@ typedef struct host_code {
     bytecode programs[PROGRAM_COUNT], wide_parts[SPLIT_PROGRAMS];
     int wide_counts[SPLIT_PROGRAMS];
     int hub_count;
-    lu_pattern pattern; /* of shift M - J; none if that is large, or has algebraic rows */
+    program bordered[2]; /* if there are hubs: that Jacobian, and its wide part */
+    lu_pattern pattern;  /* of shift M - J; none if that is large, or has algebraic rows */
 } host_code;
 
 /* A statement, for messages. */

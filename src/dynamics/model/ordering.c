@@ -65,6 +65,11 @@ static void compress_row(const structure *s, int i, lu_pattern *pattern)
     }
     pattern->rows[i].diagonal = *cell(s, i, i);
     pattern->rows[i].end = pattern->count;
+    for (int e = pattern->rows[i].begin; e < pattern->rows[i].diagonal; e++) {
+        const sparse_row upper = pattern->rows[pattern->columns[e]];
+
+        pattern->term_count += upper.end - upper.diagonal - 1;
+    }
 }
 
 bool order_elimination(int n, const matrix_position *entries, int count, lu_pattern *pattern)

@@ -13,8 +13,9 @@ typedef struct sparse_row {
 /* L and U together, by compressed rows. Rows and columns keep their numbers, and are stored in the
  * order of their elimination. All zeros is no ordering. */
 typedef struct lu_pattern {
-    int n, count; /* of rows, and of entries with the fill */
-    int *order;   /* the k-th pivot is in row order[k] */
+    int n, count;   /* of rows, and of entries with the fill */
+    int term_count; /* the multiply-adds of a factorization */
+    int *order;     /* the k-th pivot is in row order[k] */
     sparse_row *rows;
     int *columns; /* by entry */
     int *places;  /* by entry of the given matrix: which of these it is */

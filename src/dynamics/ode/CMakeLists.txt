@@ -17,8 +17,10 @@ target_sources(stria_objects PRIVATE
     blocked.c
     checks.c
     device.c
+    kernel_shape.c
     kernel_source.c
     launch.c
+    lu_source.c
     methods.c
     ode.c
     records.c

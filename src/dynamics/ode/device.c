@@ -31,6 +31,12 @@ static int64_t bytes_of(const operand *x)
     return x->matrix.rows * x->matrix.cols * element_size(x->matrix);
 }
 
+static kernel_spec spec_of(const stria_ode *ode)
+{
+    return (kernel_spec){ode->model, ode->method, ode->type, !is_fixed_step(ode),
+                         is_every_atol_given(ode)};
+}
+
 /* Compiling dwarfs starting the GPU, so work that repays the one counts as repaying the other. */
 static workload kernel_workload(const ode_call *call)
 {
@@ -40,7 +46,9 @@ static workload kernel_workload(const ode_call *call)
         is_fixed_step(ode) ? fmax(span / ode->options.step, USUAL_STEPS) : USUAL_STEPS;
     const double stage = ode->model->programs[PROGRAM_RATES].count + 20.0 * state_count(ode->model);
     const double work = (double)ode->systems * steps * (ode->method->tableau->stages + 3) * stage;
-    const bool pays = work >= KERNEL_WORTH && ode->systems >= FEWEST_GPU_SYSTEMS;
+    const kernel_spec spec = spec_of(ode);
+    const double worth = KERNEL_WORTH + OPERATION_WORTH * (double)compiled_operations(&spec);
+    const bool pays = work >= worth && ode->systems >= FEWEST_GPU_SYSTEMS;
 
     return (workload){.flops = pays ? work * (GPU_FLOPS_COLD / (10 * KERNEL_WORTH)) : 0,
                       .gpu_bytes = bytes_of(&call->states) + bytes_of(&call->parameters) +
@@ -60,12 +68,13 @@ static void build_kernel(void *data, backend *gpu)
 {
     const runtime_kernel_ops *ops = gpu->ops->runtime_kernels;
     stria_ode *ode = data;
+    const kernel_spec spec = spec_of(ode);
 
-    ode->shape = choose_shape(ode->model, ode->method, ode->type, ops->shared_limit(gpu));
+    ode->shape = choose_shape(&spec, ops->shared_limit(gpu));
 
-    char *text = kernel_source(ode->model, ode->method, !is_fixed_step(ode), ode->type, ode->shape);
-    const kernel_request request = {text, KERNEL_ENTRY, ode->shape.threads,
-                                    ode->shape.shared_bytes};
+    char *text = kernel_source(&spec, ode->shape);
+    const kernel_request request = {text, KERNEL_ENTRY, ode->shape.threads, ode->shape.shared_bytes,
+                                    &ode->context->options};
     if (text)
         ode->kernel = ops->build(gpu, &request, &ode->traits);
     else

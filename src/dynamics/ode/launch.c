@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* A thread's memory starts with its tally, on cache lines of its own. */
-enum { TALLY_BYTES = 128, MOST_BLOCKS = 1 << 30 };
+enum { TALLY_BYTES = 128 };
 _Static_assert(TALLY_COUNT * sizeof(integer) <= TALLY_BYTES, "a tally fits");
 
 extern const cpu_engine single_engine_s_portable, single_engine_d_portable;
@@ -75,6 +75,7 @@ static void launch_on_cpu(ode_call *call)
                 .method = ode->method->tableau,
                 .wide = engine_for(ode, STRIA_DOUBLE),
                 .adaptive = !is_fixed_step(ode),
+                .has_given_atol = is_every_atol_given(ode),
                 .seeks_switches = needs_search(model, !is_fixed_step(ode)),
                 .has_sign_rules = any_sign_rule(model),
                 .euler_step = &ode->euler_step,
@@ -111,40 +112,54 @@ static void launch_on_cpu(ode_call *call)
                      ode->lu_device->message);
 }
 
+/* Each block loops over systems, and adds to the tally only once. Blocks with a workspace in global
+ * memory are no more than can run at once, and leave half of the memory free. */
+static int64_t most_blocks(const stria_ode *ode)
+{
+    const int64_t bytes = (int64_t)ode->shape.spare_bytes * (ode->shape.threads / ode->shape.group);
+    const int64_t held = ode->buffers.workspace.bytes;
+
+    if (bytes == 0)
+        return MOST_WAVES * ode->traits.resident_blocks;
+
+    const int64_t room = held ? held : available_bytes(ode->integration_device) / 2;
+    return least(ode->traits.resident_blocks, greatest(room / bytes, 1));
+}
+
 static void launch_on_gpu(ode_call *call)
 {
     stria_ode *ode = call->ode;
     const int64_t groups = ode->shape.threads / ode->shape.group;
     const view tally = reserve(ode->integration_device, &ode->buffers.tally, STRIA_INT64,
                                TALLY_COUNT, 1, "counters");
+    const int64_t blocks = least(pieces(ode->systems, groups), most_blocks(ode));
 
-    /* Each block loops over systems. With matrices in global memory there are few, to bound it. */
-    const int64_t blocks =
-        least(pieces(ode->systems, groups),
-              ode->shape.spare_bytes ? ode->traits.resident_blocks : MOST_BLOCKS);
     call->launch.workspace =
         reserve(ode->integration_device, &ode->buffers.workspace, STRIA_FLOAT,
                 blocks * groups * ode->shape.spare_bytes / 4, 1, "the systems' matrices")
             .data;
     call->launch.tally = tally.data;
+    call->launch.is_blank = ode->has_blank_records;
+    call->launch.blank_time = ode->earliest;
     set_zero(call->q, tally);
     if (!failed(call->q))
         ode->integration_device->ops->runtime_kernels->launch(call->q, ode->kernel, blocks,
                                                               &call->launch);
+    ode->has_blank_records &= failed(call->q);
     download(call->q, tally, packed(call->tally, STRIA_INT64, TALLY_COUNT, 1));
 }
 
 /* Systems too few to fill the GPU take as long as those that would. */
-int64_t tries_under_watchdog(const stria_ode *ode)
+int64_t tries_within(const stria_ode *ode, double operations)
 {
     const tableau *m = ode->method->tableau;
     const double n = state_count(ode->model);
     const double stage = ode->model->programs[PROGRAM_RATES].count + 20 * n;
-    const double matrix = m->family == FAMILY_EXPLICIT ? 0 : n * n * (n + 2 * m->stages);
-    const int64_t resident = ode->traits.resident_blocks * (ode->shape.threads / ode->shape.group);
+    const double entries = ode->shape.is_sparse ? ode->shape.entries : n * n;
+    const double matrix = m->family == FAMILY_EXPLICIT ? 0 : entries * (n + 2 * m->stages);
 
-    return 1 + (int64_t)(WATCHDOG_OPERATIONS / (m->stages * stage + matrix) /
-                         (double)greatest(ode->systems, resident));
+    return 1 + (int64_t)(operations / (m->stages * stage + matrix) /
+                         (double)greatest(ode->systems, resident_systems(ode)));
 }
 
 void run_launch(ode_call *call)

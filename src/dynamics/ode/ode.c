@@ -168,7 +168,9 @@ static int64_t default_most_tries(const stria_ode *ode)
 static int64_t first_slice(const stria_ode *ode)
 {
     if (!ode->context->options.progress)
-        return ode->traits.has_watchdog ? tries_under_watchdog(ode) : INT64_MAX;
+        return ode->traits.has_watchdog ? tries_within(ode, WATCHDOG_OPERATIONS) : INT64_MAX;
+    if (ode->kernel && !ode->traits.has_watchdog && ode->systems >= resident_systems(ode))
+        return tries_within(ode, GPU_SLICE_OPERATIONS);
     if (ode->mapping != MAPPING_EULER)
         return 1;
     return 1 + (int64_t)EULER_SLICE_OPERATIONS / ode->systems /

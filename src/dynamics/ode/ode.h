@@ -42,8 +42,9 @@ struct stria_ode {
     const double *tables; /* their data, where the time loop runs */
 
     buffer records_buffer;
-    view records;        /* systems x record_words(); on the CPU until the first call */
-    backend *records_on; /* NULL while there are none, as every system is at `earliest` */
+    view records;           /* systems x record_words(); on the CPU until the first call */
+    backend *records_on;    /* NULL while there are none, as every system is at `earliest` */
+    bool has_blank_records; /* on a GPU, until the first launch; see ode_launch */
 
     ode_buffers buffers;
     buffer window, window_times; /* on the host, for a caller who gives none */
@@ -64,6 +65,22 @@ typedef struct ode_call {
 static inline bool is_fixed_step(const stria_ode *ode)
 {
     return ode->options.step > 0;
+}
+
+static inline bool is_every_atol_given(const stria_ode *ode)
+{
+    const int n = state_count(ode->model);
+
+    for (int i = 0; i < n; i++)
+        if (!(ode->tolerances[n + i] > 0))
+            return false;
+    return true;
+}
+
+/* How many systems the GPU steps at once. */
+static inline int64_t resident_systems(const stria_ode *ode)
+{
+    return ode->traits.resident_blocks * (ode->shape.threads / ode->shape.group);
 }
 
 static inline int64_t record_words(const stria_ode *ode)
@@ -106,8 +123,8 @@ stria_status report_unfinished(const ode_call *call);
 /* launch.c: runs call->launch once, and fills call->tally. */
 void run_launch(ode_call *call);
 
-/* The tries that any GPU makes well within the time that a watchdog allows a launch. */
-int64_t tries_under_watchdog(const stria_ode *ode);
+/* The tries of each system that take a GPU as long as so many operations do. */
+int64_t tries_within(const stria_ode *ode, double operations);
 
 /* windows.c: runs the launches of a call, and hands over its samples. */
 void run_windows(ode_call *call);

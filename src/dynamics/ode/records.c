@@ -30,6 +30,16 @@ static view field_column(const stria_ode *ode, int field)
     return x;
 }
 
+static void fill_records(stria_ode *ode, queue q)
+{
+    if (!ode->has_blank_records || failed(q))
+        return;
+    set_zero(q, ode->records);
+    if (ode->earliest != 0)
+        set_column(q, field_column(ode, FIELD_TIME), ode->earliest);
+    ode->has_blank_records = failed(q);
+}
+
 void place_records(stria_ode *ode, queue q)
 {
     if (ode->records_on == q.backend || !ode->systems)
@@ -47,11 +57,12 @@ void place_records(stria_ode *ode, queue q)
     ode->records_buffer = storage;
     ode->records = records;
     if (!ode->records_on && !failed(q)) {
-        set_zero(q, records);
-        if (ode->earliest != 0)
-            set_column(q, field_column(ode, FIELD_TIME), ode->earliest);
+        set_zero(q, columns(records, between(FIELD_EVENT_TIME, FIELD_COUNT)));
+        ode->has_blank_records = true;
     }
     ode->records_on = failed(q) ? NULL : q.backend;
+    if (q.backend->device != STRIA_DEVICE_GPU)
+        fill_records(ode, q);
 }
 
 stria_status stria_ode_restart(stria_ode *ode, double start)
@@ -101,6 +112,7 @@ static stria_status access_field(stria_ode *ode, stria_ode_field field, view val
 
     const queue q = begin_call(ode->context, engine);
     place_records(ode, q);
+    fill_records(ode, q);
     if (ode->records_on)
         move_field(q, field_column(ode, (int)field), values, direction);
     return end_call(ode->context, engine);

@@ -16,7 +16,18 @@ enum {
     /* From this many states, the GPU repays a copy of the Jacobian for each factorization. */
     GPU_LU_STATES = 1024,
 
-    /* A GPU thread has a system to itself while its matrix is no larger than this. Beyond that,
+    /* A GPU thread factors the smallest matrices as dense ones, whose pivoting costs next to
+     * nothing. The other limits keep a kernel quick to compile: on the operations of rates that are
+     * inlined at every stage, and on the states, and the LU's entries and terms, that are unrolled.
+     */
+    DENSE_STATES = 2,
+    INLINED_OPERATIONS = 600,
+    UNROLLED_STATES = 32,
+    UNROLLED_LU_STEPS = 1500,
+    PIECE_LENGTH = 500, /* a function twice as long takes more than twice the time */
+    ROWS_AT_ONCE = 2,   /* in a loop over more states than that */
+
+    /* A GPU thread has a system to itself while a dense matrix is no larger than this. Beyond that,
      * the fewest threads share one that leave each no more than SHARED_ROWS. */
     THREAD_STATES = 15,
     SHARED_ROWS = 3,
@@ -24,6 +35,7 @@ enum {
     FEW_STATES_ROWS = 5,
     WARP_STATES = 37, /* from this many, a whole warp */
     BLOCK_THREADS = 64,
+    MOST_WAVES = 16, /* a launch has at most so many times the blocks that can run at once */
 
     /* A group waits most of the time, so speed is the number of them on a multiprocessor. If fewer
      * than FEWEST_WHOLE_BLOCKS would fit, columns move to global memory until SPLIT_BLOCKS do. */
@@ -47,7 +59,12 @@ enum {
  */
 #define WATCHDOG_OPERATIONS 2e10
 
-/* CPU work, in operations of the model and its matrix, that repays compiling a kernel. */
+/* An H200 needs about 0.02 s for these. Shorter launches would mostly load and store systems. */
+#define GPU_SLICE_OPERATIONS 3e11
+
+/* CPU work, in operations of the model and its matrix, that repays compiling a kernel: the least,
+ * and more for each operation that is compiled, which takes about half a millisecond. */
 #define KERNEL_WORTH 2e9
+#define OPERATION_WORTH 1e6
 
 #endif

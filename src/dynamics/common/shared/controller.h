@@ -52,11 +52,12 @@ SHARED void adapt_step(step_controller *c, step_trial trial)
     const float power = -1 / (float)trial.order;
     const float error = trial.error < 1e-10F ? 1e-10F : trial.error;
     const float most = c->last_step < 0 ? 1 : MOST_GROWTH;
-    float growth = SAFETY * exp2f(power * log2f(error));
+    float growth = SAFETY * rough_exp2(power * rough_log2(error));
 
     if (accepted && c->last_step != 0 && trial.predictive) {
-        const float trend = (float)(trial.size / fabs(c->last_step)) *
-                            exp2f(power * log2f(error / (float)c->last_error));
+        const float trend =
+            (float)rough_quotient(trial.size, fabs(c->last_step)) *
+            rough_exp2(power * rough_log2(rough_quotient(error, (float)c->last_error)));
         growth *= trend < 1 ? trend : 1;
     }
     growth = growth > LEAST_GROWTH ? growth : LEAST_GROWTH;

@@ -22,4 +22,26 @@
 
 typedef long long integer;
 
+/* For measuring errors and choosing steps, where six digits are plenty. A GPU has an instruction
+ * for each, and takes ten to thirty for the exact ones. Tiny operands count as zero there. */
+#ifdef __CUDACC__
+#define APPROXIMATION(name, instruction, type, constraint)                                         \
+    SHARED type name(type x)                                                                       \
+    {                                                                                              \
+        asm(instruction " %0, %0;" : constraint(x));                                               \
+        return x;                                                                                  \
+    }
+APPROXIMATION(rough_reciprocal, "rcp.approx.ftz.f32", float, "+f")
+APPROXIMATION(rough_reciprocal, "rcp.approx.ftz.f64", double, "+d")
+APPROXIMATION(rough_log2, "lg2.approx.ftz.f32", float, "+f")
+APPROXIMATION(rough_exp2, "ex2.approx.ftz.f32", float, "+f")
+APPROXIMATION(rough_sqrt, "sqrt.approx.ftz.f32", float, "+f")
+#define rough_quotient(x, y) ((x)*rough_reciprocal(y))
+#else
+#define rough_log2 log2f
+#define rough_exp2 exp2f
+#define rough_sqrt sqrtf
+#define rough_quotient(x, y) ((x) / (y))
+#endif
+
 #endif

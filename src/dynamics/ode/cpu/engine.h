@@ -18,7 +18,7 @@ typedef struct cpu_launch {
     const stria_model *model;
     const tableau *method;
     const cpu_engine *wide; /* the one like this in double */
-    bool adaptive, seeks_switches, has_sign_rules;
+    bool adaptive, has_given_atol, seeks_switches, has_sign_rules;
     const cpu_code *euler_step; /* for the engine of euler.c */
     blocked_matrix *blocked;    /* NULL for a small system */
     atomic_int *refusal;        /* a callback's negative result, or 0 */

@@ -14,6 +14,11 @@ SHARED bool is_adaptive(const stepper *w)
     return !ONLY_EULER && w->own.run->adaptive;
 }
 
+SHARED bool has_given_atol(const stepper *w)
+{
+    return w->own.run->has_given_atol;
+}
+
 SHARED bool has_algebraic(const stepper *w)
 {
     return !ONLY_EULER && w->own.run->model->has_algebraic;

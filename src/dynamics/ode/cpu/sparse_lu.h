@@ -4,10 +4,7 @@
 
 #include "dynamics/model/ordering.h"
 #include "dynamics/ode/cpu/machine.h"
-
-/* The factors are trusted if no diagonal entry grows by more than this on the way to its pivot.
- * Unlike a bound on the multipliers, that does not depend on the units of the states. */
-#define MOST_GROWTH_OF_PIVOTS ((real)(sizeof(real) == sizeof(float) ? 1e2 : 1e4))
+#include "dynamics/ode/shared/pivot_growth.h"
 
 typedef struct sparse_lu {
     const lu_pattern *pattern;

@@ -9,10 +9,14 @@
 /* Every method is in this one engine, which would be too large with all of it inlined. */
 #undef SHARED
 #define SHARED static inline
+#define FORGET(x)
 #define UNROLLED
+#define ROWS_UNROLLED
 #ifndef ONLY_EULER
 #define ONLY_EULER 0
 #endif
+
+#define CLEAR_STAGES 1
 
 /* A callback is never given NaN. */
 #define CLEAR_BLOCK (LANES == 1 && has_callbacks(w->own.run->model) ? 1 : 1024)

@@ -99,14 +99,12 @@ SHARED void check_dense_output(stepper *w, const bool *chosen)
     }
 }
 
-/* Sets `next`, and whether each lane accepts it. */
+/* Sets `next` and each lane's `error`. */
 SHARED void try_step(stepper *w)
 {
-    const method_family family = method_of(w)->family;
-    const bool seeks_bumps = is_adaptive(w) && has_bumps(w);
-    bool looks_inside[LANES];
-
-    if (family == FAMILY_NEWTON)
+    if (follows_scales(w))
+        follow_scales(w);
+    if (method_of(w)->family == FAMILY_NEWTON)
         take_newton_step(w);
     else
         take_stages(w);
@@ -114,6 +112,15 @@ SHARED void try_step(stepper *w)
         estimate_error(w);
     else
         check_fixed_step(w);
+}
+
+/* Sets whether each lane accepts its try. */
+SHARED void judge_step(stepper *w)
+{
+    const method_family family = method_of(w)->family;
+    const bool seeks_bumps = is_adaptive(w) && has_bumps(w);
+    bool looks_inside[LANES];
+
     for (int l = 0; l < LANES; l++) {
         system_state *c = &w->system[l];
 
@@ -128,7 +135,7 @@ SHARED void try_step(stepper *w)
     for (int l = 0; l < LANES; l++) {
         const system_state *c = &w->system[l];
 
-        looks_inside[l] = c->accepted && (seeks_switches(w) || has_sample_before(w, c, c->end));
+        looks_inside[l] = c->accepted && (seeks_switches(w) || c->sample_time < c->end);
     }
     if (any_of(looks_inside) && !seeks_bumps)
         prepare_dense_output(w);
@@ -178,22 +185,15 @@ SHARED void conclude_try(stepper *w, int l)
     if (seeks_switches(w))
         count_stalls(w, c);
     if (is_adaptive(w))
-        choose_next_step(w, c);
+        choose_next_step(w, c, c->end == w->launch->to);
     count_try(w, c);
     c->thawed = c->thawed && !c->accepted;
     c->time = c->accepted ? c->end : c->time;
 }
 
-/* Moves the lanes that accept their step to its end. */
-SHARED void conclude_step(stepper *w)
+/* Moves the states of the lanes that have `accepted` their step to its end. */
+SHARED void move_states(stepper *w, const bool *accepted)
 {
-    bool accepted[LANES];
-
-    for (int l = 0; l < LANES; l++) {
-        if (w->system[l].running && !w->system[l].detouring)
-            conclude_try(w, l);
-        accepted[l] = w->system[l].accepted;
-    }
     if (has_sign_rules(w))
         keep_signs(w);
     copy_lanes(w, w->next, w->y, accepted);
@@ -203,20 +203,93 @@ SHARED void conclude_step(stepper *w)
         copy_lanes(w, w->spare, w->rates, accepted);
 }
 
-/* One try in each lane that is running. */
-SHARED void take_step(stepper *w, bool is_first)
+SHARED void conclude_step(stepper *w)
 {
+    bool accepted[LANES];
+
+    for (int l = 0; l < LANES; l++) {
+        if (w->system[l].running && !w->system[l].detouring)
+            conclude_try(w, l);
+        accepted[l] = w->system[l].accepted;
+    }
+    move_states(w, accepted);
+}
+
+/* An explicit step of a small model costs no more than the loop's care for samples and limits. So a
+ * single lane goes from try to try without that, while it stays within these bounds. */
+typedef struct leeway {
+    int tries;
+    double least_size, latest_end;
+} leeway;
+
+/* `most` is how many tries the launch has left. */
+SHARED leeway leeway_of(const stepper *w, integer most)
+{
+    const system_state *c = w->system;
+    const double to = w->launch->to;
+    const double rounding = 2 * TIME_RESOLUTION * (fabs(c->time) + fabs(to));
+    const integer allowed = w->launch->most_tries - c->tries;
+    const integer tries = allowed < most ? allowed : most;
+    const bool is_plain = LANES == 1 && is_adaptive(w) && method_of(w)->ends_on_stage &&
+                          !may_land(w) && !has_forcing(w) && !has_bumps(w) && !w->launch->every &&
+                          c->sample_time == ENDLESS && !c->thawed;
+    const int count = tries < 1 << 30 ? (int)tries : 1 << 30;
+    const leeway room = {.tries = is_plain ? count : 0,
+                         .least_size = rounding + 2 * LEAST_STEP,
+                         .latest_end = to - (rounding + 2e-9 * (to - c->time))};
+
+    return room;
+}
+
+/* What judge_step() and conclude_step() come to for a try within the leeway. */
+SHARED void conclude_plainly(stepper *w)
+{
+    system_state *c = w->system;
+
+    c->accepted = is_acceptable(c->error);
+    choose_next_step(w, c, false);
+    count_try(w, c);
+    c->time = c->accepted ? c->end : c->time;
+    move_states(w, &c->accepted);
+}
+
+/* And plan_steps() for the next one. False if that is not within the leeway. */
+SHARED bool plan_plainly(stepper *w, leeway room)
+{
+    system_state *c = w->system;
+    const double size = allowed_size(w, c);
+
+    c->end = c->time + size;
+    c->size = c->end - c->time;
+    return size > room.least_size && c->end < room.latest_end && !c->has_stale_rates;
+}
+
+/* A try in each lane that is running, or several. Returns how many, which is at most `most`. */
+SHARED int take_steps(stepper *w, bool is_first, integer most)
+{
+    const system_state *c = w->system;
+    leeway room = leeway_of(w, most);
+    int tries = 1;
+
     find_start_rates(w, is_first);
     plan_steps(w);
-    if (LANES == 1 && !w->system[0].running)
-        return;
-    if (uses_tolerances(w))
-        follow_scales(w);
-    try_step(w);
+    if (LANES == 1 && !c->running)
+        return tries;
+    room.tries = c->end < room.latest_end ? room.tries : 0;
+    for (;; tries++) {
+        try_step(w);
+        if (tries >= room.tries || c->error != c->error || is_abandoned(w))
+            break;
+        conclude_plainly(w);
+        if (!plan_plainly(w, room))
+            return tries;
+    }
+    judge_step(w);
     if (seeks_switches(w))
         land_on_switches(w);
     if (!is_abandoned(w))
         conclude_step(w);
+    return tries;
 }
 
 SHARED bool is_any_detouring(const stepper *w)
@@ -236,10 +309,10 @@ SHARED void advance_systems(stepper *w, integer *tally)
     load_systems(w);
     find_running(w, ran);
     halt_unless_finite(w, w->y);
-    if (uses_tolerances(w))
+    if (follows_scales(w))
         begin_tolerances(w);
 
-    for (integer tries = 0; !is_abandoned(w); tries++) {
+    for (integer tries = 0; !is_abandoned(w);) {
         if (may_land(w) || (has_algebraic(w) && tries == 0))
             cross_switches(w, tries == 0);
         if (is_abandoned(w) || !review_systems(w))
@@ -247,13 +320,9 @@ SHARED void advance_systems(stepper *w, integer *tally)
         if (tries >= w->launch->slice && !is_any_detouring(w))
             break;
 
-        const integer cleared =
-            has_clear_steps(w) && tries ? take_clear_steps(w, w->launch->slice - tries) : 0;
-        if (cleared) {
-            tries += cleared - 1;
-            continue;
-        }
-        take_step(w, tries == 0);
+        const integer left = w->launch->slice - tries;
+        const integer cleared = has_clear_steps(w) && tries ? take_clear_steps(w, left) : 0;
+        tries += cleared ? cleared : take_steps(w, tries == 0, left);
     }
     for (int l = 0; l < LANES && is_abandoned(w); l++)
         if (ran[l])

@@ -1,5 +1,5 @@
-/* An Euler step can cost less than its bookkeeping, so those that are clear of every limit are
- * taken with none. */
+/* A fixed explicit step can cost less than its bookkeeping, so those that are clear of every limit
+ * are taken with none. */
 #ifndef STRIA_DYNAMICS_ODE_SHARED_CLEAR_STEPS_H
 #define STRIA_DYNAMICS_ODE_SHARED_CLEAR_STEPS_H
 
@@ -11,14 +11,15 @@ SHARED bool has_clear_steps(const stepper *w)
 {
     const tableau *m = method_of(w);
 
-    return m->family == FAMILY_EXPLICIT && m->stages == 1 && !is_adaptive(w) && !may_land(w);
+    return m->family == FAMILY_EXPLICIT && m->stages <= CLEAR_STAGES && !is_adaptive(w) &&
+           !may_land(w);
 }
 
 /* How many fixed steps lie well before the end, the next sample time and every limit. */
 SHARED integer clear_steps(const stepper *w, const system_state *c, integer most)
 {
     const ode_launch *launch = w->launch;
-    const double until = c->cursor < launch->time_count ? launch->times[c->cursor] : launch->to;
+    const double until = fmin(c->sample_time, launch->to);
     const double samples = (double)(launch->window_end - c->cursor);
     double count = fmin((double)most, 0x1p30);
 
@@ -40,41 +41,9 @@ SHARED int steps_to_sample(const stepper *w, int l, integer steps)
                                                                             : CLEAR_BLOCK + 1;
 }
 
-/* Takes `count` steps, and writes the samples that fall due. `at` ends where they do. The CPU has
- * its own, in cpu/euler_steps.h. */
+/* Takes `count` steps, and writes the samples that fall due. `at` ends where they do. Each
+ * platform has its own. */
 SHARED void run_block(stepper *w, int count, position *at, const bool *running);
-
-#ifdef __CUDACC__
-SHARED void run_block(stepper *w, int count, position *at, const bool *running)
-{
-    double ordinal[LANES];
-    int wait[LANES];
-    int period[LANES];
-
-    for (int l = 0; l < LANES; l++) {
-        ordinal[l] = (double)w->system[l].tries;
-        wait[l] = steps_to_sample(w, l, w->system[l].due - w->system[l].steps);
-        period[l] = steps_to_sample(w, l, w->launch->every);
-    }
-    for (int i = 0; i < count; i++) {
-        evaluate(w, at, w->rates, running);
-        take_stages(w);
-        if (has_sign_rules(w))
-            keep_signs(w);
-        copy_vector(w, w->next, w->y);
-        if (IS_SINGLE)
-            copy_vector(w, w->next_lost, w->lost);
-        for (int l = 0; l < LANES; l++)
-            at->time[l] = w->system[l].origin + ++ordinal[l] * w->system[l].size;
-        for (int l = 0; w->launch->every && l < LANES; l++) {
-            if (--wait[l] == 0) {
-                write_sample(w, l, at->time[l], w->y, true);
-                wait[l] = period[l];
-            }
-        }
-    }
-}
-#endif
 
 /* Takes `count` steps, or none if any lane fails; the full loop then writes their samples again.
  * NaN and Inf stay in a state, so one test will do. */
@@ -88,8 +57,8 @@ SHARED bool take_block(stepper *w, int count, const bool *running)
 
     for (int l = 0; l < LANES; l++)
         cursor[l] = w->system[l].cursor;
-    copy_vector(w, w->y, w->k[1]);
-    copy_vector(w, w->lost, w->k[2]);
+    copy_vector(w, w->y, w->k[MOST_STAGES - 1]);
+    copy_vector(w, w->lost, w->dfdt);
     run_block(w, count, &at, running);
     test_finite(w, w->y, zero);
     for (int l = 0; l < LANES; l++)
@@ -99,18 +68,19 @@ SHARED bool take_block(stepper *w, int count, const bool *running)
 
         undone[l] = has_failed || !running[l];
         if (undone[l]) {
-            c->cursor = cursor[l];
+            move_cursor(w, c, cursor[l]);
+            c->has_stale_rates = true;
             continue;
         }
         c->time = at.time[l];
         c->tries += count;
         c->steps += count;
-        c->evaluations += count;
+        c->evaluations += method_of(w)->ends_on_stage ? 0 : count; /* at the steps' starts */
         c->due += (c->cursor - cursor[l]) * w->launch->every;
     }
     if (any_of(undone)) {
-        copy_lanes(w, w->k[1], w->y, undone);
-        copy_lanes(w, w->k[2], w->lost, undone);
+        copy_lanes(w, w->k[MOST_STAGES - 1], w->y, undone);
+        copy_lanes(w, w->dfdt, w->lost, undone);
     }
     return !has_failed;
 }

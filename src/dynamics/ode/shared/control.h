@@ -25,9 +25,11 @@ SHARED void choose_first_step(stepper *w)
             const real y = w->y[i][l];
             const real allowed = tolerance(w, i, l, REAL_MATH(fabs)(y));
             const real unit = greater(allowed, setting(w, i, SETTING_ATOL) * w->scale[l]);
+            const real state = rough_quotient(y, unit);
+            const real rate = rough_quotient(w->rates[i][l], unit);
 
-            size[l] += y / unit * (y / unit);
-            speed[l] += w->rates[i][l] / unit * (w->rates[i][l] / unit);
+            size[l] += state * state;
+            speed[l] += rate * rate;
         }
     sum_over_group(w, size);
     sum_over_group(w, speed);
@@ -103,15 +105,20 @@ SHARED void plan_step(const stepper *w, system_state *c)
         halt(c, c->error == c->error ? STRIA_OUTCOME_STEP_TOO_SMALL : STRIA_OUTCOME_NON_FINITE);
 }
 
+SHARED double allowed_size(const stepper *w, const system_state *c)
+{
+    const double step = c->control.step;
+
+    return is_adaptive(w) && step > w->launch->max_step ? w->launch->max_step : step;
+}
+
 SHARED void plan_steps(stepper *w)
 {
     for (int l = 0; l < LANES; l++) {
         system_state *c = &w->system[l];
-        const double step = c->control.step;
 
-        c->size = is_adaptive(w) && step > w->launch->max_step ? w->launch->max_step : step;
-        c->size = c->running ? c->size : 1;
-        c->detouring = c->detouring && c->running && has_sample_before(w, c, c->detour_end);
+        c->size = c->running ? allowed_size(w, c) : 1;
+        c->detouring = c->detouring && c->running && c->sample_time < c->detour_end;
     }
     if (is_adaptive(w) && has_forcing(w))
         resolve_forcing(w);
@@ -130,10 +137,10 @@ SHARED bool is_mostly_unused(const system_state *c)
     return c->landing && c->end - c->time < LEAST_PART_USED * c->size && !has_stalled(c);
 }
 
-SHARED void choose_next_step(const stepper *w, system_state *c)
+SHARED void choose_next_step(const stepper *w, system_state *c, bool is_last)
 {
     const tableau *m = method_of(w);
-    const bool is_on_time = c->end == w->launch->to || (c->landing && !seeks_switches(w));
+    const bool is_on_time = is_last || (c->landing && !seeks_switches(w));
     const step_trial trial = {.size = c->size,
                               .error = c->error,
                               .order = m->error_order,
@@ -142,8 +149,8 @@ SHARED void choose_next_step(const stepper *w, system_state *c)
 
     adapt_step(&c->control, trial);
     c->rejected_error = 0;
-    if (!c->accepted) {
-        const float shrink = (float)(c->control.step / c->size);
+    if (follows_scales(w) && !c->accepted) {
+        const float shrink = (float)rough_quotient(c->control.step, c->size);
         c->rejected_error = c->error * shrink * shrink;
     }
     if (!seeks_switches(w) || !c->landing || !is_acceptable(c->error))

@@ -17,6 +17,7 @@
  * than doubled, as 1 / (1 - gamma h rate) does there, and which have yet moved against it. */
 SHARED void sum_reversals(stepper *w, real *sum)
 {
+    const bool is_given = has_given_atol(w);
     lanes twice;
 
     for (int l = 0; l < LANES; l++) {
@@ -25,15 +26,16 @@ SHARED void sum_reversals(stepper *w, real *sum)
     }
     EACH_ROW (w, i) {
         const real least = LEAST_MOTION * setting(w, i, SETTING_RTOL);
+        const real given = setting(w, i, SETTING_ATOL);
 
         if (mass(w, i) == 0)
             continue;
         EACH_LANE (l) {
             const real f = w->rates[i][l];
             const real way = REAL_MATH(copysign)((real)1, f);
-            const real noise =
-                least * REAL_MATH(fabs)(w->y[i][l]) +
-                LEAST_MOTION * greater(REAL_MATH(fabs)(w->atol[i][l]), least * least);
+            const real held = REAL_MATH(fabs)(w->atol[i][l]);
+            const real noise = least * REAL_MATH(fabs)(w->y[i][l]) +
+                               LEAST_MOTION * greater(is_given ? given : held, least * least);
             const real reversal =
                 way * (w->y[i][l] - w->next[i][l]) > noise ? REAL_MATH(fabs)(f) : 0;
 
@@ -123,9 +125,10 @@ SHARED void estimate_error(stepper *w)
     for (int l = 0; l < LANES; l++) {
         system_state *c = &w->system[l];
 
-        c->error = sqrtf((float)square[l]);
+        c->error = rough_sqrt((float)square[l]);
         c->error = square[l] > 0 && c->error == 0 ? 1e-20F : c->error;
-        if (c->running && !c->detouring && (looks_like_noise(c) || is_last_resort(c)))
+        if (follows_scales(w) && c->running && !c->detouring &&
+            (looks_like_noise(c) || is_last_resort(c)))
             allow_for_noise(w, l, w->point);
     }
     if (m->family == FAMILY_ROSENBROCK)

@@ -93,6 +93,11 @@ typedef struct ode_launch {
     integer slice;      /* most tries in this launch */
     int resuming;       /* it is not the call's first launch */
 
+    /* The systems are new, and at `blank_time`. To save two passes over their records, only the
+     * fields from FIELD_EVENT_TIME to FIELD_CULPRIT have been cleared. */
+    int is_blank;
+    double blank_time;
+
     const double *times; /* `time_count` times to sample at, or else each `every` steps, or never */
     integer time_count, every;
     integer window_begin, window_end; /* the samples that there is room for */

@@ -9,6 +9,18 @@ SHARED word *field_of(const stepper *w, integer system, int field)
     return (word *)w->launch->records.data + system + field * w->launch->records.col_stride;
 }
 
+SHARED word load_field(const stepper *w, integer system, int field)
+{
+    const word blank = {field == FIELD_TIME ? w->launch->blank_time : 0};
+
+    return w->launch->is_blank ? blank : *field_of(w, system, field);
+}
+
+SHARED void add_to_field(const stepper *w, integer system, int field, integer count)
+{
+    field_of(w, system, field)->count = load_field(w, system, field).count + count;
+}
+
 /* A lane past the last system repeats that one, so that it computes nothing strange. */
 SHARED integer system_in(const stepper *w, int l)
 {
@@ -19,12 +31,12 @@ SHARED void load_record(const stepper *w, integer system, system_state *c)
 {
     const ode_launch *launch = w->launch;
 
-    c->time = field_of(w, system, FIELD_TIME)->real_value;
-    c->control.step = field_of(w, system, FIELD_STEP)->real_value;
-    c->control.last_step = field_of(w, system, FIELD_LAST_STEP)->real_value;
-    c->control.last_error = field_of(w, system, FIELD_LAST_ERROR)->real_value;
-    c->steps = field_of(w, system, FIELD_STEPS)->count;
-    c->due = field_of(w, system, FIELD_DUE)->count;
+    c->time = load_field(w, system, FIELD_TIME).real_value;
+    c->control.step = load_field(w, system, FIELD_STEP).real_value;
+    c->control.last_step = load_field(w, system, FIELD_LAST_STEP).real_value;
+    c->control.last_error = load_field(w, system, FIELD_LAST_ERROR).real_value;
+    c->steps = load_field(w, system, FIELD_STEPS).count;
+    c->due = load_field(w, system, FIELD_DUE).count;
     c->rejected = c->evaluations = c->factorizations = 0;
     c->control.step = c->control.step == 0 ? launch->first_step : c->control.step;
     if (launch->resuming) {
@@ -54,13 +66,16 @@ SHARED bool can_go_on(integer outcome)
 SHARED void load_history(const stepper *w, integer system, bool goes_on, system_state *c)
 {
     const word none = {0};
-    const word errors = goes_on ? *field_of(w, system, FIELD_ERRORS) : none;
-    const word marks = goes_on ? *field_of(w, system, FIELD_CULPRIT) : none;
-    const bool sees_ahead = goes_on && w->launch->resuming;
+    const bool has_errors = goes_on && (follows_scales(w) || seeks_switches(w));
+    const bool has_marks = goes_on && (may_land(w) || has_algebraic(w) || has_domain(w));
+    const bool sees_ahead = goes_on && w->launch->resuming && has_forcing(w);
+    const word errors = has_errors ? *field_of(w, system, FIELD_ERRORS) : none;
+    const word marks = has_marks ? *field_of(w, system, FIELD_CULPRIT) : none;
 
     c->horizon = sees_ahead ? field_of(w, system, FIELD_HORIZON)->real_value : c->time;
     c->longest = sees_ahead ? field_of(w, system, FIELD_LONGEST)->real_value : 0;
-    c->event_time = goes_on ? field_of(w, system, FIELD_EVENT_TIME)->real_value : c->time;
+    c->event_time =
+        goes_on && events_of(w) ? field_of(w, system, FIELD_EVENT_TIME)->real_value : c->time;
     c->last_event = marks.marks.last_event;
     c->rejected_error = errors.errors.rejected_error;
     c->stalls = errors.errors.stalls;
@@ -73,17 +88,19 @@ SHARED void load_history(const stepper *w, integer system, bool goes_on, system_
  * dropped if the caller has made the state so small that it would matter. */
 SHARED void load_states(stepper *w, int l, integer system, bool goes_on)
 {
+    w->scale[l] = 1;
     EACH_ROW (w, i) {
         w->y[i][l] = w->lost[i][l] = 0;
         w->atol[i][l] = 1;
         if (is_padding(w, i))
             continue;
 
-        const word kept = *field_of(w, system, FIELD_COUNT + state_in(w, i));
+        const word kept = load_field(w, system, FIELD_COUNT + state_in(w, i));
         const real atol = IS_SINGLE ? kept.pair[0] : (real)kept.real_value;
         const real y = *element(w->launch->states, system, state_in(w, i));
         w->y[i][l] = y;
-        w->atol[i][l] = goes_on || atol < 0 ? atol : NOT_A_NUMBER;
+        if (follows_scales(w))
+            w->atol[i][l] = goes_on || atol < 0 ? atol : NOT_A_NUMBER;
         if (IS_SINGLE &&
             (w->launch->resuming || fabsf(kept.pair[1]) <= (real)0x1p-23 * REAL_MATH(fabs)(y)))
             w->lost[i][l] = kept.pair[1];
@@ -101,7 +118,8 @@ SHARED void store_states(stepper *w, int l, integer system)
             kept.pair[0] = (float)w->atol[i][l];
             kept.pair[1] = (float)w->lost[i][l];
         }
-        *field_of(w, system, FIELD_COUNT + state_in(w, i)) = kept;
+        if (IS_SINGLE || follows_scales(w))
+            *field_of(w, system, FIELD_COUNT + state_in(w, i)) = kept;
         *element(w->launch->states, system, state_in(w, i)) = w->y[i][l];
     }
 }
@@ -111,9 +129,10 @@ SHARED void load_systems(stepper *w)
     for (int l = 0; l < LANES; l++) {
         const integer system = system_in(w, l);
         system_state *c = &w->system[l];
-        const bool goes_on = can_go_on(field_of(w, system, FIELD_OUTCOME)->count);
+        const bool goes_on = can_go_on(load_field(w, system, FIELD_OUTCOME).count);
 
         load_record(w, system, c);
+        move_cursor(w, c, c->cursor);
         load_history(w, system, goes_on, c);
         if (c->outcome == STRIA_OUTCOME_OUTPUT_FULL && c->cursor < w->launch->window_end)
             c->outcome = STRIA_OUTCOME_INTERRUPTED;
@@ -126,6 +145,7 @@ SHARED void load_systems(stepper *w)
         c->error = 0;
         load_states(w, l, system, goes_on);
     }
+    w->is_settled = false;
     load_parameters(w);
 }
 
@@ -141,9 +161,9 @@ SHARED void store_record(const stepper *w, integer system, const system_state *c
     field_of(w, system, FIELD_DUE)->count = c->due;
     field_of(w, system, FIELD_TRIES)->count = c->tries;
     field_of(w, system, FIELD_CURSOR)->count = c->cursor;
-    field_of(w, system, FIELD_REJECTED)->count += c->rejected;
-    field_of(w, system, FIELD_EVALUATIONS)->count += c->evaluations;
-    field_of(w, system, FIELD_FACTORIZATIONS)->count += c->factorizations;
+    add_to_field(w, system, FIELD_REJECTED, c->rejected);
+    add_to_field(w, system, FIELD_EVALUATIONS, c->evaluations);
+    add_to_field(w, system, FIELD_FACTORIZATIONS, c->factorizations);
 }
 
 SHARED void store_history(const stepper *w, integer system, const system_state *c)
@@ -152,9 +172,12 @@ SHARED void store_history(const stepper *w, integer system, const system_state *
     const word marks = {
         .marks = {c->culprit, (unsigned short)c->last_event, c->orientation < 0, c->thawed}};
 
-    field_of(w, system, FIELD_HORIZON)->real_value = c->horizon;
-    field_of(w, system, FIELD_LONGEST)->real_value = c->longest;
-    field_of(w, system, FIELD_EVENT_TIME)->real_value = c->event_time;
+    if (has_forcing(w)) {
+        field_of(w, system, FIELD_HORIZON)->real_value = c->horizon;
+        field_of(w, system, FIELD_LONGEST)->real_value = c->longest;
+    }
+    if (events_of(w))
+        field_of(w, system, FIELD_EVENT_TIME)->real_value = c->event_time;
     *field_of(w, system, FIELD_ERRORS) = errors;
     *field_of(w, system, FIELD_CULPRIT) = marks;
 }
@@ -177,7 +200,7 @@ SHARED void add_to_tally(const stepper *w, integer system, const system_state *c
     const bool is_under_way = is_waiting(c) && c->time < w->launch->to;
     const double done = is_under_way ? (c->time - c->origin) / (w->launch->to - c->origin) : 1;
 
-    tally[TALLY_STEPS] += c->steps - field_of(w, system, FIELD_STEPS)->count;
+    tally[TALLY_STEPS] += c->steps - load_field(w, system, FIELD_STEPS).count;
     tally[TALLY_REJECTED] += c->rejected;
     tally[TALLY_EVALUATIONS] += c->evaluations;
     tally[TALLY_FACTORIZATIONS] += c->factorizations;
@@ -193,6 +216,7 @@ SHARED void add_to_tally(const stepper *w, integer system, const system_state *c
 /* `ran` tells the lanes that were running when they were loaded. */
 SHARED void store_systems(stepper *w, const bool *ran, integer *tally)
 {
+    FORGET(w->first); /* or each address that was loaded from is kept all through the time loop */
     for (int l = 0; l < LANES && w->system[l].present; l++) {
         const integer system = w->first + l;
         system_state *c = &w->system[l];

@@ -4,13 +4,20 @@
 
 #include "dynamics/ode/shared/dense.h"
 
+SHARED void move_cursor(const stepper *w, system_state *c, integer cursor)
+{
+    c->cursor = cursor;
+    c->sample_time = cursor < w->launch->time_count ? w->launch->times[cursor] : ENDLESS;
+}
+
 /* Stores lane l of `values` as the system's next sample, or NaN if it has none. */
 SHARED void write_sample(stepper *w, int l, double time, lanes *values, bool exists)
 {
     const ode_launch *launch = w->launch;
-    const integer row =
-        (w->system[l].cursor++ - launch->window_begin) * launch->systems + w->first + l;
+    system_state *c = &w->system[l];
+    const integer row = (c->cursor - launch->window_begin) * launch->systems + w->first + l;
 
+    move_cursor(w, c, c->cursor + 1);
     if (!exists || !store_in_pairs(launch->samples, row, values)) {
         EACH_ROW (w, i)
             if (!is_padding(w, i))
@@ -43,20 +50,15 @@ SHARED void sample_present(stepper *w, int l)
         }
         return;
     }
-    while (c->cursor < launch->time_count && launch->times[c->cursor] <= c->time && has_room(w, c))
-        write_sample(w, l, c->time, w->y, launch->times[c->cursor] == c->time);
-}
-
-SHARED bool has_sample_before(const stepper *w, const system_state *c, double time)
-{
-    return c->cursor < w->launch->time_count && w->launch->times[c->cursor] < time;
+    while (c->sample_time <= c->time && has_room(w, c))
+        write_sample(w, l, c->time, w->y, c->sample_time == c->time);
 }
 
 /* A step's end is accurate even where its inside is not. So a detour is a step to the next sample
  * time, which gives that sample and is then forgotten. */
 SHARED void plan_detour(const stepper *w, system_state *c)
 {
-    c->end = w->launch->times[c->cursor];
+    c->end = c->sample_time;
     c->size = fmax(c->end - c->time, LEAST_STEP);
     c->landing = 0;
     c->detouring = has_room(w, c);
@@ -75,8 +77,8 @@ SHARED void sample_step(stepper *w, int l)
 {
     system_state *c = &w->system[l];
 
-    while (has_sample_before(w, c, c->end) && has_room(w, c)) {
-        const double time = w->launch->times[c->cursor];
+    while (c->sample_time < c->end && has_room(w, c)) {
+        const double time = c->sample_time;
         const real x = fraction_at(c, time);
 
         EACH_ROW (w, i)

@@ -4,8 +4,10 @@
 
 #include "dynamics/ode/shared/signs.h"
 
-/* sum <- sum_j weights_j k_j in row i, over the stages before `count`. */
-SHARED void combine_stages(stepper *w, int i, const double *weights, int count, real *sum)
+/* sum <- sum_j weights_j k_j in row i, over the stages before `count`. An explicit method's are
+ * held as rates, so that their step size joins the sum and not each term. */
+SHARED __attribute__((always_inline)) void combine_stages(stepper *w, int i, const double *weights,
+                                                          int count, real *sum)
 {
     EACH_LANE (l)
         sum[l] = -(real)0; /* which adding leaves out, as it could not +0 */
@@ -17,6 +19,10 @@ SHARED void combine_stages(stepper *w, int i, const double *weights, int count, 
             EACH_LANE (l)
                 sum[l] += weight * w->k[j][i][l];
         }
+    }
+    if (method_of(w)->family == FAMILY_EXPLICIT) {
+        EACH_LANE (l)
+            sum[l] *= w->h[l];
     }
 }
 
@@ -64,7 +70,7 @@ SHARED lanes *stage_rates(stepper *w, int s, const bool *running)
     return w->spare;
 }
 
-SHARED void rosenbrock_stage(stepper *w, int s, lanes *rates, const real *h, const real *over_h)
+SHARED void rosenbrock_stage(stepper *w, int s, lanes *rates, const real *over_h)
 {
     const tableau *m = method_of(w);
     const real d = is_autonomous(w) ? 0 : (real)m->d[s];
@@ -78,17 +84,10 @@ SHARED void rosenbrock_stage(stepper *w, int s, lanes *rates, const real *h, con
             w->k[s][i][l] = rates[i][l] + inertia * over_h[l] * sum[l];
         if (d != 0) {
             EACH_LANE (l)
-                w->k[s][i][l] += d * h[l] * w->dfdt[i][l];
+                w->k[s][i][l] += d * w->h[l] * w->dfdt[i][l];
         }
     }
     solve(w, w->k[s]);
-}
-
-SHARED void explicit_stage(stepper *w, int s, lanes *rates, const real *h)
-{
-    EACH_ROW (w, i)
-        EACH_LANE (l)
-            w->k[s][i][l] = h[l] * rates[i][l];
 }
 
 /* Sets `k` and `next`. The last stage's rates are left in `spare`. */
@@ -97,14 +96,13 @@ SHARED void take_stages(stepper *w)
     const tableau *m = method_of(w);
     const position start = along_step(w, 0, w->y);
     bool running[LANES];
-    lanes h;
     lanes over_h;
     lanes shift;
 
     find_running(w, running);
     EACH_LANE (l) {
-        h[l] = (real)w->system[l].size;
-        over_h[l] = 1 / h[l];
+        w->h[l] = (real)w->system[l].size;
+        over_h[l] = 1 / w->h[l];
         shift[l] = over_h[l] * (real)(1 / m->gamma);
     }
     if (m->family == FAMILY_ROSENBROCK)
@@ -114,9 +112,9 @@ SHARED void take_stages(stepper *w)
         lanes *rates = stage_rates(w, s, running);
 
         if (m->family == FAMILY_ROSENBROCK)
-            rosenbrock_stage(w, s, rates, h, over_h);
+            rosenbrock_stage(w, s, rates, over_h);
         else
-            explicit_stage(w, s, rates, h);
+            copy_vector(w, rates, w->k[s]);
     }
     if (!m->ends_on_stage)
         finish_step(w, m->stages);

@@ -6,10 +6,14 @@
  *
  *     vector                an array of `lanes`, or a pointer to one
  *     platform              its own state
+ *     ROWS_UNROLLED         like UNROLLED, for a loop over its rows
+ *     FORGET(x)             keeps the compiler from reusing what it has worked out from x
  *     CLEAR_BLOCK           how many fixed steps may pass between two tests for NaN
+ *     CLEAR_STAGES          the most stages of a method that its run_block() takes
  *
- * and after it, the functions declared here. On a GPU everything is inlined and every index is a
- * constant, so the stepper lives in registers and other methods' code falls away. */
+ * and after it, the functions declared here. On a GPU everything is inlined, so other methods' code
+ * falls away. Unless the model is large every index is a constant, and the stepper is in registers.
+ */
 #ifndef STRIA_DYNAMICS_ODE_SHARED_STEPPER_H
 #define STRIA_DYNAMICS_ODE_SHARED_STEPPER_H
 
@@ -20,7 +24,7 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `i` is declared. */
 #define EACH_ROW(w, i)                                                                             \
-    UNROLLED                                                                                       \
+    ROWS_UNROLLED                                                                                  \
     for (int i = 0; (i) < rows_held(w); (i)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -30,6 +34,8 @@ typedef struct system_state {
     step_controller control;
     integer steps, rejected, evaluations, factorizations, due, tries, cursor;
     stria_outcome outcome;
+
+    double sample_time; /* of the sample at `cursor`; infinite if it has no given time */
 
     bool present; /* the lane has a system */
     bool running;
@@ -70,6 +76,8 @@ typedef struct stepper {
     vector lost, next_lost; /* in float, what rounding has dropped from each */
     vector atol;            /* negative where noise has raised it */
     lanes scale;            /* see tolerances.h */
+    bool is_settled;        /* every lane's `atol` has; see there too */
+    lanes h;                /* the size of the step whose stages are in `k` */
     vector rates;           /* f(t, y) */
     vector dfdt;
     vector point, spare, k[MOST_STAGES];
@@ -96,6 +104,7 @@ typedef enum question { ASK_SWITCHES, ASK_SEARCH, ASK_FORCING, ASK_BUMPS } quest
 
 SHARED const tableau *method_of(const stepper *w);
 SHARED bool is_adaptive(const stepper *w);
+SHARED bool has_given_atol(const stepper *w); /* for every state */
 SHARED bool has_algebraic(const stepper *w);
 SHARED bool is_autonomous(const stepper *w);
 SHARED bool has_forcing(const stepper *w);

@@ -26,11 +26,6 @@
 #define SIPHON_SLACK 4
 #define SIPHON_LOWERING 8
 
-SHARED bool uses_tolerances(const stepper *w)
-{
-    return is_adaptive(w) || method_of(w)->family == FAMILY_NEWTON || has_algebraic(w);
-}
-
 /* Sets `scale` to G, or to 1 if all states are zero. */
 SHARED void measure_scale(stepper *w)
 {
@@ -135,12 +130,50 @@ SHARED void probe_siphons(stepper *w)
         }
 }
 
+SHARED bool holds_in_any_lane(stepper *w, real *flags)
+{
+    bool any = false;
+
+    sum_over_group(w, flags);
+    for (int l = 0; l < LANES; l++)
+        any = any || flags[l] != 0;
+    return any;
+}
+
+SHARED bool has_state_at_zero(stepper *w)
+{
+    lanes found = {0};
+
+    EACH_ROW (w, i)
+        EACH_LANE (l)
+            found[l] = w->y[i][l] == 0 && !is_padding(w, i) ? 1 : found[l];
+    return holds_in_any_lane(w, found);
+}
+
+/* A tolerance has settled if it is A, or if it is the least and follows no size. Only a state at
+ * zero moves it then. */
+SHARED bool have_tolerances_settled(stepper *w)
+{
+    lanes found = {0};
+
+    EACH_ROW (w, i) {
+        const bool is_fixed = has_own_scale(w, i) && setting(w, i, SETTING_SHARE) == 0;
+        const real highest = is_fixed ? LEAST_ATOL : setting(w, i, SETTING_ATOL);
+
+        EACH_LANE (l)
+            found[l] = REAL_MATH(fabs)(w->atol[i][l]) < highest ? 1 : found[l];
+    }
+    return !holds_in_any_lane(w, found);
+}
+
 /* Before each try. */
 SHARED void follow_scales(stepper *w)
 {
     lanes elapsed;
     lanes h;
 
+    if (w->is_settled && !has_state_at_zero(w))
+        return;
     for (int l = 0; l < LANES; l++) {
         elapsed[l] = (real)(w->system[l].time - w->launch->start);
         h[l] = (real)w->system[l].size;
@@ -158,6 +191,10 @@ SHARED void follow_scales(stepper *w)
                 w->atol[i][l] = at_least(w->atol[i][l], most * w->scale[l]);
         }
     }
+
+    /* Noise in an algebraic state needs the present scale, and probe_siphons() lowers tolerances.
+     */
+    w->is_settled = !has_algebraic(w) && has_bounds(w) && have_tolerances_settled(w);
 }
 
 /* Whether the step is about to be too short to go on. */
@@ -176,7 +213,7 @@ SHARED void allow_for_noise(stepper *w, int l, lanes *errors)
             mass(w, i) != 0 ? usual : greater(usual, setting(w, i, SETTING_RTOL) * w->scale[l]);
         const real size = REAL_MATH(fabs)(w->y[i][l]);
         const real raised =
-            NOISE_FACTOR * absolute_tolerance(w->atol[i][l], usual * w->scale[l], size);
+            NOISE_FACTOR * absolute_tolerance(w->atol[i][l], usual, w->scale[l], size);
 
         if (setting(w, i, SETTING_SHARE) >= 0 &&
             REAL_MATH(fabs)(errors[i][l]) > tolerance(w, i, l, size) / 4)

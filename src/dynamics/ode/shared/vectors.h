@@ -6,8 +6,10 @@
 
 #ifdef __CUDACC__
 #define NOT_A_NUMBER __int_as_float(0x7fc00000)
+#define ENDLESS __longlong_as_double(0x7ff0000000000000)
 #else
 #define NOT_A_NUMBER NAN
+#define ENDLESS INFINITY
 #endif
 
 #define IS_SINGLE (sizeof(real) == sizeof(float))
@@ -111,17 +113,27 @@ SHARED real setting(const stepper *w, int i, enum setting which)
 #define RISING_SHARE ((real)1e-2)
 #define LEAST_SEEN ((real)(IS_SINGLE ? 1e-13 : 1e-10))
 
-/* `most` is A G. */
-SHARED real absolute_tolerance(real atol, real most, real size)
+/* `most` is A, and `scale` G. */
+SHARED real absolute_tolerance(real atol, real most, real scale, real size)
 {
     return atol != 0 ? REAL_MATH(fabs)(atol)
-                     : lesser(most, RISING_SHARE * (size + LEAST_SEEN * most)) + LEAST_ATOL;
+                     : lesser(most * scale, RISING_SHARE * (size + LEAST_SEEN * (most * scale))) +
+                           LEAST_ATOL;
+}
+
+/* Whether the stepper's `atol` and `scale` are in use. */
+SHARED bool follows_scales(const stepper *w)
+{
+    return !has_given_atol(w) &&
+           (is_adaptive(w) || method_of(w)->family == FAMILY_NEWTON || has_algebraic(w));
 }
 
 /* The error that is allowed in row i of lane l, where the state has that `size`. */
 SHARED real tolerance(const stepper *w, int i, int l, real size)
 {
-    return absolute_tolerance(w->atol[i][l], setting(w, i, SETTING_ATOL) * w->scale[l], size) +
+    const real most = setting(w, i, SETTING_ATOL);
+
+    return (has_given_atol(w) ? most : absolute_tolerance(w->atol[i][l], most, w->scale[l], size)) +
            setting(w, i, SETTING_RTOL) * size;
 }
 
@@ -141,30 +153,42 @@ SHARED bool may_land(const stepper *w)
     return seeks_switches(w) || has_switch_times(w);
 }
 
+/* Adds row i to mean_square()'s sum. */
+SHARED void add_square(const stepper *w, int i, const real *v, const real *a, const real *b,
+                       bool may_rise, real *sum)
+{
+    const bool is_given = has_given_atol(w);
+    const real rtol = setting(w, i, SETTING_RTOL);
+    const real most = setting(w, i, SETTING_ATOL);
+
+    EACH_LANE (l) {
+        const real after = REAL_MATH(fabs)(b[l]);
+        const real size = greater(REAL_MATH(fabs)(a[l]), after);
+        const real held = may_rise ? absolute_tolerance(w->atol[i][l], most, w->scale[l], size)
+                                   : REAL_MATH(fabs)(w->atol[i][l]);
+        const real x = rough_quotient(v[l], (is_given ? most : held) + rtol * size);
+
+        sum[l] += x * x;
+        sum[l] += 0 * after;
+    }
+}
+
 /* The mean square of `v`, each state in units of its tolerance at the larger of `a` and `b`. It is
  * NaN unless `b` is finite. */
 SHARED void mean_square(stepper *w, lanes *v, lanes *a, lanes *b, real *result)
 {
-    const int n = states_of(w);
-
     EACH_LANE (l)
         result[l] = 0;
-    EACH_ROW (w, i) {
-        const real rtol = setting(w, i, SETTING_RTOL);
-        const real most = setting(w, i, SETTING_ATOL);
-
-        EACH_LANE (l) {
-            const real before = REAL_MATH(fabs)(a[i][l]);
-            const real after = REAL_MATH(fabs)(b[i][l]);
-            const real size = greater(before, after);
-            const real x = v[i][l] / (absolute_tolerance(w->atol[i][l], most * w->scale[l], size) +
-                                      rtol * size);
-            result[l] += x * x + 0 * after;
-        }
+    if (has_given_atol(w) || w->is_settled) {
+        EACH_ROW (w, i)
+            add_square(w, i, v[i], a[i], b[i], false, result);
+    } else {
+        EACH_ROW (w, i)
+            add_square(w, i, v[i], a[i], b[i], true, result);
     }
     sum_over_group(w, result);
     EACH_LANE (l)
-        result[l] *= 1 / (real)n;
+        result[l] *= 1 / (real)states_of(w);
 }
 
 /* The states `y`, at the given fraction of each lane's step. */
@@ -186,7 +210,7 @@ SHARED void find_rates(stepper *w, const position *at, lanes *rates, const bool 
 {
     evaluate(w, at, rates, need);
     for (int l = 0; l < LANES; l++)
-        w->system[l].evaluations += need[l];
+        w->system[l].evaluations += need[l] ? 1 : 0;
 }
 
 SHARED void find_factors(stepper *w, const position *at, lanes *rates, const real *shift,
@@ -194,7 +218,7 @@ SHARED void find_factors(stepper *w, const position *at, lanes *rates, const rea
 {
     factor(w, at, rates, shift, frozen, need);
     for (int l = 0; l < LANES; l++)
-        w->system[l].factorizations += need[l];
+        w->system[l].factorizations += need[l] ? 1 : 0;
 }
 
 #endif
