@@ -35,6 +35,11 @@ STRIA_API stria_status stria_lu_factor(stria_context *context, stria_matrix a, i
 STRIA_API stria_status stria_lu_solve(stria_context *context, stria_operation operation,
                                       stria_matrix lu, const int64_t *pivots, stria_matrix b);
 
+/* Copies a matrix in host memory with the context's threads, for a caller who wants to keep it
+ * through one of these calls. `to` has its shape and type, in either order, and lies apart. */
+STRIA_API stria_status stria_copy_matrix(stria_context *context, stria_matrix from,
+                                         stria_matrix to);
+
 /* For the calls here and in cholesky.h, which have no report: why STRIA_DEVICE_AUTO ran the last
  * one on the CPU although it was large enough for a GPU, or else "". */
 STRIA_API const char *stria_in_place_fallback(const stria_context *context);

@@ -16,6 +16,7 @@ target_sources(stria_objects PRIVATE
     factorize.c
     handle.c
     in_place/cholesky.c
+    in_place/copy.c
     in_place/lu.c
     in_place/staging.c
     methods/cholesky.c

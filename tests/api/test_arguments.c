@@ -111,6 +111,27 @@ static void arguments_that_disagree_are_refused(void **state)
     expect_refusal(stria_lu_factor(rig.context, a, a.data, NULL), &given, "pivots", " overlaps a");
 }
 
+static void a_copy_needs_a_like_matrix_that_lies_apart(void **state)
+{
+    const view a = random_matrix(STRIA_DOUBLE, N, N + 1);
+    const view by_rows = transposed(zeros(STRIA_DOUBLE, N + 1, N));
+    const struct {
+        view to;
+        const char *words;
+    } refused[] = {{columns(by_rows, between(0, N)), "to has 4 columns"},
+                   {rows(by_rows, between(0, 3)), "to has 3 rows"},
+                   {zeros(STRIA_FLOAT, N, N + 1), "to is float"},
+                   {a, "to overlaps from"}};
+
+    (void)state;
+    for (int i = 0; i < COUNT_OF(refused); i++) {
+        expect_status(stria_copy_matrix(rig.context, a, refused[i].to), STRIA_BAD_ARGUMENT);
+        expect_message(refused[i].words);
+    }
+    expect_status(stria_copy_matrix(rig.context, a, by_rows), STRIA_OK);
+    expect_equal("the copy", by_rows, a);
+}
+
 static void pivots_out_of_range_are_refused(void **state)
 {
     static const double bad_rows[] = {0, -1, 2, N + 1, 0x1p40};
@@ -226,6 +247,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(malformed_views_are_refused),
         cmocka_unit_test(arguments_that_disagree_are_refused),
+        cmocka_unit_test(a_copy_needs_a_like_matrix_that_lies_apart),
         cmocka_unit_test(pivots_out_of_range_are_refused),
         cmocka_unit_test(blocks_of_one_array_are_accepted),
         cmocka_unit_test(a_vector_may_have_any_step),

@@ -74,6 +74,17 @@ def test_an_input_is_overwritten_only_if_that_is_allowed(layout: str, overwrite:
         assert (given_a == a).all() and (given_b == b).all()
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_matrix_that_threads_copy_is_kept_and_factored(layout: str) -> None:
+    a = uniform(210, 190)
+    given = layouts(a)[layout]
+    lu, piv = stria.lu_factor(given)
+    np.testing.assert_array_equal(given, a)
+    np.testing.assert_array_equal(piv, scipy.linalg.lu_factor(a)[1])
+    np.testing.assert_allclose(lu, scipy.linalg.lu_factor(a)[0], atol=1e-11)
+    assert lu.flags.f_contiguous
+
+
 def test_a_zero_pivot_warns() -> None:
     a = np.diag([1.0, 1, 0])
     with pytest.warns(stria.LinAlgWarning, match="Diagonal number 3 is exactly zero"):

@@ -79,6 +79,18 @@ static PyObject *end_with_factors(context_wrapper *wrapper, stria_status status,
                                packed_report(report)));
 }
 
+static PyObject *copy_matrix(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    context_wrapper *wrapper = NULL;
+    stria_matrix from;
+    stria_matrix to;
+
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_context, &wrapper, to_matrix, &from, to_matrix, &to) ||
+        !begin_call(wrapper))
+        return NULL;
+    return end_and_reply(wrapper, stria_copy_matrix(wrapper->context, from, to));
+}
+
 /* The result is the column of the first zero pivot. */
 static PyObject *lu_factor(PyObject *Py_UNUSED(module), PyObject *args)
 {
@@ -267,6 +279,7 @@ static PyObject *factors_determinant(PyObject *Py_UNUSED(module), PyObject *args
 
 PyMethodDef dense_methods[] = {
     {"report_fields", report_fields, METH_O, NULL},
+    {"copy_matrix", copy_matrix, METH_VARARGS, NULL},
     {"lu_factor", lu_factor, METH_VARARGS, NULL},
     {"lu_solve", lu_solve, METH_VARARGS, NULL},
     {"solve", solve, METH_VARARGS, NULL},

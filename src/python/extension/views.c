@@ -41,7 +41,8 @@ static bool read_axes(PyObject *shape, PyObject *strides, Py_ssize_t unit, Py_ss
 {
     const Py_ssize_t axes = PyTuple_Size(shape);
 
-    *found = (layout){.axes = axes == 1 ? 2 : axes, .lengths = {1, 1}, .strides = {1, 1}};
+    found->axes = axes == 1 ? 2 : axes;
+    found->lengths[0] = found->lengths[1] = found->strides[0] = found->strides[1] = 1;
     if (axes < 0 || axes > MOST_AXES)
         return false;
     for (Py_ssize_t i = 0; i < axes; i++) {

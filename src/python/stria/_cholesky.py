@@ -55,7 +55,7 @@ def factor_half(
         views = [packed(namespace, x, dtype) for x in factor.reshape(math.prod(stack), n, n)]
     else:
         down, across = namespace.strides(a)
-        views = [to_overwrite(namespace, a, dtype, overwrite, "F" if down < across else "C")]
+        views = [to_overwrite(run, a, dtype, overwrite, "F" if down < across else "C")]
         factor = views[0][0]
 
     run.is_watched = namespace.is_long(n, n / 6)
@@ -154,7 +154,7 @@ def cho_solve(
         require_finite(namespace, "c", c)
         require_finite(namespace, "b", b)
     run = in_place_runner("cho_solve()", namespace, options)
-    x = to_overwrite(namespace, columns, dtype, overwrite_b)
+    x = to_overwrite(run, columns, dtype, overwrite_b)
     run(_core.cholesky_solve, not lower, as_matrix(namespace, c, dtype), x)
     return namespace.give(x[0][:, 0] if b.ndim == 1 else x[0])
 

@@ -8,7 +8,7 @@ import os
 import re
 import threading
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import (
     Any,
     Concatenate,
@@ -98,36 +98,36 @@ def bytes_of(name: str, size: int | str | None) -> int:
     return min(count, NO_LIMIT)
 
 
-def chosen(options: Mapping[str, object], name: str) -> int:
-    """The first of the choices is the default."""
-    return choice(name, options[name], CHOICES[name]) if name in options else 0
+def folders_of(_name: str, scratch: Path | Sequence[Path] | None) -> tuple[bytes, ...]:
+    is_one = scratch and isinstance(scratch, str | os.PathLike)
+    return tuple(map(os.fsencode, cast(Sequence[Path], [scratch] if is_one else scratch or ())))
+
+
+def callback_of(name: str, progress: object) -> object:
+    if progress is not None and not callable(progress):
+        raise TypeError(f"{name} is {progress!r}, not a function of the stage and the fraction")
+    return progress
+
+
+DEFAULTS = Settings(0, 0, 0, 0, False, False, 0, 0, 0, 0, (), None)  # the first of each choice
+POSITIONS = {name: position for position, name in enumerate(Settings._fields)}
+CONVERSIONS: dict[str, Callable[[str, Any], object]] = {
+    **dict.fromkeys(CHOICES, lambda name, value: choice(name, value, CHOICES[name])),
+    "memory": bytes_of,
+    "gpu_memory": bytes_of,
+    "threads": lambda _name, count: count or 0,
+    "scratch": folders_of,
+    "progress": callback_of,
+}
 
 
 def settings_of(options: Options) -> Settings:
-    for name in options:
-        if name not in Settings._fields:
+    values: list[Any] = list(DEFAULTS)
+    for name, value in options.items():
+        if name not in POSITIONS:
             raise TypeError(f"{name!r} is not an option; those are {', '.join(Settings._fields)}")
-    scratch = options.get("scratch") or ()
-    progress = options.get("progress")
-    if progress is not None and not callable(progress):
-        raise TypeError(f"progress is {progress!r}, not a function of the stage and the fraction")
-    return Settings(
-        chosen(options, "device"),
-        chosen(options, "pivoting"),
-        chosen(options, "precision"),
-        chosen(options, "structure"),
-        options.get("skip_condition", False),
-        options.get("direct_io", False),
-        options.get("stripe_width", 0),
-        bytes_of("memory", options.get("memory")),
-        bytes_of("gpu_memory", options.get("gpu_memory")),
-        options.get("threads") or 0,
-        tuple(map(os.fsencode, [scratch] if isinstance(scratch, str | os.PathLike) else scratch)),
-        progress,
-    )
-
-
-DEFAULTS = settings_of({})
+        values[POSITIONS[name]] = CONVERSIONS[name](name, value) if name in CONVERSIONS else value
+    return Settings._make(values)
 
 
 def options_of(settings: Settings) -> Options:

@@ -1,6 +1,7 @@
 """What the unchecked calls share, which work in place as LAPACK's do."""
 
 import functools
+import math
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from ._arrays import (
     stack_of,
 )
 from ._context import OUT_OF_CORE, Options, Runner, runner_for
+
+THREADED_ENTRIES = 1 << 15  # from which a copy is worth sharing among threads
 
 
 def in_place_runner(call: str, namespace: ArrayNamespace, options: Options) -> Runner:
@@ -47,14 +50,28 @@ def require_finite(namespace: ArrayNamespace, name: str, x: Array) -> None:
         raise ValueError(f"{name} must not contain infs or NaNs")
 
 
-def to_overwrite(
-    namespace: ArrayNamespace, x: Array, dtype: DType, is_allowed: bool, order: Order = "F"
-) -> View:
-    """A view of the matrix itself if that may be and can be, or else of a copy."""
-    view = matrix_view(namespace, x, dtype) if is_allowed else None
-    if view is None:
+def copy_of(run: Runner, x: Array, dtype: DType, order: Order) -> View:
+    """NumPy would copy on one thread, and PyTorch's would go on spinning beside Stria's."""
+    namespace = run.namespace
+    is_shared = namespace.gpu is None and math.prod(x.shape) >= THREADED_ENTRIES
+    source = matrix_view(namespace, x, dtype) if is_shared else None
+    if source is None:
         return packed(namespace, namespace.copy(x, dtype, order), dtype)
-    namespace.overwritten(x)
+
+    room = (
+        namespace.empty(x.shape[::-1], dtype).T if order == "F" else namespace.empty(x.shape, dtype)
+    )
+    target = packed(namespace, room, dtype)
+    run(_core.copy_matrix, source, target)
+    return target
+
+
+def to_overwrite(run: Runner, x: Array, dtype: DType, is_allowed: bool, order: Order = "F") -> View:
+    """A view of the matrix itself if that may be and can be, or else of a copy."""
+    view = matrix_view(run.namespace, x, dtype) if is_allowed else None
+    if view is None:
+        return copy_of(run, x, dtype, order)
+    run.namespace.overwritten(x)
     return view
 
 

@@ -80,7 +80,7 @@ def lu_factor(
     if a.ndim > 2:
         lu, pivots = factor_stack(run, a, dtype)
     else:
-        view = to_overwrite(namespace, a, dtype, overwrite_a)
+        view = to_overwrite(run, a, dtype, overwrite_a)
         lu, (pivots, zero) = view[0], factor_one(run, view)
         if zero:
             warn(f"Diagonal number {zero} is exactly zero. Singular matrix.", LinAlgWarning)
@@ -129,7 +129,7 @@ def lu_solve(
     if max(lu.ndim, piv.ndim + 1, b.ndim) > 2:
         x = substitute_stack(run, operation, lu, namespace.adopt(pivots), columns, dtype)
     else:
-        view = to_overwrite(namespace, columns, dtype, overwrite_b)
+        view = to_overwrite(run, columns, dtype, overwrite_b)
         run(
             _core.lu_solve, operation, as_matrix(namespace, lu, dtype), holder.address(pivots), view
         )

@@ -16,6 +16,9 @@ NAMES = (
 )
 TO_TORCH = {np.dtype(name): getattr(torch, name) for name in NAMES if hasattr(torch, name)}
 TO_NUMPY = {theirs: ours for ours, theirs in TO_TORCH.items()}
+# PyTorch's threads spin for milliseconds after their work, and slow Stria's. One thread reads this
+# many entries in less time than that.
+SERIAL_ENTRIES = 1 << 22
 
 
 class Torch(ArrayNamespace):
@@ -94,7 +97,7 @@ class Torch(ArrayNamespace):
             torch.autograd.graph.increment_version(x)
 
     def empty(self, shape: Sequence[int], dtype: DType) -> Array:
-        return torch.empty(shape, dtype=TO_TORCH[dtype], device=self.device)
+        return torch.empty(size=shape, dtype=TO_TORCH[dtype], device=self.device)
 
     def copy(self, x: Array, dtype: DType, order: Order = "C") -> Array:
         if order == "F":
@@ -109,6 +112,8 @@ class Torch(ArrayNamespace):
 
     def is_finite(self, x: Array) -> bool:
         """A sum is one operation where isfinite() is several, but it may overflow."""
+        if x.is_cpu and x.numel() <= SERIAL_ENTRIES:
+            return HOST.is_finite(x.numpy())
         return cmath.isfinite(x.sum().item()) or super().is_finite(x)
 
     def identity(self, n: int, dtype: DType) -> Array:

@@ -60,7 +60,7 @@ def substitute(run: Runner, t: Triangle, b: Array, request: Request) -> Array:
     if t.a.ndim > 2 or b.ndim > 2:
         return substitute_each(run, t, b, request.trans, dtype)
 
-    x = to_overwrite(namespace, b, dtype, request.overwrite_b)
+    x = to_overwrite(run, b, dtype, request.overwrite_b)
     matrix = as_matrix(namespace, t.a, dtype)
     status, message, _ = run(_core.triangular_solve, request.trans, not t.lower, t.unit, matrix, x)
     if status != "ok":
