@@ -8,13 +8,26 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     SPINS = 500, /* a thread with nothing to do spins, then yields, then sleeps */
-    STACK_BYTES = 1 << 20,
-    APART_BYTES = 128 /* processors fetch cache lines in pairs */
+    TURNS_PER_YIELD =
+        32, /* a system call takes more from a core's other hyperthread than a pause */
+    STACK_BYTES = 1 << 20
 };
+
+/* The calls of fork() that led to this process. Asking for its number would be a system call. */
+static int forks;
+
+static void count_fork(void)
+{
+    forks++;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    (void)pthread_atfork(NULL, NULL, count_fork);
+}
 
 /* One loop under way. A thread claims grains by lowering `unclaimed`. Only then may it read the
  * loop, which stays as it is until it has lowered `unfinished` too. */
@@ -30,7 +43,7 @@ struct thread_pool {
     job_slot slots[PRIORITY_COUNT];
     int size;    /* with the caller, who is thread 0 */
     int started; /* fewer than size - 1 if the system refused some */
-    pid_t process;
+    int forks;   /* when it was made */
     double awake_seconds;
     atomic_int numbered, sleepers;
     atomic_bool stopping;
@@ -77,10 +90,9 @@ static bool help(thread_pool *pool, int thread)
     return false;
 }
 
-/* One turn of a wait. After the first few, it offers the core to whoever else wants it. */
-static void relax(int64_t turn)
+void relax(int64_t turn)
 {
-    if (turn >= SPINS)
+    if (turn >= SPINS && turn % TURNS_PER_YIELD == 0)
         (void)sched_yield();
 #ifdef __x86_64__
     __builtin_ia32_pause();
@@ -112,7 +124,7 @@ static void *work(void *shared)
         } else if (turn <= SPINS) {
             idle_since = turn == SPINS ? seconds_now() : 0;
             relax(turn);
-        } else if (seconds_now() - idle_since < pool->awake_seconds) {
+        } else if (turn % TURNS_PER_YIELD || seconds_now() - idle_since < pool->awake_seconds) {
             relax(turn);
         } else {
             pool->sleepers++;
@@ -156,7 +168,7 @@ thread_pool *create_pool(int size, double awake_seconds)
 
     if (!pool)
         return NULL;
-    *pool = (thread_pool){.size = size, .process = getpid(), .awake_seconds = awake_seconds};
+    *pool = (thread_pool){.size = size, .forks = forks, .awake_seconds = awake_seconds};
     (void)sem_init(&pool->alarm, 0, 0);
     while (pool->started < size - 1 && start_thread(&pool->workers[pool->started], work, pool))
         pool->started++;
@@ -165,7 +177,7 @@ thread_pool *create_pool(int size, double awake_seconds)
 
 int pool_size(const thread_pool *pool)
 {
-    return pool && pool->process == getpid() ? pool->size : 1;
+    return pool && pool->forks == forks ? pool->size : 1;
 }
 
 void destroy_pool(thread_pool *pool)

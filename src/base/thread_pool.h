@@ -15,6 +15,8 @@
 extern "C" {
 #endif
 
+enum { APART_BYTES = 128 /* processors fetch cache lines in pairs */ };
+
 /* NULL is a pool of the calling thread alone. */
 typedef struct thread_pool thread_pool;
 
@@ -50,6 +52,9 @@ int pool_size(const thread_pool *pool);
 
 /* Returns when the loop is done. */
 void pool_run(thread_pool *pool, parallel_loop loop);
+
+/* One turn of a wait. After the first few, it offers the core to whoever else wants it. */
+void relax(int64_t turn);
 
 /* How many processors this thread and those that it starts can keep busy. */
 int usable_cores(void);

@@ -1,12 +1,26 @@
 #include "factor/schedule.h"
 
 #include "backend/queue.h"
+#include "backend/thread_queues.h"
 #include "core/context.h"
 #include "core/tuning.h"
 
 static view trailing(view a, int64_t begin)
 {
     return block(a, between(begin, a.rows), between(begin, a.cols));
+}
+
+/* The columns from `begin` that are still to be factored, from their diagonal down. */
+static view unfactored(const schedule *s, int64_t begin)
+{
+    return trailing(columns(s->a, between(0, least(s->a.rows, s->a.cols))), begin);
+}
+
+/* The width of the narrow stripes in which a wavefront factors them all, or 0 if none does. */
+static int64_t narrow_width(const schedule *s, const backend *engine, int64_t begin)
+{
+    return s->update_left && !s->policy.stripe_width ? wavefront_width(engine, unfactored(s, begin))
+                                                     : 0;
 }
 
 span stripe_at(const schedule *s, backend *engine, int64_t begin)
@@ -16,7 +30,9 @@ span stripe_at(const schedule *s, backend *engine, int64_t begin)
 
     if (is_empty(remaining))
         return between(begin, begin);
-    if (!width) { /* no update hides the first panel, so it is that of a smaller matrix */
+    if (narrow_width(s, engine, begin)) {
+        width = remaining.cols;
+    } else if (!width) { /* no update hides the first panel, so it is that of a smaller matrix */
         const span part =
             between(0, begin ? remaining.cols : pieces(remaining.cols, FIRST_STRIPE_DIVISOR));
         width = engine->ops->stripe_width(engine, columns(remaining, part), s->policy.gemm);
@@ -34,16 +50,67 @@ static span deeper_than(const schedule *s, backend *engine, span next)
     return deeper;
 }
 
-static void factor(const schedule *s, queue q, span panel)
-{
-    if (length(panel) > 0)
-        s->factor_panel(s, q, panel);
-}
-
 static void update(const schedule *s, queue q, span panel, span range)
 {
     if (length(range) > 0)
         s->update_columns(s, q, panel, range);
+}
+
+/* The wavefront's columns count from the start of `whole`. */
+typedef struct last_stripe {
+    const schedule *s;
+    span whole;
+    int64_t width; /* of its narrow stripes */
+} last_stripe;
+
+static span narrow_stripe(const last_stripe *last, int64_t column)
+{
+    const int64_t begin = last->whole.begin + column;
+
+    return between(begin, least(begin + last->width, last->whole.end));
+}
+
+/* Applies the panels in `used` to the stripes in `block`, whose own are factored on the way. A last
+ * few columns round in their own way, so they are updated apart, whichever block holds them. */
+static void advance_block(const void *job, queue q, span block, span used)
+{
+    const last_stripe *last = job;
+    const schedule *s = last->s;
+    const int64_t end = last->whole.begin + block.end;
+    const int64_t ragged = end - block.end % last->width;
+
+    for (int64_t k = used.begin; k < used.end; k += last->width) {
+        const span panel = narrow_stripe(last, k);
+        const int64_t first = greatest(last->whole.begin + block.begin, panel.end);
+
+        if (k >= block.begin)
+            s->factor_panel(s, q, panel);
+        update(s, q, panel, between(least(first, ragged), ragged));
+        update(s, q, panel, between(greatest(first, ragged), end));
+    }
+}
+
+static void finish_block(const void *job, queue q, span block)
+{
+    const last_stripe *last = job;
+
+    for (int64_t j = block.begin; j < block.end; j += last->width) {
+        const span stripe = narrow_stripe(last, j);
+
+        if (stripe.end < last->whole.end)
+            last->s->update_left(last->s, q, between(stripe.end, last->whole.end), stripe);
+    }
+}
+
+static void factor(const schedule *s, queue q, span panel)
+{
+    const last_stripe last = {s, panel, narrow_width(s, q.backend, panel.begin)};
+
+    if (last.width)
+        wavefront_over_columns(q, unfactored(s, panel.begin), last.width,
+                               (column_tasks){advance_block, finish_block, &last});
+    else if (length(panel) > 0)
+        s->factor_panel(s, q, panel);
 }
 
 void factor_with_look_ahead(queue q, const schedule *s)

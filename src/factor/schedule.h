@@ -3,6 +3,10 @@
  *
  *   panel queue    | factor k | update k+1 | factor k+1 | update k+2 | factor k+2 | ...
  *   update queue              | update the rest with k  | update the rest with k+1 | ...
+ *
+ * On a CPU, all the columns that remain are one last stripe as soon as the cores' caches can hold
+ * them. That is factored in narrow stripes by a wavefront: each stripe stays with one thread, which
+ * applies the panels to it as they are finished, and then factors it.
  */
 #ifndef STRIA_FACTOR_SCHEDULE_H
 #define STRIA_FACTOR_SCHEDULE_H
@@ -31,7 +35,10 @@ typedef struct schedule {
     /* Optional: may change the columns left of the panel, which no update reads any more. */
     void (*finish_panel)(const struct schedule *s, queue q, span panel);
 
-    const void *factorization; /* for those three, which get no empty range */
+    /* Optional: the same for several panels and the columns in `range`. A wavefront needs it. */
+    void (*update_left)(const struct schedule *s, queue q, span panels, span range);
+
+    const void *factorization; /* for those four, which get no empty range */
 } schedule;
 
 /* Queues the factorization; it is complete for what follows on `q`, the main queue. */

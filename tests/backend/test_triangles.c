@@ -81,7 +81,7 @@ static void triangles_are_solved_from_their_own_half(void **state)
 
 static void large_triangles_are_solved(void **state)
 {
-    static const int64_t sizes[][2] = {{511, 1}, {512, 40}, {513, 3}, {1025, 1}};
+    static const int64_t sizes[][2] = {{511, 1}, {512, 40}, {513, 3}, {577, 16}, {1025, 1}};
 
     (void)state;
     for (unsigned s = 0; s < COUNT_OF(sizes) && !too_large(sizes[s][0] * sizes[s][0]); s++)

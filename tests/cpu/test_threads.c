@@ -4,6 +4,7 @@
 #include "backend/queue.h"
 #include "base/clock.h"
 #include "core/context.h"
+#include "factor/trsm.h"
 #include "support/support.h"
 
 #include <stdatomic.h>
@@ -26,7 +27,7 @@ typedef struct tally {
     atomic_int *busy; /* for each thread number */
 } tally;
 
-/* A range that breaks team.h's promises goes uncounted. */
+/* A range that breaks thread_pool.h's promises goes uncounted. */
 static void count_visits(const void *job, span range, int thread)
 {
     const tally *t = job;
@@ -68,6 +69,54 @@ static void jobs_side_by_side_visit_each_index_once(void **state)
         for (int lane = 0; lane < 2; lane++)
             for (int i = 0; i < MOST_INDICES; i++)
                 assert_int_equal(visits[lane][i], i < tallies[lane].count);
+    }
+}
+
+enum { MOST_BLOCKS = 40 };
+
+typedef struct steps_taken {
+    int64_t blocks;
+    atomic_int counts[MOST_BLOCKS];
+    atomic_int faults;
+} steps_taken;
+
+static void count_step(const void *job, int64_t block, int64_t step, int thread)
+{
+    steps_taken *taken = *(steps_taken *const *)job;
+
+    taken->faults += thread < 0 || thread >= THREADS || taken->counts[block] != step ||
+                     (step < block && taken->counts[step] != step + 1);
+    taken->counts[block]++;
+}
+
+static void count_last_visit(const void *job, int64_t block, int thread)
+{
+    steps_taken *taken = *(steps_taken *const *)job;
+
+    (void)thread;
+    taken->faults +=
+        taken->counts[block] != block + 1 ||
+        (block + 1 < taken->blocks && taken->counts[taken->blocks - 1] < taken->blocks);
+    taken->counts[block]++;
+}
+
+/* Now and then the pool is asleep, and the caller has to stand in for it. */
+static void a_wavefront_takes_each_step_once_and_in_order(void **state)
+{
+    const queue q = use_threads(THREADS);
+
+    (void)state;
+    for (int trial = 0; trial < 300; trial++) {
+        steps_taken taken = {.blocks = 1 + random_below(MOST_BLOCKS)};
+        steps_taken *job = &taken;
+
+        if (trial % 50 == 0)
+            usleep(20000);
+        parallel_wavefront(q, 1 + trial % THREADS, taken.blocks, count_step, count_last_visit,
+                           &job);
+        assert_int_equal(taken.faults, 0);
+        for (int64_t j = 0; j < taken.blocks; j++)
+            assert_int_equal(taken.counts[j], j + 2);
     }
 }
 
@@ -148,6 +197,46 @@ static void a_right_side_has_the_same_bits_however_the_sides_are_shared(void **s
     }
 }
 
+static void a_few_right_sides_have_the_same_bits_however_the_rows_are_shared(void **state)
+{
+    (void)state;
+    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+        for (int variant = 0; variant < 4; variant++) {
+            begin_case("type %d, variant %d", (int)type, variant);
+            const view a = random_matrix(type, ORDER, ORDER);
+            const triangle t = {variant & 1 ? transposed(a) : a, .upper = variant & 2};
+            const view alone = random_matrix(type, ORDER, 9);
+            const view shared = duplicate(alone);
+
+            for (int64_t k = 0; k < ORDER; k++)
+                put(a, k, k, ORDER);
+            solve_triangle(use_threads(1), t, alone, GEMM_NATIVE);
+            solve_triangle(use_threads(THREADS), t, shared, GEMM_NATIVE);
+            expect_equal("answers", shared, alone);
+        }
+}
+
+static void a_profile_leaves_the_bits_of_a_wavefront_alone(void **state)
+{
+    const view system = random_matrix(STRIA_DOUBLE, ORDER, ORDER + 1);
+    const view a = duplicate(columns(system, between(0, ORDER)));
+    stria_profile profile = {.size = sizeof profile};
+    int64_t pivots[ORDER];
+
+    (void)state;
+    use_threads(THREADS);
+
+    const view plain = solved(system, false);
+    stria_options options = rig.options;
+    options.profile = true;
+    use_options(options);
+    expect_status(stria_lu_factor(rig.context, a, pivots, NULL), STRIA_OK);
+    expect_status(stria_get_profile(rig.context, &profile), STRIA_OK);
+    expect_equal("factors", a, columns(plain, between(0, ORDER)));
+    assert_true(profile.seconds > 0);
+    expect_below("time counted twice", -fmin(profile.look_ahead.idle, profile.update.idle), 1e-5);
+}
+
 /* A profile times the three steps of an update, which keeps them apart. */
 static void an_update_in_one_pass_has_the_bits_of_its_three_steps(void **state)
 {
@@ -195,9 +284,12 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(jobs_side_by_side_visit_each_index_once),
+        cmocka_unit_test(a_wavefront_takes_each_step_once_and_in_order),
         cmocka_unit_test(a_sleeping_pool_wakes_to_run_the_queues_side_by_side),
         cmocka_unit_test(the_bits_do_not_depend_on_the_number_of_threads),
         cmocka_unit_test(a_right_side_has_the_same_bits_however_the_sides_are_shared),
+        cmocka_unit_test(a_few_right_sides_have_the_same_bits_however_the_rows_are_shared),
+        cmocka_unit_test(a_profile_leaves_the_bits_of_a_wavefront_alone),
         cmocka_unit_test(an_update_in_one_pass_has_the_bits_of_its_three_steps),
         cmocka_unit_test(a_context_works_on_both_sides_of_a_fork),
     };

@@ -5,8 +5,10 @@ pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET GLOBAL openblas)
 
 stria_add_variants(stria_cpu_kernels
     kernels/convert.c
+    kernels/estimation.c
     kernels/move.c
     kernels/gemm_narrow.c
+    kernels/gemm_skinny.c
     kernels/norms.c
     kernels/panel.c
     kernels/potrf.c
@@ -23,7 +25,6 @@ target_sources(stria_objects PRIVATE
     blas.c
     copy.c
     eliminate.c
-    estimation.c
     free_memory.c
     memory.c
     norms.c
@@ -31,7 +32,9 @@ target_sources(stria_objects PRIVATE
     queues.c
     simd.c
     structure.c
+    thread_queues.c
     threads.c
+    trsm.c
     update.c)
 target_link_libraries(stria_objects PUBLIC stria_cpu_kernels PkgConfig::OPENBLAS)
 

@@ -56,12 +56,6 @@ static int64_t potrf_width(backend *self, view panel)
     return TRSM_WIDTH;
 }
 
-static int64_t trsm_width(backend *self, view t, view b)
-{
-    (void)self, (void)t;
-    return b.cols == 1 ? TRSV_WIDTH : TRSM_WIDTH;
-}
-
 /* In bytes; not positive if it is unknown. */
 static int64_t second_level_cache(void)
 {
@@ -111,7 +105,7 @@ backend *cpu_backend_create(void)
         .stripe_width = stripe_width,
         .panel_width = panel_width,
         .potrf_width = potrf_width,
-        .trsm_width = trsm_width,
+        .trsm_width = cpu_trsm_width,
         .batched = &cpu_batched_ops,
     };
     const simd_level level = simd_choose_level();

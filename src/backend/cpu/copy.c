@@ -114,6 +114,8 @@ void cpu_copy(queue q, view from, view to, const copy_mode *mode)
                     .unchanged = unchanged};
     job.height = least(job.to.rows, runs_down(job.from) ? TILE_ELEMENTS : COPY_TILE_SIDE);
     job.width = TILE_ELEMENTS / job.height;
+    if (unchanged && !runs_down(job.from) && job.to.rows > COPY_TILE_SIDE)
+        job.height = job.width = TURN_TILE_SIDE;
     parallel_for(q, threads_for(q, to.rows * to.cols, THREAD_ELEMENTS),
                  pieces(job.to.rows, job.height) * pieces(job.to.cols, job.width), 1, copy_tiles,
                  &job);

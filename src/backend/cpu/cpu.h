@@ -23,6 +23,8 @@ typedef struct cpu_backend {
     struct thread_pool *pool;
     int runners[QUEUE_COUNT]; /* the thread that is running each queue */
     struct command_list *pending;
+    struct cpu_backend *workers; /* behind the queues of thread_queues.h */
+    int worker_count;
 
     double *stamps;
     int64_t stamp_capacity;
@@ -86,28 +88,34 @@ void cpu_fill(queue q, view a, double on_diagonal);
 
 /* norms.c */
 void cpu_column_norms(queue q, view a, const norm_request *request);
+void cpu_fill_random(queue q, view a);
+void cpu_norm_gradient(queue q, view x, const gradient_request *request);
 
 /* structure.c */
 void cpu_mirror_lower(queue q, view a);
 void cpu_sum_structure(queue q, view a, int64_t row, int64_t col, view sums);
-
-/* estimation.c */
-void cpu_fill_random(queue q, view a);
-void cpu_norm_gradient(queue q, view x, const gradient_request *request);
 
 /* eliminate.c. The first makes a column-major copy, which has no data if there is no room. */
 view copy_to_scratch(queue q, view a);
 void cpu_getrf_panel(queue q, view a, interchanges chosen, bool pivoting, view zero_pivot);
 void cpu_potrf_panel(queue q, view a, int64_t offset, view bad_pivot);
 void cpu_laswp(queue q, view a, interchanges chosen, swap_order order);
-void cpu_trsm(queue q, triangle t, view b);
 
-/* gemm.c. A small and a packed product give the same bits. */
+/* trsm.c */
+int64_t cpu_trsm_width(backend *self, view t, view b);
+void cpu_trsm(queue q, triangle t, view b);
+void trsm_by_columns(queue q, triangle t, view b); /* for a T that the kernel takes whole */
+
+/* thread_queues.c */
+void release_thread_queues(backend *self);
+
+/* gemm.c. A small and a packed product give the same bits, as does a skinny one of SKINNY_DEPTH. */
 typedef enum gemm_method {
     METHOD_NARROW,
     METHOD_TRANSPOSED,
     METHOD_SMALL,
     METHOD_BLAS,
+    METHOD_SKINNY,
     METHOD_PACKED
 } gemm_method;
 

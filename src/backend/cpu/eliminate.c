@@ -1,4 +1,4 @@
-/* Panels, row interchanges and small triangles: bringing each to its kernel. */
+/* Panels and row interchanges: bringing each to its kernel. */
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/threads.h"
 #include "backend/cpu/tuning.h"
@@ -55,44 +55,6 @@ void cpu_laswp(queue q, view a, interchanges chosen, swap_order order)
                  is_column_major(a) ? SWAP_COLUMNS : SWAP_ROW_RUN, swap_in_columns, &job);
 }
 
-typedef struct trsm_job {
-    trsm_fn *kernel;
-    triangle t;
-    view b;
-} trsm_job;
-
-static void solve_columns(const void *shared, span range, int thread)
-{
-    const trsm_job *job = shared;
-
-    (void)thread;
-    job->kernel(job->t, columns(job->b, range));
-}
-
-static void solve_on_threads(queue q, triangle t, view b)
-{
-    const cpu_kernels *kernels = kernels_for(q, b);
-
-    parallel_for(q, threads_for(q, product_cost(b, b.rows) / 2, THREAD_PRODUCTS), b.cols,
-                 kernels->tile_rows, solve_columns, &(trsm_job){kernels->trsm, t, b});
-}
-
-void cpu_trsm(queue q, triangle t, view b)
-{
-    const cpu_kernels *kernels = kernels_for(q, b);
-
-    if (b.cols == 1) {
-        kernels->trsv(t, b);
-        return;
-    }
-    /* Every group of right-hand sides reads the whole triangle, row by row. */
-    if (b.rows > UNPACKED_TRIANGLE && b.cols > kernels->tile_rows) {
-        const view local = copy_to_scratch(q, transposed(t.matrix));
-        t.matrix = local.data ? transposed(local) : t.matrix;
-    }
-    solve_on_threads(q, t, b);
-}
-
 void cpu_potrf_panel(queue q, view a, int64_t offset, view bad_pivot)
 {
     const span top = between(0, a.cols);
@@ -112,5 +74,5 @@ void cpu_potrf_panel(queue q, view a, int64_t offset, view bad_pivot)
     if (bad_column)
         *first_bad = offset + bad_column;
     else if (!is_empty(a21)) /* L21^T <- conj(L11)^-1 A21^T */
-        solve_on_threads(q, (triangle){.matrix = transposed(local)}, transposed(a21));
+        trsm_by_columns(q, (triangle){.matrix = transposed(local)}, transposed(a21));
 }

@@ -109,6 +109,25 @@ static void gemm_narrow(queue q, view a, view b, view c, conjugation conjugate)
                  multiply_narrow, &job);
 }
 
+static void multiply_skinny(const void *shared, span range, int thread)
+{
+    const gemm_job *job = shared;
+
+    (void)thread;
+    job->kernels->gemm_skinny(rows(job->a, range), job->b, rows(job->c, range), job->conjugate);
+}
+
+static void gemm_skinny(queue q, view a, view b, view c, conjugation conjugate)
+{
+    const gemm_job job = {kernels_for(q, c), a, b, c, .conjugate = conjugate};
+    const int threads =
+        threads_for(q, a.rows * a.cols * pieces(c.cols, FEW_COLUMNS), THREAD_ELEMENTS);
+
+    if (!gemm_by_slices(q, job))
+        parallel_for(q, threads, c.rows, round_up(pieces(c.rows, threads), job.kernels->tile_rows),
+                     multiply_skinny, &job);
+}
+
 /* The units of work are the columns of tiles in the first block of rows, then in the second, ... */
 static void multiply_packed(const void *shared, span range, int thread)
 {
@@ -181,6 +200,9 @@ gemm_method gemm_method_for(queue q, view a, view c)
     /* OpenBLAS has tuned kernels for the processors that have only our portable one. */
     if (cpu_of(q.backend)->level == SIMD_PORTABLE && product_cost(c, a.cols) >= BLAS_PRODUCTS)
         return METHOD_BLAS;
+    if (c.cols <= FEW_COLUMNS ||
+        (c.cols <= SKINNY_COLUMNS && a.cols <= SKINNY_DEPTH && is_column_major(a)))
+        return METHOD_SKINNY;
     return METHOD_PACKED;
 }
 
@@ -195,6 +217,8 @@ void cpu_gemm(queue q, view a, view b, view c, conjugation conjugate)
                  (conjugation){conjugate.of_b, conjugate.of_a});
     else if (method == METHOD_SMALL)
         kernels_for(q, c)->gemm_small(a, b, c, conjugate);
+    else if (method == METHOD_SKINNY)
+        gemm_skinny(q, a, b, c, conjugate);
     else if (method == METHOD_PACKED || !blas_gemm(a, b, c, conjugate))
         gemm_packed(q, a, b, c, conjugate, (gemm_part){.side = PART_ALL});
 }

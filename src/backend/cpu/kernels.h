@@ -23,6 +23,16 @@ typedef void narrow_fn(view wide, view to, bool add);
 /* column_norms for the columns in `range`. */
 typedef void norms_fn(view a, span range, const norm_request *request);
 
+/* fill_random for a contiguous column, which is column j of its block. */
+typedef void random_fn(view x, int64_t j);
+
+typedef struct gradient {
+    double norm, gain;
+} gradient;
+
+/* norm_gradient for a contiguous column. */
+typedef gradient gradient_fn(view x, const gradient_request *request);
+
 /* getrf_panel for a column-major panel. Returns its first zero pivot, counting from 1, or 0. */
 typedef int64_t panel_fn(view a, interchanges chosen, bool pivoting);
 
@@ -62,7 +72,7 @@ static inline span rows_in_part(gemm_part part, span across, int64_t count)
 }
 
 /* C <- C - A B. A small product has A and C column-major. A narrow one has any strides, and at most
- * NARROW_COLUMNS columns in C. */
+ * NARROW_COLUMNS columns in C. A skinny one has a column-major C of at most SKINNY_COLUMNS. */
 typedef void gemm_fn(view a, view b, view c, conjugation conjugate);
 
 /* The same for a part of a column-major C. `room` holds PRODUCT_DEPTH columns of A, or all if it
@@ -82,11 +92,13 @@ typedef struct cpu_kernels {
     widen_fn *widen;
     narrow_fn *narrow;
     norms_fn *column_norms;
+    random_fn *fill_random;
+    gradient_fn *norm_gradient;
     panel_fn *getrf_panel;
     potrf_fn *potrf;
     laswp_fn *laswp;
     trsm_fn *trsm, *trsv;
-    gemm_fn *gemm_small, *gemm_narrow;
+    gemm_fn *gemm_small, *gemm_narrow, *gemm_skinny;
     packed_gemm_fn *gemm_packed;
     pack_fn *pack;
     update_fn *update_columns;

@@ -29,6 +29,7 @@ void cpu_release(backend *self, void *memory)
 void cpu_trim(backend *self)
 {
     cpu_catch_up(self);
+    release_thread_queues(self);
     for (scratch *work = cpu_of(self)->work; work < cpu_of(self)->work + QUEUE_COUNT; work++) {
         free(work->data);
         *work = (scratch){0};

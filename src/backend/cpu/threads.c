@@ -89,14 +89,25 @@ int threads_for(queue q, int64_t work, int64_t share)
     return work < 2 * share ? 1 : (int)least(work / share, thread_count(q));
 }
 
+static loop_priority priority_of(queue q)
+{
+    return q.id == QUEUE_PANEL ? PRIORITY_HIGH : PRIORITY_NORMAL;
+}
+
 void parallel_for(queue q, int threads, int64_t count, int64_t grain, task_fn *task,
                   const void *job)
 {
-    const loop_priority priority = q.id == QUEUE_PANEL ? PRIORITY_HIGH : PRIORITY_NORMAL;
-
     pool_run(threads > 1 && count > grain ? pool_of(q.backend) : NULL,
-             (parallel_loop){task, job, count, grain, threads, priority,
+             (parallel_loop){task, job, count, grain, threads, priority_of(q),
                              cpu_of(q.backend)->runners[q.id]});
+}
+
+void parallel_wavefront(queue q, int threads, int64_t blocks, step_fn *take_step, block_fn *revisit,
+                        const void *job)
+{
+    run_wavefront(threads > 1 ? pool_of(q.backend) : NULL,
+                  (wavefront){take_step, revisit, job, blocks, threads, priority_of(q),
+                              cpu_of(q.backend)->runners[q.id]});
 }
 
 void parallel_pair(backend *self, task_fn *task, const void *job)

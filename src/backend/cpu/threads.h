@@ -4,6 +4,7 @@
 
 #include "backend/backend.h"
 #include "base/thread_pool.h"
+#include "base/wavefront.h"
 
 enum { MOST_THREADS = 1024 };
 
@@ -19,6 +20,10 @@ int threads_for(queue q, int64_t work, int64_t share);
 /* Runs a parallel_loop of base/thread_pool.h. */
 void parallel_for(queue q, int threads, int64_t count, int64_t grain, task_fn *task,
                   const void *job);
+
+/* Runs a wavefront of base/wavefront.h. */
+void parallel_wavefront(queue q, int threads, int64_t blocks, step_fn *take_step, block_fn *revisit,
+                        const void *job);
 
 /* Runs `task` on the ranges 0 to 1 and 1 to 2 side by side. Each may call parallel_for(), on a
  * queue of its own; free threads help QUEUE_PANEL first. */

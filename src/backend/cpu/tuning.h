@@ -14,13 +14,30 @@ enum {
     TRSM_WIDTH = 128,
     TRSV_WIDTH = 16, /* for one right-hand side */
 
+    /* A wavefront factors a matrix, or what remains of one, that the cores' caches can hold. */
+    WAVEFRONT_LEAST_ELEMENTS = 208 * 208,
+    WAVEFRONT_LEAST_COLUMNS = 96,
+    WAVEFRONT_MOST_BYTES = 40 << 20,
+    WAVEFRONT_STRIPE = 32,
+    WIDE_WAVEFRONT_STRIPE = 64,
+    WIDE_WAVEFRONT_FROM = 1792, /* columns */
+
+    /* Another substitutes for a few right-hand sides. */
+    FEW_COLUMNS = 16,
+    WIDEST_TRIANGLE = 1 << 13,
+    TRIANGLE_BLOCK = 64,
+
     /* The least work that repays one more thread. */
-    THREAD_ELEMENTS = 1 << 14, /* read or written in order */
+    THREAD_ELEMENTS = 1 << 14,          /* read or written in order */
+    THREAD_STRIPE_ELEMENTS = 1 << 13,   /* of a matrix that a wavefront factors */
+    THREAD_TRIANGLE_ELEMENTS = 1 << 16, /* of the square round a triangle */
     THREAD_SWAPS = 1 << 12,
     THREAD_PRODUCTS = 1 << 19, /* in the units of product_cost() */
     THREAD_LOOK_AHEAD = 8,     /* times as much there, as its stripe is best left in one cache */
 
     AWAKE_MICROSECONDS = 2000, /* before an idle thread sleeps */
+    BLOCKS_PER_THREAD = 4,     /* of a wavefront, which keep the threads evenly busy */
+    STRIPES_PER_BLOCK = 4,     /* the most that share one reading of each panel */
     LIST_COMMANDS = 512,       /* operations that a queue can put off */
 
     /* Products. A packed block of A takes half of the second-level cache, within these bounds. */
@@ -28,7 +45,7 @@ enum {
     MOST_BLOCK_BYTES = 512 << 10,
     PRODUCT_DEPTH = 256,            /* columns of A in a block */
     PACK_COLUMNS = 8,               /* that are read side by side */
-    SHARED_BLOCK_COLUMNS = 128,     /* columns of C that repay packing a block again */
+    SHARED_BLOCK_COLUMNS = 64,      /* columns of C that repay packing a block again */
     SMALL_PRODUCT_BYTES = 32 << 10, /* operands that are not worth packing */
     BLAS_PRODUCTS = 1 << 20,        /* from this cost, BLAS takes the portable kernel's place */
     BLAS_HERK_COLUMNS = 32,         /* and it takes most of a wider HERK */
@@ -36,6 +53,9 @@ enum {
     NARROW_ROWS = 16,               /* the unit in which threads share it */
     NARROW_STREAMS = 8,             /* columns of its A that are read side by side */
     NARROW_BUFFER_BYTES = 16 << 10,
+    SKINNY_COLUMNS = 64,    /* a C for which B is packed whole, and A only strip by strip */
+    SKINNY_DEPTH = 64,      /* the rows of that B; only a C of FEW_COLUMNS may have more */
+    SKINNY_AHEAD = 2,       /* strips of its A that are fetched early */
     UNPACKED_TRIANGLE = 64, /* the largest that is not worth packing */
 
     /* An update in one pass, where each thread has its own copy of the panel. */
@@ -51,6 +71,7 @@ enum {
     SWAP_COLUMNS = 8,    /* the fewest that a thread exchanges rows in, if they are column-major */
     SWAP_ROW_RUN = 128,  /* and if they are row-major */
     COPY_TILE_SIDE = 32, /* a copy passes through a buffer of this many elements squared */
+    TURN_TILE_SIDE = 64, /* one that only transposes needs none */
     NORM_COLUMNS = 2048  /* columns of a row-major matrix that are summed in one pass */
 };
 

@@ -89,6 +89,11 @@ static void update_stripes(const schedule *s, queue q, span panel, span range)
     update_columns(s->factorization, q, panel, range);
 }
 
+static void swap_stripes(const schedule *s, queue q, span panels, span range)
+{
+    swap_columns(s->factorization, q, panels, range);
+}
+
 /* Repeats the panel's row interchanges in L. A back end may want each stripe to have them all at
  * once, which is done beside the last panel. */
 static void swap_left(const schedule *s, queue q, span panel)
@@ -116,6 +121,7 @@ static void factor_stripes(queue q, const lu_work *lu, const stria_options *opti
                                           .factor_panel = factor_stripe,
                                           .update_columns = update_stripes,
                                           .finish_panel = swap_left,
+                                          .update_left = swap_stripes,
                                           .factorization = lu});
 }
 

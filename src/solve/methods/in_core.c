@@ -1,10 +1,27 @@
 /* What the factorizations in core share. */
 #include "solve/methods/methods.h"
 
+enum { ALIASED_BYTES = 4096, SPARE_BYTES = 128 };
+
+/* Columns that lie whole pages apart compete for a few sets of a CPU's caches. A budget has no room
+ * for more than the plan. */
+static int64_t spare_rows(const scaled_system *s)
+{
+    const int64_t size = (int64_t)stria_type_size(s->factors.type);
+    const backend *engine = s->q.backend;
+
+    return engine->device == STRIA_DEVICE_CPU && !engine->budget &&
+                   padded_length(s->factors.type, s->a.rows) * size % ALIASED_BYTES == 0
+               ? SPARE_BYTES / size
+               : 0;
+}
+
 view load_scaled_matrix(scaled_system *s, bool by_rows)
 {
     const int64_t n = s->a.rows;
-    const view stored = work_matrix(s->q, s->memory, FOR_FACTORS, s->factors.type, n, n);
+    const view stored =
+        rows(work_matrix(s->q, s->memory, FOR_FACTORS, s->factors.type, n + spare_rows(s), n),
+             between(0, n));
 
     s->factors.in_core = by_rows ? transposed(stored) : stored;
     s->matrix.ops->copy_columns(

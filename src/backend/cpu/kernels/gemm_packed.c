@@ -37,7 +37,7 @@ OUT_OF_LINE void subtract_whole_tile(const scalar *a, const scalar *b, scalar *c
     subtract_tile(
         TILE_VECTORS, TILE_COLS,
         (product){a, b, c, TILE_ROWS, TILE_COLS, depth, TILE_ROWS, c_step, 1, B_STEP, conjugate},
-        true, wanted);
+        (fetch_plan){wanted, 1, 1});
 }
 
 /* A tile that the diagonal crosses is worked out apart, and only its part is added to C. */

@@ -4,7 +4,7 @@
 SPECIALIZED void subtract_tile_row(int vectors, product p)
 {
     if (p.cols == 1) {
-        subtract_tile(vectors, 1, p, false, NULL);
+        subtract_tile(vectors, 1, p, (fetch_plan){0});
         return;
     }
     for (int64_t j = 0; j < p.cols; j += TILE_COLS) {
@@ -13,7 +13,13 @@ SPECIALIZED void subtract_tile_row(int vectors, product p)
         tile.b += j * p.b_across;
         tile.c += j * p.c_step;
         tile.cols = p.cols - j;
-        subtract_tile(vectors, TILE_COLS, tile, false, NULL);
+        if (vectors == 1 && tile.b_across == 1 && tile.cols >= TILE_COLS) {
+            tile.b_across = 1; /* As constants, these save an index in each load of B. */
+            tile.cols = TILE_COLS;
+            subtract_tile(1, TILE_COLS, tile, (fetch_plan){0});
+        } else {
+            subtract_tile(vectors, TILE_COLS, tile, (fetch_plan){0});
+        }
     }
 }
 

@@ -55,9 +55,15 @@ SPECIALIZED void prefetch_tile(const scalar *c, int64_t c_step)
  * length. */
 void KERNEL(solve_group)(triangle t, view b, scalar *buffer);
 
-/* `p.rows` reaches into the last of `vectors` vectors, and `p.cols` is at most `width`. With
- * `fetch`, each step also brings one scalar from `wanted` into the cache. */
-SPECIALIZED void subtract_tile(int vectors, int width, product p, bool fetch, const scalar *wanted)
+/* Step k of a tile also brings that many vectors from first + k * step into the cache. */
+typedef struct fetch_plan {
+    const scalar *first;
+    int64_t step;
+    int vectors;
+} fetch_plan;
+
+/* `p.rows` reaches into the last of `vectors` vectors, and `p.cols` is at most `width`. */
+SPECIALIZED void subtract_tile(int vectors, int width, product p, fetch_plan fetch)
 {
     const int64_t last = p.rows - (int64_t)(vectors - 1) * VECTOR_SCALARS;
     vector sums[TILE_COLS][PARTS][TILE_VECTORS] = {0};
@@ -66,8 +72,9 @@ SPECIALIZED void subtract_tile(int vectors, int width, product p, bool fetch, co
     for (int64_t k = 0; k < p.depth; k++) {
         vector a[TILE_VECTORS];
 
-        if (fetch)
-            __builtin_prefetch(wanted + k, 0, 2);
+        UNROLLED
+        for (int64_t v = 0; v < fetch.vectors; v++)
+            __builtin_prefetch(fetch.first + k * fetch.step + v * VECTOR_SCALARS, 0, 2);
         UNROLLED
         for (int64_t v = 0; v < vectors; v++)
             a[v] = load_some(p.a + k * p.a_step + v * VECTOR_SCALARS,

@@ -2,8 +2,6 @@
  * run across them; all but the blocks on the diagonal is then a product. */
 #include "backend/cpu/kernels/gemm_tile.h"
 
-#include <string.h>
-
 /* A lower triangle. An upper one is the same, walked from its last entry with negative steps. */
 typedef struct lower {
     const scalar *first;
@@ -25,7 +23,7 @@ static inline const scalar *entry(lower l, int64_t i, int64_t k)
     return l.first + i * l.down + k * l.across;
 }
 
-void KERNEL(trsv)(triangle t, view b)
+static void substitute_scalars(triangle t, view b)
 {
     const lower l = as_lower(t);
     const int64_t step = t.upper ? -b.row_stride : b.row_stride;
@@ -40,38 +38,77 @@ void KERNEL(trsv)(triangle t, view b)
     }
 }
 
-static void divide_row(scalar *x, int64_t count, scalar divisor)
+/* By halves, so that most of the work is in vectors. */
+void KERNEL(trsv)(triangle t, view b)
+{
+    if (b.rows <= TRSV_WIDTH) {
+        substitute_scalars(t, b);
+        return;
+    }
+
+    const span top = between(0, round_up(b.rows / 2, TRSV_WIDTH));
+    const span first = t.upper ? between(top.end, b.rows) : top;
+    const span second = t.upper ? top : between(top.end, b.rows);
+    const view m = t.matrix;
+
+    KERNEL(trsv)((triangle){block(m, first, first), t.upper, t.unit}, rows(b, first));
+    KERNEL(gemm_narrow)(block(m, second, first), rows(b, first), rows(b, second), (conjugation){0});
+    KERNEL(trsv)((triangle){block(m, second, second), t.upper, t.unit}, rows(b, second));
+}
+
+static vector divide_each(vector x, scalar divisor)
+{
+    union {
+        vector all;
+        scalar each[VECTOR_SCALARS];
+    } row = {x};
+
+    for (int j = 0; j < VECTOR_SCALARS; j++)
+        row.each[j] = quotient(row.each[j], divisor);
+    return row.all;
+}
+
+SPECIALIZED void divide_row(vector *row, int vectors, scalar divisor)
 {
     if (IS_COMPLEX && has_safe_reciprocal(divisor)) {
         const multiplier reciprocal = multiplier_of(quotient(1, divisor));
-        for (int64_t j = 0; j < count; j += VECTOR_SCALARS)
-            store(x + j, multiply(load(x + j), reciprocal));
-    } else {
-        for (int64_t j = 0; j < count; j++)
-            x[j] = quotient(x[j], divisor);
+
+        UNROLLED
+        for (int v = 0; v < vectors; v++)
+            row[v] = multiply(row[v], reciprocal);
+        return;
     }
+    UNROLLED
+    for (int v = 0; v < vectors; v++)
+        row[v] = IS_COMPLEX ? divide_each(row[v], divisor) : row[v] / real_part(divisor);
 }
 
-/* Row i of X is that many vectors at x + i * step. */
-SPECIALIZED void solve_diagonal_block(lower l, span range, scalar *x, int64_t step, int64_t vectors)
+/* For a triangle of at most TILE_COLS rows, whose X stays in registers. Row i of X is that many
+ * vectors at x + i * step. */
+SPECIALIZED void solve_tile(int vectors, lower l, int64_t size, scalar *x, int64_t step)
 {
-    for (int64_t i = range.begin; i < range.end; i++) {
-        vector row[TILE_VECTORS];
+    vector row[TILE_COLS][TILE_VECTORS];
 
+    UNROLLED
+    for (int i = 0; i < TILE_COLS; i++) {
+        if (i == size)
+            break;
         UNROLLED
         for (int64_t v = 0; v < vectors; v++)
-            row[v] = load(x + i * step + v * VECTOR_SCALARS);
-        for (int64_t k = range.begin; k < i; k++) {
+            row[i][v] = load(x + i * step + v * VECTOR_SCALARS);
+        UNROLLED
+        for (int k = 0; k < i; k++) {
             const multiplier factor = multiplier_of(*entry(l, i, k));
+
             UNROLLED
-            for (int64_t v = 0; v < vectors; v++)
-                row[v] = subtract_multiple(row[v], load(x + k * step + v * VECTOR_SCALARS), factor);
+            for (int v = 0; v < vectors; v++)
+                row[i][v] = subtract_multiple(row[i][v], row[k][v], factor);
         }
+        if (!l.unit)
+            divide_row(row[i], vectors, *entry(l, i, i));
         UNROLLED
         for (int64_t v = 0; v < vectors; v++)
-            store(x + i * step + v * VECTOR_SCALARS, row[v]);
-        if (!l.unit)
-            divide_row(x + i * step, vectors * VECTOR_SCALARS, *entry(l, i, i));
+            store(x + i * step + v * VECTOR_SCALARS, row[i][v]);
     }
 }
 
@@ -83,20 +120,22 @@ void KERNEL(solve_group)(triangle t, view b, scalar *buffer)
     const int64_t step = t.upper ? -TILE_ROWS : TILE_ROWS;
     scalar *x = at(local, t.upper ? b.rows - 1 : 0, 0);
 
-    if (b.cols < TILE_ROWS && b.cols != VECTOR_SCALARS)
-        memset(buffer, 0, (size_t)b.rows * TILE_ROWS * sizeof *buffer);
+    for (int64_t i = 0; b.cols < width && i < b.rows; i++)
+        store(at(local, i, width - VECTOR_SCALARS), (vector){0});
     KERNEL(move)(b, local);
     for (int64_t i = 0; i < b.rows; i += TILE_COLS) {
-        const span range = between(i, least(i + TILE_COLS, b.rows));
+        const int64_t size = least(TILE_COLS, b.rows - i);
+        const lower corner = {entry(l, i, i), l.down, l.across, l.unit};
 
-        /* X(range)^T <- X(range)^T - X(above)^T L(range, above)^T */
+        /* X(i:i+size)^T <- X(i:i+size)^T - X(above)^T L(i:i+size, above)^T */
         if (i > 0)
-            subtract_in_place((product){x, entry(l, i, 0), x + i * step, width, length(range), i,
-                                        step, step, l.across, .b_across = l.down});
-        if (width == VECTOR_SCALARS)
-            solve_diagonal_block(l, range, x, step, 1);
+            subtract_in_place((product){x, entry(l, i, 0), x + i * step, width, size, i, step, step,
+                                        l.across, .b_across = l.down});
+        if (width == TILE_ROWS)
+            solve_tile(TILE_VECTORS, corner, size, x + i * step, step);
         else
-            solve_diagonal_block(l, range, x, step, TILE_VECTORS);
+            for (int64_t j = 0; j < width; j += VECTOR_SCALARS)
+                solve_tile(1, corner, size, x + i * step + j, step);
     }
     KERNEL(move)(local, b);
 }

@@ -10,7 +10,7 @@ OUT_OF_LINE void subtract_whole_tile(const scalar *a, const scalar *b, scalar *c
     subtract_tile(TILE_VECTORS, TILE_COLS,
                   (product){a, b, c, TILE_ROWS, TILE_COLS, depth, TILE_ROWS, c_step, TILE_ROWS,
                             .b_across = 1},
-                  false, NULL);
+                  (fetch_plan){0});
 }
 
 /* C <- C - L21 U12. If `has_next`, the group to the right of C arrives meanwhile, tile by tile. */
