@@ -158,6 +158,30 @@ void samples_of_a_stiff_state_meet_the_tolerance(void **state)
     end_trial();
 }
 
+/* Each tolerance gives other steps, of which one in 30,000 meets the solution at a given point. */
+void no_sample_is_right_by_chance_alone(void **state)
+{
+    enum { COUNT = 2000 };
+    double at[COUNT];
+
+    (void)state;
+    for (int i = 0; i < COUNT; i++)
+        at[i] = (i + 1) * 0.004993;
+    for (int k = 0; k < (rig.real_gpu || rig.sanitized ? 4 : 100); k++) {
+        begin_case("tolerance %d", k);
+
+        trial *t = begin_trial("state y = 0; y' = 1e9*(sin(100*pi*t) - y)", STRIA_DOUBLE, 1,
+                               (stria_ode_options){.rtol = 1e-6 + k * 1e-12});
+        const view values = new_rows(STRIA_DOUBLE, COUNT, 1);
+        expect_status(
+            advance_to(t, 10, &(stria_ode_output){.at = at, .count = COUNT, .values = values}),
+            STRIA_OK);
+        for (int i = 0; i < COUNT; i++)
+            expect_below("an error", fabs(value_at(values, i, 0) - sin(100 * M_PI * at[i])), 1e-4);
+    }
+    end_trial();
+}
+
 void float_keeps_late_times_and_small_increments(void **state)
 {
     (void)state;

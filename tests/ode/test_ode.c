@@ -51,6 +51,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(noise_and_absent_states_cost_few_steps),
         cmocka_unit_test(a_state_with_itself_as_a_factor_keeps_its_sign),
         cmocka_unit_test(samples_of_a_stiff_state_meet_the_tolerance),
+        cmocka_unit_test(no_sample_is_right_by_chance_alone),
         cmocka_unit_test(float_keeps_late_times_and_small_increments),
         cmocka_unit_test(what_is_not_finite_is_named),
     };

@@ -83,7 +83,16 @@ SHARED void check_dense_output(stepper *w, const bool *chosen)
 {
     lanes square;
 
-    measure_defect(w, chosen, square);
+    measure_defect(w, DEFECT_FRACTION, chosen, square);
+    if (!seeks_switches(w)) {
+        lanes second;
+
+        /* A step that nothing keeps short may be far off, and yet cross the solution at one point.
+         */
+        measure_defect(w, SECOND_DEFECT_FRACTION, chosen, second);
+        EACH_LANE (l)
+            square[l] += second[l];
+    }
     for (int l = 0; l < LANES; l++) {
         system_state *c = &w->system[l];
         const float defect = sqrtf((float)square[l]);

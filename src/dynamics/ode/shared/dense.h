@@ -7,6 +7,7 @@
 
 /* Where the dense output is held against the equations. */
 #define DEFECT_FRACTION 0.375
+#define SECOND_DEFECT_FRACTION 0.8125
 
 /* Replaces the stages by the polynomial's coefficients. */
 SHARED void prepare_dense_output(stepper *w)
@@ -79,25 +80,25 @@ SHARED void bound_states(stepper *w, const real *x, const real *width, real blur
 }
 
 /* A stiff or an algebraic state can be exact at both ends of a long step, and far off between them.
- * So the equations are tried once on the dense output p: the error there is about the correction
- * (M / (gamma h) - J)^-1 (f - M p'), whose mean square this gives. */
-SHARED void measure_defect(stepper *w, const bool *need, real *square)
+ * So the equations are tried at the fraction x of the dense output p: the error there is about the
+ * correction (M / (gamma h) - J)^-1 (f - M p'), whose mean square this gives. */
+SHARED void measure_defect(stepper *w, double x, const bool *need, real *square)
 {
-    const position at = along_step(w, DEFECT_FRACTION, w->point);
+    const position at = along_step(w, x, w->point);
     lanes over_h;
 
     for (int l = 0; l < LANES; l++)
         over_h[l] = 1 / (real)w->system[l].size;
     EACH_ROW (w, i)
         EACH_LANE (l)
-            w->point[i][l] = state_at(w, i, l, (real)DEFECT_FRACTION);
+            w->point[i][l] = state_at(w, i, l, (real)x);
     keep_signs_if_thawed(w, w->point);
     find_rates(w, &at, w->spare, need);
     EACH_ROW (w, i) {
         const real inertia = mass(w, i);
 
         EACH_LANE (l)
-            w->spare[i][l] -= inertia * over_h[l] * derivative_at(w, i, l, (real)DEFECT_FRACTION);
+            w->spare[i][l] -= inertia * over_h[l] * derivative_at(w, i, l, (real)x);
     }
     solve(w, w->spare);
     mean_square(w, w->spare, w->y, w->next, square);
