@@ -70,13 +70,19 @@ void *zeroed_scratch(queue q, scratch_id id, int64_t bytes)
     return data;
 }
 
-// A graph clears it for itself, and what is captured has not yet run.
+// Like the queue's events it is outside the budget, which a plan may fill to the byte. A graph
+// clears it for itself, and what is captured has not yet run.
 unsigned *block_counter(queue q)
 {
-    void *counter = queue_state_of(q).scratches[SCRATCH_COUNTER].data;
+    void *&counter = queue_state_of(q).scratches[SCRATCH_COUNTER].data;
+    const bool is_new = counter == nullptr;
 
-    if (counter == nullptr || state_of(q.backend).was_captured)
-        counter = zeroed_scratch(q, SCRATCH_COUNTER, sizeof(unsigned));
+    if (is_new && !check(q.backend, cudaMalloc(&counter, sizeof(unsigned)), "allocating a counter"))
+        return nullptr;
+    if ((is_new || state_of(q.backend).was_captured) &&
+        !check(q.backend, cudaMemsetAsync(counter, 0, sizeof(unsigned), stream_of(q)),
+               "clearing a counter"))
+        return nullptr;
     return static_cast<unsigned *>(counter);
 }
 
