@@ -204,11 +204,18 @@ SHARED void run_block(stepper *w, int count, position *at, const bool *running)
     const double first = double(c->tries);
     const int period = steps_to_sample(w, 0, w->launch->every);
     int due = steps_to_sample(w, 0, c->due - c->steps);
+    int done = 0;
 
     c->running = true; // as it is, but the compiler then counts no evaluations one by one
     if (METHOD.ends_on_stage)
         find_start_rates(w, false);
-    for (int done = 0; done < count; due += period) {
+
+    // Starting the unrolled loop below costs more than such a model's step.
+    while (STEPS_UNROLLED > 1 && period == 1 && due == 1 && done < count) {
+        take_clear_step(w, first + ++done, running);
+        write_sample(w, 0, c->time, w->y, true);
+    }
+    for (; done < count; due += period) {
         const int stop = min(due, count);
 
 #pragma unroll STEPS_UNROLLED

@@ -114,10 +114,12 @@ static int spare_elements(kernel_shape shape)
 }
 
 /* The smallest systems gain more from threads than from registers. */
-static int least_blocks(int n)
+static int least_blocks(int n, const tableau *m)
 {
     if (n > 4)
         return 1;
+    if (n < 4 && m->family == FAMILY_EXPLICIT && m->stages <= 1) /* Euler's step needs the fewest */
+        return 768 / BLOCK_THREADS;
     return (n < 4 ? 512 : 384) / BLOCK_THREADS;
 }
 
@@ -144,7 +146,7 @@ static kernel_shape thread_shape(const kernel_spec *spec, bool is_sparse)
     }
     if (shape.is_out_of_line)
         cut_into_pieces(spec, &shape);
-    shape.least_blocks = shape.is_out_of_line ? 1 : least_blocks(n);
+    shape.least_blocks = shape.is_out_of_line ? 1 : least_blocks(n, spec->method->tableau);
     shape.spare_bytes = spare_elements(shape) * (int)stria_type_size(spec->type);
     return shape;
 }
