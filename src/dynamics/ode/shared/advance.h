@@ -242,11 +242,11 @@ SHARED leeway leeway_of(const stepper *w, integer most)
     const bool is_plain = LANES == 1 && is_adaptive(w) && method_of(w)->ends_on_stage &&
                           !may_land(w) && !has_forcing(w) && !has_bumps(w) && !w->launch->every &&
                           c->sample_time == ENDLESS && !c->thawed;
-    const int count = tries < 1 << 30 ? (int)tries : 1 << 30;
-    const leeway room = {.tries = is_plain ? count : 0,
-                         .least_size = rounding + 2 * LEAST_STEP,
-                         .latest_end = to - (rounding + 2e-9 * (to - c->time))};
+    leeway room = {.tries = tries < 1 << 30 ? (int)tries : 1 << 30,
+                   .least_size = rounding + 2 * LEAST_STEP,
+                   .latest_end = to - (rounding + 2e-9 * (to - c->time))};
 
+    room.tries = is_plain ? room.tries : 0;
     return room;
 }
 
