@@ -12,6 +12,7 @@
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 static int adopt(data_file *file, int descriptor, const char *prefix, const char *name)
@@ -135,13 +136,47 @@ int64_t file_length(const data_file *file)
     return fstat(file->descriptor, &facts) == 0 && S_ISREG(facts.st_mode) ? facts.st_size : -1;
 }
 
+static uint64_t nanoseconds(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
+}
+
 uint64_t last_change(const data_file *file)
 {
     struct stat facts;
 
-    if (fstat(file->descriptor, &facts) != 0)
+    return fstat(file->descriptor, &facts) == 0 ? nanoseconds(facts.st_mtim) : 0;
+}
+
+/* These protect a mapped page when they flush it, and stamp the file at the fault that the next
+ * write then causes. */
+static bool stamps_mapped_writes(const data_file *file)
+{
+    struct statfs disk;
+
+    return fstatfs(file->descriptor, &disk) == 0 &&
+           (disk.f_type == EXT4_SUPER_MAGIC || disk.f_type == XFS_SUPER_MAGIC);
+}
+
+/* No program can set the time of the last status change. A write might leave it as it is only
+ * within the same tick of the clock, or the same second if the file system keeps no fractions. */
+uint64_t start_watching(const data_file *file)
+{
+    struct timespec now;
+    struct stat facts;
+
+    if (!stamps_mapped_writes(file) || clock_gettime(CLOCK_REALTIME_COARSE, &now) != 0 ||
+        fstat(file->descriptor, &facts) != 0 || facts.st_ctim.tv_nsec == 0 ||
+        nanoseconds(facts.st_ctim) >= nanoseconds(now) || flush_file(file))
         return 0;
-    return (uint64_t)facts.st_mtim.tv_sec * 1000000000U + (uint64_t)facts.st_mtim.tv_nsec;
+    return nanoseconds(facts.st_ctim);
+}
+
+bool is_unwritten_since(const data_file *file, uint64_t stamp)
+{
+    struct stat facts;
+
+    return stamp && fstat(file->descriptor, &facts) == 0 && nanoseconds(facts.st_ctim) == stamp;
 }
 
 int set_length(const data_file *file, int64_t bytes)

@@ -70,6 +70,13 @@ int64_t file_length(const data_file *file);
 /* When the contents were last written, in nanoseconds. */
 uint64_t last_change(const data_file *file);
 
+/* Flushes the file, and returns a stamp that any later write changes, even one through a memory
+ * map. It is 0 where the file system makes no such promise. */
+uint64_t start_watching(const data_file *file);
+
+/* True only if that stamp proves it. */
+bool is_unwritten_since(const data_file *file, uint64_t stamp);
+
 /* Takes the disk space now, so that a full disk shows before the work and not after it. */
 int set_length(const data_file *file, int64_t bytes);
 

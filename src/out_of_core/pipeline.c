@@ -248,7 +248,7 @@ void read_again(pipeline *pipe, const store *matrix)
     const int64_t counted = pipe->traffic.read;
     store filed = *matrix;
 
-    if (!filed.file_count || failed(pipe->q))
+    if (!filed.file_count || failed(pipe->q) || is_unwritten_since(filed.files, filed.stamp))
         return;
     filed.memory = no_view();
     filed.resident = false;

@@ -97,8 +97,8 @@ void put_panel(pipeline *pipe, const store *to, span panel, view whole, event fa
 /* Waits for the panels that were put to reach their files. */
 void finish_writing(pipeline *pipe);
 
-/* Reads a matrix's file, if it has one, only so that a column that has changed fails the call. No
- * time stamp shows what is written through a memory map. This does not count as traffic. */
+/* Reads a matrix's file, if it has one, only so that a column that has changed fails the call,
+ * unless its stamp shows that none has. This does not count as traffic. */
 void read_again(pipeline *pipe, const store *matrix);
 
 /* Waits for every read and write. A call that used the pipeline must do so before it ends. */

@@ -43,6 +43,7 @@ typedef struct store {
     /* Of each column's parts. Those of whole columns are the store's own: each is 0 until the
      * column is first read, and every later read must agree. */
     uint64_t *checksums[PART_WHOLE + 1];
+    uint64_t stamp; /* of a matrix's file, from start_watching() before the first read; or 0 */
 } store;
 
 /* Closes the store's files, and makes it the whole matrix `a`. */

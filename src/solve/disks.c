@@ -121,8 +121,11 @@ void choose_direct_io(const stria_context *context, linear_system *s)
         (bytes < LARGE_BYTES ||
          bytes < context->cpu->ops->free_bytes(context->cpu) - s->plan.bytes.host))
         return;
-    if (s->matrix.entries.file_count)
+    if (s->matrix.entries.file_count) {
         bypass_cache(&s->matrix.entries.files[0]);
+        /* Direct reads would flush it anyway. A file in the cache is sooner read again. */
+        s->matrix.entries.stamp = start_watching(&s->matrix.entries.files[0]);
+    }
     for (int i = 0; i < s->stored_factors.file_count; i++)
         bypass_cache(&s->stored_factors.files[i]);
 }

@@ -1,4 +1,5 @@
 /* A run that saves factors: stopping it, disturbing it, and going on with it. */
+#include "base/file.h"
 #include "out_of_core/jobs.h"
 
 #include <fcntl.h>
@@ -236,8 +237,14 @@ static int write_through_map(void *element, const char *stage, double fraction)
     return 0;
 }
 
-/* The page is dirty before the run, so that writing it again changes no time stamp. The first
- * column is not needed again by then, and the last one is. */
+/* A file that was written within the present tick of the clock cannot be watched. */
+static void let_the_clock_tick(void)
+{
+    assert_int_equal(usleep(25000), 0);
+}
+
+/* The page is dirty before the run, so that writing it again changes no time stamp unless it has
+ * been flushed. The first column is not needed again by then, and the last one is. */
 static void a_write_through_a_memory_map_stops_the_run(void **state)
 {
     const view a = scaled_matrix(STRIA_DOUBLE, N, 0);
@@ -250,22 +257,64 @@ static void a_write_through_a_memory_map_stops_the_run(void **state)
 
     (void)state;
     options.progress = write_through_map;
-    for (int k = 0; k < 4; k++) {
+    options.skip_condition = 1;
+    for (int k = 0; k < 12; k++) {
         double *element = (double *)(mapped + source.offset) + (k % 2 ? N * N - 1 : 0);
+        const char *saved = k / 4 == 0 ? FACTORS : NULL;
 
         *element = 1;
+        let_the_clock_tick();
         options.progress_data = element;
-        options.skip_condition = 1;
-        use_budgets(&options, &source, 1, k < 2 ? FACTORS : NULL, least_budgets);
-        expect_status(
-            k < 2 ? save_factors(&source, 0, NULL)
-                  : stria_solve_source(rig.context, STRIA_PLAIN, &source, b, duplicate(b), NULL),
-            STRIA_BAD_FILE);
-        expect_message("columns.bin changed while it was being read");
+        options.direct_io = k / 2 % 2;
+        use_budgets(&options, &source, 1, saved, least_budgets);
+        expect_status(k / 4 < 2 ? stria_factorize_source(rig.context, &source, saved, 0, NULL, NULL)
+                                : stria_solve_source(rig.context, STRIA_PLAIN, &source, b,
+                                                     duplicate(b), NULL),
+                      STRIA_BAD_FILE);
+        expect_message("columns.bin changed while it was being");
         assert_false(exists(FACTORS));
         remove_factors();
     }
     assert_true(munmap(mapped, size) == 0 && close(file) == 0);
+}
+
+typedef struct witness {
+    bool changes_mode, saw_verify;
+} witness;
+
+static int note_verify(void *data, const char *stage, double fraction)
+{
+    witness *w = data;
+
+    (void)fraction;
+    w->saw_verify |= strcmp(stage, "verify") == 0;
+    return w->changes_mode ? chmod("columns.bin", 0600) : 0;
+}
+
+/* A new mode changes the stamp, but is no reason to fail. */
+static void a_watched_file_is_read_again_only_if_its_stamp_changes(void **state)
+{
+    const stria_source source = make_source(FROM_FILE, scaled_matrix(STRIA_DOUBLE, N, 0));
+    stria_options options = streaming_options(WIDTH, 1);
+    data_file file = {0};
+
+    (void)state;
+    let_the_clock_tick();
+    assert_int_equal(open_file(&file, source.path, O_RDONLY, source.path), 0);
+
+    const bool is_watched = start_watching(&file) != 0;
+    close_file(&file);
+    options.direct_io = 1;
+    options.progress = note_verify;
+    for (int k = 0; k < 2; k++) {
+        witness w = {.changes_mode = k};
+
+        options.progress_data = &w;
+        use_options(options);
+        expect_status(save_factors(&source, 0, NULL), STRIA_OK);
+        assert_int_equal(w.saw_verify, w.changes_mode || !is_watched);
+        remove_factors();
+    }
 }
 
 static int run_rival(void *source, const char *stage, double fraction)
@@ -311,6 +360,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(another_matrix_is_neither_resumed_nor_paired_with_the_factors),
         cmocka_unit_test(a_damaged_unfinished_file_is_not_built_on),
         cmocka_unit_test(a_write_through_a_memory_map_stops_the_run),
+        cmocka_unit_test(a_watched_file_is_read_again_only_if_its_stamp_changes),
         cmocka_unit_test(a_file_that_is_rewritten_during_the_run_stops_it),
         cmocka_unit_test(a_second_run_on_one_output_is_refused_and_does_no_harm),
     };
