@@ -17,6 +17,7 @@ add_library(stria_gpu MODULE
     copy.cu
     estimation.cu
     gesv_small.cu
+    measure.cu
     norms.cu
     panel/panel.cpp
     panel/potrf.cu

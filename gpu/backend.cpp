@@ -214,6 +214,7 @@ constexpr backend_ops make_table()
     table.mirror_lower = mirror_lower;
     table.sum_structure = sum_structure;
     table.column_norms = column_norms;
+    table.measure = measure;
     table.fill_random = fill_random;
     table.norm_gradient = norm_gradient;
     table.stripe_width = stripe_width;

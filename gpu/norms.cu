@@ -2,6 +2,7 @@
 #include "backend/formulas.h"
 #include "launch.cuh"
 #include "operations.h"
+#include "totals.cuh"
 #include "warp.cuh"
 
 namespace gpu
@@ -19,16 +20,6 @@ struct norm_job {
     matrix<double> largest, sum, unit_scales;
     int across; // columns that a block takes at once
     bool down;
-};
-
-struct totals {
-    double largest, sum;
-
-    __device__ void include(totals other)
-    {
-        largest = other.largest > largest ? other.largest : largest;
-        sum += other.sum;
-    }
 };
 
 template <class T>
@@ -60,10 +51,9 @@ __device__ totals scan_slice(matrix<T> a, const norm_job &job, int64_t j, int sl
     return own;
 }
 
-// A comparison drops a NaN, but the sum keeps it.
 __device__ void report(const norm_job &job, int64_t j, totals found)
 {
-    const double largest = isnan(found.sum) ? NAN : found.largest;
+    const double largest = found.largest_or_nan();
 
     if (job.largest.data != nullptr) {
         double &kept = job.largest(j, 0);

@@ -18,6 +18,7 @@ void fill(queue q, view a, double on_diagonal);
 void mirror_lower(queue q, view a);
 void sum_structure(queue q, view a, int64_t row, int64_t col, view sums);
 void column_norms(queue q, view a, const norm_request *request);
+void measure(queue q, view a, const measure_request *request);
 
 bool gesv_small(queue q, view a, view b, view x, small_findings *found);
 

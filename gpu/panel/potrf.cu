@@ -1,9 +1,15 @@
 // Cholesky of a narrow panel in one launch.
 //
 // Every block factors the diagonal block for itself, and with it its own 64 of the rows below, so
-// blocks never wait for each other. The entries are in registers, dealt out cyclically to 16 x 16
-// threads. In each step a column passes through shared memory, and all subtract its outer product.
-// Columns are scaled only when they are stored.
+// blocks never wait for each other. It works through strips of 16 columns, with three kinds of
+// warp:
+//
+//     one       factors the corner, the strip's top square   L11 L11^H = A11   a row in each lane
+//     three     solve for the rest of the strip, and store   L21 = A21 L11^-H  a row in each thread
+//     eight     hold the later strips, and update them       A22 - L21 L21^H   dealt out cyclically
+//
+// The next corner is updated first, so that its chain of square roots runs beside the other
+// updates.
 #include "gemm/blas.h"
 #include "launch.cuh"
 #include "operations.h"
@@ -16,7 +22,8 @@ namespace gpu
 namespace
 {
 
-constexpr int SIDE = 16, THREADS = SIDE * SIDE;
+constexpr int SIDE = 16;
+constexpr int UPDATERS = SIDE * SIDE, SOLVERS = 3 * WARP, THREADS = UPDATERS + SOLVERS + WARP;
 constexpr int BANDS_BELOW = 4, ROWS_BELOW = BANDS_BELOW * SIDE;
 
 // Bands of 16 rows, or of 16 columns, in the diagonal block.
@@ -28,8 +35,24 @@ struct potrf_job {
     matrix<T> a;
     int64_t offset;
     int64_t *bad_pivot;
-    unsigned *finished; // counts blocks, and wraps round to 0 with the last
+    unsigned *readers; // counts blocks, and wraps round to 0 with the last
 };
+
+// A barrier for some of the block's warps.
+template <int ID, int COUNT>
+struct meeting {
+    static __device__ void wait()
+    {
+        asm volatile("bar.sync %0, %1;" ::"n"(ID), "n"(COUNT) : "memory");
+    }
+};
+
+// In their order within the work on one strip.
+using corner_shown = meeting<1, UPDATERS + WARP>;
+using last_strip_used = meeting<2, UPDATERS + SOLVERS>;
+using corner_factored = meeting<3, THREADS>;
+using strip_solved = meeting<4, THREADS>;
+using ticket_taken = meeting<5, SOLVERS>;
 
 template <class T>
 class potrf_thread
@@ -37,10 +60,11 @@ class potrf_thread
   public:
     static constexpr int ACROSS = DIAGONAL_BANDS<T>, DOWN = ACROSS + BANDS_BELOW;
 
+    // By columns.
     struct memory {
-        alignas(16) T column[2][SIDE][DOWN + 16 / sizeof(T)]; // by thread and band
-        real<T> roots[ACROSS * SIDE],
-            scales[ACROSS * SIDE]; // the first holds the pivots until the end
+        T strip[SIDE][DOWN * SIDE + 8];
+        T corner[SIDE][SIDE + 8];
+        alignas(16) T factor[SIDE][SIDE]; // conj(L11), with reciprocals on the diagonal
         int first_bad;
         bool is_last;
     };
@@ -49,131 +73,234 @@ class potrf_thread
 
     __device__ void run()
     {
-        if (threadIdx.x == 0)
-            shared.first_bad = width;
-        for_each_entry(true,
-                       [](T &held, T *stored, bool exists) { held = exists ? *stored : T{}; });
-#pragma unroll
-        for (int j = 0; j < ACROSS; j++) {
-            const int count = min(SIDE, width - j * SIDE);
-
-            post(j, 0);
-#pragma unroll 1
-            for (int k = 0; k < count; k++)
-                eliminate(j, k);
-        }
-        finish_pivots();
-        store();
+        if (threadIdx.x < UPDATERS)
+            update_strips();
+        else if (threadIdx.x < UPDATERS + SOLVERS)
+            solve_strips(threadIdx.x - UPDATERS);
+        else
+            factor_corners();
     }
 
   private:
-    // Calls visit(held, stored, exists) for this thread's entries, of which the matrix may lack
-    // some.
-    template <class Visit>
-    __device__ void for_each_entry(bool with_diagonal, Visit visit)
+    using entries =
+        T[DOWN][ACROSS]; // those above the diagonal are never used, and take no registers
+
+    // The block's rows are those of the diagonal block, and then its own.
+    __device__ T *entry(int i, int j) const
     {
-        const int64_t first_below = width + int64_t{blockIdx.x} * ROWS_BELOW;
-        const int rows_above = with_diagonal ? width - r : 0;
-        const int rows_below = min(job.a.rows - first_below, int64_t{ROWS_BELOW}) - r;
-        T *rows[DOWN];
+        return &job.a(i < ACROSS * SIDE ? i : first_below + (i - ACROSS * SIDE), j);
+    }
+
+    __device__ bool exists(int i, int j) const
+    {
+        return (i < ACROSS * SIDE ? i < width : i - ACROSS * SIDE < rows_below) & (j < width) &
+               (i >= j);
+    }
+
+    __device__ void load_strip(entries &own, int j) const
+    {
+#pragma unroll
+        for (int i = j; i < DOWN; i++) {
+            const T *stored = entry(i * SIDE + r, c) + j * SIDE * job.a.col_stride;
+
+            own[i][j] = exists(i * SIDE + r, j * SIDE + c) ? *stored : T{};
+        }
+    }
+
+    __device__ void show_corner(const entries &own, int j)
+    {
+        shared.corner[c][r] = own[j][j];
+        corner_shown::wait();
+    }
+
+    __device__ void show_strip(const entries &own, int j)
+    {
+#pragma unroll
+        for (int i = j + 1; i < DOWN; i++)
+            shared.strip[c][i * SIDE + r] = own[i][j];
+    }
+
+    __device__ void update_corner(entries &own, int j) const
+    {
+#pragma unroll
+        for (int k = 0; k < SIDE; k++)
+            own[j][j] = minus_product(own[j][j], shared.strip[k][j * SIDE + r],
+                                      conjugate(shared.strip[k][j * SIDE + c]));
+    }
+
+    // From strip j on, all but its corner.
+    __device__ void update_rest(entries &own, int j) const
+    {
+#pragma unroll 1
+        for (int k = 0; k < SIDE; k++) {
+            T above[ACROSS];
 
 #pragma unroll
-        for (int i = 0; i < DOWN; i++)
-            rows[i] = &job.a((i < ACROSS ? i * SIDE : first_below + (i - ACROSS) * SIDE) + r, c);
+            for (int later = j; later < ACROSS; later++)
+                above[later] = conjugate(shared.strip[k][later * SIDE + c]);
 #pragma unroll
-        for (int j = 0; j < ACROSS; j++)
-#pragma unroll
-            for (int i = j; i < DOWN; i++) {
-                const bool has_row =
-                    i < ACROSS ? i * SIDE < rows_above : (i - ACROSS) * SIDE < rows_below;
+            for (int i = j + 1; i < DOWN; i++) {
+                const T beside = shared.strip[k][i * SIDE + r];
 
-                visit(own[i][j], rows[i] + j * SIDE * job.a.col_stride,
-                      has_row & (j * SIDE + c < width) & (i > j || r >= c));
+#pragma unroll
+                for (int later = j; later < ACROSS; later++)
+                    if (later <= i)
+                        own[i][later] = minus_product(own[i][later], beside, above[later]);
             }
+        }
     }
 
-    // Shows column k of band j. Its buffer was last read before the barrier of the step before.
-    __device__ void post(int j, int k)
+    __device__ void update_strips()
     {
-        if (c == k)
+        entries own;
+
+        load_strip(own, 0);
+        show_corner(own, 0);
+        show_strip(own, 0);
 #pragma unroll
-            for (int i = j; i < DOWN; i++)
-                shared.column[k % 2][r][i] = own[i][j];
+        for (int j = 1; j < ACROSS; j++)
+            load_strip(own, j);
+        corner_factored::wait();
+        strip_solved::wait();
+#pragma unroll
+        for (int j = 1; j < ACROSS; j++) {
+            if (j * SIDE >= width)
+                return;
+            update_corner(own, j);
+            show_corner(own, j);
+            update_rest(own, j);
+            last_strip_used::wait();
+            show_strip(own, j);
+            corner_factored::wait();
+            strip_solved::wait();
+        }
     }
 
-    // The next column is updated first, so that it is on its way during the rest.
-    __device__ void eliminate(int j, int k)
+    // Leaves this lane's row of L11 in `x`, but for the diagonal, and returns its pivot. The next
+    // pivot needs nothing from another lane, so it does not wait for shared memory.
+    __device__ real<T> factor_corner(int i, T (&x)[SIDE])
     {
-        const auto &column = shared.column[k % 2];
-        T beside[DOWN];
-        T above[ACROSS];
+        real<T> pivot = real_part(shared.corner[i][i]);
+        real<T> next = real_part(shared.corner[0][0]);
 
-        __syncthreads();
-        const real<T> pivot = real_part(column[k][j]);
 #pragma unroll
-        for (int i = j; i < DOWN; i++)
-            beside[i] = column[r][i];
+        for (int k = 0; k < SIDE; k++)
+            x[k] = shared.corner[k][i];
 #pragma unroll
-        for (int later = j; later < ACROSS; later++)
-            above[later] = conjugate(column[c][later]);
-        if (threadIdx.x == 0)
-            shared.roots[j * SIDE + k] = pivot;
+        for (int k = 0; k < SIDE; k++) {
+            const real<T> scale = rsqrt(next);
 
-        const real<T> scale = rsqrt(pivot);
+            x[k] = x[k] * scale;
+
+            const real<T> rest =
+                real_part(minus_product(from_parts<T>(pivot, 0), x[k], conjugate(x[k])));
+            next = from_lane(rest, k + 1);
+            pivot = i > k ? rest : pivot;
+            if (lane_id() < SIDE)
+                shared.factor[k][i] = i == k ? from_parts<T>(scale, 0) : conjugate(x[k]);
+            __syncwarp();
 #pragma unroll
-        for (int later = j; later < ACROSS; later++) {
-            const T multiplier = (above[later] * scale) * scale;
+            for (int later = k + 1; later < SIDE; later++)
+                x[later] = minus_product(x[later], x[k], shared.factor[k][later]);
+        }
+        return pivot;
+    }
+
+    __device__ void factor_corners()
+    {
+        const int i = lane_id() % SIDE;
+
+        if (lane_id() == 0)
+            shared.first_bad = width;
+#pragma unroll 1
+        for (int first = 0; first < width; first += SIDE) {
+            T x[SIDE];
+
+            corner_shown::wait();
+            const real<T> pivot = factor_corner(i, x);
+            corner_factored::wait();
+            if (!(pivot > 0))
+                atomicMin(&shared.first_bad, first + i);
+            if (lane_id() < SIDE) {
 #pragma unroll
-            for (int i = later; i < DOWN; i++)
-                if (later > j || c > k)
-                    own[i][later] = minus_product(own[i][later], beside[i], multiplier);
-            if (later == j)
-                post(j, k + 1);
+                for (int k = 0; k < SIDE; k++)
+                    shared.strip[k][first + i] = x[k];
+                shared.strip[i][first + i] = from_parts<T>(sqrt(pivot), 0);
+            }
+            __syncwarp();
+            strip_solved::wait();
+        }
+    }
+
+    __device__ void solve_row(int i)
+    {
+        T x[SIDE];
+
+#pragma unroll
+        for (int k = 0; k < SIDE; k++)
+            x[k] = shared.strip[k][i];
+#pragma unroll
+        for (int k = 0; k < SIDE; k++) {
+            x[k] = x[k] * real_part(shared.factor[k][k]);
+            shared.strip[k][i] = x[k];
+#pragma unroll
+            for (int later = k + 1; later < SIDE; later++)
+                x[later] = minus_product(x[later], x[k], shared.factor[k][later]);
         }
     }
 
     // The last block to get here stores the diagonal block, which all have read by then.
-    __device__ void finish_pivots()
+    __device__ void take_ticket(int t)
     {
-        const int k = threadIdx.x;
-
-        __syncthreads();
-        if (k < width) {
-            if (!(shared.roots[k] > 0))
-                atomicMin(&shared.first_bad, k);
-            shared.roots[k] = sqrt(shared.roots[k]);
-            shared.scales[k] = 1 / shared.roots[k];
+        if (t == 0) {
+            __threadfence();
+            shared.is_last = atomicInc(job.readers, gridDim.x - 1) == gridDim.x - 1;
         }
-        if (k == THREADS - 1)
-            shared.is_last = atomicInc(job.finished, gridDim.x - 1) == gridDim.x - 1;
-        __syncthreads();
-        if (k == 0 && shared.is_last && shared.first_bad < width && *job.bad_pivot == 0)
-            *job.bad_pivot = job.offset + shared.first_bad + 1;
+        __syncwarp();
+        ticket_taken::wait();
     }
 
-    __device__ void store()
+    // A warp moves 8 x 4 neighbours, which are whole sectors in either order.
+    __device__ void store_strip(int t, int first) const
     {
+        const int top = shared.is_last ? first : ACROSS * SIDE;
+
+        for (int i = top + t / WARP * 8 + t % 8; i < DOWN * SIDE; i += SOLVERS / 4)
 #pragma unroll
-        for (int j = 0; j < ACROSS; j++) {
-#pragma unroll
-            for (int i = j; i < DOWN; i++)
-                own[i][j] = own[i][j] * shared.scales[j * SIDE + c];
-            if (r == c)
-                own[j][j] = from_parts<T>(shared.roots[j * SIDE + c], 0);
+            for (int step = 0; step < SIDE; step += 4)
+                if (const int k = step + lane_id() / 8; exists(i, first + k))
+                    *entry(i, first + k) = shared.strip[k][i];
+    }
+
+    __device__ void solve_strips(int t)
+    {
+#pragma unroll 1
+        for (int first = 0; first < width; first += SIDE) {
+            if (first > 0)
+                last_strip_used::wait();
+            corner_factored::wait();
+#pragma unroll 1
+            for (int i = first + SIDE + t; i < DOWN * SIDE; i += SOLVERS)
+                solve_row(i);
+            __syncwarp();
+            strip_solved::wait();
+            if (first == 0)
+                take_ticket(t);
+            store_strip(t, first);
+            __syncwarp();
         }
-        for_each_entry(shared.is_last, [](T &held, T *stored, bool exists) {
-            if (exists)
-                *stored = held;
-        });
+        if (t == 0 && shared.is_last && shared.first_bad < width && *job.bad_pivot == 0)
+            *job.bad_pivot = job.offset + shared.first_bad + 1;
     }
 
     const potrf_job<T> &job;
     memory &shared;
     const int width = job.a.cols;
+    const int64_t first_below = width + int64_t{blockIdx.x} * ROWS_BELOW;
+    const int rows_below = min(job.a.rows - first_below, int64_t{ROWS_BELOW});
 
-    // A warp holds 8 x 4 neighbours, so that it moves whole sectors in either order.
-    const int r = warp_id() % 2 * 8 + lane_id() % 8, c = warp_id() / 2 * 4 + lane_id() / 8;
-    T own[DOWN][ACROSS]; // those above the diagonal are never used, and take no registers
+    // An updater's place in each square. Its warp too holds 8 x 4 neighbours.
+    const int r = warp_id() % 2 * 8 + lane_id() % 8, c = warp_id() / 2 % 4 * 4 + lane_id() / 8;
 };
 
 template <class T>
@@ -187,14 +314,14 @@ __global__ void __launch_bounds__(THREADS, 1) potrf(const __grid_constant__ potr
 void factor_at_once(queue q, view a, int64_t offset, view bad_pivot)
 {
     const unsigned blocks = greatest(pieces(a.rows - a.cols, ROWS_BELOW), 1);
-    unsigned *finished = block_counter(q);
+    unsigned *readers = block_counter(q);
 
-    if (finished == nullptr)
+    if (readers == nullptr)
         return;
     with_type(a.type, [&](auto zero) {
         using T = decltype(zero);
         potrf<T><<<blocks, THREADS, 0, stream_of(q)>>>(
-            {matrix<T>(a), offset, static_cast<int64_t *>(bad_pivot.data), finished});
+            {matrix<T>(a), offset, static_cast<int64_t *>(bad_pivot.data), readers});
     });
     check_launch(q, "a Cholesky panel");
 }

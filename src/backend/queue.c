@@ -223,6 +223,14 @@ void column_norms(queue q, view a, norm_request request)
     finish_operation(q);
 }
 
+void measure_at_once(queue q, view a, measure_request request)
+{
+    if (!start_operation(q, !is_empty(a), WORK_OTHER))
+        return;
+    q.backend->ops->measure(q, a, &request);
+    finish_operation(q);
+}
+
 void fill_random(queue q, view a)
 {
     if (!start_operation(q, !is_empty(a), WORK_OTHER))

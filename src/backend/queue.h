@@ -61,6 +61,14 @@ void mirror_lower(queue q, view a);
 void sum_structure(queue q, view a, int64_t row, int64_t col, view sums);
 void column_norms(queue q, view a, norm_request request);
 
+/* A budget has no room for its scratch memory. */
+static inline bool can_measure_at_once(queue q)
+{
+    return q.backend->ops->measure && !q.backend->budget;
+}
+
+void measure_at_once(queue q, view a, measure_request request);
+
 /* Waits for the findings, which take the last slot of mapped memory. NULL if there are none. */
 const struct small_findings *gesv_small(queue q, view a, view b, view x);
 

@@ -12,6 +12,13 @@ typedef struct gemm_mode {
     bool conjugate_a, conjugate_b;
 } gemm_mode;
 
+/* The results of `measure`, in columns with stride 1. The last two may both have no data. */
+typedef struct measure_request {
+    view column_largest, column_sum, row_largest, row_sum;
+    view diagonal; /* as complex doubles */
+    view sums;     /* set, not added to; each is zero only where that of structure.h is */
+} measure_request;
+
 struct small_findings;
 
 enum { MAPPED_SLOTS = 8, MAPPED_BYTES = 64 << 10 };
@@ -114,6 +121,10 @@ typedef struct backend_ops {
     void (*sum_structure)(queue q, view a, int64_t row, int64_t col, view sums);
 
     void (*column_norms)(queue q, view a, const norm_request *request);
+
+    /* Optional: column_norms of a square matrix and of its transpose, and sum_structure, from one
+     * reading. It takes 2 KiB of scratch memory for each row. */
+    void (*measure)(queue q, view a, const measure_request *request);
 
     /* For the norm estimators, on column-major blocks. The first sets a(i, j) to random_entry(). */
     void (*fill_random)(queue q, view a);

@@ -2,6 +2,9 @@
 
 #include "backend/queue.h"
 
+/* A triangle is copied as a staircase, with steps of this width. */
+enum { STEP_WIDTH = 1024 };
+
 storage_form storage_form_of(stria_structure stated)
 {
     return (storage_form){.is_triangle = is_one_triangle(stated),
@@ -95,4 +98,11 @@ void copy_tile_columns(queue q, tile t, span range, view to, copy_mode mode)
     mode.col_scale = rows(mode.col_scale, place);
     mode.conjugate = t.conjugate;
     copy_as(q, part.entries, block(to, part.rows, place), mode);
+}
+
+void copy_tile_lower(queue q, tile t, view to, copy_mode mode)
+{
+    for (int64_t j = t.cols.begin; j < t.cols.end; j += STEP_WIDTH)
+        copy_tile_columns(q, part_of(t, between(j, to.rows), between(j, j + STEP_WIDTH)),
+                          between(0, to.cols), to, mode);
 }

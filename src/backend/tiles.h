@@ -53,5 +53,6 @@ void add_tile_norms(queue q, tile t, norm_request request);
 void survey_tile(queue q, tile t, survey_request request);
 void subtract_tile_product(queue q, tile t, view x, view r);
 void copy_tile_columns(queue q, tile t, span range, view to, copy_mode mode);
+void copy_tile_lower(queue q, tile t, view to, copy_mode mode);
 
 #endif

@@ -97,7 +97,7 @@ static void survey(void *owner, queue q, survey_request request)
     give(d, (order){.kind = SURVEY});
     copy(q, diagonal_figures(d), request.diagonal);
     for (int k = 0; request.sums.data && k < STRUCTURE_SUMS; k++)
-        ((uint64_t *)request.sums.data)[k] += (uint64_t)d->sums[k];
+        ((uint64_t *)request.sums.data)[k] = (uint64_t)d->sums[k];
 }
 
 /* A is first read here, so that a fault in B shows without that wait. */
@@ -180,7 +180,8 @@ static void solve_definite(const scaled_system *s, queue q, stria_operation oper
 
 external_system lead(distributed *d, int64_t rhs_width)
 {
-    static const operator_ops spread_matrix = {measure, survey, norms, multiply, copy_columns};
+    static const operator_ops spread_matrix = {measure, survey, norms, multiply,
+                                               .copy_columns = copy_columns};
     static const factorization_ops lu = {"LU", .has_pivots = true, .factor = factor,
                                          .solve = solve};
     static const factorization_ops cholesky = {"Cholesky", FORM_CHOLESKY, .factor = factor,

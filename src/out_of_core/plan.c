@@ -292,13 +292,17 @@ static bool find_plan(const search *s, memory_plan *l)
            try_kind(s, STRIA_TIER_DISK, true, l);
 }
 
-/* Of what is free, a margin is left for libraries and other programs; a budget is taken whole. */
+/* Of what is free, a margin is left for libraries and other programs; a budget is taken whole.
+ * Asking takes time, so a job that wants little beyond what it holds is granted that. What it holds
+ * has had its share for libraries. */
 static int64_t room_on(backend *engine, int64_t held, int64_t wanted)
 {
+    const int64_t libraries =
+        engine->device == STRIA_DEVICE_GPU ? least(GPU_LIBRARY_BYTES, held / 3) : 0;
     const int64_t budget =
         engine->budget ? greatest(engine->budget - engine->allocated, 0) + held : INT64_MAX;
 
-    if (wanted <= greatest(held, LARGE_BYTES))
+    if (wanted <= held + libraries + LARGE_BYTES)
         return least(budget, wanted);
 
     const int64_t unused = engine->ops->free_bytes(engine);

@@ -311,9 +311,11 @@ void insist_on_cholesky(linear_system *s)
         fall_back(s, "mixed precision given up: the factor was asked for");
     if (form != FORM_TRIANGLE || !scaled->may_be_definite)
         return;
-    scaled->structure = STRIA_STRUCTURE_DEFINITE;
     s->state = FACTORS_ABSENT;
-    equilibrate(scaled, measure_whole_matrix(scaled, (survey_request){no_view(), no_view()}));
+
+    const matrix_figures found = measure_with_structure(scaled);
+    scaled->structure = STRIA_STRUCTURE_DEFINITE;
+    equilibrate(scaled, found);
     if (!failed(s->q))
         queue_factors(s, s->methods.of_form[FORM_CHOLESKY], scaled->a.type);
     accept_factors(s);

@@ -14,6 +14,7 @@ typedef struct operator_ops {
     void (*measure)(void *owner, queue q, norm_request of_columns, norm_request of_rows,
                     survey_request survey);
 
+    /* Here, and in `measure`, the request's sums are set, not added to. */
     void (*survey)(void *owner, queue q, survey_request request);
 
     /* The column norms of A, or of its transpose. */
@@ -24,12 +25,17 @@ typedef struct operator_ops {
 
     /* Copies the columns in `range`, with the scales of `mode`. */
     void (*copy_columns)(void *owner, queue q, span range, view to, copy_mode mode);
+
+    /* Only for the methods in core: the same for all of A's lower triangle. What lies above it in
+     * `to` is then unspecified. */
+    void (*copy_lower)(void *owner, queue q, view to, copy_mode mode);
 } operator_ops;
 
 typedef struct matrix_operator {
     const operator_ops *ops; /* NULL for saved factors that come without their matrix */
     void *owner;
-    bool is_streamed; /* a pass costs far more than the arithmetic in it */
+    bool is_streamed;    /* a pass costs far more than the arithmetic in it */
+    bool surveys_freely; /* `measure` is no slower with a survey, and writes each result once */
 } matrix_operator;
 
 #endif

@@ -49,10 +49,15 @@ static void add_norms(const stored_matrix *a, queue q, tile t, norm_request requ
     add_tile_norms(q, t, request);
 }
 
-static void measure(void *owner, queue q, norm_request of_columns, norm_request of_rows,
-                    survey_request wanted)
+bool is_measured_at_once(const stored_matrix *a)
 {
-    stored_matrix *a = owner;
+    return can_measure_at_once(a->pipe->q) && a->entries.resident && !a->form.is_triangle &&
+           !a->wants_fingerprint && !a->cache.data;
+}
+
+static void measure_in_blocks(stored_matrix *a, queue q, norm_request of_columns,
+                              norm_request of_rows, survey_request wanted)
+{
     const span all = between(0, a->entries.shape.cols);
     sweep it = with_block_width(a, sweep_over(a->pipe, &a->entries, PART_WHOLE, all, false));
 
@@ -63,6 +68,7 @@ static void measure(void *owner, queue q, norm_request of_columns, norm_request 
         (void)snprintf(it.stage, sizeof it.stage, "measure");
     start_norms(a, q, of_columns);
     start_norms(a, q, of_rows);
+    set_zero(q, wanted.sums);
     while (advance(&it)) {
         const tile_list list = tiles_in(a, q, &it, false);
 
@@ -80,8 +86,22 @@ static void measure(void *owner, queue q, norm_request of_columns, norm_request 
         a->entries.memory = a->cache;
 }
 
+static void measure(void *owner, queue q, norm_request of_columns, norm_request of_rows,
+                    survey_request wanted)
+{
+    stored_matrix *a = owner;
+
+    if (is_measured_at_once(a))
+        measure_at_once(q, a->transposed ? transposed(a->entries.memory) : a->entries.memory,
+                        (measure_request){of_columns.largest, of_columns.sum, of_rows.largest,
+                                          of_rows.sum, wanted.diagonal, wanted.sums});
+    else
+        measure_in_blocks(a, q, of_columns, of_rows, wanted);
+}
+
 static void survey(void *owner, queue q, survey_request request)
 {
+    set_zero(q, request.sums);
     for (sweep it = whole_pass(owner); advance(&it);) {
         const tile_list list = tiles_in(owner, q, &it, false);
 
@@ -129,9 +149,19 @@ static void copy_columns(void *owner, queue q, span range, view to, copy_mode mo
     }
 }
 
+static void copy_lower(void *owner, queue q, view to, copy_mode mode)
+{
+    for (sweep it = whole_pass(owner); advance(&it);) {
+        const tile_list list = tiles_in(owner, q, &it, false);
+
+        for (int i = 0; i < MOST_TILES; i++)
+            copy_tile_lower(q, list.tiles[i], to, mode);
+    }
+}
+
 matrix_operator stored_operator(stored_matrix *a)
 {
-    static const operator_ops ops = {measure, survey, norms, multiply, copy_columns};
+    static const operator_ops ops = {measure, survey, norms, multiply, copy_columns, copy_lower};
 
     return (matrix_operator){&ops, .owner = a};
 }

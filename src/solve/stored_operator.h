@@ -22,4 +22,7 @@ typedef struct stored_matrix {
 
 matrix_operator stored_operator(stored_matrix *a);
 
+/* Whether the back end takes the whole first pass as one operation. */
+bool is_measured_at_once(const stored_matrix *a);
+
 #endif

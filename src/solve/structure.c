@@ -1,5 +1,6 @@
 /* The norms of the first pass rule out nearly every general matrix, at no cost. Only the others are
- * surveyed, entry by entry. A streamed matrix is surveyed while it passes anyway. */
+ * surveyed, entry by entry. A streamed matrix is surveyed while it passes anyway, and so is one for
+ * which that costs nothing. */
 #include "solve/structure.h"
 
 #include "backend/numbers.h"
@@ -58,15 +59,6 @@ static view sums_after(int64_t n, view results)
     return packed(rows(results, between(n, n + 1)).data, STRIA_INT64, STRUCTURE_SUMS, 1);
 }
 
-static survey_request start_survey(const scaled_system *s, mirror results)
-{
-    const survey_request request = {
-        s->diagonal.shared, s->is_stated ? no_view() : sums_after(s->a.rows, results.shared)};
-
-    set_zero(s->q, request.sums);
-    return request;
-}
-
 matrix_figures measure_with_structure(scaled_system *s)
 {
     const survey_request none = {no_view(), no_view()};
@@ -75,18 +67,21 @@ matrix_figures measure_with_structure(scaled_system *s)
     if (s->structure == STRIA_STRUCTURE_GENERAL)
         return measure_whole_matrix(s, none);
 
-    const bool at_once = s->is_stated || s->matrix.is_streamed;
-    const mirror results =
-        work_mirror(s->q, s->memory, FOR_SURVEY, STRIA_COMPLEX_DOUBLE, n + STRUCTURE_SUMS, 1);
+    const bool is_free = s->matrix.surveys_freely;
+    const bool at_once = is_free || s->is_stated || s->matrix.is_streamed;
+    const mirror results = work_mirror(s->q, s->memory, is_free ? FOR_FREE_SURVEY : FOR_SURVEY,
+                                       STRIA_COMPLEX_DOUBLE, n + STRUCTURE_SUMS, 1);
     s->diagonal = mirror_block(results, between(0, n), between(0, 1));
 
-    const matrix_figures found = measure_whole_matrix(s, at_once ? start_survey(s, results) : none);
+    const survey_request survey = {s->diagonal.shared,
+                                   s->is_stated ? no_view() : sums_after(n, results.shared)};
+    const matrix_figures found = measure_whole_matrix(s, at_once ? survey : none);
     if (!s->is_stated)
         s->structure = STRIA_STRUCTURE_GENERAL;
-    if (!found.of_rows.largest || (!at_once && !may_have_structure(found, n)))
+    if (!found.of_rows.largest || ((is_free || !at_once) && !may_have_structure(found, n)))
         return found;
     if (!at_once)
-        s->matrix.ops->survey(s->matrix.owner, s->q, start_survey(s, results));
+        s->matrix.ops->survey(s->matrix.owner, s->q, survey);
     if (fetch_mirror(s->q, results) && !s->is_stated)
         read_structure(s, sums_after(n, results.host).data);
     return found;

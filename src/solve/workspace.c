@@ -36,7 +36,8 @@ view host_matrix(queue q, workspace *w, work_purpose purpose, stria_type type, i
 /* Results that the host reads at once, and that no later call needs. NULL for any other. */
 static void *mapped_memory_for(queue q, work_purpose purpose, view shape)
 {
-    static const work_purpose results[] = {FOR_NORMS, FOR_BLOCK_NORMS, FOR_ESTIMATES};
+    static const work_purpose results[] = {FOR_NORMS, FOR_BLOCK_NORMS, FOR_ESTIMATES,
+                                           FOR_FREE_SURVEY};
     const backend_ops *ops = q.backend->ops;
 
     if (!ops->mapped_memory || is_empty(shape) || bytes_in(shape) > MAPPED_BYTES)

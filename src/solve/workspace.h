@@ -14,6 +14,7 @@ typedef enum work_purpose {
     FOR_CHECKSUMS,
     FOR_SCALES,
     FOR_SURVEY,
+    FOR_FREE_SURVEY, /* which is never added to, and so may be far from the device */
 
     /* Right-hand sides: as given, the answer, and the blocks of refinement. */
     FOR_GIVEN,

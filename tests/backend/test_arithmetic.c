@@ -1,5 +1,6 @@
 /* Products and norms. */
 #include "backend/shapes.h"
+#include "backend/structure.h"
 
 static view minus_product(view a, view b, view c)
 {
@@ -320,6 +321,88 @@ static void moduli_neither_overflow_nor_underflow(void **state)
         }
 }
 
+static void expect_norms(view values, const array *largest, const array *sum)
+{
+    const view wanted = zeros(STRIA_DOUBLE, values.cols, 2);
+    const double limit = 32 * roundoff(values.type);
+
+    for (int64_t j = 0; j < values.cols; j++)
+        for (int64_t i = 0; i < values.rows; i++) {
+            const double term = modulus(get(values, i, j));
+
+            put(wanted, j, 0, worse(creal(get(wanted, j, 0)), term));
+            put(wanted, j, 1, creal(get(wanted, j, 1)) + term);
+        }
+    expect_near("largest", read_back(largest), column(wanted, 0), limit);
+    expect_near("sum", read_back(sum), column(wanted, 1), limit * pow((double)values.rows, 1.5));
+}
+
+/* `structure` has a bit for each sum that is not zero. */
+static void check_measure(view values, bool row_major, unsigned structure)
+{
+    const layout plain = {.on_device = true};
+    const int64_t n = values.rows;
+    const array a = make_array("a", values, device_layout(row_major));
+    const array entries = make_array("diagonal", zeros(STRIA_COMPLEX_DOUBLE, n, 1), plain);
+    const array sums = make_integers("sums", STRUCTURE_SUMS, true);
+    array norms[4];
+
+    for (int k = 0; k < COUNT_OF(norms); k++)
+        norms[k] = make_array("norms", random_matrix(STRIA_DOUBLE, n, 1), plain);
+    measure_at_once(begin_operations(), a.given,
+                    (measure_request){norms[0].given, norms[1].given, norms[2].given,
+                                      norms[3].given, entries.given, sums.given});
+    end_operations();
+    expect_norms(values, &norms[0], &norms[1]);
+    expect_norms(transposed(values), &norms[2], &norms[3]);
+    expect_holds(&entries, converted(diagonal(values), STRIA_COMPLEX_DOUBLE));
+
+    const view found = read_back(&sums);
+    for (unsigned k = 0; k < STRUCTURE_SUMS; k++)
+        expect((integer_at(found, k) != 0) == (structure >> k & 1U), "sum %u is wrong", k);
+}
+
+static void check_measures(stria_type type, int64_t n, bool row_major)
+{
+    const unsigned below = 1U << NONZEROS_BELOW;
+    const unsigned above = 1U << NONZEROS_ABOVE;
+    const unsigned asymmetric = 1U << SUM_OF_ASYMMETRY;
+
+    begin_case("measure %s n %" PRId64 "%s", type_name(type), n, row_major ? ", by rows" : "");
+    const int64_t low = 1 + random_below(n - 1);
+    const int64_t left = random_below(low);
+    const view a = random_matrix(type, n, n);
+    const view sparse = identity(type, n);
+
+    check_measure(a, row_major, asymmetric | below | above);
+    for (int64_t j = 0; j < n; j++)
+        for (int64_t i = 0; i <= j; i++)
+            put(a, i, j, i == j ? creal(get(a, i, i)) : conj(get(a, j, i)));
+    check_measure(a, row_major, below | above);
+    put(a, low, left, get(a, low, left) * (1 + 4 * roundoff(type)));
+    check_measure(a, row_major, asymmetric | below | above);
+    put(a, low, left, NAN);
+    check_measure(a, row_major, asymmetric | below | above);
+    put(sparse, low, left, -0.0);
+    check_measure(sparse, row_major, 0);
+    put(sparse, low, left, 1);
+    check_measure(sparse, row_major, asymmetric | below);
+}
+
+static void one_reading_gives_all_norms_and_the_structure(void **state)
+{
+    static const int64_t sizes[] = {2, 31, 32, 33, 130};
+
+    (void)state;
+    if (!rig.engine->ops->measure)
+        skip();
+    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+        for (int k = 0; k < 2 * COUNT_OF(sizes); k++)
+            check_measures(type, sizes[k / 2], k % 2);
+    if (!too_large(INT64_C(2100) * 2100)) /* a band has several tiles */
+        check_measures(STRIA_FLOAT, 2100, false);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -334,6 +417,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(norms_match_plain_loops),
         cmocka_unit_test(norms_keep_nan_and_infinity),
         cmocka_unit_test(moduli_neither_overflow_nor_underflow),
+        cmocka_unit_test(one_reading_gives_all_norms_and_the_structure),
     };
     return run_suite(argc, argv, tests, COUNT_OF(tests));
 }

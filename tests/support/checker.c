@@ -454,6 +454,18 @@ static void norms(queue q, view a, const norm_request *request)
     pass_on_error(q);
 }
 
+static void measure(queue q, view a, const measure_request *wanted)
+{
+    norms(q, a, &(norm_request){.largest = wanted->column_largest, .sum = wanted->column_sum});
+    norms(q, transposed(a),
+          &(norm_request){.largest = wanted->row_largest, .sum = wanted->row_sum});
+    if (!wanted->sums.data)
+        return;
+    copy_elements(q, diagonal(a), wanted->diagonal, &(copy_mode){0});
+    fill(q, wanted->sums, 0);
+    survey(q, a, 0, 0, wanted->sums);
+}
+
 static void randomize(queue q, view a)
 {
     if (admit(q, "fill_random", (use[MOST_ACCESSES]){{&a, true}}))
@@ -505,6 +517,7 @@ static const backend_ops checker_ops = {
     .mirror_lower = complete,
     .sum_structure = survey,
     .column_norms = norms,
+    .measure = measure,
     .fill_random = randomize,
     .norm_gradient = gradient,
     .stripe_width = stripe_width,

@@ -14,15 +14,21 @@ static const double tolerated_spread = 10;
 /* Beyond this, or its reciprocal, the matrix is scaled as a whole, to suit single precision too. */
 static const double tolerated_size = 0x1p20;
 
+/* Whether the positive ones among the sizes differ by more than a factor of `spread`. */
+static bool are_spread(const double *sizes, int64_t n, double spread)
+{
+    const double limit = largest_of(sizes, n) / spread;
+
+    for (int64_t i = 0; i < n; i++)
+        if (sizes[i] < limit && sizes[i] > 0)
+            return true;
+    return false;
+}
+
 /* Whether lines with the given largest entries differ in size. Lines of zeros are ignored. */
 static bool are_uneven(const double *largest, int64_t n)
 {
-    const double limit = largest_of(largest, n) / tolerated_spread;
-    bool uneven = false;
-
-    for (int64_t i = 0; i < n; i++)
-        uneven |= largest[i] > 0 && largest[i] < limit;
-    return uneven;
+    return are_spread(largest, n, tolerated_spread);
 }
 
 /* Sets the factors that normalize those lines. */
@@ -88,8 +94,12 @@ void reset_scales(scaled_system *s)
 {
     s->scales = work_mirror(s->q, s->memory, FOR_SCALES, STRIA_DOUBLE, s->a.rows, SCALE_COLUMNS);
     s->row_scaling = s->col_scaling = no_scaling();
-    for (int64_t i = 0; i < s->a.rows && !failed(s->q); i++)
-        host_column(s->scales, ROW_FORWARD)[i] = host_column(s->scales, COL_FORWARD)[i] = 1;
+    for (int which = ROW_FORWARD; which <= COL_FORWARD && !failed(s->q); which++) {
+        double *factors = host_column(s->scales, which);
+
+        for (int64_t i = 0; i < s->a.rows; i++)
+            factors[i] = 1;
+    }
 }
 
 void adopt_scales(scaled_system *s)
@@ -164,9 +174,12 @@ static void scale_symmetrically(scaled_system *s)
     double *roots = host_column(s->scales, ROW_INVERSE);
 
     for (int64_t i = 0; i < n; i++)
-        roots[i] = entries[i].re > 0 ? sqrt(entries[i].re) : 0;
-    if (!are_uneven(roots, n) && !is_extreme((double)s->norms.largest))
+        roots[i] = entries[i].re;
+    if (!are_spread(roots, n, tolerated_spread * tolerated_spread) &&
+        !is_extreme((double)s->norms.largest))
         return;
+    for (int64_t i = 0; i < n; i++)
+        roots[i] = roots[i] > 0 ? sqrt(roots[i]) : 0;
     choose_scales(roots, n, row_factors);
     memcpy(col_factors, row_factors, (size_t)n * sizeof *col_factors);
     adopt_scales(s);

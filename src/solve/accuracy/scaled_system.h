@@ -58,7 +58,7 @@ typedef struct scaled_system {
     stria_structure structure;
     bool is_stated;
     bool may_be_definite; /* it was found to be Hermitian, with a positive diagonal */
-    mirror diagonal;      /* of A, as complex doubles; only if it has a structure */
+    mirror diagonal;      /* of A, as complex doubles; if it has a structure; for one call */
 
     matrix_operator matrix;
     factorization factors;

@@ -22,10 +22,13 @@ view load_scaled_matrix(scaled_system *s, bool by_rows)
     const view stored =
         rows(work_matrix(s->q, s->memory, FOR_FACTORS, s->factors.type, n + spare_rows(s), n),
              between(0, n));
+    const copy_mode scales = {s->row_scaling.forward, .col_scale = s->col_scaling.forward};
 
     s->factors.in_core = by_rows ? transposed(stored) : stored;
-    s->matrix.ops->copy_columns(
-        s->matrix.owner, s->q, between(0, n), s->factors.in_core,
-        (copy_mode){.row_scale = s->row_scaling.forward, .col_scale = s->col_scaling.forward});
+    if (s->factors.ops->form == FORM_CHOLESKY)
+        s->matrix.ops->copy_lower(s->matrix.owner, s->q, s->factors.in_core, scales);
+    else
+        s->matrix.ops->copy_columns(s->matrix.owner, s->q, between(0, n), s->factors.in_core,
+                                    scales);
     return s->factors.in_core;
 }
