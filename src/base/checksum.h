@@ -1,4 +1,4 @@
-/* The checksum of factor files: the 64-bit XXH3, whose values are fixed since xxHash 0.8. */
+/* The checksum of files: the 64-bit XXH3, whose values are fixed since xxHash 0.8. */
 #ifndef STRIA_BASE_CHECKSUM_H
 #define STRIA_BASE_CHECKSUM_H
 

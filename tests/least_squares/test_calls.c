@@ -193,12 +193,12 @@ static void the_checksum_follows_the_contents_and_not_the_blocks(void **state)
         for (int row_major = 0; row_major < 2; row_major++) {
             begin_case("type %d, row-major %d", type, row_major);
             const view a = random_matrix(type, ROWS, 2);
-            const view first = duplicate(rows(a, between(0, 256)));
+            const view first = duplicate(rows(a, between(0, 1024)));
             const uint64_t sum = checksum_in_blocks(a, row_major, ROWS);
 
-            assert_int_equal(checksum_in_blocks(a, row_major, 999), sum);
-            assign(rows(a, between(0, 256)), rows(a, between(256, 512)));
-            assign(rows(a, between(256, 512)), first);
+            assert_int_equal(checksum_in_blocks(a, row_major, 2999), sum);
+            assign(rows(a, between(0, 1024)), rows(a, between(1024, 2048)));
+            assign(rows(a, between(1024, 2048)), first);
 
             const uint64_t swapped = checksum_in_blocks(a, row_major, ROWS);
             assert_int_not_equal(swapped, sum);

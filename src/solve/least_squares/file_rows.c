@@ -1,15 +1,12 @@
 #include "solve/least_squares/file_rows.h"
 
 #include "backend/cpu/threads.h"
-#include "backend/formulas.h"
 #include "backend/queue.h"
+#include "base/checksum.h"
 #include "core/context.h"
 #include "out_of_core/file_errors.h"
 
-#include <string.h>
-
 enum {
-    KEYS = 256,
     SHARE_BYTES = 256 << 10, /* few enough to stay in a cache between the copy and the checksum */
     THREAD_BYTES = 1 << 20   /* that repay a thread */
 };
@@ -20,44 +17,20 @@ typedef struct read_job {
     view runs;
     int64_t first;        /* the element of the file at which the first run starts */
     int64_t share_length; /* elements */
-    uint32_t keys[KEYS][2];
     _Atomic uint64_t sum;
     _Atomic int error;
 } read_job;
 
-/* NH, the hash of UMAC: the sum of the products of each word's halves, after its key is added.
- * The halves are loaded apart so that the loop is vectorized. */
-static inline uint64_t nh(const char *data, const uint32_t (*keys)[2], int64_t count, int64_t size)
+/* Of a vector that starts at element `first` of the file. Blocks and shares both start at multiples
+ * of the grain, so every pass has the same pieces. */
+static uint64_t checksum_of_share(view share, int64_t first, int64_t grain)
 {
     uint64_t sum = 0;
 
-    for (int64_t i = 0; i < count; i++) {
-        uint32_t low = 0;
-        uint32_t high = 0;
+    for (int64_t i = 0; i < share.rows; i += grain) {
+        const view piece = rows(share, between(i, least(i + grain, share.rows)));
 
-        memcpy(&low, data + i * size, sizeof low);
-        memcpy(&high, data + i * size + sizeof low, (size_t)size - sizeof low);
-        sum += (uint64_t)(low + keys[i][0]) * (high + keys[i][1]);
-    }
-    return sum;
-}
-
-/* Of a vector that starts at element `first` of the file. Each group of KEYS words has a weight
- * of its own. Unlike XXH3, this is a sum over the words, so the file may be cut anywhere. */
-static uint64_t checksum_of_share(const read_job *job, view share, int64_t first)
-{
-    const int64_t size = least(element_size(share), sizeof(uint64_t));
-    const int64_t begin = first * element_size(share) / size;
-    const int64_t end = begin + bytes_in(share) / size;
-    uint64_t sum = 0;
-
-    for (int64_t word = begin; word < end; word += KEYS - word % KEYS) {
-        const char *data = (const char *)share.data + (word - begin) * size;
-        const uint32_t(*key)[2] = job->keys + word % KEYS;
-        const int64_t count = least(KEYS - word % KEYS, end - word);
-        const uint64_t weight = mix_bits(GOLDEN_GAMMA * (uint64_t)(KEYS + 1 + word / KEYS)) | 1;
-
-        sum += weight * (size == 4 ? nh(data, key, count, 4) : nh(data, key, count, 8));
+        sum += checksum(piece.data, bytes_in(piece), (uint64_t)(first + i));
     }
     return sum;
 }
@@ -81,7 +54,7 @@ static void read_shares(const void *shared, span range, int thread)
         if (error)
             job->error = error;
         else
-            job->sum += checksum_of_share(job, share, first);
+            job->sum += checksum_of_share(share, first, a->grain);
     }
 }
 
@@ -93,8 +66,6 @@ uint64_t read_file_rows(queue q, const row_blocks *a, span range, view to)
                     .first = range.begin * (a->by_rows ? to.cols : 1),
                     .share_length = SHARE_BYTES / element_size(to)};
 
-    for (uint64_t i = 0; i < KEYS; i++)
-        memcpy(job.keys[i], &(uint64_t){mix_bits(GOLDEN_GAMMA * (i + 1))}, sizeof job.keys[i]);
     parallel_for(host, threads_for(host, bytes_in(to), THREAD_BYTES),
                  job.runs.cols * pieces(job.runs.rows, job.share_length), 1, read_shares, &job);
     check_file(q, "read", a->name, job.error);

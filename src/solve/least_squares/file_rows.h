@@ -5,7 +5,7 @@
 #include "solve/least_squares/row_blocks.h"
 
 /* Fills `to`, which is in host memory and has the file's order. Returns the block's share of the
- * matrix's checksum. The shares add up to the same whatever the heights of the blocks. */
+ * matrix's checksum. The shares add up to the same for any blocks that next_block() gives. */
 uint64_t read_file_rows(queue q, const row_blocks *a, span range, view to);
 
 #endif

@@ -68,6 +68,8 @@ static void choose_blocks(lstsq_problem *ls)
         load_rows(ls->q, &ls->m, fetched_rows(ls));
     ls->block_rows = least(plan.block_rows, fetched_rows(ls));
     ls->stack_rows = least(plan.stack_rows, ls->block_rows);
+    while (ls->m.grain > greatest(ls->stack_rows, 1))
+        ls->m.grain /= 2;
 }
 
 void set_up_memory(lstsq_problem *ls, view x)

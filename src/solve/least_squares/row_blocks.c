@@ -23,7 +23,8 @@ row_blocks rows_of_source(stria_context *context, const stria_source *source, in
                         .of_transpose = of_transpose,
                         .by_rows = stored_by_rows != of_transpose,
                         .memory = memory,
-                        .source = *source};
+                        .source = *source,
+                        .grain = ENTRY_ROWS};
 }
 
 void open_rows(queue q, row_blocks *a)
@@ -127,6 +128,8 @@ bool next_block(queue q, row_blocks *a, int64_t height, const char *stage, span 
 {
     const int64_t total = a->shape.rows;
 
+    if (!a->memory.data && a->source.path && height > a->grain && height < total)
+        height -= height % a->grain;
     if (range->end == 0)
         a->passes++;
     else if (stage)

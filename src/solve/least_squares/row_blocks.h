@@ -24,6 +24,7 @@ typedef struct row_blocks {
     data_file file;
     uint64_t changed_at;
     uint64_t checksum, first_checksum; /* of the file in this pass so far, and in the first */
+    int64_t grain; /* a power of two: the file's blocks are cut at multiples of so many rows */
 
     view scales; /* of the columns, or no data */
     block_buffers *buffers;
@@ -45,7 +46,9 @@ void check_rows_unchanged(queue q, const row_blocks *a);
 /* Makes the matrix resident, fetching `height` rows at a time. */
 void load_rows(queue q, row_blocks *a, int64_t height);
 
-/* Steps `range`, which starts as zeros, through one pass. False at its end or after a failure. */
+/* Steps `range`, which starts as zeros, through one pass, by at most `height` rows. False at its
+ * end or after a failure. Passes over a file are compared, and need a height of at least the grain.
+ */
 bool next_block(queue q, row_blocks *a, int64_t height, const char *stage, span *range);
 
 /* Some rows, scaled, in the back end's memory. They last until the next call, and may be
