@@ -93,7 +93,7 @@ class SavedFactors(LargeTest):
         self.assertEqual((found["format"], found["shape"]), ("factors", [self.n, self.n]))
         for key in ("type", "rcond", "pivot_growth", "log_abs_det", "det_sign", "method"):
             self.assertEqual(found[key], made[key])
-        self.assertIn(b"LU factors", self.stria("info F.lu").stdout)
+        self.assertIn(b"saved factors", self.stria("info F.lu").stdout)
 
     def test_an_empty_matrix_has_factors_too(self) -> None:
         put_npy("A.npy", "<f8", (0, 0), [])

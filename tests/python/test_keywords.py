@@ -120,6 +120,12 @@ def test_scipy_linalg_gives_residuals_of_scipys_shape(a: Any, columns: Any) -> N
     assert np.shape(ours) == np.shape(theirs) and np.allclose(ours, theirs)
 
 
+@pytest.mark.parametrize("a", [9.0, [9]])
+def test_scipy_linalg_factors_one_number(a: Any) -> None:
+    assert stria.scipy_linalg.cholesky(a).tolist() == [[3]]
+    assert stria.scipy_linalg.cho_factor(a)[0].tolist() == [[3]]
+
+
 def test_a_filter_on_scipys_warning_catches_ours_though_scipy_is_not_imported_by_us() -> None:
     program = """
 import sys, warnings, stria, stria.scipy_linalg

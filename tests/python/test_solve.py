@@ -106,7 +106,7 @@ def test_the_matrix_is_not_copied(order: Any, of_b: Any, matrices: tuple[int, ..
     ("a", "b", "error", "words"),
     [
         (np.ones(3), np.ones(3), np.linalg.LinAlgError, "two axes"),
-        (np.ones((2, 3)), np.ones(2), np.linalg.LinAlgError, "2 x 3, not square"),
+        (np.ones((2, 3)), np.ones(2), np.linalg.LinAlgError, "2 x 3, not square.*use lstsq"),
         (np.eye(3), np.ones(4), ValueError, r"\(4,\), but the matrix has 3 rows"),
         (np.eye(3), 1.0, ValueError, r"shape \(\)"),
         (regular(5, 3), np.ones((5, 3)), ValueError, r"b\[..., None\]"),

@@ -52,7 +52,7 @@ void inspect_saved(run *self, const char *path)
     add_factor_fields(to, &report);
     if (!wants_summary(self))
         return;
-    printf("%s\n" LABEL "LU factors; every checksum matches\n", path, "format");
+    printf("%s\n" LABEL "saved factors; every checksum matches\n", path, "format");
     printf(LABEL "%s, %s\n", "matrix", format_shape(&file.array).text, type_name(file.array.type));
     print_diagnostics(stdout, &report);
 }

@@ -317,12 +317,12 @@ def stack_of(*shapes: Sequence[int]) -> tuple[int, ...]:
     return np.broadcast_shapes(*shapes)
 
 
-def require_square(shape: Sequence[int]) -> int:
+def require_square(shape: Sequence[int], advice: str = "") -> int:
     """The size of the matrices."""
     if len(shape) < 2:
         raise np.linalg.LinAlgError(f"the matrix has the shape {tuple(shape)}: it needs two axes")
     if shape[-2] != shape[-1]:
-        raise np.linalg.LinAlgError(f"the matrix is {shape[-2]} x {shape[-1]}, not square")
+        raise np.linalg.LinAlgError(f"the matrix is {shape[-2]} x {shape[-1]}, not square{advice}")
     return shape[-1]
 
 

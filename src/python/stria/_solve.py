@@ -67,7 +67,7 @@ def solve_prepared(
         return solve_each(run, a, b, request)
 
     namespace = run.namespace
-    n = require_square(shape)
+    n = require_square(shape, "; for a least-squares fit, use lstsq()")
     nrhs = count_columns(b.shape, n)
     if isinstance(a, Source):
         types = promoted(a.dtype, namespace.dtype_of(b))

@@ -2,9 +2,10 @@
 
 >>> from stria.scipy_linalg import cholesky, solve  # was: from scipy.linalg import ...
 
-`cholesky` gives the upper factor, `det` is in double precision, `solve` takes a scalar for the
-matrix, `lstsq` takes stacks, and arrays are converted to the type that SciPy would compute in.
-Stria's own keywords, such as `report` and `device`, work here too.
+`cholesky` gives the upper factor, `det` is in double precision, `solve`, `cholesky` and
+`cho_factor` take a scalar for the matrix, `lstsq` takes stacks, and arrays are converted to the
+type that SciPy would compute in. Stria's own keywords, such as `report` and `device`, work
+here too.
 
 Any other name, such as `eigh`, is SciPy's own, so this module can stand for all of scipy.linalg.
 """
@@ -18,7 +19,7 @@ from numpy.linalg import LinAlgError
 import stria
 
 from ._arrays import COMPLEX_DOUBLE, DOUBLE, HOST, Array, namespace_of, stack_of
-from ._cholesky import cho_factor, cho_solve
+from ._cholesky import cho_solve
 from ._errors import LinAlgWarning
 from ._in_place import lapack_type
 from ._lu import lu_factor, lu_solve
@@ -91,9 +92,19 @@ def det(a: Any, *args: Any, **keywords: Any) -> Array:
     return stria.det(a, *args, **keywords)
 
 
+def with_two_axes(a: Any) -> Any:
+    """Converted, and a matrix even if it is one number."""
+    return np.atleast_2d(*converted(a)) if is_numpys(a) else a
+
+
 def cholesky(a: Any, lower: bool = False, *args: Any, **keywords: Any) -> Array:
     """As `stria.cholesky`, but U with A = U^H U by default."""
-    return stria.cholesky(converted(a)[0], lower, *args, **keywords)
+    return stria.cholesky(with_two_axes(a), lower, *args, **keywords)
+
+
+def cho_factor(a: Any, *args: Any, **keywords: Any) -> tuple[Array, bool]:
+    """As `stria.cho_factor`."""
+    return stria.cho_factor(with_two_axes(a), *args, **keywords)
 
 
 def lstsq(
