@@ -43,11 +43,12 @@ add_library(stria_io SHARED
     binary/npy.c
     binary/raw.c
     cells/weights.c
-    delimited/dialect.c
+    delimited/choice.c
     delimited/fields.c
     delimited/layout.c
-    delimited/rows.c
-    delimited/scan.c
+    delimited/readings.c
+    delimited/records.c
+    delimited/sample.c
     delimited/table.c
     destination.c
     detect.c

@@ -76,7 +76,7 @@ static void matlab_and_fortran_are_read_as_they_are_written(void **state)
 
     reads(" 1.5, 2*0.\n 2*0., 3.5\n", "1.5 0 0; 0 0 3.5");
     reads(" 3*1.D0\n 2*(1.0,2.0) 3\n", "1 1 1; 1,2 1,2 3");
-    refuses("1 2\n3*0.\n", "line 2, column 3 is one too many");
+    refuses("1 2\n3*0.\n", "line 1, column 3 is missing: line 2 has 3 columns");
     refuses("1 2*\n", "line 1, column 2");
     refuses("999999999999*0.\n", "is not a number");
 }
@@ -117,7 +117,7 @@ static void a_faulty_cell_is_named_with_its_line_and_column(void **state)
 {
     (void)state;
     refuses("1,2,3\n4,5\n", "line 2, column 3 is missing: line 1 has 3 columns");
-    refuses("1 2\n3 4 5\n", "line 2, column 3 is one too many");
+    refuses("1 2\n3 4 x\n", "line 2, column 3 is one too many");
     refuses("\"\"\n2.0\n3.0\n", "line 1, column 1 is empty");
     refuses("b\n1.0\n\"\"\n3.0\n", "line 3, column 1 is empty");
     refuses("b\n1.0\n\"\"\n", "line 3, column 1 is empty");

@@ -37,6 +37,8 @@ static void decimal_commas_are_read_where_the_file_shows_them(void **state)
 {
     (void)state;
     assert_int_equal(reads("1,5;-2\n3;4,250\n", "1.5 -2; 3 4.25").decimal, STRIA_DECIMAL_COMMA);
+    reads("1,;2,\n3,;4,5\n", "1 2; 3 4.5");
+    reads("1,\t2.5\n3,\t4\n", "1 2.5; 3 4");
     reads("1,5\t-2\n3\t4,25\n", "1.5 -2; 3 4.25");
     reads("1,5 -2,0\n3,0 4,25\n", "1.5 -2; 3 4.25");
     reads("\"1,5\",-2\n3,\"4,25E0\"\n", "1.5 -2; 3 4.25");
@@ -49,6 +51,8 @@ static void decimal_commas_are_read_where_the_file_shows_them(void **state)
     reads("1.234.567\n2.500\n", "1234567; 2500");
     reads("1 200,5;2\n3;-4 000\n", "1200.5 2; 3 -4000");
     reads("1\u202f200.5\n2\u00a0500\n", "1200.5; 2500");
+    reads("1'200.5;2\n3;4\u2019000\n", "1200.5 2; 3 4000");
+    refuses("5'\n6'20\n", "is not a number");
     reads("1 200\n2 050\n", "1200; 2050");
     reads("\"1,234.5\",2\n\"1,000\",4\n", "1234.5 2; 1000 4");
 }

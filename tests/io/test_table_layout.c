@@ -5,13 +5,13 @@ static void what_is_skipped_is_said(void **state)
 {
     (void)state;
     reads_with_note("x,y\n1,2\n3,4\n", "1 2; 3 4", "line 1 (\"x,y\")");
-    reads_with_note("Run 7 of 9\n\ncol 1,col 2\n1,2\n3,4\n", "1 2; 3 4", "2 lines");
+    reads_with_note("Run 7 of 9\n\ncol 1,col 2\n1,2\n3,4\n", "1 2; 3 4", "text above it");
     reads_with_note("Matrix 3\n1 2 3\n4 5 6\n", "1 2 3; 4 5 6", "Matrix 3");
     reads_with_note("Test matrix 3\n1 2 3\n", "1 2 3", "Test matrix 3");
     reads_with_note("sep=;\n1;2\n3;4\n", "1 2; 3 4", "sep=;");
     reads_with_note("\"a, b\",1,2\nrow #2,3,4\n", "1 2; 3 4", "1 column of row labels");
     reads_with_note("day;x\n2024-01-31;1\n2024-02-01;2\n", "1; 2", "row labels");
-    reads_with_note(",,\n,1,2\n,3,4\n", "1 2; 3 4", "1 empty column");
+    reads_with_note(",,\n,1,2\n,3,4\n", "1 2; 3 4", "1 column without values");
     reads_with_note("1\n\n3\n", "1; 3", "empty rows among the numbers, from line 2");
 }
 
@@ -22,6 +22,7 @@ static void the_row_numbers_of_pandas_and_r_are_not_data(void **state)
     reads_with_note(",0,1\n0,1,2\n1,3,4\n", "1 2; 3 4", "row labels");
     reads_with_note("\"\",\"V1\",\"V2\"\n\"1\",1,2\n\"2\",3,4\n", "1 2; 3 4", "row labels");
     reads_with_note("\"V1\" \"V2\"\n\"1\" 1 2\n\"2\" 3 4\n", "1 2; 3 4", "row labels");
+    reads(",a,a\n,x,y\nkey,,\n0,1,2\n1,3,4\n", "1 2; 3 4");
     reads("id,a\n0,5\n1,6\n", "0 5; 1 6");
 }
 
@@ -64,7 +65,7 @@ static void names_may_look_like_numbers_or_comments(void **state)
         reads(texts[i], "1.5 2; 3 4");
     reads("NA;1,5\nEU;2,5\n", "1.5; 2.5");
     reads("NA\t1,5\n% Cr\t2,5\nEU\t3,5\n", "1.5; 2.5; 3.5");
-    refuses("NA;1,5\n#2;2,5\n", "--labels yes");
+
     refuses("a|1,5\nb|2,5\n", "is ambiguous");
     refuses("a|9|4,5\nb|8|3,5\n", "is ambiguous");
     reads("a|7,1.5\nb|8,2.5\n", "1.5; 2.5");
@@ -94,9 +95,59 @@ static void no_row_is_lost_to_its_label(void **state)
     reads("\"1\"\n% Cr,3\nFe,4\n", "3; 4");
     reads("\"1\"\nFe;3\n% Cr;4\n", "3; 4");
     reads("\"1\"\n2,7\n64,5\n", "2.7; 64.5");
-    reads("My data\n%Cr,2 346.5\nFe,7 198.5\n", "2346.5; 7198.5");
+    refuses("My data\n%Cr,2 346.5\nFe,7 198.5\n", "--thousands space");
+    reads("Fe 3\nNi 2,05\nCu 1,05\n", "3; 2.05; 1.05");
+    reads("Boston 1\nNew York 2\n", "1; 2");
     reads("1,2,3\n# 4,5,6\n", "1 2 3");
     refuses("Probe A 1,5\nProbe B 2,25\n", "--decimal comma");
+}
+
+static void a_mark_may_be_the_whole_label(void **state)
+{
+    static const char *const texts[] = {
+        "#,1,2\n%,3,4\n",
+        "NA,1,2\n#,3,4\n",
+
+        ",x,y\nNA,1,2\nNA,3,4\n",
+        "id\tx\ty\n#\t1\t2\n#\t3\t4\n",
+        ",2019,2020\n#,1,2\n%,3,4\n",
+        "\"1\",\"2\"\n#,1,2\n%,3,4\n",
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        reads(texts[i], "1 2; 3 4");
+    refuses("NA,1\nNA,2\n#,3\n", "--labels yes");
+    refuses("%;1;2\nNA;3;4\n", "--labels yes");
+    refuses(",x\n,1\n#,2\n,3\n", "--labels yes");
+    refuses("id,x\n1,1.5\n#,2\n3,4\n", "--labels yes");
+    reads("1.5 2\n# 3 4\n", "1.5 2");
+    refuses("NA 1 2\n% 3 4\n", "--labels yes");
+    refuses("2019,2020\n#,1,2\n%,3,4\n", "--header yes");
+    refuses("id,2019,2020\n#,1,2\n%,3,4\n", "--header yes");
+    refuses("#,2019,2020\nFe,1,2\n", "--labels yes");
+    read_options.labels = STRIA_CHOICE_YES;
+    reads("NA,1\nNA,2\n#,3\n", "1; 2; 3");
+    reads("NA 1 2\n% 3 4\n", "1 2; 3 4");
+}
+
+static void a_ragged_row_does_not_pass_for_a_comment(void **state)
+{
+    static const char *const texts[] = {"Fe,1,2\n% Cr,3\nNi,4,5\n", "Fe,1,2\n% Cr,3,4,5\nNi,4,5\n",
+                                        "%,3\nFe,1,2\nNi,4,5\n",    "Fe;1;2\nNi;4;5\n#3;;4\n",
+                                        "Fe 1 2\n% Cr 3\nNi 4 5\n", "%Cr 3\nFe 1 2\nNi 4 5\n",
+                                        ",x,y\n0,1,2\n#,3\n1,4,5\n"};
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        read_options.labels = STRIA_CHOICE_AUTO;
+        refuses(texts[i], "may be a row, not a comment");
+        read_options.labels = STRIA_CHOICE_YES;
+        refuses(texts[i], ", column ");
+    }
+    read_options.labels = STRIA_CHOICE_AUTO;
+    reads("# made on May 5, 2024\nFe,1,2\n# by hand, in ink\nNi,4,5\n", "1 2; 4 5");
+    reads("# run 3\nFe 1 2\n# see table 2 and 3\nNi 4 5\n", "1 2; 4 5");
 }
 
 static void a_row_that_may_be_a_comment_or_title_needs_its_option(void **state)
@@ -108,7 +159,7 @@ static void a_row_that_may_be_a_comment_or_title_needs_its_option(void **state)
                  {"% 1 2\nFe 3 4\n", "1 2; 3 4", "3 4", false},
                  {"New York 1\nRome 2\n", "2", "1; 2", true},
                  {"Census\nPeople in 2019\nRome 2\n", "2", "2019; 2", true},
-                 {"Fe 3\nNi 2,05\nCu 1,05\n", "2.05; 1.05", "3; 2.05; 1.05", true},
+
                  {"2019\n#1;3\n#2;4\n", "3; 4", "2019", true}};
 
     (void)state;
@@ -124,7 +175,7 @@ static void a_row_that_may_be_a_comment_or_title_needs_its_option(void **state)
     }
     reads_with_note("Fe,1,2\n#Cr,3,4\n", "1 2; 3 4", "--labels no if it is a comment");
     read_options.labels = STRIA_CHOICE_NO;
-    reads_with_note("Fe,1,2\n#Cr,3,4\n", "1 2", "line 2 as a comment");
+    reads("Fe,1,2\n#Cr,3,4\n", "1 2");
 }
 
 static void a_header_or_label_that_may_be_data_needs_its_option(void **state)
@@ -133,12 +184,20 @@ static void a_header_or_label_that_may_be_data_needs_its_option(void **state)
         {"0,1,2\n1.5,2.0,1e-05\n", "1.5 2 1e-5", "0 1 2; 1.5 2 1e-5"},
         {"0,1\n1.5,2.0\n3.0,4.0\n", "1.5 2; 3 4", "0 1; 1.5 2; 3 4"},
         {"2019,2020\n1.5,2\n", "1.5 2", "2019 2020; 1.5 2"},
+        {"\"1\",\"2\"\n\"1.5\",\"2\"\n\"3\",\"4\"\n", "1.5 2; 3 4", "1 2; 1.5 2; 3 4"},
+        {"\"10\",\"20\",\"50\"\n\"1,5\",\"2\",\"3\"\n", "1.5 2 3", "10 20 50; 1.5 2 3"},
+        {"\"1\"\n\"1.5\"\n", "1.5", "1; 1.5"},
+        {"\"0.5\" \"1.0\"\n1 2\n", "1 2", "0.5 1; 1 2"},
+        {"\"0\",\"1\"\n\"7\",\"2\"\n\"3\",\"4\"\n", "7 2; 3 4", "0 1; 7 2; 3 4"},
         {"year,2015,2020\na,1,2\n", "1 2", "2015 2020; 1 2"}};
-    static const char *const labels[][3] = {{",a\n0.5,1\n1.5,2\n", "1; 2", "0.5 1; 1.5 2"},
-                                            {",,a\n0,0,5\n0,1,6\n", "5; 6", "0 0 5; 0 1 6"},
-                                            {"V1 V2\n1 5 6\n2 7 8\n", "5 6; 7 8", "1 5 6; 2 7 8"},
-                                            {"V1\n3 5.5\n7 6\n", "5.5; 6", "3 5.5; 7 6"},
-                                            {"   a\n0  5\n1  6\n", "5; 6", "0 5; 1 6"}};
+    static const char *const labels[][3] = {
+        {",a\n0.5,1\n1.5,2\n", "1; 2", "0.5 1; 1.5 2"},
+        {",,a\n0,0,5\n0,1,6\n", "5; 6", "0 0 5; 0 1 6"},
+        {"V1 V2\n1 5 6\n2 7 8\n", "5 6; 7 8", "1 5 6; 2 7 8"},
+        {" x y\n2 5 6\n7 8 9\n", "5 6; 8 9", "2 5 6; 7 8 9"},
+        {"x\ty\n2\t5\t6\n7\t8\t9\n", "5 6; 8 9", "2 5 6; 7 8 9"},
+        {"V1\n3 5.5\n7 6\n", "5.5; 6", "3 5.5; 7 6"},
+        {"   a\n0  5\n1  6\n", "5; 6", "0 5; 1 6"}};
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(headers) + COUNT_OF(labels); i++) {
@@ -153,6 +212,7 @@ static void a_header_or_label_that_may_be_data_needs_its_option(void **state)
         reads(each[0], each[2]);
         *option = STRIA_CHOICE_AUTO;
     }
+    reads("\"1\",\"2\"\n\"3\",\"4\"\n", "1 2; 3 4");
     refuses("1a,2b\n1,2\n", "--header yes");
     refuses("2024Q1,2024Q2\n1,2\n", "--header yes");
     refuses("1a,1,2\n2b,3,4\n", "--labels yes");
@@ -166,17 +226,21 @@ static void a_damaged_row_does_not_pass_for_a_header_label_or_comment(void **sta
 {
     (void)state;
     refuses("abc,2\n3,4\n", "line 1, column 1");
-    refuses(",2\n3,4\n", "line 1, column 1 is empty");
+    refuses(",2\n3,-4\n", "line 1: \",2\" may name the columns");
+    refuses("1,2\n,-4\n", "line 2, column 1 is empty");
     refuses("1,abc\n3,4\n", "line 1, column 2");
     refuses("1,2,note\n3,4\n", "line 1, column 3");
+    refuses("x,y,note\n1,2,new\n3,4,old\n", "labels must stand to the left");
     refuses("NA\n2\n", "line 1, column 1");
     refuses("-1.#IND\n2\n", "line 1, column 1");
     refuses("\u221e,1\n\u221e,2\n", "line 1, column 1");
     refuses("O.5\n2\n", "line 1, column 1");
-    refuses(",a\n0,\n1,\n", "column 2 has a name but no number");
-    refuses(",a,b\n0,1.5,\n1,2.5,\n", "column 3 has a name but no number");
+    refuses(",a\n0,\n1,\n", "--labels yes");
+    refuses(",a,b\n0,1.5,\n1,2.5,\n", "--labels yes");
+    refuses("a,1\nb,2\nPage 1\n", "line 3, column 2");
+    refuses("Fe 1\nNi 2\n3\n", "line 1, column 1");
     refuses("a,NA,NA\nb,1,2\n", "line 1, column 2");
-    refuses("Fe,1\n% Cr,NA\nNi,2\n", "line 2, column 2");
+    refuses("Fe,1\n% Cr,NA\nNi,2\n", "line 2: \"% Cr,NA\" may be a row");
     refuses("$1,2\n$3,4\n", "line 1, column 1");
     refuses("1,2\n#DIV/0!,4\n5,6\n", "line 2, column 1");
     refuses("1;2\n#NV;4\n5;6\n", "line 2, column 1");
@@ -191,7 +255,7 @@ static void the_rows_of_a_right_hand_side_are_evidence(void **state)
 {
     (void)state;
     read_options.rhs_rows = 2;
-    reads_with_note("0\n1.5\n2.0\n", "1.5; 2", "as a header");
+    reads_with_note("0\n1.5\n2.0\n", "1.5; 2", "as a title or header");
     reads("0,1\n1.5,2.0\n3.0,4.0\n", "1.5 2; 3 4");
     reads("2019 2020\n1 2\n3 4\n", "1 2; 3 4");
     reads("0\n1.5\n", "0; 1.5");
@@ -219,6 +283,8 @@ int main(void)
         FILE_TEST(the_row_numbers_of_pandas_and_r_are_not_data),
         FILE_TEST(names_may_look_like_numbers_or_comments),
         FILE_TEST(no_row_is_lost_to_its_label),
+        FILE_TEST(a_mark_may_be_the_whole_label),
+        FILE_TEST(a_ragged_row_does_not_pass_for_a_comment),
         FILE_TEST(a_row_that_may_be_a_comment_or_title_needs_its_option),
         FILE_TEST(a_header_or_label_that_may_be_data_needs_its_option),
         FILE_TEST(a_damaged_row_does_not_pass_for_a_header_label_or_comment),

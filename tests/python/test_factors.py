@@ -148,7 +148,7 @@ def test_files_of_other_formats_and_shapes_are_read(tmp_path: Path) -> None:
 def test_an_array_says_how_many_rows_a_file_of_right_hand_sides_has(tmp_path: Path) -> None:
     b = tmp_path / "b.csv"
     b.write_text("0\n1.5\n2.5\n")
-    with pytest.warns(UserWarning, match="as a header"):
+    with pytest.warns(UserWarning, match="as a title or header"):
         assert stria.solve(np.eye(2), b).tolist() == [[1.5], [2.5]]
     b.write_text("1,5\n2,5\n")
     with pytest.raises(OSError, match="is ambiguous"):

@@ -1,5 +1,12 @@
 #include "io/common/slice.h"
 
+const char *find_any(slice text, const char *characters)
+{
+    while (!is_empty_slice(text) && !is_among(*text.first, characters))
+        text.first++;
+    return text.first;
+}
+
 int64_t count_in(slice text)
 {
     enum { SAFE_DIGITS = 18 };

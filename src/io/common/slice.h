@@ -30,6 +30,11 @@ static inline bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
+static inline bool is_letter(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
 /* The last is the mark that DOS puts at the end of a file. */
 static inline bool is_blank(char c)
 {
@@ -61,6 +66,9 @@ static inline const char *after_digits(slice text)
         text.first++;
     return text.first;
 }
+
+/* The first of `characters` in the text, or its end. */
+const char *find_any(slice text, const char *characters);
 
 /* The value of a text that is nothing but up to 18 digits, or -1. */
 int64_t count_in(slice text);

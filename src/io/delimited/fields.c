@@ -1,10 +1,5 @@
 #include "io/delimited/fields.h"
 
-static bool is_letter(char c)
-{
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
 /* A letter of another script starts with one of these bytes; a currency or a sign does not. */
 static bool starts_word(unsigned char lead)
 {
@@ -15,13 +10,10 @@ static bool starts_word(unsigned char lead)
  * capitals: #DIV/0!, #NOM?, #N/A. A column too narrow shows hashes; so does a ruler, but alone. */
 static bool is_spreadsheet_error(slice text)
 {
-    slice word = {text.first, text.first};
+    const slice word = {text.first, find_any(text, ",;|\t ")};
 
-    if (!starts_with(text, "#"))
+    if (!starts_with(text, "#") || find_any(word, "abcdefghijklmnopqrstuvwxyz") < word.end)
         return false;
-    for (; word.end < text.end && !is_among(*word.end, ",;|\t "); word.end++)
-        if (*word.end >= 'a' && *word.end <= 'z')
-            return false;
     if (starts_with(word, "###"))
         return text.end - word.end > 1 && *word.end != ' ';
     return starts_with(word, "#N/") || is_word(word, "#NV") ||
@@ -43,14 +35,15 @@ static bool starts_trailing_comment(slice text)
            (*text.first != '%' || (!is_empty_slice(after) && is_letter(*after.first)));
 }
 
-bool has_content(slice line)
+line_kind kind_of_line(slice line)
 {
-    line = trimmed(line);
-    if (is_empty_slice(line) || starts_comment(line))
-        return false;
-    while (!is_empty_slice(line) && (is_blank(*line.first) || is_among(*line.first, ",;|\"")))
-        line.first++;
-    return !is_empty_slice(line);
+    const char *first = trimmed(line).first;
+
+    if (first < line.end && starts_comment((slice){first, line.end}))
+        return LINE_MARKED;
+    while (first < line.end && (is_blank(*first) || is_among(*first, ",;|\"")))
+        first++;
+    return first < line.end ? LINE_CONTENT : LINE_VOID;
 }
 
 static bool is_delimiter(const fields *line, char c)
@@ -74,18 +67,15 @@ static const char *find_closing(const fields *line)
 
     if (first == end || !is_among(*first, "\"'("))
         return NULL;
-
-    const int closing = *first == '(' ? ')' : *first;
     for (const char *at = first + 1; at < end; at++) {
-        if (*at != closing)
+        if (*at != (*first == '(' ? ')' : *first))
             continue;
 
         const char *next = line->delimiter == ' ' ? at + 1 : after_padding(line, at + 1);
         if (next == line->rest.end || is_delimiter(line, *next) || *next == '#')
             return at;
-        if (at[1] != '"' || closing != '"')
+        if (*first != '"' || *++at != '"') /* but a doubled quote is text */
             return NULL;
-        at++; /* a doubled quote */
     }
     return NULL;
 }
@@ -93,30 +83,25 @@ static const char *find_closing(const fields *line)
 static int64_t take_repeat_count(slice *text)
 {
     enum { MOST_COPIES = 99999 };
-    const char *star = after_digits(*text);
-    const int64_t count =
-        star < text->end && *star == '*' ? count_in((slice){text->first, star}) : 0;
+    const slice digits = {text->first, after_digits(*text)};
+    const int64_t count = digits.end < text->end && *digits.end == '*' ? count_in(digits) : 0;
 
     if (count < 1 || count > MOST_COPIES)
         return 1;
-    text->first = star + 1;
+    text->first = digits.end + 1;
     return count;
 }
 
-/* Whether a whole line is a comment is for has_content() to say. Among the names of a header, one
- * may start as a comment does: Fe,% Cr. */
-static bool is_at_comment(const fields *line)
-{
-    return !is_empty_slice(line->last) && starts_trailing_comment(line->rest) &&
-           (line->delimiter == ' ' || kind_of_field(line->last) != FIELD_NAME);
-}
-
+/* The first field is never a comment, nor is one that follows a name, as in Fe,% Cr. */
 bool next_field(fields *line, slice *field)
 {
     slice *rest = &line->rest;
 
     rest->first = after_padding(line, rest->first);
-    if (line->is_done || (is_empty_slice(*rest) ? line->delimiter == ' ' : is_at_comment(line)))
+    if (line->is_done || (is_empty_slice(*rest) && line->delimiter == ' '))
+        return false;
+    if (!is_empty_slice(*rest) && !is_empty_slice(line->last) && starts_trailing_comment(*rest) &&
+        (line->delimiter == ' ' || kind_of_field(line->last) != FIELD_NAME))
         return false;
     line->copies = take_repeat_count(rest);
 
@@ -125,10 +110,8 @@ bool next_field(fields *line, slice *field)
     const char *at = closing ? closing + 1 : first;
     for (; at < rest->end && !is_delimiter(line, *at); at++) {
         if (at > first && is_blank(at[-1]) && !starts_word(*first) &&
-            starts_trailing_comment((slice){at, rest->end})) {
-            rest->end = at;
-            break;
-        }
+            starts_trailing_comment((slice){at, rest->end}))
+            rest->end = at--;
     }
     line->is_quoted = closing && *first != '(';
     *field = trimmed(line->is_quoted ? (slice){first + 1, closing} : (slice){first, at});
@@ -142,9 +125,8 @@ bool next_field(fields *line, slice *field)
  * Fortran field that overflowed; and slips. */
 static bool stands_for_number(slice field)
 {
-    static const char *const words[] = {"NA",      "N/A",  "n.a.",  "<NA>", "null", "None",
-                                        "missing", "true", "false", "-",    "--",   "?",
-                                        ".",       "\\N",  "#",     "%"};
+    static const char *const words[] = {"NA",   "N/A",   "n.a.", "<NA>", "null", "None", "missing",
+                                        "true", "false", "-",    "--",   "?",    ".",    "\\N"};
     static const char *const starts[] = {"1.#", "\u221e", "*", "O.", "ca."};
 
     for (size_t i = 0; i < COUNT_OF(words); i++)
@@ -181,12 +163,14 @@ field_kind kind_of_field(slice field)
 
     if (is_empty_slice(field))
         return FIELD_EMPTY;
+    if (read_digits(field.first, field.end, value) == field.end)
+        return FIELD_NUMBER;
     for (int i = 0; i < NUMBER_FORMATS; i++)
         if (parse_number(field, number_formats[i], value) != NOT_A_NUMBER)
             return FIELD_NUMBER;
     if (stands_for_number(field))
         return FIELD_FAULTY;
-    if (starts_word(*at) || is_among(*at, "#%"))
+    if (starts_word(*at) || starts_comment(field))
         return FIELD_NAME;
     while (at < field.end && !is_digit(*at) && !is_letter(*at))
         at++;
@@ -196,67 +180,8 @@ field_kind kind_of_field(slice field)
 void skip_words(fields *line)
 {
     fields ahead = *line;
-    slice field;
+    slice word;
 
-    while (line->delimiter == ' ' &&
-           !is_among(*after_padding(line, line->rest.first), "0123456789-") &&
-           next_field(&ahead, &field) && kind_of_field(field) == FIELD_NAME)
+    while (line->delimiter == ' ' && next_field(&ahead, &word) && kind_of_field(word) == FIELD_NAME)
         *line = ahead;
-}
-
-void extend_series(series *self, slice field)
-{
-    const int64_t value = count_in(field);
-    const int64_t step = self->length > 0 ? value - self->last : 1;
-
-    self->first = self->length++ > 0 ? self->first : value;
-    self->last = value;
-    self->step = value < 0 || step == 0 ? INT64_MAX : greatest(self->step, imaxabs(step));
-    self->falls |= step < 0;
-}
-
-/* R numbers its rows with quoted text, before numbers that are not quoted. */
-profile profile_of(slice line, char delimiter)
-{
-    profile found = {.delimiter = delimiter, .rest.first = -1, .is_row = true};
-    fields rest = fields_of(line, delimiter);
-    slice field;
-
-    for (int64_t column = 0; next_field(&rest, &field); column += rest.copies) {
-        const bool is_row_name = column == 0 && rest.is_quoted && count_in(field) >= 0 &&
-                                 !is_empty_slice(trimmed(rest.rest)) &&
-                                 !is_among(*trimmed(rest.rest).first, "\"',;|#");
-        const field_kind kind = is_row_name ? FIELD_NAME : kind_of_field(field);
-
-        found.is_split = column > 0;
-        found.margin += found.margin == column && kind == FIELD_EMPTY;
-        found.leading += found.leading == column && (kind == FIELD_EMPTY || kind == FIELD_NAME);
-        if (kind == FIELD_EMPTY)
-            continue;
-        if (found.numbers == 0)
-            found.label_bytes = field.first - line.first;
-        if (column >= found.leading)
-            extend_series(&found.rest, field);
-        found.width = column + rest.copies;
-        found.starts_with_text |= column == 0 && !is_row_name && kind != FIELD_NUMBER;
-        found.ends_quoted = rest.is_quoted;
-        found.is_row &=
-            kind == FIELD_NUMBER || column == 0 || (kind == FIELD_NAME && !found.numbers);
-        found.numbers += kind == FIELD_NUMBER ? rest.copies : 0;
-        field.first += *field.first == '-';
-        found.integers += kind == FIELD_NUMBER && count_in(field) >= 0;
-        found.names += kind == FIELD_NAME;
-        found.faulty += kind == FIELD_FAULTY;
-    }
-    found.is_row &= found.numbers > 0;
-    found.is_clean = found.is_row && found.faulty == 0;
-    found.is_comment = !has_content(line);
-    return found;
-}
-
-bool is_spaced_row(slice line, profile model)
-{
-    const profile found = model.spaced > 0 ? profile_of(line, ' ') : (profile){0};
-
-    return found.is_row && found.numbers == model.spaced;
 }

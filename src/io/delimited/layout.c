@@ -1,283 +1,256 @@
-/* Where the numbers are. Text above them is a title or header, and text before them is labels.
- * Numbers are data, unless their place or their quotes show them to be names. */
+/* Where the numbers are. Text above them is a title or header, and text before them is labels. In
+ * the plain reading every number is data, and every marked line is a comment. */
 #include "io/delimited/table.h"
 
-#include <stdio.h>
-
-/* Titles and headers end within this many lines. A row counts as several: one for each number. */
-enum { SAMPLE_LINES = 200, MOST_COUNTED = 25 };
-
-/* As the comma would in NA;1,5, or the space in a,1 200. */
-static bool takes_into_label(slice line, profile cut, profile other)
+/* The rule, for a question of yes or no. AUTO says that both answers remain. */
+static stria_choice decide(stria_choice option, int evidence)
 {
-    return other.numbers > 0 && cut.delimiter != other.delimiter &&
-           contains((slice){line.first, line.first + cut.label_bytes}, other.delimiter);
+    if (option != STRIA_CHOICE_AUTO || evidence == SIGN)
+        return option;
+    return evidence >= PROOF ? STRIA_CHOICE_YES : STRIA_CHOICE_NO;
 }
 
-/* The first delimiter that gives a clean row, or else the most numbers. None wins by taking an
- * earlier one into a label. */
-static profile best_profile(slice line, const char *delimiters)
+static bool ask(const table *self, const profile *at, const char *doubt, const char *option)
 {
-    profile best = {.numbers = -1};
-
-    for (; *delimiters && !best.is_clean; delimiters++) {
-        if (*delimiters != ' ' && !contains(line, *delimiters))
-            continue;
-
-        const profile found = profile_of(line, *delimiters);
-        if ((*delimiters == ' ' || found.is_split) && !takes_into_label(line, found, best) &&
-            (found.numbers > best.numbers || found.is_clean))
-            best = found;
-    }
-    return best;
+    return malformed_at(&self->reader->call, at->line, "\"%s\" %s: give %s yes if so, or %s no",
+                        at->shown.text, doubt, option, option);
 }
 
-/* The numbers that a labelled row has between spaces, if those may be its delimiter. A comma with
- * a space behind it is no part of a number. */
-static int64_t count_spaced(slice line, profile row)
+static bool counts_from(series numbers, int64_t first)
 {
-    const bool is_open = row.delimiter == ','
-                             ? !memmem(line.first, (size_t)length_of(line), ", ", 2)
-                             : row.delimiter == ' ';
-    const bool may_be = is_open && (row.names > 0 || row.starts_with_text);
-    const profile spaced = may_be ? profile_of(line, ' ') : (profile){0};
-
-    return spaced.is_row && !takes_into_label(line, spaced, row) ? spaced.numbers : 0;
+    return numbers.step == 1 && numbers.first == first;
 }
 
-/* Of those ahead: the first clean one without names, or else the one with the most numbers. If all
- * labels start as comments do, it is the last of those rows. */
-static profile surest_row(table *self)
+static bool rises(series numbers)
 {
-    profile surest = {.delimiter = ' '};
-    profile commented = surest;
-    slice line;
-
-    for (int seen = 0; seen < SAMPLE_LINES && next_line(&self->text, &line);) {
-        profile found = best_profile(line, self->delimiters);
-
-        found.spaced = count_spaced(line, found);
-        if (found.is_comment) {
-            commented = found.is_clean && found.is_split && found.names > 0 ? found : commented;
-            continue;
-        }
-        seen += found.is_clean ? (int)least(found.numbers, MOST_COUNTED) : 1;
-        if (length_of(line) == 5 && starts_with(line, "sep=") && is_among(line.end[-1], ",;|\t "))
-            (void)snprintf(self->delimiters, 3, "%c ", line.end[-1]); /* as Excel names it */
-        else if (found.is_clean >= surest.is_clean && found.numbers >= surest.numbers)
-            surest = found;
-        if (found.is_clean && found.names == 0)
-            break;
-    }
-    return surest.numbers > 0 || !commented.is_clean ? surest : commented;
+    return numbers.step > 0 && numbers.step < INT64_MAX;
 }
-
-/* A line that might be a damaged row is no title: reading it gives an error with its position. */
-static bool is_title(profile line, profile model)
-{
-    const bool is_as_wide = line.width == model.width;
-
-    if (line.names == 0)
-        return line.width == 0;
-    if (line.numbers == 0) /* but not a labelled row of missing values */
-        return !is_as_wide || line.faulty == 0 || model.leading + line.faulty != line.width;
-    if (line.names > line.numbers && line.names > model.names)
-        return !is_as_wide || !line.is_clean || (line.delimiter == ' ' && model.names == 0);
-    return !is_as_wide && model.names == 0 && line.numbers < model.numbers;
-}
-
-/* Keeps a line as the header, and goes on to the next row. */
-static bool pass_header(table *self, slice *line, profile *header)
-{
-    const int64_t number = self->text.number;
-
-    *header = profile_of(*line, self->model.delimiter);
-    (void)snprintf(self->header, sizeof self->header, "%.*s", (int)length_of(*line), line->first);
-    if (!next_row(self, line))
-        return false;
-    self->first_line = self->text.number;
-    if (number + 1 < self->first_line)
-        self->header[0] = '\0';
-    return true;
-}
-
-/* Goes on from `line` to the first that may be a row, and gives the last title. */
-static bool skip_titles(table *self, slice *line, profile *header)
-{
-    const excerpt shown = excerpt_of(*line);
-    const int64_t first = self->text.number;
-    int64_t titles = 0;
-
-    self->first_line = first;
-    for (; is_title(profile_of(*line, self->model.delimiter), self->model) &&
-           !is_spaced_row(*line, self->model);
-         titles++)
-        if (!pass_header(self, line, header))
-            return malformed_at(&self->reader->call, first,
-                                "\"%s\" is not a row of numbers, and none follows", shown.text);
-    if (titles == 1)
-        add_note(self->reader, "skipped line %" PRId64 " (\"%s\") as a title or header", first,
-                 shown.text);
-    if (titles > 1)
-        add_note(self->reader,
-                 "skipped %" PRId64 " lines of titles and headers, from line %" PRId64 " (\"%s\")",
-                 titles, first, shown.text);
-    return true;
-}
-
-/* The message for a row or a column that may be names or data. */
-#define UNNAMED_COLUMN "column %" PRId64 " has no name, and may label the rows"
-#define ask_for(self, option, doubt, subject)                                                      \
-    malformed_at(&(self)->reader->call, (self)->first_line,                                        \
-                 doubt ": give " option " yes if it does, or " option " no if it is data",         \
-                 subject)
 
 static bool are_years(series row)
 {
-    return row.step <= 10 && least(row.first, row.last) >= 1900 &&
-           greatest(row.first, row.last) <= 2100;
+    return imaxabs(row.step) <= 10 && row.first >= 1900 && row.first <= 2100;
 }
 
-static bool look_like_names(series row)
+/* Years, the 0, 1, 2, ... of pandas, or rising whole numbers in quotes. */
+static bool looks_like_names(const profile *row)
 {
-    return are_years(row) || counts_from(row, 0);
+    return are_years(row->values) || counts_from(row->values, 0) ||
+           (row->is_quoted && rises(row->values));
 }
 
-/* A row of numbers is a header if it alone is in quotes, or leaves out the corner above labels. */
-static bool heads(profile row, profile below)
+/* That a marked line with values is a row, and the mark its label. Prose has spaces too, so between
+ * spaces nothing proves it. */
+static int row_evidence(const table *self, const profile *line)
 {
-    const bool is_above_index = look_like_names(row.rest) && row.margin == 1 &&
-                                (below.rest.first == 0 || below.rest.first == 1);
-    const bool is_above_labels = below.starts_with_text && row.numbers == below.numbers;
+    const profile *model = self->cut->model;
+    const bool is_spaced = self->cut->delimiter == ' ';
+    const bool fits = line->is_row && line->numbers == model->numbers;
+    const bool is_inside = line->line > self->cut->sample[1].line;
+    const bool is_prose = is_spaced ? line->leading > model->leading
+                                    : line->has_spaced_comma && !model->has_spaced_comma;
 
-    if (row.ends_quoted && row.integers == row.numbers && !below.ends_quoted)
-        return below.numbers > 0;
-    return row.is_clean && row.names == 0 && (is_above_index || is_above_labels);
+    if (line->values.length == 0 || (is_spaced && line->names > line->leading))
+        return NO_SIGN;
+    if (!self->cut->has_labels) /* but a column that is empty, or where the mark stands alone */
+        return !is_spaced && is_inside && line->width == model->width &&
+               (fits || line->shown.text[1] == self->cut->delimiter);
+    if (fits && !is_spaced && !are_years(line->values) && (is_inside || !is_prose))
+        return PROOF;
+    return fits || is_inside || !is_prose;
 }
 
-/* Years, or pandas' 0, 1, 2, ..., are a header if they stand out from the rows below and B has a
- * row too many. With only one of those signs, or a partner that starts alike, it stays open: AUTO.
- */
-static stria_choice judge_header(table *self, profile row, profile below)
+/* In a single column, "" is how pandas writes a missing value, and a blank line may be one. */
+bool next_row(table *self, slice *line)
 {
-    const stria_read_options *options = &self->reader->options;
-    const bool stands_out =
-        below.is_row && (are_years(row.rest) ? !are_years(below.rest) : below.integers == 0);
-    const bool is_cut_otherwise = below.is_row && below.starts_with_text &&
-                                  below.delimiter != row.delimiter && below.numbers >= row.numbers;
-    int64_t rows = 0;
-    slice line;
+    const layout *cut = self->cut;
 
-    if (heads(row, below))
-        return below.is_comment && row.leading == 0 ? STRIA_CHOICE_AUTO : STRIA_CHOICE_YES;
-    if (is_title(row, self->model) || is_cut_otherwise)
-        return STRIA_CHOICE_AUTO;
-    if (!look_like_names(row.rest) || !rewind_rows(self))
+    while (next_record(self, line)) {
+        const line_kind kind = is_digit(*line->first) ? LINE_CONTENT : kind_of_line(*line);
+
+        if (kind == LINE_CONTENT || (cut->model->width == 1 && is_word(*line, "\"\"")))
+            return true;
+        if (kind == LINE_VOID && self->rows && !self->gap && (cut->cols == 1 || length_of(*line)))
+            self->gap = self->text.number;
+        if (kind == LINE_VOID || self->options->labels == STRIA_CHOICE_NO)
+            continue;
+
+        const profile marked = profile_of(*line, self->text.number, cut->delimiter);
+        const int evidence = row_evidence(self, &marked);
+        if (evidence == NO_SIGN)
+            continue;
+        self->marked = self->marked ? self->marked : marked.line;
+        return decide(self->options->labels, evidence) == STRIA_CHOICE_YES ||
+               ask(self, &marked, "may be a row, not a comment", "--labels");
+    }
+    return false;
+}
+
+/* That a row which looks like names is a header. One or two numbers may look so by chance, unless
+ * the partner starts alike. */
+static int names_evidence(const table *self, const profile *row, const profile *below)
+{
+    const int64_t rhs_rows = self->options->rhs_rows;
+    const int64_t shared = self->options->partner ? self->options->partner->maybe_names : 0;
+    const bool fits_as_data = self->rows == (rhs_rows ? rhs_rows : row->numbers);
+    bool stands_out = below->integers == 0;
+    bool is_chance = row->numbers == 1 || (row->numbers == 2 && fits_as_data);
+
+    if (are_years(row->values)) {
+        stands_out = !are_years(below->values);
+        is_chance = row->numbers == 1 && (fits_as_data || !row->is_quoted);
+    } else if (row->is_quoted) {
+        stands_out = below->integers < below->numbers || row->values.first == 0;
+        is_chance &= fits_as_data;
+    }
+    if (rhs_rows > 0 && self->rows == rhs_rows + 1)
+        return stands_out && (row->values.first == 0 || row->numbers > 1) ? PROOF : SIGN;
+    return (stands_out && (!is_chance || shared > 1)) || shared > 2;
+}
+
+/* That a row is a header: by its quotes, by its empty corner, or by its numbers. */
+static int header_evidence(const table *self, const profile *row, const profile *below)
+{
+    if (row->is_quoted && below->has_unquoted_number)
+        return row->integers == row->numbers ? PROOF : SIGN;
+    if (row->is_row && !row->has_label && below->has_label && row->numbers == below->numbers)
+        return below->is_marked && row->margin == 0 ? SIGN : PROOF;
+    if (row->margin > below->margin)
+        return looks_like_names(row) && below->values.first >= 0 ? PROOF : SIGN;
+    return looks_like_names(row) ? names_evidence(self, row, below) : NO_SIGN;
+}
+
+/* Skips the first row if it is a header. A line of names above it is a sign that it is not, and a
+ * label with more words than the others have is a sign of a title. */
+static stria_choice find_header(const table *self, layout *cut)
+{
+    const profile *row = cut->first;
+    const bool is_named = row[-1].width >= greatest(row->numbers, 1);
+    int evidence = NO_SIGN;
+
+    if (cut->has_numeric_header || !row->line)
         return STRIA_CHOICE_NO;
-    while (next_row(self, &line))
-        rows++;
-    self->reader->maybe_names = rows > row.integers ? row.integers : 0;
-    if (rows == options->rhs_rows + 1)
-        return stands_out && (row.rest.first == 0 || row.integers > 1) ? STRIA_CHOICE_YES
-                                                                       : STRIA_CHOICE_AUTO;
+    if (cut->model->has_label && row->leading > cut->model->leading)
+        evidence = SIGN;
+    else if (row[1].line && row[1].numbers > 0)
+        evidence =
+            header_evidence(self, row, row + 1) - (is_named && row[-1].width <= cut->model->width);
 
-    const int64_t shared = options->partner ? options->partner->maybe_names : 0;
-    const bool is_unlikely_row = row.integers > (are_years(row.rest) ? 1 : 2) ||
-                                 (options->rhs_rows ? shared : self->reader->maybe_names) > 1;
-    return (stands_out || shared > 2) && is_unlikely_row ? STRIA_CHOICE_AUTO : STRIA_CHOICE_NO;
+    const stria_choice verdict =
+        is_named && evidence <= NO_SIGN ? STRIA_CHOICE_NO : decide(self->options->header, evidence);
+    cut->has_numeric_header = verdict == STRIA_CHOICE_YES;
+    cut->first += cut->has_numeric_header;
+    return verdict;
 }
 
-/* `line` is the first that is no title. If it is a header, `row` becomes the next. */
-static bool find_header(table *self, slice line, profile *header, profile *row)
+/* That the first column labels the rows. R puts it in quotes, and pandas and R leave its name empty
+ * or out. As B may have any number of columns, a count without a name is a sign too. */
+static int label_evidence(const table *self, const layout *cut)
 {
-    const stria_choice wish = self->reader->options.header;
-    const excerpt shown = excerpt_of(line);
+    const profile *model = cut->model;
+    const bool names_index =
+        cut->first[-1].width == 1 && cut->first[-2].margin > 0; /* as in pandas */
+    const profile *header = cut->first - 1 - names_index;
+    const int64_t unnamed = model->width - header->width;
+    bool has_names = false;
+    series column = {0};
 
-    *row = profile_of(line, self->model.delimiter);
-    if (wish == STRIA_CHOICE_NO ||
-        (header->width >= greatest(row->numbers, 1) && !is_title(*row, self->model)))
-        return true;
-
-    const profile below = surest_row(self);
-    if (below.width == 0)
-        return true;
-
-    const stria_choice verdict = wish == STRIA_CHOICE_YES ? wish : judge_header(self, *row, below);
-    if (verdict == STRIA_CHOICE_AUTO)
-        return ask_for(self, "--header", "\"%s\" may name the columns", shown.text);
-    if (verdict == STRIA_CHOICE_NO)
-        return true;
-    add_note(self->reader, "skipped line %" PRId64 " (\"%s\") as a header", self->first_line,
-             shown.text);
-    self->model = below.is_clean ? below : self->model;
-    if (!rewind_rows(self) || !next_line(&self->text, &line) || !pass_header(self, &line, header))
-        return malformed(&self->reader->call, "the file holds no numbers");
-    *row = profile_of(line, self->model.delimiter);
-    return true;
+    for (const profile *row = cut->first; row->line; row++) {
+        extend_series(&column, row->values.first);
+        has_names |= row->names > 0;
+    }
+    if (header->margin > model->leading && unnamed <= 0)
+        return column.first >= 0 && header->margin == model->leading + 1 && !unnamed ? PROOF : SIGN;
+    if (model->leading > 0) /* a column of nothing but NA may be missing values */
+        return model->has_label && !has_names && header->margin == 0;
+    if (model->starts_quoted && column.first >= 0 && model->has_unquoted_number)
+        return PROOF;
+    if (model->numbers < 2 || column.length < 2 || !rises(column) || unnamed == 0)
+        return NO_SIGN;
+    if (unnamed == 1) /* but a title may happen to have that many words */
+        return counts_from(column, 0) || counts_from(column, 1) || self->readings->has_decimals ||
+               (cut->delimiter == ' ' ? *header->shown.text == ' ' : header->width > 1);
+    return self->options->rhs_rows > 0 && column.length > 2 &&
+           (counts_from(column, 0) || (counts_from(column, 1) && self->readings->has_decimals));
 }
 
-/* pandas and R leave the header's field above their row labels empty. */
-static bool find_labels(table *self, profile header, profile row)
+static int64_t sureness(const profile *line)
 {
-    const stria_choice wish = self->reader->options.labels;
-    profile *model = &self->model;
-    const int64_t unnamed = header.width == model->width ? header.margin : 0;
-    const int64_t labels = greatest(unnamed, wish == STRIA_CHOICE_YES ? row.margin + 1 : 0);
-
-    model->margin = least(row.margin, model->leading);
-    self->lacks_name = header.width > 0 && header.width == model->width - 1 && model->leading == 0;
-    self->has_index = wish == STRIA_CHOICE_YES;
-    if (wish == STRIA_CHOICE_AUTO && header.margin > model->leading && header.width > model->width)
-        return ask_for(self, "--labels",
-                       "column %" PRId64
-                       " has a name but no number, and column 1 may label the rows",
-                       header.width);
-    if (labels <= model->leading || labels >= model->width || wish == STRIA_CHOICE_NO)
-        return true;
-    if (wish == STRIA_CHOICE_AUTO && (row.rest.first < 0 || labels > model->leading + 1))
-        return ask_for(self, "--labels", UNNAMED_COLUMN, model->leading + 1);
-    model->leading = labels;
-    self->has_index = true;
-    return true;
+    return line->numbers * (line->is_row ? SAMPLE_LINES : 1);
 }
 
-bool find_layout(table *self)
+/* The last of the rows with the most numbers. The marked line that may end the sample counts only
+ * if nothing above it can be more than a header. */
+static void find_model(const table *self, layout *cut)
 {
-    const bool has_decimal_comma = self->reader->options.decimal == STRIA_DECIMAL_COMMA;
-    profile header = {0};
-    profile row;
-    slice line;
+    const int headers = self->options->header != STRIA_CHOICE_NO && !cut->has_numeric_header;
+    int64_t rows = 0;
 
-    memcpy(self->delimiters, has_decimal_comma ? "\t;| ," : "\t;|, ", sizeof self->delimiters);
-    if (!self->is_matlab)
-        self->model = surest_row(self);
-    if (!rewind_rows(self) || !next_row(self, &line))
-        return malformed(&self->reader->call, "the file holds no numbers");
-    if (!self->is_matlab)
-        return skip_titles(self, &line, &header) && find_header(self, line, &header, &row) &&
-               find_labels(self, header, row);
-    self->model = (profile){.delimiter = contains(line, ',') ? ',' : ' ', .is_split = true};
-    return true;
+    cut->model = cut->sample;
+    for (profile *line = cut->first; line->line; line++) {
+        const bool has_data = rows > headers || (cut->model->values.step == INT64_MAX &&
+                                                 cut->model->is_row && !cut->model->leading);
+
+        if (line->is_marked && (has_data || sureness(line) < sureness(cut->model))) {
+            line->line = 0;
+            break;
+        }
+        cut->model = sureness(line) >= sureness(cut->model) ? line : cut->model;
+        cut->support += cut->has_numeric_header ? 0 : sureness(line);
+        rows += line->is_row;
+    }
 }
 
-/* A first column or a last row that is read as data, and is often something else. */
-bool check_layout(const table *self)
+/* A line that might be a damaged row is no title: reading it gives an error with its position. */
+static bool is_title(const profile *line, const layout *cut)
 {
-    const reading *best = self->readings;
-    const series first = self->first_column;
-    const bool counts_rows = counts_from(first, 0) || counts_from(first, 1);
-    const bool is_bare_rhs = self->reader->options.rhs_rows > 0 && best->fit == MISFIT;
-    const bool is_index =
-        self->lacks_name
-            ? counts_rows || (best->has_decimals && first.step < INT64_MAX && !first.falls)
-            : is_bare_rhs && counts_rows && self->rows > 2 && (best->has_decimals || !first.first);
+    const profile *model = cut->model;
+    const bool is_as_wide = line->width == model->width;
+    const bool is_alike =
+        line->values.length == model->numbers && line->names <= line->leading - line->margin;
 
-    if (self->reader->options.labels != STRIA_CHOICE_AUTO || self->rows < 2)
-        return true;
-    if (is_index && best->cols > 1 && best->cols == self->model.width)
-        return ask_for(self, "--labels", UNNAMED_COLUMN, best->labels + 1);
-    return !self->ends_in_sum ||
+    if (line->names == 0 || (is_alike && model->has_label && model->is_row))
+        return false;
+    if (line->numbers == 0 || (line->names > line->numbers && line->names > model->names))
+        return !is_as_wide || !line->is_row || cut->delimiter == ' ';
+    return !is_as_wide && !model->has_label && line->numbers < model->numbers;
+}
+
+/* Between spaces, all the words of a label count as one. Brackets have no titles or labels. */
+void find_layout(const table *self, layout *cut)
+{
+    cut->first = cut->sample + 1;
+    find_model(self, cut);
+    while (!self->opening && is_title(cut->first, cut))
+        cut->first++;
+    if (find_header(self, cut) == STRIA_CHOICE_YES)
+        find_model(self, cut);
+    cut->has_index = decide(self->options->labels, label_evidence(self, cut)) == STRIA_CHOICE_YES;
+
+    const profile *model = cut->model;
+    const int64_t index = cut->has_index ? greatest(model->margin + 1, cut->first[-1].margin) : 0;
+    cut->labels = self->opening ? 0 : greatest(model->leading, index < model->width ? index : 0);
+    cut->cols = greatest(model->width - cut->labels, 1);
+    cut->has_labels = cut->labels > model->margin;
+    cut->labels = cut->delimiter == ' ' ? cut->labels > 0 : cut->labels;
+}
+
+/* The rows are counted again if they are not those that were tried. */
+bool settle_layout(table *self)
+{
+    layout *cut = self->readings->cut;
+    const stria_choice header = find_header(self, cut);
+    const bool has_moved = cut != self->cut || header == STRIA_CHOICE_YES;
+
+    self->cut = cut;
+    self->reader->maybe_names =
+        looks_like_names(cut->first) && self->rows > cut->cols ? cut->cols : 0;
+    if (header == STRIA_CHOICE_AUTO)
+        return ask(self, cut->first, "may name the columns", "--header");
+    if (has_moved && !try_readings(self))
+        return false;
+    if (decide(self->options->labels, label_evidence(self, cut)) == STRIA_CHOICE_AUTO)
+        return ask(self, cut->first, "may start with a label", "--labels");
+    return !self->ends_in_sum || self->rows < 2 || self->options->labels != STRIA_CHOICE_AUTO ||
            malformed_at(&self->reader->call, self->last_line, "%s",
-                        "its label says that it is a sum: remove it, or give --labels yes to read "
-                        "it as a row");
+                        "its label says that it is a sum: remove it, or give --labels yes");
 }

@@ -1,68 +1,53 @@
 /* Reading the rows of delimited text. */
 #include "io/delimited/table.h"
 
-/* A column is passed over only if no row has a number in it. */
-static bool check_label(const table *self, int64_t column, slice field, bool is_quoted)
+/* In the first row, what is wrong may be a name. */
+static bool bad_field(const table *self, int64_t column, slice field, const char *fault)
 {
-    const bool is_margin = column < self->model.margin && self->readings->delimiter != ' ';
+    const char *advice = "";
 
-    if (is_margin ? is_empty_slice(field)
-                  : self->has_index || is_quoted || kind_of_field(field) != FIELD_NUMBER)
-        return true;
-    return malformed(&self->reader->call,
-                     "line %" PRId64 ", column %" PRId64 " %s, but line %" PRId64
-                     " has \"%s\" there: give %s",
-                     self->first_line, column + 1, is_margin ? "is empty" : "holds no number",
-                     self->text.number, excerpt_of(field).text,
-                     is_margin ? "--header yes if the first row is a header"
-                               : "--labels yes if the column labels the rows");
+    if (self->row == 0 && column == 0 && self->cut->cols > 1)
+        advice = "; give --labels yes if it is a label, or --header yes if it is in a header";
+    else if (self->row == 0 && self->cut->first[-1].width < self->cut->cols)
+        advice = "; give --header yes if its row is a header";
+    else if (self->row == 0 && kind_of_field(field) == FIELD_NAME)
+        advice = "; labels must stand to the left of the numbers";
+    return malformed(&self->reader->call, "line %" PRId64 ", column %" PRId64 "%s%s%s %s%s",
+                     self->text.number, column + 1, length_of(field) ? ": \"" : "",
+                     excerpt_of(field).text, length_of(field) ? "\"" : "", fault,
+                     self->opening ? "" : advice);
 }
 
 static bool ragged(const table *self, int64_t column, const char *fault)
 {
-    const int64_t width = self->readings->labels + self->readings->cols;
+    const profile *model = self->cut->model;
+    char text[96] = "";
 
-    return malformed_field(self, column, " %s: line %" PRId64 " has %" PRId64 " column%s%s", fault,
-                           self->first_line, width, plural(width),
-                           self->row == 1 && !self->header[0] && column == width
-                               ? " (give --header yes if it is a header)"
-                               : "");
-}
-
-static const char *advice_for(const table *self, int64_t column, slice field)
-{
-    const field_kind kind = kind_of_field(field);
-
-    if (kind == FIELD_NUMBER)
-        return self->readings->format.decimal == '.' ? " with a decimal point, as the others have"
-                                                     : " with a decimal comma, as the others have";
-    if (self->row > 0 || self->is_matlab)
-        return "";
-    if (column == 0 && self->readings->cols > 1)
-        return ": give --header yes if its row is a header, or --labels yes if it is a label";
-    if (self->header[0])
-        return kind == FIELD_NAME ? ", and labels must stand to the left of the numbers" : "";
-    return ": give --header yes if its row is a header";
+    append_text(text, sizeof text, "is %s: line %" PRId64 " has %" PRId64 " column%s", fault,
+                model->line, model->width, plural(model->width));
+    return bad_field(self, column, slice_of(""), text);
 }
 
 /* `last` holds the number before, which a repeat count gives again. */
 static bool take_unusual_number(const table *self, fields *rest, int64_t column, double last[2])
 {
-    const bool may_be_complex = is_complex(self->reader->array.type);
+    const number_format format = self->readings->format;
     slice field;
 
     if (--rest->copies > 0)
         return true;
     if (!next_field(rest, &field))
-        return ragged(self, column, "is missing");
+        return ragged(self, column, "missing");
     if (is_empty_slice(field))
-        return malformed_field(self, column, " %s", "is empty: write 0 if that is meant");
+        return bad_field(self, column, field, "is empty: write 0 if that is meant");
 
-    const number_class kind = parse_number(field, self->readings->format, last);
-    return kind == REAL_NUMBER || (kind == COMPLEX_NUMBER && may_be_complex) ||
-           malformed_field(self, column, ": \"%s\" %s%s", excerpt_of(field).text,
-                           number_fault(kind),
-                           kind == NOT_A_NUMBER ? advice_for(self, column, field) : "");
+    const number_class kind = parse_number(field, format, last);
+    if (kind == NOT_A_NUMBER && kind_of_field(field) == FIELD_NUMBER)
+        return bad_field(self, column, field,
+                         format.decimal == '.' ? "is not a number with a decimal point"
+                                               : "is not a number with a decimal comma");
+    return kind == REAL_NUMBER || (kind == COMPLEX_NUMBER && self->readings->is_complex) ||
+           bad_field(self, column, field, number_fault(kind));
 }
 
 /* A real number in C's spelling, directly before a delimiter. */
@@ -86,18 +71,18 @@ static inline bool take_usual_number(fields *rest, double *value)
 static bool read_numbers(const table *self, fields *rest, const window *w)
 {
     enum { BATCH = 512 };
-    const int parts = 1 + is_complex(self->reader->array.type);
+    const int parts = 1 + self->readings->is_complex;
     const bool is_usual = parts == 1 && self->readings->format.decimal == '.';
     double values[2 * BATCH];
     double last[2] = {0};
 
-    for (int64_t j = 0; j < self->readings->cols; j += BATCH) {
-        const int64_t count = least(BATCH, self->readings->cols - j);
+    for (int64_t j = 0; j < self->cut->cols; j += BATCH) {
+        const int64_t count = least(BATCH, self->cut->cols - j);
 
         for (int64_t k = 0; k < count; k++) {
             if (is_usual && rest->copies <= 1 && take_usual_number(rest, &values[k]))
                 continue;
-            if (!take_unusual_number(self, rest, self->readings->labels + j + k, last))
+            if (!take_unusual_number(self, rest, self->cut->labels + j + k, last))
                 return false;
             memcpy(&values[k * parts], last, (size_t)parts * sizeof *last);
         }
@@ -109,28 +94,25 @@ static bool read_numbers(const table *self, fields *rest, const window *w)
 
 static bool read_row(table *self, const window *w)
 {
-    const reading *form = self->readings;
-    slice line;
+    const layout *cut = self->cut;
+    fields rest = {.delimiter = cut->delimiter};
     slice field;
     double *values = NULL;
 
     if (self->plain.width > 0 && take_plain_rows(&self->plain, &self->text, 1, &values))
-        return store_values(w, self->row, 0, values, 1, form->cols);
-    if (!next_row(self, &line))
+        return store_values(w, self->row, 0, values, 1, cut->cols);
+    if (!next_row(self, &rest.rest))
         return malformed(w->call, "the file changed while it was being read");
-
-    fields rest = fields_of(line, form->delimiter);
-    for (int64_t column = 0; column < form->labels && next_field(&rest, &field); column++)
-        if (!check_label(self, column, field, rest.is_quoted))
-            return false;
-    if (form->labels > 0)
+    for (int64_t j = 0; j < cut->labels && next_field(&rest, &field); j++)
+        if (!cut->has_index && !rest.is_quoted && kind_of_field(field) == FIELD_NUMBER)
+            return bad_field(self, j, field, "is among labels: give --labels yes if it is one");
+    if (cut->labels > 0)
         skip_words(&rest);
     if (!read_numbers(self, &rest, w))
         return false;
-    for (int64_t column = form->labels + form->cols; rest.copies > 1 || next_field(&rest, &field);
-         column++)
+    for (int64_t j = cut->labels + cut->cols; rest.copies > 1 || next_field(&rest, &field); j++)
         if (rest.copies > 1 || !is_empty_slice(field))
-            return ragged(self, column, "is one too many");
+            return ragged(self, j, "one too many");
     return true;
 }
 
@@ -140,7 +122,7 @@ static bool read_table(stria_reader *reader, window w)
     bool done = true;
 
     if (w.row < self->row) {
-        done = rewind_rows(self);
+        done = rewind_to(self, self->first_line);
         self->row = 0;
     }
     for (; done && self->row < w.row + w.block.rows; self->row++)
@@ -158,6 +140,28 @@ static void close_table(void *state)
     lines_close(&self->text);
 }
 
+static void note_what_is_skipped(const table *self)
+{
+    const layout *cut = self->cut;
+    const profile *header = cut->first - 1;
+    const int64_t columns = cut->model->width - cut->cols;
+
+    if (header->line)
+        add_note(self->reader, "skipped line %" PRId64 " (\"%s\")%s as a title or header",
+                 header->line, header->shown.text,
+                 header > cut->sample + 1 ? " and the text above it" : "");
+    if (columns > 0)
+        add_note(self->reader, "skipped %" PRId64 " column%s %s", columns, plural(columns),
+                 columns > cut->model->margin ? "of row labels" : "without values on the left");
+    if (self->marked)
+        add_note(self->reader,
+                 "read line %" PRId64 " as a row: give --labels no if it is a comment",
+                 self->marked);
+    if (self->gap && self->gap < self->last_line)
+        add_note(self->reader, "skipped empty rows among the numbers, from line %" PRId64,
+                 self->gap);
+}
+
 bool open_table(stria_reader *reader)
 {
     table *self = attach_format(reader, sizeof *self, read_table, close_table);
@@ -165,15 +169,18 @@ bool open_table(stria_reader *reader)
     if (!self)
         return false;
     self->reader = reader;
+    self->options = &reader->options;
     self->row = INT64_MAX;
+    if (!lines_rewind(&self->text, reader->bytes) || !find_notation(self) || !list_readings(self) ||
+        !try_readings(self) || !choose_reading(self) || !settle_layout(self) ||
+        !set_shape(reader, 2, (int64_t[]){self->rows, self->cut->cols}))
+        return false;
+    note_what_is_skipped(self);
+    reader->array.type = self->readings->is_complex ? STRIA_COMPLEX_DOUBLE : STRIA_DOUBLE;
     reader->array.order = STRIA_ORDER_ROWS;
     reader->array.access = STRIA_ACCESS_SEQUENTIAL;
-    if (!lines_rewind(&self->text, reader->bytes) || !find_notation(self) || !find_layout(self) ||
-        !scan_rows(self) || !choose_reading(self) || !check_layout(self))
-        return false;
-    if (self->readings->labels == 0 && self->readings->format.decimal == '.' && !self->is_matlab)
-        self->plain =
-            (plain_rows){.delimiter = self->readings->delimiter, .width = self->readings->cols};
+    if (self->cut->labels == 0 && self->readings->format.decimal == '.' && !self->opening)
+        self->plain = (plain_rows){.delimiter = self->cut->delimiter, .width = self->cut->cols};
 
     /* One long row above many short ones must not ask for a matrix far larger than the file. */
     return element_count(&reader->array) <= self->text.bytes->position ||

@@ -1,7 +1,7 @@
-/* Delimited text. A file may allow several readings: with a header and labels or without, cut at
- * one delimiter or another, in one of six number formats. One rule chooses. Evidence from the file,
- * its partner and the options strikes out readings. One that remains alone is taken, and so is the
- * plain one if nothing casts doubt on it. Otherwise the message names the options that decide. */
+/* Delimited text. A file may allow several readings: cut at one delimiter or another, with a header
+ * and labels or without, in one of six number formats. One rule chooses. The plain reading stands
+ * if no sign in the file or its partner is against it. Proof, or two signs together, settle another
+ * reading. A single sign leaves both, and the message names the option that decides. */
 #ifndef STRIA_IO_DELIMITED_TABLE_H
 #define STRIA_IO_DELIMITED_TABLE_H
 
@@ -9,17 +9,47 @@
 #include "io/reader.h"
 #include "io/text/plain_rows.h"
 
-typedef enum header_fit { MISFIT, MAY_BE_TITLE, NAMES_COLUMNS } header_fit;
+#define DELIMITERS " ,|;\t" /* the weakest first */
+
+enum { NO_SIGN, SIGN, PROOF }; /* the weights of evidence */
+enum { LAYOUTS = sizeof DELIMITERS - 1, SAMPLE_LINES = 300 };
+
+/* Numbers along a row or down a column, as far as they could be names: years, or a count. */
+typedef struct series {
+    int64_t length, first, last;
+    int64_t step; /* the widest; below 0 if one falls; INT64_MAX unless all are whole and differ */
+} series;
+
+/* What a line holds if it is cut at one delimiter. */
+typedef struct profile {
+    int64_t line;
+    excerpt shown;
+    int64_t width;   /* fields through the last that is not empty */
+    int64_t margin;  /* empty fields at the start */
+    int64_t leading; /* empty fields and labels at the start */
+    series values;   /* the fields after those */
+    int64_t numbers, integers, names;
+    bool is_row; /* it has values, and all are numbers */
+    bool is_marked, has_label, has_spaced_comma;
+    bool is_quoted, starts_quoted, has_unquoted_number;
+} profile;
+
+/* Where the numbers are if the lines are cut at one delimiter. */
+typedef struct layout {
+    char delimiter;
+    profile sample[SAMPLE_LINES + 2]; /* the first lines with content, between two of zeros */
+    profile *first, *model;           /* the first row, with any header before it; the surest */
+    int64_t support;                  /* how well the sample reads as rows */
+    int64_t labels, cols;             /* the fields before the numbers, and the numbers */
+    bool has_labels, has_index, has_numeric_header; /* an index is labels that are numbers */
+} layout;
 
 /* One way to read the rows, and what trying it has shown. */
 typedef struct reading {
-    char delimiter;
+    layout *cut;
     number_format format;
-    int64_t labels, cols; /* the fields before the first number, and the numbers */
-    bool is_plain;        /* C's spelling, cut at the delimiter of the model */
-    uint64_t digest;      /* of its values */
-    int64_t faults;
-    header_fit fit;
+    int64_t faults;  /* the bytes of the last row that it cannot read */
+    uint64_t digest; /* of its values */
     bool has_decimals, is_complex;
     bool is_ragged;                  /* a field is missing, empty or one too many */
     bool is_padded;                  /* nobody writes the number 05 or -0 */
@@ -30,54 +60,46 @@ typedef struct reading {
 
 typedef struct table {
     stria_reader *reader;
+    stria_read_options *options;
     lines text;
     plain_rows plain;
     int64_t row; /* the next to be read; INT64_MAX if the text must be rewound */
 
-    /* From next_row(). A line that was not seen is 0. */
-    bool is_matlab, is_closed, is_octave_matrix;
-    slice statement;     /* what is left of a line in MATLAB's brackets */
-    int64_t gap;         /* the first line that may be a row of missing values */
-    int64_t commented;   /* the first that is shaped as a row but starts as a comment does */
-    int64_t octave_name; /* the line that names Octave's variable */
+    int64_t opening, octave_name; /* the lines of MATLAB's [ and of Octave's variable, or 0 */
+    slice statement;              /* what is left of a line in the brackets */
+    bool is_closed;
 
-    /* From find_layout(). */
-    char delimiters[6]; /* those that are possible, the likeliest first */
-    profile model;      /* of the surest row, with every label counted as `leading` */
-    int64_t first_line; /* of the numbers */
-    char header[512];   /* the start of a line of text right above it, or "" */
-    bool lacks_name;    /* that has one name fewer than there are columns */
-    bool has_index;     /* the labels may be numbers */
-
-    /* From scan_rows(). */
-    reading readings[3 * NUMBER_FORMATS]; /* those that remain, the plainest first */
+    layout layouts[LAYOUTS];
+    layout *cut;                                /* the likeliest, and at last the chosen one */
+    reading readings[LAYOUTS * NUMBER_FORMATS]; /* those that remain, the plainest first */
     int count;
-    bool has_fault; /* none can read some row, which reading the file will report */
-    int64_t fork;   /* the line where their values first differ, or 0 */
-    excerpt fork_text;
-    int64_t rows, last_line;
-    series first_column;
+    profile fork; /* the line where their values first differ */
+    int64_t rows, first_line, last_line;
+    int64_t marked, gap; /* the first marked row, and the first that may be empty; or 0 */
     bool ends_in_sum;
 } table;
 
-#define malformed_field(self, column, format, ...)                                                 \
-    malformed(&(self)->reader->call, "line %" PRId64 ", column %" PRId64 format,                   \
-              (self)->text.number, (int64_t)(column) + 1, __VA_ARGS__)
+#define malformed_line(self, ...)                                                                  \
+    malformed_at(&(self)->reader->call, (self)->text.number, __VA_ARGS__)
 
-/* rows.c. next_row() passes over blank lines and comments; it is false at the end or a failure. */
+/* records.c: the lines of the text, or the rows in MATLAB's brackets. */
 bool find_notation(table *self);
+bool next_record(table *self, slice *record);
+bool rewind_to(table *self, int64_t line);
+
+/* sample.c */
+void extend_series(series *self, int64_t value);
+profile profile_of(slice line, int64_t number, char delimiter);
+void take_sample(table *self);
+
+/* layout.c: titles, header and labels, from a sample and then with the chosen reading. */
+void find_layout(const table *self, layout *cut);
 bool next_row(table *self, slice *line);
-bool rewind_rows(table *self);
+bool settle_layout(table *self);
 
-/* layout.c: the header and the labels, before the scan and after it. */
-bool find_layout(table *self);
-bool check_layout(const table *self);
-
-/* scan.c: tries every reading on the rows. */
-bool scan_rows(table *self);
-void keep_fewest_faults(table *self);
-
-/* dialect.c: leaves the chosen reading first, and describes it to the reader. */
+/* readings.c tries the readings on every row, and choice.c leaves the one that it chooses first. */
+bool list_readings(table *self);
+bool try_readings(table *self);
 bool choose_reading(table *self);
 
 #endif

@@ -16,13 +16,15 @@ const char *number_fault(number_class kind)
 }
 
 /* Removes `mark` if it stands in the text only as a thousands separator could, as in 1,234 or
- * -12,345,678.9. Returns the text's new end. */
+ * -12,345,678.9. The Swiss write an apostrophe for the space. Returns the text's new end. */
 static char *ungroup(char *text, char *end, char mark)
 {
     const char *first = text + strspn(text, " +-");
     char *groups = (char *)after_digits((slice){first, end});
     char *rest = groups;
 
+    if (mark == ' ' && *groups == '\'')
+        mark = '\'';
     while (rest < end && *rest == mark && after_digits((slice){rest + 1, end}) == rest + 4)
         rest += 4;
     if (groups == first || groups - first > 3 || *first == '0' ||
@@ -34,7 +36,7 @@ static char *ungroup(char *text, char *end, char mark)
     return groups;
 }
 
-/* Takes a digit, sign or space that Unicode has beside ASCII's off `text`, or else one byte. */
+/* Takes a digit, sign or separator that Unicode has beside ASCII's off `text`, or else one byte. */
 static char next_character(slice *text)
 {
     static const struct {
@@ -42,7 +44,7 @@ static char next_character(slice *text)
         char plain;
     } twins[] = {{"\xe2\x88\x92", '-'}, {"\xe2\x80\x93", '-'}, {"\xe2\x80\x90", '-'},
                  {"\xe2\x80\x91", '-'}, {"\xc2\xa0", ' '},     {"\xe2\x80\xaf", ' '},
-                 {"\xe2\x80\x89", ' '}};
+                 {"\xe2\x80\x89", ' '}, {"\xe2\x80\x99", '\''}};
 
     const unsigned char *bytes = (const unsigned char *)text->first;
 
