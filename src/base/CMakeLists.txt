@@ -4,7 +4,7 @@
 find_library(XXHASH_LIBRARY NAMES xxhash libxxhash.so.0 REQUIRED)
 find_package(Threads REQUIRED GLOBAL)
 
-add_library(stria_base STATIC arguments.c cgroup.c cores.c file.c replacement.c text.c
+add_library(stria_base STATIC arguments.c cgroup.c cores.c file.c path.c replacement.c text.c
     thread_pool.c wavefront.c words.c)
 target_include_directories(stria_base PUBLIC .. ../../include)
 target_link_libraries(stria_base PUBLIC ${XXHASH_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})

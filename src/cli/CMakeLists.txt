@@ -10,7 +10,9 @@ add_library(stria_cli STATIC
     outcome.c
     paths.c
     progress.c
+    report.c
     resources.c
+    signals.c
     symbols.c
     trajectory.c
     cells/command.c
@@ -21,9 +23,6 @@ add_library(stria_cli STATIC
     cells/summary.c
     files/convert.c
     files/info.c
-    lstsq/command.c
-    lstsq/report.c
-    ode/columns.c
     ode/command.c
     ode/plot.c
     ode/sampling.c
@@ -34,8 +33,8 @@ add_library(stria_cli STATIC
     solve/command.c
     solve/factor.c
     solve/inverse.c
+    solve/lstsq.c
     solve/plan.c
-    solve/report.c
     solve/saved.c
     solve/solving.c
     solve/system.c)
@@ -65,7 +64,6 @@ if(CAIRO_INCLUDE_DIR AND NOT "CAIRO" IN_LIST STRIA_IO_WITHOUT)
     set(STRIA_HAVE_CAIRO ON PARENT_SCOPE)
     target_sources(stria_cli PRIVATE plot/canvas.c plot/figure.c plot/subplot.c)
     target_include_directories(stria_cli SYSTEM PRIVATE "${CAIRO_INCLUDE_DIR}")
-    target_link_libraries(stria_cli PRIVATE ${CMAKE_DL_LIBS})
 else()
     message(STATUS "Cairo was not found: building the command without --plot")
     target_sources(stria_cli PRIVATE plot/absent.c)

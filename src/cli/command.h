@@ -25,6 +25,7 @@ typedef struct run {
     char message[1024];
     stria_report report;
     stria_lstsq_report fit;
+    FILE *summary;                     /* where say() prints, or NULL */
     json_t *fields, *notes;            /* the object that --json prints, and its notes; or NULL */
     bool has_answer;                   /* though its status is one that has none, as for a batch */
     char interruption[PATH_MAX + 256]; /* what a stop has left, if it has left something */
@@ -37,12 +38,22 @@ typedef struct subcommand {
     const char *details; /* for its own help */
     unsigned flag_groups;
     int least_operands, most_operands;
-    bool has_report, has_fit;
+    void (*add_report)(run *self); /* to --json, however the run ends; or NULL */
     void (*perform)(run *self);
 } subcommand;
 
 extern const subcommand solve_command, inverse_command, convert_command, info_command;
 extern const subcommand lstsq_command, factor_command, ode_command, cells_command;
+
+/* A program made of subcommands: stria, or stria-mpi. */
+typedef struct executable {
+    const char *name;
+    const subcommand *const *commands; /* ends with NULL */
+    const char *files_help;
+} executable;
+
+/* `words` follow the program's name, and end with NULL. Returns the exit status. */
+int run_executable(const executable *p, char **words);
 
 /* Keeps a status, with the context's present message, to be the outcome if nothing fails later. */
 void set_outcome(run *self, stria_status status);
@@ -72,8 +83,15 @@ void begin_json(run *self);
 /* Tells the user something that is not a failure. */
 void note(run *self, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Whether to print a summary for people. It clears the progress bar. */
-bool wants_summary(const run *self);
+/* Adds to the summary for people. It goes to standard output, or to standard error if a file does,
+ * and nowhere with --json or --quiet. */
+void say(const run *self, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The start of a line of the summary that has a label and a value. */
+#define LABEL "  %-18s"
+
+/* Names a file that was written, unless one has standard output. NULL is allowed. */
+void say_written(const run *self, const char *path);
 
 /* Prints the outcome, and returns the exit status. `chosen` may be NULL. */
 int conclude(run *self, const subcommand *chosen);

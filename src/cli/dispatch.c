@@ -1,11 +1,8 @@
 /* Finds the subcommand, and runs it. */
-#include "cli/dispatch.h"
-
-#include "cli/lstsq/report.h"
 #include "cli/paths.h"
 #include "cli/plot/figure.h"
 #include "cli/progress.h"
-#include "cli/solve/report.h"
+#include "cli/report.h"
 
 #include <string.h>
 
@@ -55,7 +52,10 @@ static void perform(run *self, const executable *p, const subcommand *chosen, ch
                   given->operands[chosen->most_operands], p->name, chosen->name, chosen->usage);
     watch_progress(&given->options, given->quiet);
     require(self, stria_set_options(self->context, &given->options));
+    self->summary = given->json || given->quiet ? NULL : stdout;
     check_outputs(self);
+    if (given->dry_run && !given->json) /* the plan is all that it prints */
+        self->summary = stdout;
     if (given->stepper.plot)
         check_figure(self);
     chosen->perform(self);
@@ -102,11 +102,12 @@ static void try_dispatch(run *self, const executable *p, char **words, const sub
 
 int run_executable(const executable *p, char **words)
 {
-    run self = {.context = stria_create(), .report = empty_report(), .fit = empty_fit_report()};
+    run self = {.context = stria_create()};
     const subcommand *chosen = NULL;
 
     self.given.options.size = sizeof self.given.options;
     self.given.reading.size = sizeof self.given.reading;
+    clear_reports(&self);
     find_overriding_flags(words, &self.given);
     begin_json(&self);
     try_dispatch(&self, p, words, &chosen);

@@ -39,6 +39,16 @@ static inline void set_matrix_value(stria_matrix a, int64_t i, int64_t j, double
         ((double *)a.data)[k] = value;
 }
 
+/* Copies between real matrices of one shape, in either precision. A stride of `from` may be 0. */
+static inline void copy_values(stria_matrix to, stria_matrix from)
+{
+    if (!to.data || !from.data) /* empty views */
+        return;
+    for (int64_t i = 0; i < to.rows; i++)
+        for (int64_t j = 0; j < to.cols; j++)
+            set_matrix_value(to, i, j, matrix_value(from, i, j));
+}
+
 /* `a` is square, and has no gaps. */
 static inline void set_identity(stria_matrix a)
 {

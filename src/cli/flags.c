@@ -187,6 +187,17 @@ static void add_operand(arguments *given, const char *word)
         given->operands[given->operand_count++] = word;
 }
 
+/* An output flag that is given twice counts the last time. */
+static void add_output(arguments *given, const flag *f, const char *path)
+{
+    int i = 0;
+
+    while (i < given->output_count && given->outputs[i].flag != f)
+        i++;
+    given->outputs[i] = (flag_value){f, path};
+    given->output_count += i == given->output_count;
+}
+
 /* `word` is the flag as it was typed, and `value` is NULL if it has none. */
 static stria_status take_flag(stria_context *context, const flag *f, const char *word,
                               const char *value, arguments *given)
@@ -199,8 +210,10 @@ static stria_status take_flag(stria_context *context, const flag *f, const char 
         return stria_fail(context, STRIA_BAD_ARGUMENT, "--%s takes no value", f->name);
     if (given->value_count == MOST_VALUES)
         return stria_fail(context, STRIA_BAD_ARGUMENT, "there are over %d options", MOST_VALUES);
-    if (value)
-        given->values[given->value_count++] = (flag_value){f, value};
+    if (f->kind == MATRIX_OUTPUT || f->kind == OTHER_OUTPUT)
+        add_output(given, f, value);
+    else if (value)
+        given->values[given->value_count++] = value;
     if (!set_flag(f, value, (char *)given + f->offset))
         return stria_fail(context, STRIA_BAD_ARGUMENT, "--%s cannot be \"%s\": it takes %s (%s)",
                           f->name, value, f->value, f->help);

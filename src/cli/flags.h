@@ -3,7 +3,6 @@
 #define STRIA_CLI_FLAGS_H
 
 #include "cli/flag_values.h"
-#include "cli/stepper_flags.h"
 #include "stria/io.h"
 #include "stria/lstsq.h"
 
@@ -28,7 +27,41 @@ enum flag_group {
     FLAGS_STEPPERS = FLAGS_ODE | FLAGS_CELLS
 };
 
-enum { MOST_OPERANDS = 2, MOST_SCRATCH_FOLDERS = 16, MOST_VALUES = 2048 };
+enum { MOST_OPERANDS = 2, MOST_SCRATCH_FOLDERS = 16, MOST_REPEATS = 256 };
+enum { MOST_OUTPUTS = 8, MOST_VALUES = 2048 };
+
+/* The values of a flag that may be given many times. */
+typedef struct repeated {
+    const char *values[MOST_REPEATS];
+    int count;
+} repeated;
+
+/* 256x128 */
+typedef struct lengths {
+    int64_t along[3];
+    int count;
+} lengths;
+
+/* Those of `stria ode` and `stria cells`, as they were typed. Most can be read only once the model
+ * is known. */
+typedef struct stepper_flags {
+    const char *from, *to, *method, *step, *trajectory, *times, *plot, *show, *keep;
+    repeated set;
+    int64_t every;
+    bool single;
+
+    /* Of stria ode. */
+    const char *max_step, *outcomes;
+    repeated sweep, table, rtol, atol;
+    int64_t max_steps;
+    bool log_time, log_states;
+
+    /* Of stria cells. */
+    const char *weights, *seed, *cells_rtol, *cells_atol, *save, *load, *slice, *places;
+    lengths cells;
+    int64_t steps, save_every;
+    bool new_weights, unchecked;
+} stepper_flags;
 
 typedef struct flag_value {
     const flag *flag;
@@ -47,8 +80,9 @@ typedef struct arguments {
     stria_options options;
     stria_read_options reading;
     stepper_flags stepper;
-    flag_value values[MOST_VALUES]; /* of all flags, as they were typed */
-    int value_count;
+    flag_value outputs[MOST_OUTPUTS]; /* the flags that name one, in the order of the line */
+    const char *values[MOST_VALUES];  /* of all other flags */
+    int output_count, value_count;
 } arguments;
 
 /* Sets `json`, `help` and `version`, which count even if the rest of the line is wrong. */

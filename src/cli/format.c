@@ -35,6 +35,14 @@ phrase format_shape(const stria_array *array)
     return shape;
 }
 
+phrase format_count(int64_t count, const char *noun)
+{
+    phrase counted = {""};
+
+    append_text(counted.text, sizeof counted.text, "%" PRId64 " %s%s", count, noun, plural(count));
+    return counted;
+}
+
 const char *type_name(stria_type type)
 {
     static const char *const names[] = {[STRIA_FLOAT] = "float",
@@ -45,9 +53,10 @@ const char *type_name(stria_type type)
     return names[type];
 }
 
-const char *device_description(run *self, stria_device device)
+const char *device_description(const run *self)
 {
-    const char *gpu = device == STRIA_DEVICE_GPU ? stria_gpu_name(self->context) : NULL;
+    const char *gpu =
+        self->report.device == STRIA_DEVICE_GPU ? stria_gpu_name(self->context) : NULL;
 
     return gpu ? gpu : "CPU";
 }

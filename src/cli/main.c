@@ -1,5 +1,5 @@
 /* The stria command: its subcommands. */
-#include "cli/dispatch.h"
+#include "cli/command.h"
 
 static const subcommand *const commands[] = {
     &solve_command,   &lstsq_command, &factor_command,

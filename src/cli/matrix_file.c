@@ -1,7 +1,7 @@
 #include "cli/matrix_file.h"
 
 #include "base/pages.h"
-#include "cli/paths.h"
+#include "cli/progress.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -93,6 +93,10 @@ stria_writer *open_writer(run *self, const char *path, stria_array *array)
 {
     stria_writer *writer = NULL;
 
+    if (is_standard_output(path)) {
+        yield_terminal();
+        give_up_standard_output(self);
+    }
     require(self, stria_writer_open(self->context, path, array, &writer));
     return own(self, writer, destroy_writer);
 }

@@ -1,8 +1,6 @@
 /* What a run says on its way and at its end. */
-#include "cli/command.h"
-#include "cli/lstsq/report.h"
 #include "cli/progress.h"
-#include "cli/solve/report.h"
+#include "cli/report.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -35,10 +33,22 @@ void note(run *self, const char *format, ...)
         (void)fprintf(stderr, "stria: note: %s\n", text);
 }
 
-bool wants_summary(const run *self)
+void say(const run *self, const char *format, ...)
 {
+    va_list values;
+
+    if (!self->summary)
+        return;
     clear_progress_bar();
-    return !self->given.json && !self->given.quiet;
+    va_start(values, format);
+    (void)vfprintf(self->summary, format, values);
+    va_end(values);
+}
+
+void say_written(const run *self, const char *path)
+{
+    if (path && self->summary == stdout)
+        say(self, "Wrote %s\n", path);
 }
 
 void begin_json(run *self)
@@ -53,16 +63,11 @@ void begin_json(run *self)
 /* False if memory ran out, and the object says only that. */
 static bool end_json(run *self, const subcommand *chosen)
 {
-    const bool has_report = chosen && chosen->has_report;
-    const stria_device device = self->report.device;
-
     add_text(self->fields, "status", stria_status_name(self->status));
-    add_text(self->fields, "device", device_name(has_report || device ? device : STRIA_DEVICE_CPU));
+    add_text(self->fields, "device", self->report.device == STRIA_DEVICE_GPU ? "gpu" : "cpu");
     add_text(self->fields, "message", self->status == STRIA_OK ? NULL : self->message);
-    if (has_report)
-        add_report_fields(self->fields, &self->report);
-    if (chosen && chosen->has_fit)
-        add_fit_fields(self->fields, &self->fit);
+    if (chosen && chosen->add_report)
+        chosen->add_report(self);
     return print_json(self->fields);
 }
 

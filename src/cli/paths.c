@@ -10,19 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool names_container(const char *path)
-{
-    return has_suffix(path, ".mat") || has_suffix(path, ".h5") || has_suffix(path, ".hdf5");
-}
-
 bool is_standard_input(const char *path)
 {
     return strcmp(path, "-") == 0 || strncmp(path, "-:", 2) == 0 || strcmp(path, "/dev/stdin") == 0;
-}
-
-bool is_standard_output(const char *path)
-{
-    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
 }
 
 /* The regular file behind "FILE", "FILE:NAME" or "-". */
@@ -31,14 +21,9 @@ static bool find_file(const char *path, int standard_descriptor, struct stat *fi
     char name[PATH_MAX];
 
     (void)snprintf(name, sizeof name, "%s", path);
-    while ((strcmp(name, "-") == 0 ? fstat(standard_descriptor, file) : stat(name, file)) != 0) {
-        char *colon = strrchr(name, ':');
-
-        if (!colon)
-            return false;
-        *colon = '\0';
-    }
-    return S_ISREG(file->st_mode);
+    cut_input_variable(name);
+    return (strcmp(name, "-") == 0 ? fstat(standard_descriptor, file) : stat(name, file)) == 0 &&
+           S_ISREG(file->st_mode);
 }
 
 bool names_regular_file(const char *path)
@@ -58,11 +43,6 @@ static void check_apart(run *self, const char *output, const char *input)
                   input);
 }
 
-static bool is_output(flag_value value)
-{
-    return value.flag->kind == MATRIX_OUTPUT || value.flag->kind == OTHER_OUTPUT;
-}
-
 /* Whatever else the command line names may be an input, so no flag has to be listed here. */
 void check_not_an_input(run *self, const char *path)
 {
@@ -71,11 +51,10 @@ void check_not_an_input(run *self, const char *path)
     for (int i = 0; i < given->operand_count; i++)
         check_apart(self, path, given->operands[i]);
     for (int i = 0; i < given->value_count; i++) {
-        const char *text = given->values[i].text;
+        const char *text = given->values[i];
         const char *equals = strchr(text, '='); /* NAME=FILE */
-        const bool is_checkpoint = path == given->stepper.save && text == given->stepper.load;
 
-        if (is_output(given->values[i]) || is_checkpoint)
+        if (path == given->stepper.save && text == given->stepper.load)
             continue;
         check_apart(self, path, text);
         if (equals)
@@ -83,10 +62,17 @@ void check_not_an_input(run *self, const char *path)
     }
 }
 
+void give_up_standard_output(run *self)
+{
+    self->summary = self->summary ? stderr : NULL;
+}
+
 void check_matrix_output(run *self, const char *path)
 {
     if (self->given.json && is_standard_output(path))
         bad_usage(self, "--json and the matrix cannot both go to standard output");
+    if (is_standard_output(path))
+        give_up_standard_output(self);
     check_not_an_input(self, path);
     require(self, stria_check_output(self->context, path, NULL));
 }
@@ -112,12 +98,7 @@ static void spell_out(const char *path, char whole[2 * PATH_MAX])
     char folder[PATH_MAX];
 
     (void)snprintf(file, sizeof file, "%s", path);
-    for (char *colon = strchr(file, ':'); colon; colon = strchr(colon + 1, ':')) {
-        *colon = '\0';
-        if (names_container(file))
-            break;
-        *colon = ':';
-    }
+    cut_output_variable(file);
 
     const char *slash = strrchr(file, '/');
     const char *name = slash ? slash + 1 : file;
@@ -140,23 +121,13 @@ static bool is_same_output(const char *first, const char *second)
     return strcmp(whole[0], whole[1]) == 0;
 }
 
-/* An output flag that is given twice counts the last time. */
-static bool is_written(const arguments *given, flag_value value)
-{
-    return is_output(value) &&
-           value.text == *(const char *const *)((const char *)given + value.flag->offset);
-}
-
 void check_outputs(run *self)
 {
-    const arguments *given = &self->given;
+    const flag_value *outputs = self->given.outputs;
 
-    for (const flag_value *each = given->values; each < given->values + given->value_count;
-         each++) {
-        if (!is_written(given, *each))
-            continue;
-        for (const flag_value *other = given->values; other < each; other++)
-            if (is_written(given, *other) && is_same_output(other->text, each->text))
+    for (const flag_value *each = outputs; each < outputs + self->given.output_count; each++) {
+        for (const flag_value *other = outputs; other < each; other++)
+            if (is_same_output(other->text, each->text))
                 bad_usage(self, "--%s and --%s each need a file of their own", other->flag->name,
                           each->flag->name);
         if (each->flag->kind == MATRIX_OUTPUT)
@@ -176,16 +147,6 @@ void check_not_linked(run *self, const char *path, const stria_reader *reader)
 
 void check_no_output_is_linked(run *self, const stria_reader *reader)
 {
-    for (int i = 0; i < self->given.value_count; i++)
-        if (is_written(&self->given, self->given.values[i]))
-            check_not_linked(self, self->given.values[i].text, reader);
-}
-
-FILE *summary_stream(const run *self)
-{
-    for (int i = 0; i < self->given.value_count; i++)
-        if (is_written(&self->given, self->given.values[i]) &&
-            is_standard_output(self->given.values[i].text))
-            return stderr;
-    return stdout;
+    for (int i = 0; i < self->given.output_count; i++)
+        check_not_linked(self, self->given.outputs[i].text, reader);
 }

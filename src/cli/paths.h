@@ -2,6 +2,7 @@
 #ifndef STRIA_CLI_PATHS_H
 #define STRIA_CLI_PATHS_H
 
+#include "base/path.h"
 #include "cli/command.h"
 
 /* Refuses an output flag that names an input or another output, and a matrix that could not be
@@ -20,10 +21,9 @@ void check_not_linked(run *self, const char *path, const stria_reader *reader);
 void check_regular_output(run *self, const char *path);
 
 bool is_standard_input(const char *path);
-bool is_standard_output(const char *path);
 bool names_regular_file(const char *path); /* "FILE" or "FILE:NAME" */
 
-/* Standard output, unless a file of the run goes there. */
-FILE *summary_stream(const run *self);
+/* A matrix goes there, so the summary goes to standard error. */
+void give_up_standard_output(run *self);
 
 #endif

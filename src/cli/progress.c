@@ -3,17 +3,9 @@
 #include "cli/matrix_file.h"
 
 #include <math.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
-
-/* Any thread may get the signal. */
-static atomic_int stop_signal;
-static atomic_long stop_second;
-static atomic_bool is_opening; /* a file, as far as the last report of progress tells */
 
 static struct {
     bool is_wanted, is_drawn;
@@ -24,42 +16,6 @@ static struct {
     const char *overall_stage;
     double overall_fraction, overall_span;
 } bar;
-
-static bool is_stop_held;
-
-static void die_by(int number)
-{
-    (void)signal(number, SIG_DFL);
-    (void)raise(number);
-}
-
-static void give_up_waiting(int number)
-{
-    (void)number;
-    die_by(stop_signal);
-}
-
-/* Some programs send a signal twice at once. One that comes later means that stopping is stuck. So
- * does silence while a file is opened: HDF5 can loop for ever in a damaged one. */
-static void ask_to_stop(int number)
-{
-    const long second = (long)time(NULL);
-
-    if (!atomic_exchange(&stop_signal, number))
-        stop_second = second;
-    else if (stop_second && second > stop_second + 1)
-        die_by(number);
-    if (is_opening) {
-        (void)signal(SIGALRM, give_up_waiting);
-        alarm(1);
-    }
-}
-
-void pass_on_signal(void)
-{
-    if (stop_signal)
-        die_by(stop_signal);
-}
 
 void clear_progress_bar(void)
 {
@@ -126,24 +82,12 @@ static void update_bar(const char *stage, double fraction)
 static int on_progress(void *data, const char *stage, double fraction)
 {
     (void)data;
-    is_opening = strcmp(stage, "scanning") == 0;
-    if (stop_signal)
-        alarm(0);
+    heard_progress(stage);
     if (bar.is_wanted && bar.overall_stage)
         update_bar(bar.overall_stage, bar.overall_fraction + bar.overall_span * fraction);
     else if (bar.is_wanted)
         update_bar(stage, fraction);
     return was_asked_to_stop();
-}
-
-bool was_asked_to_stop(void)
-{
-    return stop_signal && !is_stop_held;
-}
-
-void hold_stop(bool holds)
-{
-    is_stop_held = holds;
 }
 
 void set_progress_span(const char *stage, double first, double span)
@@ -168,19 +112,9 @@ void set_progress_scale(int64_t n, stria_type type)
 
 void watch_progress(stria_options *options, bool is_quiet)
 {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    const struct sigaction stopping = {.sa_handler = ask_to_stop};
     const char *terminal = getenv("TERM");
 
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        struct sigaction before;
-
-        /* One that is ignored, as under nohup, stays so. */
-        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &stopping, NULL);
-    }
-    (void)signal(SIGXFSZ, SIG_IGN); /* a limit on a file's size then fails the write */
-
+    catch_signals();
     bar.is_wanted =
         !is_quiet && isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
     bar.next_drawing = seconds_now() + 0.5; /* a short run shows none */

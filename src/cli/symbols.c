@@ -64,7 +64,8 @@ state_list read_state_list(run *self, const stria_model *model, const char *flag
     const int64_t states = stria_model_count(model, STRIA_SYMBOL_STATE);
     const int64_t most = text ? (int64_t)strlen(text) : states;
     const bool takes_expressions = !stria_model_features(model);
-    state_list list = {own(self, calloc((size_t)most + 1, sizeof *list.indices), free), 0};
+    state_list list = {own(self, calloc((size_t)most + 1, sizeof *list.indices), free),
+                       own(self, calloc((size_t)most + 1, sizeof *list.names), free), 0};
 
     for (; !text && list.count < most; list.count++)
         list.indices[list.count] = list.count;
@@ -80,14 +81,20 @@ state_list read_state_list(run *self, const stria_model *model, const char *flag
         list.indices[list.count++] = state >= 0 ? state : states + expression;
         text += length + (text[length] == ',');
     }
+    for (int64_t k = 0; k < list.count; k++)
+        list.names[k] =
+            list.indices[k] < states
+                ? stria_model_name(model, STRIA_SYMBOL_STATE, list.indices[k])
+                : stria_model_name(model, STRIA_SYMBOL_EXPRESSION, list.indices[k] - states);
     return list;
 }
 
-void list_written(FILE *to, const char *const paths[], int count)
+void add_states(run *self, state_list list)
 {
-    for (int i = 0; to == stdout && i < count; i++)
-        if (paths[i])
-            printf("Wrote %s\n", paths[i]);
+    json_t *names = add_value(self->fields, "states", "[]");
+
+    for (int64_t k = 0; k < list.count; k++)
+        add_text(names, NULL, list.names[k]);
 }
 
 int read_method(run *self, const char *text, const char *(*name_of)(int method), int usual)

@@ -19,6 +19,7 @@ typedef struct setting {
 
 typedef struct state_list {
     int64_t *indices;
+    const char **names;
     int64_t count;
 } state_list;
 
@@ -39,11 +40,11 @@ void read_setting(run *self, const stria_model *model, const char *flag, const c
  * expressions, whose indices follow those of the states. */
 state_list read_state_list(run *self, const stria_model *model, const char *flag, const char *text);
 
+/* Adds their names to what --json prints. */
+void add_states(run *self, state_list list);
+
 /* Finds `text` among the names of the methods from 1 on. With NULL, it gives `usual`. */
 int read_method(run *self, const char *text, const char *(*name_of)(int method), int usual);
-
-/* Ends a summary with the paths that are not NULL, unless one of them has standard output. */
-void list_written(FILE *to, const char *const paths[], int count);
 
 /* Whether a call of a stepper has left results to write. */
 static inline bool has_results(stria_status status)

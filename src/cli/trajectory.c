@@ -69,25 +69,16 @@ trajectory *open_trajectory(run *self, trajectory_shape shape)
     return t;
 }
 
-/* Fills a column of the block from column `col` of a real matrix, from its row `first` on. */
-static void fill_column(stria_matrix block, int64_t to, stria_matrix from, int64_t first,
-                        int64_t col)
-{
-    for (int64_t i = 0; i < block.rows; i++)
-        set_matrix_value(block, i, to, matrix_value(from, first + i, col));
-}
-
 bool append_samples(trajectory *t, stria_matrix values, stria_matrix times)
 {
-    stria_matrix block = t->block;
+    for (int64_t done = 0; t->status == STRIA_OK && done < values.rows; done += t->block.rows) {
+        const span part = between(done, least(done + t->block.rows, values.rows));
+        const stria_matrix block = rows(t->block, between(0, length(part)));
 
-    for (int64_t done = 0; t->status == STRIA_OK && done < values.rows; done += block.rows) {
-        block.rows = least(values.rows - done, block.rows);
         for (int64_t i = 0; t->is_numbered && i < block.rows; i++)
-            set_matrix_value(block, i, 0, (double)((t->rows_done + i) % t->members));
-        fill_column(block, t->is_numbered, times, done, 0);
-        for (int64_t j = 0; j < values.cols; j++)
-            fill_column(block, t->is_numbered + 1 + j, values, done, j);
+            set_matrix_value(t->block, i, 0, (double)((t->rows_done + i) % t->members));
+        copy_values(column(block, t->is_numbered), rows(times, part));
+        copy_values(columns(block, between(t->is_numbered + 1, block.cols)), rows(values, part));
         t->status = stria_writer_append(t->writer, block);
         t->rows_done += block.rows;
     }

@@ -12,7 +12,7 @@ pkg_check_modules(MATIO QUIET IMPORTED_TARGET matio>=1.5.18)
 add_library(stria_io_base STATIC
     binary/write.c
     catalog.c
-    format.c
+    describe.c
     common/arguments.c
     common/call.c
     common/dtype.c
@@ -52,9 +52,9 @@ add_library(stria_io SHARED
     delimited/table.c
     destination.c
     detect.c
+    formats.c
     matrix_market/entries.c
     matrix_market/header.c
-    module.c
     reader.c
     source.c
     sparse.c

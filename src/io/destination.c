@@ -1,4 +1,5 @@
 /* From a path such as "x.mtx.gz" or "results.mat:X" to what is to be written. */
+#include "base/path.h"
 #include "io/reader.h"
 #include "io/writer.h"
 
@@ -32,34 +33,15 @@ static const extension *extension_of(const char *path, const char *after)
     return NULL;
 }
 
-static bool names_variables(stria_format format)
-{
-    return format == STRIA_FORMAT_MAT || format == STRIA_FORMAT_HDF5;
-}
-
-/* Cuts "FILE:NAME" at the colon behind a container's extension. */
-static const char *cut_variable(char *path)
-{
-    for (char *colon = strchr(path, ':'); colon; colon = strchr(colon + 1, ':')) {
-        *colon = '\0';
-
-        const extension *found = extension_of(path, "");
-        if (found && names_variables(found->format))
-            return colon + 1;
-        *colon = ':';
-    }
-    return NULL;
-}
-
-typedef struct listing {
+typedef struct older_contents {
     const char *variable;
     bool has_variable;
     char other[256]; /* something else that the file holds, in words */
-} listing;
+} older_contents;
 
 static void list_variable(void *data, const char *variable, const char *description)
 {
-    listing *found = data;
+    older_contents *found = data;
 
     (void)description;
     if (strcmp(variable, found->variable) == 0)
@@ -70,7 +52,7 @@ static void list_variable(void *data, const char *variable, const char *descript
 
 bool check_replaceable(file_call *call, const char *path, const char *variable, bool marks_own_file)
 {
-    listing found = {.variable = variable + (*variable == '/')};
+    older_contents found = {.variable = variable + (*variable == '/')};
     const stria_read_options options = {
         .size = sizeof options, .visit = list_variable, .visit_data = &found};
 
@@ -103,7 +85,7 @@ bool choose_destination(stria_writer *writer, const char *path)
     writer->path = strdup(path);
     if (!writer->path)
         return fail(&writer->call, STRIA_OUT_OF_MEMORY, "out of memory");
-    writer->variable = cut_variable(writer->path);
+    writer->variable = cut_output_variable(writer->path);
     writer->call.name = strcmp(path, "-") == 0 ? "standard output" : writer->path;
     writer->is_compressed = has_suffix(writer->path, ".gz");
 
@@ -117,7 +99,8 @@ bool choose_destination(stria_writer *writer, const char *path)
                     ".txt, .mat, .h5 or .bin");
     if (*format == STRIA_FORMAT_AUTO)
         *format = found ? found->format : STRIA_FORMAT_TEXT;
-    if (names_variables(*format) && (writer->is_compressed || is_direct_output(writer->path)))
+    if ((*format == STRIA_FORMAT_MAT || *format == STRIA_FORMAT_HDF5) &&
+        (writer->is_compressed || is_direct_output(writer->path)))
         return fail(&writer->call, STRIA_BAD_ARGUMENT,
                     "MATLAB and HDF5 files cannot go through gzip or a pipe");
     writer->variable = writer->variable ? writer->variable : "X";

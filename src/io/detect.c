@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "io/binary/npy.h"
 #include "io/common/slice.h"
+#include "io/formats.h"
 #include "io/mat/version4.h"
-#include "io/module.h"
 
 typedef struct head {
     unsigned char bytes[4096];
@@ -213,32 +213,6 @@ static bool find_format(stria_reader *reader, stria_format *format)
                                         accepted_encodings());
 }
 
-static bool open_container(stria_reader *reader, stria_format format)
-{
-    if (!is_seekable(reader->bytes))
-        return fail(&reader->call, STRIA_UNSUPPORTED,
-                    "it is a compressed .npz, .mat or HDF5 file: decompress it first");
-    if (format == STRIA_FORMAT_NPZ)
-        return open_npz(reader);
-
-    const module_format *support = load_module_format(&reader->call, format);
-    return support && support->open(reader);
-}
-
-static bool open_single_array(stria_reader *reader, stria_format format)
-{
-    switch (format) {
-    case STRIA_FORMAT_MATRIX_MARKET:
-        return open_matrix_market(reader);
-    case STRIA_FORMAT_NPY:
-        return open_npy(reader);
-    case STRIA_FORMAT_RAW:
-        return open_raw(reader);
-    default:
-        return open_table(reader);
-    }
-}
-
 /* The file's own faults come first: Octave's text format may hold the variable that is named. */
 bool open_any_format(stria_reader *reader)
 {
@@ -246,10 +220,13 @@ bool open_any_format(stria_reader *reader)
 
     if (!find_format(reader, format))
         return false;
-    if (is_container(*format))
-        return open_container(reader, *format);
-    return open_single_array(reader, *format) &&
-           (!reader->file.variable ||
+    if (is_container(*format) && !is_seekable(reader->bytes))
+        return fail(&reader->call, STRIA_UNSUPPORTED,
+                    "it is a compressed .npz, .mat or HDF5 file: decompress it first");
+
+    const format_ops *ops = load_format(&reader->call, *format);
+    return ops && ops->open(reader) &&
+           (is_container(*format) || !reader->file.variable ||
             malformed(&reader->call, "the file holds one array, which needs no name: drop \":%s\"",
                       reader->file.variable));
 }

@@ -5,14 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-const char *stria_format_name(stria_format format)
-{
-    static const char *const names[] = {"auto", "matrix_market", "npy",  "npz",
-                                        "mat",  "hdf5",          "text", "raw"};
-
-    return (size_t)format < COUNT_OF(names) ? names[format] : "unknown";
-}
-
 static bool take_options(stria_reader *reader, const stria_read_options *given)
 {
     stria_read_options *options = &reader->options;
@@ -99,7 +91,7 @@ stria_status stria_reader_describe(stria_reader *reader, stria_array *array)
 
 const char *stria_reader_linked_file(const stria_reader *reader, int64_t index)
 {
-    const input *file = reader && index >= 0 ? reader->file.next : NULL;
+    const input_file *file = reader && index >= 0 ? reader->file.next : NULL;
 
     for (; file && index > 0; index--)
         file = file->next;
@@ -139,6 +131,30 @@ stria_status stria_reader_read_block(stria_reader *reader, int64_t row, int64_t 
     reader->read(reader, w);
     check_unchanged(&reader->call, &reader->file, false);
     return reader->call.status;
+}
+
+bool read_in_lines(stria_reader *reader, stria_matrix part, int64_t step,
+                   bool (*take)(void *data, window lines), void *data)
+{
+    const stria_matrix all = as_lines(part, reader->array.order);
+    file_call *call = &reader->call;
+    void *buffer = allocate_large(call, step * all.cols * element_size(all));
+    bool is_sound = buffer != NULL;
+
+    for (int64_t done = 0; is_sound && done < all.rows; done += step) {
+        const int64_t count = least(step, all.rows - done);
+        const window lines = {call, packed_in(buffer, all.type, count, all.cols, STRIA_ORDER_ROWS),
+                              done, 0, NULL};
+        const window w = along_lines(lines, reader->array.order);
+
+        call->overall = step < all.rows ? (double)(2 * done + count) / (double)(2 * all.rows) : 0;
+        is_sound = report_progress(call, 0, 0) &&
+                   stria_reader_read_block(reader, w.row, w.col, w.block) == STRIA_OK &&
+                   take(data, lines);
+    }
+    call->overall = 0;
+    free(buffer);
+    return is_sound;
 }
 
 stria_status stria_reader_watch(stria_reader *reader)
@@ -188,7 +204,7 @@ stria_status stria_reader_read(stria_reader *reader, stria_matrix matrix)
                                     : stria_reader_check(reader);
 }
 
-bool allocate_matrix(stria_reader *reader, stria_type type, stria_matrix *matrix)
+bool allocate_whole(stria_reader *reader, stria_type type, stria_matrix *matrix)
 {
     const stria_array *array = &reader->array;
     file_call *call = &reader->call;
@@ -218,7 +234,7 @@ stria_status stria_read_matrix(stria_context *context, const char *path, stria_t
 
     stria_status status = stria_reader_open(context, path, NULL, &reader);
     if (reader)
-        status = allocate_matrix(reader, type ? type : reader->array.type, matrix)
+        status = allocate_whole(reader, type ? type : reader->array.type, matrix)
                      ? stria_reader_read(reader, *matrix)
                      : reader->call.status;
     stria_reader_destroy(reader);

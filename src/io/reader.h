@@ -17,7 +17,7 @@ typedef struct staged_file {
 
 struct stria_reader {
     file_call call;
-    input file;
+    input_file file;
     stream *bytes;              /* of the file, decompressed */
     stria_read_options options; /* valid while it is being opened */
     stria_array array;
@@ -55,7 +55,12 @@ bool set_shape(stria_reader *reader, int axes, const int64_t *shape);
 void add_note(stria_reader *reader, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Memory for the whole matrix in the file's order, for the caller to free. */
-bool allocate_matrix(stria_reader *reader, stria_type type, stria_matrix *matrix);
+bool allocate_whole(stria_reader *reader, stria_type type, stria_matrix *matrix);
+
+/* Reads the first columns, which have the shape and the type of `part`, `step` lines of the file at
+ * a time. `take` gets the lines as the rows of a block without gaps. */
+bool read_in_lines(stria_reader *reader, stria_matrix part, int64_t step,
+                   bool (*take)(void *data, window lines), void *data);
 
 /* Finds the format from the content, and opens it. */
 bool open_any_format(stria_reader *reader);

@@ -2,7 +2,6 @@
 #include "io/binary/dense.h"
 #include "io/stream/output.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 /* Larger blocks gain nothing where each costs only its own size. */
@@ -51,19 +50,9 @@ static int64_t offset_in_place(const stria_reader *reader, stria_matrix part)
 }
 
 /* A line is a row or a column, in the file's order. */
-static int64_t line_length(const stria_reader *reader, stria_matrix part)
-{
-    return reader->array.order == STRIA_ORDER_ROWS ? part.cols : part.rows;
-}
-
-static int64_t line_count(const stria_reader *reader, stria_matrix part)
-{
-    return line_length(reader, transposed(part));
-}
-
 static int64_t line_bytes(const stria_reader *reader, stria_matrix part)
 {
-    return line_length(reader, part) * element_size(part);
+    return as_lines(part, reader->array.order).cols * element_size(part);
 }
 
 /* Rows or columns in a block, and at least one. Without a budget, some memory is left to others. */
@@ -76,7 +65,8 @@ static int64_t lines_in_block(const stria_reader *reader, stria_matrix part)
         bytes = bytes / 4 * 3;
     if (reader->array.access != STRIA_ACCESS_WHOLE)
         bytes = least(bytes, STREAMING_BYTES);
-    return greatest(least(bytes / greatest(line_bytes(reader, part), 1), line_count(reader, part)),
+    return greatest(least(bytes / greatest(line_bytes(reader, part), 1),
+                          as_lines(part, reader->array.order).rows),
                     1);
 }
 
@@ -84,7 +74,7 @@ static bool check_resources(stria_reader *reader, stria_matrix part, int descrip
 {
     const int64_t line = line_bytes(reader, part);
     const int64_t memory = stria_available_memory(reader->call.context, STRIA_DEVICE_CPU);
-    const int64_t copy = line * line_count(reader, part);
+    const int64_t copy = bytes_in(part);
     const int64_t unused = free_space(path_of(descriptor).text);
 
     if (line > memory)
@@ -97,28 +87,16 @@ static bool check_resources(stria_reader *reader, stria_matrix part, int descrip
                 copy, unused);
 }
 
+static bool write_lines(void *descriptor, window lines)
+{
+    return write_fully(lines.call, *(int *)descriptor, lines.block.data, bytes_in(lines.block)) ||
+           fail_system(lines.call, STRIA_IO_ERROR, "write its copy in the scratch folder");
+}
+
 static bool copy_lines(stria_reader *reader, stria_matrix part, int descriptor)
 {
-    const int64_t n = line_count(reader, part);
-    const int64_t step = lines_in_block(reader, part);
-    const bool by_rows = reader->array.order == STRIA_ORDER_ROWS;
-    file_call *call = &reader->call;
-    void *buffer = allocate_large(call, step * line_bytes(reader, part));
-    bool is_sound = buffer != NULL;
-
-    for (int64_t done = 0; is_sound && done < n; done += step) {
-        const int64_t count = least(step, n - done);
-        const stria_matrix lines =
-            packed_in(buffer, part.type, count, line_length(reader, part), STRIA_ORDER_ROWS);
-
-        call->overall = step < n ? (double)(2 * done + count) / (double)(2 * n) : 0;
-        is_sound = report_progress(call, 0, 0) &&
-                   stria_reader_read_block(reader, by_rows ? done : 0, by_rows ? 0 : done,
-                                           by_rows ? lines : transposed(lines)) == STRIA_OK &&
-                   (write_fully(call, descriptor, buffer, count * line_bytes(reader, part)) ||
-                    fail_system(call, STRIA_IO_ERROR, "write its copy in the scratch folder"));
-    }
-    free(buffer);
+    const bool is_sound =
+        read_in_lines(reader, part, lines_in_block(reader, part), write_lines, &descriptor);
 
     /* A checksum comes at the end of the file, which the first columns do not reach. */
     const bool stops_short = reader->array.access == STRIA_ACCESS_SEQUENTIAL &&
@@ -140,7 +118,6 @@ static int stage(stria_reader *reader, stria_matrix part)
         check_resources(reader, part, descriptor) && watch_input(call, &reader->file) &&
         copy_lines(reader, part, descriptor) && check_unchanged(call, &reader->file, true);
     call->stage = "reading";
-    call->overall = 0;
     if (is_copied)
         return descriptor;
     close(descriptor);

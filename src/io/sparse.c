@@ -6,49 +6,36 @@
 
 enum { BLOCK_ELEMENTS = 1 << 21 };
 
-/* A format that stores every element passes through in blocks of whole lines. */
-static bool list_dense(stria_reader *reader, entry_list *list)
+/* `data` is the window of the whole matrix, along the file's lines. */
+static bool list_lines(void *data, window lines)
 {
-    const stria_array *array = &reader->array;
-    const window all =
-        along_lines((window){.block = packed_in(NULL, STRIA_DOUBLE, stria_array_rows(array),
-                                                stria_array_cols(array), STRIA_ORDER_ROWS)},
-                    array->order);
-    const int64_t length = all.block.cols;
-    const int64_t step = least(greatest(BLOCK_ELEMENTS / length, 1), all.block.rows);
-    double *values = allocate(&reader->call, step * length * (int64_t)sizeof(double));
-    bool done = values != NULL;
+    const window *all = data;
+    const double *values = lines.block.data;
 
-    for (int64_t first = 0; done && first < all.block.rows; first += step) {
-        const int64_t count = least(step, all.block.rows - first);
-        const window lines = {&reader->call,
-                              packed_in(values, STRIA_DOUBLE, count, length, STRIA_ORDER_ROWS),
-                              first, 0, NULL};
-        const window w = along_lines(lines, array->order);
-
-        done = stria_reader_read_block(reader, w.row, w.col, w.block) == STRIA_OK;
-        for (int64_t i = 0; i < count; i++)
-            for (int64_t j = 0; done && j < length; j++)
-                done =
-                    list_entry(list, (first + i) * all.block.row_stride + j * all.block.col_stride,
-                               values[i * length + j]);
-    }
-    free(values);
-    return done;
+    for (int64_t i = lines.row; i < lines.row + lines.block.rows; i++)
+        for (int64_t j = 0; j < lines.block.cols; j++)
+            if (!list_entry(all->list, i * all->block.row_stride + j * all->block.col_stride,
+                            *values++))
+                return false;
+    return true;
 }
 
+/* A format that stores every element passes through in blocks of whole lines. */
 static bool list_entries(stria_reader *reader, entry_list *list)
 {
     const stria_array *array = &reader->array;
     const stria_matrix shape = packed_in(NULL, STRIA_DOUBLE, stria_array_rows(array),
                                          stria_array_cols(array), STRIA_ORDER_ROWS);
+    const window all = {&reader->call, shape, 0, 0, list};
+    window lines = along_lines(all, array->order);
 
     if (element_count(array) == 0)
         return stria_reader_check(reader) == STRIA_OK;
-    if (!array->is_sparse)
-        return list_dense(reader, list);
-    return reader->read(reader, (window){&reader->call, shape, 0, 0, list}) &&
-           check_unchanged(&reader->call, &reader->file, false);
+    if (array->is_sparse)
+        return reader->read(reader, all) && check_unchanged(&reader->call, &reader->file, false);
+
+    const int64_t step = least(greatest(BLOCK_ELEMENTS / lines.block.cols, 1), lines.block.rows);
+    return read_in_lines(reader, shape, step, list_lines, &lines);
 }
 
 /* Values break ties, so that a sum of repeated entries does not depend on the C library's sort. */

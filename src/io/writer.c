@@ -1,33 +1,9 @@
 /* The public calls that write. */
 #include "io/writer.h"
 
-#include "io/module.h"
+#include "io/formats.h"
 
 #include <stdlib.h>
-
-static const write_ops *ops_for(file_call *call, stria_format format)
-{
-    const module_format *support = NULL;
-
-    switch (format) {
-    case STRIA_FORMAT_MATRIX_MARKET:
-        return &market_writer;
-    case STRIA_FORMAT_NPY:
-        return &npy_writer;
-    case STRIA_FORMAT_TEXT:
-        return &table_writer;
-    case STRIA_FORMAT_RAW:
-        return &raw_writer;
-    case STRIA_FORMAT_MAT:
-    case STRIA_FORMAT_HDF5:
-        support = load_module_format(call, format);
-        return support ? &support->write : NULL;
-    default:
-        record_failure(call, STRIA_BAD_ARGUMENT, "the format %s cannot be written",
-                       stria_format_name(format));
-        return NULL;
-    }
-}
 
 static bool take_array(stria_writer *writer, const stria_array *given)
 {
@@ -50,10 +26,12 @@ static bool take_array(stria_writer *writer, const stria_array *given)
 static bool choose_format(stria_writer *writer)
 {
     stria_array *array = &writer->array;
+    const format_ops *format = load_format(&writer->call, array->format);
 
-    writer->ops = ops_for(&writer->call, array->format);
+    writer->ops = format ? format->write : NULL;
     if (!writer->ops)
-        return false;
+        return fail(&writer->call, STRIA_BAD_ARGUMENT, "the format %s cannot be written",
+                    stria_format_name(array->format));
     if (array->axes > 2 && !writer->ops->takes_any_axes)
         return fail(&writer->call, STRIA_BAD_ARGUMENT,
                     "this format cannot hold %d axes: use .npy or .h5", array->axes);
@@ -78,9 +56,7 @@ static bool begin_file(stria_writer *writer)
 /* Asked again at the end, as the file may have appeared or grown meanwhile. */
 static bool loses_nothing(stria_writer *writer)
 {
-    const stria_format format = writer->array.format;
-
-    return (format != STRIA_FORMAT_MAT && format != STRIA_FORMAT_HDF5) ||
+    return !is_container(writer->array.format) ||
            check_replaceable(&writer->call, writer->path, writer->variable, false);
 }
 
@@ -95,8 +71,8 @@ static stria_status start_writer(stria_context *context, const char *path, const
     if (!self)
         return stria_fail(context, STRIA_OUT_OF_MEMORY, "%s: out of memory", path);
     self->call = (file_call){.context = context, .name = path, .stage = "writing"};
-    if (take_array(self, array) && choose_destination(self, path) && loses_nothing(self) &&
-        choose_format(self) && ((is_trial && is_direct_output(self->path)) || begin_file(self))) {
+    if (take_array(self, array) && choose_destination(self, path) && choose_format(self) &&
+        loses_nothing(self) && ((is_trial && is_direct_output(self->path)) || begin_file(self))) {
         *writer = self;
         return STRIA_OK;
     }
@@ -144,17 +120,12 @@ void stria_writer_destroy(stria_writer *writer)
 }
 
 /* The array's shape with the file's lines as its rows. */
-static stria_matrix lines_of(const stria_writer *writer, stria_matrix a)
-{
-    return writer->array.order == STRIA_ORDER_COLUMNS ? transposed(a) : a;
-}
-
 static stria_matrix all_lines(const stria_writer *writer)
 {
     const stria_array *array = &writer->array;
 
-    return lines_of(writer, packed_in(NULL, array->type, stria_array_rows(array),
-                                      stria_array_cols(array), array->order));
+    return as_lines(shape_of(array->type, stria_array_rows(array), stria_array_cols(array)),
+                    array->order);
 }
 
 static bool check_open(stria_writer *writer)
@@ -195,7 +166,7 @@ stria_status stria_writer_append(stria_writer *writer, stria_matrix block)
     writer->is_closed =
         !check_open(writer) ||
         !passes(&writer->call, check_matrix(writer->call.context, "block", block)) ||
-        !append_lines(writer, lines_of(writer, block));
+        !append_lines(writer, as_lines(block, writer->array.order));
     return writer->call.status;
 }
 

@@ -24,7 +24,7 @@ struct stria_writer {
     bool is_compressed;
     const write_ops *ops;
     stria_array array;
-    output file;
+    output_file file;
     int64_t lines_done;
     bool is_closed; /* committed, or failed */
     void *memory;   /* the format's own, freed with the writer */

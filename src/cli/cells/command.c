@@ -141,8 +141,8 @@ static void write_results(const simulation *s, recorder *r)
     if (s->flags->trajectory)
         commit_recorder(s, r);
     add_text(s->run->fields, "output", output);
-    if (wants_summary(s->run))
-        print_simulation(s);
+    if (s->run->summary) /* which fetches every state */
+        say_simulation(s);
 }
 
 static void simulate(simulation *s, recorder *r)

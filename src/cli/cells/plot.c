@@ -110,13 +110,11 @@ static void describe_subplot(void *data, int index, subplot *p)
 {
     drawing *d = data;
     const simulation *s = d->simulation;
-    const int64_t state = d->shown.indices[index];
 
     release(s->run, d->values.data);
-    d->values = fetch_masked(s, state);
+    d->values = fetch_masked(s, d->shown.indices[index]);
     p->values[0] = s->axes > 1 ? map_of(d) : d->values;
-    (void)snprintf(p->title, sizeof p->title, "%s",
-                   stria_model_name(s->model, STRIA_SYMBOL_STATE, state));
+    append_text(p->title, sizeof p->title, "%s", d->shown.names[index]);
 }
 
 static void describe_figure(const drawing *d, figure *f)

@@ -73,6 +73,6 @@ void write_field_plot(const simulation *s);
 
 /* summary.c */
 void add_simulation_fields(const simulation *s, const recorder *snapshots);
-void print_simulation(const simulation *s);
+void say_simulation(const simulation *s);
 
 #endif

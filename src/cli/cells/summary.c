@@ -1,6 +1,5 @@
 /* What a run of coupled cells did, for people and for programs. */
 #include "cli/cells/simulation.h"
-#include "cli/solve/report.h"
 
 #include <math.h>
 
@@ -43,10 +42,7 @@ void add_simulation_fields(const simulation *s, const recorder *snapshots)
     add_text(to, "type", type_name(s->options.type));
     add_integer(to, "cells", s->cells);
     add_integers(to, "shape", s->options.shape, s->axes);
-
-    json_t *states = add_value(to, "states", "[]");
-    for (int64_t k = 0; k < s->kept.count; k++)
-        add_text(states, NULL, stria_model_name(s->model, STRIA_SYMBOL_STATE, s->kept.indices[k]));
+    add_states(s->run, s->kept);
     add_number(to, "step", s->options.step > 0 ? s->options.step : NAN);
     add_number(to, "suggested_step", r->suggested_step > 0 ? r->suggested_step : NAN);
     add_integer(to, "rejected", r->rejected);
@@ -58,7 +54,7 @@ void add_simulation_fields(const simulation *s, const recorder *snapshots)
     add_integer(to, "snapshots", snapshots->taken);
 }
 
-static void print_range(const simulation *s, FILE *to, int64_t state)
+static void say_range(const simulation *s, int64_t state)
 {
     const stria_matrix values = fetch_masked(s, state);
     double least = NAN;
@@ -74,42 +70,41 @@ static void print_range(const simulation *s, FILE *to, int64_t state)
         sum += isnan(value) ? 0 : value;
         count += !isnan(value);
     }
-    (void)fprintf(to, "  %-17s from %.6g to %.6g, with a mean of %.6g\n",
-                  stria_model_name(s->model, STRIA_SYMBOL_STATE, state), least, most,
-                  count > 0 ? sum / count : NAN);
+    say(s->run, "  %-17s from %.6g to %.6g, with a mean of %.6g\n",
+        stria_model_name(s->model, STRIA_SYMBOL_STATE, state), least, most,
+        count > 0 ? sum / count : NAN);
     release(s->run, values.data);
 }
 
-static void print_speed(const stria_cells_report *r, FILE *to)
+static void say_speed(const simulation *s, const stria_cells_report *r)
 {
     if (r->steps > 0)
-        (void)fprintf(to, LABEL "%.3g cells a second, %.3g GB/s effective\n", "speed",
-                      r->cells_per_second, 1e-9 * r->bytes_per_second);
-    (void)fprintf(to, LABEL "%s, %d pass%s a step", "method", r->method, r->passes,
-                  r->passes == 1 ? "" : "es");
+        say(s->run, LABEL "%.3g cells a second, %.3g GB/s effective\n", "speed",
+            r->cells_per_second, 1e-9 * r->bytes_per_second);
+    say(s->run, LABEL "%s, %d pass%s a step", "method", r->method, r->passes,
+        r->passes == 1 ? "" : "es");
     if (r->largest_solve > 0)
-        (void)fprintf(to, ", solving for %d in a cell", r->largest_solve);
-    (void)fprintf(to, "\n" LABEL "%s\n", "memory", format_size((double)r->memory).text);
+        say(s->run, ", solving for %d in a cell", r->largest_solve);
+    say(s->run, "\n" LABEL "%s\n", "memory", format_size((double)r->memory).text);
     if (r->device == STRIA_DEVICE_GPU)
-        (void)fprintf(to, LABEL "%d registers a thread, %d bytes spilled to local memory\n",
-                      "kernel", r->registers, r->local_bytes);
+        say(s->run, LABEL "%d registers a thread, %d bytes spilled to local memory\n", "kernel",
+            r->registers, r->local_bytes);
 }
 
-void print_simulation(const simulation *s)
+void say_simulation(const simulation *s)
 {
-    const arguments *given = &s->run->given;
-    const stepper_flags *paths = s->flags;
     const stria_cells_report *r = &s->report;
-    const char *const written[] = {given->output, paths->trajectory, paths->plot, s->saved};
-    FILE *to = summary_stream(s->run);
 
-    (void)fprintf(to, "Took %" PRId64 " step%s of %s cell%s to t = %.10g on the %s in %.3g s\n",
-                  r->steps, plural(r->steps), format_cells(s).text, plural(s->cells), r->time,
-                  device_description(s->run, r->device), r->seconds);
-    print_speed(r, to);
+    say(s->run, "Took %s of %s cell%s to t = %.10g on the %s in %.3g s\n",
+        format_count(r->steps, "step").text, format_cells(s).text, plural(s->cells), r->time,
+        device_description(s->run), r->seconds);
+    say_speed(s, r);
     if (s->options.step == 0)
-        (void)fprintf(to, LABEL "adaptive, %" PRId64 " rejected\n", "steps", r->rejected);
+        say(s->run, LABEL "adaptive, %" PRId64 " rejected\n", "steps", r->rejected);
     for (int64_t k = 0; k < stria_model_count(s->model, STRIA_SYMBOL_STATE); k++)
-        print_range(s, to, k);
-    list_written(to, written, COUNT_OF(written));
+        say_range(s, k);
+    say_written(s->run, s->run->given.output);
+    say_written(s->run, s->flags->trajectory);
+    say_written(s->run, s->flags->plot);
+    say_written(s->run, s->saved);
 }

@@ -47,16 +47,13 @@ static void copy_lines(run *self, const matrix_file *from, const stria_array *to
 
 static void summarize(run *self, const stria_array *to, const char *path)
 {
-    const bool by_rows = to->order == STRIA_ORDER_ROWS;
+    const char *order = to->order == STRIA_ORDER_ROWS ? ", row order" : ", column order";
 
     add_text(self->fields, "output", path);
     add_array_fields(self->fields, to);
-    if (!wants_summary(self) || is_standard_output(path))
-        return;
-    printf("Wrote %s: %s, %s", path, format_shape(to).text, type_name(to->type));
-    if (to->format == STRIA_FORMAT_RAW)
-        printf(", %s order", by_rows ? "row" : "column");
-    printf("\n");
+    if (!is_standard_output(path))
+        say(self, "Wrote %s: %s, %s%s\n", path, format_shape(to).text, type_name(to->type),
+            to->format == STRIA_FORMAT_RAW ? order : "");
 }
 
 static void convert(run *self)
@@ -71,8 +68,6 @@ static void convert(run *self)
     const matrix_file from = open_matrix_file(self, given->operands[0]);
     stria_array to = from.array;
     check_not_linked(self, path, from.reader);
-    if (is_standard_output(path))
-        yield_terminal();
     to.format = STRIA_FORMAT_AUTO;
     if (given->reading.raw_order != STRIA_ORDER_ANY)
         to.order = given->reading.raw_order;

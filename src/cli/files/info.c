@@ -39,13 +39,11 @@ static void describe(run *self, const matrix_file *file)
     add_text(self->fields, "stored", array->stored);
     add_text(self->fields, "variable", array->variable[0] ? array->variable : NULL);
     add_integer(self->fields, "bytes", bytes);
-    if (!wants_summary(self))
-        return;
-    printf("%s\n  format    %s, %s\n", file->name, formats[array->format], array->stored);
+    say(self, "%s\n  format    %s, %s\n", file->name, formats[array->format], array->stored);
     if (array->variable[0])
-        printf("  variable  %s\n", array->variable);
-    printf("  shape     %s\n", format_shape(array).text);
-    printf("  read as   %s, %s\n", type_name(array->type), format_size((double)bytes).text);
+        say(self, "  variable  %s\n", array->variable);
+    say(self, "  shape     %s\n", format_shape(array).text);
+    say(self, "  read as   %s, %s\n", type_name(array->type), format_size((double)bytes).text);
 }
 
 static void inspect(run *self, const char *path)
@@ -63,9 +61,9 @@ static void inspect(run *self, const char *path)
     const stria_status status = try_matrix_file(self, path, &options, &file);
     const bool is_listed =
         fclose(list.lines) == 0 && status == STRIA_BAD_ARGUMENT && list.count > 1;
-    if (is_listed && wants_summary(self))
-        printf("%s holds %" PRId64 " variables; name one as %s:NAME\n%s", file.name, list.count,
-               path, list.text);
+    if (is_listed)
+        say(self, "%s holds %" PRId64 " variables; name one as %s:NAME\n%s", file.name, list.count,
+            path, list.text);
     free(list.text);
     if (is_listed)
         return;

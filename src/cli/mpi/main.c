@@ -1,7 +1,7 @@
 /* stria-mpi. Rank 0 runs the command as `stria` would, and alone prints and writes. The others wait
  * for its word: a task to join in, or the status to exit with. */
 #include "base/cgroup.h"
-#include "cli/dispatch.h"
+#include "cli/command.h"
 #include "cli/mpi/rank.h"
 #include "cli/progress.h"
 #include "cli/solve/system.h"
@@ -50,8 +50,6 @@ static void open_system(run *self, system_files *system)
                  "stria convert %s A.npy",
                  system->a.name, system->a.name);
     open_rhs(self, system);
-    system->answer.size = sizeof system->answer;
-    system->answer.type = system->type;
     check_answer_and_device(self, system);
 }
 
@@ -85,7 +83,7 @@ static const subcommand solve_on_ranks = {
     .flag_groups = FLAGS_OUTPUT | FLAGS_CLUSTER | FLAGS_MEMORY | FLAGS_INPUT,
     .least_operands = 2,
     .most_operands = 2,
-    .has_report = true,
+    .add_report = add_report_fields,
     .perform = solve,
 };
 

@@ -66,9 +66,7 @@ static void write_outcomes(const study *s)
             column[i] = (double)value;
         }
     }
-    for (int64_t j = 0; j < s->parameters.cols; j++)
-        for (int64_t i = 0; i < systems; i++)
-            set_matrix_value(table, i, count + j, matrix_value(s->parameters, i, j));
+    copy_values(columns(table, between(count, table.cols)), s->parameters);
     require(s->run, stria_write_matrix(s->run->context, s->flags->outcomes, table));
     release(s->run, table.data);
 }
@@ -102,44 +100,36 @@ static void add_fields(const study *s, double seconds)
     add_integer(to, "factorizations", r->factorizations);
     add_number(to, "seconds", seconds);
     add_text(to, "output", s->run->given.output);
-
-    json_t *states = add_value(to, "states", "[]");
-    for (int64_t j = 0; j < s->kept.count; j++)
-        add_text(states, NULL, column_name(s, s->kept.indices[j]));
+    add_states(s->run, s->kept);
 }
 
 static void summarize(const study *s, double seconds)
 {
-    const arguments *given = &s->run->given;
+    run *self = s->run;
+    const char *output = self->given.output;
     const stria_ode_report *r = &s->report;
-    const char *const written[] = {given->output, s->flags->trajectory, s->flags->outcomes,
-                                   s->drawn};
-    FILE *to = summary_stream(s->run);
     double time = s->to;
 
     add_fields(s, seconds);
     if (r->fallback[0])
-        note(s->run, "%s", r->fallback);
-    if (!wants_summary(s->run))
+        note(self, "%s", r->fallback);
+    say(self, "%s in %.3g s on the %s (%s)\n", format_count(r->systems, "system").text, seconds,
+        r->device == STRIA_DEVICE_GPU ? "GPU" : "CPU", r->method);
+    say(self,
+        "%" PRId64 " steps, %" PRId64 " rejected; %" PRId64 " reached the end, %" PRId64
+        " stopped, %" PRId64 " unfinished\n",
+        r->steps, r->rejected, r->systems - r->stopped - r->unfinished, r->stopped, r->unfinished);
+    say_written(self, output);
+    say_written(self, s->flags->trajectory);
+    say_written(self, s->flags->outcomes);
+    say_written(self, s->drawn);
+    if (r->systems > 1 && !output)
+        say(self, "-o FILE writes their final states\n");
+    if (r->systems > 1 || output || stria_ode_get(s->ode, STRIA_ODE_TIME, stria_vector(&time, 1)))
         return;
-    (void)fprintf(to, "%" PRId64 " system%s in %.3g s on the %s (%s)\n", r->systems,
-                  plural(r->systems), seconds, r->device == STRIA_DEVICE_GPU ? "GPU" : "CPU",
-                  r->method);
-    (void)fprintf(to,
-                  "%" PRId64 " steps, %" PRId64 " rejected; %" PRId64 " reached the end, %" PRId64
-                  " stopped, %" PRId64 " unfinished\n",
-                  r->steps, r->rejected, r->systems - r->stopped - r->unfinished, r->stopped,
-                  r->unfinished);
-    list_written(to, written, COUNT_OF(written));
-    if (r->systems > 1 && !given->output)
-        (void)fputs("-o FILE writes their final states\n", to);
-    if (r->systems > 1 || given->output ||
-        stria_ode_get(s->ode, STRIA_ODE_TIME, stria_vector(&time, 1)))
-        return;
-    (void)fprintf(to, "t = %.10g\n", time);
+    say(self, "t = %.10g\n", time);
     for (int64_t j = 0; j < s->kept.count; j++)
-        (void)fprintf(to, "%s = %.10g\n", column_name(s, s->kept.indices[j]),
-                      matrix_value(s->results, 0, j));
+        say(self, "%s = %.10g\n", s->kept.names[j], matrix_value(s->results, 0, j));
 }
 
 /* Results are written even if some systems are unfinished. */

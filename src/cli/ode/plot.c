@@ -15,8 +15,7 @@ static const double LEAST_SHARE = 0.1;
 typedef struct ode_plot {
     study *study;
     stria_matrix states, parameters;
-    stria_matrix
-        curves; /* the columns that are shown: point p of system i is in row p * systems + i */
+    stria_matrix curves; /* that are shown: point p of system i is in row p * systems + i */
     state_list shown;
     int subplot_of[MOST_CURVES]; /* for each state that is shown */
     figure figure;
@@ -97,11 +96,6 @@ static stria_matrix curve_of(const ode_plot *k, int shown, int64_t system)
                       k->states.rows * all.cols, 1);
 }
 
-static const char *name_of(const ode_plot *k, int shown)
-{
-    return column_name(k->study, k->shown.indices[shown]);
-}
-
 /* With a comma between it and what is there. A label that grows too long is cut short. */
 static void append_name(char label[LABEL_BYTES], const char *name, const char *value)
 {
@@ -135,7 +129,7 @@ static void group_states(ode_plot *k)
         axes[i].narrowest = is_new ? needs : fmin(axes[i].narrowest, needs);
         k->figure.count += is_new;
         k->subplot_of[j] = i;
-        append_name(k->figure.legend[j], name_of(k, j), "");
+        append_name(k->figure.legend[j], k->shown.names[j], "");
     }
 }
 
@@ -187,7 +181,7 @@ static void describe_subplot(void *data, int index, subplot *p)
     for (int j = 0; j < k->shown.count; j++) {
         if (k->subplot_of[j] != index)
             continue;
-        append_name(p->title, name_of(k, j), "");
+        append_name(p->title, k->shown.names[j], "");
         for (int i = 0; i < k->states.rows; i++)
             p->values[k->states.rows > 1 ? i : j] = curve_of(k, j, i);
     }

@@ -1,18 +1,33 @@
-/* --trajectory: samples go to the file as they come. */
+/* The columns that are chosen, and --trajectory, whose samples go to the file as they come. */
 #include "cli/ode/study.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct recorder {
+stria_status fill_columns(stria_context *context, const study *s, state_list chosen,
+                          sample_points at, stria_matrix values)
+{
+    stria_status status = STRIA_OK;
+
+    for (int64_t j = 0; j < chosen.count && status == STRIA_OK; j++) {
+        if (chosen.indices[j] < at.states.cols)
+            copy_values(column(values, j), column(at.states, chosen.indices[j]));
+        else
+            status = stria_model_expression(context, s->model, chosen.names[j], at.times, at.states,
+                                            at.parameters, column(values, j));
+    }
+    return status;
+}
+
+typedef struct sample_sink {
     const study *study;
     trajectory *file;
-} recorder;
+} sample_sink;
 
 static int record(void *data, int64_t first, int64_t count, stria_matrix values, stria_matrix times)
 {
-    const study *s = ((recorder *)data)->study;
-    trajectory *file = ((recorder *)data)->file;
+    const study *s = ((sample_sink *)data)->study;
+    trajectory *file = ((sample_sink *)data)->file;
     const sample_points at = {times, values, s->parameters};
 
     (void)first, (void)count;
@@ -59,7 +74,7 @@ trajectory *advance_with_trajectory(study *s)
                                      .count = s->times.count,
                                      .every = s->flags->every,
                                      .receive = record,
-                                     .data = &(recorder){s, file}};
+                                     .data = &(sample_sink){s, file}};
     const stria_status status =
         stria_ode_advance(s->ode, s->states, s->parameters, s->to, &output, &s->report);
 

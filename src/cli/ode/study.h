@@ -27,10 +27,7 @@ typedef struct sample_points {
     stria_matrix times, states, parameters;
 } sample_points;
 
-/* columns.c. An index is one from read_state_list(). */
-const char *column_name(const study *s, int64_t index);
-
-/* `values` has a row for each point, and a column for each that is chosen. */
+/* sampling.c: `values` has a row for each point, and a column for each that is chosen. */
 stria_status fill_columns(stria_context *context, const study *s, state_list chosen,
                           sample_points at, stria_matrix values);
 

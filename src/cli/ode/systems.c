@@ -7,10 +7,10 @@
 #include <string.h>
 
 /* The values of one --set or --sweep. System i takes value i / period, counting round. */
-typedef struct series {
+typedef struct value_list {
     int64_t period;
     numbers numbers;
-} series;
+} value_list;
 
 /* Each is VALUE, which is `common` to all states, or NAME=VALUE. Returns those of the states. */
 static const double *read_tolerances(study *s, const char *flag, const repeated *given,
@@ -104,7 +104,7 @@ static void check_fits_float(const study *s, const char *flag, const char *text,
 }
 
 /* The lists of --set go side by side, and vary fastest. Before them, the last --sweep does. */
-static int64_t count_systems(study *s, series *lists)
+static int64_t count_systems(study *s, value_list *lists)
 {
     const repeated *set = &s->flags->set;
     int64_t systems = 1;
@@ -127,7 +127,7 @@ static int64_t count_systems(study *s, series *lists)
     return systems;
 }
 
-static void apply_settings(const setting *settings, const series *lists, int count,
+static void apply_settings(const setting *settings, const value_list *lists, int count,
                            stria_symbol_kind kind, stria_matrix a)
 {
     for (int k = 0; k < count; k++)
@@ -136,7 +136,7 @@ static void apply_settings(const setting *settings, const series *lists, int cou
                              lists[k].numbers.values[i / lists[k].period % lists[k].numbers.count]);
 }
 
-static void fill_systems(study *s, const setting *settings, const series *lists, int count,
+static void fill_systems(study *s, const setting *settings, const value_list *lists, int count,
                          int64_t systems)
 {
     const stria_type type = s->flags->single ? STRIA_FLOAT : STRIA_DOUBLE;
@@ -161,14 +161,14 @@ void make_systems(study *s)
     const repeated *set = &s->flags->set;
     const int count = set->count + s->flags->sweep.count;
     setting settings[2 * MOST_REPEATS] = {0};
-    series lists[2 * MOST_REPEATS] = {0};
+    value_list lists[2 * MOST_REPEATS] = {0};
 
     for (int i = 0; i < count; i++) {
         const char *flag = i < set->count ? "--set" : "--sweep";
         const char *text = i < set->count ? set->values[i] : s->flags->sweep.values[i - set->count];
 
         read_setting(s->run, s->model, flag, text, settings, i);
-        lists[i] = (series){1, read_numbers(s->run, flag, settings[i].text)};
+        lists[i] = (value_list){1, read_numbers(s->run, flag, settings[i].text)};
         if (s->flags->single)
             check_fits_float(s, flag, text, lists[i].numbers);
     }

@@ -1,29 +1,17 @@
 #include "cli/plot/canvas.h"
 
+#include "base/module.h"
 #include "cli/format.h"
 
 #include <cairo-svg.h>
 #include <cairo.h>
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Cairo brings some twenty libraries with it, which a run that draws nothing need not have. */
-/* clang-format off */
-#define EACH_CAIRO_CALL(X)                                                                         \
-    X(create) X(destroy) X(status) X(set_source_rgb) X(set_source_surface) X(paint) X(rectangle)   \
-    X(fill) X(move_to) X(line_to) X(stroke) X(set_line_width) X(set_line_cap) X(set_line_join)     \
-    X(set_dash) X(set_font_size) X(text_extents) X(show_text) X(new_path) X(image_surface_create)  \
-    X(image_surface_create_for_data) X(svg_surface_create_for_stream) X(surface_finish)            \
-    X(surface_status) X(surface_write_to_png_stream) X(surface_destroy)
-/* clang-format on */
-#define DECLARE(name) __typeof__(cairo_##name) *(name);
-#define LOOK_UP(name) {"cairo_" #name, (void **)&cairo.name},
-
-static struct {
-    EACH_CAIRO_CALL(DECLARE)
-} cairo;
+static void *library;
+#define CAIRO(name) FROM_LIBRARY(library, cairo_##name)
 
 enum { FONT_SIZE = 13 };
 
@@ -51,20 +39,13 @@ const char *__lsan_default_suppressions(void)
 }
 #endif
 
+/* Cairo can be built without either format. */
 const char *load_cairo(void)
 {
-    static const struct {
-        const char *name;
-        void **address;
-    } calls[] = {EACH_CAIRO_CALL(LOOK_UP)};
-    void *library = dlopen("libcairo.so.2", RTLD_NOW);
-
-    for (size_t i = 0; i < COUNT_OF(calls); i++) {
-        *calls[i].address = library ? dlsym(library, calls[i].name) : NULL;
-        if (!*calls[i].address)
-            return dlerror();
-    }
-    return NULL;
+    library = open_library("libcairo.so.2");
+    return library && CAIRO(svg_surface_create_for_stream) && CAIRO(surface_write_to_png_stream)
+               ? NULL
+               : dlerror();
 }
 
 static cairo_status_t write_bytes(void *file, const unsigned char *bytes, unsigned size)
@@ -74,8 +55,8 @@ static cairo_status_t write_bytes(void *file, const unsigned char *bytes, unsign
 
 static void set_colour(canvas *c, colour paint)
 {
-    cairo.set_source_rgb(c->pen, (paint >> 16) / 255.0, (paint >> 8 & 255) / 255.0,
-                         (paint & 255) / 255.0);
+    CAIRO(set_source_rgb)
+    (c->pen, (paint >> 16) / 255.0, (paint >> 8 & 255) / 255.0, (paint & 255) / 255.0);
 }
 
 canvas *create_canvas(int width, int height, bool is_svg)
@@ -92,21 +73,21 @@ canvas *create_canvas(int width, int height, bool is_svg)
         return NULL;
     }
     c->surface =
-        is_svg ? cairo.svg_surface_create_for_stream(write_bytes, c->shapes.file, width, height)
-               : cairo.image_surface_create(CAIRO_FORMAT_RGB24, width, height);
-    c->pen = cairo.create(c->surface);
-    cairo.set_font_size(c->pen, FONT_SIZE);
-    cairo.set_line_cap(c->pen, CAIRO_LINE_CAP_ROUND);
-    cairo.set_line_join(c->pen, CAIRO_LINE_JOIN_ROUND);
+        is_svg ? CAIRO(svg_surface_create_for_stream)(write_bytes, c->shapes.file, width, height)
+               : CAIRO(image_surface_create)(CAIRO_FORMAT_RGB24, width, height);
+    c->pen = CAIRO(create)(c->surface);
+    CAIRO(set_font_size)(c->pen, FONT_SIZE);
+    CAIRO(set_line_cap)(c->pen, CAIRO_LINE_CAP_ROUND);
+    CAIRO(set_line_join)(c->pen, CAIRO_LINE_JOIN_ROUND);
     set_colour(c, 0xffffff);
-    cairo.paint(c->pen);
+    CAIRO(paint)(c->pen);
     return c;
 }
 
 static bool write_svg(canvas *c, FILE *to)
 {
-    cairo.surface_finish(c->surface);
-    if (cairo.surface_status(c->surface) || fflush(c->shapes.file) || fflush(c->text.file))
+    CAIRO(surface_finish)(c->surface);
+    if (CAIRO(surface_status)(c->surface) || fflush(c->shapes.file) || fflush(c->text.file))
         return false;
 
     const int before_end_tag = (int)(strrchr(c->shapes.bytes, '<') - c->shapes.bytes);
@@ -123,10 +104,10 @@ static void close_stream(memory_stream *stream)
 
 bool write_canvas(canvas *c, FILE *to)
 {
-    if (cairo.status(c->pen))
+    if (CAIRO(status)(c->pen))
         return false;
     return c->is_svg ? write_svg(c, to)
-                     : !cairo.surface_write_to_png_stream(c->surface, write_bytes, to);
+                     : !CAIRO(surface_write_to_png_stream)(c->surface, write_bytes, to);
 }
 
 void destroy_canvas(void *picture)
@@ -135,8 +116,8 @@ void destroy_canvas(void *picture)
 
     if (!c)
         return;
-    cairo.destroy(c->pen);
-    cairo.surface_destroy(c->surface);
+    CAIRO(destroy)(c->pen);
+    CAIRO(surface_destroy)(c->surface);
     close_stream(&c->shapes);
     close_stream(&c->text);
     free(c);
@@ -149,26 +130,26 @@ void draw_line(canvas *c, const point *points, int count, colour paint, double w
         if (!isfinite(p->x + p->y))
             continue;
         if (p == points || !isfinite(p[-1].x + p[-1].y))
-            cairo.move_to(c->pen, p->x, p->y);
-        cairo.line_to(c->pen, p->x, p->y);
+            CAIRO(move_to)(c->pen, p->x, p->y);
+        CAIRO(line_to)(c->pen, p->x, p->y);
     }
     set_colour(c, paint);
-    cairo.set_line_width(c->pen, width);
-    cairo.set_dash(c->pen, (const double[]){5}, is_dashed, 0);
-    cairo.stroke(c->pen);
+    CAIRO(set_line_width)(c->pen, width);
+    CAIRO(set_dash)(c->pen, (const double[]){5}, is_dashed, 0);
+    CAIRO(stroke)(c->pen);
 }
 
 void draw_image(canvas *c, rectangle where, colour *pixels)
 {
-    cairo_surface_t *image = cairo.image_surface_create_for_data(
+    cairo_surface_t *image = CAIRO(image_surface_create_for_data)(
         (unsigned char *)pixels, CAIRO_FORMAT_RGB24, where.width, where.height,
         where.width * (int)sizeof *pixels);
 
-    cairo.set_source_surface(c->pen, image, where.left, where.top);
-    cairo.rectangle(c->pen, where.left, where.top, where.width, where.height);
-    cairo.fill(c->pen);
-    cairo.surface_finish(image); /* from here on it does not read `pixels` */
-    cairo.surface_destroy(image);
+    CAIRO(set_source_surface)(c->pen, image, where.left, where.top);
+    CAIRO(rectangle)(c->pen, where.left, where.top, where.width, where.height);
+    CAIRO(fill)(c->pen);
+    CAIRO(surface_finish)(image); /* from here on it does not read `pixels` */
+    CAIRO(surface_destroy)(image);
 }
 
 /* XML has no way to write a control character. */
@@ -194,11 +175,11 @@ void draw_text(canvas *c, point at, text_anchor anchor, const char *bytes)
     if (text && c->is_svg) {
         write_text_element(c->text.file, at, anchor, text);
     } else if (text) {
-        cairo.text_extents(c->pen, text, &extents);
-        cairo.move_to(c->pen, round(at.x - extents.x_advance * anchor / 2), round(at.y));
+        CAIRO(text_extents)(c->pen, text, &extents);
+        CAIRO(move_to)(c->pen, round(at.x - extents.x_advance * anchor / 2), round(at.y));
         set_colour(c, 0);
-        cairo.show_text(c->pen, text);
-        cairo.new_path(c->pen);
+        CAIRO(show_text)(c->pen, text);
+        CAIRO(new_path)(c->pen);
     }
     free(text);
 }

@@ -1,6 +1,4 @@
 /* The end of a solve: the answer, the summary, and the message if something is wrong. */
-#include "cli/progress.h"
-#include "cli/solve/report.h"
 #include "cli/solve/system.h"
 
 #include <math.h>
@@ -65,34 +63,28 @@ void add_answer(run *self, const stria_array *array, stria_matrix x)
         add_rows(add_value(to, NULL, "[]"), x, t * array->shape[1], array->shape[1], true);
 }
 
-static void summarize_solve(run *self, FILE *to, double seconds)
+static void summarize(const run *self, const system_files *system)
 {
-    const stria_report *report = &self->report;
+    const int64_t nrhs = system->fit ? self->fit.right_hand_sides : self->report.right_hand_sides;
 
-    (void)fprintf(to,
-                  "Solved %" PRId64 " equation%s with %" PRId64 " right-hand side%s on the %s in "
-                  "%.3g s\n",
-                  report->n, plural(report->n), report->right_hand_sides,
-                  plural(report->right_hand_sides), device_description(self, report->device),
-                  seconds);
-    print_report(to, report);
+    if (system->fit)
+        say(self, "Fitted %s to ", format_count(system->unknowns, "unknown").text);
+    else
+        say(self, "Solved ");
+    say(self, "%s with %s on the %s in %.3g s\n", format_count(system->equations, "equation").text,
+        format_count(nrhs, "right-hand side").text, device_description(self), system->seconds);
+    (system->fit ? say_fit_report : say_report)(self);
 }
 
 static void write_answer(run *self, const system_files *system, stria_matrix x)
 {
     const char *path = self->given.output ? self->given.output : "-";
-    FILE *summary = is_standard_output(path) ? stderr : stdout;
 
     require(self, stria_set_options(self->context, &self->given.options));
-    if (is_standard_output(path))
-        yield_terminal();
     write_array(self, path, system->answer, x);
     add_text(self->fields, "output", path);
-    if (!wants_summary(self))
-        return;
-    (system->summarize ? system->summarize : summarize_solve)(self, summary, system->seconds);
-    if (summary == stdout)
-        printf("Wrote %s\n", path);
+    summarize(self, system);
+    say_written(self, path);
 }
 
 void finish_system(run *self, const system_files *system, stria_matrix x, stria_status status)

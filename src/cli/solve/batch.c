@@ -1,7 +1,6 @@
 /* stria solve and stria inverse, where A has three dimensions. The files pass through memory in
  * pieces. */
 #include "cli/progress.h"
-#include "cli/solve/report.h"
 #include "cli/solve/system.h"
 
 #include <math.h>
@@ -45,11 +44,8 @@ static void open_batch_rhs(run *self, batch_run *batch)
                      " or %" PRId64 " x %" PRId64 " x k",
                      system->a.name, format_shape(a).text, count, n, count, n);
     system->type = stria_promote(a->type, b->type).answer;
-    system->answer = (stria_array){.size = sizeof system->answer,
-                                   .type = system->type,
-                                   .order = STRIA_ORDER_ROWS,
-                                   .axes = b->axes,
-                                   .shape = {count, n, b->shape[2]}};
+    system->answer =
+        (stria_array){.order = STRIA_ORDER_ROWS, .axes = b->axes, .shape = {count, n, b->shape[2]}};
     batch->count = count;
     batch->n = self->report.n = n;
     batch->nrhs = self->report.right_hand_sides = b->axes == 3 ? stria_array_cols(b) : 1;
@@ -128,11 +124,9 @@ static stria_batch as_batch(const batch_run *batch, stria_matrix all, int64_t co
 static void fill_with_nan(stria_matrix x)
 {
     const int64_t count = x.rows * x.cols * parts_of(x.type);
-    const stria_matrix parts =
-        packed(x.data, is_single(x.type) ? STRIA_FLOAT : STRIA_DOUBLE, count, 1);
 
-    for (int64_t k = 0; k < count; k++)
-        set_matrix_value(parts, k, 0, NAN);
+    copy_values(packed(x.data, is_single(x.type) ? STRIA_FLOAT : STRIA_DOUBLE, count, 1),
+                stria_view(&(double){NAN}, STRIA_DOUBLE, count, 1, 0, 0));
 }
 
 /* The run's figures are the worst among the good items. */
@@ -177,8 +171,6 @@ static void solve_piece(run *self, batch_run *batch, int64_t first, int64_t coun
     for (int64_t t = 0; t < count; t++)
         note_item(self, batch, first, t);
     system->seconds += seconds_now() - start;
-    if (!self->given.output || is_standard_output(self->given.output))
-        clear_progress_bar();
     if (batch->writer)
         require(self, stria_writer_append(batch->writer, as_in_file(batch, batch->x, count)));
 }
@@ -212,15 +204,12 @@ static void summarize(run *self, const batch_run *batch)
 {
     char list[64 * LISTED_FAILURES] = "";
 
-    if (batch->failures == 0 && wants_summary(self))
-        (void)fprintf(self->given.output ? summary_stream(self) : stderr,
-                      "Solved %" PRId64 " system%s of %" PRId64 " equation%s on the %s in %.3g s; "
-                      "the largest backward error is %.2g\n",
-                      batch->count, plural(batch->count), batch->n, plural(batch->n),
-                      device_description(self, self->report.device), batch->system->seconds,
-                      fmax(self->report.backward_error, 0));
-    if (batch->failures == 0)
+    if (batch->failures == 0) {
+        say(self, "Solved %s of %s on the %s in %.3g s; the largest backward error is %.2g\n",
+            format_count(batch->count, "system").text, format_count(batch->n, "equation").text,
+            device_description(self), batch->system->seconds, fmax(self->report.backward_error, 0));
         return;
+    }
     for (int64_t k = 0; k < batch->failures && k < LISTED_FAILURES; k++)
         append_text(list, sizeof list, "%s%" PRId64 " (%s)", k ? ", " : "", batch->first[k].index,
                     stria_status_name(stria_item_status(batch->first[k].info)));
@@ -231,7 +220,7 @@ static void summarize(run *self, const batch_run *batch)
              batch->failures > LISTED_FAILURES ? ", ..." : "");
 }
 
-static void print_plan(run *self, const batch_run *batch)
+static void tell_plan(run *self, const batch_run *batch)
 {
     json_t *to = self->fields;
 
@@ -239,9 +228,8 @@ static void print_plan(run *self, const batch_run *batch)
     add_text(to, "type", type_name(batch->system->type));
     add_integer(to, "count", batch->count);
     add_integer(add_value(to, "plan", "{}"), "systems_at_once", batch->piece);
-    if (!self->given.json)
-        printf("Would solve %" PRId64 " systems of %" PRId64 " equations, %" PRId64 " at a time\n",
-               batch->count, batch->n, batch->piece);
+    say(self, "Would solve %" PRId64 " systems of %" PRId64 " equations, %" PRId64 " at a time\n",
+        batch->count, batch->n, batch->piece);
 }
 
 /* Files that are read in several pieces must not change between them. */
@@ -282,7 +270,7 @@ void solve_batch(run *self, system_files *system)
     open_batch_rhs(self, &batch);
     allocate_piece(self, &batch);
     if (self->given.dry_run)
-        print_plan(self, &batch);
+        tell_plan(self, &batch);
     else
         solve_pieces(self, &batch);
 }

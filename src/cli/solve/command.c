@@ -40,6 +40,6 @@ const subcommand solve_command = {
                    FLAGS_PLAN | FLAGS_SAVED | FLAGS_INPUT,
     .least_operands = 1,
     .most_operands = 2,
-    .has_report = true,
+    .add_report = add_report_fields,
     .perform = solve,
 };

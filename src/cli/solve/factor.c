@@ -1,7 +1,5 @@
 /* stria factor */
 #include "cli/progress.h"
-#include "cli/solve/plan.h"
-#include "cli/solve/report.h"
 #include "cli/solve/system.h"
 
 #include <stdlib.h>
@@ -54,12 +52,10 @@ static void save_factors(run *self, const matrix_file *a, const char *path, cons
     if (self->status != STRIA_OK && self->status != STRIA_ILL_CONDITIONED)
         return;
     add_text(self->fields, "output", given->output);
-    if (!wants_summary(self))
-        return;
-    printf("Factored %s (%s) on the %s in %.3g s\n", a->name, format_shape(&a->array).text,
-           device_description(self, self->report.device), seconds);
-    print_report(stdout, &self->report);
-    printf("Wrote %s\n", path);
+    say(self, "Factored %s (%s) on the %s in %.3g s\n", a->name, format_shape(&a->array).text,
+        device_description(self), seconds);
+    say_report(self);
+    say_written(self, path);
 }
 
 static void factor(run *self)
@@ -79,7 +75,8 @@ static void factor(run *self)
     if (a.array.axes > 2 || stria_array_rows(&a.array) != stria_array_cols(&a.array))
         refuse_shape(self, &a, a.array.axes > 2 ? "not a matrix" : "not square");
     check_device(self);
-    plan_job(self, &a, &a, (stria_job){.type = a.array.type, .factor_path = path});
+    plan_job(self, &(system_files){a, .equations = a.array.shape[0], .unknowns = a.array.shape[0]},
+             (stria_job){.type = a.array.type, .factor_path = path});
     if (!self->given.dry_run)
         save_factors(self, &a, path, partial);
 }
@@ -94,6 +91,6 @@ const subcommand factor_command = {
         FLAGS_FACTOR | FLAGS_SOLVER | FLAGS_SQUARE | FLAGS_MEMORY | FLAGS_PLAN | FLAGS_INPUT,
     .least_operands = 1,
     .most_operands = 1,
-    .has_report = true,
+    .add_report = add_report_fields,
     .perform = factor,
 };

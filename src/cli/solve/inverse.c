@@ -4,7 +4,7 @@
 static void invert_one(run *self, system_files *system)
 {
     const stria_array *a = &subject_of(system)->array;
-    const int64_t n = stria_array_rows(a);
+    const int64_t n = system->unknowns;
 
     if (stria_array_cols(a) != n)
         refuse_shape(self, &system->a, "not square");
@@ -30,6 +30,6 @@ const subcommand inverse_command = {
                    FLAGS_SAVED | FLAGS_INPUT,
     .least_operands = 1,
     .most_operands = 1,
-    .has_report = true,
+    .add_report = add_report_fields,
     .perform = invert,
 };

@@ -1,7 +1,5 @@
-#include "cli/solve/plan.h"
-
-#include "cli/progress.h"
-#include "cli/solve/report.h"
+/* What a job will take. */
+#include "cli/solve/system.h"
 
 static const char *matrix_route(const stria_job *job, const stria_plan *plan)
 {
@@ -30,31 +28,32 @@ static void add_plan(json_t *to, const stria_job *job, const stria_plan *plan)
     add_traffic_fields(to, plan->traffic);
 }
 
-static void print_need(const char *label, int64_t bytes, int64_t least, const char *flag)
+static void say_need(const run *self, const char *label, int64_t bytes, int64_t least,
+                     const char *flag)
 {
-    printf(LABEL "%s; %s could be as low as %s\n", label, format_size((double)bytes).text, flag,
-           format_budget(least).text);
+    say(self, LABEL "%s; %s could be as low as %s\n", label, format_size((double)bytes).text, flag,
+        format_budget(least).text);
 }
 
-static void print_plan(const matrix_file *subject, const stria_job *job, const stria_plan *plan)
+static void say_plan(const run *self, const matrix_file *subject, const stria_job *job,
+                     const stria_plan *plan)
 {
-    clear_progress_bar();
-    printf("Plan for %s: %s, %s, on the %s\n", subject->name, format_shape(&subject->array).text,
-           type_name(job->type), plan->device == STRIA_DEVICE_GPU ? "GPU" : "CPU");
+    say(self, "Plan for %s: %s, %s, on the %s\n", subject->name, format_shape(&subject->array).text,
+        type_name(job->type), plan->device == STRIA_DEVICE_GPU ? "GPU" : "CPU");
     if (!job->lacks_matrix)
-        printf(LABEL "%s\n", "matrix", matrix_route(job, plan));
-    print_tier(stdout, plan->tier);
+        say(self, LABEL "%s\n", "matrix", matrix_route(job, plan));
+    say_tier(self, plan->tier);
     if (plan->tier != STRIA_TIER_IN_CORE && plan->slab_width > 0)
-        printf(LABEL "%" PRId64 " columns, in panels of %" PRId64 "\n", "slabs", plan->slab_width,
-               plan->panel_width);
-    print_need("memory", plan->memory, plan->least_memory, "--memory");
+        say(self, LABEL "%" PRId64 " columns, in panels of %" PRId64 "\n", "slabs",
+            plan->slab_width, plan->panel_width);
+    say_need(self, "memory", plan->memory, plan->least_memory, "--memory");
     if (plan->gpu_memory > 0)
-        print_need("GPU memory", plan->gpu_memory, plan->least_gpu_memory, "--gpu-memory");
-    printf(LABEL "%s", "disk", format_size((double)plan->disk).text);
+        say_need(self, "GPU memory", plan->gpu_memory, plan->least_gpu_memory, "--gpu-memory");
+    say(self, LABEL "%s", "disk", format_size((double)plan->disk).text);
     if (plan->staged > 0)
-        printf(", with %s for the staged matrix", format_size((double)plan->staged).text);
-    printf("\n");
-    print_traffic(stdout, plan->traffic);
+        say(self, ", with %s for the staged matrix", format_size((double)plan->staged).text);
+    say(self, "\n");
+    say_traffic(self, plan->traffic);
 }
 
 /* Words the library's refusal in terms of the file and the flags. */
@@ -72,38 +71,43 @@ static void refuse(run *self, const matrix_file *subject, const stria_plan *plan
              stria_message(self->context));
 }
 
-void adopt_plan(run *self, const matrix_file *subject, const stria_job *job, const stria_plan *plan,
-                stria_status status)
+static stria_status make_plan(run *self, const system_files *system, stria_job *job,
+                              stria_plan *plan)
 {
-    stria_options options = self->given.options;
+    job->size = sizeof *job;
+    job->n = system->unknowns;
+    job->lacks_matrix = !system->a.reader;
 
-    if (self->given.dry_run)
-        add_value(self->fields, "dry_run", "b", true);
-    if (self->given.dry_run && plan->device != STRIA_DEVICE_AUTO) { /* a plan was made */
-        self->report.device = plan->device;
-        self->report.tier = plan->tier;
-        add_plan(self->fields, job, plan);
-        if (status != STRIA_OUT_OF_MEMORY && !self->given.json)
-            print_plan(subject, job, plan);
-    }
+    const stria_status status =
+        job->lacks_matrix
+            ? STRIA_OK
+            : stria_reader_plan_columns(system->a.reader, job->type, matrix_width(self, system),
+                                        &job->staging_memory, &job->staged);
     if (status != STRIA_OK)
-        refuse(self, subject, plan, status);
-    options.memory = plan->solver_memory;
-    require(self, stria_set_options(self->context, &options));
+        return status;
+    return system->fit ? stria_plan_lstsq(self->context, job, system->equations, plan)
+                       : stria_plan_whole_job(self->context, job, plan);
 }
 
-stria_plan plan_job(run *self, const matrix_file *subject, const matrix_file *a, stria_job job)
+stria_plan plan_job(run *self, const system_files *system, stria_job job)
 {
+    stria_options options = self->given.options;
     stria_plan plan = {.size = sizeof plan};
-    stria_status status =
-        a->reader ? stria_reader_plan_source(a->reader, job.type, &job.staging_memory, &job.staged)
-                  : STRIA_OK;
+    const stria_status status = make_plan(self, system, &job, &plan);
 
-    job.size = sizeof job;
-    job.n = self->report.n = stria_array_rows(&subject->array);
-    job.lacks_matrix = !a->reader;
-    if (status == STRIA_OK)
-        status = stria_plan_whole_job(self->context, &job, &plan);
-    adopt_plan(self, subject, &job, &plan, status);
+    self->report.n = job.n;
+    if (self->given.dry_run)
+        add_value(self->fields, "dry_run", "b", true);
+    if (self->given.dry_run && plan.device != STRIA_DEVICE_AUTO) { /* a plan was made */
+        self->report.device = plan.device;
+        self->report.tier = plan.tier;
+        add_plan(self->fields, &job, &plan);
+        if (status != STRIA_OUT_OF_MEMORY)
+            say_plan(self, subject_of(system), &job, &plan);
+    }
+    if (status != STRIA_OK)
+        refuse(self, subject_of(system), &plan, status);
+    options.memory = plan.solver_memory;
+    require(self, stria_set_options(self->context, &options));
     return plan;
 }

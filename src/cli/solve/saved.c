@@ -1,6 +1,7 @@
 #include "cli/solve/saved.h"
 
-#include "cli/solve/report.h"
+#include "base/blank_report.h"
+#include "cli/report.h"
 
 /* Enough for long reads. Without a budget the solver would take panels of 512 columns. */
 enum { INSPECTION_COLUMNS = 512, INSPECTION_BYTES = 16 << 20 };
@@ -10,7 +11,7 @@ matrix_file describe_saved(run *self, const char *path, stria_report *report)
 {
     stria_factors *factors = NULL;
 
-    *report = empty_report();
+    *report = blank_report();
     require(self, stria_set_options(self->context, NULL));
 
     const stria_status status = stria_factors_open(self->context, path, NULL, &factors, report);
@@ -50,9 +51,8 @@ void inspect_saved(run *self, const char *path)
     add_text(to, "type", type_name(file.array.type));
     add_integers(to, "shape", file.array.shape, 2);
     add_factor_fields(to, &report);
-    if (!wants_summary(self))
-        return;
-    printf("%s\n" LABEL "saved factors; every checksum matches\n", path, "format");
-    printf(LABEL "%s, %s\n", "matrix", format_shape(&file.array).text, type_name(file.array.type));
-    print_diagnostics(stdout, &report);
+    say(self, "%s\n" LABEL "saved factors; every checksum matches\n", path, "format");
+    say(self, LABEL "%s, %s\n", "matrix", format_shape(&file.array).text,
+        type_name(file.array.type));
+    say_diagnostics(self, &report);
 }

@@ -9,6 +9,11 @@ const matrix_file *subject_of(const system_files *system)
     return system->saved.name ? &system->saved : &system->a;
 }
 
+int64_t matrix_width(const run *self, const system_files *system)
+{
+    return self->given.transpose ? system->equations : system->unknowns;
+}
+
 bool is_row_vector(const stria_array *b, int64_t n)
 {
     return stria_array_rows(b) == 1 && stria_array_cols(b) == n && n != 1;
@@ -41,6 +46,7 @@ static void open_saved(run *self, system_files *system)
                   given->operands[0]);
     system->saved = describe_saved(self, given->operands[0], &report);
     system->type = system->matrix_type = factors->type;
+    system->equations = system->unknowns = report.n;
     if (!given->matrix)
         return;
     system->a = open_matrix_file(self, given->matrix);
@@ -59,6 +65,7 @@ void open_matrix(run *self, system_files *system)
     }
     system->a = open_matrix_file(self, given->operands[0]);
     system->type = system->matrix_type = system->a.array.type;
+    system->equations = system->unknowns = stria_array_rows(&system->a.array);
     if (given->matrix)
         bad_usage(self, "--matrix goes with saved factors, and %s is a matrix itself",
                   system->a.name);
@@ -95,8 +102,9 @@ static void choose_types(run *self, system_files *system)
              system->saved.name);
 }
 
-void open_rhs_of_height(run *self, system_files *system, int64_t height)
+void open_any_rhs(run *self, system_files *system)
 {
+    const int64_t height = system->equations;
     const stria_array *a = &subject_of(system)->array;
     const stria_array *b = &system->b.array;
     const stria_read_options options = options_for_b(self, &system->a, height);
@@ -123,15 +131,7 @@ void open_rhs(run *self, system_files *system)
             is_text && spare_cols == -1 ? "if its first row is a header, give --header yes; " : "",
             is_text && spare_cols == 1 ? "if its first column is labels, give --labels yes; " : "",
             spare_cols == 1 ? "if its last column is b, give it alone with --augmented; " : "");
-    open_rhs_of_height(self, system, stria_array_rows(a));
-}
-
-void transpose_source(stria_source *a, char name[PATH_MAX])
-{
-    (void)snprintf(name, PATH_MAX, "the transpose of %s", a->name);
-    a->name = name;
-    a->matrix = transposed(a->matrix);
-    a->row_major = !a->row_major;
+    open_any_rhs(self, system);
 }
 
 void check_device(run *self)
@@ -140,11 +140,13 @@ void check_device(run *self)
         fail_run(self, STRIA_DEVICE_ERROR, "--device gpu: %s", stria_message(self->context));
 }
 
-void check_answer_and_device(run *self, const system_files *system)
+void check_answer_and_device(run *self, system_files *system)
 {
     const arguments *given = &self->given;
-    const stria_array *answer = &system->answer;
+    stria_array *answer = &system->answer;
 
+    answer->size = sizeof *answer;
+    answer->type = system->type;
     if (given->output && (answer->axes < 3 || !is_standard_output(given->output)))
         require(self, stria_check_output(self->context, given->output, answer));
     if (!given->output && !given->json && !given->dry_run && isatty(STDOUT_FILENO) &&

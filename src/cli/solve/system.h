@@ -3,27 +3,30 @@
 #define STRIA_CLI_SOLVE_SYSTEM_H
 
 #include "cli/matrix_file.h"
+#include "cli/report.h"
 
 /* The elements of an answer that is small enough to print without being asked. */
 enum { MOST_PRINTED = 1000 };
 
 /* Start from zeros. */
 typedef struct system_files {
-    matrix_file a, b; /* `b` has no file if it lies beside A, or is the identity */
-    matrix_file
-        saved; /* if it has a name, factors stand for A, and `a` is open only for --matrix */
-    stria_type matrix_type; /* that A is factored in */
-    stria_type type;        /* of X */
-    stria_array answer;     /* the shape of the output file */
-    bool takes_batch;       /* A may have three dimensions */
-    double seconds;         /* that the solver took */
-
-    /* Prints the summary, if it is not that of a square solve. */
-    void (*summarize)(run *self, FILE *to, double seconds);
+    /* `b` has no file if it lies beside A, or is the identity. If `saved` has a name, factors stand
+     * for A, and `a` is open only for --matrix. */
+    matrix_file a, b, saved;
+    int64_t equations, unknowns;
+    stria_type matrix_type;         /* that A is factored in */
+    stria_type type;                /* of X */
+    stria_array answer;             /* the shape of the output file */
+    bool takes_batch;               /* A may have three dimensions */
+    const stria_lstsq_options *fit; /* or NULL for a square system */
+    double seconds;                 /* that the solver took */
 } system_files;
 
 /* What the first operand names: A, or its saved factors. */
 const matrix_file *subject_of(const system_files *system);
+
+/* The columns of A's file that belong to the matrix: all but those of B, with --augmented. */
+int64_t matrix_width(const run *self, const system_files *system);
 
 /* Whether B is one row that counts as a vector. */
 bool is_row_vector(const stria_array *b, int64_t n);
@@ -37,23 +40,17 @@ void open_matrix(run *self, system_files *system);
 /* Then opens B, checks the two shapes, and gives the answer its type and shape. */
 void open_rhs(run *self, system_files *system);
 
-/* The same for an A of any shape, with `height` equations. The answer gets the shape of B. */
-void open_rhs_of_height(run *self, system_files *system, int64_t height);
+/* The same for an A of any shape. The answer gets the shape of B. */
+void open_any_rhs(run *self, system_files *system);
 
-/* Checks that the answer has somewhere to go, and that a GPU that was asked for is there. */
-void check_answer_and_device(run *self, const system_files *system);
+/* Gives the answer its type. Checks that it has somewhere to go, and that a GPU that was asked for
+ * is there. */
+void check_answer_and_device(run *self, system_files *system);
 void check_device(run *self);
 
-/* B from its own file, from the last columns of A's, or as the identity. One that is loaded with A
- * waits for that. */
-void load_rhs(run *self, system_files *system, const stria_plan *plan);
-
-/* Then the first `cols` columns of A's file, loaded or to be streamed; and B, wherever it is. */
-stria_source source_of(run *self, system_files *system, const stria_plan *plan, int64_t cols);
-stria_matrix rhs_of(const system_files *system, int64_t cols);
-
-/* For --transpose. `name` holds the source's new name. */
-void transpose_source(stria_source *a, char name[PATH_MAX]);
+/* Has the library plan `job`, with the system's size and any staging of A, before anything large is
+ * read. Then it refuses the job or sets the solver's budget. For --dry-run, it tells the plan. */
+stria_plan plan_job(run *self, const system_files *system, stria_job job);
 
 /* Once the files are open and the answer has its shape: plans the solve, and does it. */
 void solve_system(run *self, system_files *system);

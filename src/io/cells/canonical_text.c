@@ -1,7 +1,7 @@
-/* The rule is a part of the file's format. It works on bytes and owes nothing to the lexer, so that
- * no change to the language can make a saved state another model's. */
-#include "io/cells/canonical_text.h"
-
+/* When two texts are one model. The rule is a part of the file's format. It works on bytes and owes
+ * nothing to the lexer, so that no change to the language can make a saved state another model's.
+ */
+#include "io/cells/saved.h"
 #include "io/common/slice.h"
 
 #include <string.h>

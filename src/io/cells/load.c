@@ -1,5 +1,4 @@
 /* Reading a saved state. All of it is read and checked before the stepper gets any. */
-#include "io/cells/canonical_text.h"
 #include "io/cells/saved.h"
 #include "io/common/slice.h"
 #include "io/npz/archive.h"
@@ -11,7 +10,7 @@ enum { LONGEST_TEXT = 8 << 20 };
 
 typedef struct loader {
     file_call call;
-    input file;
+    input_file file;
     zip_t *archive;
     saved_run run;
     stream *bytes; /* of the member that is open */
@@ -25,11 +24,11 @@ static bool open_array(loader *self, const char *name)
     append_text(path, sizeof path, "%s.npy", name);
 
     const int64_t index = zip_name_locate(self->archive, path, ZIP_FL_ENC_RAW);
-    stream_close(self->bytes);
-    self->bytes = index < 0 ? NULL : open_member(&self->call, self->archive, index);
     if (index < 0)
         return malformed(&self->call, "it is not a whole saved state: \"%s\" is missing", name);
-    return self->bytes && read_npy_header(self->bytes, &self->header);
+    stream_close(self->bytes);
+    self->bytes = open_member(&self->call, self->archive, index, &self->header);
+    return self->bytes != NULL;
 }
 
 /* Reading to the end of a member checks its CRC. */
@@ -116,7 +115,7 @@ static bool has_sound_anchor(const saved_run *run)
            (run->anchor_time == run->time || (run->anchor_time < run->time && run->steps > 0));
 }
 
-static bool take_figures(loader *self)
+static bool take_scalars(loader *self)
 {
     saved_run *run = &self->run;
     stria_cells_options *options = &run->options;
@@ -133,7 +132,7 @@ static bool take_figures(loader *self)
 
 static bool open_saved(loader *self, const char *path)
 {
-    npz_array figures[MOST_FIGURES];
+    npz_array scalars[MOST_SCALARS];
     char magic[2] = "";
 
     if (!open_input(&self->call, path, &self->file))
@@ -143,17 +142,17 @@ static bool open_saved(loader *self, const char *path)
         self->file.variable)
         return malformed(&self->call, "it is not a saved state, which is a whole .npz file");
     self->archive = open_archive(&self->call, self->file.descriptor);
-    list_figures(&self->run, figures);
-    for (int i = 0; self->archive && i < count_figures(&self->run); i++) {
-        if (!open_array(self, figures[i].name) ||
-            !read_array(self, &figures[i], (void *)figures[i].elements))
+    list_scalars(&self->run, scalars);
+    for (int i = 0; self->archive && i < count_scalars(&self->run); i++) {
+        if (!open_array(self, scalars[i].name) ||
+            !read_array(self, &scalars[i], (void *)scalars[i].elements))
             return false;
         if (self->run.version != FIXED_STEP_VERSION && self->run.version != ADAPTIVE_VERSION)
             return fail(&self->call, STRIA_UNSUPPORTED,
                         "the saved state has version %" PRId64 ", and this release knows 1 to %d",
                         self->run.version, ADAPTIVE_VERSION);
     }
-    return self->archive && take_figures(self) && read_method(self);
+    return self->archive && take_scalars(self) && read_method(self);
 }
 
 static stria_status close_saved(loader *self)

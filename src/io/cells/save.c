@@ -11,30 +11,16 @@ typedef struct saver {
     saved_run run;
 } saver;
 
-static bool fetch(const npz_array *member, stria_symbol_kind kind, void *to)
+static bool fetch_symbol(const npz_array *member, void *to)
 {
     saver *self = member->owner;
+    const saved_symbol symbol = symbol_at(stria_cells_model(self->cells), member->index);
+    const stria_matrix values = column_of(member, to);
 
     return succeeded(&self->call,
-                     stria_cells_get(self->cells, kind, member->index, column_of(member, to)));
-}
-
-static bool fetch_state(const npz_array *member, void *to)
-{
-    return fetch(member, STRIA_SYMBOL_STATE, to);
-}
-
-static bool fetch_parameter(const npz_array *member, void *to)
-{
-    return fetch(member, STRIA_SYMBOL_PARAMETER, to);
-}
-
-static bool fetch_anchor(const npz_array *member, void *to)
-{
-    saver *self = member->owner;
-
-    return succeeded(&self->call, stria_cells_get_anchor(self->cells, NULL, NULL, member->index,
-                                                         column_of(member, to)));
+                     symbol.of_anchor
+                         ? stria_cells_get_anchor(self->cells, NULL, NULL, symbol.index, values)
+                         : stria_cells_get(self->cells, symbol.kind, symbol.index, values));
 }
 
 static bool describe_run(saver *self)
@@ -62,19 +48,19 @@ static npz_array text_member(const char *name, const char *text)
     return member;
 }
 
-static bool write_members(saver *self, output *file)
+static bool write_members(saver *self, output_file *file)
 {
     const stria_model *model = stria_cells_model(self->cells);
     const int64_t symbols = count_symbols(&self->run, model);
     const bool has_edges = stria_model_features(model) & STRIA_MODEL_EDGES;
-    const int64_t count = count_figures(&self->run) + 2 + symbols + has_edges;
+    const int64_t count = count_scalars(&self->run) + 2 + symbols + has_edges;
     npz_array *members = allocate(&self->call, count * (int64_t)sizeof *members);
 
     if (!members)
         return false;
-    list_figures(&self->run, members);
+    list_scalars(&self->run, members);
 
-    npz_array *next = members + count_figures(&self->run);
+    npz_array *next = members + count_scalars(&self->run);
     *next++ = text_member("method", stria_cells_method_name(self->run.options.method));
     *next++ = text_member("model", stria_model_text(model));
     for (int64_t k = 0; k < symbols; k++, next++) {
@@ -83,8 +69,8 @@ static bool write_members(saver *self, output *file)
 
         *next = symbol_member(&self->run, model, each,
                               is_state || stria_cells_varies(self->cells, each.index));
-        next->fetch = is_state ? fetch_state : fetch_parameter;
-        next->fetch = each.of_anchor ? fetch_anchor : next->fetch;
+        next->fetch = fetch_symbol;
+        next->index = k;
         next->owner = self;
     }
     if (has_edges)
@@ -99,7 +85,7 @@ static bool write_members(saver *self, output *file)
 static stria_status save(stria_context *context, stria_cells *cells, const char *path)
 {
     saver self = {.call = {.context = context, .name = path, .stage = "saving"}, .cells = cells};
-    output file = {0};
+    output_file file = {0};
 
     if (!context || !path)
         return stria_fail(context, STRIA_BAD_ARGUMENT, "path is NULL");

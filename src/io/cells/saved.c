@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-void list_figures(const saved_run *run, npz_array figures[MOST_FIGURES])
+void list_scalars(const saved_run *run, npz_array scalars[MOST_SCALARS])
 {
     static const int64_t three = 3;
     const dtype whole = {SIGNED, 8, false};
     const dtype real = {FLOATING, 8, false};
     const stria_cells_options *options = &run->options;
-    const npz_array all[MOST_FIGURES] = {{"stria_cells_version", whole, .elements = &run->version},
+    const npz_array all[MOST_SCALARS] = {{"stria_cells_version", whole, .elements = &run->version},
                                          {"shape", whole, 1, &three, .elements = options->shape},
                                          {"precision", whole, .elements = &run->precision},
                                          {"seed", {UNSIGNED, 8, false}, .elements = &options->seed},
@@ -21,7 +21,7 @@ void list_figures(const saved_run *run, npz_array figures[MOST_FIGURES])
                                          {"anchor_time", real, .elements = &run->anchor_time},
                                          {"anchor_step", real, .elements = &run->anchor_step}};
 
-    memcpy(figures, all, sizeof all);
+    memcpy(scalars, all, sizeof all);
 }
 
 npz_array edges_member(const saved_run *run)
@@ -51,8 +51,7 @@ npz_array symbol_member(const saved_run *run, const stria_model *model, saved_sy
 {
     const char *group = symbol.kind == STRIA_SYMBOL_STATE ? "state" : "param";
     npz_array member = {.stored = dtype_of(varies ? run->options.type : STRIA_DOUBLE),
-                        .lengths = run->options.shape,
-                        .index = symbol.index};
+                        .lengths = run->options.shape};
 
     append_text(member.name, sizeof member.name, "%s/%s", symbol.of_anchor ? "anchor" : group,
                 stria_model_name(model, symbol.kind, symbol.index));

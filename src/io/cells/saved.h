@@ -5,7 +5,7 @@
 #include "io/npz/write.h"
 
 /* Version 2 adds the anchor, and is written for adaptive steps alone. */
-enum { FIXED_STEP_VERSION = 1, ADAPTIVE_VERSION = 2, MOST_FIGURES = 12 };
+enum { FIXED_STEP_VERSION = 1, ADAPTIVE_VERSION = 2, MOST_SCALARS = 12 };
 
 /* The members that are neither text, nor a state or a parameter. */
 typedef struct saved_run {
@@ -16,11 +16,11 @@ typedef struct saved_run {
 } saved_run;
 
 /* Describes them, with their elements in `run`. The version comes first. */
-void list_figures(const saved_run *run, npz_array figures[MOST_FIGURES]);
+void list_scalars(const saved_run *run, npz_array scalars[MOST_SCALARS]);
 
-static inline int count_figures(const saved_run *run)
+static inline int count_scalars(const saved_run *run)
 {
-    return MOST_FIGURES - (run->version == ADAPTIVE_VERSION ? 0 : 2);
+    return MOST_SCALARS - (run->version == ADAPTIVE_VERSION ? 0 : 2);
 }
 
 /* The member for `run->edges`, which only a model with a sum() has. */
@@ -42,5 +42,9 @@ npz_array symbol_member(const saved_run *run, const stria_model *model, saved_sy
 
 /* A member's elements as the column that a stepper takes or fills. */
 stria_matrix column_of(const npz_array *member, const void *elements);
+
+/* Whether two texts are one model. If not, the call fails with the first saved line that differs.
+ */
+bool compare_models(file_call *call, const char *saved, const char *given);
 
 #endif

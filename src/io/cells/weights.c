@@ -47,7 +47,7 @@ static stria_status connect_dense(stria_reader *reader, stria_cells *cells, stri
 {
     stria_matrix w = {0};
     stria_status status =
-        allocate_matrix(reader, type, &w) ? stria_reader_read(reader, w) : reader->call.status;
+        allocate_whole(reader, type, &w) ? stria_reader_read(reader, w) : reader->call.status;
     const bool is_sparse = status == STRIA_OUT_OF_MEMORY || (!status && is_mostly_zero(w));
 
     if (status == STRIA_OK && !is_sparse)

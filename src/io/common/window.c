@@ -46,6 +46,11 @@ void copy_matrix(stria_matrix to, stria_matrix from)
         copy_elements(to, from, 16);
 }
 
+stria_matrix as_lines(stria_matrix a, stria_order order)
+{
+    return order == STRIA_ORDER_COLUMNS ? transposed(a) : a;
+}
+
 window along_lines(window w, stria_order order)
 {
     if (order != STRIA_ORDER_COLUMNS)

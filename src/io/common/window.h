@@ -39,7 +39,8 @@ stria_matrix packed_in(void *data, stria_type type, int64_t rows, int64_t cols, 
 /* Copies between two matrices of one shape and type. */
 void copy_matrix(stria_matrix to, stria_matrix from);
 
-/* The window as seen by a file in `order`, so that its rows are the lines of the file. */
+/* Both as seen by a file in `order`, so that their rows are the lines of the file. */
+stria_matrix as_lines(stria_matrix a, stria_order order);
 window along_lines(window w, stria_order order);
 
 void clear_window(const window *w);

@@ -9,9 +9,9 @@ hdf5_printer silence_hdf5(void)
     return printer;
 }
 
-void restore_hdf5(hdf5_printer printer)
+void restore_hdf5(const hdf5_printer *printer)
 {
-    H5Eset_auto2(H5E_DEFAULT, printer.print, printer.data);
+    H5Eset_auto2(H5E_DEFAULT, printer->print, printer->data);
 }
 
 enum { CAUSE_SIZE = 256 };
@@ -49,11 +49,3 @@ hid_t hdf5_type_for(stria_type type, const char *real, const char *imaginary)
     H5Tinsert(pair, imaginary, stria_type_size(type) / 2, part);
     return pair;
 }
-
-const module_format stria_io_hdf5_format = {
-    .open = open_hdf5,
-    .write = {.order = STRIA_ORDER_ROWS,
-              .takes_any_axes = true,
-              .begin = begin_hdf5,
-              .append = append_binary},
-};

@@ -170,21 +170,19 @@ static bool read_hdf5(stria_reader *reader, window w)
     tiles.capacity = least(greatest(TILE_BYTES / size, chunk), tiles.total);
     tiles.buffer = allocate(w.call, tiles.capacity * size);
 
-    const hdf5_printer printer = silence_hdf5();
+    SILENCE_HDF5();
     const bool done = tiles.buffer && read_tiles(self, &tiles, all);
-    restore_hdf5(printer);
     free(tiles.buffer);
     return done;
 }
 
 static void close_hdf5(void *state)
 {
-    const hdf5_printer printer = silence_hdf5();
     const hdf5 *self = state;
 
+    SILENCE_HDF5();
     close_dataset(&self->chosen);
     release_hdf5(self->file);
-    restore_hdf5(printer);
 }
 
 /* A column-major writer stores an array with its axes reversed. */
@@ -215,8 +213,11 @@ static bool describe_chosen(hdf5 *self)
 
 static bool open_path(void *data, const char *path)
 {
-    hdf5 *self = data;
+    stria_reader *reader = data;
+    hdf5 *self = reader->state;
 
+    SILENCE_HDF5();
+    self->reader = reader;
     self->file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
     if (self->file < 0)
         return fail_hdf5(&self->reader->call, STRIA_BAD_FILE, "open the HDF5 file");
@@ -224,16 +225,10 @@ static bool open_path(void *data, const char *path)
            link_sources(self->reader, self->chosen.id);
 }
 
-bool open_hdf5(stria_reader *reader)
+static bool open_hdf5(stria_reader *reader)
 {
-    hdf5 *self = attach_format(reader, sizeof *self, read_hdf5, close_hdf5);
-
-    if (!self)
-        return false;
-    self->reader = reader;
-
-    const hdf5_printer printer = silence_hdf5();
-    const bool is_open = with_input_path(&reader->call, &reader->file, open_path, self);
-    restore_hdf5(printer);
-    return is_open;
+    return attach_format(reader, sizeof(hdf5), read_hdf5, close_hdf5) &&
+           with_input_path(&reader->call, &reader->file, open_path, reader);
 }
+
+const format_ops stria_io_hdf5_format = {open_hdf5, &hdf5_writer};

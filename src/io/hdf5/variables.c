@@ -6,14 +6,14 @@
 
 enum { LONGEST_PATH = 1024, LONGEST_TYPE = 96 };
 
-typedef struct search {
+typedef struct dataset_search {
     catalog variables;
     hid_t file;
     dataset *chosen;
-} search;
+} dataset_search;
 
 /* Octave makes a group of each variable, with its "type" and its "value". */
-static bool is_octave_variable(const search *self, const char *path, size_t length)
+static bool is_octave_variable(const dataset_search *self, const char *path, size_t length)
 {
     char group[LONGEST_PATH] = "";
 
@@ -21,7 +21,7 @@ static bool is_octave_variable(const search *self, const char *path, size_t leng
     return H5Aexists_by_name(self->file, group, "OCTAVE_NEW_FORMAT", H5P_DEFAULT) > 0;
 }
 
-static void read_octave_type(const search *self, const char *value, char type[LONGEST_TYPE])
+static void read_octave_type(const dataset_search *self, const char *value, char type[LONGEST_TYPE])
 {
     char path[LONGEST_PATH] = "";
 
@@ -41,7 +41,7 @@ static void read_octave_type(const search *self, const char *value, char type[LO
 }
 
 /* Julia's JLD and JLD2 name themselves before HDF5's signature; the others mark each dataset. */
-static bool declares_column_major(const search *self, hid_t id)
+static bool declares_column_major(const dataset_search *self, hid_t id)
 {
     char start[32] = "";
 
@@ -51,14 +51,14 @@ static bool declares_column_major(const search *self, hid_t id)
 }
 
 /* Why an object that is there cannot be opened. */
-static const char *obstacle(const search *self, const char *path)
+static const char *obstacle(const dataset_search *self, const char *path)
 {
     return H5Oexists_by_name(self->file, path, H5P_DEFAULT) > 0
                ? "damaged, or in a newer format than this HDF5 library reads"
                : "a link to something that is missing";
 }
 
-static void offer_object(search *self, const char *path, const char *name)
+static void offer_object(dataset_search *self, const char *path, const char *name)
 {
     const hid_t id = H5Oopen(self->file, path, H5P_DEFAULT);
     const bool is_octave = has_suffix(path, "/value") &&
@@ -92,7 +92,7 @@ static void offer_object(search *self, const char *path, const char *name)
 }
 
 /* Octave's "s/value/A/value" is "s.A". */
-static void offer_octave_value(search *self, const char *path)
+static void offer_octave_value(dataset_search *self, const char *path)
 {
     char name[LONGEST_PATH] = "";
 
@@ -104,7 +104,7 @@ static void offer_octave_value(search *self, const char *path)
 }
 
 /* An attribute, or a name that leads to no data of its own. */
-static void find_annotation(const search *self, const char *path, bool is_bare_name)
+static void find_annotation(const dataset_search *self, const char *path, bool is_bare_name)
 {
     stria_reader *reader = self->variables.reader;
     char name[LONGEST_TYPE] = "";
@@ -122,7 +122,7 @@ static void find_annotation(const search *self, const char *path, bool is_bare_n
 /* A soft link is a second name, and the contents of a group are visited by themselves. */
 static herr_t offer_link(hid_t root, const char *path, const H5L_info_t *link, void *data)
 {
-    search *self = data;
+    dataset_search *self = data;
     const hid_t group = link->type == H5L_TYPE_HARD ? H5Gopen2(root, path, H5P_DEFAULT) : -1;
     H5G_info_t contents = {.nlinks = link->type == H5L_TYPE_HARD};
 
@@ -156,7 +156,7 @@ static herr_t check_link(hid_t root, const char *path, const H5L_info_t *link, v
 
 bool find_dataset(stria_reader *reader, hid_t file, dataset *chosen)
 {
-    search self = {.variables.reader = reader, .file = file, .chosen = chosen};
+    dataset_search self = {.variables.reader = reader, .file = file, .chosen = chosen};
     const char *wanted = reader->file.variable;
 
     if (H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, check_link, NULL) < 0 ||

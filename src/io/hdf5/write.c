@@ -74,7 +74,7 @@ static bool lay_out(stria_writer *writer, bool is_mat, haddr_t *start)
 static bool try_space(stria_writer *writer)
 {
     enum { METADATA = 1 << 14 };
-    const output *file = &writer->file;
+    const output_file *file = &writer->file;
 
     memset(file->buffer, 0, METADATA);
     return (write_fully(&writer->call, file->disk.descriptor, file->buffer, METADATA) &&
@@ -82,19 +82,23 @@ static bool try_space(stria_writer *writer)
            fail_system(&writer->call, STRIA_IO_ERROR, "write");
 }
 
-bool begin_hdf5(stria_writer *writer)
+static bool begin_hdf5(stria_writer *writer)
 {
     enum { MAT_HEADER = 128 };
     const bool is_mat = writer->array.format == STRIA_FORMAT_MAT;
     const int descriptor = writer->file.disk.descriptor;
-    const hdf5_printer printer = silence_hdf5();
     haddr_t start = 0;
-    const bool is_ready = try_space(writer) && lay_out(writer, is_mat, &start);
     char header[MAT_HEADER] = "MATLAB 7.3 MAT-file, written by Stria, HDF5 schema 1.00 .";
 
-    restore_hdf5(printer);
+    SILENCE_HDF5();
     memcpy(header + MAT_HEADER - 4, (const uint16_t[]){0x0200, 'M' << 8 | 'I'}, 4);
-    return is_ready && (((!is_mat || pwrite(descriptor, header, MAT_HEADER, 0) == MAT_HEADER) &&
-                         lseek(descriptor, (off_t)start, SEEK_SET) >= 0) ||
-                        fail_system(&writer->call, STRIA_IO_ERROR, "write"));
+    return try_space(writer) && lay_out(writer, is_mat, &start) &&
+           (((!is_mat || pwrite(descriptor, header, MAT_HEADER, 0) == MAT_HEADER) &&
+             lseek(descriptor, (off_t)start, SEEK_SET) >= 0) ||
+            fail_system(&writer->call, STRIA_IO_ERROR, "write"));
 }
+
+const write_ops hdf5_writer = {.order = STRIA_ORDER_ROWS,
+                               .takes_any_axes = true,
+                               .begin = begin_hdf5,
+                               .append = append_binary};

@@ -8,15 +8,15 @@
 
 enum { MAT5_HEADER = 128, TAG = 8, DEEPEST_STRUCT = 64 };
 
-typedef struct frame {
+typedef struct mat_frame {
     stria_reader *reader;
     int version; /* 4, 5 (also for 6 and 7), or 73 */
     bool big_endian;
     int64_t start, end; /* of the present variable */
     bool is_compressed;
-} frame;
+} mat_frame;
 
-static frame first_frame(stria_reader *reader)
+static mat_frame first_frame(stria_reader *reader)
 {
     unsigned char header[MAT5_HEADER] = {0};
 
@@ -24,14 +24,14 @@ static frame first_frame(stria_reader *reader)
 
     const bool big_endian = memcmp(header + 126, "MI", 2) == 0;
     if (!big_endian && memcmp(header + 126, "IM", 2) != 0)
-        return (frame){.reader = reader, .version = 4};
-    return (frame){.reader = reader,
-                   .version = header[big_endian ? 124 : 125] == 2 ? 73 : 5,
-                   .big_endian = big_endian,
-                   .end = MAT5_HEADER};
+        return (mat_frame){.reader = reader, .version = 4};
+    return (mat_frame){.reader = reader,
+                       .version = header[big_endian ? 124 : 125] == 2 ? 73 : 5,
+                       .big_endian = big_endian,
+                       .end = MAT5_HEADER};
 }
 
-static bool next_frame(frame *at)
+static bool next_frame(mat_frame *at)
 {
     stria_reader *reader = at->reader;
     unsigned char header[MAT4_HEADER] = {0};
@@ -50,7 +50,7 @@ static bool next_frame(frame *at)
 
 bool check_mat_frame(stria_reader *reader)
 {
-    frame at = first_frame(reader);
+    mat_frame at = first_frame(reader);
 
     while (at.version != 73 && at.end < reader->file.size)
         if (!next_frame(&at))
@@ -95,7 +95,7 @@ static int64_t read_inflated(stream *base, void *to, int64_t size)
     return result == Z_OK || result == Z_STREAM_END ? size - z->avail_out : -1;
 }
 
-static uint32_t word_of(const frame *at, stream *bytes, int64_t position)
+static uint32_t word_of(const mat_frame *at, stream *bytes, int64_t position)
 {
     unsigned char word[4] = {0};
 
@@ -109,7 +109,7 @@ typedef struct element {
 } element;
 
 /* The element that follows another. A short one shares eight bytes with its tag. */
-static element element_after(const frame *at, stream *bytes, element last)
+static element element_after(const mat_frame *at, stream *bytes, element last)
 {
     const int64_t position = round_up(last.start + last.size, TAG);
     const uint32_t tag = word_of(at, bytes, position);
@@ -121,7 +121,7 @@ static element element_after(const frame *at, stream *bytes, element last)
 
 /* An array is its flags, dimensions and name, and then its fields, or its real and imaginary parts.
  * Each part must have the numbers that the dimensions claim. */
-static bool is_whole(const frame *at, stream *bytes, element array, int depth)
+static bool is_whole(const mat_frame *at, stream *bytes, element array, int depth)
 {
     element part = element_after(at, bytes, (element){.start = array.start});
     const uint32_t flags = word_of(at, bytes, part.start);
@@ -153,7 +153,7 @@ static bool is_whole(const frame *at, stream *bytes, element array, int depth)
 bool check_mat_variable(stria_reader *reader, int64_t index)
 {
     static const stream_ops inflating = {read_inflated, start_inflating, stop_inflating};
-    frame at = first_frame(reader);
+    mat_frame at = first_frame(reader);
 
     if (at.version != 5)
         return true;

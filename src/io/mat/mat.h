@@ -2,7 +2,7 @@
 #ifndef STRIA_IO_MAT_MAT_H
 #define STRIA_IO_MAT_MAT_H
 
-#include "io/module.h"
+#include "io/formats.h"
 
 #include <matio.h>
 
@@ -10,9 +10,7 @@
 #if STRIA_HAVE_HDF5
 #include "io/hdf5/common.h"
 #else
-typedef int hdf5_printer;
-#define silence_hdf5() 0
-#define restore_hdf5(printer) (void)(printer)
+#define SILENCE_HDF5() (void)0
 #endif
 
 /* Fails unless every variable lies inside the file. */
@@ -21,6 +19,6 @@ bool check_mat_frame(stria_reader *reader);
 /* Fails unless variable `index` decompresses soundly, and holds the numbers that it claims. */
 bool check_mat_variable(stria_reader *reader, int64_t index);
 
-bool open_mat(stria_reader *reader);
+extern const write_ops mat_writer;
 
 #endif

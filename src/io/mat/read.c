@@ -244,26 +244,21 @@ static bool read_sparse(const mat *self, const stria_array *array, const window 
 
 static bool read_mat(stria_reader *reader, window w)
 {
-    const mat *self = reader->state;
-    const hdf5_printer printer = silence_hdf5();
-    const bool done =
-        element_count(&reader->array) == 0 ||
-        (self->chosen->class_type == MAT_C_SPARSE ? read_sparse(self, &reader->array, &w)
-                                                  : read_full(self, &reader->array, &w));
+    const stria_array *array = &reader->array;
 
-    restore_hdf5(printer);
-    return done;
+    SILENCE_HDF5();
+    return element_count(array) == 0 ||
+           (array->is_sparse ? read_sparse : read_full)(reader->state, array, &w);
 }
 
 static void close_mat(void *state)
 {
-    const hdf5_printer printer = silence_hdf5();
     mat *self = state;
 
+    SILENCE_HDF5();
     Mat_VarFree(self->root);
     if (self->file)
         Mat_Close(self->file);
-    restore_hdf5(printer);
 }
 
 static bool describe_chosen(const mat *self, stria_reader *reader)
@@ -297,9 +292,11 @@ static bool describe_chosen(const mat *self, stria_reader *reader)
 
 static bool open_path(void *data, const char *path)
 {
-    mat *self = data;
-    stria_reader *reader = self->variables.reader;
+    stria_reader *reader = data;
+    mat *self = reader->state;
 
+    SILENCE_HDF5();
+    self->variables.reader = reader;
     self->file = Mat_Open(path, MAT_ACC_RDONLY);
     if (self->file)
         offer_variables(self);
@@ -308,16 +305,10 @@ static bool open_path(void *data, const char *path)
     return choose_variable(&self->variables) && describe_chosen(self, reader);
 }
 
-bool open_mat(stria_reader *reader)
+static bool open_mat(stria_reader *reader)
 {
-    mat *self = attach_format(reader, sizeof *self, read_mat, close_mat);
-
-    if (!self || !check_mat_frame(reader))
-        return false;
-    self->variables.reader = reader;
-
-    const hdf5_printer printer = silence_hdf5();
-    const bool is_open = with_input_path(&reader->call, &reader->file, open_path, self);
-    restore_hdf5(printer);
-    return is_open;
+    return attach_format(reader, sizeof(mat), read_mat, close_mat) && check_mat_frame(reader) &&
+           with_input_path(&reader->call, &reader->file, open_path, reader);
 }
+
+const format_ops stria_io_mat_format = {open_mat, &mat_writer};

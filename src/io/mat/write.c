@@ -29,8 +29,8 @@ static int64_t expected_size(const stria_writer *writer)
 static bool begin_version_73(stria_writer *writer)
 {
 #if STRIA_HAVE_HDF5
-    writer->ops = &stria_io_hdf5_format.write;
-    return begin_hdf5(writer);
+    writer->ops = &hdf5_writer;
+    return hdf5_writer.begin(writer);
 #else
     return fail(&writer->call, STRIA_UNSUPPORTED,
                 "a .mat file of 2 GiB needs HDF5, which this build of Stria lacks: write .npy");
@@ -110,10 +110,5 @@ static bool finish_mat(stria_writer *writer)
                 size);
 }
 
-const module_format stria_io_mat_format = {
-    .open = open_mat,
-    .write = {.order = STRIA_ORDER_COLUMNS,
-              .begin = begin_mat,
-              .append = append_mat,
-              .finish = finish_mat},
-};
+const write_ops mat_writer = {
+    .order = STRIA_ORDER_COLUMNS, .begin = begin_mat, .append = append_mat, .finish = finish_mat};

@@ -46,7 +46,7 @@ static int64_t read_member(stream *base, void *to, int64_t size)
     return count;
 }
 
-stream *open_member(file_call *call, zip_t *archive, int64_t index)
+stream *open_member(file_call *call, zip_t *archive, int64_t index, npy_header *header)
 {
     static const stream_ops ops = {read_member, restart_member, close_member};
     member *self = stream_create(call, sizeof *self, &ops, NULL);
@@ -69,7 +69,10 @@ stream *open_member(file_call *call, zip_t *archive, int64_t index)
     if (is_bounded && entry.size / ratio > entry.comp_size)
         entry.size = entry.comp_size * ratio;
     self->base.size = self->base.most = (int64_t)(entry.size & INT64_MAX);
-    return &self->base;
+    if (read_npy_header(&self->base, header))
+        return &self->base;
+    stream_close(&self->base);
+    return NULL;
 }
 
 typedef struct npz {
@@ -113,23 +116,21 @@ static bool offer_member(npz *self, catalog *variables, int64_t index)
     if (!path || !has_suffix(path, ".npy"))
         return true;
 
-    stream *bytes = open_member(call, self->archive, index);
-    const bool is_read = bytes && read_npy_header(bytes, &header);
-    if (is_read) {
-        append_text(name, sizeof name, "%.*s", (int)(strlen(path) - strlen(".npy")), path);
-        if (header.is_numeric)
-            describe_dtype(header.stored, type, sizeof type);
-        else
-            append_text(type, sizeof type, "%s",
-                        strchr(header.type, 'O') ? "pickled objects" : "text or records");
-    }
-    if (is_read &&
-        offer_variable(variables, (variable){name, type, header.is_numeric, header.dimensions,
+    stream *bytes = open_member(call, self->archive, index, &header);
+    if (!bytes)
+        return false;
+    append_text(name, sizeof name, "%.*s", (int)(strlen(path) - strlen(".npy")), path);
+    if (header.is_numeric)
+        describe_dtype(header.stored, type, sizeof type);
+    else
+        append_text(type, sizeof type, "%s",
+                    strchr(header.type, 'O') ? "pickled objects" : "text or records");
+    if (offer_variable(variables, (variable){name, type, header.is_numeric, header.dimensions,
                                              header.shape, false, false}))
         self->body.bytes = bytes;
     else
         stream_close(bytes);
-    return is_read;
+    return true;
 }
 
 static bool open_dense_npz(stria_reader *reader, zip_t *archive)

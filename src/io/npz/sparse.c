@@ -45,8 +45,8 @@ static bool open_reader(const sparse *self, const char *name, member_reader *mem
     member->name = name;
     if (index < 0)
         return malformed(call, "the sparse matrix lacks its member %s", name);
-    member->bytes = open_member(call, self->archive, index);
-    if (!member->bytes || !read_npy_header(member->bytes, &member->header))
+    member->bytes = open_member(call, self->archive, index, &member->header);
+    if (!member->bytes)
         return false;
     member->length = 1;
     for (int i = 0; i < header->dimensions; i++)
@@ -108,10 +108,14 @@ static bool read_coordinates(sparse *self, const window *w)
     return true;
 }
 
-/* Compressed rows of blocks, each `height` x `width`, of a matrix of `rows` x `cols`. */
-static bool read_compressed(sparse *self, const window *w, int64_t rows, int64_t cols,
-                            int64_t height, int64_t width)
+/* Compressed rows or columns of blocks, each `height` x `width`. */
+static bool read_compressed(sparse *self, window w, stria_order order, int64_t height,
+                            int64_t width)
 {
+    const int64_t *shape = self->reader->array.shape;
+    const int64_t rows = shape[order == STRIA_ORDER_COLUMNS];
+    const int64_t cols = shape[order == STRIA_ORDER_ROWS];
+    const window lines = along_lines(w, order);
     int64_t end = 0;
     int64_t j = 0;
 
@@ -124,7 +128,7 @@ static bool read_compressed(sparse *self, const window *w, int64_t rows, int64_t
             if (!take_index(&self->members[MINOR], 0, cols / width - 1, &j))
                 return false;
             for (int64_t e = 0; e < height * width; e++)
-                if (!add_next_value(self, w, i * height + e / width, j * width + e % width))
+                if (!add_next_value(self, &lines, i * height + e / width, j * width + e % width))
                     return false;
         }
     }
@@ -133,17 +137,12 @@ static bool read_compressed(sparse *self, const window *w, int64_t rows, int64_t
 
 static bool read_rows(sparse *self, const window *w)
 {
-    const stria_array *array = &self->reader->array;
-
-    return read_compressed(self, w, stria_array_rows(array), stria_array_cols(array), 1, 1);
+    return read_compressed(self, *w, STRIA_ORDER_ROWS, 1, 1);
 }
 
 static bool read_columns(sparse *self, const window *w)
 {
-    const stria_array *array = &self->reader->array;
-    const window across = along_lines(*w, STRIA_ORDER_COLUMNS);
-
-    return read_compressed(self, &across, stria_array_cols(array), stria_array_rows(array), 1, 1);
+    return read_compressed(self, *w, STRIA_ORDER_COLUMNS, 1, 1);
 }
 
 static bool read_blocks(sparse *self, const window *w)
@@ -158,8 +157,7 @@ static bool read_blocks(sparse *self, const window *w)
         stria_array_rows(array) % height || stria_array_cols(array) % width)
         return malformed(w->call, "its blocks are not in C's order, or do not tile it: save "
                                   "a.tocsr() instead");
-    return read_compressed(self, w, stria_array_rows(array), stria_array_cols(array), height,
-                           width);
+    return read_compressed(self, *w, STRIA_ORDER_ROWS, height, width);
 }
 
 /* data[d, j] is element (j - offsets[d], j), where that exists. */

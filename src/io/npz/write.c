@@ -85,7 +85,7 @@ static zip_int64_t serve_member(void *state, void *data, zip_uint64_t size,
     }
 }
 
-static int64_t seek(output *file, int64_t offset, int whence)
+static int64_t seek(output_file *file, int64_t offset, int whence)
 {
     if (!flush_output(file))
         return -1;
@@ -99,7 +99,7 @@ static zip_int64_t serve_archive(void *state, void *data, zip_uint64_t size,
                                  zip_source_cmd_t command)
 {
     const zip_source_args_seek_t *target = data;
-    output *file = state;
+    output_file *file = state;
 
     switch (command) {
     case ZIP_SOURCE_SUPPORTS:
@@ -144,7 +144,7 @@ static bool add_member(zip_t *archive, feed *from)
            zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_STORE, 0) == 0;
 }
 
-static bool write_feeds(output *file, feed *feeds, int64_t count)
+static bool write_feeds(output_file *file, feed *feeds, int64_t count)
 {
     zip_source_t *sink = zip_source_function_create(serve_archive, file, NULL);
     zip_t *archive = sink ? zip_open_from_source(sink, ZIP_CREATE | ZIP_TRUNCATE, NULL) : NULL;
@@ -163,7 +163,7 @@ static bool write_feeds(output *file, feed *feeds, int64_t count)
     return false;
 }
 
-bool write_npz(output *file, const npz_array *arrays, int64_t count)
+bool write_npz(output_file *file, const npz_array *arrays, int64_t count)
 {
     feed *feeds = allocate(file->call, count * (int64_t)sizeof *feeds);
     int64_t total = 0;

@@ -23,6 +23,6 @@ struct npz_array {
 };
 
 /* `file` is open, empty and not direct. The caller commits it. */
-bool write_npz(output *file, const npz_array *arrays, int64_t count);
+bool write_npz(output_file *file, const npz_array *arrays, int64_t count);
 
 #endif

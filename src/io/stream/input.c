@@ -2,6 +2,7 @@
 
 #include "base/checksum.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "io/stream/output.h"
 #include "io/stream/stream.h"
 
@@ -45,7 +46,7 @@ static bool copy_rest(file_call *call, int from, int to)
 }
 
 /* Text is read twice and containers at random, which a pipe does not allow. */
-static bool replace_by_copy(file_call *call, input *file)
+static bool replace_by_copy(file_call *call, input_file *file)
 {
     char path[PATH_MAX];
     const int copy = create_temporary(call, path);
@@ -63,8 +64,8 @@ static bool replace_by_copy(file_call *call, input *file)
     return copied;
 }
 
-bool with_input_path(file_call *call, const input *file, bool (*use)(void *data, const char *path),
-                     void *data)
+bool with_input_path(file_call *call, const input_file *file,
+                     bool (*use)(void *data, const char *path), void *data)
 {
     char path[PATH_MAX];
 
@@ -82,28 +83,7 @@ bool with_input_path(file_call *call, const input *file, bool (*use)(void *data,
     return used;
 }
 
-static bool names_a_file(const char *path)
-{
-    return strcmp(path, "-") == 0 || access(path, F_OK) == 0;
-}
-
-/* Cuts `text` after the longest beginning that names a file. A colon may be part of either. */
-static const char *cut_variable(char *text)
-{
-    if (names_a_file(text))
-        return NULL;
-    for (size_t i = strlen(text); i-- > 0;) {
-        if (text[i] != ':')
-            continue;
-        text[i] = '\0';
-        if (names_a_file(text))
-            return text[i + 1] ? text + i + 1 : NULL;
-        text[i] = ':';
-    }
-    return NULL;
-}
-
-bool open_input(file_call *call, const char *path, input *file)
+bool open_input(file_call *call, const char *path, input_file *file)
 {
     struct stat status;
 
@@ -112,7 +92,7 @@ bool open_input(file_call *call, const char *path, input *file)
     if (!file->text || !file->name)
         return fail(call, STRIA_OUT_OF_MEMORY, "out of memory");
     call->name = file->name;
-    file->variable = cut_variable(file->text);
+    file->variable = cut_input_variable(file->text);
 
     const bool is_standard = strcmp(file->path, "-") == 0;
     file->descriptor = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -131,28 +111,28 @@ bool open_input(file_call *call, const char *path, input *file)
     return true;
 }
 
-static bool is_open_on(const input *file, const struct stat *wanted)
+static bool is_open_on(const input_file *file, const struct stat *wanted)
 {
     struct stat facts;
 
     return fstat(file->descriptor, &facts) == 0 && is_same_inode(&facts, wanted);
 }
 
-bool link_input(file_call *call, input *file, const char *path)
+bool link_input(file_call *call, input_file *file, const char *path)
 {
     const char *name = call->name;
     struct stat wanted;
-    input **end = &file;
+    input_file **end = &file;
 
     if (stat(path, &wanted) != 0 || !S_ISREG(wanted.st_mode))
         return true; /* reading will tell */
     for (; *end; end = &(*end)->next)
         if (is_open_on(*end, &wanted))
             return true;
-    *end = allocate(call, sizeof(input));
+    *end = allocate(call, sizeof(input_file));
     if (!*end)
         return false;
-    **end = (input){.descriptor = -1};
+    **end = (input_file){.descriptor = -1};
 
     const bool is_open = open_input(call, path, *end);
     call->name = name;
@@ -160,7 +140,7 @@ bool link_input(file_call *call, input *file, const char *path)
 }
 
 /* A writer that has mapped the file leaves no trace but the bytes themselves. */
-static bool sum_contents(file_call *call, const input *file, uint64_t *sum)
+static bool sum_contents(file_call *call, const input_file *file, uint64_t *sum)
 {
     stream *bytes = open_file_stream(call, file->descriptor, 0, file->size);
     bool is_read = bytes != NULL;
@@ -177,14 +157,14 @@ static bool sum_contents(file_call *call, const input *file, uint64_t *sum)
     return is_read;
 }
 
-bool watch_input(file_call *call, input *file)
+bool watch_input(file_call *call, input_file *file)
 {
     for (; file && call->status == STRIA_OK; file = file->next)
         file->is_watched = !file->is_copy && sum_contents(call, file, &file->sum);
     return call->status == STRIA_OK;
 }
 
-static bool check_one_unchanged(file_call *call, const input *file, bool compares_contents)
+static bool check_one_unchanged(file_call *call, const input_file *file, bool compares_contents)
 {
     struct stat now;
     uint64_t sum = file->sum;
@@ -200,16 +180,16 @@ static bool check_one_unchanged(file_call *call, const input *file, bool compare
     return malformed(call, "the file changed while it was being read");
 }
 
-bool check_unchanged(file_call *call, const input *file, bool compares_contents)
+bool check_unchanged(file_call *call, const input_file *file, bool compares_contents)
 {
     while (file && check_one_unchanged(call, file, compares_contents))
         file = file->next;
     return !file;
 }
 
-void close_input(input *file)
+void close_input(input_file *file)
 {
-    for (input *each = file, *next = NULL; each; each = next) {
+    for (input_file *each = file, *next = NULL; each; each = next) {
         next = each->next;
         if (each->descriptor >= 0)
             close(each->descriptor);

@@ -6,7 +6,7 @@
 
 #include <time.h>
 
-typedef struct input {
+typedef struct input_file {
     char *name;           /* as messages give it */
     char *path;           /* without the variable; NULL for the nameless copy of a pipe */
     const char *variable; /* or NULL */
@@ -16,25 +16,25 @@ typedef struct input {
     bool is_copy; /* of a pipe, which nobody else can change */
     struct timespec written;
     bool is_watched;
-    uint64_t sum;       /* of its contents when the watch began */
-    struct input *next; /* another file that holds some of its numbers, or NULL */
-} input;
+    uint64_t sum;            /* of its contents when the watch began */
+    struct input_file *next; /* another file that holds some of its numbers, or NULL */
+} input_file;
 
 /* Also points the call's name at the input's. Close the input even after a failure. */
-bool open_input(file_call *call, const char *path, input *file);
-void close_input(input *file);
+bool open_input(file_call *call, const char *path, input_file *file);
+void close_input(input_file *file);
 
 /* Adds the file at `path` to those that are watched, checked and closed with `file`. */
-bool link_input(file_call *call, input *file, const char *path);
+bool link_input(file_call *call, input_file *file, const char *path);
 
 /* Takes a checksum of the file's contents, for check_unchanged() to compare. */
-bool watch_input(file_call *call, input *file);
+bool watch_input(file_call *call, input_file *file);
 
 /* Fails if the file's size or time of writing is not what it was when it was opened. */
-bool check_unchanged(file_call *call, const input *file, bool compares_contents);
+bool check_unchanged(file_call *call, const input_file *file, bool compares_contents);
 
 /* Calls `use` with a name that the file has meanwhile, for libraries that open files themselves. */
-bool with_input_path(file_call *call, const input *file, bool (*use)(void *data, const char *path),
-                     void *data);
+bool with_input_path(file_call *call, const input_file *file,
+                     bool (*use)(void *data, const char *path), void *data);
 
 #endif

@@ -1,5 +1,7 @@
 #include "io/stream/output.h"
 
+#include "base/path.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -25,11 +27,6 @@ bool write_fully(file_call *call, int descriptor, const void *bytes, int64_t siz
     return true;
 }
 
-static bool is_standard_output(const char *path)
-{
-    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
-}
-
 bool is_direct_output(const char *path)
 {
     struct stat status;
@@ -39,7 +36,7 @@ bool is_direct_output(const char *path)
 }
 
 /* A path that cannot be used is the caller's mistake; anything else is the machine's. */
-static bool fail_to(const output *file, const char *action)
+static bool fail_to(const output_file *file, const char *action)
 {
     const bool is_bad_path = errno == ENOENT || errno == ENOTDIR || errno == EISDIR ||
                              errno == EACCES || errno == EROFS || errno == ENAMETOOLONG ||
@@ -48,7 +45,7 @@ static bool fail_to(const output *file, const char *action)
     return fail_system(file->call, is_bad_path ? STRIA_BAD_ARGUMENT : STRIA_IO_ERROR, action);
 }
 
-bool open_output(output *file, file_call *call, const char *path)
+bool open_output(output_file *file, file_call *call, const char *path)
 {
     file->call = call;
     file->disk.descriptor = -1;
@@ -66,7 +63,7 @@ bool open_output(output *file, file_call *call, const char *path)
 }
 
 #if STRIA_HAVE_ZLIB
-bool compress_output(output *file)
+bool compress_output(output_file *file)
 {
     const int copy = fcntl(file->disk.descriptor, F_DUPFD_CLOEXEC, 0);
 
@@ -76,12 +73,12 @@ bool compress_output(output *file)
     return file->compressor || fail_system(file->call, STRIA_IO_ERROR, "compress");
 }
 
-static bool write_compressed(const output *file)
+static bool write_compressed(const output_file *file)
 {
     return gzwrite(file->compressor, file->buffer, (unsigned)file->buffered) == file->buffered;
 }
 
-static bool close_compressor(output *file)
+static bool close_compressor(output_file *file)
 {
     gzFile compressor = file->compressor;
 
@@ -89,7 +86,7 @@ static bool close_compressor(output *file)
     return !compressor || gzclose(compressor) == Z_OK;
 }
 #else
-bool compress_output(output *file)
+bool compress_output(output_file *file)
 {
     return fail(file->call, STRIA_UNSUPPORTED, "this build of Stria has no zlib: drop the .gz");
 }
@@ -97,7 +94,7 @@ bool compress_output(output *file)
 #define close_compressor(file) true
 #endif
 
-bool check_space(const output *file, int64_t bytes)
+bool check_space(const output_file *file, int64_t bytes)
 {
     const int64_t unused = file->is_direct ? INT64_MAX : free_space(file->disk.draft);
 
@@ -107,7 +104,7 @@ bool check_space(const output *file, int64_t bytes)
                 unused);
 }
 
-bool flush_output(output *file)
+bool flush_output(output_file *file)
 {
     const bool is_written = file->compressor ? write_compressed(file)
                                              : write_fully(file->call, file->disk.descriptor,
@@ -117,14 +114,14 @@ bool flush_output(output *file)
     return is_written || fail_system(file->call, STRIA_IO_ERROR, "write");
 }
 
-char *output_space(output *file, int64_t size)
+char *output_space(output_file *file, int64_t size)
 {
     return file->buffered + size <= OUTPUT_BUFFER || flush_output(file)
                ? file->buffer + file->buffered
                : NULL;
 }
 
-bool write_output(output *file, const void *bytes, int64_t size)
+bool write_output(output_file *file, const void *bytes, int64_t size)
 {
     for (int64_t done = 0, count = 0; done < size; done += count) {
         count = least(OUTPUT_BUFFER, size - done);
@@ -136,7 +133,7 @@ bool write_output(output *file, const void *bytes, int64_t size)
     return true;
 }
 
-bool commit_output(output *file)
+bool commit_output(output_file *file)
 {
     if (!flush_output(file))
         return false;
@@ -150,11 +147,11 @@ bool commit_output(output *file)
     return errno == 0 || fail_to(file, "rename");
 }
 
-void close_output(output *file)
+void close_output(output_file *file)
 {
     (void)close_compressor(file);
     if (file->call)
         close_replacement(&file->disk);
     free(file->buffer);
-    *file = (output){0};
+    *file = (output_file){0};
 }

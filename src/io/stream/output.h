@@ -6,14 +6,14 @@
 #include "io/common/call.h"
 
 /* Start from zeros. */
-typedef struct output {
+typedef struct output_file {
     file_call *call; /* NULL when closed */
     replacement disk;
     bool is_direct; /* a pipe or a device, which cannot be replaced: `disk` has only a descriptor */
     void *compressor;
     char *buffer;
     int64_t buffered;
-} output;
+} output_file;
 
 enum { OUTPUT_BUFFER = 1 << 20 };
 
@@ -24,22 +24,22 @@ bool write_fully(file_call *call, int descriptor, const void *bytes, int64_t siz
 bool is_direct_output(const char *path);
 
 /* Close it even after a failure. */
-bool open_output(output *file, file_call *call, const char *path);
+bool open_output(output_file *file, file_call *call, const char *path);
 
 /* From here on the bytes go through gzip. */
-bool compress_output(output *file);
+bool compress_output(output_file *file);
 
 /* Fails if the disk has less than `bytes` free. */
-bool check_space(const output *file, int64_t bytes);
+bool check_space(const output_file *file, int64_t bytes);
 
 /* Space for `size` bytes, at most OUTPUT_BUFFER; add those that were used to `buffered`. */
-char *output_space(output *file, int64_t size);
-bool write_output(output *file, const void *bytes, int64_t size);
+char *output_space(output_file *file, int64_t size);
+bool write_output(output_file *file, const void *bytes, int64_t size);
 
-bool flush_output(output *file);
-bool commit_output(output *file);
+bool flush_output(output_file *file);
+bool commit_output(output_file *file);
 
 /* Removes the file unless it was committed. */
-void close_output(output *file);
+void close_output(output_file *file);
 
 #endif

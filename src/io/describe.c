@@ -1,4 +1,4 @@
-/* The services that a reader offers to its format. */
+/* How a format describes its file to the reader. */
 #include "io/reader.h"
 
 #include <stdarg.h>

@@ -1,0 +1,46 @@
+#include "io/formats.h"
+
+#include "base/module.h"
+
+const char *stria_format_name(stria_format format)
+{
+    static const char *const names[] = {"auto", "matrix_market", "npy",  "npz",
+                                        "mat",  "hdf5",          "text", "raw"};
+
+    return (size_t)format < COUNT_OF(names) ? names[format] : "unknown";
+}
+
+static const format_ops *load_from_module(file_call *call, bool is_mat)
+{
+    static const bool is_built[] = {STRIA_HAVE_HDF5, STRIA_HAVE_MATIO};
+
+    if (!is_built[is_mat]) {
+        record_failure(call, STRIA_UNSUPPORTED,
+                       "this build of Stria has no %s, and so no %s files: use .npy, Matrix Market "
+                       "or CSV",
+                       is_mat ? "matio" : "HDF5 library", is_mat ? "MATLAB" : "HDF5");
+        return NULL;
+    }
+
+    void *module = open_own_module(STRIA_IO_MODULE);
+    const format_ops *support =
+        module ? dlsym(module, is_mat ? "stria_io_mat_format" : "stria_io_hdf5_format") : NULL;
+    if (!support)
+        record_failure(call, STRIA_UNSUPPORTED, "the module for MATLAB and HDF5 files fails: %s",
+                       dlerror());
+    return support;
+}
+
+const format_ops *load_format(file_call *call, stria_format format)
+{
+    static const format_ops formats[] = {
+        [STRIA_FORMAT_MATRIX_MARKET] = {open_matrix_market, &market_writer},
+        [STRIA_FORMAT_NPY] = {open_npy, &npy_writer},
+        [STRIA_FORMAT_NPZ] = {open_npz, NULL},
+        [STRIA_FORMAT_TEXT] = {open_table, &table_writer},
+        [STRIA_FORMAT_RAW] = {open_raw, &raw_writer}};
+
+    if (format == STRIA_FORMAT_MAT || format == STRIA_FORMAT_HDF5)
+        return load_from_module(call, format == STRIA_FORMAT_MAT);
+    return &formats[(size_t)format < COUNT_OF(formats) ? format : STRIA_FORMAT_AUTO];
+}
