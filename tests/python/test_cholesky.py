@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+import tracemalloc
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,23 @@ def test_a_matrix_is_overwritten_only_if_that_is_allowed(layout: str, overwrite:
     factor = stria.cholesky(given, overwrite_a=overwrite)
     assert_agrees(factor, np.linalg.cholesky(a))
     assert factor is given if overwrite and layout in ("columns", "padded") else (given == a).all()
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("lower", [False, True])
+def test_work_in_place_masks_a_block_at_a_time(order: Any, lower: bool, monkeypatch: Any) -> None:
+    monkeypatch.setattr(stria._arrays, "MASK_ENTRIES", 4000)
+    a = np.array(definite(400), order=order)
+    wanted, spoilt = scipy.linalg.cholesky(a, lower), a.copy(order)
+    tracemalloc.start()
+    factor = stria.cholesky(a, lower, overwrite_a=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert_agrees(factor, wanted)
+    assert peak < a.size / 2
+    spoilt[-1, -1] = np.inf
+    with pytest.raises(ValueError, match="infs or NaNs"):
+        stria.cholesky(spoilt, lower)
 
 
 def test_a_matrix_that_is_not_definite_is_named_with_its_column() -> None:

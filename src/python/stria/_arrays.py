@@ -27,6 +27,13 @@ FLOAT, DOUBLE, COMPLEX_FLOAT, COMPLEX_DOUBLE, INT32, INT64 = map(
 TYPES: dict[DType, int] = {FLOAT: 1, DOUBLE: 2, COMPLEX_FLOAT: 3, COMPLEX_DOUBLE: 4, INT64: 5}
 DTYPES = {code: dtype for dtype, code in TYPES.items()}
 DLPACK_GPUS = (2, 13)  # CUDA's own and its managed memory
+MASK_ENTRIES = 1 << 24  # the most that are masked at once, so that work in place needs little room
+
+
+def row_blocks(count: int, length: int) -> list[slice]:
+    """Of `count` rows with `length` entries each."""
+    height = max(MASK_ENTRIES // max(length, 1), 1)
+    return [slice(i, min(i + height, count)) for i in range(0, count, height)]
 
 
 class ArrayNamespace:
@@ -114,14 +121,22 @@ class ArrayNamespace:
 
     def keep_triangle(self, x: Array, lower: bool) -> None:
         """Sets the other triangle of each matrix to zero."""
-        below = self.xp.tri(x.shape[-1], k=-1, dtype=bool)
-        self.xp.copyto(x, 0, where=below.T if lower else below)
+        if x.strides[-2] < x.strides[-1]:
+            x, lower = x.swapaxes(-1, -2), not lower
+        for rows in row_blocks(*x.shape[-2:]):
+            shape = rows.stop - rows.start, x.shape[-1]
+            left = self.xp.tri(*shape, k=rows.start - (not lower), dtype=bool)
+            self.xp.copyto(x[..., rows, :], 0, where=~left if lower else left)
 
     def singular_values(self, x: Array) -> Array:
         return self.xp.linalg.svd(x, compute_uv=False)
 
     def is_finite(self, x: Array) -> bool:
-        return bool(self.xp.isfinite(x).all())
+        if x.ndim != 2 or math.prod(x.shape) <= MASK_ENTRIES:
+            return bool(self.xp.isfinite(x).all())
+        down, across = self.strides(x)
+        x = x.T if down < across else x
+        return all(self.xp.isfinite(x[rows]).all() for rows in row_blocks(*x.shape))
 
     def is_long(self, n: int, columns: float) -> bool:
         """Whether applying an n x n matrix to so many columns takes long enough to need Ctrl-C.
