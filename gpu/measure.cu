@@ -42,7 +42,7 @@ __device__ unsigned join_marks(unsigned own)
 
 #pragma unroll
     for (int k = 0; k < STRUCTURE_SUMS; k++)
-        all |= unsigned{__syncthreads_or(own >> k & 1) != 0} << k;
+        all |= __syncthreads_or(own >> k & 1) != 0 ? 1U << k : 0;
     return all;
 }
 
@@ -72,10 +72,10 @@ class square_thread
     }
 
   private:
-    __device__ void fetch(int64_t row, int64_t col, T (&held)[PER_THREAD]) const
+    __device__ void fetch(int64_t i, int64_t j, T (&held)[PER_THREAD]) const
     {
-        const T *first = &a(row + lane_id(), col + warp_id());
-        const int count = row + lane_id() < a.rows ? min(a.cols - col, int64_t{TILE}) : 0;
+        const T *first = &a(i + lane_id(), j + warp_id());
+        const int count = i + lane_id() < a.rows ? min(a.cols - j, int64_t{TILE}) : 0;
 
 #pragma unroll
         for (int r = 0; r < PER_THREAD; r++)

@@ -93,8 +93,9 @@ class potrf_thread
 
     __device__ bool exists(int i, int j) const
     {
-        return (i < ACROSS * SIDE ? i < width : i - ACROSS * SIDE < rows_below) & (j < width) &
-               (i >= j);
+        const bool has_row = i < ACROSS * SIDE ? i < width : i - ACROSS * SIDE < rows_below;
+
+        return has_row && j < width && i >= j;
     }
 
     __device__ void load_strip(entries &own, int j) const
