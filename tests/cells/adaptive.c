@@ -1,6 +1,8 @@
 /* Steps that are chosen to meet a tolerance. */
 #include "cells/suite.h"
 
+#include <stdio.h>
+
 typedef struct known_answer {
     const char *text;
     int64_t cells;
@@ -76,6 +78,34 @@ void adaptive_steps_miss_no_switch(void **state)
     expect_answers(cases, COUNT_OF(cases));
 }
 
+void adaptive_steps_pass_through_nothing(void **state)
+{
+#define CROSSING "network; state y = 0, x = -300; x' = 1; y' = "
+#define PASSING "network; state y = 0, x = -300*cell; x' = cell; d = x[j] - x; y' = "
+#define TURNING "network; state y = 0, x = -4999.5, v = 100; x' = v; v' = -1; y' = "
+    const known_answer cases[] = {
+        {CROSSING "((x/100 + 4)/3*exp(1 - (x/100 + 4)/3))^1e4", 1, 1000, 3 * sqrt(2 * M_PI), 1e-3},
+        {CROSSING "(sin(10*x)/(10*x))^4", 1, 1000, M_PI / 15, 1e-4},
+        {CROSSING "max(0, 1 - abs(x))", 1, 1000, 1, 1e-4},
+        {CROSSING "abs(x + 1) - 2*abs(x) + abs(x - 1)", 1, 1000, 2, 1e-4},
+        {PASSING "sum_all(exp(-100*d^2))", 2, 1000, 0.1 * sqrt(M_PI), 1e-4},
+        {PASSING "sum_all(abs(d) < 0.5)", 2, 1000, 1, 1e-3},
+        {PASSING "sum_all(max(0, 1 - d^2))", 2, 1000, 4.0 / 3, 1e-3},
+        {PASSING "exp(-100*sum_all(d)^2)", 2, 1000, 0.1 * sqrt(M_PI), 1e-4},
+        {PASSING "sum_all(exp(-100*(mod(d + 50, 100) - 50)^2))", 2, 350, 0.35 * sqrt(M_PI), 1e-4},
+        {"grid x = [0, 2]; periodic x; state y = 0, u = -300*(x > 1); u' = x > 1\n"
+         "y' = exp(-100*(u[x+1] - u)^2)",
+         2, 1000, 0.1 * sqrt(M_PI), 1e-4},
+        {TURNING "exp(-(x/0.01)^2)", 1, 200, 0.02 * sqrt(M_PI), 1e-4},
+        {TURNING "x > 0", 1, 200, 2, 1e-3}};
+#undef CROSSING
+#undef PASSING
+#undef TURNING
+
+    (void)state;
+    expect_answers(cases, COUNT_OF(cases));
+}
+
 void adaptive_steps_follow_growth_and_small_states(void **state)
 {
     const known_answer cases[] = {
@@ -129,6 +159,28 @@ void a_small_cell_is_resolved_beside_large_ones(void **state)
         expect_status(try_advance(run, c->to), STRIA_OK);
         expect_below("the relative error", fabs(states_of(run)[1] / c->wanted - 1), c->limit);
     }
+    end_run();
+}
+
+/* The mode grows only with diffusion, and starts far within the tolerance. */
+void a_turing_pattern_grows_from_a_faint_seed(void **state)
+{
+    const double k2 = 2 - 2 * cos(M_PI / 2);
+    const double a = 0.8 - 0.1 * k2;
+    const double d = -1 - 2 * k2;
+    const double rate = (a + d) / 2 + sqrt((a - d) * (a - d) / 4 - 1.8);
+    char text[512];
+
+    (void)state;
+    (void)snprintf(text, sizeof text,
+                   "grid x = [0, 2]; seed = 1e-8*sign(1 - x)\n"
+                   "state u = 1 + seed, v = 0.9 + %.17g*seed\n"
+                   "u' = 0.1 - u + u^2*v + 0.1*laplacian(u); v' = 0.9 - u^2*v + 2*laplacian(v)",
+                   rate - a);
+
+    cell_run *run = begin_run(text, (stria_cells_options){.shape = {2}});
+    expect_status(try_advance(run, log(1e4) / rate), STRIA_OK);
+    expect_below("the amplitude's error", fabs(states_of(run)[0] - 1.0001), 2e-6);
     end_run();
 }
 

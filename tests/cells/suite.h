@@ -40,6 +40,7 @@ test_fn distances_too_large_for_float_are_refused;
 
 /* adaptive.c */
 test_fn adaptive_steps_meet_their_tolerance, adaptive_steps_miss_no_switch,
+    a_turing_pattern_grows_from_a_faint_seed, adaptive_steps_pass_through_nothing,
     adaptive_steps_follow_growth_and_small_states, a_saturating_rate_stops_at_zero,
     a_small_cell_is_resolved_beside_large_ones, stiff_diffusion_takes_few_adaptive_steps,
     adaptive_runs_do_not_depend_on_their_calls, adaptive_runs_that_cannot_finish_say_why;

@@ -59,6 +59,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(multiplicative_noise_follows_ito),
         cmocka_unit_test(adaptive_steps_meet_their_tolerance),
         cmocka_unit_test(adaptive_steps_miss_no_switch),
+        cmocka_unit_test(a_turing_pattern_grows_from_a_faint_seed),
+        cmocka_unit_test(adaptive_steps_pass_through_nothing),
         cmocka_unit_test(adaptive_steps_follow_growth_and_small_states),
         cmocka_unit_test(a_saturating_rate_stops_at_zero),
         cmocka_unit_test(a_small_cell_is_resolved_beside_large_ones),

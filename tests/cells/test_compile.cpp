@@ -90,7 +90,7 @@ void every_kind_of_pass_compiles_in_float_for_the_oldest_gpu(void ** /*state*/)
 void the_plans_that_control_the_error_compile(void ** /*state*/)
 {
     for (const plan_id id :
-         {PLAN_COMPARE, PLAN_PROBE, PLAN_EXTRAPOLATE, PLAN_SATURATE, PLAN_DIFFUSION})
+         {PLAN_COMPARE, PLAN_PATH, PLAN_PROBE, PLAN_EXTRAPOLATE, PLAN_SATURATE, PLAN_DIFFUSION})
         expect_plan_compiles(
             "grid x = [0, 1], y = [0, 1]; mask x < y; state u = x\n"
             "u' = laplacian(u) + sqrt(u)*(sin(t - x) > u) - u/(1 + u^2)",

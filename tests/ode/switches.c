@@ -6,6 +6,7 @@
 #include <example_models.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 void no_pulse_is_stepped_over(void **state)
 {
@@ -57,6 +58,12 @@ void no_bump_in_a_state_is_stepped_over(void **state)
         {CROSSING "10*exp(10*(x - 50) - exp(10*(x - 50)))", 100, 2, 1e-5},
         {CROSSING "exp(1e6*(log((x + 1)/50) - (x + 1)/50 + 1))", 100, 1 + 0.05 * sqrt(2 * M_PI),
          1e-5},
+        {CROSSING "((x + 1)/50*exp(1 - (x + 1)/50))^1e6", 100, 1 + 0.05 * sqrt(2 * M_PI), 1e-4},
+        {CROSSING "exp(500*log(4))*(x/100)^500*(1 - x/100)^500", 100,
+         1 + 100 * exp(500 * log(4) + 2 * lgamma(501) - lgamma(1002)), 1e-4},
+        {CROSSING "1e3*(1 - (x - 40)^2/((x - 40)^2 + 1e-6))", 100, 1 + M_PI, 1e-4},
+        {CROSSING "(hypot(1 - (10*(x - 60))^2, 1e-6) + 1 - (10*(x - 60))^2)/2", 100, 1 + 0.4 / 3,
+         1e-4},
         {CROSSING "sin(pi*x)^1000", 100, 1 + 100 * exp(lgamma(500.5) - lgamma(501)) / sqrt(M_PI),
          1e-4},
         {CROSSING "exp(-((mod(x, 10) - 5)/0.01)^2)/(0.01*sqrt(pi))", 200, 21, 1e-4},
@@ -68,23 +75,36 @@ void no_bump_in_a_state_is_stepped_over(void **state)
         {"state y = 1, x = -4999.5, v = 100; x' = v; v' = -1\n"
          "y' = exp(-(x/1e-3)^2)/(1e-3*sqrt(pi))",
          200, 3, 1e-4},
+        /* The same, beside a layer that moves faster than it does. */
+        {"state y = 1, x = -4999.5, v = 1100, z = 0; x' = v; v' = -1; z' = 1000\n"
+         "y' = exp(-((x - z)/1e-3)^2)/(1e-3*sqrt(pi))",
+         200, 3, 1e-3},
     };
 #undef CROSSING
+    char text[4096];
 
     (void)state;
     check_runs(runs, COUNT_OF(runs), STRIA_ODE_DOPRI5);
+
+    /* On a GPU, threads share so long a system if it has an algebraic equation. */
+    (void)snprintf(text, sizeof text,
+                   "state a = 1\n%s state x = -4999.5, v = 100, w = 0; x' = v; v' = -1; 0 = w - v\n"
+                   "a' = exp(-(x/1e-3)^2)/(1e-3*sqrt(pi))",
+                   chain_text(16));
+    check_runs(&(known_run){text, 200, 3, 1e-3}, 1, STRIA_ODE_RODAS5P);
 }
 
 void only_what_can_be_narrow_is_watched(void **state)
 {
-    static const char *const texts[] = {
-        "state c = 1, T = 900; k = exp(20 + 0.7*log(T) - 8000/T - 1e-7*T^2); p = k*c\n"
-        "c' = -p/(1 + p)*0.6^(1/(1 + log10(p)^2)); T' = 100*p",
-        "state x = 1, y = 0, u = 0, v = 1; r = sqrt(x^2 + y^2)\n"
-        "x' = u; y' = v; u' = -x/r^3; v' = -y/r^3",
-        "state v = -65, h = 0.6; h' = exp(-v/20)*(1 - h) - h/(1 + exp(-v/10)); v' = sin(v) - h*v"};
+    char mechanism[4096] = "state c = 1, T = 900; T' = -100*c; c' = 0";
+    const char *const texts[] = {
+        mechanism, "state s = 1, p = 0; s' = -s/(0.1 + s); p' = s^4 - sqrt(p)*log(1 + s)",
+        "state x = 1, v = 0; x' = v; v' = exp(-t^2) - sin(x)*cos(v)^2"};
 
     (void)state;
+    for (size_t i = 0, used = strlen(mechanism); i < 40; i++)
+        used += (size_t)snprintf(mechanism + used, sizeof mechanism - used,
+                                 " - c/(1 + c*exp(%zu + 0.7*log(T) - 8000/T - 1e-7*T^2))", i);
     for (int i = 0; i < COUNT_OF(texts); i++) {
         const trial *t = begin_trial(texts[i], STRIA_DOUBLE, 1, (stria_ode_options){0});
 

@@ -61,6 +61,18 @@ SHARED void reset_states(stepper *w, const position *at, lanes *states, const bo
     take_vector(w, states);
 }
 
+// The control point of a path stays with the threads that hold its rows.
+struct path_inputs : stored_inputs {
+    lanes *control_point;
+
+    SHARED real state(int i) const
+    {
+        const int j = i - 2 * STATES;
+
+        return j < 0 ? states[i] : __shfl_sync(group_mask(), control_point[j / GROUP][0], j, GROUP);
+    }
+};
+
 // Every thread works out the same answer, so each has the modes and none need be sent.
 SHARED void examine(stepper *w, question what, const region *where, const bool *)
 {
@@ -73,8 +85,9 @@ SHARED void examine(stepper *w, question what, const region *where, const bool *
             r.out[state_in(w, i)] = where->upper[i][0];
     sync_group();
     answer(w, what,
-           stored_inputs{inputs_between(w, where->from[0], where->to[0]), r.in,
-                         element(parameters, w->first, 0), parameters.col_stride});
+           path_inputs{{inputs_between(w, where->from[0], where->to[0]), r.in,
+                        element(parameters, w->first, 0), parameters.col_stride},
+                       where->control});
 }
 
 SHARED void factor(stepper *w, const position *at, lanes *, const real *shift, bool frozen,

@@ -27,10 +27,12 @@ struct row_view {
 
 struct inputs : common_inputs {
     const real *parameters;
-    row_view lower, upper;
+    row_view lower, upper, control_point;
 
     SHARED real state(int i) const
     {
+        if (i >= 2 * STATES)
+            return control_point[i - 2 * STATES];
         return i < STATES ? lower[i] : upper[i - STATES];
     }
     SHARED real parameter(int i) const
@@ -133,7 +135,8 @@ SHARED void examine(stepper *w, question what, const region *where, const bool *
            inputs{inputs_between(w, where->from[0], where->to[0]),
                   w->own.parameters,
                   {where->lower},
-                  {where->upper}});
+                  {where->upper},
+                  {where->control}});
 }
 
 // a <- -J, in registers.

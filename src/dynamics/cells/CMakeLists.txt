@@ -26,6 +26,7 @@ target_sources(stria_objects PRIVATE
     options.c
     plan/adi.c
     plan/builder.c
+    plan/bumps.c
     plan/distances.c
     plan/fluxes.c
     plan/forcing.c
@@ -34,8 +35,10 @@ target_sources(stria_objects PRIVATE
     plan/make.c
     plan/measures.c
     plan/passes.c
+    plan/paths.c
     plan/rules.c
     plan/runge_kutta.c
+    plan/saturation.c
     plan/small_cells.c
     plan/split.c
     plan/stages.c

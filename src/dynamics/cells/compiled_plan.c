@@ -107,10 +107,10 @@ void prepare_plan(stria_cells *cells, queue q, plan_id id)
 static void *address_of(const stria_cells *cells, moment when, input field)
 {
     const buffer *states = field.kind == INPUT_NEW ? when.to : when.from;
-    const int whole = field.index - whole_step_field(cells->model, 0);
+    const int other = field.index - other_field(cells->model, 0);
 
-    if (field.kind == INPUT_GIVEN && whole >= 0)
-        return fields_in(cells, &cells->scratch, between(whole, whole + 1)).data;
+    if (field.kind == INPUT_GIVEN && other >= 0)
+        return fields_in(cells, when.other, between(other, other + 1)).data;
     if (field.kind == INPUT_GIVEN)
         return cells->given[field.index].data;
     return fields_in(cells, field.kind == INPUT_WORK ? &cells->work : states,

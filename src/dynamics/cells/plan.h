@@ -5,8 +5,9 @@
  *
  * A field has a value for each cell, and is named by an input: INPUT_OLD and INPUT_NEW are the
  * states before and after the step, INPUT_WORK is scratch, and INPUT_GIVEN is a parameter that
- * varies; after the last of those come the mask and, for PLAN_PROBE, the states after the whole
- * step. A step writes no old state, so a failed one loses nothing.
+ * varies; after the last of those come the mask and other states: for PLAN_PROBE those after the
+ * whole step, and for PLAN_PATH those after half of it. A step writes no old state, so a failed one
+ * loses nothing.
  *
  * The programs of a pass read
  *
@@ -43,8 +44,9 @@ enum step_input {
 typedef enum measure_kind {
     MEASURE_VALUE,      /* the new one */
     MEASURE_DIFFERENCE, /* new - old */
+    MEASURE_MOTION,     /* the same, in PLAN_PROBE */
     MEASURE_GROWTH,     /* 1 where the step is too long to follow a growing mode, else 0 */
-    MEASURE_STRIDE,     /* of the first state: 1 where the step may have passed over a bump */
+    MEASURE_STRIDE,     /* of the first state: above 1 where the step may have passed a bump */
     MEASURE_OWN_ERROR,  /* in units of a tolerance that suits the cell's own size */
     MEASURE_VARIATION,  /* of the rate with t, as the step's ends and its middle show it */
     MEASURE_UNSEEN,     /* how far the rate may stray from a line through those */
@@ -114,9 +116,10 @@ typedef struct plan {
 
     /* Of PLAN_PROBE, for the host: whether a step fails to resolve some function of t alone. */
     program is_abrupt;
-    bool has_forced_sum;   /* t is inside a sum, where the measures cannot bound it */
-    bool has_local_timing; /* some switch on t differs from cell to cell, where the host cannot see
-                              it */
+    bool has_forced_sum; /* t is inside a sum, where the measures cannot bound it */
+
+    /* Of PLAN_PATH: some switch on t differs from cell to cell, where the host cannot see it. */
+    bool has_local_timing;
 } plan;
 
 typedef enum plan_id {
@@ -125,7 +128,8 @@ typedef enum plan_id {
     PLAN_STEP,
     PLAN_RATES,   /* the rates of the old states as new states, to find one that is not finite */
     PLAN_COMPARE, /* MEASURE_VALUE and MEASURE_DIFFERENCE */
-    PLAN_PROBE,   /* the measures of what a step's error estimate cannot see */
+    PLAN_PATH,    /* MEASURE_JUMP and MEASURE_STRIDE */
+    PLAN_PROBE,   /* the other measures of what a step's error estimate cannot see */
     PLAN_EXTRAPOLATE, /* improves two half steps, the new states, by a whole one, the old */
     PLAN_SATURATE,    /* sets new states to zero that have crossed it against a saturating rate */
 
@@ -168,7 +172,7 @@ static inline int mask_field(const stria_model *model)
     return parameter_count(model);
 }
 
-static inline int whole_step_field(const stria_model *model, int state)
+static inline int other_field(const stria_model *model, int state)
 {
     return mask_field(model) + 1 + state;
 }

@@ -93,6 +93,7 @@ typedef struct moment {
     int64_t steps, passes;
     bool has_noise;
     const buffer *from, *to; /* the old states and the new */
+    const buffer *other;     /* see plan.h */
 } moment;
 
 typedef struct cells_call {

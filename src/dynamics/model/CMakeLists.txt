@@ -25,6 +25,7 @@ target_sources(stria_objects PRIVATE
     operations.c
     operators.c
     ordering.c
+    paths.c
     program.c
     resolve.c
     signs.c

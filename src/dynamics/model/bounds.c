@@ -54,8 +54,21 @@ static node_bounds within(graph *g, opcode op, node_bounds x, double from, doubl
                          unary(g, op, isinf(to) ? x.upper : nearest(g, x, to))};
 }
 
+static bool is_number(const graph *g, node_bounds x)
+{
+    return is_exact(x) && !g->nodes[x.lower].reads;
+}
+
+/* Of a product with a number, or a quotient by one. */
+static node_bounds by_number(graph *g, opcode op, node_bounds x, node_bounds number)
+{
+    return rising(g, op, signbit(g->nodes[number.lower].value) ? reversed(x) : x, number);
+}
+
 static node_bounds product(graph *g, node_bounds x, node_bounds y)
 {
+    if (is_number(g, x) || is_number(g, y))
+        return is_number(g, y) ? by_number(g, OP_MULTIPLY, x, y) : by_number(g, OP_MULTIPLY, y, x);
     if (x.lower == y.lower && x.upper == y.upper)
         return rising(g, OP_MULTIPLY, magnitude(g, x), magnitude(g, x));
     return corners(g, OP_MULTIPLY, x, y);
@@ -64,7 +77,7 @@ static node_bounds product(graph *g, node_bounds x, node_bounds y)
 static node_bounds quotient(graph *g, node_bounds x, node_bounds y)
 {
     if (is_exact(y))
-        return corners(g, OP_DIVIDE, x, y);
+        return is_number(g, y) ? by_number(g, OP_DIVIDE, x, y) : corners(g, OP_DIVIDE, x, y);
 
     const node_id has_pole =
         both(g, binary(g, OP_LESS, y.lower, ZERO), binary(g, OP_AT_MOST, ZERO, y.upper));

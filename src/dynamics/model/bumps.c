@@ -1,58 +1,63 @@
 #include "dynamics/model/bumps.h"
 
-#include "base/view.h"
-
 #include <math.h>
 #include <stdlib.h>
 
-/* A peak or a front has died away where its argument passes REACH. Within that, a step may change
- * the argument by STRIDE, and a divisor by a factor of DIVISOR_STRIDE. */
-#define REACH 32.0
+/* An exponent may move by STRIDE, and by this share of its size too, as the tail of a bump is
+ * far below its peak. Beyond REACH its exponential has left the range of numbers. */
 #define STRIDE 8.0
+#define STRIDE_SHARE 0.4
+#define REACH 700.0
+
+/* A divisor may change by this factor. If it has a fixed term, only the range between these
+ * multiples of that counts: a step cannot resolve a pole, and need not resolve an overflow. */
 #define DIVISOR_STRIDE 64.0
+#define LEAST_MULTIPLE 1e-4
+#define MOST_MULTIPLE 1e14
 
 /* No lower power makes a narrow bump. */
-enum { HIGH_POWER = 8 };
+enum { HIGH_POWER = 16 };
 
-/* Nor does an exponent whose logarithms have smaller factors, as in Arrhenius's law. */
-#define STEEP_LOGARITHM 100.0
-
-/* How an expression varies along a line. */
-typedef enum shape {
-    CONSTANT,
-    AFFINE,
-    GENTLE,   /* it has no extremum, or one that is watched already */
-    DISTANCE, /* from a point: as a divisor it has no width, and is felt from afar */
-    TURNING
-} shape;
+/* A chemical mechanism has more exponentials than this, and their numbers are below that; see
+ * magnitude_of(). */
+enum { MANY_EXPONENTIALS = 32 };
+#define MODEST_MAGNITUDE 256.0
 
 typedef struct traits {
     /* From the expressions that use it. */
-    bool is_divisor;  /* or a factor of one */
-    bool is_summand;  /* of such a one */
-    bool is_singular; /* the model divides by it or takes its logarithm, so it is never zero */
-    bool shares_rate; /* with two fronts */
     bool is_used;
+    bool is_singular; /* they are singular where it is zero, as a quotient or a root is */
 
     /* From its operands. */
-    shape shape;
-    bool may_vanish;
-    double steepness;    /* see steepness_of() */
-    bool is_logarithmic; /* all that varies in it does so as a logarithm */
-    int power;  /* up to HIGH_POWER: that of a factor which the graph has as repeated squares */
-    int fronts; /* up to 2 */
+    bool is_affine;
+    bool is_monotonic;      /* in one affine value */
+    bool has_rate_constant; /* see is_rate_constant() */
+    int power;              /* up to HIGH_POWER: the graph has whole powers as repeated squares */
+    node_id fixed_term;     /* of a sum */
+    double magnitude;
 } traits;
 
 typedef struct analysis {
     graph *g;
-    line_of_motion line;
-    int count;
+    const step_path *path;
     traits *of;
+    int exponentials;
+    bool divides; /* by a value that moves */
 } analysis;
 
 static bool moves(const analysis *a, node_id id)
 {
-    return reads(a->g, id, a->line.states) || reads(a->g, id, INPUT_TIME);
+    return moves_on(a->g, a->path, id);
+}
+
+static bool is_mechanism(const analysis *a)
+{
+    return a->exponentials > MANY_EXPONENTIALS;
+}
+
+static bool is_sum(opcode op)
+{
+    return op == OP_ADD || op == OP_SUBTRACT;
 }
 
 static bool is_logarithm(opcode op)
@@ -60,319 +65,245 @@ static bool is_logarithm(opcode op)
     return op == OP_LOG || op == OP_LOG2 || op == OP_LOG10;
 }
 
+static bool is_root(opcode op)
+{
+    return op == OP_SQRT || op == OP_INVERSE_ROOT || op == OP_CBRT || op == OP_POW;
+}
+
+static bool is_wave(opcode op)
+{
+    return op == OP_SIN || op == OP_COS || op == OP_TAN;
+}
+
+static bool has_unit_scale(opcode op)
+{
+    return op >= OP_EXP && op <= OP_ERFC && !is_logarithm(op) && !is_wave(op) && op != OP_ATAN2;
+}
+
 static bool is_square(const node *n)
 {
     return n->op == OP_MULTIPLY && n->operands[0] == n->operands[1];
 }
 
-static bool is_high_power(const analysis *a, node_id id)
+/* A product is zero only where a factor is, and likewise a choice. */
+static void pass_uses(analysis *a, node_id id)
 {
     const node *n = &a->g->nodes[id];
-    const node *exponent = &a->g->nodes[n->operands[1]];
+    const bool passes = a->of[id].is_singular && !is_sum(n->op) && !has_unit_scale(n->op);
 
-    if (n->op == OP_POW)
-        return exponent->reads || fabs(exponent->value) >= HIGH_POWER;
-    return a->of[id].power == HIGH_POWER;
-}
-
-/* What the node divides by, or ONE. */
-static node_id divisor_of(const graph *g, const node *n)
-{
-    if (n->op == OP_DIVIDE)
-        return n->operands[1];
-    if (n->op == OP_INVERSE_ROOT || (n->op == OP_POW && g->nodes[n->operands[1]].value < 0))
-        return n->operands[0];
-    return ONE;
-}
-
-static void pass_uses(const analysis *a, node_id id)
-{
-    const node *n = &a->g->nodes[id];
-    const traits own = a->of[id];
-    const bool is_sum = n->op == OP_ADD || n->op == OP_SUBTRACT;
-    const bool is_product = n->op == OP_MULTIPLY || n->op == OP_NEGATE;
-    const bool is_power = n->op == OP_DIVIDE || n->op == OP_SQRT || n->op == OP_POW;
-
+    a->exponentials += n->op == OP_EXP;
+    a->divides |= n->op == OP_DIVIDE && moves(a, n->operands[1]);
     for (int i = 0; i < MOST_OPERANDS; i++) {
         traits *operand = &a->of[n->operands[i]];
-        const bool is_factor = is_product || (is_power && i == 0);
-        const bool is_scaled = is_factor && !moves(a, n->operands[i == 0]);
 
         operand->is_used = true;
-        operand->is_divisor |= own.is_divisor && is_factor;
-        operand->is_singular |= (own.is_singular && is_factor) || is_logarithm(n->op);
-        operand->is_summand |=
-            (own.is_divisor && is_sum) || (own.is_summand && (is_sum || is_scaled));
+        operand->is_singular |= passes || is_logarithm(n->op) || (is_root(n->op) && i == 0) ||
+                                (n->op == OP_DIVIDE && i == 1);
     }
-
-    traits *divisor = &a->of[divisor_of(a->g, n)];
-    divisor->is_divisor = divisor->is_singular = true;
 }
 
-static shape rougher(shape x, shape y)
-{
-    return x > y ? x : y;
-}
-
-static shape shape_of_sum(shape x, shape y)
-{
-    return rougher(x, y) == DISTANCE && x != y ? TURNING : rougher(x, y);
-}
-
-/* Of |x|, x^2 and the like. */
-static shape folded(traits x)
-{
-    if (!x.may_vanish || x.shape == DISTANCE)
-        return rougher(x.shape, GENTLE);
-    return x.shape == AFFINE ? DISTANCE : TURNING;
-}
-
-static shape shape_of_product(const node *n, traits x, traits y)
-{
-    if (x.shape == CONSTANT || y.shape == CONSTANT)
-        return rougher(x.shape, y.shape);
-    if (is_square(n) || (x.shape == AFFINE && y.shape == AFFINE && y.may_vanish))
-        return folded(x);
-    return rougher(rougher(x.shape, y.shape), GENTLE);
-}
-
-static bool is_front(const analysis *a, node_id id)
-{
-    const opcode op = a->g->nodes[id].op;
-
-    return op == OP_TANH || op == OP_ERF || op == OP_ERFC || op == OP_ATAN ||
-           (op == OP_COSH && a->of[id].is_divisor) || (op == OP_EXP && a->of[id].is_summand);
-}
-
-static shape find_shape(const analysis *a, node_id id)
+/* An exponent in a state that is never zero, such as a temperature, can have a narrow peak only
+ * where large terms cancel. This bounds its constant terms and the factors of its logarithms. It
+ * is infinite or NaN if a parameter or another state decides them. */
+static double magnitude_of(const analysis *a, node_id id)
 {
     const node *n = &a->g->nodes[id];
-    const traits x = a->of[n->operands[0]];
-    const traits y = a->of[n->operands[1]];
-    const traits z = a->of[n->operands[2]];
+    const double x = a->of[n->operands[0]].magnitude;
+    const double y = a->of[n->operands[1]].magnitude;
+    const double z = a->of[n->operands[2]].magnitude;
 
-    if (a->of[id].is_summand && is_high_power(a, id))
-        return TURNING; /* the front of Hill's function */
+    if (!moves(a, id))
+        return n->reads ? INFINITY : fabs(n->value);
     switch (n->op) {
     case OP_INPUT:
-        return AFFINE;
-    case OP_NEGATE:
-        return x.shape;
+        return a->of[id].is_singular ? 0 : INFINITY;
     case OP_ADD:
     case OP_SUBTRACT:
-        return shape_of_sum(x.shape, y.shape);
+    case OP_NEGATE:
+        return x + y;
     case OP_MULTIPLY:
-        return shape_of_product(n, x, y);
+        return x * y;
     case OP_DIVIDE:
-        return rougher(x.shape, y.shape == CONSTANT ? AFFINE : GENTLE);
+        if (moves(a, n->operands[1]))
+            return moves(a, n->operands[0]) ? x : 0;
+        return isinf(y) ? y : x / y;
     case OP_SELECT:
-    case OP_PICK:
-        return rougher(rougher(y.shape, z.shape), x.shape == CONSTANT ? AFFINE : GENTLE);
-    case OP_ABS:
-        return folded(x);
-    case OP_HYPOT:
-        return shape_of_sum(folded(x), y.shape == CONSTANT ? CONSTANT : folded(y));
-    case OP_SIN:
-    case OP_COS:
-        return TURNING;
-    case OP_POW:
-        return is_high_power(a, id) ? GENTLE : rougher(x.shape, GENTLE);
-    case OP_SQRT:
-    case OP_MIN:
-    case OP_MAX:
-        return rougher(rougher(x.shape, y.shape), GENTLE);
+        return y > z || isnan(y) ? y : z;
     default:
-        return GENTLE;
+        return is_logarithm(n->op) ? 1 : INFINITY;
     }
 }
 
-static bool may_vanish(const node *n, traits x, traits y)
+/* Arrhenius's law and its kin are broad. In a mechanism it would cost much to watch them. */
+static bool is_rate_constant(const analysis *a, const node *n)
 {
-    if (n->op == OP_MULTIPLY)
-        return x.may_vanish || y.may_vanish;
-    if (n->op == OP_DIVIDE || n->op == OP_NEGATE || n->op == OP_SQRT || n->op == OP_POW)
-        return x.may_vanish;
-    return n->op != OP_EXP;
+    const double x = a->of[n->operands[0]].magnitude;
+    const double y = a->of[n->operands[1]].magnitude;
+
+    return is_mechanism(a) && (n->op == OP_EXP   ? x
+                               : n->op == OP_POW ? x * y
+                                                 : INFINITY) < MODEST_MAGNITUDE;
 }
 
-/* The largest factor of a logarithm in an arithmetic expression. It is infinite if a parameter
- * decides it, and for an exponential. */
-static double steepness_of(const analysis *a, const node *n)
+static node_id fixed_term_of(const analysis *a, node_id id)
 {
-    const double largest = fmax(a->of[n->operands[0]].steepness, a->of[n->operands[1]].steepness);
-    const int fixed = n->op == OP_DIVIDE || moves(a, n->operands[0]);
-    const node *factor = &a->g->nodes[n->operands[fixed]];
+    const node n = a->g->nodes[id];
+    const node_id x = a->of[n.operands[0]].fixed_term;
+    const node_id y = a->of[n.operands[1]].fixed_term;
 
-    if (n->op == OP_EXP)
-        return INFINITY;
-    if (n->op < OP_ADD || n->op > OP_NEGATE)
-        return is_logarithm(n->op);
-    if ((n->op != OP_MULTIPLY && n->op != OP_DIVIDE) || moves(a, n->operands[fixed]) ||
-        largest == 0)
-        return largest;
-    if (factor->reads)
-        return INFINITY;
-    return n->op == OP_DIVIDE ? largest / fabs(factor->value) : largest * fabs(factor->value);
+    if (!moves(a, id))
+        return id;
+    if (!is_sum(n.op) && n.op != OP_HYPOT && n.op != OP_ATAN2)
+        return ZERO;
+    return x == ZERO || y == ZERO ? x + y : binary(a->g, OP_HYPOT, x, y);
 }
 
 static void find_traits(const analysis *a, node_id id)
 {
-    const node *n = &a->g->nodes[id];
-    const traits x = a->of[n->operands[0]];
-    const traits y = a->of[n->operands[1]];
-    const int power = is_square(n) ? 2 * x.power : (int)greatest(x.power, y.power);
+    const node n = a->g->nodes[id];
+    const bool is_affine = is_affine_operation(a->g, a->path, id);
     traits *own = &a->of[id];
+    int moving = 0;
 
-    own->power = n->op == OP_MULTIPLY ? (int)least(power, HIGH_POWER) : 1;
-    own->shape = find_shape(a, id);
-    own->may_vanish = !own->is_singular && may_vanish(n, x, y);
-    own->steepness = steepness_of(a, n);
-    own->is_logarithmic = n->op != OP_INPUT;
-
-    /* An argument that turns passes its front twice, and a cosh has a front on either side. */
-    own->fronts = !is_front(a, id) ? 0 : 1 + (x.shape >= DISTANCE || n->op == OP_COSH);
+    own->is_affine = is_affine;
+    own->is_monotonic = is_affine || (has_unit_scale(n.op) && n.op != OP_COSH);
+    own->has_rate_constant = is_rate_constant(a, &n);
+    own->power = 1;
     for (int i = 0; i < MOST_OPERANDS; i++) {
-        const traits operand = a->of[n->operands[i]];
+        const traits *operand = &a->of[n.operands[i]];
 
-        own->is_logarithmic &=
-            is_logarithm(n->op) || operand.is_logarithmic || operand.shape == CONSTANT;
-        own->fronts += operand.fronts;
+        if (!moves(a, n.operands[i]))
+            continue;
+        own->is_affine &= operand->is_affine;
+        own->is_monotonic &= operand->is_monotonic && ++moving == 1;
+        own->has_rate_constant |= operand->has_rate_constant;
+        if (n.op <= OP_NEGATE && operand->power > own->power)
+            own->power = operand->power;
     }
-    own->fronts = (int)least(own->fronts, 2);
+    own->is_monotonic |= own->is_affine;
+    own->power *= is_square(&n) && own->power < HIGH_POWER ? 2 : 1;
+    own->fixed_term = fixed_term_of(a, id);
+    own->magnitude = magnitude_of(a, id);
 }
 
-/* An argument, and the range of it that counts. The range of a divisor is from 0. */
-typedef struct watched {
-    node_id argument;
-    double from, to;
-} watched;
-
-/* The argument is ZERO if the node makes no bump. */
-static watched watch_of(const analysis *a, node_id id)
+/* The argument that is to stay within a few units, or ZERO. */
+static node_id exponent_in(const analysis *a, node_id id)
 {
     graph *g = a->g;
     const node n = g->nodes[id];
     const node_id x = n.operands[0];
     const node_id y = n.operands[1];
-    const node_id divisor = divisor_of(g, &n);
 
-    if (is_front(a, id))
-        return (watched){a->of[id].shares_rate ? x : ZERO, -REACH, REACH};
-    if ((n.op == OP_EXP || n.op == OP_EXPM1) &&
-        (a->of[x].shape >= DISTANCE || a->of[x].steepness >= STEEP_LOGARITHM))
-        return (watched){x, -REACH, INFINITY};
-    if (is_high_power(a, id) && is_square(&n) && a->of[x].shape == TURNING)
-        return (watched){unary(g, OP_LOG, id), -REACH, INFINITY};
-    if (is_high_power(a, id) && n.op == OP_POW &&
-        (a->of[x].shape == TURNING || a->of[y].shape >= DISTANCE))
-        return (watched){binary(g, OP_MULTIPLY, y, unary(g, OP_LOG, unary(g, OP_ABS, x))), -REACH,
-                         INFINITY};
-    if (a->of[divisor].shape == TURNING && !a->of[divisor].is_logarithmic)
-        return (watched){unary(g, OP_ABS, divisor), 0, INFINITY};
-    return (watched){ZERO, 0, 0};
-}
-
-/* Returns the length of the list. Bumps in t alone are left to the bounds on the forcing. */
-static int list_watched(const analysis *a, const node_id *rates, int count, watched *list)
-{
-    int length = 0;
-
-    for (int i = 0; i < count; i++)
-        a->of[rates[i]].is_used = true;
-    for (node_id id = a->count - 1; id > ONE; id--)
-        if (a->of[id].is_used)
-            pass_uses(a, id);
-    for (node_id id = 0; id < a->count; id++)
-        if (a->of[id].is_used && moves(a, id))
-            find_traits(a, id);
-    for (int i = 0; i < count; i++)
-        a->of[rates[i]].shares_rate = a->of[rates[i]].fronts == 2;
-    for (node_id id = a->count - 1; id > ONE; id--) {
-        for (int i = 0; i < MOST_OPERANDS; i++)
-            a->of[a->g->nodes[id].operands[i]].shares_rate |= a->of[id].shares_rate;
-        if (a->of[id].is_used) {
-            list[length] = watch_of(a, id);
-            length += reads(a->g, list[length].argument, a->line.states);
-        }
-    }
-    return length;
-}
-
-/* An affine value lies between those at the line's ends. Interval arithmetic would not know that
- * two states move together. */
-static void bound_along_line(const analysis *a, const bool *needed, int count, node_bounds *known)
-{
-    graph *g = a->g;
-    node_bounds *ends = known + count;
-
-    for (node_id id = 0; id < count; id++) {
-        const node n = g->nodes[id];
-        const node_bounds x = ends[n.operands[0]];
-        const node_bounds y = ends[n.operands[1]];
-        const node_bounds z = ends[n.operands[2]];
-
-        if (!needed[id] || !moves(a, id)) {
-            known[id] = ends[id] = exactly(id);
-        } else if (id < a->count && a->of[id].shape == AFFINE) {
-            ends[id] = n.op == OP_INPUT
-                           ? a->line.ends(g, id, a->line.data)
-                           : (node_bounds){ternary(g, n.op, x.lower, y.lower, z.lower),
-                                           ternary(g, n.op, x.upper, y.upper, z.upper)};
-            known[id] = hull(g, exactly(ends[id].lower), exactly(ends[id].upper));
-        } else {
-            known[id] = bound_node(g, id, known);
-        }
-    }
-}
-
-/* A divisor that reaches zero has a pole, which no step is short enough to resolve. */
-static node_id is_stride(graph *g, watched w, node_bounds x)
-{
-    if (w.from == 0)
-        return both(g, binary(g, OP_LESS, ZERO, x.lower),
-                    binary(g, OP_LESS,
-                           binary(g, OP_MULTIPLY, constant_node(g, DIVISOR_STRIDE), x.lower),
-                           x.upper));
-
-    const node_id lower = binary(g, OP_UPPER, x.lower, constant_node(g, w.from));
-    const node_id upper = binary(g, OP_MIN, x.upper, constant_node(g, w.to));
-    return binary(g, OP_LESS, constant_node(g, STRIDE), binary(g, OP_SUBTRACT, upper, lower));
-}
-
-static node_id any_stride(const analysis *a, const watched *list, int length)
-{
-    graph *g = a->g;
-    const int count = g->count;
-    node_bounds *known = calloc((size_t)count, 2 * sizeof *known + sizeof(bool));
-    node_id any = ZERO;
-
-    if (!known) {
-        g->fault = GRAPH_NO_MEMORY;
+    if (is_rate_constant(a, &n))
         return ZERO;
-    }
+    if (has_unit_scale(n.op) || (is_wave(n.op) && a->divides)) /* as in sin(x) / x */
+        return x;
+    if (is_square(&n) && a->of[id].power >= HIGH_POWER)
+        return unary(g, OP_LOG, id);
+    if (n.op != OP_POW)
+        return ZERO;
 
-    bool *needed = (bool *)(known + 2 * (size_t)count);
-    for (int i = 0; i < length; i++)
-        needed[list[i].argument] = true;
-    mark_operands(g, count, needed);
-    bound_along_line(a, needed, count, known);
-    for (int i = 0; i < length; i++)
-        any = ternary(g, OP_SELECT, is_stride(g, list[i], known[list[i].argument]), ONE, any);
-    free(known);
-    return any;
+    const node_id is_high =
+        moves(a, y) ? ONE
+                    : binary(g, OP_AT_MOST, constant_node(g, HIGH_POWER), unary(g, OP_ABS, y));
+    return both(g, is_high, binary(g, OP_MULTIPLY, y, unary(g, OP_LOG, unary(g, OP_ABS, x))));
 }
 
-node_id find_strides(graph *g, const node_id *rates, int count, line_of_motion line)
+/* The value that is to stay within a factor, or ZERO. One that is monotonic cannot dip towards
+ * zero and rise again, and nor do a mechanism's sums of concentrations or of rate constants. */
+static node_id divisor_in(const analysis *a, node_id id)
 {
-    const analysis a = {g, line, g->count, calloc((size_t)g->count, sizeof *a.of)};
-    watched *list = calloc((size_t)g->count, sizeof *list);
-    node_id any = ZERO;
+    const node n = a->g->nodes[id];
+    const traits *own = &a->of[id];
 
-    if (a.of && list)
-        any = any_stride(&a, list, list_watched(&a, rates, count, list));
-    else
+    if (n.op == OP_HYPOT || n.op == OP_ATAN2)
+        return binary(a->g, OP_HYPOT, n.operands[0], n.operands[1]);
+    if (is_mechanism(a) && (own->has_rate_constant || own->fixed_term == ZERO))
+        return ZERO;
+    if (is_sum(n.op) && own->is_singular && !own->is_monotonic)
+        return unary(a->g, OP_ABS, id);
+    return ZERO;
+}
+
+static node_id scaled(graph *g, double factor, node_id x)
+{
+    return binary(g, OP_MULTIPLY, constant_node(g, factor), x);
+}
+
+/* It is 0 across a pole, where the bounds are infinite on both sides. */
+static node_id stride_of_exponent(graph *g, node_bounds x, bool may_have_pole)
+{
+    const node_id lower = binary(g, OP_MAX, x.lower, constant_node(g, -REACH));
+    const node_id upper = binary(g, OP_MIN, x.upper, constant_node(g, REACH));
+    const node_id size = unary(g, OP_ABS, binary(g, OP_ADD, lower, upper));
+    const node_id limit =
+        binary(g, OP_ADD, constant_node(g, STRIDE), scaled(g, STRIDE_SHARE / 2, size));
+    const node_id stride = binary(g, OP_DIVIDE, binary(g, OP_SUBTRACT, upper, lower), limit);
+    const node_id centre = binary(g, OP_ADD, x.lower, x.upper);
+
+    return may_have_pole ? both(g, binary(g, OP_EQUAL, centre, centre), stride) : stride;
+}
+
+/* It is 0 across a pole. The root of the factor grows about as the step does. */
+static node_id stride_of_divisor(graph *g, node_bounds x, node_id fixed_term)
+{
+    if (fixed_term != ZERO) {
+        const node_id unit = unary(g, OP_ABS, fixed_term);
+
+        x.lower = binary(g, OP_MAX, x.lower, scaled(g, LEAST_MULTIPLE, unit));
+        x.upper = binary(g, OP_MIN, x.upper, scaled(g, MOST_MULTIPLE, unit));
+    }
+
+    const node_id factor = unary(g, OP_IF_FINITE, binary(g, OP_DIVIDE, x.upper, x.lower));
+    return scaled(g, 1 / (sqrt(DIVISOR_STRIDE) - 1),
+                  binary(g, OP_SUBTRACT, unary(g, OP_SQRT, factor), ONE));
+}
+
+/* `watched` has room for an exponent and a divisor of each of the first `count` nodes. */
+static node_id largest_stride(const analysis *a, int count, node_bounds *watched)
+{
+    graph *g = a->g;
+    node_id largest = ZERO;
+
+    for (node_id id = 0; id < count; id++)
+        if (a->of[id].is_used && g->nodes[id].reads & a->path->moving & ~KIND(TIME)) {
+            watched[id] = exactly(exponent_in(a, id));
+            watched[count + id] = exactly(divisor_in(a, id));
+        }
+    bound_along_path(g, a->path, watched, 2 * count);
+    for (int i = 0; i < 2 * count; i++) {
+        if (watched[i].lower == watched[i].upper)
+            continue;
+
+        const node_id stride =
+            i < count ? stride_of_exponent(g, watched[i], !a->of[g->nodes[i].operands[0]].is_affine)
+                      : stride_of_divisor(g, watched[i], a->of[i - count].fixed_term);
+        largest = binary(g, OP_UPPER, largest, stride);
+    }
+    return largest;
+}
+
+node_id find_stride(graph *g, const step_path *path, const node_id *rates, int count)
+{
+    const int nodes = g->count;
+    analysis a = {.g = g, .path = path, .of = calloc((size_t)nodes, sizeof *a.of)};
+    node_bounds *watched = calloc((size_t)nodes, 2 * sizeof *watched);
+    node_id stride = ZERO;
+
+    if (a.of && watched) {
+        for (int i = 0; i < count; i++)
+            a.of[rates[i]].is_used = true;
+        for (node_id id = nodes - 1; id > ONE; id--)
+            if (a.of[id].is_used)
+                pass_uses(&a, id);
+        for (node_id id = 0; id < nodes; id++)
+            if (a.of[id].is_used)
+                find_traits(&a, id);
+        stride = largest_stride(&a, nodes, watched);
+    } else {
         g->fault = GRAPH_NO_MEMORY;
+    }
     free(a.of);
-    free(list);
-    return any;
+    free(watched);
+    return stride;
 }

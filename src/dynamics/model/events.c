@@ -249,6 +249,20 @@ bool build_switch_programs(system_builder *b)
     return build_switches(b) && build_search(b) && (!model->event_count || build_resets(b));
 }
 
+/* The ends and the control points of the states are the inputs after their starts. */
+static node_id point_of(graph *g, node_id id, path_point point, void *model)
+{
+    const int index = g->nodes[id].source.index;
+
+    if (reads(g, id, INPUT_STATE))
+        return own_input(g, INPUT_STATE, (int)point * state_count(model) + index);
+
+    const node_id end = own_input(g, INPUT_TIME, 1);
+    if (point == PATH_CONTROL)
+        return binary(g, OP_MULTIPLY, constant_node(g, 0.5), binary(g, OP_ADD, id, end));
+    return point == PATH_END ? end : id;
+}
+
 bool build_bump_program(system_builder *b)
 {
     const int n = state_count(b->model);
@@ -261,7 +275,7 @@ bool build_bump_program(system_builder *b)
     for (int i = 0; i < n; i++)
         rates[i] = held[i].lower;
 
-    const node_id strides =
-        find_strides(b->graph, rates, n, (line_of_motion){INPUT_STATE, over_ranges, b->model});
-    return strides == ZERO || (add_result(b, 0, strides) && finish_program(b, PROGRAM_BUMPS));
+    const step_path path = {KIND(TIME) | KIND(STATE), point_of, b->model};
+    const node_id stride = find_stride(b->graph, &path, rates, n);
+    return stride == ZERO || (add_result(b, 0, stride) && finish_program(b, PROGRAM_BUMPS));
 }

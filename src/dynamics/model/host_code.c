@@ -8,7 +8,7 @@ void map_registers(stria_model *model)
     const int n = state_count(model);
     const int wide = (int)greatest(most_wide_values(model), host->wide_counts[PROGRAM_JACOBIAN]);
     const int sizes[] = {[INPUT_TIME] = 2,
-                         [INPUT_STATE] = 2 * n,
+                         [INPUT_STATE] = (model->programs[PROGRAM_BUMPS].count ? 3 : 2) * n,
                          [INPUT_PARAMETER] = parameter_count(model),
                          [INPUT_MODE] = mode_count(model),
                          [INPUT_CONTROL] = CONTROL_COUNT,

@@ -33,7 +33,7 @@ typedef enum program_id {
     PROGRAM_SWITCHES = SPLIT_PROGRAMS, /* see shared/system.h */
     PROGRAM_SEARCH,
     PROGRAM_FORCING, /* the longest step for a range of t, or no program if any will do */
-    PROGRAM_BUMPS,   /* whether a line through t and the states strides over one; see bumps.h */
+    PROGRAM_BUMPS,   /* the stride of a step; see bumps.h */
     PROGRAM_INITIAL, /* the vector y, from the parameters */
     PROGRAM_COUNT
 } program_id;

@@ -2,6 +2,8 @@
 #ifndef STRIA_DYNAMICS_MODEL_OPERATIONS_H
 #define STRIA_DYNAMICS_MODEL_OPERATIONS_H
 
+#include <stdbool.h>
+
 /* A comparison is 1 or 0, and any value but 0 is true. */
 typedef enum opcode {
     OP_CONSTANT,
@@ -63,6 +65,13 @@ typedef enum opcode {
 } opcode;
 
 enum { MOST_OPERANDS = 3 };
+
+/* Whether an operation's value changes only where it switches. */
+static inline bool is_piecewise_constant(opcode op)
+{
+    return op == OP_LESS || op == OP_AT_MOST || op == OP_FLOOR || op == OP_CEIL || op == OP_PIECE ||
+           op == OP_SIGN;
+}
 
 typedef struct operation {
     const char *name; /* of the function in the language, or NULL */

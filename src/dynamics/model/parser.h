@@ -95,11 +95,4 @@ bool about(source *s, const token *name, const char *before, const char *after);
 /* Reports a fault of the graph, if it has one, as an error at `where`. */
 bool check_graph(parser *p, const char *where);
 
-/* Whether an operation's value changes only where it switches. */
-static inline bool is_piecewise_constant(opcode op)
-{
-    return op == OP_LESS || op == OP_AT_MOST || op == OP_FLOOR || op == OP_CEIL || op == OP_PIECE ||
-           op == OP_SIGN;
-}
-
 #endif

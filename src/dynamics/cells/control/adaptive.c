@@ -28,6 +28,11 @@ enum { PACE_STEPS = 10000 };
  * than this. */
 #define MOST_LOWERING 1e-10
 
+/* The error of a state that hardly moves must be within this share of its motion, but rtol is
+ * lowered no further than to the second. */
+#define MOTION_SHARE 3e-3
+#define LEAST_RTOL(type) ((type) == STRIA_FLOAT ? 1e-5 : 1e-10)
+
 static double lowering_at(const stria_cells *cells, double size)
 {
     return fmin(SMALL_SHARE * size / default_atol(cells->options.type), 1);
@@ -59,6 +64,20 @@ void prepare_adaptive_steps(stria_cells *cells, queue q)
     choose_atol(cells, q);
 }
 
+/* An implicit step would damp a perturbation that is within rtol, though it may be about to grow,
+ * as a Turing pattern does. Across a jump the error is as large as the motion, however short the
+ * step. */
+static double relative_tolerance(const stria_cells *cells, int state)
+{
+    const cell_statistics motion = cells->measures[state][MEASURE_MOTION];
+    const double size = size_of_state(cells, state);
+    const double least = LEAST_RTOL(cells->options.type) * size;
+    const bool follows_motion = motion.count > 0 && unseen_change(cells, state, 1) == 0;
+
+    return fmin(cells->options.rtol * size,
+                follows_motion ? fmax(MOTION_SHARE * largest_of(motion), least) : INFINITY);
+}
+
 static double tolerance_of_state(const stria_cells *cells, int state)
 {
     const symbol *own = &cells->model->symbols[STRIA_SYMBOL_STATE][state];
@@ -69,7 +88,7 @@ static double tolerance_of_state(const stria_cells *cells, int state)
         atol *= lowering_at(cells, size + size_of_state(cells, own->seed));
     else if (cells->options.atol == 0)
         atol *= fmax(lowering_at(cells, size_of_states(cells)), MOST_LOWERING);
-    return fmax(atol, least_atol(cells->options.type)) + cells->options.rtol * size;
+    return fmax(atol, least_atol(cells->options.type)) + relative_tolerance(cells, state);
 }
 
 static moment from_anchor(const stria_cells *cells)
@@ -166,10 +185,12 @@ static void check_pace(cells_call *call, const step_search *search, double earli
     if (fmin(ahead, (double)(call->last - cells->clock.steps)) <= MOST_STEPS_AHEAD)
         return;
     scaled_error(cells, search, &state);
-    note_failure(
-        call,
-        (cell_failure){STRIA_OUTCOME_TOO_MANY_STEPS, state,
-                       find_worst_cell(cells, call->q, state, &cells->scratch, &cells->states), 0});
+
+    /* If the last step had no error, the cell that it moved most is named. */
+    const bool has_error = largest_of(cells->measures[state][MEASURE_DIFFERENCE]) > 0;
+    const int64_t cell = find_worst_cell(
+        cells, call->q, state, has_error ? &cells->scratch : &cells->halves, &cells->states);
+    note_failure(call, (cell_failure){STRIA_OUTCOME_TOO_MANY_STEPS, state, cell, 0});
 }
 
 void take_adaptive_steps(cells_call *call)

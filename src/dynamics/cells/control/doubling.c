@@ -10,6 +10,7 @@
 void prepare_doubling(stria_cells *cells, queue q)
 {
     prepare_plan(cells, q, PLAN_COMPARE);
+    prepare_plan(cells, q, PLAN_PATH);
     prepare_plan(cells, q, PLAN_PROBE);
     reserve_fields(cells, q, &cells->halves, state_count(cells->model), "the control of the error");
 }
@@ -51,19 +52,26 @@ cell_failure try_step(stria_cells *cells, queue q, plan_id id, moment when)
     prepare_plan(cells, q, id);
 
     const int64_t passes = cells->plans[id].plan.count;
-    run_plan(cells, q, id,
-             (moment){when.time, half, when.steps, 0, false, when.from, &cells->scratch});
-    run_plan(cells, q, id,
-             (moment){when.time + half, half, when.steps, passes, false, &cells->scratch,
-                      &cells->halves});
-    run_plan(
-        cells, q, id,
-        (moment){when.time, when.step, when.steps, 2 * passes, false, when.from, &cells->scratch});
+    const buffer *scratch = &cells->scratch;
+    moment first = {.time = when.time, .step = half, .steps = when.steps, .from = when.from};
+    moment second = first;
+    moment whole = first;
+
+    first.to = second.from = whole.to = when.other = scratch;
+    second.to = when.to = &cells->halves;
+    second.time += half;
+    second.passes = passes;
+    whole.step = when.step;
+    whole.passes = 2 * passes;
+
+    run_plan(cells, q, id, first);
+    run_plan(cells, q, id, second);
+    gather_measures(cells, q, PLAN_PATH, when);
+    run_plan(cells, q, id, whole);
 
     const cell_failure failure = take_failure(cells, q, id);
     if (!failure.outcome) {
-        when.to = &cells->halves;
-        compare_states(cells, q, &cells->scratch, &cells->halves);
+        compare_states(cells, q, scratch, &cells->halves);
         gather_measures(cells, q, PLAN_PROBE, when);
     }
     poll_progress(cells, q);

@@ -39,9 +39,11 @@ double scaled_error(const stria_cells *cells, const step_search *search, int *st
                                  largest_of(cells->measures[s][MEASURE_DIFFERENCE]) +
                              unseen_change(cells, s, search->when.step);
         const cell_statistics *measures = cells->measures[s];
-        const double scaled = misses_growth(cells, s) || measures[MEASURE_STRIDE].highest > 0
+        const double stride =
+            pow(measures[MEASURE_STRIDE].highest, order_of(cells->options.method) + 1);
+        const double scaled = misses_growth(cells, s)
                                   ? GROSS_ERROR
-                                  : fmax(error / search->tolerance(cells, s),
+                                  : fmax(fmax(error / search->tolerance(cells, s), stride),
                                          largest_of(measures[MEASURE_OWN_ERROR]));
 
         *state = scaled > largest ? s : *state;

@@ -184,10 +184,10 @@ static bool holds_event(cells_call *call, span steps)
     when.step *= (double)length(steps);
     if (is_abrupt(cells, when))
         return true;
-    if (!cells->plans[PLAN_PROBE].plan.has_local_timing)
+    if (!cells->plans[PLAN_PATH].plan.has_local_timing)
         return false;
-    when.to = when.from;
-    gather_measures(cells, call->q, PLAN_PROBE, when);
+    when.to = when.other = when.from;
+    gather_measures(cells, call->q, PLAN_PATH, when);
     for (int s = 0; s < state_count(cells->model); s++)
         has_jump |= cells->measures[s][MEASURE_JUMP].highest > 0;
     return has_jump;

@@ -50,6 +50,7 @@ typedef struct plan_builder {
     node_id farthest;   /* the size of a cell's largest coordinate in those sums, or ZERO */
     struct stencil_traits *traits; /* by expression, if some state has a fixed boundary value */
     int dither_count;
+    bool defers_sums; /* see paths.c */
 } plan_builder;
 
 /* ---- builder.c ---- */
@@ -174,6 +175,9 @@ node_id sent(plan_builder *b, node_id value);
 
 /* The sum of a term over PASS_EDGES or PASS_PAIRS. */
 node_id sum_over(plan_builder *b, pass_kind kind, node_id term);
+
+/* The same, never deferred, and with no guard on its distances. */
+node_id unguarded_sum(plan_builder *b, pass_kind kind, node_id term);
 
 /* Makes the passes for the sums that have none. */
 void finish_sums(plan_builder *b);

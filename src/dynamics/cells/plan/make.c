@@ -82,15 +82,11 @@ static void plan_consistent(plan_builder *b)
 stria_status make_plan(const plan_request *request, plan_id id, plan *made)
 {
     static void (*const planners[PLAN_COUNT])(plan_builder *) = {
-        [PLAN_START] = plan_start,
-        [PLAN_CONSISTENT] = plan_consistent,
-        [PLAN_STEP] = plan_step,
-        [PLAN_RATES] = plan_rates,
-        [PLAN_COMPARE] = plan_compare,
-        [PLAN_PROBE] = plan_probe,
-        [PLAN_EXTRAPOLATE] = plan_extrapolate,
-        [PLAN_SATURATE] = plan_saturate,
-        [PLAN_DIFFUSION] = plan_diffusion,
+        [PLAN_START] = plan_start,       [PLAN_CONSISTENT] = plan_consistent,
+        [PLAN_STEP] = plan_step,         [PLAN_RATES] = plan_rates,
+        [PLAN_COMPARE] = plan_compare,   [PLAN_PATH] = plan_path,
+        [PLAN_PROBE] = plan_probe,       [PLAN_EXTRAPOLATE] = plan_extrapolate,
+        [PLAN_SATURATE] = plan_saturate, [PLAN_DIFFUSION] = plan_diffusion,
         [PLAN_ADI_STEP] = plan_adi_step};
     plan_builder b = {.request = *request,
                       .text = &request->model->equations,

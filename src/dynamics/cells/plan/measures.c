@@ -35,6 +35,21 @@ void plan_compare(plan_builder *b)
     finish_measures(b, &list);
 }
 
+void plan_path(plan_builder *b)
+{
+    const state_vector equations = deferred_equations(b);
+    const int nodes = b->graph.count;
+    state_vector jumps = find_jumps(b, &equations, nodes);
+    store_list list = {0};
+
+    add_saturation(b, &jumps);
+    for (int s = 0; s < b->states; s++)
+        add_measure(b, &list, s, MEASURE_JUMP, with_sums(b, jumps.of[s]));
+    if (b->request.options->step == 0)
+        add_measure(b, &list, 0, MEASURE_STRIDE, with_sums(b, find_bumps(b, &equations, nodes)));
+    finish_measures(b, &list);
+}
+
 /* A cell that rests exactly on an unstable equilibrium is right to stay there. */
 static void add_growth(plan_builder *b, store_list *list)
 {
@@ -44,10 +59,13 @@ static void add_growth(plan_builder *b, store_list *list)
     const state_vector after = find_fast_growth(b, 1, &y);
     graph *g = &b->graph;
 
-    for (int s = 0; s < b->states; s++)
+    for (int s = 0; s < b->states; s++) {
+        const node_id motion = minus(b, y.of[s], old.of[s]);
+
         add_measure(b, list, s, MEASURE_GROWTH,
-                    ternary(g, OP_SELECT, minus(b, y.of[s], old.of[s]),
-                            plus(b, before.of[s], after.of[s]), ZERO));
+                    ternary(g, OP_SELECT, motion, plus(b, before.of[s], after.of[s]), ZERO));
+        add_measure(b, list, s, MEASURE_MOTION, b->request.options->step > 0 ? ZERO : motion);
+    }
 }
 
 void plan_probe(plan_builder *b)
@@ -58,7 +76,6 @@ void plan_probe(plan_builder *b)
     build_abruptness(b);
 
     const state_vector old = inputs_of(b, INPUT_OLD);
-    const state_vector jumps = find_jumps(b);
     const state_vector own_errors = find_own_errors(b);
     const node_id root = unary(&b->graph, OP_SQRT, step_times(b, 1));
     method_stage at = stage_at(b, 0, &old);
@@ -67,12 +84,10 @@ void plan_probe(plan_builder *b)
 
         add_measure(b, &list, s, MEASURE_VARIATION, profile.variation);
         add_measure(b, &list, s, MEASURE_UNSEEN, profile.unseen);
-        add_measure(b, &list, s, MEASURE_JUMP, jumps.of[s]);
         add_measure(b, &list, s, MEASURE_OWN_ERROR, own_errors.of[s]);
         add_measure(b, &list, s, MEASURE_NOISE,
                     times(b, root, lower(b, &at, b->text->states[s].noise)));
     }
-    add_measure(b, &list, 0, MEASURE_STRIDE, find_bumps(b));
     if (method >= STRIA_CELLS_IMEX1 && method != STRIA_CELLS_VERLET)
         add_growth(b, &list);
     finish_measures(b, &list);

@@ -4,6 +4,7 @@
 #define STRIA_DYNAMICS_CELLS_PLAN_METHODS_H
 
 #include "dynamics/cells/plan/builder.h"
+#include "dynamics/model/paths.h"
 
 /* A value for each state. */
 typedef struct state_vector {
@@ -19,6 +20,7 @@ void plan_rules(plan_builder *b);
 /* ---- measures.c ---- */
 
 void plan_compare(plan_builder *b);
+void plan_path(plan_builder *b);
 void plan_probe(plan_builder *b);
 void plan_extrapolate(plan_builder *b);
 void plan_diffusion(plan_builder *b);
@@ -42,13 +44,36 @@ time_profile profile_of_equation(plan_builder *b, int state);
 /* Builds the plan's program `is_abrupt`. It must come before anything else in the plan. */
 void build_abruptness(plan_builder *b);
 
-/* ---- switches.c ---- */
+/* ---- paths.c ---- */
 
-/* MEASURE_JUMP of each state. */
-state_vector find_jumps(plan_builder *b);
+#define HOLDING_KINDS (KIND(SENT) | KIND(EDGES) | KIND(PAIRS))
+#define PATH_STATE_KINDS (KIND(OLD) | HOLDING_KINDS)
 
-/* MEASURE_STRIDE. */
-node_id find_bumps(plan_builder *b);
+/* Each state's rate or algebraic equation. It must come before anything else in the plan. */
+state_vector deferred_equations(plan_builder *b);
+
+/* The input of one of the HOLDING_KINDS. */
+node_id holding(plan_builder *b, input_kind kind, node_id value);
+
+/* At the fraction 0, 0.5 or 1 of the step. */
+node_id value_on_path(plan_builder *b, node_id value, double fraction);
+
+/* On a blurred path, what moves by less than its tolerance stays where it is. */
+step_path path_of_step(plan_builder *b, bool is_blurred);
+
+/* Carries out the deferred sums in a value. */
+node_id with_sums(plan_builder *b, node_id value);
+
+/* ---- switches.c and bumps.c: the deferred `equations` are made of the first `nodes` ---- */
+
+/* MEASURE_JUMP of each state, and MEASURE_STRIDE. */
+state_vector find_jumps(plan_builder *b, const state_vector *equations, int nodes);
+node_id find_bumps(plan_builder *b, const state_vector *equations, int nodes);
+
+/* ---- saturation.c ---- */
+
+/* Counts it as a jump if a state has crossed zero against its rate there. */
+void add_saturation(plan_builder *b, state_vector *jumps);
 
 void plan_saturate(plan_builder *b);
 

@@ -99,7 +99,7 @@ state_vector find_own_errors(plan_builder *b)
     const node_id share =
         plus(b, rtol, times(b, number(b, 2), squared_exchange(b, &before, &after)));
     for (int s = 0; s < b->states; s++) {
-        const node_id whole = own_input(g, INPUT_GIVEN, whole_step_field(b->request.model, s));
+        const node_id whole = own_input(g, INPUT_GIVEN, other_field(b->request.model, s));
         const node_id error =
             times(b, number(b, error_share_of(options->method)), minus(b, y.of[s], whole));
         const node_id allowed =

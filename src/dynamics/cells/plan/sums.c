@@ -70,13 +70,19 @@ static node_id store_ends(plan_builder *b, node_id id, const void *unused)
     return kinds & PAIR_KINDS ? NO_NODE : at_end(b, INPUT_RECEIVED, id);
 }
 
+node_id unguarded_sum(plan_builder *b, pass_kind kind, node_id term)
+{
+    return field_for(b, &b->sums[kind == PASS_PAIRS], rewrite(b, term, store_ends, NULL));
+}
+
 node_id sum_over(plan_builder *b, pass_kind kind, node_id term)
 {
     if (kinds_in(b, term) & UNREADY_KINDS)
         return own_input(&b->graph, INPUT_UNSTORED, 0);
-    term = rewrite(b, term, store_ends, NULL);
-    note_coordinates(b, term);
-    return field_for(b, &b->sums[kind == PASS_PAIRS], term);
+    if (b->defers_sums)
+        return own_input(&b->graph, kind == PASS_PAIRS ? INPUT_PAIRS : INPUT_EDGES, term);
+    note_coordinates(b, rewrite(b, term, store_ends, NULL));
+    return unguarded_sum(b, kind, term);
 }
 
 static void finish_list(plan_builder *b, pass_kind kind, store_list *list)

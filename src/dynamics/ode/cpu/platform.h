@@ -248,6 +248,8 @@ SHARED void examine(stepper *w, question what, const region *where, const bool *
     widen_lanes(where->lower, states, states_of(w));
     if (what == ASK_SEARCH || what == ASK_BUMPS)
         widen_lanes(where->upper, states + states_of(w), states_of(w));
+    if (what == ASK_BUMPS)
+        widen_lanes(where->control, states + 2 * (size_t)states_of(w), states_of(w));
     run_wide(w, &code_of(w)->programs[ids[what]], where->from, need);
 }
 

@@ -127,7 +127,6 @@ SHARED void try_step(stepper *w)
 SHARED void judge_step(stepper *w)
 {
     const method_family family = method_of(w)->family;
-    const bool seeks_bumps = is_adaptive(w) && has_bumps(w);
     bool looks_inside[LANES];
 
     for (int l = 0; l < LANES; l++) {
@@ -136,17 +135,9 @@ SHARED void judge_step(stepper *w)
         if (c->detouring)
             sample_detour(w, l);
         c->accepted = c->running && !c->detouring && is_acceptable(c->error);
-    }
-    if (seeks_bumps) {
-        prepare_dense_output(w);
-        refuse_bumps(w);
-    }
-    for (int l = 0; l < LANES; l++) {
-        const system_state *c = &w->system[l];
-
         looks_inside[l] = c->accepted && (seeks_switches(w) || c->sample_time < c->end);
     }
-    if (any_of(looks_inside) && !seeks_bumps)
+    if (any_of(looks_inside))
         prepare_dense_output(w);
     if (any_of(looks_inside) && is_adaptive(w) && family == FAMILY_ROSENBROCK)
         check_dense_output(w, looks_inside);
@@ -240,7 +231,7 @@ SHARED leeway leeway_of(const stepper *w, integer most)
     const integer allowed = w->launch->most_tries - c->tries;
     const integer tries = allowed < most ? allowed : most;
     const bool is_plain = LANES == 1 && is_adaptive(w) && method_of(w)->ends_on_stage &&
-                          !may_land(w) && !has_forcing(w) && !has_bumps(w) && !w->launch->every &&
+                          !may_land(w) && !has_forcing(w) && !w->launch->every &&
                           c->sample_time == ENDLESS && !c->thawed;
     leeway room = {.tries = tries < 1 << 30 ? (int)tries : 1 << 30,
                    .least_size = rounding + 2 * LEAST_STEP,

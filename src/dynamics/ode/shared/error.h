@@ -5,8 +5,7 @@
 #include "dynamics/ode/shared/dense.h"
 #include "dynamics/ode/shared/tolerances.h"
 
-/* The error that a step is given for striding over a growing mode or a bump, which about halves the
- * next. */
+/* The error that a step is given for striding over a growing mode, which about halves the next. */
 #define STRIDING_ERROR 16.0F
 
 /* A motion below this part of the tolerance is rounding. */
@@ -73,41 +72,35 @@ SHARED void refuse_strides(stepper *w)
     }
 }
 
-/* Rejects the steps that stride over a bump in the states; see model/bumps.h. Their line
- * is the diagonal of the box round the dense output that runs the way each state has moved. */
-SHARED void refuse_bumps(stepper *w)
+/* Raises the error to the power of the step's stride that the controller expects; see
+ * model/bumps.h. The path is the parabola through the middle of the dense output. */
+SHARED void limit_stride(stepper *w)
 {
-    region line = {.lower = w->k[4], .upper = w->k[5]};
-    bool accepted[LANES];
-    lanes start;
-    lanes whole;
+    const tableau *m = method_of(w);
+    region path = {.lower = w->y, .upper = w->next, .control = w->point};
+    double weights[MOST_STAGES];
+    bool is_good[LANES];
 
     for (int l = 0; l < LANES; l++) {
-        line.from[l] = w->system[l].time;
-        line.to[l] = w->system[l].end;
-        accepted[l] = w->system[l].accepted;
-        start[l] = 0;
-        whole[l] = 1;
+        path.from[l] = w->system[l].time;
+        path.to[l] = w->system[l].end;
+        is_good[l] = w->system[l].running && is_acceptable(w->system[l].error);
     }
-    bound_states(w, start, whole, 0, line.lower, line.upper);
-    EACH_ROW (w, i)
-        EACH_LANE (l) {
-            const real lowest = line.lower[i][l];
-            const real highest = line.upper[i][l];
-            const bool falls = w->next[i][l] < w->y[i][l];
-
-            line.lower[i][l] = falls ? highest : lowest;
-            line.upper[i][l] = falls ? lowest : highest;
-        }
-    examine(w, ASK_BUMPS, &line, accepted);
+    if (!any_of(is_good))
+        return;
+    UNROLLED
+    for (int j = 0; j < MOST_STAGES; j++)
+        weights[j] = m->b[j] / 2 + m->dense[0][j] / 2 + m->dense[1][j] / 4 + m->dense[2][j] / 8;
+    step_along(w, weights, m->stages, w->point);
+    examine(w, ASK_BUMPS, &path, is_good);
     for (int l = 0; l < LANES; l++) {
         system_state *c = &w->system[l];
+        const float stride = (float)w->results[0][l];
+        const float cube = stride * stride * stride;
+        const float error = m->error_order > 3 ? cube * stride * stride : cube;
 
-        if (c->accepted && w->results[0][l] != 0 && !is_last_resort(c)) {
-            c->accepted = false;
-            c->error = STRIDING_ERROR;
-            c->rejected_error = 0;
-        }
+        if (is_good[l] && error > c->error && !is_last_resort(c))
+            c->error = error;
     }
 }
 
@@ -133,6 +126,8 @@ SHARED void estimate_error(stepper *w)
     }
     if (m->family == FAMILY_ROSENBROCK)
         refuse_strides(w);
+    if (has_bumps(w))
+        limit_stride(w);
 }
 
 #endif

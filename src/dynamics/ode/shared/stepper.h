@@ -91,10 +91,10 @@ typedef struct position {
     lanes *y;
 } position;
 
-/* Ranges of the time and the states. */
+/* Ranges of the time and the states; or for ASK_BUMPS, the ends and the control point of a path. */
 typedef struct region {
     double from[LANES], to[LANES];
-    lanes *lower, *upper;
+    lanes *lower, *upper, *control;
 } region;
 
 /* For the model's programs of these names. */
