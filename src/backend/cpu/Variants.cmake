@@ -1,6 +1,7 @@
 # stria_add_variants(NAME SOURCE... [TYPES s d c z] [LEVELS portable avx2 avx512]) makes a static
 # library that holds the sources compiled once for each element type and SIMD level, or for those
-# that are named. scalar.h gives them their type; simd.h chooses among them.
+# that are named. scalar.h gives them their type; simd.h chooses among them. STRIA_OPTIONS_avx512
+# and its like add compiler options for one level.
 
 function(stria_add_variants name)
     cmake_parse_arguments(arg "" "" "TYPES;LEVELS" ${ARGN})
@@ -26,7 +27,8 @@ function(stria_add_variants name)
                 "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")
             # None of these reorders arithmetic or gives up NaN, Inf or subnormal numbers.
             target_compile_options(${variant} PRIVATE ${${level}_flags}
-                -ffp-contract=fast -fno-math-errno -fno-trapping-math -fopenmp-simd)
+                -ffp-contract=fast -fno-math-errno -fno-trapping-math -fopenmp-simd
+                ${STRIA_OPTIONS_${level}})
             target_sources(${name} PRIVATE $<TARGET_OBJECTS:${variant}>)
         endforeach()
     endforeach()
