@@ -102,6 +102,7 @@ static void factor_panel(const slab_run *p, span panel)
 
 static void retire(const slab_run *p, span panel, event factored, sweep *incoming)
 {
+    make_way_for_panel(incoming);
     put_panel(p->work->pipe, p->work->factors, panel, place(p, panel), factored);
     take_columns(p, incoming);
 }

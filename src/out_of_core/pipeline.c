@@ -11,7 +11,7 @@
 
 enum {
     THREAD_BYTES = 16 << 10, /* fewer are moved sooner than a thread starts */
-    SHARE_BYTES = 1 << 20    /* few enough to stay in a cache between the copy and the checksum */
+    SHARE_BYTES = 256 << 10 /* few enough to stay in a cache, and to keep the threads evenly busy */
 };
 
 static bool on_gpu(const pipeline *pipe)
@@ -19,8 +19,25 @@ static bool on_gpu(const pipeline *pipe)
     return pipe->q.backend != pipe->cpu;
 }
 
-/* Moves shares of the slot's parts until none is left. Any number of threads may do so at once. */
-static void *perform(void *argument)
+static int64_t bytes_in_slot(const slot *s)
+{
+    return bytes_in(s->parts[0].image) + (s->part_count > 1 ? bytes_in(s->parts[1].image) : 0);
+}
+
+/* Cuts the slot's parts into shares, each of which is to take that step. */
+static void share_out(slot *s, block_step *step)
+{
+    const int64_t width = length(s->columns);
+
+    s->shared_step = step;
+    s->share_width = greatest(pieces(width, greatest(pieces(bytes_in_slot(s), SHARE_BYTES), 1)), 1);
+    s->shares = s->part_count * pieces(width, s->share_width);
+    s->taken = 0;
+    s->error = 0;
+}
+
+/* Until none is left. */
+static void *take_shares(void *argument)
 {
     slot *s = argument;
     const int64_t width = length(s->columns);
@@ -30,7 +47,7 @@ static void *perform(void *argument)
         const int64_t begin = i % in_a_part * s->share_width;
         const filed_block share = columns_of_block(
             &s->parts[i / in_a_part], between(begin, least(begin + s->share_width, width)));
-        const int error = s->writing ? write_block(&share) : read_block(&share);
+        const int error = s->shared_step(&share);
 
         if (error)
             s->error = error;
@@ -41,51 +58,90 @@ static void *perform(void *argument)
 static void lend_a_hand(const void *job, span range, int thread)
 {
     (void)range, (void)thread;
-    perform(*(slot *const *)job);
+    take_shares(*(slot *const *)job);
+}
+
+static void take_shares_together(const pipeline *pipe, slot *s)
+{
+    const queue host = queue_of(pipe->cpu, QUEUE_UPDATE);
+    const int hands = threads_for(host, s->shares - s->taken, 1);
+
+    parallel_for(host, hands, hands, 1, lend_a_hand, &s);
+}
+
+static int read_and_check(const filed_block *b)
+{
+    const int error = read_block(b);
+
+    return error ? error : check_block(b);
+}
+
+/* Direct I/O is bound by the disk, and likes its requests long. Two reads side by side would end
+ * together, and leave the disk idle until one of their slots was free again. */
+static void *read_in_turn(void *argument)
+{
+    slot *s = argument;
+
+    (void)pthread_mutex_lock(s->turn);
+    s->error = read_block(s->parts);
+    (void)pthread_mutex_unlock(s->turn);
+    return NULL;
+}
+
+/* A file system lets only one thread at a time write a file through the cache. */
+static void *write_parts(void *argument)
+{
+    slot *s = argument;
+
+    for (int i = 0; i < s->part_count && !s->error; i++)
+        s->error = write_block(&s->parts[i]);
+    return NULL;
+}
+
+static void launch(slot *s, void *(*work)(void *slot), bool repays_thread)
+{
+    s->work = work;
+    s->has_thread =
+        repays_thread && bytes_in_slot(s) >= THREAD_BYTES && start_thread(&s->thread, work, s);
 }
 
 /* When every core computes, a thread that only copies would hold up the one whose core it takes,
  * and so all the others. */
-static bool repays_thread(const pipeline *pipe, const slot *s, int64_t bytes)
+static void launch_read(const pipeline *pipe, slot *s)
 {
-    return bytes >= THREAD_BYTES &&
-           (s->writing || on_gpu(pipe) || !is_cached(s->parts->file, bytes, s->parts->offset));
+    const filed_block *b = s->parts;
+    const bool is_direct = bypasses_cache(b->file);
+
+    share_out(s, is_direct ? check_block : read_and_check);
+    launch(s, is_direct ? read_in_turn : take_shares,
+           on_gpu(pipe) || !is_cached(b->file, bytes_in(b->image), b->offset));
 }
 
-/* Without a thread, the work is done when it is waited for. Direct I/O is bound by the disk and
- * not by copying, and likes its requests long. */
-static void launch(const pipeline *pipe, slot *s, span range, bool writing)
+static void launch_write(const pipeline *pipe, slot *s)
 {
-    const int64_t bytes =
-        bytes_in(s->parts[0].image) + (s->part_count > 1 ? bytes_in(s->parts[1].image) : 0);
-    const int64_t cuts = bypasses_cache(s->parts->file) ? 1 : pieces(bytes, SHARE_BYTES);
-
-    s->columns = range;
-    s->writing = writing;
-    s->share_width = greatest(pieces(length(range), cuts), 1);
-    s->shares = s->part_count * pieces(length(range), s->share_width);
-    s->taken = 0;
-    s->error = 0;
-    s->busy = true;
-    s->has_thread = repays_thread(pipe, s, bytes) && start_thread(&s->thread, perform, s);
+    share_out(s, record_checksums);
+    take_shares_together(pipe, s);
+    launch(s, write_parts, true);
 }
 
 static void finish(pipeline *pipe, slot *s)
 {
-    if (!s->busy)
+    if (!s->work)
         return;
 
     const double start = seconds_now();
-    const queue host = queue_of(pipe->cpu, QUEUE_UPDATE);
-    const int hands = threads_for(host, s->shares - s->taken, 1);
 
-    if (!s->has_thread || !bypasses_cache(s->parts->file))
-        parallel_for(host, hands, hands, 1, lend_a_hand, &s);
+    if (s->work == take_shares)
+        take_shares_together(pipe, s);
     if (s->has_thread)
         (void)pthread_join(s->thread, NULL);
-    s->busy = false;
+    else
+        s->work(s);
+    if (s->work == read_in_turn)
+        take_shares_together(pipe, s);
     pipe->waited += seconds_now() - start;
-    check_file(pipe->q, s->writing ? "write" : "read", s->parts->file->name, s->error);
+    check_file(pipe->q, s->work == write_parts ? "write" : "read", s->parts->file->name, s->error);
+    s->work = NULL;
 }
 
 static void finish_reads(pipeline *pipe)
@@ -188,8 +244,10 @@ static void read_ahead(sweep *it)
             return;
         s->parts[0] = place_block(it->from, it->which, range, room);
         s->part_count = 1;
+        s->columns = range;
+        s->turn = &pipe->turns[s->parts[0].file - it->from->files];
         pipe->traffic.read += bytes_in(s->parts[0].image);
-        launch(pipe, s, range, false);
+        launch_read(pipe, s);
     }
 }
 
@@ -298,6 +356,13 @@ static view to_gpu(pipeline *pipe, view shape, view host)
     return staged;
 }
 
+static void give_up_block(sweep *it)
+{
+    if (!on_gpu(it->pipe))
+        sync_queue(it->pipe->q); /* its slot is about to be refilled */
+    read_ahead(it);
+}
+
 bool advance(sweep *it)
 {
     const store *from = it->from;
@@ -306,9 +371,7 @@ bool advance(sweep *it)
     report_pass(it);
     if (length(it->unseen) == 0)
         return false;
-    if (!on_gpu(pipe))
-        sync_queue(pipe->q); /* the last block's slot is about to be refilled */
-    read_ahead(it);
+    give_up_block(it);
     if (failed(pipe->q))
         return false;
 
@@ -359,6 +422,14 @@ view host_block(sweep *it)
     return failed(it->pipe->q) ? no_view() : it->host;
 }
 
+void make_way_for_panel(sweep *it)
+{
+    pipeline *pipe = it->pipe;
+
+    finish(pipe, &pipe->writes[pipe->panels_out % pipe->depth]);
+    give_up_block(it);
+}
+
 static void start_write(pipeline *pipe, queue out, const store *to, span panel, view whole)
 {
     slot *s = &pipe->writes[pipe->panels_out++ % pipe->depth];
@@ -367,6 +438,7 @@ static void start_write(pipeline *pipe, queue out, const store *to, span panel, 
     void *room = room_in(pipe, s, to->shape);
     if (failed(out))
         return;
+    s->columns = panel;
     s->part_count = place_panel(to, panel, room, s->parts);
     for (int i = 0; i < s->part_count; i++) {
         const part which = to->lower_only ? PART_LOWER : (part)i;
@@ -376,7 +448,7 @@ static void start_write(pipeline *pipe, queue out, const store *to, span panel, 
     }
     sync_queue(out);
     if (!failed(out))
-        launch(pipe, s, panel, true);
+        launch_write(pipe, s);
 }
 
 /* Nothing is written above the diagonal of a lower triangle, which may be the caller's. */

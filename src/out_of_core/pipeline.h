@@ -4,9 +4,9 @@
  *        helper threads              the copy queues
  *
  * The calling thread queues the work on one block and then moves the next, while helper threads
- * read those after it. If it has to wait for one, the CPU's idle threads share what is left of that
- * block, or all of it if it only has to be copied from the page cache. A block that the back end
- * can use where it lies is not moved at all. */
+ * read those after it. The CPU's threads share the checksums, and any copying from the page cache
+ * that has to be waited for. A block that the back end can use where it lies is not moved at all.
+ */
 #ifndef STRIA_OUT_OF_CORE_PIPELINE_H
 #define STRIA_OUT_OF_CORE_PIPELINE_H
 
@@ -25,8 +25,12 @@ typedef struct slot {
     filed_block parts[2];
     int part_count;
     span columns;
-    bool writing, busy, has_thread;
+    void *(*work)(void *slot); /* or NULL; without a thread, it is done when it is waited for */
+    bool has_thread;
     pthread_t thread;
+    pthread_mutex_t *turn; /* of the file that it reads */
+
+    block_step *shared_step;     /* which any number of threads may take together */
     int64_t share_width, shares; /* columns that a thread takes at once; how many such, in all */
     _Atomic int64_t taken;
     atomic_int error;
@@ -41,6 +45,7 @@ typedef struct pipeline {
     int depth;                    /* writes under way at once; reads have one more slot */
 
     slot reads[MOST_SCRATCH_FOLDERS + 1], writes[MOST_SCRATCH_FOLDERS];
+    pthread_mutex_t turns[MOST_SCRATCH_FOLDERS];
     buffer incoming[2], outgoing;
     int64_t blocks_in; /* since it was last drained */
     event block_used;
@@ -89,6 +94,10 @@ void cache_block(const sweep *it, view cache);
 
 /* The present block in host memory, even if it has to be fetched; no data after a failure. */
 view host_block(sweep *it);
+
+/* Waits until a panel can be put, and gives up the sweep's present block to the next read. The disk
+ * then has that to do while the panel is fetched. */
+void make_way_for_panel(sweep *it);
 
 /* Stores a factored panel, given as whole columns on the back end, as they were at `factored`.
  * Work queued afterwards may overwrite them. */

@@ -146,9 +146,12 @@ static uint64_t column_checksum(const filed_block *b, int64_t j)
 
 int read_block(const filed_block *b)
 {
-    const int error = read_pages(b->file, b->image.data, bytes_in(b->image), b->offset);
+    return read_pages(b->file, b->image.data, bytes_in(b->image), b->offset);
+}
 
-    for (int64_t j = 0; !error && j < b->image.cols; j++) {
+int check_block(const filed_block *b)
+{
+    for (int64_t j = 0; j < b->image.cols; j++) {
         const uint64_t found = column_checksum(b, j);
 
         if (b->is_input && !b->checksums[j])
@@ -156,12 +159,17 @@ int read_block(const filed_block *b)
         if (found != b->checksums[j])
             return b->is_input ? FILE_HAS_CHANGED : FILE_IS_ALTERED;
     }
-    return error;
+    return 0;
+}
+
+int record_checksums(const filed_block *b)
+{
+    for (int64_t j = 0; j < b->image.cols; j++)
+        b->checksums[j] = column_checksum(b, j);
+    return 0;
 }
 
 int write_block(const filed_block *b)
 {
-    for (int64_t j = 0; j < b->image.cols; j++)
-        b->checksums[j] = column_checksum(b, j);
     return write_pages(b->file, b->image.data, bytes_in(b->image), b->offset);
 }

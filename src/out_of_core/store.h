@@ -87,8 +87,10 @@ int place_panel(const store *s, span panel, void *slot, filed_block parts[2]);
 /* Some of a block's columns, counted from its first. */
 filed_block columns_of_block(const filed_block *b, span range);
 
-/* These may run on any thread. They return what the calls of file.h do. */
-int read_block(const filed_block *b);
-int write_block(const filed_block *b);
+/* The two steps of reading a block, and those of writing one. They may run on any thread, and
+ * return what the calls of file.h do. */
+typedef int block_step(const filed_block *b);
+block_step read_block, check_block;
+block_step record_checksums, write_block;
 
 #endif
