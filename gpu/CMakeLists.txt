@@ -29,14 +29,25 @@ add_library(stria_gpu MODULE
     gemm/gemm.cpp
     gemm/herk.cpp
     gemm/herk_fp16x3.cu
+    gemm/int8/blocking.cpp
+    gemm/int8/int8_gemm.cpp
+    gemm/int8/moduli.cpp
+    gemm/int8/multiply_sm90.cu
+    gemm/int8/refused.cu
+    gemm/int8/residues.cu
+    gemm/int8/scaling.cu
     gemm/sgemm_fp16x3.cu
     runtime/context.cpp
     runtime/first_kernel.cu
+    runtime/partition.cpp
     runtime/scratch.cpp
     laswp.cu
     runtime/transfer.cpp
     structure.cu
     trsm/trsm.cu)
+# Its instructions are Hopper's alone, and the driver prefers such code to the plain one.
+set_source_files_properties(gemm/int8/multiply_sm90.cu PROPERTIES
+    COMPILE_OPTIONS "--generate-code=arch=compute_90a,code=sm_90a")
 target_include_directories(stria_gpu PRIVATE . ../src ../include)
 target_compile_definitions(stria_gpu PRIVATE STRIA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stria_gpu PRIVATE stria_backend CUDA::cublas CUDA::cudart_static)

@@ -1,10 +1,13 @@
 // The module's entry point: the table, and the entries for memory, ordering and timing.
 #include "backend/table.h"
 #include "batched/batched.h"
+#include "gemm/int8/int8_gemm.h"
+#include "gemm/tuning.h"
 #include "jit/kernels.h"
 #include "operations.h"
 #include "qr/qr.h"
 #include "runtime/context.h"
+#include "runtime/partition.h"
 #include "tuning.h"
 
 #include <cstdio>
@@ -22,12 +25,7 @@ constexpr int oldest_capability = 75;
 void *allocate(backend *self, int64_t bytes)
 {
     const on_device scope(state_of(self));
-    void *memory = nullptr;
-
-    if (cudaMalloc(&memory, bytes) == cudaSuccess)
-        return memory;
-    (void)cudaGetLastError();
-    return nullptr;
+    return allocate_device_memory(state_of(self), bytes);
 }
 
 void release(backend *self, void *memory)
@@ -54,7 +52,9 @@ int64_t free_bytes(backend *self)
     size_t unused = 0;
     size_t total = 0;
 
-    return cudaMemGetInfo(&unused, &total) == cudaSuccess ? static_cast<int64_t>(unused) : 0;
+    return cudaMemGetInfo(&unused, &total) == cudaSuccess
+               ? static_cast<int64_t>(unused) + self->expendable
+               : 0;
 }
 
 bool owns(backend *self, const void *pointer)
@@ -84,6 +84,7 @@ void begin(backend *self, const stria_options *options)
 
     gpu.caller_stream = static_cast<cudaStream_t>(options->stream);
     gpu.portable = options->portable_kernels != 0;
+    gpu.products = options->products;
     enter_context(gpu);
 }
 
@@ -144,9 +145,12 @@ double stamp_seconds(backend *self, int64_t index)
     return milliseconds / 1e3;
 }
 
-int64_t stripe_width(backend * /*self*/, view remaining, gemm_kind kind)
+int64_t stripe_width(backend *self, view remaining, gemm_kind kind)
 {
-    return tuning::stripe_width(remaining, kind);
+    const int64_t usual = tuning::stripe_width(remaining, kind);
+
+    return kind == GEMM_INT8 ? greatest(int8_stripe_width(state_of(self), remaining), usual)
+                             : usual;
 }
 
 void destroy_event(cudaEvent_t event)
@@ -173,6 +177,7 @@ void destroy(backend *self)
     }
     for (cudaEvent_t event : gpu.stamps)
         destroy_event(event);
+    destroy_partition(gpu);
     destroy_event(gpu.handover);
     delete &gpu;
 }
@@ -195,6 +200,7 @@ constexpr backend_ops make_table()
     table.record = record;
     table.wait = wait;
     table.sync = sync;
+    table.make_way_for_panels = make_way_for_panels;
     table.stamp = stamp;
     table.stamp_seconds = stamp_seconds;
     table.transfer = transfer;
@@ -205,6 +211,7 @@ constexpr backend_ops make_table()
     table.potrf_panel = potrf_panel;
     table.laswp = laswp;
     table.trsm = trsm;
+    table.laswp_trsm = laswp_trsm;
     table.gemm = gemm;
     table.herk = herk;
     table.geqrf_panel = geqrf_panel;
@@ -237,6 +244,10 @@ void describe_device(state &gpu)
     gpu.multiprocessors = properties.multiProcessorCount;
     gpu.shared_bytes = static_cast<int>(properties.sharedMemPerBlockOptin);
     gpu.capability = 10 * properties.major + properties.minor;
+    check(&gpu,
+          cudaDeviceGetAttribute(&gpu.fp32_per_fp64, cudaDevAttrSingleToDoublePrecisionPerfRatio,
+                                 gpu.ordinal),
+          "start-up");
     if (gpu.capability < oldest_capability)
         backend_fail(&gpu, STRIA_DEVICE_ERROR, "%s has compute capability %d.%d; 7.5 is needed",
                      gpu.name, properties.major, properties.minor);
@@ -275,6 +286,8 @@ void start(state &gpu, const char *version, int ordinal)
     const on_device scope(gpu);
     describe_device(gpu);
     create_queues(gpu);
+    if (gpu.status == STRIA_OK)
+        gpu.int8_from = int8_rows(gpu);
 }
 
 } // namespace

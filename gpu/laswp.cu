@@ -1,9 +1,10 @@
 // Row interchanges, all at once.
 //
-// A run of exchanges moves at most two rows for each. A block works out that permutation, a thread
-// for each exchange, and applies it to its own columns: read everything, barrier, write everything.
+// A block works out the permutation that a run of them makes, and applies it to its own columns:
+// read everything, barrier, write everything.
 #include "launch.cuh"
 #include "operations.h"
+#include "permutation.cuh"
 #include "tuning.h"
 
 namespace gpu
@@ -13,8 +14,6 @@ namespace
 {
 
 constexpr int THREADS = 512; // and exchanges in a run
-constexpr int BUCKETS = 2 * THREADS;
-constexpr int NONE = -1;
 
 template <class Word>
 constexpr int PER_THREAD = sizeof(Word) <= 8 ? 16 : 8;
@@ -24,56 +23,6 @@ struct swap_job {
     int64_t count, offset;
     bool backward, down;
     int log_moves, log_width; // a block holds 2^log_moves rows of 2^log_width columns at a time
-};
-
-// Rows count from the run's first. Move k fills row k, and move half + k the row that exchange k
-// reached below the run; a move from a row to itself is skipped.
-struct permutation {
-    int64_t from[2 * THREADS], to[2 * THREADS];
-
-    int64_t partner[THREADS]; // exchange k is of rows k and partner[k] >= k
-    int filled_by[THREADS];   // the last earlier exchange whose partner is row k
-    int bucket[BUCKETS];      // exchanges listed by their partner's hash
-    int next[THREADS];
-
-    // The row whose contents are in row k when exchange k begins.
-    __device__ int origin(int k) const
-    {
-        while (filled_by[k] != NONE)
-            k = filled_by[k];
-        return k;
-    }
-
-    // Thread k brings exchange k; threads past the run bring k itself.
-    __device__ void plan(int64_t p, int count, int half)
-    {
-        const int k = threadIdx.x;
-
-        partner[k] = p;
-        filled_by[k] = bucket[k] = bucket[k + THREADS] = NONE;
-        __syncthreads();
-        if (p != k) {
-            if (p < count)
-                atomicMax(&filled_by[p], k);
-            next[k] = atomicExch(&bucket[p % BUCKETS], k);
-        }
-        __syncthreads();
-
-        int before = NONE; // the last exchange before k with the same partner
-        bool is_last = true;
-        for (int j = p != k ? bucket[p % BUCKETS] : NONE; j != NONE; j = next[j]) {
-            if (partner[j] == p && j < k)
-                before = max(before, j);
-            is_last &= partner[j] != p || j <= k;
-        }
-        if (k < half) {
-            to[k] = k;
-            from[k] = k >= count ? k : p == k ? origin(k) : before != NONE ? origin(before) : p;
-            to[half + k] = p;
-            from[half + k] = p != k && p >= count && is_last ? origin(k) : p;
-        }
-        __syncthreads();
-    }
 };
 
 template <class Word>
@@ -104,16 +53,15 @@ __device__ void move_rows(matrix<Word> a, const swap_job &job, const int64_t *fr
 template <class Word>
 __global__ void __launch_bounds__(THREADS, 2) permute_rows(matrix<Word> a, swap_job job)
 {
-    __shared__ permutation moves;
+    __shared__ permutation<THREADS> moves;
     const int64_t runs = (job.count + THREADS - 1) / THREADS;
-    const int k = threadIdx.x;
 
     for (int64_t run = 0; run < runs; run++) {
         const int64_t first = THREADS * (job.backward ? runs - 1 - run : run);
         const int count = min(job.count - first, int64_t{THREADS});
-        const int64_t p = k < count ? job.pivots[first + k] - 1 - job.offset - first : k;
 
-        moves.plan(p > k && first + p < a.rows ? p : k, count, 1 << (job.log_moves - 1));
+        moves.plan(job.pivots + first, count, job.offset + first, a.rows - first,
+                   1 << (job.log_moves - 1));
         for (int64_t j = int64_t{blockIdx.x} << job.log_width; j < a.cols;
              j += int64_t{gridDim.x} << job.log_width)
             move_rows(a, job, job.backward ? moves.to : moves.from,

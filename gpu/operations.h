@@ -35,6 +35,7 @@ int64_t potrf_width(backend *self, view panel);
 void laswp(queue q, view a, interchanges chosen, swap_order order);
 
 void trsm(queue q, triangle t, view b);
+bool laswp_trsm(queue q, view l11, interchanges chosen, view b);
 int64_t trsm_width(backend *self, view t, view b);
 
 void gemm(queue q, view a, view b, view c, gemm_mode mode);

@@ -17,6 +17,7 @@ add_library(stria_objects OBJECT
     core/gpu_loader.c
     core/options.c
     core/placement.c
+    core/products.c
     core/status.c)
 target_include_directories(stria_objects PUBLIC . ../include)
 target_compile_definitions(stria_objects PRIVATE STRIA_VERSION="${PROJECT_VERSION}")

@@ -19,6 +19,7 @@ subtrees:
       - file: docs/library
       - file: docs/python-reference
       - file: docs/accuracy
+      - file: docs/products
       - file: docs/cholesky
       - file: docs/least-squares
       - file: docs/out-of-core

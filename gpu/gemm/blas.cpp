@@ -1,7 +1,7 @@
 #include "gemm/blas.h"
 
+#include "gemm/tuning.h"
 #include "operations.h"
-#include "tuning.h"
 
 #include <cstdlib>
 #include <cstring>
@@ -17,10 +17,13 @@ cublasHandle_t blas_in_mode(queue q, cublasMath_t mode)
 {
     cublasHandle_t &blas = state_of(q.backend).blas;
     void *&workspace = queue_state_of(q).blas_workspace;
+    const partition &part = state_of(q.backend).beside_panels;
+    const bool is_confined = part.is_in_use && q.id == QUEUE_UPDATE;
     const auto succeeds = [&](auto error) { return check(q.backend, error, "starting cuBLAS"); };
     const bool ready =
         (workspace != nullptr || succeeds(cudaMalloc(&workspace, tuning::blas_workspace_bytes))) &&
         (blas != nullptr || succeeds(cublasCreate(&blas))) &&
+        succeeds(cublasSetSmCountTarget(blas, is_confined ? part.multiprocessors : 0)) &&
         succeeds(cublasSetMathMode(blas, mode)) && succeeds(cublasSetStream(blas, stream_of(q))) &&
         succeeds(cublasSetWorkspace(blas, workspace, tuning::blas_workspace_bytes));
 

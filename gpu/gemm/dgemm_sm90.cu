@@ -11,12 +11,10 @@
 
 #include "barrier.cuh"
 #include "gemm/blas.h"
+#include "gemm/copy_engine.cuh"
+#include "gemm/tuning.h"
 #include "operations.h"
-#include "tuning.h"
 #include "warp.cuh"
-
-#include <cuda.h>
-#include <dlfcn.h>
 
 namespace gpu
 {
@@ -24,26 +22,27 @@ namespace gpu
 namespace
 {
 
-constexpr int LINE = 16; // the copy engine lays a block out in lines of 128 bytes
 constexpr int WARPS = 8, THREADS = WARPS * WARP;
 constexpr int STAGES = 6;
 
 // What a kernel is compiled for. A SYRK changes only one triangle of C, which need not be aligned.
-template <int PARTS_, int TILE_, bool A_BY_ROWS_, bool B_BY_ROWS_>
+template <int PARTS_, int TILE_, bool A_BY_ROWS_, bool B_BY_ROWS_, bool IS_SYRK_>
 struct product_form {
     static constexpr int PARTS = PARTS_, TILE = TILE_;
     static constexpr bool A_BY_ROWS = A_BY_ROWS_, B_BY_ROWS = B_BY_ROWS_;
-    static constexpr bool IS_SYRK = A_BY_ROWS != B_BY_ROWS;
+    static constexpr bool IS_SYRK = IS_SYRK_, IS_UPPER = IS_SYRK && A_BY_ROWS;
     static constexpr int DEPTH = LINE / PARTS; // columns of A in a step
     static constexpr int STRIP_TILES = 1024 / TILE / PARTS;
 };
 
 template <int PARTS>
-using gemm_form = product_form<PARTS, 128, false, false>;
+using gemm_form = product_form<PARTS, 128, false, false, false>;
+
+using by_vectors_form = product_form<1, 128, true, false, false>;
 
 // The lower triangle, from a column-major A; or the upper, from a row-major one.
 template <int TILE, bool UPPER>
-using syrk_form = product_form<1, TILE, UPPER, !UPPER>;
+using syrk_form = product_form<1, TILE, UPPER, !UPPER, true>;
 
 struct deep_job {
     CUtensorMap a, b;
@@ -52,6 +51,9 @@ struct deep_job {
     int rows, cols, steps;
     int tiles_down, tiles_across; // of C^T, for an upper triangle
     bool is_aligned;              // C
+    diagonals changed;            // by vectors
+    int row_shift;                // there, from a row of doubles to one of entries
+    const int *unless;
 };
 
 // Lines that run along a side of C come in bands of DEPTH. Those that run along the inner dimension
@@ -81,15 +83,6 @@ __host__ __device__ int tiles_in_strip(const deep_job &job, int strip)
 constexpr int WARPS_DOWN = 2;
 constexpr int AHEAD = STAGES - 2; // so that a stage is long free when it is refilled
 constexpr int HINT_STEPS = 8;     // before the end, when C is sent for
-
-__device__ void fetch_block(const void *to, const CUtensorMap &from, int row, int col,
-                            uint32_t barrier)
-{
-    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
-                 " [%0], [%1, {%2, %3}], [%4];" ::"r"(shared_address(to)),
-                 "l"(&from), "r"(row), "r"(col), "r"(barrier)
-                 : "memory");
-}
 
 // Pair p of line i. The copy engine has put it in place p ^ (i % 8), against bank conflicts.
 __device__ double2 pair_at(const double (*lines)[LINE], int i, int p)
@@ -137,8 +130,8 @@ class deep_thread
         const int width = min(Form::STRIP_TILES, job.tiles_across - strip);
         const int down = (tile / width + (Form::IS_SYRK ? strip : 0)) * TILE;
         const int across = (strip + tile % width) * TILE;
-        first_row = Form::A_BY_ROWS ? across : down;
-        first_col = Form::A_BY_ROWS ? down : across;
+        first_row = Form::IS_UPPER ? across : down;
+        first_col = Form::IS_UPPER ? down : across;
     }
 
     __device__ void run()
@@ -169,16 +162,19 @@ class deep_thread
             multiply(shared.stages[s]);
             __syncwarp();
         }
-        if (!Form::IS_SYRK || (!Form::A_BY_ROWS && is_plain_tile()))
+        if (!Form::A_BY_ROWS && (!Form::IS_SYRK || is_plain_tile()))
             subtract_pairs();
         else
             subtract_entries();
     }
 
   private:
-    static __device__ bool is_changed(int row, int col)
+    __device__ bool is_changed(int row, int col) const
     {
-        return !Form::IS_SYRK || (Form::A_BY_ROWS ? row <= col : row >= col);
+        if constexpr (Form::IS_SYRK)
+            return Form::IS_UPPER ? row <= col : row >= col;
+        else
+            return !Form::A_BY_ROWS || job.changed.meets(row >> job.row_shift, col);
     }
 
     // Whether all of the tile is changed, and may be moved in pairs.
@@ -226,7 +222,7 @@ class deep_thread
         const int pairs = min(TILE, job.rows - first_row) / 2;
 
         if (threadIdx.x < TILE && col < job.cols && pairs > 0 &&
-            (!Form::IS_SYRK || is_plain_tile()))
+            (Form::IS_SYRK || Form::A_BY_ROWS ? is_plain_tile() : true))
             asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(job.c + first_row +
                                                                             col * job.ld),
                          "r"(pairs * int{sizeof(double2)}));
@@ -397,36 +393,18 @@ __global__ void __launch_bounds__(THREADS, 128 / Form::TILE)
 #if __CUDA_ARCH__ >= 900
     extern __shared__ __align__(1024) uint4 memory[];
 
-    deep_thread<Form>(job, *reinterpret_cast<ring<Form> *>(memory)).run();
+    if (job.unless == nullptr || *job.unless == 0)
+        deep_thread<Form>(job, *reinterpret_cast<ring<Form> *>(memory)).run();
 #endif
-}
-
-// Describes a matrix to the copy engine, which will take blocks of a line by `block_cols`.
-bool describe(CUtensorMap *map, view a, unsigned block_cols)
-{
-    static void *const driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    static const auto encode = reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(
-        dlsym(driver, "cuTensorMapEncodeTiled"));
-    const cuuint64_t sizes[] = {a.rows * element_size(a) / sizeof(double),
-                                static_cast<cuuint64_t>(a.cols)};
-    const cuuint64_t column_bytes = leading_dimension(a) * element_size(a);
-    const cuuint32_t block[] = {LINE, block_cols};
-    const cuuint32_t steps[] = {1, 1};
-
-    return encode != nullptr &&
-           encode(map, CU_TENSOR_MAP_DATA_TYPE_FLOAT64, 2, a.data, sizes, &column_bytes, block,
-                  steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-                  CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-                  CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE) == CUDA_SUCCESS;
 }
 
 // C is column-major.
 template <class Form>
-bool launch(queue q, view a, view b, view c)
+bool launch(queue q, view a, view b, view c, deep_job job = {})
 {
     constexpr int bytes = sizeof(ring<Form>);
     const auto kernel = multiply_tiles<Form>;
-    deep_job job{};
+    const int parts = is_complex(c.type) ? 2 : 1;
     int tiles = 0;
 
     if (!describe(&job.a, Form::A_BY_ROWS ? transposed(a) : a,
@@ -435,13 +413,14 @@ bool launch(queue q, view a, view b, view c)
                   Form::B_BY_ROWS ? Form::DEPTH : Form::TILE))
         return false;
     job.c = static_cast<double *>(c.data);
-    job.ld = Form::PARTS * leading_dimension(c);
-    job.rows = Form::PARTS * c.rows;
+    job.ld = parts * leading_dimension(c);
+    job.rows = parts * c.rows;
     job.cols = c.cols;
     job.steps = pieces(a.cols, Form::DEPTH);
-    job.tiles_down = pieces(Form::A_BY_ROWS ? job.cols : job.rows, Form::TILE);
-    job.tiles_across = pieces(Form::A_BY_ROWS ? job.rows : job.cols, Form::TILE);
+    job.tiles_down = pieces(Form::IS_UPPER ? job.cols : job.rows, Form::TILE);
+    job.tiles_across = pieces(Form::IS_UPPER ? job.rows : job.cols, Form::TILE);
     job.is_aligned = is_aligned(c);
+    job.row_shift = parts - 1;
     for (int strip = 0; strip < job.tiles_across; strip += Form::STRIP_TILES)
         tiles += tiles_in_strip<Form>(job, strip);
 
@@ -505,19 +484,31 @@ bool dsyrk_sm90(queue q, view a, view c)
                : launch_syrk<64>(q, a, c);
 }
 
-bool dgemm_sm90(queue q, view a, view b, view c)
+bool dgemm_sm90(queue q, view a, view b, view c, const int *unless)
 {
     const bool is_real = !is_complex(c.type);
     const span paired = between(0, c.rows - (is_real ? c.rows % 2 : 0));
     const span odd = between(paired.end, c.rows);
+    const state &gpu = state_of(q.backend);
+    deep_job job{};
 
-    if (!pays(state_of(q.backend), a, c) ||
+    job.unless = unless;
+    if (!(unless != nullptr ? can_run(gpu, a, c) && length(odd) == 0 : pays(gpu, a, c)) ||
         !(is_real ? launch<gemm_form<1>> : launch<gemm_form<2>>)(q, rows(a, paired), b,
-                                                                 rows(c, paired)))
+                                                                 rows(c, paired), job))
         return false;
     if (length(odd) > 0)
         gemm(q, rows(a, odd), b, rows(c, odd), {});
     return true;
+}
+
+bool dgemm_by_vectors_sm90(queue q, view a, view b, view c, diagonals changed, const int *unless)
+{
+    deep_job job{};
+
+    job.changed = changed;
+    job.unless = unless;
+    return can_run(state_of(q.backend), a, c) && launch<by_vectors_form>(q, a, b, c, job);
 }
 
 } // namespace gpu

@@ -1,9 +1,10 @@
 // C <- C - A B by cuBLAS.
 #include "gemm/blas.h"
 #include "gemm/dgemm_sm90.h"
+#include "gemm/int8/int8_gemm.h"
 #include "gemm/sgemm_fp16x3.h"
+#include "gemm/tuning.h"
 #include "operations.h"
-#include "tuning.h"
 
 namespace gpu
 {
@@ -142,6 +143,9 @@ void gemm(queue q, view a, view b, view c, gemm_mode mode)
              {mode.kind, mode.conjugate_b, mode.conjugate_a});
         return;
     }
+
+    if (mode.kind == GEMM_INT8 && int8_gemm(q, a, b, c, mode))
+        return;
 
     const bool splits = mode.kind == GEMM_FP16X3 && is_worth_splitting(a, c);
     if (!splits && multiply_in_parts(q, a, b, c, mode))

@@ -1,6 +1,7 @@
 // C <- C - A A1^H on and below the diagonal of C.
 #include "gemm/blas.h"
 #include "gemm/dgemm_sm90.h"
+#include "gemm/int8/int8_gemm.h"
 #include "gemm/sgemm_fp16x3.h"
 #include "operations.h"
 
@@ -76,6 +77,9 @@ void herk(queue q, view a, view c, gemm_kind kind)
         herk_fp16x3(q, a, c);
         return;
     }
+    if (kind == GEMM_INT8 && int8_gemm(q, a, transposed(rows(a, top)), c,
+                                       {kind, false, is_complex(a.type)}, lower_triangle))
+        return;
     if (dsyrk_sm90(q, a, c))
         return;
     if (!update_in_parts(q, rows(a, top), rows(c, top)))

@@ -7,8 +7,8 @@
 //     | 2 2 1 d |
 #include "gemm/blas.h"
 #include "gemm/sgemm_fp16x3.h"
+#include "gemm/tuning.h"
 #include "launch.cuh"
-#include "tuning.h"
 
 namespace gpu
 {

@@ -13,8 +13,8 @@
 #include "gemm/sgemm_fp16x3.h"
 
 #include "gemm/blas.h"
+#include "gemm/tuning.h"
 #include "launch.cuh"
-#include "tuning.h"
 #include "warp.cuh"
 
 #include <cuda_fp16.h>

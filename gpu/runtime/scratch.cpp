@@ -1,5 +1,7 @@
 // Device memory that operations keep for themselves.
+#include "backend/table.h"
 #include "runtime/state.h"
+#include "tuning.h"
 
 #include <new>
 
@@ -36,6 +38,27 @@ int64_t outgrow(state &gpu, scratch &room, int64_t bytes)
     return bytes;
 }
 
+void release_expendable(state &gpu)
+{
+    release(gpu, gpu.int8_scratch);
+    gpu.expendable = 0;
+}
+
+bool exceeds_budget(const state &gpu, int64_t bytes)
+{
+    return gpu.budget != 0 && gpu.allocated + bytes > gpu.budget;
+}
+
+void *try_allocating(const state &gpu, int64_t bytes)
+{
+    void *data = nullptr;
+
+    if (exceeds_budget(gpu, bytes) || cudaMalloc(&data, bytes) == cudaSuccess)
+        return data;
+    (void)cudaGetLastError();
+    return nullptr;
+}
+
 } // namespace
 
 void *reserve_scratch(queue q, scratch_id id, int64_t bytes)
@@ -46,18 +69,51 @@ void *reserve_scratch(queue q, scratch_id id, int64_t bytes)
     if (room.bytes >= bytes)
         return room.data;
     bytes = outgrow(gpu, room, bytes);
-    if (gpu.budget != 0 && gpu.allocated + bytes > gpu.budget) {
+
+    void *data = allocate_device_memory(gpu, bytes);
+    if (data == nullptr) {
         backend_fail(&gpu, STRIA_OUT_OF_MEMORY,
-                     "out of GPU memory: %.4g MiB of scratch space exceed the budget",
-                     static_cast<double>(bytes) / (1 << 20));
+                     "out of GPU memory: %.4g MiB of scratch space exceed %s",
+                     static_cast<double>(bytes) / (1 << 20),
+                     exceeds_budget(gpu, bytes) ? "the budget" : "what is free");
         return nullptr;
     }
-    void *data = nullptr;
-    if (!check(&gpu, cudaMalloc(&data, bytes), "allocating scratch space"))
-        return nullptr;
     room = {data, bytes};
     gpu.allocated += bytes;
     return data;
+}
+
+void *allocate_device_memory(state &gpu, int64_t bytes)
+{
+    void *data = try_allocating(gpu, bytes);
+
+    if (data != nullptr || gpu.expendable == 0)
+        return data;
+    release_expendable(gpu);
+    return try_allocating(gpu, bytes);
+}
+
+// Once a graph points to it, it is no longer expendable.
+void *expendable_scratch(state &gpu)
+{
+    scratch &room = gpu.int8_scratch;
+
+    if (room.bytes < gpu.int8.bytes) {
+        const int64_t unused = gpu.ops->free_bytes(&gpu) - tuning::unused_bytes;
+        const int64_t in_budget =
+            gpu.budget != 0 ? gpu.budget - gpu.allocated + gpu.expendable : unused;
+        const int64_t bytes = least(gpu.int8.bytes, least(unused, in_budget));
+
+        if (bytes > room.bytes) {
+            (void)outgrow(gpu, room, bytes);
+            room.data = try_allocating(gpu, bytes);
+            room.bytes = room.data != nullptr ? bytes : 0;
+            gpu.allocated += room.bytes;
+        }
+        gpu.int8.bytes = least(gpu.int8.bytes, room.bytes);
+    }
+    gpu.expendable = gpu.was_captured ? 0 : room.bytes;
+    return room.data;
 }
 
 void *zeroed_scratch(queue q, scratch_id id, int64_t bytes)
@@ -91,6 +147,7 @@ void release_scratch(state &gpu)
     for (queue_state &each : gpu.queues)
         for (scratch &room : each.scratches)
             release(gpu, room);
+    release_expendable(gpu);
     for (scratch &room : gpu.outgrown)
         release(gpu, room);
     gpu.outgrown.clear();

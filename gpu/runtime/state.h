@@ -10,6 +10,7 @@
 #include <vector>
 
 struct CUctx_st;
+struct CUgreenCtx_st;
 
 namespace gpu
 {
@@ -44,6 +45,14 @@ struct staging_buffer {
     cudaEvent_t idle = nullptr;
 };
 
+// The main queue's other stream, which has only some of the multiprocessors.
+struct partition {
+    CUgreenCtx_st *context = nullptr;
+    cudaStream_t other_stream = nullptr; // whichever of the two is not in use
+    int multiprocessors = 0;
+    bool was_tried = false, is_in_use = false;
+};
+
 struct state : backend {
     int ordinal = 0;
     CUctx_st *context = nullptr; // its primary one
@@ -53,6 +62,7 @@ struct state : backend {
     int cluster_blocks = 0; // the largest cluster that the panel kernel can have, or 0
 
     std::array<queue_state, QUEUE_COUNT> queues;
+    partition beside_panels;
     cublasHandle_t blas = nullptr;  // made by the first product
     cudaEvent_t handover = nullptr; // between the caller's stream and the main queue
     std::vector<cudaEvent_t> stamps;
@@ -61,11 +71,13 @@ struct state : backend {
     std::vector<scratch> outgrown;           // scratch memory that a graph may point to
     bool was_captured = false;               // a call was, since the last trim
     std::array<scratch, 40> batch_scratches; // each at least twice the last
+    scratch int8_scratch;                    // which the queues divide
 
     // The present call.
     cudaStream_t caller_stream = nullptr;
     cudaStreamCaptureMode caller_capture_mode = cudaStreamCaptureModeGlobal;
     bool portable = false;
+    stria_products products = STRIA_PRODUCTS_AUTO;
 };
 
 inline state &state_of(backend *self)
@@ -118,6 +130,13 @@ void *zeroed_scratch(queue q, scratch_id id, int64_t bytes);
 
 // A counter that is zero, and that each kernel must leave so. Clearing it would cost a launch.
 unsigned *block_counter(queue q);
+
+// Device memory within the budget, for which the expendable scratch memory makes way if it must.
+// Null, and no error, if there is no room.
+void *allocate_device_memory(state &gpu, int64_t bytes);
+
+// That scratch memory, with at least the bytes of the int8 allowance; likewise null.
+void *expendable_scratch(state &gpu);
 
 void release_scratch(state &gpu);
 

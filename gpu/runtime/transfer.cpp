@@ -114,7 +114,7 @@ class tiled_transfer
     void finish(int64_t index, const staging_buffer &via)
     {
         note(cudaEventSynchronize(via.idle));
-        if (direction == TO_HOST && error == cudaSuccess)
+        if (direction != TO_BACKEND && error == cudaSuccess)
             copy_on_host(staged(index, via), tile(host, index));
     }
 
@@ -196,7 +196,8 @@ void transfer(queue q, view from, view to, transfer_direction direction)
 
     if (!is_large_and_pageable(host) || !staged_transfer(q, host, device, direction))
         check(q.backend, copy_async(from, to, stream_of(q)), "a transfer");
-    check(q.backend, cudaStreamSynchronize(stream_of(q)), "queued work");
+    if (direction != TO_HOST_BY_SYNC)
+        check(q.backend, cudaStreamSynchronize(stream_of(q)), "queued work");
 }
 
 void release_staging_buffers(state &gpu)

@@ -52,9 +52,10 @@ void solve_in_one_pass(queue q, triangle t, view b)
 }
 
 template <class T>
-void solve_few(queue q, triangle t, view b)
+void solve_few(queue q, triangle t, view b, interchanges chosen = {})
 {
-    solve_columns<<<pieces(b.cols, WARPS), THREADS, 0, stream_of(q)>>>(as_lower<T>(t, b));
+    solve_columns<<<pieces(b.cols, WARPS), THREADS, 0, stream_of(q)>>>(
+        as_lower<T>(t, b), static_cast<const int64_t *>(chosen.pivots.data), chosen.offset);
 }
 
 template <class T, bool DOWN>
@@ -94,6 +95,21 @@ void trsm(queue q, triangle t, view b)
             solve_many<T, false>(q, t, b);
     });
     check_launch(q, "a triangular solve");
+}
+
+bool laswp_trsm(queue q, view l11, interchanges chosen, view b)
+{
+    bool is_small =
+        chosen.pivots.rows == l11.rows &&
+        b.cols <= tuning::few_sides_per_multiprocessor * state_of(q.backend).multiprocessors;
+
+    with_type(b.type, [&](auto zero) {
+        is_small &= l11.rows <= BANDS<decltype(zero)> * WARP;
+        if (is_small)
+            solve_few<decltype(zero)>(q, {l11, false, true}, b, chosen);
+    });
+    check_launch(q, "a triangular solve");
+    return is_small;
 }
 
 int64_t trsm_width(backend *self, view t, view b)

@@ -43,6 +43,13 @@ typedef enum stria_structure {
     STRIA_STRUCTURE_LOWER = 4
 } stria_structure;
 
+/* How a GPU forms the large matrix products of a factorization or a solve: see docs/products.md. */
+typedef enum stria_products {
+    STRIA_PRODUCTS_AUTO = 0,   /* on tensor cores of less precision, where the answer is as good */
+    STRIA_PRODUCTS_NATIVE = 1, /* in the arithmetic of the factors' type */
+    STRIA_PRODUCTS_INT8 = 2    /* doubles from int8 residues, even if slower or less accurate */
+} stria_products;
+
 /* Called on the calling thread during long work. `stage` names the work and `fraction` grows from
  * 0 to 1 within it. Returning nonzero ends the call with STRIA_CANCELLED. */
 typedef int (*stria_progress_fn)(void *data, const char *stage, double fraction);
@@ -71,6 +78,7 @@ typedef struct stria_options {
     int padding;   /* ignored */
 
     stria_structure structure;
+    stria_products products;
     int64_t threads; /* on the CPU, at most 1,024; see stria_thread_count() for the default */
 } stria_options;
 

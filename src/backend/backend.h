@@ -35,7 +35,8 @@ typedef struct queue {
     queue_id id;
 } queue;
 
-typedef enum transfer_direction { TO_BACKEND, TO_HOST } transfer_direction;
+/* The last may return at once, and leave the host's memory to be written by the next sync. */
+typedef enum transfer_direction { TO_BACKEND, TO_HOST, TO_HOST_BY_SYNC } transfer_direction;
 
 /* to(i, j) <- [to(i, j) +] (row_scale(i) * [conj] from(i, j)) * col_scale(j), worked in double.
  * A scale is a column of doubles with stride 1, or has no data and is 1. */
@@ -63,8 +64,16 @@ typedef struct triangle {
 
 typedef enum gemm_kind {
     GEMM_NATIVE, /* in the operands' own precision */
-    GEMM_FP16X3  /* single precision: may be formed from FP16 halves, accurate only in norm */
+    GEMM_FP16X3, /* single precision: may be formed from FP16 halves, accurate only in norm */
+    GEMM_INT8    /* double precision: may be formed from int8 residues, where that is as accurate */
 } gemm_kind;
+
+/* What products of the kind GEMM_INT8 may take. With no room they are native. */
+typedef struct int8_allowance {
+    int64_t bytes;  /* of scratch memory */
+    bool is_shared; /* with the panel queue; otherwise the main one has it all */
+    int64_t serial; /* counts the allowances */
+} int8_allowance;
 
 /* For each column j, the largest and the sum of weights(i) * |a(i, j)|, with |.| the modulus. A NaN
  * term makes both NaN. Weights are as the scales of a copy. Results are columns of doubles, and one
@@ -99,13 +108,22 @@ struct backend {
     stria_device device;
     char name[256];
     int64_t row_major_from; /* rows from which exchanges want a row-major matrix, or 0 if never */
-    bool swaps_late;        /* a column stays in a cache, so it best takes its exchanges at once */
+    int64_t int8_from; /* rows of doubles from which int8 products repay, or 0 if it has none */
+    int fp32_per_fp64; /* the ratio of a GPU's rates, from which that follows */
+    bool swaps_late;   /* a column stays in a cache, so it best takes its exchanges at once */
+
+    /* Scratch memory that counts as allocated, but gives way to any other need. */
+    int64_t expendable;
+
+    /* The serial of the last allowance under which int8 products have run, once they have. */
+    const volatile int64_t *int8_used;
 
     stria_status status; /* the first error of the present call */
     char message[MESSAGE_SIZE];
 
     /* Kept by the core, not by the implementation. */
     int64_t allocated, budget; /* bytes; a budget of 0 is none */
+    int8_allowance int8;
     struct profiler *profiler;
 };
 

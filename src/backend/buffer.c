@@ -5,7 +5,8 @@ enum { LINE_BYTES = 128, SHORT_COLUMN = 256 };
 
 static int64_t budget_left(const backend *owner)
 {
-    return owner->budget ? greatest(owner->budget - owner->allocated, 0) : INT64_MAX;
+    return owner->budget ? greatest(owner->budget - owner->allocated + owner->expendable, 0)
+                         : INT64_MAX;
 }
 
 int64_t available_bytes(backend *owner)

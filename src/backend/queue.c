@@ -58,6 +58,11 @@ void download(queue q, view from, view host)
     transfer(q, from, host, TO_HOST);
 }
 
+void start_download(queue q, view from, view host)
+{
+    transfer(q, from, host, TO_HOST_BY_SYNC);
+}
+
 void copy_as(queue q, view from, view to, copy_mode mode)
 {
     if (!start_operation(q, !is_empty(from), WORK_OTHER))
@@ -150,7 +155,7 @@ void subtract_product(queue q, view a, view b, view c, gemm_kind kind)
 
 void subtract_adjoint_product(queue q, view a, view b, view c)
 {
-    subtract_product_as(q, transposed(a), b, c, (gemm_mode){.conjugate_a = true});
+    subtract_product_as(q, transposed(a), b, c, (gemm_mode){GEMM_INT8, .conjugate_a = true});
 }
 
 void herk(queue q, view a, view c, gemm_kind kind)
@@ -159,6 +164,19 @@ void herk(queue q, view a, view c, gemm_kind kind)
         return;
     q.backend->ops->herk(q, a, c, kind);
     finish_operation(q);
+}
+
+bool fused_laswp_trsm(queue q, view l11, interchanges chosen, view b)
+{
+    const backend_ops *ops = q.backend->ops;
+
+    if (!ops->laswp_trsm || is_empty(chosen.pivots) ||
+        !start_operation(q, !is_empty(b), WORK_TRIANGLE))
+        return false;
+
+    const bool is_done = ops->laswp_trsm(q, l11, chosen, b);
+    finish_operation(q);
+    return is_done;
 }
 
 /* A profile times the three apart. */

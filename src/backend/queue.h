@@ -33,6 +33,7 @@ void follow(queue later, queue earlier);
 /* Between host memory and the back end's. The views have one type and one order. */
 void upload(queue q, view host, view to);
 void download(queue q, view from, view host);
+void start_download(queue q, view from, view host); /* the next sync finishes it */
 
 void copy(queue q, view from, view to);
 void copy_as(queue q, view from, view to, copy_mode mode);
@@ -47,10 +48,11 @@ void swap_rows(queue q, view a, interchanges chosen, swap_order order);
 void trsm_block(queue q, triangle t, view b);
 void subtract_product(queue q, view a, view b, view c, gemm_kind kind);
 void subtract_product_as(queue q, view a, view b, view c, gemm_mode mode);
-void subtract_adjoint_product(queue q, view a, view b, view c); /* C <- C - A^H B */
+void subtract_adjoint_product(queue q, view a, view b, view c); /* C <- C - A^H B, as GEMM_INT8 */
 void herk(queue q, view a, view c, gemm_kind kind);
 
-/* False, and does nothing, where the three operations must be queued one by one. */
+/* False, and do nothing, where the operations must be queued one by one. */
+bool fused_laswp_trsm(queue q, view l11, interchanges chosen, view b);
 bool fused_getrf_update(queue q, view l, interchanges chosen, view b);
 
 void geqrf_panel(queue q, view a, view t);

@@ -21,7 +21,7 @@ typedef struct measure_request {
 
 struct small_findings;
 
-enum { MAPPED_SLOTS = 8, MAPPED_BYTES = 64 << 10 };
+enum { MAPPED_SLOTS = 10, MAPPED_BYTES = 64 << 10, MAPPED_INT8_SLOT = MAPPED_SLOTS - 2 };
 
 typedef struct backend_ops {
     void (*destroy)(backend *self);
@@ -49,13 +49,19 @@ typedef struct backend_ops {
     void (*wait)(queue q, event e);
     void (*sync)(queue q);
 
+    /* Optional: the main queue is about to update this much of a matrix, beside a panel. If the
+     * panel is the slower, the queue may leave it a part of the device, until it is given no
+     * matrix. */
+    void (*make_way_for_panels)(queue q, view remaining, gemm_kind kind);
+
     /* Profiling: `stamp` notes when the queue gets here; indices count up from 0 in each call.
      * `stamp_seconds` waits for a stamp and gives its time since stamp 0. */
     void (*stamp)(queue q, int64_t index);
     double (*stamp_seconds)(backend *self, int64_t index);
 
     /* Moves elements between host memory and the back end's. The views have one shape and type, and
-     * are both column-major. The host's side is finished with when this returns. */
+     * are both column-major. The host's side is finished with when this returns, unless the
+     * direction says otherwise. */
     void (*transfer)(queue q, view from, view to, transfer_direction direction);
 
     /* Copies between any two floating types and any strides; a real `to` takes the real part. The
@@ -94,6 +100,10 @@ typedef struct backend_ops {
      * written, and the imaginary parts on it are unspecified. A GPU copies a complex A first,
      * unless it has C's order. */
     void (*herk)(queue q, view a, view c, gemm_kind kind);
+
+    /* Optional: laswp on B, and then trsm on its first rows by the unit lower triangle of `l11`, as
+     * one. False, and it does nothing, for sizes at which that saves no time. */
+    bool (*laswp_trsm)(queue q, view l11, interchanges chosen, view b);
 
     /* Optional: laswp, trsm and gemm as one, with their bits. `l` is L11 over L21, with an L11 that
      * `trsm` could take. Rows of B are exchanged; then B1 <- L11^-1 B1 and B2 <- B2 - L21 B1. */

@@ -102,6 +102,8 @@ static const flag flags[] = {
      "ScaLAPACK runs on CPUs only"},
     {"precision", "auto|full|mixed", CHOICE, FIELD(options.precision), FLAGS_SQUARE,
      "mixed factors in single precision and refines"},
+    {"products", "auto|native|int8", CHOICE, FIELD(options.products), FLAGS_SOLVER,
+     "how a GPU multiplies large matrices"},
     {"structure", "auto|general|definite|upper|lower", CHOICE, FIELD(options.structure),
      FLAGS_SQUARE | FLAGS_CLUSTER, "the last three read one triangle; definite the lower"},
     {"pivoting", "partial|none", CHOICE, FIELD(options.pivoting), FLAGS_SQUARE,

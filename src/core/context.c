@@ -5,6 +5,7 @@
 #include "backend/profiler.h"
 #include "backend/queue.h"
 #include "core/arguments.h"
+#include "core/products.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -130,6 +131,7 @@ queue begin_call(stria_context *context, backend *engine)
 {
     context->message[0] = '\0';
     engine->status = STRIA_OK;
+    allow_int8(engine, 0);
     apply_budget(context, context->cpu);
     apply_budget(context, engine);
     engine->ops->begin(engine, &context->options);

@@ -26,5 +26,7 @@ crossovers crossovers_of(machine m)
 
     return (crossovers){.gpu_flops = flops,
                         .gpu_fp64_flops = gpu > cpu ? flops * slowness : INFINITY,
-                        .gpu_mixed_rows = llround(mixed_rows)};
+                        .gpu_mixed_rows = llround(mixed_rows),
+                        .gpu_split_rows =
+                            gpu >= COMPUTE_CARD_FP64_RATE ? MIXED_ROWS_GPU : INT64_MAX};
 }

@@ -15,6 +15,7 @@ typedef struct crossovers {
     double gpu_flops;       /* from which work in host memory goes to the GPU */
     double gpu_fp64_flops;  /* the same for matrix products in double; it may be infinite */
     int64_t gpu_mixed_rows; /* from which float factors pay there */
+    int64_t gpu_split_rows; /* from which FP16 products pay for a matrix of floats */
 } crossovers;
 
 /* A GPU of unknown rate is taken to be a fast one. */

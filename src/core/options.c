@@ -75,6 +75,7 @@ stria_status stria_set_options(stria_context *context, const stria_options *opti
         return STRIA_BAD_ARGUMENT;
     if (!check_range(context, "device", (int)next.device, STRIA_DEVICE_GPU) ||
         !check_range(context, "pivoting", (int)next.pivoting, STRIA_PIVOT_NONE) ||
+        !check_range(context, "products", (int)next.products, STRIA_PRODUCTS_INT8) ||
         !check_range(context, "precision", (int)next.precision, STRIA_PRECISION_MIXED) ||
         !check_range(context, "structure", (int)next.structure, STRIA_STRUCTURE_LOWER) ||
         !check_range(context, "stripe_width", next.stripe_width, INT64_MAX) ||

@@ -25,6 +25,10 @@
 #define MIXED_ROWS_CPU 3072
 #define MIXED_ROWS_PER_SIDE 256
 
+/* Cards with this FP64 rate multiply FP16 over ten times as fast as floats. On a gaming card it is
+ * twice, which does not repay three products for one. */
+#define COMPUTE_CARD_FP64_RATE 4e12
+
 /* Up to this many rows a GPU finds the whole inverse sooner than three passes would estimate it. */
 #define EXACT_ROWS_GPU 256
 
@@ -48,6 +52,8 @@
 #define NARROWEST_PANEL 8
 #define WIDEST_CPU_PANEL 512
 #define WIDEST_GPU_PANEL 2048
+#define WIDEST_INT8_PANEL 4096
+#define PANELS_IN_AN_INT8_SLAB 4
 #define PANELS_IN_A_SLAB 8
 #define PANELS_IN_A_DISK_BOUND_SLAB 16
 #define PANELS_IN_A_MATRIX 16
@@ -56,6 +62,13 @@
 /* Right-hand sides are refined in blocks of this width, or of this many entries if that is more. */
 #define SIDE_BLOCK_WIDTH 512
 #define SIDE_BLOCK_ENTRIES (1 << 22)
+
+/* Int8 products take one part in this many of the matrix's size, or of the memory for slabs. They
+ * gain nothing from more than the most bytes here, and take the fewest if they are forced. */
+#define INT8_SHARE_OF_MATRIX 7
+#define INT8_SHARE_OF_SLABS 6
+#define MOST_INT8_BYTES (INT64_C(6) << 30)
+#define FORCED_INT8_BYTES (64 << 20)
 
 /* A plan leaves one part in this many of the free memory alone. */
 #define FREE_MEMORY_MARGIN 16

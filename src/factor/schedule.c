@@ -113,12 +113,19 @@ static void factor(const schedule *s, queue q, span panel)
         s->factor_panel(s, q, panel);
 }
 
+static void make_way(const schedule *s, queue q, view remaining)
+{
+    if (q.backend->ops->make_way_for_panels)
+        q.backend->ops->make_way_for_panels(q, remaining, s->policy.gemm);
+}
+
 void factor_with_look_ahead(queue q, const schedule *s)
 {
     span panel = stripe_at(s, q.backend, 0);
     const queue ahead = panel.end < s->a.cols ? queue_of(q.backend, QUEUE_PANEL) : q;
     event rest_updated = record_event(q);
 
+    q.backend->int8.is_shared = ahead.id != q.id;
     wait_for_event(ahead, rest_updated);
     factor(s, ahead, panel);
     while (length(panel) > 0 && !failed(q)) {
@@ -136,6 +143,7 @@ void factor_with_look_ahead(queue q, const schedule *s)
             wait_for_event(ahead, rest_updated);
         update(s, ahead, panel, deeper);
 
+        make_way(s, q, trailing(s->a, panel.end));
         update(s, q, panel, between(deeper.end, s->a.cols));
         rest_updated = record_event(q);
         if (s->finish_panel)
@@ -147,7 +155,9 @@ void factor_with_look_ahead(queue q, const schedule *s)
                                     elimination_flops(s->a));
         panel = next;
     }
+    make_way(s, q, no_view());
     follow(q, ahead);
+    q.backend->int8.is_shared = false;
 }
 
 double elimination_flops(view a)

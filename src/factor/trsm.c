@@ -41,7 +41,7 @@ void solve_triangle_as(queue q, stria_operation operation, triangle t, view b)
         t = (triangle){transposed(t.matrix), !t.upper, t.unit};
     if (operation == STRIA_CONJUGATE_TRANSPOSE)
         conjugate_in_place(q, b);
-    solve_triangle(q, t, b, GEMM_NATIVE);
+    solve_triangle(q, t, b, GEMM_INT8);
     if (operation == STRIA_CONJUGATE_TRANSPOSE)
         conjugate_in_place(q, b);
 }

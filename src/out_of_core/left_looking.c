@@ -64,18 +64,18 @@ static sweep columns_of_matrix(const slab_run *p, span slab)
 }
 
 /* False if there were none left. */
-static bool take_columns(const slab_run *p, sweep *incoming)
+static bool fetch_columns(const slab_run *p, sweep *incoming)
 {
-    const slab_work *work = p->work;
-
-    if (work->factors->lower_only)
+    if (p->work->factors->lower_only)
         incoming->first_row = incoming->unseen.begin;
-    if (!advance(incoming))
-        return false;
+    return advance(incoming);
+}
+
+static void take_columns(const slab_run *p, const sweep *incoming)
+{
     copy_as(p->q, incoming->block, rows(place(p, incoming->columns), rows_in(incoming)),
-            (copy_mode){.row_scale = rows(work->row_scale, rows_in(incoming)),
-                        .col_scale = rows(work->col_scale, incoming->columns)});
-    return true;
+            (copy_mode){.row_scale = rows(p->work->row_scale, rows_in(incoming)),
+                        .col_scale = rows(p->work->col_scale, incoming->columns)});
 }
 
 static void apply_earlier_panels(slab_run *p, span slab)
@@ -100,36 +100,43 @@ static void factor_panel(const slab_run *p, span panel)
         p->work->panel_factored(p->work->owner, place(p, panel), panel);
 }
 
-static void retire(const slab_run *p, span panel, event factored, sweep *incoming)
+/* A panel that is factored. The present block of the incoming columns may be its successor. */
+typedef struct leaving_panel {
+    span range;
+    event factored;
+    bool has_successor;
+} leaving_panel;
+
+static void retire(const slab_run *p, leaving_panel panel, sweep *incoming)
 {
+    if (length(panel.range) == 0 || failed(p->q))
+        return;
     make_way_for_panel(incoming);
-    put_panel(p->work->pipe, p->work->factors, panel, place(p, panel), factored);
-    take_columns(p, incoming);
+    put_panel(p->work->pipe, p->work->factors, panel.range, place(p, panel.range), panel.factored);
+    if (panel.has_successor)
+        take_columns(p, incoming);
 }
 
-/* Moving a panel holds up this thread, so the back end is first given the next one to factor. */
+/* Moving columns holds up this thread, so the back end is first given the next panel's work. */
 static void factor_own_panels(slab_run *p, span slab)
 {
-    const int64_t width = p->work->pipe->width;
     sweep incoming = columns_of_matrix(p, piece_at(p, slab.end, p->work->slab_width));
-    span last = between(slab.begin, slab.begin);
-    event last_factored = {0};
+    leaving_panel last = {between(slab.begin, slab.begin), {0}, false};
 
-    while (last.end < slab.end && !failed(p->q)) {
-        const span panel = piece_at(p, last.end, width);
+    while (last.range.end < slab.end && !failed(p->q)) {
+        const span panel = piece_at(p, last.range.end, p->work->pipe->width);
         const span rest = between(panel.end, slab.end);
 
         factor_panel(p, panel);
-        if (length(last) > 0)
-            retire(p, last, last_factored, &incoming);
-        last_factored = record_event(p->q);
+
+        const event factored = record_event(p->q);
         p->method->apply_own(p->method->factorization, p->q, columns_at(p, panel),
                              columns_at(p, rest));
+        retire(p, last, &incoming);
+        last = (leaving_panel){panel, factored, fetch_columns(p, &incoming)};
         count_work(p, panel, between(panel.begin + length(panel) / 2, slab.end));
-        last = panel;
     }
-    if (!failed(p->q))
-        retire(p, last, last_factored, &incoming);
+    retire(p, last, &incoming);
 }
 
 static view reserve_slab(const slab_work *work, bool by_rows, buffer *memory)
@@ -154,8 +161,8 @@ void factor_by_slabs(const slab_work *work, const slab_method *method)
                   .flops = total_flops(work, columns(shape, between(0, work->first)))};
     span slab = piece_at(&p, work->first, work->slab_width);
 
-    for (sweep incoming = columns_of_matrix(&p, slab); take_columns(&p, &incoming);) {
-    }
+    for (sweep incoming = columns_of_matrix(&p, slab); fetch_columns(&p, &incoming);)
+        take_columns(&p, &incoming);
     for (; length(slab) > 0 && !failed(p.q); slab = piece_at(&p, slab.end, work->slab_width)) {
         if (work->load_slab)
             work->load_slab(work->owner, place(&p, slab), slab);

@@ -150,17 +150,32 @@ static void finish_reads(pipeline *pipe)
         finish(pipe, &pipe->reads[i]);
 }
 
+static bool overlap(span a, span b)
+{
+    return a.begin < b.end && b.begin < a.end;
+}
+
 /* Those that touch `range`. */
 static void finish_writes(pipeline *pipe, span range)
 {
     for (slot *s = pipe->writes; s < pipe->writes + pipe->depth; s++)
-        if (s->columns.begin < range.end && range.begin < s->columns.end)
+        if (overlap(s->columns, range))
             finish(pipe, s);
+}
+
+/* Likewise. */
+static void finish_downloads(pipeline *pipe, span range)
+{
+    if (overlap(pipe->downloading, range)) {
+        sync_queue(queue_of(pipe->q.backend, QUEUE_COPY_OUT));
+        pipe->downloading = between(0, 0);
+    }
 }
 
 void finish_writing(pipeline *pipe)
 {
     finish_writes(pipe, between(0, INT64_MAX));
+    finish_downloads(pipe, between(0, INT64_MAX));
 }
 
 void drain(pipeline *pipe)
@@ -203,11 +218,11 @@ static void *room_in(pipeline *pipe, slot *s, view shape)
 }
 
 /* Room on the GPU for a block in the order of `model`, in a buffer that never has to grow. */
-static view staging_like(pipeline *pipe, buffer *b, view shape, view model)
+static view staging_like(pipeline *pipe, buffer *b, int64_t width, view shape, view model)
 {
     const char *purpose = "a block in transit";
 
-    reserve(pipe->q.backend, b, shape.type, shape.rows, pipe->width, purpose);
+    reserve(pipe->q.backend, b, shape.type, shape.rows, width, purpose);
     return reserve_like(pipe->q.backend, b, model, model.type, purpose);
 }
 
@@ -343,7 +358,8 @@ static view from_callback(const sweep *it)
 static view to_gpu(pipeline *pipe, view shape, view host)
 {
     const queue in = queue_of(pipe->q.backend, QUEUE_COPY_IN);
-    const view staged = staging_like(pipe, &pipe->incoming[pipe->blocks_in % 2], shape, host);
+    const view staged =
+        staging_like(pipe, &pipe->incoming[pipe->blocks_in % 2], pipe->width, shape, host);
 
     /* This buffer held the block before last, whose work was queued before the last record. The
      * first block follows the caller's own work, which may still be writing it. */
@@ -356,13 +372,6 @@ static view to_gpu(pipeline *pipe, view shape, view host)
     return staged;
 }
 
-static void give_up_block(sweep *it)
-{
-    if (!on_gpu(it->pipe))
-        sync_queue(it->pipe->q); /* its slot is about to be refilled */
-    read_ahead(it);
-}
-
 bool advance(sweep *it)
 {
     const store *from = it->from;
@@ -371,12 +380,15 @@ bool advance(sweep *it)
     report_pass(it);
     if (length(it->unseen) == 0)
         return false;
-    give_up_block(it);
+    if (!on_gpu(pipe))
+        sync_queue(pipe->q); /* the last block's slot is about to be refilled */
+    read_ahead(it);
     if (failed(pipe->q))
         return false;
 
     it->columns = take_block(it, &it->unseen);
     const bool in_memory = it->columns.begin < from->memory.cols;
+    finish_downloads(pipe, it->columns);
     if (in_memory)
         it->host = stored_block(from, rows_in(it), it->columns);
     else
@@ -390,20 +402,32 @@ bool advance(sweep *it)
     return !failed(pipe->q);
 }
 
-/* Any order to any order. */
-static void to_host(pipeline *pipe, queue q, view shape, view from, view host)
+/* Any order to any order. The queue's next sync finishes it. */
+static void start_to_host(pipeline *pipe, queue q, view shape, view from, view host)
 {
     if (!on_gpu(pipe)) {
         copy(q, from, host);
         return;
     }
-    if (is_column_major(from) != is_column_major(host)) {
-        const view staged = staging_like(pipe, &pipe->outgoing, shape, host);
-        copy(q, from, staged);
-        from = staged;
-    }
-    download(q, from, host);
+    if (is_column_major(from) == is_column_major(host))
+        start_download(q, from, host);
+    else
+        for (int64_t j = 0, width = outgoing_width(pipe->width); j < from.cols; j += width) {
+            const span piece = between(j, least(j + width, from.cols));
+            const view staged =
+                staging_like(pipe, &pipe->outgoing, width, shape, columns(host, piece));
+
+            copy(q, columns(from, piece), staged);
+            start_download(q, staged, columns(host, piece));
+        }
     pipe->traffic.from_gpu += bytes_in(host);
+}
+
+static void to_host(pipeline *pipe, queue q, view shape, view from, view host)
+{
+    start_to_host(pipe, q, shape, from, host);
+    if (on_gpu(pipe))
+        sync_queue(q);
 }
 
 void cache_block(const sweep *it, view cache)
@@ -427,7 +451,8 @@ void make_way_for_panel(sweep *it)
     pipeline *pipe = it->pipe;
 
     finish(pipe, &pipe->writes[pipe->panels_out % pipe->depth]);
-    give_up_block(it);
+    if (on_gpu(pipe))
+        read_ahead(it);
 }
 
 static void start_write(pipeline *pipe, queue out, const store *to, span panel, view whole)
@@ -461,7 +486,10 @@ static void put_in_memory(pipeline *pipe, queue out, const store *to, span panel
         transfer_lower(out, stored_block(to, panel, panel), rows(whole, panel), TO_HOST);
         pipe->traffic.from_gpu += bytes_in(rows(whole, panel));
     }
-    to_host(pipe, out, to->shape, rows(whole, rest), stored_block(to, rest, panel));
+    start_to_host(pipe, out, to->shape, rows(whole, rest), stored_block(to, rest, panel));
+    if (on_gpu(pipe))
+        pipe->downloading = between(
+            length(pipe->downloading) > 0 ? pipe->downloading.begin : panel.begin, panel.end);
 }
 
 void put_panel(pipeline *pipe, const store *to, span panel, view whole, event factored)

@@ -17,7 +17,12 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { STAGING_BUFFERS = 3 }; /* two in, one out */
+/* The GPU has two buffers for a block that comes in, and one of this many columns for turning round
+ * what goes out. */
+static inline int64_t outgoing_width(int64_t block_width)
+{
+    return least(block_width, 256);
+}
 
 /* A host buffer, and the read or write that may be under way in it. */
 typedef struct slot {
@@ -50,6 +55,7 @@ typedef struct pipeline {
     int64_t blocks_in; /* since it was last drained */
     event block_used;
     int64_t panels_out;
+    span downloading; /* columns that may be on their way to host memory, beside the uploads */
 
     stria_traffic traffic;
     int64_t passes;
@@ -95,15 +101,15 @@ void cache_block(const sweep *it, view cache);
 /* The present block in host memory, even if it has to be fetched; no data after a failure. */
 view host_block(sweep *it);
 
-/* Waits until a panel can be put, and gives up the sweep's present block to the next read. The disk
- * then has that to do while the panel is fetched. */
+/* Waits until a panel can be put. If the sweep's present block is on a GPU, its slot goes to the
+ * next read, so that the disk has that to do while the panel is fetched. */
 void make_way_for_panel(sweep *it);
 
 /* Stores a factored panel, given as whole columns on the back end, as they were at `factored`.
  * Work queued afterwards may overwrite them. */
 void put_panel(pipeline *pipe, const store *to, span panel, view whole, event factored);
 
-/* Waits for the panels that were put to reach their files. */
+/* Waits for the panels that were put to reach their places. */
 void finish_writing(pipeline *pipe);
 
 /* Reads a matrix's file, if it has one, only so that a column that has changed fails the call,

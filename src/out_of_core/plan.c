@@ -92,9 +92,10 @@ static footprint footprint_of(const problem *d, const memory_plan *l, bool on_gp
         return (footprint){.host = as_count(host + engine)};
 
     if (l->streamed || d->from_slots)
-        engine += STAGING_BUFFERS * matrix_bytes(shape, l->panel_width);
+        engine += 2 * matrix_bytes(shape, l->panel_width) +
+                  matrix_bytes(shape, outgoing_width(l->panel_width));
     engine += kernel_bytes(shape, l->slab_width);
-    engine += fmin(GPU_LIBRARY_BYTES, engine / 3);
+    engine += fmin(GPU_LIBRARY_BYTES, engine / 3) + (double)l->int8_bytes;
     return (footprint){.host =
                            as_count(host + vectors + VECTOR_BYTES_PER_ROW * (double)l->rhs_width),
                        .gpu = as_count(engine)};
@@ -106,8 +107,19 @@ typedef struct search {
     footprint room;
 } search;
 
+/* On disk, int8 products have a share of the slab and nothing else, so that a job that is resumed
+ * with the same slabs gives the same bits. */
+static bool ties_int8_to_slab(const problem *d, const memory_plan *l)
+{
+    return l->tier == STRIA_TIER_DISK && !d->factored;
+}
+
 static bool fits(const search *s, memory_plan *l)
 {
+    if (ties_int8_to_slab(s->d, l) && !s->d->outruns_disk)
+        l->int8_bytes =
+            least(s->d->int8_bytes,
+                  as_count(matrix_bytes(s->d->shape, l->slab_width / INT8_SHARE_OF_SLABS)));
     l->bytes = footprint_of(s->d, l, s->on_gpu);
     return l->bytes.host <= s->room.host && l->bytes.gpu <= s->room.gpu;
 }
@@ -135,14 +147,18 @@ static int64_t narrowest_panel(const problem *d)
 }
 
 /* A panel's diagonal block is stored twice, so panels stay well short of the matrix's width. */
-static int64_t widest_panel(const problem *d, bool on_gpu)
+static int64_t widest_panel(const problem *d, int64_t most)
 {
     int64_t width = narrowest_panel(d);
 
-    while (!d->panel_width && width < (on_gpu ? WIDEST_GPU_PANEL : WIDEST_CPU_PANEL) &&
-           2 * width * PANELS_IN_A_MATRIX <= d->shape.cols)
+    while (!d->panel_width && width < most && 2 * width * PANELS_IN_A_MATRIX <= d->shape.cols)
         width *= 2;
     return width;
+}
+
+static int64_t native_panel(const problem *d, bool on_gpu)
+{
+    return widest_panel(d, on_gpu ? WIDEST_GPU_PANEL : WIDEST_CPU_PANEL);
 }
 
 static int64_t narrowest_rhs_block(const problem *d)
@@ -162,9 +178,10 @@ static int64_t widest_rhs_block(const problem *d)
 memory_plan roomiest_plan(const problem *d, bool on_gpu)
 {
     memory_plan l = {.tier = STRIA_TIER_IN_CORE,
-                     .panel_width = widest_panel(d, on_gpu),
+                     .panel_width = native_panel(d, on_gpu),
                      .slab_width = d->shape.cols,
-                     .rhs_width = widest_rhs_block(d)};
+                     .rhs_width = widest_rhs_block(d),
+                     .int8_bytes = d->int8_bytes};
 
     l.bytes = footprint_of(d, &l, on_gpu);
     return l;
@@ -250,10 +267,15 @@ static void widen_slabs(const search *s, memory_plan *l)
 static bool try_kind(const search *s, stria_tier tier, bool streamed, memory_plan *l)
 {
     const problem *d = s->d;
-    const int64_t panels =
-        s->on_gpu && tier == STRIA_TIER_DISK ? PANELS_IN_A_DISK_BOUND_SLAB : PANELS_IN_A_SLAB;
+    const bool is_disk_bound = s->on_gpu && tier == STRIA_TIER_DISK;
+    const bool wants_depth = tier == STRIA_TIER_HOST_MEMORY && d->int8_bytes > 0 && !d->factored;
+    const int64_t panels = is_disk_bound ? PANELS_IN_A_DISK_BOUND_SLAB
+                           : wants_depth ? PANELS_IN_AN_INT8_SLAB
+                                         : PANELS_IN_A_SLAB;
 
-    for (int64_t width = widest_panel(d, s->on_gpu);; width /= 2) {
+    for (int64_t width = wants_depth ? widest_panel(d, WIDEST_INT8_PANEL)
+                                     : native_panel(d, s->on_gpu);
+         ; width /= 2) {
         const bool last = width <= narrowest_panel(d);
 
         *l = smallest(d, tier, streamed, width);
@@ -267,9 +289,13 @@ static bool try_kind(const search *s, stria_tier tier, bool streamed, memory_pla
         if (last)
             return false;
     }
+    if (wants_depth)
+        grow(s, l, &l->int8_bytes, 1, least(d->int8_bytes, s->room.gpu / INT8_SHARE_OF_SLABS));
     if (tier != STRIA_TIER_IN_CORE)
         widen_slabs(s, l);
     grow(s, l, &l->rhs_width, 1, widest_rhs_block(d));
+    if (!ties_int8_to_slab(d, l))
+        grow(s, l, &l->int8_bytes, 1, d->int8_bytes);
     if (tier == STRIA_TIER_DISK && s->on_gpu && !d->factored) {
         grow(s, l, &l->cached, l->panel_width, d->shape.cols);
         l->cached = least(l->cached, d->shape.cols);
@@ -300,9 +326,10 @@ static int64_t room_on(backend *engine, int64_t held, int64_t wanted)
     const int64_t libraries =
         engine->device == STRIA_DEVICE_GPU ? least(GPU_LIBRARY_BYTES, held / 3) : 0;
     const int64_t budget =
-        engine->budget ? greatest(engine->budget - engine->allocated, 0) + held : INT64_MAX;
+        engine->budget ? greatest(engine->budget - engine->allocated + engine->expendable, 0) + held
+                       : INT64_MAX;
 
-    if (wanted <= held + libraries + LARGE_BYTES)
+    if (wanted <= held + engine->expendable + libraries + LARGE_BYTES)
         return least(budget, wanted);
 
     const int64_t unused = engine->ops->free_bytes(engine);
@@ -316,7 +343,7 @@ static int64_t room_on_gpu(queue q, const search *s, footprint held, int64_t wan
     if (!s->on_gpu)
         return 0;
 
-    const int64_t kept = least(greatest(q.backend->allocated - held.gpu, 0),
+    const int64_t kept = least(greatest(q.backend->allocated - q.backend->expendable - held.gpu, 0),
                                as_count(kernel_bytes(s->d->shape, narrowest_panel(s->d))));
     return room_on(q.backend, held.gpu + kept, wanted);
 }
@@ -358,6 +385,7 @@ void plan_right_hand_sides(queue q, backend *cpu, const problem *d, footprint he
     search s = {.d = d, .on_gpu = q.backend != cpu};
 
     l->rhs_width = widest_rhs_block(d);
+    l->int8_bytes = d->int8_bytes;
 
     const footprint wanted = footprint_of(d, l, s.on_gpu);
     s.room.host = room_on(cpu, held.host, wanted.host);
@@ -365,7 +393,9 @@ void plan_right_hand_sides(queue q, backend *cpu, const problem *d, footprint he
     if (fits(&s, l))
         return;
     l->rhs_width = narrowest_rhs_block(d);
+    l->int8_bytes = 0;
     grow(&s, l, &l->rhs_width, 1, widest_rhs_block(d));
+    grow(&s, l, &l->int8_bytes, 1, d->int8_bytes);
 }
 
 int64_t planned_disk(const problem *d, const memory_plan *l)

@@ -17,6 +17,8 @@ typedef struct problem {
     bool saved;                            /* the factors are in a file of their own */
     bool factored;                         /* and need not be made */
     int64_t work_columns, columns_per_rhs; /* of n rows, that the checks and refinement take */
+    int64_t int8_bytes;                    /* that int8 products would like */
+    bool outruns_disk;                     /* even native products do, so a disk needs no others */
     int folders;                           /* for scratch files */
     int64_t panel_width;                   /* 0 leaves the choice to the plan */
     int64_t slab_width;                    /* likewise; it is narrowed if it does not fit */
@@ -33,6 +35,7 @@ typedef struct memory_plan {
     int64_t panel_width, slab_width;
     int64_t cached;    /* columns of the factors in host memory */
     int64_t rhs_width; /* right-hand sides that are refined at once */
+    int64_t int8_bytes;
     footprint bytes;
 } memory_plan;
 

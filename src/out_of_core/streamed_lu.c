@@ -3,6 +3,7 @@
 #include "out_of_core/streamed_lu.h"
 
 #include "backend/queue.h"
+#include "base/thread_pool.h"
 #include "out_of_core/slab_methods.h"
 #include "out_of_core/substitute_stored.h"
 
@@ -12,6 +13,12 @@ typedef struct streamed_lu {
     store home;
     view pivots, host_pivots;
     int64_t fetched; /* steps whose pivots the host has */
+
+    /* The exchanges that are under way, on a thread of their own so that the uploads can go on. */
+    queue host;
+    span steps, range;
+    pthread_t thread;
+    bool has_thread;
 } streamed_lu;
 
 static streamed_lu start(stria_context *context, queue q, const memory_plan *plan,
@@ -27,19 +34,41 @@ static streamed_lu start(stria_context *context, queue q, const memory_plan *pla
     return job;
 }
 
-/* Repeats the exchanges of some steps in columns to their left. */
+static void *exchange(void *argument)
+{
+    const streamed_lu *job = argument;
+    const view a = job->home.memory;
+
+    swap_rows(job->host, block(a, between(job->steps.begin, a.rows), job->range),
+              (interchanges){rows(job->host_pivots, job->steps), job->steps.begin}, SWAP_FORWARD);
+    sync_queue(job->host);
+    return NULL;
+}
+
+static void wait_for_exchanges(streamed_lu *job)
+{
+    if (job->has_thread)
+        (void)pthread_join(job->thread, NULL);
+    if (job->host.backend)
+        end_host_work(job->host, job->pipe.q);
+    job->has_thread = false;
+    job->host.backend = NULL;
+}
+
+/* Starts to repeat the exchanges of some steps in columns to their left. */
 static void exchange_on_host(streamed_lu *job, span steps, span range)
 {
-    const view a = job->home.memory;
     const span missing = between(job->fetched, steps.end);
 
+    wait_for_exchanges(job);
     download(job->pipe.q, rows(job->pivots, missing), rows(job->host_pivots, missing));
     job->fetched = missing.end;
-
-    const queue host = begin_host_work(job->context, job->pipe.q);
-    swap_rows(host, block(a, between(steps.begin, a.rows), range),
-              (interchanges){rows(job->host_pivots, steps), steps.begin}, SWAP_FORWARD);
-    end_host_work(host, job->pipe.q);
+    job->steps = steps;
+    job->range = range;
+    job->host = begin_host_work(job->context, job->pipe.q);
+    job->has_thread = start_thread(&job->thread, exchange, job);
+    if (!job->has_thread)
+        exchange(job);
 }
 
 static void on_panel_spent(void *job, span panel, int64_t steps)
@@ -76,6 +105,7 @@ void factor_streamed(stria_context *context, queue q, const memory_plan *plan, c
     clear_pipeline(&job.pipe);
     if (lu->pivoting)
         finish_exchanges(&job);
+    wait_for_exchanges(&job);
     release(&room);
     if (q.backend->status == STRIA_OUT_OF_MEMORY && job.pipe.traffic.from_gpu > 0)
         q.backend->status = STRIA_DEVICE_ERROR; /* the other promises that `a` is unchanged */

@@ -31,7 +31,7 @@ void substitute_stored(pipeline *pipe, stria_operation operation, const store *f
         return;
     if (operation == STRIA_PLAIN) {
         for (sweep it = pass_over(pipe, factors, PART_LOWER, false); advance(&it);)
-            apply_stored_lower(&it, pivots, b, GEMM_NATIVE);
+            apply_stored_lower(&it, pivots, b, GEMM_INT8);
         for (sweep it = pass_over(pipe, factors, PART_UPPER, true); advance(&it);)
             apply_upper(pipe->q, it.block, rows_met(&it, b));
         return;
@@ -61,11 +61,11 @@ void solve_stored_triangle(pipeline *pipe, queue q, stria_operation operation, s
         const view b1 = rows(b, it.columns);
 
         if (transpose)
-            subtract_product(q, transposed(t21), rows(b, side), b1, GEMM_NATIVE);
+            subtract_product(q, transposed(t21), rows(b, side), b1, GEMM_INT8);
         solve_triangle_as(q, transpose ? STRIA_TRANSPOSE : STRIA_PLAIN,
                           (triangle){t11, t.upper, t.unit}, b1);
         if (!transpose)
-            subtract_product(q, t21, b1, rows(b, side), GEMM_NATIVE);
+            subtract_product(q, t21, b1, rows(b, side), GEMM_INT8);
     }
     conjugate_for(q, operation, b);
 }

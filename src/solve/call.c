@@ -2,6 +2,7 @@
 
 #include "backend/queue.h"
 #include "core/arguments.h"
+#include "core/products.h"
 #include "factor/lu/factor.h"
 #include "solve/small_system.h"
 #include "solve/status.h"
@@ -60,6 +61,7 @@ stria_status conclude(stria_context *context, linear_system *s, solve_outcome *f
 
     drain(&s->pipe);
     sync_queue(s->q);
+    name_products(s->q.backend, figures->method, sizeof figures->method);
     figures->traffic = s->pipe.traffic;
     figures->io_wait_seconds = s->pipe.waited;
 

@@ -61,6 +61,7 @@ typedef struct factorization {
     const factorization_ops *ops;
     void *owner; /* for the implementation */
     stria_type type;
+    bool is_mixed; /* less precise than S: of floats, and on a GPU from FP16 products */
     bool pivoting;
     view in_core;    /* the factors, if the back end holds them whole */
     void *workspace; /* that it laid out for stripes of this width */

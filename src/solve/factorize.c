@@ -24,24 +24,31 @@ static void name_method(linear_system *s)
     const scaled_system *scaled = &s->scaled;
     const factorization *f = &scaled->factors;
     const char *pivoting = f->pivoting ? ", partial pivoting" : ", no pivoting";
+    const char *refined =
+        is_single(scaled->a.type) ? ", FP16 products, refined" : ", refined to double";
 
     s->report.equilibrated = is_equilibrated(scaled);
     s->report.precision = is_mixed(scaled) ? STRIA_PRECISION_MIXED : STRIA_PRECISION_FULL;
     (void)snprintf(s->report.method, sizeof s->report.method, "%s %s%s%s%s%s%s", type_name(f->type),
                    f->ops->name, scaled->flipped ? " of the transpose" : "",
                    f->ops->has_pivots ? pivoting : "",
-                   s->report.equilibrated ? ", equilibrated" : "",
-                   is_mixed(scaled) ? ", refined to double" : "",
+                   s->report.equilibrated ? ", equilibrated" : "", is_mixed(scaled) ? refined : "",
                    s->plan.tier == STRIA_TIER_IN_CORE ? "" : ", out of core");
 }
 
-void choose_factors(linear_system *s, const factorization_ops *method, stria_type type)
+static stria_type single_precision(stria_type type)
+{
+    return is_complex(type) ? STRIA_COMPLEX_FLOAT : STRIA_FLOAT;
+}
+
+void choose_factors(linear_system *s, const factorization_ops *method, bool mixed)
 {
     scaled_system *scaled = &s->scaled;
     factorization *f = &scaled->factors;
 
     f->ops = method;
-    f->type = type;
+    f->is_mixed = mixed;
+    f->type = mixed ? single_precision(scaled->a.type) : scaled->a.type;
     if (method->is_serial)
         scaled->side = scaled->q;
     scaled->certificate = no_certificate();
@@ -112,11 +119,11 @@ static bool runs_aside(const scaled_system *s)
     return s->side.id != s->q.id;
 }
 
-static void queue_factors(linear_system *s, const factorization_ops *method, stria_type type)
+static void queue_factors(linear_system *s, const factorization_ops *method, bool mixed)
 {
     scaled_system *scaled = &s->scaled;
 
-    choose_factors(s, method, type);
+    choose_factors(s, method, mixed);
     s->state = FACTORS_QUEUED;
     method->factor(scaled);
     s->test = (certification){0};
@@ -205,11 +212,6 @@ static const factorization_ops *surer_method(const linear_system *s)
                                                                                 : NULL;
 }
 
-static stria_type half_precision(stria_type type)
-{
-    return is_complex(type) ? STRIA_COMPLEX_FLOAT : STRIA_FLOAT;
-}
-
 /* An indefinite matrix starts again as a general one, with its own scaling and precision. */
 static void turn_to_lu(linear_system *s, const char *reason)
 {
@@ -223,8 +225,7 @@ static void turn_to_lu(linear_system *s, const char *reason)
     scaled->structure = STRIA_STRUCTURE_GENERAL;
     equilibrate(scaled, measure_with_structure(scaled));
     if (!failed(s->q))
-        queue_factors(s, s->methods.of_form[FORM_GENERAL],
-                      mixed ? half_precision(scaled->a.type) : scaled->a.type);
+        queue_factors(s, s->methods.of_form[FORM_GENERAL], mixed);
 }
 
 static bool queue_surer_factors(linear_system *s, const char *reason)
@@ -244,7 +245,7 @@ static bool queue_surer_factors(linear_system *s, const char *reason)
         return false;
     note_fallback(&s->report, reason);
     s->report.pivot_growth = s->scaled.factors.diagnostics.pivot_growth;
-    queue_factors(s, method, s->scaled.a.type);
+    queue_factors(s, method, false);
     return true;
 }
 
@@ -317,7 +318,7 @@ void insist_on_cholesky(linear_system *s)
     scaled->structure = STRIA_STRUCTURE_DEFINITE;
     equilibrate(scaled, found);
     if (!failed(s->q))
-        queue_factors(s, s->methods.of_form[FORM_CHOLESKY], scaled->a.type);
+        queue_factors(s, s->methods.of_form[FORM_CHOLESKY], false);
     accept_factors(s);
 }
 
@@ -327,7 +328,7 @@ static void factor_nothing(linear_system *s)
     scaled_system *scaled = &s->scaled;
 
     reset_scales(scaled);
-    choose_factors(s, s->methods.of_form[FORM_GENERAL], scaled->a.type);
+    choose_factors(s, s->methods.of_form[FORM_GENERAL], false);
     scaled->factors.diagnostics.pivot_growth = 1;
     scaled->certificate.rcond = scaled->certificate.rcond_equilibrated = 1;
     scaled->certificate.trial_error = 0;
@@ -337,11 +338,12 @@ static void factor_nothing(linear_system *s)
     s->state = FACTORS_ACCEPTED;
 }
 
-/* Why there can be no factors of half the precision, or NULL. */
+/* Why there can be no mixed precision, or NULL. */
 static const char *obstacle_to_mixing(const linear_system *s)
 {
-    if (is_single(s->scaled.a.type))
-        return "mixed precision needs a matrix of doubles";
+    if (is_single(s->scaled.a.type) && (s->report.device != STRIA_DEVICE_GPU ||
+                                        s->scaled.options->products == STRIA_PRODUCTS_NATIVE))
+        return "mixed precision needs a matrix of doubles, or a GPU's FP16 products";
     return s->methods.of_form[FORM_GENERAL] == &lu_in_core
                ? NULL
                : "mixed precision needs the factors in core";
@@ -382,7 +384,7 @@ void start_factors(linear_system *s, bool try_mixed)
         note_fallback(&s->report, obstacle);
     s->wants_mixed = try_mixed && !obstacle && method->form != FORM_TRIANGLE;
     s->earlier_notes = strlen(s->report.fallback);
-    queue_factors(s, method, s->wants_mixed ? half_precision(scaled->a.type) : scaled->a.type);
+    queue_factors(s, method, s->wants_mixed);
     if (!runs_aside(scaled))
         accept_factors(s);
 }

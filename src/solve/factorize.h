@@ -22,8 +22,8 @@ void insist_on_cholesky(linear_system *s);
 /* Accepts saved factors, with what is known of them, and completes their certificate. */
 void adopt_factors(linear_system *s);
 
-/* Sets up for factors of that method and type. */
-void choose_factors(linear_system *s, const factorization_ops *method, stria_type type);
+/* Sets up for factors of that method, in mixed precision or in full. */
+void choose_factors(linear_system *s, const factorization_ops *method, bool mixed);
 
 /* Makes the call fail if the columns so far have a zero pivot, or overflow. */
 void check_breakdown(linear_system *s);

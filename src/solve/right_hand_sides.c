@@ -192,9 +192,10 @@ static bool solve_blocks(rhs_solve *t)
     if (!t->bounded || failed(s->q))
         return true;
 
-    /* Refinement makes the residual small in norm, which for a graded matrix may not be enough. */
+    /* Refinement makes the residual small in norm, which for a graded matrix may not be enough.
+     * In float the bound of any large system is above 1, so there the likely error decides. */
     t->forward = finish_bound(&t->matrix, &t->gathered);
-    return t->forward.bound < 1 || !is_mixed(s) ||
+    return (is_single(s->a.type) ? t->forward.likely : t->forward.bound) < 1 || !is_mixed(s) ||
            !fall_back(t->system, "mixed precision given up: the answer may have no correct digit");
 }
 

@@ -405,9 +405,8 @@ void load_saved(linear_system *s)
     s->scaled.norms = from_saved(h->norms);
     s->scaled.scaled_norms = from_saved(h->scaled_norms);
     reset_scales(&s->scaled);
-    choose_factors(s,
-                   s->methods.of_form[s->stored_factors.lower_only ? FORM_CHOLESKY : FORM_GENERAL],
-                   s->scaled.a.type);
+    choose_factors(
+        s, s->methods.of_form[s->stored_factors.lower_only ? FORM_CHOLESKY : FORM_GENERAL], false);
     if (failed(s->q))
         return;
     take_up_columns(s);

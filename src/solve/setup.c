@@ -1,6 +1,7 @@
 #include "solve/setup.h"
 
 #include "backend/queue.h"
+#include "core/products.h"
 #include "core/tuning.h"
 #include "solve/accuracy/krylov.h"
 #include "solve/accuracy/refine.h"
@@ -120,8 +121,8 @@ int64_t rows_for_mixing(const problem *d, const stria_options *options)
 {
     const int64_t size = d->shape.rows * (is_complex(d->shape.type) ? 2 : 1);
 
-    if (is_single(d->shape.type) || options->precision != STRIA_PRECISION_AUTO || d->saved ||
-        d->nrhs == 0 || d->nrhs > d->shape.rows / MIXED_ROWS_PER_SIDE)
+    if (options->precision != STRIA_PRECISION_AUTO || d->saved || d->nrhs == 0 ||
+        d->nrhs > d->shape.rows / MIXED_ROWS_PER_SIDE)
         return 0;
     return options->skip_condition ? size : size / 2;
 }
@@ -168,6 +169,9 @@ stria_status begin_system(stria_context *context, linear_system *s, const solve_
     const queue q = begin_call(context, where.engine);
     const bool is_there = (matrix.matrix.data || r->will_be_loaded) && is_resident(q, &matrix);
     d.resident = is_there && !r->keep_copy;
+    d.int8_bytes = int8_workspace(q.backend, d.shape, &context->options);
+    d.outruns_disk =
+        q.backend->fp32_per_fp64 <= 2 && context->options.products != STRIA_PRODUCTS_INT8;
     if (s->q.backend != q.backend ||
         (!is_same_job(&s->needs, &d) &&
          (q.backend->budget || bytes_held(s, q.backend) > LARGE_BYTES))) {
@@ -211,6 +215,7 @@ void plan_system(stria_context *context, linear_system *s, const solve_request *
         return;
     s->plan = plan_memory(s->q, context->cpu, &s->needs, held_by(s));
     s->report.tier = s->plan.tier;
+    allow_int8(s->q.backend, s->plan.int8_bytes);
     if (s->plan.streamed && r->keep_copy)
         backend_fail(s->q.backend, STRIA_OUT_OF_MEMORY,
                      "out of %s memory for a copy of the matrix beside its factors; "
@@ -336,6 +341,8 @@ void set_up_rhs(linear_system *s, view b)
     describe_rhs(&s->needs, b.type, b.cols);
     s->needs.factored = true;
     s->plan.slab_width = s->plan.tier == STRIA_TIER_IN_CORE ? s->scaled.a.cols : 0;
+    s->needs.int8_bytes = int8_workspace(s->q.backend, s->needs.shape, s->scaled.options);
     plan_right_hand_sides(s->q, s->memory.cpu, &s->needs, held_by(s), &s->plan);
+    allow_int8(s->q.backend, s->plan.int8_bytes);
     s->scaled.rhs_width = s->plan.rhs_width;
 }

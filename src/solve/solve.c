@@ -11,11 +11,14 @@
 
 static bool mixed_pays(stria_context *context, const linear_system *s, const solve_request *r)
 {
-    const int64_t threshold = s->report.device == STRIA_DEVICE_GPU
-                                  ? crossovers_here(context).gpu_mixed_rows
-                                  : MIXED_ROWS_CPU;
+    const int64_t rows = s->plan.streamed ? 0 : rows_for_mixing(&s->needs, r->options);
 
-    return !s->plan.streamed && rows_for_mixing(&s->needs, r->options) >= threshold;
+    if (s->report.device != STRIA_DEVICE_GPU)
+        return !is_single(r->source.type) && rows >= MIXED_ROWS_CPU;
+    if (!is_single(r->source.type))
+        return rows >= crossovers_here(context).gpu_mixed_rows;
+    return r->options->products != STRIA_PRODUCTS_NATIVE &&
+           rows >= crossovers_here(context).gpu_split_rows;
 }
 
 static void attempt(stria_context *context, linear_system *s, stria_operation operation,

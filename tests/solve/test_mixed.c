@@ -144,7 +144,7 @@ static void a_matrix_that_is_singular_only_in_float_is_solved(void **state)
     expect_equal("x", got.x, from_rows(STRIA_DOUBLE, 2, 1, (double[]){1, 2}));
 }
 
-static void float_input_is_solved_in_float_with_a_note(void **state)
+static void float_input_is_mixed_only_on_a_gpu(void **state)
 {
     (void)state;
     use_mixed(true);
@@ -152,8 +152,47 @@ static void float_input_is_solved_in_float_with_a_note(void **state)
     const outcome got = solve(a, right_sides_for(a, 1));
 
     expect_outcome(&got, STRIA_OK);
-    expect_precision(&got, STRIA_PRECISION_FULL);
+    expect_precision(&got, rig.engine->device == STRIA_DEVICE_GPU ? STRIA_PRECISION_MIXED
+                                                                  : STRIA_PRECISION_FULL);
     expect_fallback_reported(&got);
+}
+
+static view float_matrix(int kind, stria_type type, int64_t n)
+{
+    const view a = kind == 1 ? conditioned_matrix(type, n, n, 1e3) : random_matrix(type, n, n);
+
+    if (kind == 2)
+        assign(rows(a, between(n - 1, n)), rows(a, between(1, 2)));
+    if (kind == 3)
+        scale_rows(a, 20);
+    for (int64_t e = 0; kind == 4 && e < n * n; e++)
+        put(a, e % n, e / n, get(a, e % n, e / n) * ldexp(1, -(int)random_below(60)));
+    return a;
+}
+
+/* Random, ill-conditioned, singular, badly scaled and wide-ranging. */
+static void fp16_products_leave_float_answers_as_they_were(void **state)
+{
+    (void)state;
+    for (int variant = 0; variant < 10 && rig.engine->device == STRIA_DEVICE_GPU; variant++) {
+        const stria_type type = variant % 2 ? STRIA_COMPLEX_FLOAT : STRIA_FLOAT;
+        const int64_t n = !rig.real_gpu || rig.small ? 40 : variant / 2 == 1 ? 1300 : 2600;
+
+        begin_case("%s of kind %d", type_name(type), variant / 2);
+        const view a = float_matrix(variant / 2, type, n);
+        const view b = right_sides_for(a, 2);
+        const outcome native = solve(a, b);
+
+        use_mixed(true);
+        const outcome got = solve(a, b);
+        expect_outcome(&got, native.status);
+        expect_precision(&got,
+                         native.status == STRIA_OK ? STRIA_PRECISION_MIXED : STRIA_PRECISION_FULL);
+        if (got.status == STRIA_OK) {
+            expect_stable(a, b, &got);
+            expect_ratio("rcond", got.report.rcond, native.report.rcond, 2);
+        }
+    }
 }
 
 /* On a GPU these are large enough for the updates to be formed from FP16 halves. */
@@ -214,7 +253,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(entries_beyond_the_range_of_float_are_no_harm),
         cmocka_unit_test(badly_scaled_matrices_stay_in_mixed_precision),
         cmocka_unit_test(a_matrix_that_is_singular_only_in_float_is_solved),
-        cmocka_unit_test(float_input_is_solved_in_float_with_a_note),
+        cmocka_unit_test(float_input_is_mixed_only_on_a_gpu),
+        cmocka_unit_test(fp16_products_leave_float_answers_as_they_were),
         cmocka_unit_test(large_random_matrices_converge_in_a_few_steps),
         cmocka_unit_test(auto_is_mixed_only_for_a_large_matrix_with_few_right_sides),
     };

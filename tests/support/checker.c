@@ -261,7 +261,7 @@ static bool same_shape(view a, view b)
 static void transfer(queue q, view from, view to, transfer_direction direction)
 {
     checker *self = checker_of(q.backend);
-    const bool down = direction == TO_HOST;
+    const bool down = direction != TO_BACKEND;
 
     if (!require(self,
                  same_shape(from, to) && from.type == to.type && is_column_major(from) &&
@@ -272,7 +272,7 @@ static void transfer(queue q, view from, view to, transfer_direction direction)
     inner(q).backend->ops->transfer(inner(q), from, to, direction);
     *(down ? &self->counts.downloaded_bytes : &self->counts.uploaded_bytes) +=
         from.rows * from.cols * element_size(from);
-    if (down)
+    if (direction == TO_HOST)
         sync_with(q);
     pass_on_error(q);
 }

@@ -22,7 +22,7 @@ void cholesky_substitute(queue q, stria_operation operation, view l, view b)
 void cholesky_invert(queue q, view l, view x, const stria_options *options)
 {
     const int64_t n = l.rows;
-    const int64_t width = q.backend->ops->stripe_width(q.backend, l, GEMM_NATIVE);
+    const int64_t width = q.backend->ops->stripe_width(q.backend, l, GEMM_INT8);
 
     set_identity(q, x);
     for (int64_t begin = 0; begin < n && !failed(q); begin += width) {
@@ -30,7 +30,7 @@ void cholesky_invert(queue q, view l, view x, const stria_options *options)
         const span below = between(begin, n);
 
         solve_triangle(q, (triangle){.matrix = block(l, below, below)}, block(x, below, stripe),
-                       GEMM_NATIVE);
+                       GEMM_INT8);
         report_progress(options, q, "invert", 0.25 * (double)stripe.end / (double)n);
     }
     solve_triangle_as(q, STRIA_CONJUGATE_TRANSPOSE, (triangle){.matrix = l}, x);

@@ -11,7 +11,7 @@ static const double forward_share = 0.25;
 void lu_invert(queue q, view lu, view pivots, view x, const stria_options *options)
 {
     const int64_t n = lu.rows;
-    const int64_t width = q.backend->ops->stripe_width(q.backend, lu, GEMM_NATIVE);
+    const int64_t width = q.backend->ops->stripe_width(q.backend, lu, GEMM_INT8);
     const interchanges none = {no_view(), 0};
 
     set_identity(q, x);
@@ -20,7 +20,7 @@ void lu_invert(queue q, view lu, view pivots, view x, const stria_options *optio
         const span below = between(begin, n);
 
         apply_lower(q, block(lu, below, stripe), none, block(x, below, between(0, stripe.end)),
-                    GEMM_NATIVE);
+                    GEMM_INT8);
         report_progress(options, q, "invert", forward_share * (double)stripe.end / (double)n);
     }
     for (int64_t begin = (pieces(n, width) - 1) * width; begin >= 0 && !failed(q); begin -= width) {

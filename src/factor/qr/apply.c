@@ -28,8 +28,8 @@ void apply_reflectors(queue q, block_reflector h, stria_operation operation, vie
     solve_triangle_as(q, operation == STRIA_PLAIN ? STRIA_CONJUGATE_TRANSPOSE : STRIA_PLAIN, t, w);
 
     /* C <- C - V W */
-    subtract_product(q, h.head, w, c1, GEMM_NATIVE);
-    subtract_product(q, h.tail, w, c2, GEMM_NATIVE);
+    subtract_product(q, h.head, w, c1, GEMM_INT8);
+    subtract_product(q, h.tail, w, c2, GEMM_INT8);
 }
 
 /* Q = H1 H2 ..., with one H for each stripe. */
@@ -62,7 +62,7 @@ void qr_substitute(queue q, stria_operation operation, const qr_work *qr, view b
 
     if (operation == STRIA_PLAIN) { /* X = R^-1 Q^H B */
         qr_apply_q(q, STRIA_CONJUGATE_TRANSPOSE, qr, b);
-        solve_triangle(q, r, b, GEMM_NATIVE);
+        solve_triangle(q, r, b, GEMM_INT8);
     } else if (operation == STRIA_CONJUGATE_TRANSPOSE) { /* X = Q R^-H B */
         solve_triangle_as(q, STRIA_CONJUGATE_TRANSPOSE, r, b);
         qr_apply_q(q, STRIA_PLAIN, qr, b);

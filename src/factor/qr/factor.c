@@ -2,12 +2,16 @@
  * factored by halves, as Elmroth and Gustavson do, so that nearly all its work is in products. */
 #include "factor/qr/factor.h"
 
+#include "backend/buffer.h"
 #include "backend/queue.h"
 #include "factor/qr/apply.h"
 #include "factor/trsm.h"
 
 /* A stripe has one width throughout, so that the workspace depends only on the shape. */
 enum { QR_STRIPE = 128, QR_WIDE_STRIPE = 256, QR_WIDE_STRIPE_FROM = 3072 };
+
+/* For int8 products it has the width that suits an LU this many times narrower. */
+enum { QR_INT8_STRIPE_DIVISOR = 3 };
 
 static int64_t width_for(view a, int64_t stripe_width)
 {
@@ -16,6 +20,21 @@ static int64_t width_for(view a, int64_t stripe_width)
     if (!stripe_width)
         stripe_width = steps >= QR_WIDE_STRIPE_FROM ? QR_WIDE_STRIPE : QR_STRIPE;
     return greatest(least(stripe_width, steps), 1);
+}
+
+/* The workspace grows with the width, and no plan has counted on that. */
+int64_t qr_stripe_width(backend *engine, view a, int64_t asked)
+{
+    const view part = shape_of(a.type, a.rows, a.cols / QR_INT8_STRIPE_DIVISOR);
+
+    if (asked || !engine->int8.bytes || engine->budget)
+        return asked;
+
+    const int64_t width = engine->ops->stripe_width(engine, part, GEMM_INT8);
+    return width > engine->ops->stripe_width(engine, part, GEMM_NATIVE) &&
+                   2 * qr_workspace_bytes(a, width) <= available_bytes(engine)
+               ? width
+               : 0;
 }
 
 /* Of each of the workspace's three parts. */
@@ -94,7 +113,7 @@ static void update_stripes(const schedule *s, queue q, span panel, span range)
 void qr_factor(queue q, const qr_work *qr, const stria_options *options)
 {
     factor_with_look_ahead(q, &(schedule){.a = qr->a,
-                                          .policy.stripe_width = qr->t.rows,
+                                          .policy = {qr->t.rows, .gemm = GEMM_INT8},
                                           .options = options,
                                           .factor_panel = factor_stripe,
                                           .update_columns = update_stripes,

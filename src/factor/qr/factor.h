@@ -16,6 +16,10 @@ typedef struct qr_work {
     view products; /* holds nothing between calls */
 } qr_work;
 
+/* The caller's width if it is not 0; or one that is wide enough for int8 products, if the present
+ * call allows them; or else 0. */
+int64_t qr_stripe_width(backend *engine, view a, int64_t asked);
+
 /* Bytes of workspace for a matrix of this shape and type. A `stripe_width` of 0 is the default. */
 int64_t qr_workspace_bytes(view a, int64_t stripe_width);
 

@@ -264,10 +264,10 @@ static PyObject *configure(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *progress = NULL;
     int is_watched = 0;
 
-    if (!PyArg_ParseTuple(args, "O&(iiiippLLLLO!O)O&p", to_context, &wrapper, &o.device,
-                          &o.pivoting, &o.precision, &o.structure, &o.skip_condition, &o.direct_io,
-                          &o.stripe_width, &o.memory, &o.gpu_memory, &o.threads, &PyTuple_Type,
-                          &scratch, &progress, to_address, &o.stream, &is_watched))
+    if (!PyArg_ParseTuple(args, "O&(iiiiippLLLLO!O)O&p", to_context, &wrapper, &o.device,
+                          &o.pivoting, &o.precision, &o.structure, &o.products, &o.skip_condition,
+                          &o.direct_io, &o.stripe_width, &o.memory, &o.gpu_memory, &o.threads,
+                          &PyTuple_Type, &scratch, &progress, to_address, &o.stream, &is_watched))
         return NULL;
 
     const char **folders = folders_of(scratch);

@@ -160,7 +160,9 @@ class Cells:
         if namespace.gpu is not None and options.get("device", "auto") == "auto":
             options = {**options, "device": "gpu"}
         run = runner_for(namespace, options, calls_back=True)
-        run.refuse("Cells", "precision", "structure", "pivoting", "stripe_width", *OUT_OF_CORE)
+        run.refuse(
+            "Cells", "products", "precision", "structure", "pivoting", "stripe_width", *OUT_OF_CORE
+        )
         return run
 
     def _create(self, run: Runner, model: Model, settings: tuple[Any, ...], weights: Any) -> None:

@@ -36,6 +36,12 @@ CHOICES = {
     "pivoting": ("partial", "none"),
     "precision": PRECISIONS,
     "structure": ("auto", "general", "definite", "upper", "lower"),
+    "products": ("auto", "native", "int8"),
+}
+# What every call honours, as it knows no other way.
+PLAIN_CHOICES = {
+    (name, CHOICES[name].index(value))
+    for name, value in (("precision", "full"), ("products", "native"))
 }
 NO_LIMIT = 2**62  # stands for any larger bound, which 64 bits might not hold
 
@@ -47,6 +53,7 @@ class Options(TypedDict, total=False):
     pivoting: Literal["partial", "none"]
     precision: Literal["auto", "full", "mixed"]  # of the factors, not of the answer
     structure: Literal["auto", "general", "definite", "upper", "lower"]
+    products: Literal["auto", "native", "int8"]  # how a GPU multiplies large matrices
     skip_condition: bool  # no estimates: a nearly singular matrix then passes
     direct_io: bool
     stripe_width: int
@@ -64,6 +71,7 @@ class Settings(NamedTuple):
     pivoting: int
     precision: int
     structure: int
+    products: int
     skip_condition: bool
     direct_io: bool
     stripe_width: int
@@ -109,7 +117,7 @@ def callback_of(name: str, progress: object) -> object:
     return progress
 
 
-DEFAULTS = Settings(0, 0, 0, 0, False, False, 0, 0, 0, 0, (), None)  # the first of each choice
+DEFAULTS = Settings(0, 0, 0, 0, 0, False, False, 0, 0, 0, 0, (), None)  # the first of each choice
 POSITIONS = {name: position for position, name in enumerate(Settings._fields)}
 CONVERSIONS: dict[str, Callable[[str, Any], object]] = {
     **dict.fromkeys(CHOICES, lambda name, value: choice(name, value, CHOICES[name])),
@@ -224,7 +232,7 @@ class Runner:
         """Raises if one of these options, which the call cannot honour, asks for anything."""
         for name in () if self.settings is DEFAULTS else names:
             value = getattr(self.settings, name)
-            if value and (name, value) != ("precision", PRECISIONS.index("full")):
+            if value and (name, value) not in PLAIN_CHOICES:
                 raise ValueError(f"{call} cannot honour the option {name}: leave it out")
 
     def __call__(

@@ -152,7 +152,7 @@ class Ode:
         namespace = namespace_of(*arrays)
         self.model = model
         self._run = runner_for(namespace, options, calls_back=bool(model._functions))
-        self._run.refuse("Ode", "precision", "structure", "pivoting", *OUT_OF_CORE)
+        self._run.refuse("Ode", "products", "precision", "structure", "pivoting", *OUT_OF_CORE)
         is_single = self._are_float(arrays_in(states)) and self._are_float(arrays)
         self._dtype = (FLOAT if is_single else DOUBLE) if dtype is None else stepping_type(dtype)
 

@@ -48,7 +48,7 @@ def solve_each(
 ) -> tuple[Array, StackReport | None]:
     """For a stack of matrices."""
     namespace = run.namespace
-    run.refuse("a stack", "precision", "stripe_width", *OUT_OF_CORE)
+    run.refuse("a stack", "products", "precision", "stripe_width", *OUT_OF_CORE)
     columns = as_columns(b, require_square(a.shape))
     dtype = promoted(namespace.dtype_of(a), namespace.dtype_of(b)).answer
     a = whole_stack(run, a)

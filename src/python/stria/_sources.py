@@ -186,7 +186,9 @@ def read(
         choice("labels", labels, (None, True, False)),
     )
     run = runner_for(HOST, options)
-    run.refuse("read()", "pivoting", "precision", "structure", "skip_condition", "stripe_width")
+    run.refuse(
+        "read()", "products", "pivoting", "precision", "structure", "skip_condition", "stripe_width"
+    )
     return File(run, path, dialect).read()
 
 

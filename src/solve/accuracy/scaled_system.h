@@ -81,7 +81,13 @@ static inline bool is_equilibrated(const scaled_system *s)
 
 static inline bool is_mixed(const scaled_system *s)
 {
-    return s->factors.type != s->a.type;
+    return s->factors.is_mixed;
+}
+
+/* Of the updates in the factorization. */
+static inline gemm_kind products_for(const scaled_system *s)
+{
+    return is_mixed(s) && s->options->products != STRIA_PRODUCTS_NATIVE ? GEMM_FP16X3 : GEMM_INT8;
 }
 
 static inline scaling no_scaling(void)

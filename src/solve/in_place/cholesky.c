@@ -71,7 +71,7 @@ static void run_factor(stria_context *context, queue q, operand *const operands[
     const cholesky_work work = {.a = streamed ? matrix->matrix
                                               : stage_in_lower(q, matrix, &room->matrix),
                                 .bad_pivot = stage_operand(q, operands[1], &room->zero_pivot),
-                                .policy.stripe_width = context->options.stripe_width,
+                                .policy = {context->options.stripe_width, .gemm = GEMM_INT8},
                                 .stops_early = waits};
 
     if (!streamed)

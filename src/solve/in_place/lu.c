@@ -30,7 +30,7 @@ static void run_factor(stria_context *context, queue q, staging *room, operand *
     memory_plan plan;
     const bool streamed = plan_streaming(context, q, matrix, d, &plan);
     lu_work lu = {.pivoting = context->options.pivoting != STRIA_PIVOT_NONE,
-                  .policy.stripe_width = context->options.stripe_width};
+                  .policy = {context->options.stripe_width, .gemm = GEMM_INT8}};
 
     lu.pivots = pivots->matrix.data ? stage_operand(q, pivots, &room->pivots)
                                     : reserve(q.backend, &room->pivots, STRIA_INT64,

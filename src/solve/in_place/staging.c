@@ -2,6 +2,7 @@
 
 #include "backend/queue.h"
 #include "core/context.h"
+#include "core/products.h"
 #include "core/tuning.h"
 #include "stria/lu.h"
 
@@ -112,13 +113,17 @@ bool plan_streaming(stria_context *context, queue q, const operand *matrix, cons
                     memory_plan *plan)
 {
     staging *room = staging_of(context);
+    problem needs = *d;
 
+    needs.int8_bytes = int8_workspace(q.backend, d->shape, &context->options);
+    allow_int8(q.backend, needs.int8_bytes);
     if (is_resident(q, matrix) || is_empty(matrix->matrix))
         return false;
 
     const footprint held = {.gpu = held_on(&room->matrix, q.backend) +
                                    held_on(&room->right_side, q.backend)};
-    *plan = plan_memory(q, context->cpu, d, held);
+    *plan = plan_memory(q, context->cpu, &needs, held);
+    allow_int8(q.backend, plan->int8_bytes);
     if (!plan->streamed || failed(q))
         return false;
     clear_staging(room);

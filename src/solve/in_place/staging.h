@@ -34,7 +34,8 @@ stria_status place_in_place(stria_context *context, workload work, operand *cons
 /* Comes before the call first writes to a matrix in host memory. */
 void begin_overwriting(staging *room, queue q);
 
-/* Whether the matrix has to pass through the GPU a slab at a time, and if so how. */
+/* Whether the matrix has to pass through the GPU a slab at a time, and if so how. It also gives
+ * int8 products their allowance. */
 bool plan_streaming(stria_context *context, queue q, const operand *matrix, const problem *d,
                     memory_plan *plan);
 

@@ -2,6 +2,7 @@
 #include "core/arguments.h"
 #include "core/context.h"
 #include "core/placement.h"
+#include "core/products.h"
 #include "solve/least_squares/error_bound.h"
 #include "solve/least_squares/measure.h"
 #include "solve/least_squares/methods.h"
@@ -159,8 +160,11 @@ static stria_status place_and_solve(lstsq_problem *ls, view x_matrix)
     ls->b.resident = is_resident(ls->q, &b);
     report->device = chosen.engine->device;
 
+    allow_int8(chosen.engine, int8_workspace(chosen.engine, ls->m.shape, &context->options));
+
     const double likely_error = solve_problem(ls, x);
     sync_queue(ls->q);
+    name_products(chosen.engine, report->method, sizeof report->method);
     close_rows(&ls->m);
     status = end_call(context, chosen.engine);
 

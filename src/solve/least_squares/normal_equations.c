@@ -29,7 +29,7 @@ void add_to_gram_matrix(queue q, view block, view gram)
     if (q.backend->device == STRIA_DEVICE_GPU && gram.cols <= GPU_GEMM_COLUMNS)
         subtract_product_as(q, transposed(block), block, gram, (gemm_mode){.conjugate_b = true});
     else
-        herk(q, transposed(block), gram, GEMM_NATIVE);
+        herk(q, transposed(block), gram, GEMM_INT8);
 }
 
 /* On a CPU a block is about a second's work, so that the caller can follow and cancel it. */

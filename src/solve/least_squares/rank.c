@@ -53,7 +53,8 @@ bool has_full_rank(lstsq_problem *ls)
 
 qr_work factor_in_workspace(lstsq_problem *ls, view a, progress_part part)
 {
-    const int64_t width = ls->context->options.stripe_width;
+    const int64_t width =
+        qr_stripe_width(ls->q.backend, ls->m.shape, ls->context->options.stripe_width);
     const int64_t elements = qr_workspace_bytes(ls->m.shape, width) / element_size(a);
     const qr_work qr = qr_set_up(a, width, lstsq_matrix(ls, LSTSQ_QR, elements, 1).data);
     const stria_options options = options_for(&part);

@@ -4,11 +4,11 @@
 
 cholesky_work cholesky_work_for(const scaled_system *s, view a)
 {
-    return (cholesky_work){.a = a,
-                           .bad_pivot = s->factors.table.bad_pivot.shared,
-                           .policy = {.stripe_width = s->options->stripe_width,
-                                      .gemm = is_mixed(s) ? GEMM_FP16X3 : GEMM_NATIVE},
-                           .stops_early = true};
+    return (cholesky_work){
+        .a = a,
+        .bad_pivot = s->factors.table.bad_pivot.shared,
+        .policy = {.stripe_width = s->options->stripe_width, .gemm = products_for(s)},
+        .stops_early = true};
 }
 
 static void factor(scaled_system *s)

@@ -10,8 +10,7 @@ lu_work lu_work_for(const scaled_system *s, view a)
                      .pivots = s->factors.table.interchanges.shared,
                      .zero_pivot = work_matrix(s->q, s->memory, FOR_FACTORING, STRIA_INT64, 1, 1),
                      .pivoting = s->factors.pivoting,
-                     .policy = {.stripe_width = s->options->stripe_width,
-                                .gemm = is_mixed(s) ? GEMM_FP16X3 : GEMM_NATIVE}};
+                     .policy = {.stripe_width = s->options->stripe_width, .gemm = products_for(s)}};
 }
 
 static void factor(scaled_system *s)

@@ -18,10 +18,11 @@ static void factor(scaled_system *s)
 {
     factorization *f = &s->factors;
 
-    f->stripe_width = s->options->stripe_width;
-    f->workspace = work_matrix(s->q, s->memory, FOR_FACTORING, STRIA_INT64,
-                               pieces(workspace_of(s), sizeof(int64_t)), 1)
-                       .data;
+    f->stripe_width = qr_stripe_width(s->q.backend, s->a, s->options->stripe_width);
+    f->workspace =
+        work_matrix(s->q, s->memory, FOR_FACTORING, STRIA_INT64,
+                    pieces(qr_workspace_bytes(s->a, f->stripe_width), sizeof(int64_t)), 1)
+            .data;
     load_scaled_matrix(s, false);
     if (failed(s->q))
         return;
