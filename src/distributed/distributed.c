@@ -56,13 +56,14 @@ void open_distributed(distributed *d, int64_t rhs_width)
     check_node_memory(d, failed(d->q) ? 0 : bytes_in(own));
 
     d->a.own = take_buffer(d, type, own.rows, own.cols, "the rank's share of the matrix");
-    d->a.strip_room = take_buffer(d, type, longer, g->rows.block, "a strip of the matrix").data;
+    d->a.strip_workspace =
+        take_buffer(d, type, longer, g->rows.block, "a strip of the matrix").data;
     d->vectors = take_buffer(d, type, g->rows.n, rhs_width, small);
-    d->figures = take_buffer(d, STRIA_DOUBLE, g->rows.n, FIGURE_COUNT, small);
+    d->attributes = take_buffer(d, STRIA_DOUBLE, g->rows.n, ATTRIBUTE_COUNT, small);
     d->own_operand = take_buffer(d, type, longer, rhs_width, small);
     d->products = take_buffer(d, type, g->rows.n, rhs_width, small);
     d->square = take_buffer(d, type, g->rows.block, g->rows.block, small);
-    d->own_figures = take_buffer(d, STRIA_DOUBLE, longer, SUM + 1, small);
+    d->own_attributes = take_buffer(d, STRIA_DOUBLE, longer, SUM + 1, small);
     d->pivots = take_buffer(d, STRIA_INT64, own.rows + g->rows.block, 1, small).data;
     open_share(&d->a);
     share_failure(d);
@@ -88,14 +89,15 @@ view some_vectors(const distributed *d, int64_t count)
     return columns(d->vectors, between(0, count));
 }
 
-view diagonal_figures(const distributed *d)
+view diagonal_attribute(const distributed *d)
 {
-    return packed(column(d->figures, DIAGONAL).data, STRIA_COMPLEX_DOUBLE, d->figures.rows, 1);
+    return packed(column(d->attributes, DIAGONAL).data, STRIA_COMPLEX_DOUBLE, d->attributes.rows,
+                  1);
 }
 
-static double *figure(const distributed *d, int which)
+static double *attribute(const distributed *d, int which)
 {
-    return column(d->figures, which).data;
+    return column(d->attributes, which).data;
 }
 
 /* A part of `space` for the rank's own rows along an axis. */
@@ -107,10 +109,10 @@ static view own_part(view space, axis along, int64_t count)
 /* The rank's own entries of a scale that the root has. */
 static view distribute_scale(distributed *d, axis along, int which)
 {
-    const view own = own_part(column(d->own_figures, which), along, 1);
+    const view own = own_part(column(d->own_attributes, which), along, 1);
 
-    broadcast(&d->grid, column(d->figures, which));
-    take_own(d->q, along, column(d->figures, which), own);
+    broadcast(&d->grid, column(d->attributes, which));
+    take_own(d->q, along, column(d->attributes, which), own);
     return own;
 }
 
@@ -157,28 +159,29 @@ static void for_each_tile(distributed *d, bool transpose,
 
 static void add_norms(distributed *d, tile t, int64_t weighted)
 {
-    add_tile_norms(d->q, t,
-                   (norm_request){.weights = weighted ? column(d->figures, ROW_SCALE) : no_view(),
-                                  .accumulate = true,
-                                  .largest = column(d->figures, LARGEST),
-                                  .sum = column(d->figures, SUM)});
+    add_tile_norms(
+        d->q, t,
+        (norm_request){.weights = weighted ? column(d->attributes, ROW_SCALE) : no_view(),
+                       .accumulate = true,
+                       .largest = column(d->attributes, LARGEST),
+                       .sum = column(d->attributes, SUM)});
 }
 
 /* MPI's maximum may lose a NaN, but its sum does not. */
 static void reduce_norms(distributed *d)
 {
-    reduce(&d->grid, column(d->figures, LARGEST), MPI_MAX);
-    reduce(&d->grid, column(d->figures, SUM), MPI_SUM);
-    for (int64_t j = 0; j < d->figures.rows; j++)
-        if (isnan(figure(d, SUM)[j]))
-            figure(d, LARGEST)[j] = NAN;
+    reduce(&d->grid, column(d->attributes, LARGEST), MPI_MAX);
+    reduce(&d->grid, column(d->attributes, SUM), MPI_SUM);
+    for (int64_t j = 0; j < d->attributes.rows; j++)
+        if (isnan(attribute(d, SUM)[j]))
+            attribute(d, LARGEST)[j] = NAN;
 }
 
 void measure_together(distributed *d, bool transpose, bool weighted)
 {
     if (weighted)
-        broadcast(&d->grid, column(d->figures, ROW_SCALE));
-    set_zero(d->q, columns(d->figures, between(LARGEST, SUM + 1)));
+        broadcast(&d->grid, column(d->attributes, ROW_SCALE));
+    set_zero(d->q, columns(d->attributes, between(LARGEST, SUM + 1)));
     for_each_tile(d, transpose, add_norms, weighted);
     reduce_norms(d);
 }
@@ -188,15 +191,15 @@ static void add_survey(distributed *d, tile t, int64_t unused)
     (void)unused;
     survey_tile(
         d->q, t,
-        (survey_request){diagonal_figures(d), packed(d->sums, STRIA_INT64, STRUCTURE_SUMS, 1)});
+        (survey_request){diagonal_attribute(d), packed(d->sums, STRIA_INT64, STRUCTURE_SUMS, 1)});
 }
 
 void survey_together(distributed *d)
 {
     memset(d->sums, 0, sizeof d->sums);
-    set_zero(d->q, diagonal_figures(d));
+    set_zero(d->q, diagonal_attribute(d));
     for_each_tile(d, false, add_survey, 0);
-    reduce(&d->grid, diagonal_figures(d), MPI_SUM);
+    reduce(&d->grid, diagonal_attribute(d), MPI_SUM);
     MPI_Allreduce(MPI_IN_PLACE, d->sums, STRUCTURE_SUMS, MPI_UINT64_T, MPI_SUM, d->grid.ranks);
 }
 
@@ -233,7 +236,7 @@ static void inspect_factors(distributed *d)
     const grid *g = &d->grid;
     const bool is_lu = d->factored == STRIA_STRUCTURE_GENERAL;
 
-    set_zero(d->q, columns(d->figures, between(LARGEST, FIGURE_COUNT)));
+    set_zero(d->q, columns(d->attributes, between(LARGEST, ATTRIBUTE_COUNT)));
     for (int64_t local = 0; local < d->a.own.cols; local++) {
         const int64_t j = global_index(g->cols, local);
         const span place = between(j, j + 1);
@@ -242,13 +245,13 @@ static void inspect_factors(distributed *d)
         if (is_lu)
             add_norms(d, (tile){upper, .cols = place}, false);
         if (is_own(g->rows, j)) {
-            figure(d, PIVOT)[j] = is_lu ? d->pivots[upper.rows - 1] : 0;
+            attribute(d, PIVOT)[j] = is_lu ? d->pivots[upper.rows - 1] : 0;
             copy(d->q, rows(upper, between(upper.rows - 1, upper.rows)),
-                 rows(diagonal_figures(d), place));
+                 rows(diagonal_attribute(d), place));
         }
     }
     reduce_norms(d);
-    reduce(g, columns(d->figures, between(PIVOT, FIGURE_COUNT)), MPI_SUM);
+    reduce(g, columns(d->attributes, between(PIVOT, ATTRIBUTE_COUNT)), MPI_SUM);
 }
 
 void factor_together(distributed *d, stria_structure structure, bool scaled)

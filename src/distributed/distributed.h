@@ -1,7 +1,7 @@
 /* A matrix that is spread over the ranks, and the work that they do on it together.
  *
  * Every rank makes the same calls. Operands go in, and results come out, through the root's
- * `vectors` and `figures`. A rank that has failed skips its arithmetic but still joins every
+ * `vectors` and `attributes`. A rank that has failed skips its arithmetic but still joins every
  * exchange, so no other waits for it. */
 #ifndef STRIA_DISTRIBUTED_DISTRIBUTED_H
 #define STRIA_DISTRIBUTED_DISTRIBUTED_H
@@ -12,8 +12,8 @@
 #include "distributed/scalapack.h"
 #include "distributed/share.h"
 
-/* The columns of `figures`. The diagonal is complex, and so takes two. */
-enum { ROW_SCALE, COL_SCALE, LARGEST, SUM, PIVOT, DIAGONAL, FIGURE_COUNT = DIAGONAL + 2 };
+/* The columns of `attributes`. The diagonal is complex, and so takes two. */
+enum { ROW_SCALE, COL_SCALE, LARGEST, SUM, PIVOT, DIAGONAL, ATTRIBUTE_COUNT = DIAGONAL + 2 };
 
 enum { DISTRIBUTED_BUFFERS = 9 };
 
@@ -27,10 +27,10 @@ typedef struct distributed {
 
     view vectors, products; /* n rows of A's type */
     view square;            /* for a block on the diagonal */
-    view figures;           /* n rows of doubles */
+    view attributes;        /* n rows of doubles */
 
     /* With as many rows as the share has rows or columns. */
-    view own_operand, own_figures;
+    view own_operand, own_attributes;
     int *pivots;
 
     /* Results on the root. */
@@ -50,7 +50,7 @@ void share_failure(distributed *d);
 
 /* The first `count` of `vectors`, and the two columns of the diagonal as one. */
 view some_vectors(const distributed *d, int64_t count);
-view diagonal_figures(const distributed *d);
+view diagonal_attribute(const distributed *d);
 
 /* LARGEST and SUM for the columns of A or A^T, with ROW_SCALE as the weights if it is `weighted`.
  */

@@ -83,11 +83,11 @@ static void norms(void *owner, queue q, bool transpose, norm_request request)
     distributed *d = owner;
 
     if (request.weights.data)
-        copy(q, request.weights, column(d->figures, ROW_SCALE));
+        copy(q, request.weights, column(d->attributes, ROW_SCALE));
     give(d, (order){MEASURE, operation_for(transpose), .scaled = request.weights.data != NULL});
     if (request.largest.data)
-        copy(q, column(d->figures, LARGEST), request.largest);
-    copy(q, column(d->figures, SUM), request.sum);
+        copy(q, column(d->attributes, LARGEST), request.largest);
+    copy(q, column(d->attributes, SUM), request.sum);
 }
 
 static void survey(void *owner, queue q, survey_request request)
@@ -95,7 +95,7 @@ static void survey(void *owner, queue q, survey_request request)
     distributed *d = owner;
 
     give(d, (order){.kind = SURVEY});
-    copy(q, diagonal_figures(d), request.diagonal);
+    copy(q, diagonal_attribute(d), request.diagonal);
     for (int k = 0; request.sums.data && k < STRUCTURE_SUMS; k++)
         ((uint64_t *)request.sums.data)[k] = (uint64_t)d->sums[k];
 }
@@ -148,13 +148,13 @@ static void factor(scaled_system *s)
 {
     distributed *d = s->factors.owner;
     const pivot_table *table = &s->factors.table;
-    const double *pivots = column(d->figures, PIVOT).data;
+    const double *pivots = column(d->attributes, PIVOT).data;
 
-    copy(d->q, s->row_scaling.forward, column(d->figures, ROW_SCALE));
-    copy(d->q, s->col_scaling.forward, column(d->figures, COL_SCALE));
+    copy(d->q, s->row_scaling.forward, column(d->attributes, ROW_SCALE));
+    copy(d->q, s->col_scaling.forward, column(d->attributes, COL_SCALE));
     give(d, (order){FACTOR, .structure = s->structure, .scaled = is_equilibrated(s)});
-    copy(d->q, column(d->figures, LARGEST), table->largest.host);
-    copy(d->q, diagonal_figures(d), table->diagonal.host);
+    copy(d->q, column(d->attributes, LARGEST), table->largest.host);
+    copy(d->q, diagonal_attribute(d), table->diagonal.host);
     if (!failed(d->q))
         *(int64_t *)table->bad_pivot.host.data = d->bad_pivot;
     for (int64_t k = 0; pivots && k < s->a.rows && !failed(d->q); k++)

@@ -144,7 +144,7 @@ static strip read_strip(share *s, const strip *last)
     const axis across = by_rows ? s->grid->rows : s->grid->cols;
     const span range = local_block(across, by_rows ? last->rows.end : last->cols.end);
     const span whole = between(0, by_rows ? s->own.cols : s->own.rows);
-    const view lines = packed(s->strip_room, s->own.type, whole.end, length(range));
+    const view lines = packed(s->strip_workspace, s->own.type, whole.end, length(range));
 
     if (!is_empty(lines))
         (s->source.path ? read_lines : fill_columns)(s, global_index(across, range.begin), lines);

@@ -10,9 +10,9 @@ typedef struct share {
     queue q;
     stria_context *context; /* where the callback leaves its message */
     const grid *grid;
-    stria_source source; /* it has a name */
-    view own;            /* room for the share */
-    void *strip_room;    /* for a block's worth of its rows, or of its columns */
+    stria_source source;   /* it has a name */
+    view own;              /* room for the share */
+    void *strip_workspace; /* for a block's worth of its rows, or of its columns */
 
     bool is_held; /* `own` has the entries of A, so the source need not be read */
     bool has_descriptor, has_file;

@@ -314,7 +314,7 @@ void insist_on_cholesky(linear_system *s)
         return;
     s->state = FACTORS_ABSENT;
 
-    const matrix_figures found = measure_with_structure(scaled);
+    const row_and_column_norms found = measure_with_structure(scaled);
     scaled->structure = STRIA_STRUCTURE_DEFINITE;
     equilibrate(scaled, found);
     if (!failed(s->q))
@@ -372,7 +372,7 @@ void start_factors(linear_system *s, bool try_mixed)
         return;
     }
 
-    const matrix_figures found = measure_with_structure(scaled);
+    const row_and_column_norms found = measure_with_structure(scaled);
     if (!scaled->is_stated && has_unfinished_lu(s))
         scaled->structure = STRIA_STRUCTURE_GENERAL;
     equilibrate(scaled, found);

@@ -375,7 +375,7 @@ void open_saved(linear_system *s, const char *path)
  */
 static void recognize_matrix(linear_system *s)
 {
-    const matrix_figures found =
+    const row_and_column_norms found =
         measure_whole_matrix(&s->scaled, (survey_request){no_view(), no_view()});
 
     if (!found.of_rows.largest)

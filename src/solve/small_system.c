@@ -13,16 +13,16 @@ static const double largest_rhs = 0x1p40;
 
 static bool is_plain_matrix(scaled_system *s, const small_findings *found)
 {
-    const matrix_figures figures = {{found->column_largest, found->column_sum},
-                                    {found->row_largest, found->row_sum}};
+    const row_and_column_norms norms = {{found->column_largest, found->column_sum},
+                                        {found->row_largest, found->row_sum}};
     const int64_t n = s->a.rows;
 
     s->row_scaling = s->col_scaling = no_scaling();
     s->norms = s->scaled_norms = (matrix_norms){.one = largest_of(found->column_sum, n),
                                                 .infinity = largest_of(found->row_sum, n),
                                                 .largest = largest_of(found->column_largest, n)};
-    return isfinite(s->norms.one) && !is_badly_balanced(figures, n) &&
-           (s->structure == STRIA_STRUCTURE_GENERAL || !may_have_structure(figures, n));
+    return isfinite(s->norms.one) && !is_badly_balanced(norms, n) &&
+           (s->structure == STRIA_STRUCTURE_GENERAL || !may_have_structure(norms, n));
 }
 
 static mirror mirror_of(const void *data, stria_type type, int64_t rows)

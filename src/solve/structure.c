@@ -12,12 +12,12 @@ static bool are_alike(double x, double y)
     return fabs(x - y) <= 0x1p-21 * (x + y) || isinf(x + y);
 }
 
-static bool has_one_entry(column_figures lines, int64_t j)
+static bool has_one_entry(norms_by_column lines, int64_t j)
 {
     return lines.sum[j] == lines.largest[j];
 }
 
-bool may_have_structure(matrix_figures found, int64_t n)
+bool may_have_structure(row_and_column_norms found, int64_t n)
 {
     int64_t j = 0;
 
@@ -59,7 +59,7 @@ static view sums_after(int64_t n, view results)
     return packed(rows(results, between(n, n + 1)).data, STRIA_INT64, STRUCTURE_SUMS, 1);
 }
 
-matrix_figures measure_with_structure(scaled_system *s)
+row_and_column_norms measure_with_structure(scaled_system *s)
 {
     const survey_request none = {no_view(), no_view()};
     const int64_t n = s->a.rows;
@@ -75,7 +75,7 @@ matrix_figures measure_with_structure(scaled_system *s)
 
     const survey_request survey = {s->diagonal.shared,
                                    s->is_stated ? no_view() : sums_after(n, results.shared)};
-    const matrix_figures found = measure_whole_matrix(s, at_once ? survey : none);
+    const row_and_column_norms found = measure_whole_matrix(s, at_once ? survey : none);
     if (!s->is_stated)
         s->structure = STRIA_STRUCTURE_GENERAL;
     if (!found.of_rows.largest || ((is_free || !at_once) && !may_have_structure(found, n)))

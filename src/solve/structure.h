@@ -6,9 +6,9 @@
 
 /* The first pass over A, as measure_whole_matrix(). It also settles `s->structure`, and fetches the
  * diagonal of a matrix that has one. */
-matrix_figures measure_with_structure(scaled_system *s);
+row_and_column_norms measure_with_structure(scaled_system *s);
 
 /* False for nearly every general matrix. */
-bool may_have_structure(matrix_figures found, int64_t n);
+bool may_have_structure(row_and_column_norms found, int64_t n);
 
 #endif

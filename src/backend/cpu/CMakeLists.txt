@@ -24,11 +24,11 @@ target_sources(stria_objects PRIVATE
     backend.c
     blas.c
     copy.c
-    eliminate.c
     free_memory.c
     memory.c
     norms.c
     gemm.c
+    panel.c
     queues.c
     simd.c
     structure.c

@@ -95,7 +95,7 @@ void cpu_norm_gradient(queue q, view x, const gradient_request *request);
 void cpu_mirror_lower(queue q, view a);
 void cpu_sum_structure(queue q, view a, int64_t row, int64_t col, view sums);
 
-/* eliminate.c. The first makes a column-major copy, which has no data if there is no room. */
+/* panel.c. The first makes a column-major copy, which has no data if there is no room. */
 view copy_to_scratch(queue q, view a);
 void cpu_getrf_panel(queue q, view a, interchanges chosen, bool pivoting, view zero_pivot);
 void cpu_potrf_panel(queue q, view a, int64_t offset, view bad_pivot);

@@ -8,7 +8,7 @@
 
 enum { KIBIBYTE = 1024 };
 
-static int64_t system_room(void)
+static int64_t system_free_bytes(void)
 {
     const int64_t available = read_kernel_number("/proc", "meminfo", "MemAvailable:");
 
@@ -17,7 +17,7 @@ static int64_t system_room(void)
     return available * KIBIBYTE;
 }
 
-static int64_t rlimit_room(int resource, const char *usage_key)
+static int64_t rlimit_free_bytes(int resource, const char *usage_key)
 {
     struct rlimit limit;
 
@@ -30,8 +30,8 @@ static int64_t rlimit_room(int resource, const char *usage_key)
 int64_t cpu_free_bytes(backend *self)
 {
     const int64_t by_rlimits =
-        least(rlimit_room(RLIMIT_AS, "VmSize:"), rlimit_room(RLIMIT_DATA, "VmData:"));
+        least(rlimit_free_bytes(RLIMIT_AS, "VmSize:"), rlimit_free_bytes(RLIMIT_DATA, "VmData:"));
 
     (void)self;
-    return greatest(least(least(system_room(), cgroup_free_bytes("")), by_rlimits), 0);
+    return greatest(least(least(system_free_bytes(), cgroup_free_bytes("")), by_rlimits), 0);
 }

@@ -28,10 +28,11 @@ static void multiply_slices(const void *shared, span range, int thread)
     for (int64_t s = range.begin; s < range.end; s++) {
         const view a = columns(job->a, piece(s, depth, job->a.cols));
         const view b = rows(job->b, piece(s, depth, job->a.cols));
-        char *room = (char *)job->partials.data + s * job->partials.col_stride * element_size(a);
-        const view c = packed(room, a.type, job->c.rows, job->c.cols);
+        char *workspace =
+            (char *)job->partials.data + s * job->partials.col_stride * element_size(a);
+        const view c = packed(workspace, a.type, job->c.rows, job->c.cols);
 
-        memset(room, 0, (size_t)bytes_in(c));
+        memset(workspace, 0, (size_t)bytes_in(c));
         if (c.cols <= NARROW_COLUMNS && job->part.side == PART_ALL)
             job->kernels->gemm_narrow(a, b, c, job->conjugate);
         else
@@ -44,8 +45,8 @@ static void multiply_slices(const void *shared, span range, int thread)
 static void add_partials(const gemm_job *job)
 {
     double wide[SLICES];
-    _Alignas(CACHE_LINE_BYTES) double room[2 * SLICES];
-    const view minus_ones = packed(room, job->c.type, SLICES, 1);
+    _Alignas(CACHE_LINE_BYTES) double workspace[2 * SLICES];
+    const view minus_ones = packed(workspace, job->c.type, SLICES, 1);
 
     for (int s = 0; s < SLICES; s++)
         wide[s] = -1;

@@ -72,8 +72,8 @@ static void trsm_by_rows(queue q, triangle t, view b)
     const int64_t blocks = pieces(b.rows, TRIANGLE_BLOCK);
     const int threads = threads_for(q, b.rows * b.rows, THREAD_TRIANGLE_ELEMENTS);
     const int64_t width = round_up(b.cols, CACHE_LINE_BYTES / element_size(b));
-    void *room = b.cols > 1 ? cpu_scratch(q, b.rows * width * element_size(b)) : NULL;
-    const view x = room ? stria_view(room, b.type, b.rows, b.cols, width, 1) : b;
+    void *workspace = b.cols > 1 ? cpu_scratch(q, b.rows * width * element_size(b)) : NULL;
+    const view x = workspace ? stria_view(workspace, b.type, b.rows, b.cols, width, 1) : b;
 
     parallel_wavefront(q, (int)least(threads, blocks), blocks, substitute_block, NULL,
                        &(trsm_job){kernels_for(q, b), t, b, x});

@@ -178,14 +178,15 @@ static void write_code(assembler *a, value **list, int length)
 
 bool assemble_bytecode(const program *p, const register_map *map, bytecode *code)
 {
-    const size_t room = (size_t)p->count + 1;
-    value *values = calloc(room, sizeof *values);
-    value **list = calloc(room, sizeof(value *));
-    assembler a = {map, code, calloc(room, sizeof *a.in_slot), calloc(room, sizeof *a.spare), 0};
+    const size_t capacity = (size_t)p->count + 1;
+    value *values = calloc(capacity, sizeof *values);
+    value **list = calloc(capacity, sizeof(value *));
+    assembler a = {map, code, calloc(capacity, sizeof *a.in_slot),
+                   calloc(capacity, sizeof *a.spare), 0};
 
-    *code = (bytecode){.instructions = calloc(room, sizeof *code->instructions),
-                       .batches = calloc(room, sizeof *code->batches),
-                       .entries = calloc(room, sizeof *code->entries)};
+    *code = (bytecode){.instructions = calloc(capacity, sizeof *code->instructions),
+                       .batches = calloc(capacity, sizeof *code->batches),
+                       .entries = calloc(capacity, sizeof *code->entries)};
 
     const bool good = values && list && a.in_slot && a.spare && code->instructions &&
                       code->batches && code->entries;

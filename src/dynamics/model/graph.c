@@ -49,7 +49,7 @@ static node_id *bucket_of(const graph *g, const node *wanted)
     }
 }
 
-static bool make_room(graph *g)
+static bool grow_graph(graph *g)
 {
     node *nodes = with_room(g->nodes, g->count, sizeof *nodes);
 
@@ -75,7 +75,7 @@ static node_id intern(graph *g, node wanted)
 {
     if (!g->fault && g->count == MOST_NODES)
         g->fault = GRAPH_TOO_LARGE;
-    if (!g->fault && !make_room(g))
+    if (!g->fault && !grow_graph(g))
         g->fault = GRAPH_NO_MEMORY;
     if (g->fault)
         return ZERO;

@@ -109,14 +109,14 @@ void adopt_scales(scaled_system *s)
     publish_mirror(s->q, s->scales);
 }
 
-/* The figures of the columns of R A, or of the rows of A C. */
-static column_figures measure_scaled(scaled_system *s, int by)
+/* The norms of the columns of R A, or of the rows of A C. */
+static norms_by_column measure_scaled(scaled_system *s, int by)
 {
     publish_mirror(s->q, mirror_column(s->scales, by));
     return measure_matrix(s, by == COL_FORWARD, column(s->scales.shared, by));
 }
 
-static bool has_vanishing_line(column_figures lines, int64_t n)
+static bool has_vanishing_line(norms_by_column lines, int64_t n)
 {
     bool vanishes = false;
 
@@ -132,7 +132,7 @@ static void finish_scaling(scaled_system *s)
     const int64_t n = s->a.rows;
     double *row_factors = host_column(s->scales, ROW_FORWARD);
     double *col_factors = host_column(s->scales, COL_FORWARD);
-    column_figures of_columns = measure_scaled(s, ROW_FORWARD);
+    norms_by_column of_columns = measure_scaled(s, ROW_FORWARD);
 
     if (has_vanishing_line(of_columns, n)) {
         const double *of_rows = measure_scaled(s, COL_FORWARD).largest;
@@ -158,7 +158,7 @@ static bool is_extreme(double largest)
     return largest > tolerated_size || (largest > 0 && largest < 1 / tolerated_size);
 }
 
-bool is_badly_balanced(matrix_figures found, int64_t n)
+bool is_badly_balanced(row_and_column_norms found, int64_t n)
 {
     return are_uneven(found.of_rows.largest, n) || are_uneven(found.of_columns.largest, n) ||
            is_extreme(largest_of(found.of_columns.largest, n));
@@ -184,13 +184,13 @@ static void scale_symmetrically(scaled_system *s)
     memcpy(col_factors, row_factors, (size_t)n * sizeof *col_factors);
     adopt_scales(s);
 
-    const column_figures of_columns = measure_matrix(s, false, s->row_scaling.forward);
+    const norms_by_column of_columns = measure_matrix(s, false, s->row_scaling.forward);
     s->scaled_norms.one = s->scaled_norms.infinity =
         largest_product(of_columns.sum, col_factors, n);
     s->scaled_norms.largest = largest_product(of_columns.largest, col_factors, n);
 }
 
-void equilibrate(scaled_system *s, matrix_figures found)
+void equilibrate(scaled_system *s, row_and_column_norms found)
 {
     const int64_t n = s->a.rows;
     const bool is_symmetric = s->structure == STRIA_STRUCTURE_DEFINITE;

@@ -8,10 +8,10 @@
 enum { ROW_FORWARD, COL_FORWARD, ROW_INVERSE, COL_INVERSE, SCALE_COLUMNS };
 
 /* Measures A and chooses R and C. It fails on NaN or Inf. */
-void equilibrate(scaled_system *s, matrix_figures found);
+void equilibrate(scaled_system *s, row_and_column_norms found);
 
-/* Whether a general matrix with those figures is to be scaled. */
-bool is_badly_balanced(matrix_figures found, int64_t n);
+/* Whether a general matrix with those norms is to be scaled. */
+bool is_badly_balanced(row_and_column_norms found, int64_t n);
 
 /* Sets R and C to the identity, until adopt_scales() takes them from the forward columns of
  * `scales` on the host. */

@@ -11,52 +11,52 @@ static norm_request request_into(mirror results, int64_t first, view weights)
                           .sum = column(results.shared, first + 1)};
 }
 
-static column_figures figures_in(const scaled_system *s, mirror results, int64_t first)
+static norms_by_column norms_in(const scaled_system *s, mirror results, int64_t first)
 {
     if (failed(s->q))
-        return (column_figures){0};
-    return (column_figures){host_column(results, first), host_column(results, first + 1)};
+        return (norms_by_column){0};
+    return (norms_by_column){host_column(results, first), host_column(results, first + 1)};
 }
 
-column_figures measure_columns(scaled_system *s, view a, view weights)
+norms_by_column measure_columns(scaled_system *s, view a, view weights)
 {
     const mirror results = work_mirror(s->q, s->memory, FOR_NORMS, STRIA_DOUBLE, a.cols, 2);
 
     column_norms(s->q, a, request_into(results, 0, weights));
     fetch_mirror(s->q, results);
-    return figures_in(s, results, 0);
+    return norms_in(s, results, 0);
 }
 
-column_figures measure_matrix(scaled_system *s, bool transpose, view weights)
+norms_by_column measure_matrix(scaled_system *s, bool transpose, view weights)
 {
     const mirror results = work_mirror(s->q, s->memory, FOR_NORMS, STRIA_DOUBLE, s->a.rows, 2);
 
     s->matrix.ops->column_norms(s->matrix.owner, s->q, transpose,
                                 request_into(results, 0, weights));
     fetch_mirror(s->q, results);
-    return figures_in(s, results, 0);
+    return norms_in(s, results, 0);
 }
 
-double largest_of(const double *figures, int64_t count)
+double largest_of(const double *values, int64_t count)
 {
     double largest = 0;
 
-    if (!figures)
+    if (!values)
         return NAN;
     for (int64_t i = 0; i < count; i++)
-        if (!(figures[i] <= largest)) /* seldom, so the loop does not wait for `largest` */
-            largest = worse(largest, figures[i]);
+        if (!(values[i] <= largest)) /* seldom, so the loop does not wait for `largest` */
+            largest = worse(largest, values[i]);
     return largest;
 }
 
-long double largest_product(const double *figures, const double *factors, int64_t count)
+long double largest_product(const double *values, const double *factors, int64_t count)
 {
     long double largest = 0;
 
-    if (!figures || !factors)
-        return largest_of(figures, count);
+    if (!values || !factors)
+        return largest_of(values, count);
     for (int64_t i = 0; i < count && !isnan(largest); i++) {
-        const long double product = (long double)figures[i] * factors[i];
+        const long double product = (long double)values[i] * factors[i];
 
         largest = product <= largest ? largest : product;
     }
@@ -72,11 +72,11 @@ double complex *fetch_vector(scaled_system *s, view x)
 }
 
 /* `count` if there is none. */
-static int64_t first_non_finite(const double *figures, int64_t count)
+static int64_t first_non_finite(const double *values, int64_t count)
 {
-    int64_t j = figures ? 0 : count;
+    int64_t j = values ? 0 : count;
 
-    while (j < count && isfinite(figures[j]))
+    while (j < count && isfinite(values[j]))
         j++;
     return j;
 }
@@ -109,7 +109,7 @@ void check_finite_columns(scaled_system *s, view b, const double *largest, int64
         fail_in_line(s, "b", column(b, j), first + j, false);
 }
 
-matrix_figures measure_whole_matrix(scaled_system *s, survey_request survey)
+row_and_column_norms measure_whole_matrix(scaled_system *s, survey_request survey)
 {
     const matrix_operator a = s->matrix;
     const int64_t n = s->a.rows;
@@ -119,12 +119,12 @@ matrix_figures measure_whole_matrix(scaled_system *s, survey_request survey)
                    request_into(results, 2, no_view()), survey);
     fetch_mirror(s->q, results);
 
-    const int64_t j = first_non_finite(figures_in(s, results, 0).largest, n);
+    const int64_t j = first_non_finite(norms_in(s, results, 0).largest, n);
     if (j < n) {
         const view line = work_matrix(s->q, s->memory, FOR_Y, s->a.type, n, 1);
 
         a.ops->copy_columns(a.owner, s->q, between(j, j + 1), line, (copy_mode){0});
         fail_in_line(s, s->name, line, j, s->flipped);
     }
-    return (matrix_figures){figures_in(s, results, 0), figures_in(s, results, 2)};
+    return (row_and_column_norms){norms_in(s, results, 0), norms_in(s, results, 2)};
 }

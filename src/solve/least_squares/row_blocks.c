@@ -52,10 +52,11 @@ static view laid_out(const row_blocks *a, view elements, int64_t height)
     return packed(elements.data, elements.type, height, a->shape.cols);
 }
 
-static view reserve_rows(queue q, const row_blocks *a, buffer *room, int64_t height)
+static view reserve_rows(queue q, const row_blocks *a, buffer *workspace, int64_t height)
 {
-    return laid_out(a, reserve(q.backend, room, a->shape.type, height * a->shape.cols, 1, a->name),
-                    height);
+    return laid_out(
+        a, reserve(q.backend, workspace, a->shape.type, height * a->shape.cols, 1, a->name),
+        height);
 }
 
 /* A writer that has mapped the file leaves its time as it was, so each pass must read what the
@@ -163,17 +164,17 @@ view block_of(queue q, row_blocks *a, span range)
     return local;
 }
 
-static view wide_copy_room(queue q, row_blocks *owner, view a)
+static view reserve_wide_copy(queue q, row_blocks *owner, view a)
 {
-    const view room = reserve(q.backend, &owner->buffers->entries, STRIA_COMPLEX_DOUBLE,
-                              a.rows * a.cols, 1, "a few entries");
+    const view workspace = reserve(q.backend, &owner->buffers->entries, STRIA_COMPLEX_DOUBLE,
+                                   a.rows * a.cols, 1, "a few entries");
 
-    return packed(room.data, room.type, a.rows, a.cols);
+    return packed(workspace.data, workspace.type, a.rows, a.cols);
 }
 
 view entries_on_host(queue q, row_blocks *owner, view a)
 {
-    const view wide = wide_copy_room(q, owner, a);
+    const view wide = reserve_wide_copy(q, owner, a);
     view host = wide;
 
     host.data = reserve_on_host(q, owner->context->cpu, &owner->buffers->host_entries, wide.type,
@@ -186,7 +187,7 @@ view entries_on_host(queue q, row_blocks *owner, view a)
 
 void store_entries(queue q, row_blocks *owner, view entries, view a)
 {
-    const view wide = wide_copy_room(q, owner, a);
+    const view wide = reserve_wide_copy(q, owner, a);
 
     upload(q, entries, wide);
     copy(q, wide, a);
