@@ -127,16 +127,16 @@ bool is_resident(queue q, const operand *x)
     return x->on_gpu || q.backend->device == STRIA_DEVICE_CPU;
 }
 
-view stage_operand(queue q, const operand *x, buffer *room)
+view stage_operand(queue q, const operand *x, buffer *workspace)
 {
     if (is_resident(q, x))
         return x->matrix;
-    return reserve_like(q.backend, room, x->matrix, x->matrix.type, x->name);
+    return reserve_like(q.backend, workspace, x->matrix, x->matrix.type, x->name);
 }
 
-view stage_in(queue q, const operand *x, buffer *room)
+view stage_in(queue q, const operand *x, buffer *workspace)
 {
-    const view local = stage_operand(q, x, room);
+    const view local = stage_operand(q, x, workspace);
 
     if (!is_resident(q, x))
         upload(q, x->matrix, local);

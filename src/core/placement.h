@@ -38,11 +38,11 @@ stria_status place(stria_context *context, stria_device device, workload work,
 /* Whether the back end of `q` can work on the operand where it is. */
 bool is_resident(queue q, const operand *x);
 
-/* The operand itself if it is resident, or else room for it in `room`. */
-view stage_operand(queue q, const operand *x, buffer *room);
+/* The operand itself if it is resident, or else room for it in `workspace`. */
+view stage_operand(queue q, const operand *x, buffer *workspace);
 
 /* The same, holding the operand's values. */
-view stage_in(queue q, const operand *x, buffer *room);
+view stage_in(queue q, const operand *x, buffer *workspace);
 
 /* Stores `result`, which one of those two returned, in the operand. */
 void stage_out(queue q, view result, const operand *x);

@@ -89,11 +89,11 @@ static void finish_exchanges(streamed_lu *job)
 void factor_streamed(stria_context *context, queue q, const memory_plan *plan, const lu_work *lu)
 {
     streamed_lu job = start(context, q, plan, lu);
-    buffer room = {0};
+    buffer workspace = {0};
 
     job.home.panel_width = plan->panel_width;
     job.host_pivots =
-        reserve_on_host(q, context->cpu, &room, STRIA_INT64, lu->pivots.rows, 1, "pivots");
+        reserve_on_host(q, context->cpu, &workspace, STRIA_INT64, lu->pivots.rows, 1, "pivots");
     lu_by_slabs((slab_work){.pipe = &job.pipe,
                             .options = &context->options,
                             .matrix = &job.home,
@@ -106,7 +106,7 @@ void factor_streamed(stria_context *context, queue q, const memory_plan *plan, c
     if (lu->pivoting)
         finish_exchanges(&job);
     wait_for_exchanges(&job);
-    release(&room);
+    release(&workspace);
     if (q.backend->status == STRIA_OUT_OF_MEMORY && job.pipe.traffic.from_gpu > 0)
         q.backend->status = STRIA_DEVICE_ERROR; /* the other promises that `a` is unchanged */
 }

@@ -40,11 +40,11 @@ bool check_b_and_x(stria_context *context, view a, view b, view x)
            ((same && x.type == b.type) || check_apart(context, "x", x, "b", b));
 }
 
-stria_status deliver(stria_status status, stria_report figures, stria_report *report)
+stria_status deliver(stria_status status, stria_report diagnostics, stria_report *report)
 {
-    figures.status = status;
+    diagnostics.status = status;
     if (report)
-        store_sized(report, &figures);
+        store_sized(report, &diagnostics);
     return status;
 }
 
@@ -57,13 +57,13 @@ void start_traffic(linear_system *s)
 
 stria_status conclude(stria_context *context, linear_system *s, solve_outcome *found)
 {
-    stria_report *figures = &found->report;
+    stria_report *diagnostics = &found->report;
 
     drain(&s->pipe);
     sync_queue(s->q);
-    name_products(s->q.backend, figures->method, sizeof figures->method);
-    figures->traffic = s->pipe.traffic;
-    figures->io_wait_seconds = s->pipe.waited;
+    name_products(s->q.backend, diagnostics->method, sizeof diagnostics->method);
+    diagnostics->traffic = s->pipe.traffic;
+    diagnostics->io_wait_seconds = s->pipe.waited;
 
     const stria_status status = end_call(context, s->q.backend);
     return status == STRIA_OK ? judge(context, &s->scaled, found) : status;

@@ -12,7 +12,7 @@ bool check_answer(stria_context *context, const char *name, view x, view a, int6
 bool check_b_and_x(stria_context *context, view a, view b, view x);
 
 /* Hands the figures to the caller, and returns `status`. */
-stria_status deliver(stria_status status, stria_report figures, stria_report *report);
+stria_status deliver(stria_status status, stria_report diagnostics, stria_report *report);
 
 /* The report counts what is moved from here on. */
 void start_traffic(linear_system *s);

@@ -22,45 +22,46 @@ static bool mixed_pays(stria_context *context, const linear_system *s, const sol
 }
 
 static void attempt(stria_context *context, linear_system *s, stria_operation operation,
-                    const solve_request *r, stria_report *figures)
+                    const solve_request *r, stria_report *diagnostics)
 {
     const stria_precision precision = r->options->precision;
     const stria_status status = begin_system(context, s, r);
 
     if (status != STRIA_OK) {
-        deliver(status, s->report, figures);
+        deliver(status, s->report, diagnostics);
         return;
     }
     set_up_system(context, s, r);
     if (!s->plan.streamed) /* or else the residual reads it again */
         read_again(&s->pipe, &s->matrix.entries);
     if (operation == STRIA_PLAIN &&
-        solve_small_and_conclude(context, s, locate_for(s->q, r->b), r->x, figures))
+        solve_small_and_conclude(context, s, locate_for(s->q, r->b), r->x, diagnostics))
         return;
     check_right_hand_sides(s, locate_for(s->q, r->b));
     start_factors(s, precision == STRIA_PRECISION_MIXED || mixed_pays(context, s, r));
-    solve_and_conclude(context, s, operation, locate_for(s->q, r->b), r->x, figures);
+    solve_and_conclude(context, s, operation, locate_for(s->q, r->b), r->x, diagnostics);
 }
 
 /* The plan was for float factors, they were given up, and there is no room for full ones. */
-static bool has_outgrown_plan(const linear_system *s, const stria_report *figures)
+static bool has_outgrown_plan(const linear_system *s, const stria_report *diagnostics)
 {
-    return figures->status == STRIA_OUT_OF_MEMORY && s->needs.mixed &&
-           figures->precision == STRIA_PRECISION_FULL && figures->tier == STRIA_TIER_IN_CORE &&
+    return diagnostics->status == STRIA_OUT_OF_MEMORY && s->needs.mixed &&
+           diagnostics->precision == STRIA_PRECISION_FULL &&
+           diagnostics->tier == STRIA_TIER_IN_CORE &&
            available_bytes(s->q.backend) < bytes_in(s->scaled.a);
 }
 
 static void attempt_in_full(stria_context *context, linear_system *s, stria_operation operation,
-                            solve_request r, stria_report *figures)
+                            solve_request r, stria_report *diagnostics)
 {
-    const stria_report first = *figures;
+    const stria_report first = *diagnostics;
     stria_options options = *r.options;
 
     options.precision = STRIA_PRECISION_FULL;
     r.options = &options;
     clear_system(s);
-    attempt(context, s, operation, &r, figures);
-    memcpy(figures->fallback, first.fallback, sizeof first.fallback);
+    attempt(context, s, operation, &r, diagnostics);
+    memcpy(diagnostics->fallback, first.fallback, sizeof first.fallback);
 }
 
 static stria_status solve_checked(stria_context *context, stria_operation operation,
@@ -75,17 +76,17 @@ static stria_status solve_checked(stria_context *context, stria_operation operat
                              .nrhs = b.cols,
                              .rhs_type = b.type,
                              .options = &context->options};
-    stria_report figures = blank_report();
+    stria_report diagnostics = blank_report();
     linear_system *s = cached_system(context);
 
     if (!s)
-        return deliver(STRIA_OUT_OF_MEMORY, figures, report);
-    attempt(context, s, operation, &r, &figures);
-    if (has_outgrown_plan(s, &figures))
-        attempt_in_full(context, s, operation, r, &figures);
+        return deliver(STRIA_OUT_OF_MEMORY, diagnostics, report);
+    attempt(context, s, operation, &r, &diagnostics);
+    if (has_outgrown_plan(s, &diagnostics))
+        attempt_in_full(context, s, operation, r, &diagnostics);
     if (s->plan.streamed || s->needs.from_slots) /* no scratch file outlasts the call */
         clear_system(s);
-    return deliver(figures.status, figures, report);
+    return deliver(diagnostics.status, diagnostics, report);
 }
 
 static stria_status solve(stria_context *context, stria_operation operation, stria_source source,

@@ -25,9 +25,9 @@ static operand as_lower(const char *name, stria_triangle half, view a)
     return (operand){.name = name, .matrix = half == STRIA_UPPER ? transposed(a) : a};
 }
 
-static view stage_in_lower(queue q, const operand *x, buffer *room)
+static view stage_in_lower(queue q, const operand *x, buffer *workspace)
 {
-    const view local = stage_operand(q, x, room);
+    const view local = stage_operand(q, x, workspace);
 
     if (!is_resident(q, x))
         transfer_lower(q, x->matrix, local, TO_BACKEND);
@@ -64,19 +64,19 @@ static void run_factor(stria_context *context, queue q, operand *const operands[
                        const problem *d, int64_t *column)
 {
     const operand *matrix = operands[0];
-    staging *room = staging_of(context);
+    staging *workspace = staging_of(context);
     memory_plan plan;
     const bool streamed = plan_streaming(context, q, matrix, d, &plan);
     const bool waits = !matrix->on_gpu || !operands[1]->on_gpu;
     const cholesky_work work = {.a = streamed ? matrix->matrix
-                                              : stage_in_lower(q, matrix, &room->matrix),
-                                .bad_pivot = stage_operand(q, operands[1], &room->zero_pivot),
+                                              : stage_in_lower(q, matrix, &workspace->matrix),
+                                .bad_pivot = stage_operand(q, operands[1], &workspace->zero_pivot),
                                 .policy = {context->options.stripe_width, .gemm = GEMM_INT8},
                                 .stops_early = waits};
 
     if (!streamed)
         cholesky_factor(q, &work, &context->options);
-    begin_overwriting(room, q);
+    begin_overwriting(workspace, q);
     if (streamed)
         factor_by_streaming(context, q, &plan, &work);
     else if (!is_resident(q, matrix))
@@ -97,8 +97,8 @@ stria_status stria_cholesky_factor(stria_context *context, stria_triangle half, 
     if (!context || !check_triangle(context, half, "a", a) ||
         !check_apart(context, "bad_pivot", bad.matrix, "a", a))
         return STRIA_BAD_ARGUMENT;
-    const staging *room = staging_of(context);
-    if (!room)
+    const staging *workspace = staging_of(context);
+    if (!workspace)
         return STRIA_OUT_OF_MEMORY;
 
     const problem d = in_place_problem(context, a, 0);
@@ -108,8 +108,8 @@ stria_status stria_cholesky_factor(stria_context *context, stria_triangle half, 
     if (status != STRIA_OK)
         return status;
 
-    run_factor(context, begin_call(context, room->where.engine), operands, &d, &column);
-    status = end_call(context, room->where.engine);
+    run_factor(context, begin_call(context, workspace->where.engine), operands, &d, &column);
+    status = end_call(context, workspace->where.engine);
 
     if (status == STRIA_OK && bad_pivot && !bad.on_gpu)
         *bad_pivot = column;
@@ -139,8 +139,8 @@ static stria_status begin_substitution(stria_context *context, substitution *s, 
 
     if (!check_right_side(context, "b", b, t) || !check_apart(context, "b", b, s->t.name, t))
         return STRIA_BAD_ARGUMENT;
-    staging *room = staging_of(context);
-    if (!room)
+    staging *workspace = staging_of(context);
+    if (!workspace)
         return STRIA_OUT_OF_MEMORY;
 
     const problem d = in_place_problem(context, t, b.cols);
@@ -150,13 +150,13 @@ static stria_status begin_substitution(stria_context *context, substitution *s, 
     if (status != STRIA_OK)
         return status;
 
-    s->q = begin_call(context, room->where.engine);
+    s->q = begin_call(context, workspace->where.engine);
     s->is_streamed = plan_streaming(context, s->q, &s->t, &d, &plan);
     if (s->is_streamed)
         s->streamed = stream(context, s->q, &plan, t);
     else
-        s->local_t = stage_in_lower(s->q, &s->t, &room->matrix);
-    s->local_b = stage_in(s->q, &s->b, &room->right_side);
+        s->local_t = stage_in_lower(s->q, &s->t, &workspace->matrix);
+    s->local_b = stage_in(s->q, &s->b, &workspace->right_side);
     return STRIA_OK;
 }
 

@@ -21,8 +21,8 @@ static bool check_factor_arguments(stria_context *context, view a, const operand
     return check_apart(context, "pivots", pivots->matrix, "a", a);
 }
 
-static void run_factor(stria_context *context, queue q, staging *room, operand *const operands[3],
-                       const problem *d, int64_t *column)
+static void run_factor(stria_context *context, queue q, staging *workspace,
+                       operand *const operands[3], const problem *d, int64_t *column)
 {
     const operand *matrix = operands[0];
     const operand *pivots = operands[1];
@@ -32,18 +32,18 @@ static void run_factor(stria_context *context, queue q, staging *room, operand *
     lu_work lu = {.pivoting = context->options.pivoting != STRIA_PIVOT_NONE,
                   .policy = {context->options.stripe_width, .gemm = GEMM_INT8}};
 
-    lu.pivots = pivots->matrix.data ? stage_operand(q, pivots, &room->pivots)
-                                    : reserve(q.backend, &room->pivots, STRIA_INT64,
+    lu.pivots = pivots->matrix.data ? stage_operand(q, pivots, &workspace->pivots)
+                                    : reserve(q.backend, &workspace->pivots, STRIA_INT64,
                                               least(d->shape.rows, d->shape.cols), 1, "pivots");
-    lu.zero_pivot = stage_operand(q, zero, &room->zero_pivot);
+    lu.zero_pivot = stage_operand(q, zero, &workspace->zero_pivot);
     if (streamed) {
         lu.a = matrix->matrix;
-        begin_overwriting(room, q);
+        begin_overwriting(workspace, q);
         factor_streamed(context, q, &plan, &lu);
     } else {
-        lu.a = stage_in(q, matrix, &room->matrix);
+        lu.a = stage_in(q, matrix, &workspace->matrix);
         lu_factor(q, &lu, &context->options);
-        begin_overwriting(room, q);
+        begin_overwriting(workspace, q);
         stage_out(q, lu.a, matrix);
     }
     if (pivots->matrix.data)
@@ -64,8 +64,8 @@ stria_status stria_lu_factor(stria_context *context, stria_matrix a, int64_t *pi
 
     if (!check_factor_arguments(context, a, &exchanged))
         return STRIA_BAD_ARGUMENT;
-    staging *room = staging_of(context);
-    if (!room)
+    staging *workspace = staging_of(context);
+    if (!workspace)
         return STRIA_OUT_OF_MEMORY;
     const problem d = in_place_problem(context, a, 0);
     stria_status status =
@@ -74,8 +74,9 @@ stria_status stria_lu_factor(stria_context *context, stria_matrix a, int64_t *pi
     if (status != STRIA_OK)
         return status;
 
-    run_factor(context, begin_call(context, room->where.engine), room, operands, &d, &column);
-    status = end_call(context, room->where.engine);
+    run_factor(context, begin_call(context, workspace->where.engine), workspace, operands, &d,
+               &column);
+    status = end_call(context, workspace->where.engine);
 
     if (status == STRIA_OK && zero_pivot && !zero.on_gpu)
         *zero_pivot = column;
@@ -102,19 +103,19 @@ static bool check_pivots(stria_context *context, const operand *pivots)
 static void run_solve(stria_context *context, queue q, stria_operation operation,
                       operand *const operands[3], const problem *d)
 {
-    staging *room = staging_of(context);
+    staging *workspace = staging_of(context);
     const operand *factors = operands[0];
     memory_plan plan;
     const bool streamed = plan_streaming(context, q, factors, d, &plan);
-    const view pivots = stage_in(q, operands[1], &room->pivots);
-    const view x = stage_in(q, operands[2], &room->right_side);
+    const view pivots = stage_in(q, operands[1], &workspace->pivots);
+    const view x = stage_in(q, operands[2], &workspace->right_side);
 
     if (streamed)
         substitute_streamed(context, q, &plan, operation,
                             &(lu_work){.a = factors->matrix, .pivots = pivots}, x);
     else
-        lu_substitute(q, operation, stage_in(q, factors, &room->matrix), pivots, x);
-    begin_overwriting(room, q);
+        lu_substitute(q, operation, stage_in(q, factors, &workspace->matrix), pivots, x);
+    begin_overwriting(workspace, q);
     stage_out(q, x, operands[2]);
     if (!factors->on_gpu || (operands[1]->matrix.data && !operands[1]->on_gpu))
         sync_queue(q);
@@ -131,8 +132,8 @@ stria_status stria_lu_solve(stria_context *context, stria_operation operation, s
     if (!context || !check_operation(context, operation) || !check_square(context, "lu", lu) ||
         !check_right_side(context, "b", b, lu) || !check_apart(context, "b", b, "lu", lu))
         return STRIA_BAD_ARGUMENT;
-    staging *room = staging_of(context);
-    if (!room)
+    staging *workspace = staging_of(context);
+    if (!workspace)
         return STRIA_OUT_OF_MEMORY;
     const problem d = in_place_problem(context, lu, b.cols);
     const stria_status status =
@@ -142,6 +143,6 @@ stria_status stria_lu_solve(stria_context *context, stria_operation operation, s
     if (!check_pivots(context, &exchanged))
         return STRIA_BAD_ARGUMENT;
 
-    run_solve(context, begin_call(context, room->where.engine), operation, operands, &d);
-    return end_call(context, room->where.engine);
+    run_solve(context, begin_call(context, workspace->where.engine), operation, operands, &d);
+    return end_call(context, workspace->where.engine);
 }

@@ -8,12 +8,12 @@
 
 void clear_staging(void *state)
 {
-    staging *room = state;
+    staging *workspace = state;
 
-    release(&room->matrix);
-    release(&room->pivots);
-    release(&room->zero_pivot);
-    release(&room->right_side);
+    release(&workspace->matrix);
+    release(&workspace->pivots);
+    release(&workspace->zero_pivot);
+    release(&workspace->right_side);
 }
 
 staging *staging_of(stria_context *context)
@@ -58,25 +58,25 @@ workload in_place_workload(stria_context *context, const problem *d, double flop
 stria_status place_in_place(stria_context *context, workload work, operand *const operands[],
                             int count)
 {
-    staging *room = staging_of(context);
+    staging *workspace = staging_of(context);
     const stria_device device = context->options.device;
-    const stria_status status = place(context, device, work, operands, count, &room->where);
+    const stria_status status = place(context, device, work, operands, count, &workspace->where);
 
-    room->repeatable =
-        status == STRIA_OK && device == STRIA_DEVICE_AUTO && room->where.engine != context->cpu;
-    for (int i = 0; i < count && room->repeatable; i++)
-        room->repeatable = !operands[i]->on_gpu;
+    workspace->repeatable = status == STRIA_OK && device == STRIA_DEVICE_AUTO &&
+                            workspace->where.engine != context->cpu;
+    for (int i = 0; i < count && workspace->repeatable; i++)
+        workspace->repeatable = !operands[i]->on_gpu;
     return status;
 }
 
 /* A kernel's fault shows only in a wait. Within the transfer it would be too late to tell whether
  * the matrix was touched. Nothing runs after a failure. */
-void begin_overwriting(staging *room, queue q)
+void begin_overwriting(staging *workspace, queue q)
 {
-    if (!room->repeatable)
+    if (!workspace->repeatable)
         return;
     sync_queue(q);
-    room->repeatable = failed(q);
+    workspace->repeatable = failed(q);
 }
 
 static const staging *last_call(const stria_context *context)
@@ -112,7 +112,7 @@ stria_status stria_in_place_wait(stria_context *context)
 bool plan_streaming(stria_context *context, queue q, const operand *matrix, const problem *d,
                     memory_plan *plan)
 {
-    staging *room = staging_of(context);
+    staging *workspace = staging_of(context);
     problem needs = *d;
 
     needs.int8_bytes = int8_workspace(q.backend, d->shape, &context->options);
@@ -120,12 +120,12 @@ bool plan_streaming(stria_context *context, queue q, const operand *matrix, cons
     if (is_resident(q, matrix) || is_empty(matrix->matrix))
         return false;
 
-    const footprint held = {.gpu = held_on(&room->matrix, q.backend) +
-                                   held_on(&room->right_side, q.backend)};
+    const footprint held = {.gpu = held_on(&workspace->matrix, q.backend) +
+                                   held_on(&workspace->right_side, q.backend)};
     *plan = plan_memory(q, context->cpu, &needs, held);
     allow_int8(q.backend, plan->int8_bytes);
     if (!plan->streamed || failed(q))
         return false;
-    clear_staging(room);
+    clear_staging(workspace);
     return true;
 }

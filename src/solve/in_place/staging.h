@@ -32,7 +32,7 @@ stria_status place_in_place(stria_context *context, workload work, operand *cons
                             int count);
 
 /* Comes before the call first writes to a matrix in host memory. */
-void begin_overwriting(staging *room, queue q);
+void begin_overwriting(staging *workspace, queue q);
 
 /* Whether the matrix has to pass through the GPU a slab at a time, and if so how. It also gives
  * int8 products their allowance. */

@@ -67,13 +67,13 @@ static bool check_problem(stria_context *context, const stria_source *a, int64_t
              check_apart(context, "options.triangle", r, "x", x)));
 }
 
-/* to <- from diag(scales), through `room` if `to` is not in the back end's memory. */
-static void deliver_scaled(lstsq_problem *ls, view from, view scales, operand to, buffer *room)
+/* to <- from diag(scales), through `storage` if `to` is not in the back end's memory. */
+static void deliver_scaled(lstsq_problem *ls, view from, view scales, operand to, buffer *storage)
 {
     if (failed(ls->q) || locate(ls->context, STRIA_DEVICE_AUTO, (operand *[]){&to}, 1) != STRIA_OK)
         return;
 
-    const view local = stage_operand(ls->q, &to, room);
+    const view local = stage_operand(ls->q, &to, storage);
     copy_as(ls->q, from, local, (copy_mode){.col_scale = scales});
     stage_out(ls->q, local, &to);
 }
