@@ -83,6 +83,16 @@ void no_step_strides_over_a_growing_mode(void **state)
         expect_close("u", value_at(t->states, 0, 0), 2, 1e-3);
     }
     end_trial();
+
+    /* Two latches, whose modes' signs cancel, and a spiral. */
+    const known_run pairs[] = {
+        {"state b = 0.5 + 1e-8, a = 0.5, c = 0.5, d = 0.5 + 1e-8; off(x) = 1/(1 + exp(20*x - 10))\n"
+         "a' = 1e9*(off(b) - a); b' = 1e9*(off(a) - b); c' = 1e9*(off(d) - c); d' = 1e9*(off(c) - "
+         "d)",
+         1, 0.9999546, 1e-6},
+        {"state x = 1 + 1e-8, y = 1; x' = x - y; y' = x + y - 2", 6 * M_PI,
+         1 + 1e-8 * exp(6 * M_PI), 0.03}};
+    check_runs(pairs, COUNT_OF(pairs), STRIA_ODE_RODAS3D);
 }
 
 void noise_and_absent_states_cost_few_steps(void **state)

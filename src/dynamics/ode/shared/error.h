@@ -11,6 +11,11 @@
 /* A motion below this part of the tolerance is rounding. */
 #define LEAST_MOTION ((real)1e-7)
 
+/* See sum_faint_modes(). A perturbation is followed once it is the FAINTEST part of its state. */
+#define MOTION_SHARE ((real)0.01)
+#define MOST_DAMPING 4
+#define FAINTEST ((real)(IS_SINGLE ? 1e-5 : 1e-10))
+
 /* Somewhat below the rate 1 / (gamma h), a growing mode is turned round, which can send it to the
  * wrong equilibrium. The sum is nonzero if there are states whose rate the first stage has more
  * than doubled, as 1 / (1 - gamma h rate) does there, and which have yet moved against it. */
@@ -44,6 +49,46 @@ SHARED void sum_reversals(stepper *w, real *sum)
     sum_over_group(w, sum);
 }
 
+/* A perturbation within rtol shows in no error, and no sign shows a pair of modes that make it
+ * grow. So the first step must not damp a state's small distance from rest, and later steps must
+ * follow a state that gathers speed to a share of its motion. This adds to `sum` if a state does
+ * not. The step's errors are in `point`. */
+SHARED void sum_faint_modes(stepper *w, real *sum)
+{
+    lanes gamma_h;
+    lanes first;
+    lanes found = {0};
+
+    for (int l = 0; l < LANES; l++) {
+        gamma_h[l] = (real)method_of(w)->gamma * (real)w->system[l].size;
+        first[l] = w->system[l].steps == 0 ? 1 : 0;
+    }
+    EACH_ROW (w, i) {
+        const real rtol = setting(w, i, SETTING_RTOL);
+
+        if (mass(w, i) == 0)
+            continue;
+        EACH_LANE (l) {
+            const real undamped = gamma_h[l] * w->rates[i][l];
+            const real k = w->k[0][i][l];
+            const real size = REAL_MATH(fabs)(w->y[i][l]);
+            const real least = FAINTEST * size + REAL_MATH(fabs)(w->atol[i][l]);
+            const real motion = REAL_MATH(fabs)(w->next[i][l] - w->y[i][l]);
+            const bool is_damped = (first[l] != 0) & (motion > least) &
+                                   (motion < MOTION_SHARE * size) &
+                                   (MOST_DAMPING * REAL_MATH(fabs)(k) < REAL_MATH(fabs)(undamped));
+            const real error = REAL_MATH(fabs)(w->point[i][l]);
+            const bool is_lost = (k * (k - undamped) > 0) & (error < rtol * size) &
+                                 (error > MOTION_SHARE * motion + least);
+
+            found[l] = (is_damped | is_lost) ? 1 : found[l];
+        }
+    }
+    sum_over_group(w, found);
+    EACH_LANE (l)
+        sum[l] += found[l];
+}
+
 /* A stiff method damps a mode that grows at a rate beyond 1 / (gamma h), and while the mode is
  * small that shows in no error. But each such real mode changes the sign of det(M / (gamma h) - J).
  *
@@ -55,6 +100,8 @@ SHARED void refuse_strides(stepper *w)
     lanes reversals;
 
     sum_reversals(w, reversals);
+    if (follows_scales(w))
+        sum_faint_modes(w, reversals);
     find_negative_determinants(w, is_negative);
     for (int l = 0; l < LANES; l++) {
         system_state *c = &w->system[l];
