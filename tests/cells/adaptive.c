@@ -86,6 +86,7 @@ void adaptive_steps_pass_through_nothing(void **state)
     const known_answer cases[] = {
         {CROSSING "((x/100 + 4)/3*exp(1 - (x/100 + 4)/3))^1e4", 1, 1000, 3 * sqrt(2 * M_PI), 1e-3},
         {CROSSING "(sin(10*x)/(10*x))^4", 1, 1000, M_PI / 15, 1e-4},
+        {CROSSING "floor(x) == 7", 1, 1000, 1, 1e-4},
         {CROSSING "max(0, 1 - abs(x))", 1, 1000, 1, 1e-4},
         {CROSSING "abs(x + 1) - 2*abs(x) + abs(x - 1)", 1, 1000, 2, 1e-4},
         {PASSING "sum_all(exp(-100*d^2))", 2, 1000, 0.1 * sqrt(M_PI), 1e-4},

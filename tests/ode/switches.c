@@ -38,6 +38,7 @@ void no_smooth_bump_is_stepped_over(void **state)
         {"state y = 1; y' = cos(t) + 5/cosh(1e3*(t - 70))^2", 100, 1.01 + sin(100), 1e-4},
         {"state y = 1; y' = 100 + tanh(1e3*(t - 70)) - tanh(1e3*(t - 70.5)) - 100", 100, 2, 1e-5},
         {"state y = 1; y' = 2/(1 + exp(200*(70 - t)))/(1 + exp(200*(t - 70.5)))", 100, 2, 1e-5},
+        {"state y = 1; y' = 25*exp(-50*abs(t - 50))", 100, 2, 1e-5},
         {"state y = 0; y' = exp(-((mod(t, 10) - 5)/0.01)^2)/(0.01*sqrt(pi))", 200, 20, 1e-5},
     };
 
@@ -64,6 +65,7 @@ void no_bump_in_a_state_is_stepped_over(void **state)
         {CROSSING "1e3*(1 - (x - 40)^2/((x - 40)^2 + 1e-6))", 100, 1 + M_PI, 1e-4},
         {CROSSING "(hypot(1 - (10*(x - 60))^2, 1e-6) + 1 - (10*(x - 60))^2)/2", 100, 1 + 0.4 / 3,
          1e-4},
+        {CROSSING "150/(1 + 100*abs(x - 50))^4", 100, 2, 1e-4},
         {CROSSING "sin(pi*x)^1000", 100, 1 + 100 * exp(lgamma(500.5) - lgamma(501)) / sqrt(M_PI),
          1e-4},
         {CROSSING "exp(-((mod(x, 10) - 5)/0.01)^2)/(0.01*sqrt(pi))", 200, 21, 1e-4},

@@ -40,6 +40,7 @@ typedef struct traits {
 typedef struct analysis {
     graph *g;
     const step_path *path;
+    bool may_be_cut;
     traits *of;
     int exponentials;
     bool divides; /* by a value that moves */
@@ -91,7 +92,7 @@ static void pass_uses(analysis *a, node_id id)
     const node *n = &a->g->nodes[id];
     const bool passes = a->of[id].is_singular && !is_sum(n->op) && !has_unit_scale(n->op);
 
-    a->exponentials += n->op == OP_EXP;
+    a->exponentials += n->op == OP_EXP && moves(a, id);
     a->divides |= n->op == OP_DIVIDE && moves(a, n->operands[1]);
     for (int i = 0; i < MOST_OPERANDS; i++) {
         traits *operand = &a->of[n->operands[i]];
@@ -220,7 +221,7 @@ static node_id divisor_in(const analysis *a, node_id id)
         return binary(a->g, OP_HYPOT, n.operands[0], n.operands[1]);
     if (is_mechanism(a) && (own->has_rate_constant || own->fixed_term == ZERO))
         return ZERO;
-    if (is_sum(n.op) && own->is_singular && !own->is_monotonic)
+    if (is_sum(n.op) && own->is_singular && (!own->is_monotonic || a->may_be_cut))
         return unary(a->g, OP_ABS, id);
     return ZERO;
 }
@@ -263,10 +264,11 @@ static node_id stride_of_divisor(graph *g, node_bounds x, node_id fixed_term)
 static node_id largest_stride(const analysis *a, int count, node_bounds *watched)
 {
     graph *g = a->g;
+    const kind_set kinds = a->path->moving & ~(a->may_be_cut ? 0 : KIND(TIME));
     node_id largest = ZERO;
 
     for (node_id id = 0; id < count; id++)
-        if (a->of[id].is_used && g->nodes[id].reads & a->path->moving & ~KIND(TIME)) {
+        if (a->of[id].is_used && g->nodes[id].reads & kinds) {
             watched[id] = exactly(exponent_in(a, id));
             watched[count + id] = exactly(divisor_in(a, id));
         }
@@ -283,10 +285,12 @@ static node_id largest_stride(const analysis *a, int count, node_bounds *watched
     return largest;
 }
 
-node_id find_stride(graph *g, const step_path *path, const node_id *rates, int count)
+node_id find_stride(graph *g, const step_path *path, bool may_be_cut, const node_id *rates,
+                    int count)
 {
     const int nodes = g->count;
-    analysis a = {.g = g, .path = path, .of = calloc((size_t)nodes, sizeof *a.of)};
+    analysis a = {
+        .g = g, .path = path, .may_be_cut = may_be_cut, .of = calloc((size_t)nodes, sizeof *a.of)};
     node_bounds *watched = calloc((size_t)nodes, 2 * sizeof *watched);
     node_id stride = ZERO;
 

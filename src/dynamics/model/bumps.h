@@ -14,7 +14,10 @@
 
 #include "dynamics/model/paths.h"
 
-/* It is ZERO if the rates can have no bump. Bumps in t alone are left out. */
-node_id find_stride(graph *g, const step_path *path, const node_id *rates, int count);
+/* It is ZERO if the rates can have no bump. Bumps in t alone are left out, and so is a steady rise,
+ * which shows at the step's end. But if the step `may_be_cut` by a switch, both count: its end may
+ * lie beyond a pole or an overflow. */
+node_id find_stride(graph *g, const step_path *path, bool may_be_cut, const node_id *rates,
+                    int count);
 
 #endif

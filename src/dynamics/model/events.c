@@ -276,6 +276,6 @@ bool build_bump_program(system_builder *b)
         rates[i] = held[i].lower;
 
     const step_path path = {KIND(TIME) | KIND(STATE), point_of, b->model};
-    const node_id stride = find_stride(b->graph, &path, rates, n);
+    const node_id stride = find_stride(b->graph, &path, b->model->switch_count > 0, rates, n);
     return stride == ZERO || (add_result(b, 0, stride) && finish_program(b, PROGRAM_BUMPS));
 }

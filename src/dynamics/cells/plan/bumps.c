@@ -75,7 +75,7 @@ static node_id stride_of(plan_builder *b, const node_id *roots, int count)
         held[i] = rewrite(b, roots[i / 2], hold_switch, &fractions[i % 2]);
 
     const node_id stride =
-        rewrite(b, find_stride(&b->graph, &path, held, 2 * count), put_held_value, NULL);
+        rewrite(b, find_stride(&b->graph, &path, false, held, 2 * count), put_held_value, NULL);
     const node_id periods = stride == ZERO ? ZERO : count_periods(b, roots, count);
     return periods == ZERO ? stride : binary(&b->graph, OP_UPPER, stride, periods);
 }

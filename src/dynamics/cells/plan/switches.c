@@ -75,6 +75,8 @@ static node_bounds bound_switched(plan_builder *b, node_id id, const node_bounds
                              holding(b, n.source.kind, known[n.source.index].upper)};
     if (n.op == OP_INPUT || n.op == OP_CONSTANT)
         return exactly(id);
+    if (n.op == OP_EQUAL) /* a staircase has values between its bounds */
+        return bound_node(g, id, known);
     if (decider.lower == decider.upper)
         return at_corners(g, n.op, operands);
     if (is_piecewise_constant(n.op))
