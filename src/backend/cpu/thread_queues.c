@@ -48,6 +48,7 @@ static bool has_thread_queues(cpu_backend *cpu)
 typedef struct columns_job {
     column_tasks tasks;
     int64_t cols, block_width;
+    int64_t lacking; /* columns by which the first block is narrower */
     queue q;
     cpu_backend *workers; /* NULL if there is only `q` */
 } columns_job;
@@ -57,21 +58,26 @@ static queue own_queue(const columns_job *job, int thread)
     return job->workers ? (queue){&job->workers[thread].base, QUEUE_UPDATE} : job->q;
 }
 
+static span columns_of(const columns_job *job, int64_t block)
+{
+    const int64_t begin = block * job->block_width - job->lacking;
+
+    return between(greatest(begin, 0), least(begin + job->block_width, job->cols));
+}
+
 static void take_step(const void *shared, int64_t block, int64_t step, int thread)
 {
     const columns_job *job = shared;
 
-    job->tasks.take_step(job->tasks.job, own_queue(job, thread),
-                         piece(block, job->block_width, job->cols),
-                         piece(step, job->block_width, job->cols));
+    job->tasks.take_step(job->tasks.job, own_queue(job, thread), columns_of(job, block),
+                         columns_of(job, step));
 }
 
 static void revisit(const void *shared, int64_t block, int thread)
 {
     const columns_job *job = shared;
 
-    job->tasks.revisit(job->tasks.job, own_queue(job, thread),
-                       piece(block, job->block_width, job->cols));
+    job->tasks.revisit(job->tasks.job, own_queue(job, thread), columns_of(job, block));
 }
 
 /* The calling thread's operations go into the profile, and the others' do not. */
@@ -100,7 +106,11 @@ void wavefront_over_columns(queue q, view a, int64_t width, column_tasks tasks)
         stripes);
     const int64_t in_a_block =
         least(greatest(stripes / (threads * BLOCKS_PER_THREAD), 1), STRIPES_PER_BLOCK);
-    columns_job job = {tasks, a.cols, in_a_block * width, .q = q};
+    /* The last block has the most steps. At half the width it keeps its thread no longer than the
+     * others are busy. */
+    const int64_t blocks = pieces(stripes + in_a_block / 2, in_a_block);
+    const int64_t lacking = blocks * in_a_block - in_a_block / 2 - stripes;
+    columns_job job = {tasks, a.cols, in_a_block * width, lacking * width, .q = q};
 
     cpu_catch_up(q.backend);
     if (q.backend->status != STRIA_OK)
@@ -109,8 +119,7 @@ void wavefront_over_columns(queue q, view a, int64_t width, column_tasks tasks)
         job.workers = cpu->workers;
         pass_profile(cpu, job.workers);
     }
-    parallel_wavefront(q, job.workers ? (int)threads : 1, pieces(stripes, in_a_block), take_step,
-                       revisit, &job);
+    parallel_wavefront(q, job.workers ? (int)threads : 1, blocks, take_step, revisit, &job);
     if (job.workers) {
         pass_profile(job.workers, cpu);
         gather_errors(cpu);

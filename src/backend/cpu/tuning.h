@@ -37,7 +37,7 @@ enum {
 
     AWAKE_MICROSECONDS = 2000, /* before an idle thread sleeps */
     BLOCKS_PER_THREAD = 4,     /* of a wavefront, which keep the threads evenly busy */
-    STRIPES_PER_BLOCK = 4,     /* the most that share one reading of each panel */
+    STRIPES_PER_BLOCK = 8,     /* the most that share one reading of each panel */
     LIST_COMMANDS = 512,       /* operations that a queue can put off */
 
     /* Products. A packed block of A takes half of the second-level cache, within these bounds. */
