@@ -193,31 +193,50 @@ void destroy_pool(thread_pool *pool)
     free(pool);
 }
 
-/* The caller claims a range before any other thread can. Only that of an outer loop may then help
- * other loops: any other has its own next loop waiting. */
+/* Returns the grains that are kept for the caller: one claim's, or none. */
+static int64_t post(thread_pool *pool, parallel_loop loop, bool keeps_a_claim)
+{
+    job_slot *slot = &pool->slots[loop.priority];
+    const int64_t grains = pieces(loop.count, loop.grain);
+    const int64_t least_claim = loop.threads < pool->size ? pieces(grains, loop.threads) : 1;
+    const int64_t kept = keeps_a_claim ? least_claim : 0;
+
+    slot->loop = loop;
+    slot->front = 0;
+    slot->back = grains;
+    slot->least_claim = least_claim;
+    slot->unfinished = grains - kept;
+    slot->unclaimed = grains - kept;
+    wake_one(pool);
+    return kept;
+}
+
+void pool_start(thread_pool *pool, parallel_loop loop)
+{
+    post(pool, loop, false);
+}
+
+/* Only the caller of an outer loop may help other loops: any other has its own next loop waiting.
+ */
+void pool_finish(thread_pool *pool, loop_priority priority)
+{
+    job_slot *slot = &pool->slots[priority];
+
+    for (int64_t turn = 0; slot->unfinished > 0; turn++)
+        if (priority == PRIORITY_OUTER ? help(pool, slot->loop.caller)
+                                       : take_range(pool, slot, slot->loop.caller))
+            turn = 0;
+        else
+            relax(turn);
+}
+
+/* The caller claims a range before any other thread can. */
 void pool_run(thread_pool *pool, parallel_loop loop)
 {
     if (!pool) {
         loop.task(loop.job, between(0, loop.count), loop.caller);
         return;
     }
-
-    job_slot *slot = &pool->slots[loop.priority];
-    const int64_t grains = pieces(loop.count, loop.grain);
-    const int64_t least_claim = loop.threads < pool->size ? pieces(grains, loop.threads) : 1;
-
-    slot->loop = loop;
-    slot->front = 0;
-    slot->back = grains;
-    slot->least_claim = least_claim;
-    slot->unfinished = grains - least_claim;
-    slot->unclaimed = grains - least_claim;
-    wake_one(pool);
-    do_grains(slot, least_claim, loop.caller);
-    for (int64_t turn = 0; slot->unfinished > 0; turn++)
-        if (loop.priority == PRIORITY_OUTER ? help(pool, loop.caller)
-                                            : take_range(pool, slot, loop.caller))
-            turn = 0;
-        else
-            relax(turn);
+    do_grains(&pool->slots[loop.priority], post(pool, loop, true), loop.caller);
+    pool_finish(pool, loop.priority);
 }

@@ -29,6 +29,7 @@ typedef enum loop_priority {
     PRIORITY_OUTER,
     PRIORITY_HIGH,
     PRIORITY_NORMAL,
+    PRIORITY_IDLE,
     PRIORITY_COUNT
 } loop_priority;
 
@@ -52,6 +53,10 @@ int pool_size(const thread_pool *pool);
 
 /* Returns when the loop is done. */
 void pool_run(thread_pool *pool, parallel_loop loop);
+
+/* The same in two steps, between which the caller may run loops of other priorities. */
+void pool_start(thread_pool *pool, parallel_loop loop);
+void pool_finish(thread_pool *pool, loop_priority priority);
 
 /* One turn of a wait. After the first few, it offers the core to whoever else wants it. */
 void relax(int64_t turn);

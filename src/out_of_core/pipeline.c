@@ -36,23 +36,38 @@ static void share_out(slot *s, block_step *step)
     s->error = 0;
 }
 
-/* Until none is left. */
-static void *take_shares(void *argument)
+/* False if none is left. */
+static bool take_share(slot *s)
 {
-    slot *s = argument;
+    const int64_t i = s->taken++;
+
+    if (i >= s->shares || s->error)
+        return false;
+
     const int64_t width = length(s->columns);
     const int64_t in_a_part = pieces(width, s->share_width);
+    const int64_t begin = i % in_a_part * s->share_width;
+    const filed_block share = columns_of_block(
+        &s->parts[i / in_a_part], between(begin, least(begin + s->share_width, width)));
+    const int error = s->shared_step(&share);
 
-    for (int64_t i = s->taken++; i < s->shares && !s->error; i = s->taken++) {
-        const int64_t begin = i % in_a_part * s->share_width;
-        const filed_block share = columns_of_block(
-            &s->parts[i / in_a_part], between(begin, least(begin + s->share_width, width)));
-        const int error = s->shared_step(&share);
+    if (error)
+        s->error = error;
+    return true;
+}
 
-        if (error)
-            s->error = error;
+static void *take_shares(void *argument)
+{
+    while (take_share(argument)) {
     }
     return NULL;
+}
+
+static void take_some_shares(const void *job, span range, int thread)
+{
+    (void)thread;
+    for (int64_t i = range.begin; i < range.end; i++)
+        take_share((slot *)job);
 }
 
 static void lend_a_hand(const void *job, span range, int thread)
@@ -131,8 +146,10 @@ static void finish(pipeline *pipe, slot *s)
 
     const double start = seconds_now();
 
-    if (s->work == take_shares)
+    if (s->work == take_shares) {
+        finish_idle_loop(pipe->cpu);
         take_shares_together(pipe, s);
+    }
     if (s->has_thread)
         (void)pthread_join(s->thread, NULL);
     else
@@ -142,6 +159,15 @@ static void finish(pipeline *pipe, slot *s)
     pipe->waited += seconds_now() - start;
     check_file(pipe->q, s->work == write_parts ? "write" : "read", s->parts->file->name, s->error);
     s->work = NULL;
+}
+
+/* A copy that has no thread of its own fills the gaps between the CPU's operations. */
+static void offer_to_idle_threads(const pipeline *pipe, slot *s)
+{
+    if (s->work != take_shares || s->has_thread || s->shares < 2)
+        return;
+    finish_idle_loop(pipe->cpu);
+    start_idle_loop(pipe->cpu, s->shares, take_some_shares, s);
 }
 
 static void finish_reads(pipeline *pipe)
@@ -313,6 +339,7 @@ static view from_file(sweep *it)
     const int64_t first = rows_of(it->from, it->which, panel_of(it->from, it->columns.begin)).begin;
 
     finish(it->pipe, s);
+    offer_to_idle_threads(it->pipe, read_slot(it, it->reads_finished));
     return rows(s->parts[0].image, between(wanted.begin - first, wanted.end - first));
 }
 

@@ -4,8 +4,9 @@
  *        helper threads              the copy queues
  *
  * The calling thread queues the work on one block and then moves the next, while helper threads
- * read those after it. The CPU's threads share the checksums, and any copying from the page cache
- * that has to be waited for. A block that the back end can use where it lies is not moved at all.
+ * read those after it. The CPU's threads share the checksums, and copy from the page cache
+ * when they have nothing else to do. A block that the back end can use where it lies is not moved
+ * at all.
  */
 #ifndef STRIA_OUT_OF_CORE_PIPELINE_H
 #define STRIA_OUT_OF_CORE_PIPELINE_H

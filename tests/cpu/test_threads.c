@@ -72,6 +72,27 @@ static void jobs_side_by_side_visit_each_index_once(void **state)
     }
 }
 
+static void an_idle_loop_is_finished_whatever_runs_meanwhile(void **state)
+{
+    const queue q = use_threads(THREADS);
+
+    (void)state;
+    for (int trial = 0; trial < 1000; trial++) {
+        atomic_int visits[2][MOST_INDICES] = {0};
+        atomic_int busy[THREADS] = {0};
+        const tally idle = {1 + random_below(MOST_INDICES), 1, visits[0], busy};
+        const tally other = {1 + random_below(MOST_INDICES), 1, visits[1], busy};
+
+        start_idle_loop(rig.engine, idle.count, count_visits, &idle);
+        parallel_for(q, THREADS, other.count, 1, count_visits, &other);
+        finish_idle_loop(rig.engine);
+        for (int i = 0; i < MOST_INDICES; i++) {
+            assert_int_equal(visits[0][i], i < idle.count);
+            assert_int_equal(visits[1][i], i < other.count);
+        }
+    }
+}
+
 enum { MOST_BLOCKS = 40 };
 
 typedef struct steps_taken {
@@ -179,6 +200,31 @@ static void the_bits_do_not_depend_on_the_number_of_threads(void **state)
         }
 }
 
+/* There are fewer blocks of A than threads, and then more. */
+static void a_product_has_the_same_bits_however_its_blocks_are_shared(void **state)
+{
+    enum { DEPTH = 200, COLUMNS = 203 };
+
+    (void)state;
+    if (cpu_of(rig.engine)->level == SIMD_PORTABLE)
+        skip();
+    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++) {
+        begin_case("type %d", (int)type);
+        const view a = random_matrix(type, 1301, DEPTH);
+        const view b = random_matrix(type, DEPTH, COLUMNS);
+        const view c = random_matrix(type, a.rows, COLUMNS);
+        const view alone = duplicate(c);
+
+        subtract_product(use_threads(1), a, b, alone, GEMM_NATIVE);
+        for (int threads = 2; threads <= THREADS; threads += THREADS - 2) {
+            const view shared = duplicate(c);
+
+            subtract_product(use_threads(threads), a, b, shared, GEMM_NATIVE);
+            expect_equal("products", shared, alone);
+        }
+    }
+}
+
 /* One more than a whole number of tiles, so that some thread is left with a single column. */
 static void a_right_side_has_the_same_bits_however_the_sides_are_shared(void **state)
 {
@@ -284,6 +330,8 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(jobs_side_by_side_visit_each_index_once),
+        cmocka_unit_test(an_idle_loop_is_finished_whatever_runs_meanwhile),
+        cmocka_unit_test(a_product_has_the_same_bits_however_its_blocks_are_shared),
         cmocka_unit_test(a_wavefront_takes_each_step_once_and_in_order),
         cmocka_unit_test(a_sleeping_pool_wakes_to_run_the_queues_side_by_side),
         cmocka_unit_test(the_bits_do_not_depend_on_the_number_of_threads),

@@ -3,6 +3,8 @@
 #include "backend/cpu/threads.h"
 #include "backend/cpu/tuning.h"
 
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A C this small has too few tiles for the threads, so they share a long inner dimension instead.
@@ -149,6 +151,74 @@ static void multiply_packed(const void *shared, span range, int thread)
     }
 }
 
+/* Where a block of A is packed whole, a thread keeps it for as long as any of its columns of C are
+ * left. It then opens the next block, or at last joins the one that is furthest behind. */
+typedef struct block_pool {
+    const gemm_job *job;
+    int64_t blocks, units;   /* in each block */
+    _Atomic int64_t *opened; /* blocks */
+    _Atomic int64_t *taken;  /* units, for each block */
+    _Atomic int64_t *held;   /* for each thread, 1 + the block that it has packed, or 0 */
+} block_pool;
+
+static int64_t next_block(const block_pool *pool, int thread)
+{
+    int64_t best = (*pool->opened)++;
+
+    if (best < pool->blocks)
+        return best;
+    best = thread % pool->blocks;
+    for (int64_t block = 0; block < pool->blocks; block++)
+        if (pool->taken[block] < pool->taken[best])
+            best = block;
+    return best;
+}
+
+/* Does as many units as `range` has, but chooses them itself. */
+static void multiply_held(const void *shared, span range, int thread)
+{
+    const block_pool *pool = shared;
+    const gemm_job *job = pool->job;
+    void *room = scratch_of(job->packed_blocks, thread);
+
+    for (int64_t i = range.begin; i < range.end; i++) {
+        const int64_t held = pool->held[thread] - 1;
+        int64_t index = held;
+        int64_t unit = 0;
+
+        while (index < 0 || (unit = pool->taken[index]++) >= pool->units)
+            index = next_block(pool, thread);
+
+        const span down = piece(index, job->block_rows, job->c.rows);
+        const span across = piece(unit, HELD_BLOCK_COLUMNS, job->c.cols);
+        if (index != held) {
+            job->kernels->pack(rows(job->a, down), room);
+            pool->held[thread] = index + 1;
+        }
+        job->kernels->gemm_packed(shape_of(job->a.type, length(down), job->a.cols),
+                                  columns(job->b, across), block(job->c, down, across),
+                                  job->conjugate, job->part, room);
+    }
+}
+
+/* False, and does nothing, for another shape or if there is no memory. */
+static bool gemm_by_held_blocks(queue q, int threads, const gemm_job *job)
+{
+    const int64_t blocks = pieces(job->c.rows, job->block_rows);
+    const int64_t units = pieces(job->c.cols, HELD_BLOCK_COLUMNS);
+
+    if (threads == 1 || job->a.cols > PRODUCT_DEPTH || job->part.side != PART_ALL)
+        return false;
+
+    _Atomic int64_t *counts = calloc((size_t)(1 + blocks + thread_count(q)), sizeof *counts);
+    if (!counts)
+        return false;
+    parallel_for(q, threads, blocks * units, 1, multiply_held,
+                 &(block_pool){job, blocks, units, counts, counts + 1, counts + 1 + blocks});
+    free(counts);
+    return true;
+}
+
 /* Slow, but it needs no memory, and the matrix is half factored. */
 static void multiply_by_columns(queue q, const gemm_job *job)
 {
@@ -185,6 +255,8 @@ static void gemm_packed(queue q, view a, view b, view c, conjugation conjugate, 
         multiply_by_columns(q, &job);
         return;
     }
+    if (sharers > 1 && gemm_by_held_blocks(q, threads, &job))
+        return;
     parallel_for(q, threads, pieces(c.rows, job.block_rows) * job.tile_columns,
                  pieces(job.tile_columns, sharers), multiply_packed, &job);
 }

@@ -76,7 +76,7 @@ static inline span rows_in_part(gemm_part part, span across, int64_t count)
 typedef void gemm_fn(view a, view b, view c, conjugation conjugate);
 
 /* The same for a part of a column-major C. `room` holds PRODUCT_DEPTH columns of A, or all if it
- * has fewer, with the rows rounded up to whole tiles. */
+ * has fewer, with the rows rounded up to whole tiles. An A with no data is there already. */
 typedef void packed_gemm_fn(view a, view b, view c, conjugation conjugate, gemm_part part,
                             void *room);
 

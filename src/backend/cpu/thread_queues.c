@@ -15,6 +15,8 @@ int64_t wavefront_width(const backend *engine, view a)
     if (!is_column_major(a) || a.cols < WAVEFRONT_LEAST_COLUMNS ||
         a.rows * a.cols < WAVEFRONT_LEAST_ELEMENTS || bytes_in(a) > WAVEFRONT_MOST_BYTES)
         return 0;
+    if (a.rows >= TALL_WAVEFRONT_FROM * a.cols && a.cols <= WIDE_STRIPE)
+        return TALL_WAVEFRONT_STRIPE;
     return a.cols >= WIDE_WAVEFRONT_FROM ? WIDE_WAVEFRONT_STRIPE : WAVEFRONT_STRIPE;
 }
 

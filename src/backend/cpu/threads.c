@@ -115,3 +115,17 @@ void parallel_pair(backend *self, task_fn *task, const void *job)
     pool_run(cpu_of(self)->threads > 1 ? pool_of(self) : NULL,
              (parallel_loop){task, job, .count = 2, .grain = 1, .threads = 2, PRIORITY_OUTER, 0});
 }
+
+void start_idle_loop(backend *self, int64_t count, task_fn *task, const void *job)
+{
+    thread_pool *pool = cpu_of(self)->threads > 1 ? pool_of(self) : NULL;
+
+    if (pool)
+        pool_start(pool, (parallel_loop){task, job, count, 1, pool_size(pool), PRIORITY_IDLE, 0});
+}
+
+void finish_idle_loop(backend *self)
+{
+    if (pool_size(cpu_of(self)->pool) > 1)
+        pool_finish(cpu_of(self)->pool, PRIORITY_IDLE);
+}

@@ -29,6 +29,11 @@ void parallel_wavefront(queue q, int threads, int64_t blocks, step_fn *take_step
  * queue of its own; free threads help QUEUE_PANEL first. */
 void parallel_pair(backend *self, task_fn *task, const void *job);
 
+/* Offers a loop to the threads for when they have nothing else to do, and returns at once. Without
+ * other threads it is not run at all. An earlier one must have been finished. */
+void start_idle_loop(backend *self, int64_t count, task_fn *task, const void *job);
+void finish_idle_loop(backend *self);
+
 void stop_threads(backend *self);
 
 #endif

@@ -21,6 +21,8 @@ enum {
     WAVEFRONT_STRIPE = 32,
     WIDE_WAVEFRONT_STRIPE = 64,
     WIDE_WAVEFRONT_FROM = 1792, /* columns */
+    TALL_WAVEFRONT_STRIPE = 16, /* for a panel, which would have too few stripes to share */
+    TALL_WAVEFRONT_FROM = 4,    /* rows for each column, of at most WIDE_STRIPE */
 
     /* Another substitutes for a few right-hand sides. */
     FEW_COLUMNS = 16,
@@ -46,6 +48,7 @@ enum {
     PRODUCT_DEPTH = 256,            /* columns of A in a block */
     PACK_COLUMNS = 8,               /* that are read side by side */
     SHARED_BLOCK_COLUMNS = 64,      /* columns of C that repay packing a block again */
+    HELD_BLOCK_COLUMNS = 32,        /* the unit of work for a block that stays packed */
     SMALL_PRODUCT_BYTES = 32 << 10, /* operands that are not worth packing */
     BLAS_PRODUCTS = 1 << 20,        /* from this cost, BLAS takes the portable kernel's place */
     BLAS_HERK_COLUMNS = 32,         /* and it takes most of a wider HERK */

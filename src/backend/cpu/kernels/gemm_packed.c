@@ -100,7 +100,8 @@ void KERNEL(gemm_packed)(view a, view b, view c, conjugation conjugate, gemm_par
     for (int64_t k = 0; k < a.cols; k += PRODUCT_DEPTH) {
         const span depth = between(k, least(k + PRODUCT_DEPTH, a.cols));
 
-        KERNEL(pack)(columns(a, depth), room);
+        if (a.data)
+            KERNEL(pack)(columns(a, depth), room);
         for (int64_t j = 0; j < c.cols; j += TILE_COLS)
             subtract_tile_column(room, rows(b, depth), c, j, conjugate, part);
     }
