@@ -65,7 +65,7 @@ static node_bounds by_number(graph *g, opcode op, node_bounds x, node_bounds num
     return rising(g, op, signbit(g->nodes[number.lower].value) ? reversed(x) : x, number);
 }
 
-static node_bounds product(graph *g, node_bounds x, node_bounds y)
+node_bounds bound_product(graph *g, node_bounds x, node_bounds y)
 {
     if (is_number(g, x) || is_number(g, y))
         return is_number(g, y) ? by_number(g, OP_MULTIPLY, x, y) : by_number(g, OP_MULTIPLY, y, x);
@@ -118,7 +118,7 @@ static node_bounds angle(graph *g, node_bounds y, node_bounds x)
 static node_bounds modulus(graph *g, node_bounds x, node_bounds y)
 {
     const node_bounds turns = rising(g, OP_FLOOR, quotient(g, x, y), exactly(ZERO));
-    const node_bounds whole = product(g, y, exactly(turns.lower));
+    const node_bounds whole = bound_product(g, y, exactly(turns.lower));
 
     return choose(g, binary(g, OP_EQUAL, turns.lower, turns.upper),
                   rising(g, OP_SUBTRACT, x, reversed(whole)), hull(g, exactly(ZERO), y));
@@ -209,7 +209,7 @@ static node_bounds bound_operation(graph *g, opcode op, node_bounds x, node_boun
     case OP_AT_MOST:
         return rising(g, op, reversed(x), y);
     case OP_MULTIPLY:
-        return product(g, x, y);
+        return bound_product(g, x, y);
     case OP_DIVIDE:
         return quotient(g, x, y);
     case OP_EQUAL:

@@ -28,6 +28,8 @@ static inline node_bounds hull(graph *g, node_bounds x, node_bounds y)
                          binary(g, OP_UPPER, x.upper, y.upper)};
 }
 
+node_bounds bound_product(graph *g, node_bounds x, node_bounds y);
+
 /* Of a node that is no input, from those of its operands. `known` is indexed by node. */
 node_bounds bound_node(graph *g, node_id id, const node_bounds *known);
 

@@ -45,6 +45,10 @@ static node_bounds follow(graph *g, const step_path *path, node_id id, curve *cu
         points[p] = n.op == OP_INPUT ? path->point_of(g, id, p, path->data)
                                      : ternary(g, n.op, x->points[p], y->points[p], z->points[p]);
 
+    if (n.op == OP_DIVIDE && !moves_on(g, path, n.operands[1])) /* which spares two divisions */
+        return bound_product(g, known[n.operands[0]],
+                             exactly(binary(g, OP_DIVIDE, ONE, n.operands[1])));
+
     const bool joins = moves_on(g, path, n.operands[0]) && moves_on(g, path, n.operands[1]);
     if (curves[id].is_bent || (n.op != OP_INPUT && !joins))
         return bound_node(g, id, known);
