@@ -214,6 +214,7 @@ void memory_is_bounded_whatever_the_steps(void **state)
 
     (void)state;
     options.memory = options.gpu_memory = 1 << 20;
+    options.threads = 2; /* each has a workspace */
     stria_trim(rig.context);
     use_options(options);
 
