@@ -6,17 +6,22 @@
 namespace gpu::tuning
 {
 
+// Rows that remain to be factored, counted twice if complex.
+inline int64_t size_of(view remaining)
+{
+    return least(remaining.rows, remaining.cols) * (is_complex(remaining.type) ? 2 : 1);
+}
+
 // Wide stripes make the update efficient; narrow ones shorten the chain of panels, which sets the
 // pace once the update no longer hides it. A split update is faster, and so hides less.
 inline int64_t stripe_width(view remaining, gemm_kind kind)
 {
     struct step {
-        int64_t width, from, split_from; // rows that remain, counted twice if complex
+        int64_t width, from, split_from; // sizes
     };
     constexpr step steps[] = {
         {2048, 20000, 34000}, {1024, 10000, 20000}, {512, 8192, 8192}, {256, 4608, 2048}};
-    const int64_t size =
-        least(remaining.rows, remaining.cols) * (is_complex(remaining.type) ? 2 : 1);
+    const int64_t size = size_of(remaining);
 
     for (const step &each : steps)
         if (size >= (kind == GEMM_FP16X3 ? each.split_from : each.from))
@@ -27,11 +32,13 @@ inline int64_t stripe_width(view remaining, gemm_kind kind)
 // The panels set the pace from this size down. To change streams does not repay for a small rest.
 inline bool makes_way_for_panels(view remaining, gemm_kind kind, bool does_already)
 {
-    const int64_t size =
-        least(remaining.rows, remaining.cols) * (is_complex(remaining.type) ? 2 : 1);
+    const int64_t size = size_of(remaining);
 
     return size <= (kind == GEMM_FP16X3 ? 36000 : 10240) && size >= (does_already ? 1 : 1024);
 }
+
+// From this size down, the update is so short that it may even wait for the next panel's own.
+constexpr int64_t update_waits_from = 6144;
 
 // Of the multiprocessors, what the updates must keep.
 constexpr double least_share_beside_panels = 0.8;
@@ -74,7 +81,7 @@ constexpr int64_t int8_terms_a_block = 8192;
 constexpr int64_t int8_stripes = 4, int8_widest_stripe = 4096;
 
 // A matrix repays them from this many times the depth that pays.
-constexpr int64_t int8_rows_per_term = 6;
+constexpr int64_t int8_rows_per_term = 7;
 
 // With less scratch memory, a card that is fast in double gives it all to the main queue.
 constexpr int64_t int8_shared_from_bytes = 768 << 20;

@@ -1,6 +1,8 @@
 // A panel's kernels have priority, but cannot start until blocks of the update have ended, and the
 // cluster needs a whole group of multiprocessors to be free at once. So while the panels set the
-// pace, the main queue moves to a green context that lacks one such group.
+// pace, the main queue moves to a green context that lacks one such group. Towards the end it also
+// lets the small kernels between two panels go first, which would otherwise share multiprocessors
+// with it.
 //
 // This only saves time. Where the toolkit or the driver has no green contexts, nothing changes.
 #include "runtime/partition.h"
@@ -75,6 +77,12 @@ bool has_partition(state &gpu)
     return gpu.beside_panels.multiprocessors > 0;
 }
 
+void follow(state &gpu, cudaStream_t later, cudaStream_t earlier)
+{
+    if (check(&gpu, cudaEventRecord(gpu.handover, earlier), "a record"))
+        check(&gpu, cudaStreamWaitEvent(later, gpu.handover, 0), "a wait");
+}
+
 } // namespace
 
 void make_way_for_panels(queue q, view remaining, gemm_kind kind)
@@ -85,12 +93,13 @@ void make_way_for_panels(queue q, view remaining, gemm_kind kind)
     const bool is_wanted =
         tuning::makes_way_for_panels(remaining, kind, part.is_in_use) && has_partition(gpu);
 
-    if (is_wanted == part.is_in_use)
-        return;
-    if (check(&gpu, cudaEventRecord(gpu.handover, stream), "changing streams"))
-        check(&gpu, cudaStreamWaitEvent(part.other_stream, gpu.handover, 0), "changing streams");
-    std::swap(stream, part.other_stream);
-    part.is_in_use = is_wanted;
+    if (is_wanted != part.is_in_use) {
+        follow(gpu, part.other_stream, stream);
+        std::swap(stream, part.other_stream);
+        part.is_in_use = is_wanted;
+    }
+    if (is_wanted && tuning::size_of(remaining) <= tuning::update_waits_from)
+        follow(gpu, stream, gpu.queues[QUEUE_PANEL].stream);
 }
 
 void destroy_partition(state &gpu)

@@ -138,12 +138,12 @@ void factor_with_look_ahead(queue q, const schedule *s)
         if (!is_deep)
             wait_for_event(ahead, rest_updated);
         update(s, ahead, panel, next);
+        make_way(s, q, trailing(s->a, panel.end));
         factor(s, ahead, next);
         if (is_deep)
             wait_for_event(ahead, rest_updated);
         update(s, ahead, panel, deeper);
 
-        make_way(s, q, trailing(s->a, panel.end));
         update(s, q, panel, between(deeper.end, s->a.cols));
         rest_updated = record_event(q);
         if (s->finish_panel)

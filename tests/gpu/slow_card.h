@@ -8,7 +8,7 @@
 static inline void pose_as_slow_card(void)
 {
     rig.engine->fp32_per_fp64 = 64;
-    rig.engine->int8_from = 3072;
+    rig.engine->int8_from = 3584;
 }
 
 static inline void use_products(stria_products products)

@@ -7,7 +7,7 @@
 #include <cuda_runtime_api.h>
 #include <string.h>
 
-enum { SMALL = 1100, LARGE = 4096, SAMPLES = 3000 };
+enum { SMALL = 1100, TWICE = 2 * SMALL, THRICE = 3 * SMALL, LARGE = 4096, SAMPLES = 3000 };
 
 static const layout on_device = {.on_device = true};
 
@@ -66,7 +66,7 @@ static void inverses_and_fits_use_them(void **state)
     if (rig.small)
         skip();
     begin_case("an inverse and a fit");
-    const view a = random_matrix(STRIA_DOUBLE, 3 * SMALL, SMALL);
+    const view a = random_matrix(STRIA_DOUBLE, THRICE, SMALL);
     const view square = duplicate(rows(a, between(0, SMALL)));
     const view wanted = random_matrix(STRIA_DOUBLE, SMALL, 1);
     const view x = zeros(STRIA_DOUBLE, SMALL, SMALL);
@@ -118,7 +118,7 @@ static void they_keep_within_any_budget(void **state)
         stria_options options = rig.options;
 
         begin_case("%d MiB", (int)mebibytes);
-        const view a = random_matrix(STRIA_DOUBLE, 2 * SMALL, 2 * SMALL);
+        const view a = random_matrix(STRIA_DOUBLE, TWICE, TWICE);
         const view b = right_sides_for(a, 1);
         const view x = duplicate(b);
 
@@ -150,19 +150,23 @@ static void their_memory_gives_way_to_any_other_need(void **state)
     check_solve(random_matrix(STRIA_DOUBLE, SMALL, SMALL), 1, options, true);
     expect(rig.engine->expendable > 60 << 20, "the products took little memory");
 
-    const view a = random_matrix(STRIA_FLOAT, 3 * SMALL, 3 * SMALL);
+    const view a = random_matrix(STRIA_FLOAT, THRICE, THRICE);
     const view x = right_sides_for(a, 1);
     stria_report report = {.size = sizeof report};
     expect_status(stria_solve(rig.context, a, x, x, &report), STRIA_OK);
     expect(report.tier == STRIA_TIER_IN_CORE, "the second matrix went out of core");
 }
 
+/* Both kinds get the same stripes, as a longer sum rounds more in either. */
 static factored factor_on_device(view a, stria_products products, bool *has_run)
 {
     const array lu = make_array("lu", a, on_device);
     const array pivots = make_integers("pivots", a.rows, true);
+    stria_options options = rig.options;
 
-    use_products(products);
+    options.products = products;
+    options.stripe_width = 512;
+    use_options(options);
     expect_status(stria_lu_factor(rig.context, lu.given, pivots.given.data, NULL), STRIA_OK);
     *has_run = has_used_int8(rig.engine); /* the call has waited, to tell of a zero pivot */
     return (factored){read_back(&lu), read_back(&pivots), 0};
@@ -185,8 +189,8 @@ static double componentwise_error(view a, factored f)
         origin[other] = kept;
     }
     for (int64_t s = 0; s < SAMPLES; s++) {
-        const int64_t i = a.rows - 1 - s * 7919 % (a.rows / 2);
-        const int64_t j = a.cols - 1 - s * s % (a.cols / 2);
+        const int64_t i = a.rows - 1 - s * 7919 % (LARGE / 2);
+        const int64_t j = a.cols - 1 - s * s % (LARGE / 2);
         long double rest = creal(get(a, origin[i], j));
         long double size = 0;
 

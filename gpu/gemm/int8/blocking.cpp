@@ -109,7 +109,7 @@ int64_t rows_that_fit(queue q, stria_type type, extent whole, int64_t cols, int6
 {
     const int64_t vector_bytes = entry_bytes(type) * terms;
     const int64_t sum_bytes =
-        basis_for(type).count * (has_own_kernels(state_of(q.backend)) ? 1 : 4);
+        int64_t{basis_for(type).count} * (has_own_kernels(state_of(q.backend)) ? 1 : 4);
     const int64_t bytes = length(scratch_of(q)) - planes_offset({whole.rows, whole.cols, terms}) -
                           cols * vector_bytes;
 

@@ -58,7 +58,7 @@ class blocked_product
         prepared_block b;
 
         for (int64_t i = 0; i < c.rows; i += most.rows) {
-            const prepared_block a = prepare(x.a, between(i, least(i + most.rows, c.rows)), for_a);
+            const prepared_block a = prepare(x.a, between(i, least(i + most.rows, c.rows)));
 
             for (int64_t j = 0; j < c.cols; j += most.cols) {
                 const span across = between(j, least(j + most.cols, c.cols));
@@ -66,21 +66,23 @@ class blocked_product
                 if (!changed.meets(i, j, length(a.range), length(across)))
                     continue;
                 if (b.range.end != across.end)
-                    b = prepare(x.b, across, for_b);
+                    b = prepare(x.b, across);
                 subtract_block(a, b, block(c, a.range, b.range), changed.from(i, j));
             }
         }
     }
 
   private:
-    prepared_block prepare(const operand &whole, span range, int8_t *memory) const
+    prepared_block prepare(const operand &whole, span range) const
     {
-        prepared_block made = {range, {memory, round_up(length(range), TILE), most.terms}};
+        const bool is_a = &whole == &x.a;
+        prepared_block made = {range,
+                               {is_a ? for_a : for_b, round_up(length(range), TILE), most.terms}};
 
         take_residues(q, whole, range, made.planes, x.guard);
         if (packs)
-            made.packed = pack_refused(q, rows(whole.vectors, range), whole.conjugate,
-                                       memory == for_a, made.planes, x.guard);
+            made.packed = pack_refused(q, rows(whole.vectors, range), whole.conjugate, is_a,
+                                       made.planes, x.guard);
         return made;
     }
 

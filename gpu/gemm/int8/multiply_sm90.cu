@@ -206,7 +206,7 @@ class tile_thread
 #endif
 
 __global__ void __launch_bounds__(THREADS, 1)
-    multiply_planes(const __grid_constant__ planes_job job)
+    multiply_planes([[maybe_unused]] const __grid_constant__ planes_job job)
 {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
     extern __shared__ __align__(1024) uint4 memory[];

@@ -67,8 +67,10 @@ __device__ void load_terms(double (&to)[SQUARE][SIDE + 1], matrix<double> from, 
 __global__ void __launch_bounds__(THREADS) multiply_plainly(const __grid_constant__ plain_job job)
 {
     __shared__ double a[SQUARE][SIDE + 1], b[SQUARE][SIDE + 1];
-    const int64_t row = int64_t{blockIdx.x} * SQUARE, col = int64_t{blockIdx.y} * SQUARE;
-    const int down = threadIdx.x % SIDE, across = threadIdx.x / SIDE;
+    const int64_t row = int64_t{blockIdx.x} * SQUARE;
+    const int64_t col = int64_t{blockIdx.y} * SQUARE;
+    const int down = threadIdx.x % SIDE;
+    const int across = threadIdx.x / SIDE;
     double sums[EACH][EACH] = {};
 
     if (job.guard->has_passed ||
@@ -87,7 +89,8 @@ __global__ void __launch_bounds__(THREADS) multiply_plainly(const __grid_constan
     }
 #pragma unroll
     for (int e = 0; e < EACH * EACH; e++) {
-        const int64_t i = row + down + e % EACH * SIDE, j = col + across + e / EACH * SIDE;
+        const int64_t i = row + down + e % EACH * SIDE;
+        const int64_t j = col + across + e / EACH * SIDE;
 
         if (i < job.a.rows && j < job.b.rows && job.changed.meets(i / job.parts, j))
             job.c[i + j * job.ld] -= sums[e % EACH][e / EACH];

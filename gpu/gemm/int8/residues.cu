@@ -128,16 +128,16 @@ struct remainder_sum {
     }
 };
 
-__device__ int4 four_residues(const char4 *from, modulus)
+__device__ int4 four_residues(const char4 *from, modulus /*p*/)
 {
-    const char4 bytes = __ldcs(from);
+    const char4 bytes = *from;
 
     return {bytes.x, bytes.y, bytes.z, bytes.w};
 }
 
 __device__ int4 four_residues(const int4 *from, modulus p)
 {
-    const int4 sums = __ldcs(from);
+    const int4 sums = *from;
 
     return {p.reduce(sums.x), p.reduce(sums.y), p.reduce(sums.z), p.reduce(sums.w)};
 }

@@ -140,7 +140,8 @@ __global__ void __launch_bounds__(THREADS) measure(const __grid_constant__ scali
     const place own(x.runs_down);
     const int64_t v = int64_t{blockIdx.x} * SIDE + own.vector;
     const int terms = v < x.vectors.rows ? x.vectors.cols : 0;
-    double squares = 0, along_profile = 0;
+    double squares = 0;
+    double along_profile = 0;
     bool has_entries = false;
 
 #pragma unroll 8
@@ -172,21 +173,27 @@ __global__ void judge(verdict *guard, float widest, int64_t serial, int64_t *use
     const bool passes =
         __uint_as_float(guard->widest_angle[0]) + __uint_as_float(guard->widest_angle[1]) <= widest;
 
-    guard->has_passed = passes;
+    guard->has_passed = passes ? 1 : 0;
     if (passes && used != nullptr)
         *used = serial;
 }
 
+// For each term.
+struct term_arrays {
+    unsigned *largest; // of A, and then of B
+    double *profile;
+};
+
 template <class T>
-void launch(queue q, const scaled_operands &x, unsigned *largest, double *profile)
+void launch(queue q, const scaled_operands &x, term_arrays each)
 {
     const int64_t terms = x.a.vectors.cols;
     const int64_t vectors = greatest(x.a.vectors.rows, x.b.vectors.rows);
-    const auto side_of = [](const operand &o, unsigned *found) {
-        return side<T>{matrix<T>(o.vectors), runs_down(o.vectors), found, o.balance, o.norms};
+    const auto side_of = [&](const operand &o, int64_t first) {
+        return side<T>{matrix<T>(o.vectors), runs_down(o.vectors), each.largest + first, o.balance,
+                       o.norms};
     };
-    const scaling_job<T> job = {
-        {side_of(x.a, largest), side_of(x.b, largest + terms)}, profile, x.guard};
+    const scaling_job<T> job = {{side_of(x.a, 0), side_of(x.b, terms)}, each.profile, x.guard};
     cudaStream_t stream = stream_of(q);
 
     find_largest<<<dim3(pieces(vectors, VECTORS_A_BLOCK), pieces(terms, SIDE), 2), THREADS, 0,
@@ -218,8 +225,9 @@ scaled_operands scale_operands(queue q, operand a, operand b, bool is_forced, vo
     check(q.backend,
           cudaMemsetAsync(guard, 0, sizeof *guard + 2 * terms * sizeof *largest, stream_of(q)),
           "clearing scratch space");
-    with_double_type(a.vectors.type,
-                     [&](auto zero) { launch<decltype(zero)>(q, x, largest, profile); });
+    with_double_type(a.vectors.type, [&](auto zero) {
+        launch<decltype(zero)>(q, x, {largest, profile});
+    });
     judge<<<1, 1, 0, stream_of(q)>>>(
         guard, is_forced ? EXTREME / 2 : acosf(tuning::int8_least_cosine), q.backend->int8.serial,
         const_cast<int64_t *>(q.backend->int8_used));
