@@ -160,37 +160,44 @@ std::string run_nvrtc(const std::string &source, int capability, cancellation *i
 }
 
 // While NVRTC parses, it has handlers of its own for the signals that stop a program, and they
-// exit.
+// exit. It then puts the program's back with signal(), which drops their flags and masks.
 class signal_keeper
 {
   public:
-    // Notes each handler that is the program's, and puts it back where NVRTC's has replaced it.
-    void keep()
+    signal_keeper()
     {
-        for (auto &[number, kept] : handlers) {
+        for (auto &[number, kept] : handlers)
+            (void)sigaction(number, nullptr, &kept);
+    }
+
+    // Undoes both. A handler that the program has set meanwhile stays.
+    void restore() const
+    {
+        for (const auto &[number, kept] : handlers) {
             struct sigaction now = {};
 
             (void)sigaction(number, nullptr, &now);
-            if (!is_nvrtcs(now))
-                kept = now;
-            else if (kept)
-                (void)sigaction(number, &*kept, nullptr);
+            if ((now.sa_handler == kept.sa_handler || is_nvrtcs(now)) && !is_nvrtcs(kept))
+                (void)sigaction(number, &kept, nullptr);
         }
     }
 
   private:
-    static bool is_nvrtcs(const struct sigaction &action)
+    static void *library_of(void *function)
     {
-        Dl_info handler{};
-        Dl_info library{};
+        Dl_info found{};
 
-        return dladdr(reinterpret_cast<void *>(action.sa_handler), &handler) != 0 &&
-               dladdr(reinterpret_cast<void *>(nvrtc().nvrtcCompileProgram), &library) != 0 &&
-               handler.dli_fbase == library.dli_fbase;
+        return dladdr(function, &found) != 0 ? found.dli_fbase : nullptr;
     }
 
-    std::array<std::pair<int, std::optional<struct sigaction>>, 2> handlers = {
-        {{SIGINT, {}}, {SIGTERM, {}}}};
+    [[nodiscard]] bool is_nvrtcs(const struct sigaction &action) const
+    {
+        return library_of(reinterpret_cast<void *>(action.sa_handler)) == compiler;
+    }
+
+    void *compiler = library_of(reinterpret_cast<void *>(nvrtc().nvrtcCompileProgram));
+    std::array<std::pair<int, struct sigaction>, 3> handlers = {
+        {{SIGINT, {}}, {SIGTERM, {}}, {SIGXFSZ, {}}}};
 };
 
 // A cancelled compilation runs out its phase unheeded. The program's exit waits for that, since it
@@ -216,20 +223,21 @@ double part_done(double seconds, const std::string &source)
 
 std::string compile(const std::string &source, int capability, const observer &observe)
 {
-    constexpr std::chrono::duration<double> tick(0.01);
+    constexpr std::chrono::duration<double> tick(0.002);
+    constexpr int ticks_per_report = 50;
     const auto is_cancelled = std::make_shared<cancellation>(false);
-    const auto work = [=] { return run_nvrtc(source, capability, is_cancelled.get()); };
+    const signal_keeper signals;
+    std::future<std::string> code = std::async(std::launch::async, [=] {
+        const auto restore = [](const signal_keeper *kept) { kept->restore(); };
+        const std::unique_ptr<const signal_keeper, decltype(restore)> at_end(&signals, restore);
 
-    if (!observe)
-        return work();
+        return run_nvrtc(source, capability, is_cancelled.get());
+    });
 
-    signal_keeper signals;
-    signals.keep();
-
-    std::future<std::string> code = std::async(std::launch::async, work);
     for (int ticks = 1; code.wait_for(tick) != std::future_status::ready; ticks++) {
-        signals.keep();
-        if (ticks % 10 == 0 && observe(part_done(ticks * tick.count(), source))) {
+        signals.restore();
+        if (observe && ticks % ticks_per_report == 0 &&
+            observe(part_done(ticks * tick.count(), source))) {
             *is_cancelled = true;
             abandon(std::move(code));
             throw failure(STRIA_CANCELLED, "cancelled by the progress callback");

@@ -4,6 +4,7 @@
 #include <example_models.h>
 
 #include <csetjmp>
+#include <csignal>
 #include <cstdarg>
 #include <cstring>
 #include <filesystem>
@@ -43,10 +44,12 @@ std::string source_of(const char *text, stria_ode_method id, stria_type type,
     return source;
 }
 
-void expect_compiles(const std::string &source, int capability = 90)
+void expect_compiles(const std::string &source, int capability = 90,
+                     const jit::observer &observe = {})
 {
     try {
-        assert_true(jit::compile(source, capability).find(KERNEL_ENTRY) != std::string::npos);
+        assert_true(jit::compile(source, capability, observe).find(KERNEL_ENTRY) !=
+                    std::string::npos);
     } catch (const jit::failure &error) {
         if (error.status == STRIA_UNSUPPORTED)
             skip();
@@ -83,6 +86,30 @@ void every_function_compiles_and_no_name_reaches_the_source(void ** /*state*/)
     for (const char *name : {"zebra", "quagga", "okapi"})
         assert_true(source.find(name) == std::string::npos);
     expect_compiles(source);
+}
+
+volatile sig_atomic_t signals_heard = 0;
+
+// NVRTC sets its handlers only in a process's first compilation, so this test comes before others.
+void the_programs_signal_handlers_outlast_the_compilers(void ** /*state*/)
+{
+    const std::string source = source_of(pollution_model, STRIA_ODE_EULER, STRIA_DOUBLE);
+    struct sigaction counting = {};
+    struct sigaction before = {};
+    struct sigaction after = {};
+    int sent = 0;
+
+    counting.sa_flags = SA_SIGINFO;
+    counting.sa_sigaction = [](int, siginfo_t *, void *) { signals_heard = signals_heard + 1; };
+    sigaction(SIGINT, &counting, &before);
+    expect_compiles(source, 90, [&sent](double) {
+        sent++;
+        return raise(SIGINT) != 0;
+    });
+    sigaction(SIGINT, &before, &after);
+    assert_true(sent > 0 && signals_heard == sent);
+    assert_true(after.sa_sigaction == counting.sa_sigaction);
+    assert_int_equal(after.sa_flags & (SA_SIGINFO | SA_RESTART), SA_SIGINFO);
 }
 
 void a_compilation_tells_of_its_progress_and_can_be_cancelled(void ** /*state*/)
@@ -166,6 +193,7 @@ int main()
     const CMUnitTest tests[] = {
         cmocka_unit_test(a_spoiled_entry_is_a_miss),
         cmocka_unit_test(concurrent_runs_see_only_whole_entries),
+        cmocka_unit_test(the_programs_signal_handlers_outlast_the_compilers),
         cmocka_unit_test(every_example_model_compiles),
         cmocka_unit_test(every_family_compiles_in_float_for_the_oldest_gpu),
         cmocka_unit_test(every_function_compiles_and_no_name_reaches_the_source),

@@ -10,13 +10,14 @@ import timeit
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any
 
 import numpy as np
 import pytest
 import stria
 from stria import _arrays, _context, _core
-from systems import assert_agrees, regular, uniform
+from systems import assert_agrees, need, regular, uniform
 
 
 def endless() -> stria.Ode:
@@ -65,6 +66,30 @@ def test_another_thread_runs_during_a_call_and_its_ctrl_c_ends_that() -> None:
         ode.advance(1e12)
     signal.signal(signal.SIGINT, previous)
     assert ode.outcome == "interrupted" and ode.states[0] == ode.time > 0
+
+
+@pytest.mark.gpu
+def test_ctrl_c_ends_a_compilation() -> None:
+    need("numpy")
+    program = """
+import signal, stria
+signal.signal(signal.SIGINT, signal.default_int_handler)
+rate = " + ".join(f"exp(-{k}*y)" for k in range(3000))
+try:
+    stria.Ode(stria.Model(f"state y = 1; y' = {rate}"), device="gpu").advance(1)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    uncached = os.environ | {"STRIA_CACHE_DIR": ""}
+    with subprocess.Popen([sys.executable, "-c", program], stdout=PIPE, env=uncached) as child:
+        while (
+            child.poll() is None and "libnvrtc" not in Path(f"/proc/{child.pid}/maps").read_text()
+        ):
+            time.sleep(0.01)
+        time.sleep(0.3)  # the compiler is now parsing, and would have its own handler
+        child.send_signal(signal.SIGINT)
+        assert child.communicate()[0] == b"interrupted\n"
+    assert child.returncode == 0
 
 
 @pytest.mark.usefixtures("alarm_interrupts")
