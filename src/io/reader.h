@@ -21,10 +21,10 @@ struct stria_reader {
     stream *bytes;              /* of the file, decompressed */
     stria_read_options options; /* valid while it is being opened */
     stria_array array;
-    char delimiter;       /* between the columns of text, or 0 */
-    int64_t maybe_names;  /* in a first row that was read as data, but could be a header; or 0 */
-    int64_t grouped_line; /* of text whose decimal points could group thousands; or 0 */
-    char annotation[256]; /* the first thing in a container that is no variable, in words; or "" */
+    char delimiter;        /* between the columns of text, or 0 */
+    int64_t maybe_names;   /* in a first row that was read as data, but could be a header; or 0 */
+    int64_t doubtful_line; /* of text that could be written for decimal commas; or 0 */
+    char annotation[256];  /* the first thing in a container that is no variable, in words; or "" */
     descriptor_path own_path;
     staged_file copies[4]; /* one for each floating type */
 

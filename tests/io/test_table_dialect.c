@@ -116,8 +116,13 @@ static void a_partner_file_is_evidence(void **state)
     take_partner("1.200\t0\n0\t2.500\n");
     reads("1.5\n2\n", "1.5; 2");
     refuses("1,05\n2,5\n", "line 1 of partner.csv is ambiguous");
+    take_partner("1,5\n2,5\n3,25\n");
+    read_options.rhs_rows = 3;
+    reads("1.5\n2\n3\n", "1.5; 2; 3");
+    refuses("1,05\n2,5\n3,5\n", "line 1 of partner.csv is ambiguous");
+    refuses("1,5\n2,5\n3,5\n", "is ambiguous");
     read_options.rhs_rows = 4;
-    take_partner("0,1,2\n4,1,7\n1,3,5\n2,-1,5\n");
+    take_partner("0,1,2\n3,4,5\n1,3,5\n2,-1,5\n");
     refuses("0\n5\n6\n7\n", "--header yes");
     reads("4\n5\n6\n7\n", "4; 5; 6; 7");
     take_partner("0,1\n1,1\n2,1\n3,1\n");
@@ -148,7 +153,8 @@ static void what_is_written_is_never_ambiguous(void **state)
 {
     static const double cases[][6] = {{0, 1, 2, 0.5, 1.5, 2.5},     {2019, 2020, 2021, 1, 2, 3},
                                       {1, 200, 300.5, 2, 500, 100}, {1, 200.5, 2, 300.5, 3, 400.5},
-                                      {0, 1, 0.5, 1.5, 2.5, 3.5},   {1, 200, 2, 500, 3, 100}};
+                                      {0, 1, 0.5, 1.5, 2.5, 3.5},   {1, 200, 2, 500, 3, 100},
+                                      {2, 2, 0.5, 1.5, 2.5, 3.5}};
     stria_matrix read;
 
     (void)state;

@@ -64,7 +64,6 @@ static void names_may_look_like_numbers_or_comments(void **state)
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         reads(texts[i], "1.5 2; 3 4");
     reads("NA;1,5\nEU;2,5\n", "1.5; 2.5");
-    reads("NA\t1,5\n% Cr\t2,5\nEU\t3,5\n", "1.5; 2.5; 3.5");
 
     refuses("a|1,5\nb|2,5\n", "is ambiguous");
     refuses("a|9|4,5\nb|8|3,5\n", "is ambiguous");
@@ -90,16 +89,21 @@ static void no_row_is_lost_to_its_label(void **state)
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         reads(texts[i], "1200 2300; 3400 5600");
     reads("Boston 1\nNew York 2\nRome 3\n", "1; 2; 3");
-    reads("NA, 1 200, 2 300\n% Cr, 3 400, 5 600\nNi, 7, 8\n", "1200 2300; 3400 5600; 7 8");
-    reads("\"2019\"\n% Cr\t3\nFe\t4\n", "3; 4");
-    reads("\"1\"\n% Cr,3\nFe,4\n", "3; 4");
-    reads("\"1\"\nFe;3\n% Cr;4\n", "3; 4");
     reads("\"1\"\n2,7\n64,5\n", "2.7; 64.5");
     refuses("My data\n%Cr,2 346.5\nFe,7 198.5\n", "--thousands space");
     reads("Fe 3\nNi 2,05\nCu 1,05\n", "3; 2.05; 1.05");
     reads("Boston 1\nNew York 2\n", "1; 2");
     reads("1,2,3\n# 4,5,6\n", "1 2 3");
     refuses("Probe A 1,5\nProbe B 2,25\n", "--decimal comma");
+    reads(",x\n#1,3\n#2,4\n#3,5\n", "3; 4; 5");
+
+    read_options.rhs_rows = 3;
+    reads("NA\t1,5\n% Cr\t2,5\nEU\t3,5\n", "1.5; 2.5; 3.5");
+    reads("NA, 1 200, 2 300\n% Cr, 3 400, 5 600\nNi, 7, 8\n", "1200 2300; 3400 5600; 7 8");
+    read_options.rhs_rows = 2;
+    reads("\"2019\"\n% Cr\t3\nFe\t4\n", "3; 4");
+    reads("\"1\"\n% Cr,3\nFe,4\n", "3; 4");
+    reads("\"1\"\nFe;3\n% Cr;4\n", "3; 4");
 }
 
 static void a_mark_may_be_the_whole_label(void **state)
@@ -156,6 +160,7 @@ static void a_row_that_may_be_a_comment_or_title_needs_its_option(void **state)
         const char *text, *if_yes, *if_no;
         bool is_header;
     } cases[] = {{"Fe 1 2\n% Cr 3 4\nNi 5 6\n", "1 2; 3 4; 5 6", "1 2; 5 6", false},
+                 {"Fe,1,2\n#Cr,3,4\nNi,5,6\n", "1 2; 3 4; 5 6", "1 2; 5 6", false},
                  {"% 1 2\nFe 3 4\n", "1 2; 3 4", "3 4", false},
                  {"New York 1\nRome 2\n", "2", "1; 2", true},
                  {"Census\nPeople in 2019\nRome 2\n", "2", "2019; 2", true},
@@ -173,9 +178,12 @@ static void a_row_that_may_be_a_comment_or_title_needs_its_option(void **state)
         reads(cases[i].text, cases[i].if_no);
         *option = STRIA_CHOICE_AUTO;
     }
-    reads_with_note("Fe,1,2\n#Cr,3,4\n", "1 2; 3 4", "--labels no if it is a comment");
+    reads_with_note("Fe,1,2\n#Cr,3,4\n", "1 2; 3 4", "line 2 as a row");
+    refuses(",x,y\nFe,,\nNi,1,2\n", "line 2: \"Fe,,\" has no values");
+    reads("Alloys,,\n,x,y\nNi,1,2\n", "1 2");
     read_options.labels = STRIA_CHOICE_NO;
     reads("Fe,1,2\n#Cr,3,4\n", "1 2");
+    reads("Alloys,,\nNi,1,2\n", "1 2");
 }
 
 static void a_header_or_label_that_may_be_data_needs_its_option(void **state)
@@ -183,6 +191,8 @@ static void a_header_or_label_that_may_be_data_needs_its_option(void **state)
     static const char *const headers[][3] = {
         {"0,1,2\n1.5,2.0,1e-05\n", "1.5 2 1e-5", "0 1 2; 1.5 2 1e-5"},
         {"0,1\n1.5,2.0\n3.0,4.0\n", "1.5 2; 3 4", "0 1; 1.5 2; 3 4"},
+        {"0,1,2\n4,1,7\n1,3,5\n2,9,5\n", "4 1 7; 1 3 5; 2 9 5", "0 1 2; 4 1 7; 1 3 5; 2 9 5"},
+        {"2 2\n1.5 2.0\n3.0 4.0\n", "1.5 2; 3 4", "2 2; 1.5 2; 3 4"},
         {"2019,2020\n1.5,2\n", "1.5 2", "2019 2020; 1.5 2"},
         {"\"1\",\"2\"\n\"1.5\",\"2\"\n\"3\",\"4\"\n", "1.5 2; 3 4", "1 2; 1.5 2; 3 4"},
         {"\"10\",\"20\",\"50\"\n\"1,5\",\"2\",\"3\"\n", "1.5 2 3", "10 20 50; 1.5 2 3"},
@@ -192,6 +202,7 @@ static void a_header_or_label_that_may_be_data_needs_its_option(void **state)
         {"year,2015,2020\na,1,2\n", "1 2", "2015 2020; 1 2"}};
     static const char *const labels[][3] = {
         {",a\n0.5,1\n1.5,2\n", "1; 2", "0.5 1; 1.5 2"},
+        {"0,4,1,7\n1,1,3,5\n2,2,9,5\n", "4 1 7; 1 3 5; 2 9 5", "0 4 1 7; 1 1 3 5; 2 2 9 5"},
         {",,a\n0,0,5\n0,1,6\n", "5; 6", "0 0 5; 0 1 6"},
         {"V1 V2\n1 5 6\n2 7 8\n", "5 6; 7 8", "1 5 6; 2 7 8"},
         {" x y\n2 5 6\n7 8 9\n", "5 6; 8 9", "2 5 6; 7 8 9"},

@@ -51,11 +51,13 @@ static int weight_of(const table *self, const reading *each)
 }
 
 /* Whether the plain reading stands where the weights are equal. Points may still group thousands.
- * A wrong cut would not show in a label, or in B, whose columns may be any number. */
+ * A wrong cut would not show in a label, or in B, whose columns may be any number. A partner that
+ * is in doubt itself confirms nothing. */
 static bool is_presumed(const table *self, const reading *plain, const reading *rival)
 {
     const stria_reader *partner = self->options->partner;
-    const bool is_confirmed = partner && partner->delimiter == plain->cut->delimiter;
+    const bool is_confirmed =
+        partner && !partner->doubtful_line && partner->delimiter == plain->cut->delimiter;
 
     if (expected_mark(self) == STRIA_DECIMAL_COMMA)
         return false;
@@ -87,7 +89,7 @@ static bool share_evidence(const table *self, const reading *best)
                 name_of(reader->delimiter));
     if (best->has_decimals || best->format.thousands == '.')
         array->decimal = best->format.decimal == '.' ? STRIA_DECIMAL_POINT : STRIA_DECIMAL_COMMA;
-    else if (is_among(reader->delimiter, ",;"))
+    else if (is_among(reader->delimiter, ",;") && !reader->doubtful_line)
         array->decimal = reader->delimiter == ',' ? STRIA_DECIMAL_POINT : STRIA_DECIMAL_COMMA;
     if (best->format.decimal == ',' && best->has_decimals)
         add_note(reader, "read commas as decimal marks");
@@ -95,12 +97,11 @@ static bool share_evidence(const table *self, const reading *best)
         add_note(reader, "read %ss as thousands separators",
                  best->format.thousands == ' ' ? "spaces or apostrophe"
                                                : name_of(best->format.thousands));
-    return !partner || !partner->grouped_line || array->decimal != STRIA_DECIMAL_COMMA ||
-           malformed(
-               &reader->call,
-               "it is written for decimal commas, so line %" PRId64 " of %s is ambiguous: "
-               "give --decimal comma if its points separate thousands, or else --thousands none",
-               partner->grouped_line, partner->file.name);
+    return !partner || !partner->doubtful_line || array->decimal != STRIA_DECIMAL_COMMA ||
+           malformed(&reader->call,
+                     "it is written for decimal commas, so line %" PRId64 " of %s is ambiguous: "
+                     "give --decimal comma if that file is too, or else convert it to .npy first",
+                     partner->doubtful_line, partner->file.name);
 }
 
 /* Of readings that give the same values, the plainest stands for all. */
@@ -126,13 +127,15 @@ bool choose_reading(table *self)
                 best.cut->cols, plural(best.cut->cols), name_of(rival->format.decimal),
                 name_of(rival->format.thousands), rival->cut->cols, plural(rival->cut->cols));
         if (best.format.decimal == '.' && best.has_decimals && rival->format.thousands == '.')
-            self->reader->grouped_line = self->fork.line;
+            self->reader->doubtful_line = self->fork.line;
         may_be_pairs |=
             best.cut->delimiter == ',' && weight_of(self, rival) == weight_of(self, &best);
     }
-    if (may_be_pairs && !best.has_decimals && self->rows != 2)
+    if (may_be_pairs && !best.has_decimals && self->rows != 2) {
+        self->reader->doubtful_line = self->fork.line;
         add_note(self->reader, "read \"%s\" as two numbers: give --decimal comma if it is one",
                  self->fork.shown.text);
+    }
     if (best.is_complex && !best.is_unpaired && best.cut->delimiter == ' ' &&
         best.cut->cols % 2 == 0)
         return malformed_at(&self->reader->call, self->first_line, "%s",

@@ -38,6 +38,12 @@ static bool looks_like_names(const profile *row)
            (row->is_quoted && rises(row->values));
 }
 
+/* Whether the rows make a square, or as B fit A. */
+static bool has_shape(const table *self, int64_t cols)
+{
+    return self->rows == (self->options->rhs_rows ? self->options->rhs_rows : cols);
+}
+
 /* That a marked line with values is a row, and the mark its label. Prose has spaces too, so between
  * spaces nothing proves it. */
 static int row_evidence(const table *self, const profile *line)
@@ -78,7 +84,8 @@ bool next_row(table *self, slice *line)
         const int evidence = row_evidence(self, &marked);
         if (evidence == NO_SIGN)
             continue;
-        self->marked = self->marked ? self->marked : marked.line;
+        self->marked = marked;
+        self->marked_rows++;
         return decide(self->options->labels, evidence) == STRIA_CHOICE_YES ||
                ask(self, &marked, "may be a row, not a comment", "--labels");
     }
@@ -91,7 +98,7 @@ static int names_evidence(const table *self, const profile *row, const profile *
 {
     const int64_t rhs_rows = self->options->rhs_rows;
     const int64_t shared = self->options->partner ? self->options->partner->maybe_names : 0;
-    const bool fits_as_data = self->rows == (rhs_rows ? rhs_rows : row->numbers);
+    const bool fits_as_data = has_shape(self, row->numbers);
     bool stands_out = below->integers == 0;
     bool is_chance = row->numbers == 1 || (row->numbers == 2 && fits_as_data);
 
@@ -101,13 +108,16 @@ static int names_evidence(const table *self, const profile *row, const profile *
     } else if (row->is_quoted) {
         stands_out = below->integers < below->numbers || row->values.first == 0;
         is_chance &= fits_as_data;
+    } else if (row->numbers > 2 && rhs_rows == 0 && self->rows > row->numbers) {
+        stands_out |= below->values.step != 1; /* unless the whole matrix counts */
     }
     if (rhs_rows > 0 && self->rows == rhs_rows + 1)
         return stands_out && (row->values.first == 0 || row->numbers > 1) ? PROOF : SIGN;
     return (stands_out && (!is_chance || shared > 1)) || shared > 2;
 }
 
-/* That a row is a header: by its quotes, by its empty corner, or by its numbers. */
+/* That a row is a header: by its quotes, by its empty corner, by giving the size of the rest,
+ * or by its numbers. */
 static int header_evidence(const table *self, const profile *row, const profile *below)
 {
     if (row->is_quoted && below->has_unquoted_number)
@@ -116,6 +126,8 @@ static int header_evidence(const table *self, const profile *row, const profile 
         return below->is_marked && row->margin == 0 ? SIGN : PROOF;
     if (row->margin > below->margin)
         return looks_like_names(row) && below->values.first >= 0 ? PROOF : SIGN;
+    if (row->numbers == 2 && row->values.first == self->rows - 1 && row->values.last == 2)
+        return below->integers == 0 && !has_shape(self, 2);
     return looks_like_names(row) ? names_evidence(self, row, below) : NO_SIGN;
 }
 
@@ -143,7 +155,8 @@ static stria_choice find_header(const table *self, layout *cut)
 }
 
 /* That the first column labels the rows. R puts it in quotes, and pandas and R leave its name empty
- * or out. As B may have any number of columns, a count without a name is a sign too. */
+ * or out. A count without a name is a sign too: in B, which may have any number of columns, and
+ * before a square. */
 static int label_evidence(const table *self, const layout *cut)
 {
     const profile *model = cut->model;
@@ -169,7 +182,9 @@ static int label_evidence(const table *self, const layout *cut)
     if (unnamed == 1) /* but a title may happen to have that many words */
         return counts_from(column, 0) || counts_from(column, 1) || self->readings->has_decimals ||
                (cut->delimiter == ' ' ? *header->shown.text == ' ' : header->width > 1);
-    return self->options->rhs_rows > 0 && column.length > 2 &&
+    if (self->options->rhs_rows == 0)
+        return column.length > 2 && counts_from(column, 0) && model->numbers == self->rows + 1;
+    return column.length > 2 &&
            (counts_from(column, 0) || (counts_from(column, 1) && self->readings->has_decimals));
 }
 
@@ -234,6 +249,29 @@ void find_layout(const table *self, layout *cut)
     cut->labels = cut->delimiter == ' ' ? cut->labels > 0 : cut->labels;
 }
 
+/* A label above nothing but empty fields may be a row, as a spreadsheet pads a title alike. A
+ * marked row may have been commented out, unless the shape needs it or there are no others. */
+static bool settle_doubtful_rows(const table *self, const layout *cut)
+{
+    const profile *above = cut->first - 1;
+    const bool is_needed = self->marked_rows == self->rows || has_shape(self, cut->cols);
+
+    if (self->options->labels != STRIA_CHOICE_NO && above->line + 1 == cut->first->line &&
+        cut->first->has_label && above->width <= cut->model->leading &&
+        above->leading >= cut->model->width)
+        return malformed_at(
+            &self->reader->call, above->line,
+            "\"%s\" has no values: fill them in, or give --labels no if it is a title",
+            above->shown.text);
+    if (self->options->labels != STRIA_CHOICE_AUTO)
+        return true;
+    if (self->marked_rows > 0 && !is_needed)
+        return ask(self, &self->marked, "may be a row, not a comment", "--labels");
+    return !self->ends_in_sum || self->rows < 2 ||
+           malformed_at(&self->reader->call, self->last_line, "%s",
+                        "its label says that it is a sum: remove it, or give --labels yes");
+}
+
 /* The rows are counted again if they are not those that were tried. */
 bool settle_layout(table *self)
 {
@@ -245,12 +283,10 @@ bool settle_layout(table *self)
     self->reader->maybe_names =
         looks_like_names(cut->first) && self->rows > cut->cols ? cut->cols : 0;
     if (header == STRIA_CHOICE_AUTO)
-        return ask(self, cut->first, "may name the columns", "--header");
+        return ask(self, cut->first, "may name the columns or give the size", "--header");
     if (has_moved && !try_readings(self))
         return false;
     if (decide(self->options->labels, label_evidence(self, cut)) == STRIA_CHOICE_AUTO)
         return ask(self, cut->first, "may start with a label", "--labels");
-    return !self->ends_in_sum || self->rows < 2 || self->options->labels != STRIA_CHOICE_AUTO ||
-           malformed_at(&self->reader->call, self->last_line, "%s",
-                        "its label says that it is a sum: remove it, or give --labels yes");
+    return settle_doubtful_rows(self, cut);
 }

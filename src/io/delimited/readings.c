@@ -156,7 +156,7 @@ bool try_readings(table *self)
     slice line;
     slice label;
 
-    self->rows = self->marked = self->gap = 0;
+    self->rows = self->marked_rows = self->gap = 0;
     if (!rewind_to(self, self->cut->first[-1].line + 1))
         return false;
     for (int64_t budget = TRIAL_BYTES; next_row(self, &line); budget -= length_of(line)) {

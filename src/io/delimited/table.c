@@ -153,10 +153,8 @@ static void note_what_is_skipped(const table *self)
     if (columns > 0)
         add_note(self->reader, "skipped %" PRId64 " column%s %s", columns, plural(columns),
                  columns > cut->model->margin ? "of row labels" : "without values on the left");
-    if (self->marked)
-        add_note(self->reader,
-                 "read line %" PRId64 " as a row: give --labels no if it is a comment",
-                 self->marked);
+    if (self->marked_rows > 0)
+        add_note(self->reader, "read line %" PRId64 " as a row, not a comment", self->marked.line);
     if (self->gap && self->gap < self->last_line)
         add_note(self->reader, "skipped empty rows among the numbers, from line %" PRId64,
                  self->gap);

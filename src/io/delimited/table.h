@@ -75,7 +75,9 @@ typedef struct table {
     int count;
     profile fork; /* the line where their values first differ */
     int64_t rows, first_line, last_line;
-    int64_t marked, gap; /* the first marked row, and the first that may be empty; or 0 */
+    profile marked; /* the last row that starts as a comment does */
+    int64_t marked_rows;
+    int64_t gap; /* the first row that may be empty, or 0 */
     bool ends_in_sum;
 } table;
 

@@ -81,9 +81,9 @@ static bool counts_from(stria_matrix lines, double first)
 }
 
 /* Whether a reader could take the first row for something else if it began with a whole number: for
- * years, for the names 0, 1, 2 of columns, for the first of numbered rows, or for one number such
- * as 1 200. */
-static bool may_mislead(stria_matrix lines, double first)
+ * years, for the names 0, 1, 2 of columns, for the first of numbered rows, for the size of the
+ * rest, or for one number such as 1 200. */
+static bool may_mislead(stria_matrix lines, double first, int64_t rows)
 {
     const double next = real_at(lines, 0, 1);
 
@@ -91,6 +91,7 @@ static bool may_mislead(stria_matrix lines, double first)
            (first == 0 && next == 1 && has_fraction(lines, 1)) ||
            counts_from(transposed(lines), 0) || counts_from(lines, 0) ||
            (counts_from(lines, 1) && has_fraction(lines, lines.cols)) ||
+           (lines.cols == 2 && rows > 2 && first == (double)(rows - 1) && next == 2) ||
            (next >= 100 && next < 1000);
 }
 
@@ -110,7 +111,7 @@ static char *spell_field(const stria_writer *writer, char *to, stria_matrix line
         end = write_digits(end, value[1]);
         *end++ = 'j';
     } else if (((lines.cols == 2 && writer->delimiter == ',') ||
-                (is_first && may_mislead(lines, value[0]))) &&
+                (is_first && may_mislead(lines, value[0], stria_array_rows(&writer->array)))) &&
                after_digits((slice){to + (*to == '-'), end}) == end) {
         *end++ = '.';
         *end++ = '0';
