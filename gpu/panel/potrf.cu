@@ -38,6 +38,29 @@ struct potrf_job {
     unsigned *readers; // counts blocks, and wraps round to 0 with the last
 };
 
+__device__ float reciprocal_root_of(float x)
+{
+    return rsqrt(x);
+}
+
+// By Newton's method from the hardware's estimate, which takes no subnormal. Unlike rsqrt() it has
+// no branch, so other instructions can fill its waits.
+__device__ double reciprocal_root_of(double x)
+{
+    constexpr int SMALLEST = 0x00100000; // the high words of normal numbers
+    constexpr int LARGEST = 0x7fefffff;
+    const bool is_tiny = __double2hiint(x) < SMALLEST;
+    double r;
+
+    x *= is_tiny ? 0x1p200 : 1;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(x));
+
+    const double finite = __hiloint2double(min(__double2hiint(x), LARGEST), __double2loint(x));
+    const double error = fma(r * finite, -r, 1.0);
+    r *= is_tiny ? 0x1p100 : 1;
+    return fma(r * error, fma(error, 0.375, 0.5), r);
+}
+
 // A barrier for some of the block's warps.
 template <int ID, int COUNT>
 struct meeting {
@@ -59,12 +82,16 @@ class potrf_thread
 {
   public:
     static constexpr int ACROSS = DIAGONAL_BANDS<T>, DOWN = ACROSS + BANDS_BELOW;
+    static constexpr int ROWS_EACH = PARTS<T> == 1 ? 2 : 1; // that a solver takes at once
 
     // By columns.
     struct memory {
         T strip[SIDE][DOWN * SIDE + 8];
         T corner[SIDE][SIDE + 8];
-        alignas(16) T factor[SIDE][SIDE]; // conj(L11), with reciprocals on the diagonal
+        alignas(16) T factor[SIDE][SIDE]; // conj(L11), below its diagonal
+        struct alignas(2 * sizeof(real<T>)) {
+            real<T> value, scale;
+        } pivots[SIDE];
         int first_bad;
         bool is_last;
     };
@@ -85,26 +112,19 @@ class potrf_thread
     using entries =
         T[DOWN][ACROSS]; // those above the diagonal are never used, and take no registers
 
-    // The block's rows are those of the diagonal block, and then its own.
-    __device__ T *entry(int i, int j) const
-    {
-        return &job.a(i < ACROSS * SIDE ? i : first_below + (i - ACROSS * SIDE), j);
-    }
-
-    __device__ bool exists(int i, int j) const
-    {
-        const bool has_row = i < ACROSS * SIDE ? i < width : i - ACROSS * SIDE < rows_below;
-
-        return has_row && j < width && i >= j;
-    }
-
+    // The block's rows are those of the diagonal block, and then its own. Beyond the matrix's edges
+    // its last row or column is repeated, which changes nothing that is stored.
     __device__ void load_strip(entries &own, int j) const
     {
+        const int64_t offset = min(j * SIDE + c, width - 1) * job.a.col_stride;
+
 #pragma unroll
         for (int i = j; i < DOWN; i++) {
-            const T *stored = entry(i * SIDE + r, c) + j * SIDE * job.a.col_stride;
+            const T *row =
+                i < ACROSS ? &job.a(min(i * SIDE + r, width - 1), 0)
+                           : &job.a(first_below + min((i - ACROSS) * SIDE + r, rows_below - 1), 0);
 
-            own[i][j] = exists(i * SIDE + r, j * SIDE + c) ? *stored : T{};
+            own[i][j] = i > j || r >= c ? row[offset] : T{};
         }
     }
 
@@ -177,34 +197,34 @@ class potrf_thread
         }
     }
 
-    // Leaves this lane's row of L11 in `x`, but for the diagonal, and returns its pivot. The next
-    // pivot needs nothing from another lane, so it does not wait for shared memory.
-    __device__ real<T> factor_corner(int i, T (&x)[SIDE])
+    // Leaves this lane's row of L11 in `x`, but for the diagonal. The next pivot needs nothing from
+    // another lane, so it does not wait for shared memory.
+    __device__ void factor_corner(int i, T (&x)[SIDE])
     {
-        real<T> pivot = real_part(shared.corner[i][i]);
-        real<T> next = real_part(shared.corner[0][0]);
+        T diagonal = shared.corner[i][i];
+        real<T> pivot = real_part(shared.corner[0][0]);
 
 #pragma unroll
         for (int k = 0; k < SIDE; k++)
             x[k] = shared.corner[k][i];
 #pragma unroll
         for (int k = 0; k < SIDE; k++) {
-            const real<T> scale = rsqrt(next);
+            const real<T> scale = reciprocal_root_of(pivot);
 
             x[k] = x[k] * scale;
+            diagonal = minus_product(diagonal, x[k], conjugate(x[k]));
 
-            const real<T> rest =
-                real_part(minus_product(from_parts<T>(pivot, 0), x[k], conjugate(x[k])));
-            next = from_lane(rest, k + 1);
-            pivot = i > k ? rest : pivot;
+            const real<T> next = from_lane(real_part(diagonal), k + 1);
             if (lane_id() < SIDE)
-                shared.factor[k][i] = i == k ? from_parts<T>(scale, 0) : conjugate(x[k]);
+                shared.factor[k][i] = conjugate(x[k]);
+            if (lane_id() == 0)
+                shared.pivots[k] = {pivot, scale};
             __syncwarp();
 #pragma unroll
             for (int later = k + 1; later < SIDE; later++)
                 x[later] = minus_product(x[later], x[k], shared.factor[k][later]);
+            pivot = next;
         }
-        return pivot;
     }
 
     __device__ void factor_corners()
@@ -218,8 +238,10 @@ class potrf_thread
             T x[SIDE];
 
             corner_shown::wait();
-            const real<T> pivot = factor_corner(i, x);
+            factor_corner(i, x);
             corner_factored::wait();
+
+            const real<T> pivot = shared.pivots[i].value;
             if (!(pivot > 0))
                 atomicMin(&shared.first_bad, first + i);
             if (lane_id() < SIDE) {
@@ -233,21 +255,33 @@ class potrf_thread
         }
     }
 
-    __device__ void solve_row(int i)
+    // A thread's rows share each reading of L11.
+    __device__ void solve_rows(int i)
     {
-        T x[SIDE];
+        T x[ROWS_EACH][SIDE];
+        int rows[ROWS_EACH];
 
 #pragma unroll
-        for (int k = 0; k < SIDE; k++)
-            x[k] = shared.strip[k][i];
+        for (int m = 0; m < ROWS_EACH; m++) {
+            rows[m] = i + m * SOLVERS < DOWN * SIDE ? i + m * SOLVERS : i;
 #pragma unroll
-        for (int k = 0; k < SIDE; k++) {
-            x[k] = x[k] * real_part(shared.factor[k][k]);
-            shared.strip[k][i] = x[k];
-#pragma unroll
-            for (int later = k + 1; later < SIDE; later++)
-                x[later] = minus_product(x[later], x[k], shared.factor[k][later]);
+            for (int k = 0; k < SIDE; k++)
+                x[m][k] = shared.strip[k][rows[m]];
         }
+#pragma unroll
+        for (int k = 0; k < SIDE; k++)
+#pragma unroll
+            for (int m = 0; m < ROWS_EACH; m++) {
+                x[m][k] = x[m][k] * shared.pivots[k].scale;
+#pragma unroll
+                for (int later = k + 1; later < SIDE; later++)
+                    x[m][later] = minus_product(x[m][later], x[m][k], shared.factor[k][later]);
+            }
+#pragma unroll
+        for (int m = 0; m < ROWS_EACH; m++)
+#pragma unroll
+            for (int k = 0; k < SIDE; k++)
+                shared.strip[k][rows[m]] = x[m][k];
     }
 
     // The last block to get here stores the diagonal block, which all have read by then.
@@ -261,16 +295,27 @@ class potrf_thread
         ticket_taken::wait();
     }
 
-    // A warp moves 8 x 4 neighbours, which are whole sectors in either order.
-    __device__ void store_strip(int t, int first) const
+    // Rows of the strip, from `top` to `end`, which lie `shift` further down in the matrix. A warp
+    // moves 8 x 4 neighbours, which are whole sectors in either order.
+    __device__ void store_rows(int t, int first, int top, int end, int64_t shift) const
     {
-        const int top = shared.is_last ? first : ACROSS * SIDE;
+        const int k = lane_id() / 8;
+        int i = top + t / WARP * 8 + t % 8;
+        T *stored = &job.a(i + shift, first + k);
 
-        for (int i = top + t / WARP * 8 + t % 8; i < DOWN * SIDE; i += SOLVERS / 4)
+#pragma unroll 1
+        for (; i < end; i += SOLVERS / 4, stored += SOLVERS / 4 * job.a.row_stride) {
+            const int count = min(width, i + 1) - first - k;
+            T held[SIDE / 4];
+
 #pragma unroll
-            for (int step = 0; step < SIDE; step += 4)
-                if (const int k = step + lane_id() / 8; exists(i, first + k))
-                    *entry(i, first + k) = shared.strip[k][i];
+            for (int m = 0; m < SIDE; m += 4)
+                held[m / 4] = shared.strip[k + m][i];
+#pragma unroll
+            for (int m = 0; m < SIDE; m += 4)
+                if (m < count)
+                    stored[m * job.a.col_stride] = held[m / 4];
+        }
     }
 
     __device__ void solve_strips(int t)
@@ -281,13 +326,16 @@ class potrf_thread
                 last_strip_used::wait();
             corner_factored::wait();
 #pragma unroll 1
-            for (int i = first + SIDE + t; i < DOWN * SIDE; i += SOLVERS)
-                solve_row(i);
+            for (int i = first + SIDE + t; i < DOWN * SIDE; i += ROWS_EACH * SOLVERS)
+                solve_rows(i);
             __syncwarp();
             strip_solved::wait();
             if (first == 0)
                 take_ticket(t);
-            store_strip(t, first);
+            if (shared.is_last)
+                store_rows(t, first, first, width, 0);
+            store_rows(t, first, ACROSS * SIDE, ACROSS * SIDE + rows_below,
+                       first_below - ACROSS * SIDE);
             __syncwarp();
         }
         if (t == 0 && shared.is_last && shared.first_bad < width && *job.bad_pivot == 0)

@@ -107,6 +107,24 @@ static void hard_matrices_have_small_residuals(void **state)
     }
 }
 
+static void pivots_may_lie_at_either_end_of_the_range(void **state)
+{
+    (void)state;
+    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+        for (int is_tiny = 0; is_tiny < 2; is_tiny++) {
+            const int exponents[2][2] = {{510, -530}, {62, -70}};
+            const double root = ldexp(1, exponents[is_single(type)][is_tiny]);
+
+            begin_matrix(is_tiny ? "subnormal" : "huge", type, 2, STRIA_LOWER);
+            const view a = from_rows(type, 2, 2, (const double[]){4, 2, 2, 10});
+            const view l = from_rows(type, 2, 2, (const double[]){2, 0, 1, 3});
+            scale_by(a, root * root);
+            scale_by(l, root);
+            expect_near("L", factor(a, STRIA_LOWER, device_layout(false)).l, l,
+                        8 * roundoff(type) * root);
+        }
+}
+
 static void large_matrices_are_factored(void **state)
 {
     static const int64_t sizes[] = {700, 641, 520, 513, 1025, 3001, 1536, 1100};
@@ -277,6 +295,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(factors_match_lapack),
         cmocka_unit_test(hard_matrices_have_small_residuals),
+        cmocka_unit_test(pivots_may_lie_at_either_end_of_the_range),
         cmocka_unit_test(large_matrices_are_factored),
         cmocka_unit_test(any_stripe_width_gives_the_factor),
         cmocka_unit_test(the_first_bad_pivot_is_reported_and_the_block_before_it_is_valid),
