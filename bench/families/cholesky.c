@@ -27,11 +27,17 @@ static void run_upper(const bench_case *c, result *out)
     run_cholesky(c, out, true);
 }
 
-static const char *const lower_samples[] = {"potrf/gpu/d/1024",  "potrf/gpu/d/4096",
-                                            "potrf/gpu/d/10007", "potrf/gpu/d/16384",
-                                            "potrf/gpu/d/32768", "potrf/gpu/s/16384",
-                                            "potrf/gpu/z/8192",  "potrf/cpu/d/1024",
-                                            "potrf/cpu/d/4096",  NULL};
+static const char *const lower_samples[] = {"potrf/gpu/d/1024",
+                                            "potrf/gpu/d/4096",
+                                            "potrf/gpu/d/10007",
+                                            "potrf/gpu/d/16384",
+                                            "potrf/gpu/d/32768",
+                                            "potrf/gpu/d/65536",
+                                            "potrf/gpu/s/16384",
+                                            "potrf/gpu/z/8192",
+                                            "potrf/cpu/d/1024",
+                                            "potrf/cpu/d/4096",
+                                            NULL};
 static const char *const upper_samples[] = {"potrf-upper/gpu/d/4096", "potrf-upper/gpu/d/16384",
                                             "potrf-upper/cpu/d/4096", NULL};
 

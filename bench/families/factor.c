@@ -44,25 +44,11 @@ static void run_nopivot(const bench_case *c, result *out)
     run_factor(c, out, false, false);
 }
 
-static const char *const lu_samples[] = {"lu/gpu/d/256",
-                                         "lu/gpu/d/512",
-                                         "lu/gpu/d/1024",
-                                         "lu/gpu/d/2048",
-                                         "lu/gpu/d/4096",
-                                         "lu/gpu/d/8192",
-                                         "lu/gpu/d/10007",
-                                         "lu/gpu/d/16384",
-                                         "lu/gpu/d/32768",
-                                         "lu/gpu/d/65536",
-                                         "lu/gpu/s/16384",
-                                         "lu/gpu/c/8192",
-                                         "lu/gpu/z/8192",
-                                         "lu/gpu/z/16384",
-                                         "lu/cpu/d/32",
-                                         "lu/cpu/d/128",
-                                         "lu/cpu/d/1024",
-                                         "lu/cpu/d/4096",
-                                         NULL};
+static const char *const lu_samples[] = {
+    "lu/gpu/d/256",   "lu/gpu/d/512",   "lu/gpu/d/1024",  "lu/gpu/d/2048",  "lu/gpu/d/4096",
+    "lu/gpu/d/8192",  "lu/gpu/d/10007", "lu/gpu/d/16384", "lu/gpu/d/32768", "lu/gpu/d/65536",
+    "lu/gpu/s/16384", "lu/gpu/c/8192",  "lu/gpu/z/8192",  "lu/gpu/z/16384", "lu/gpu/z/32768",
+    "lu/cpu/d/32",    "lu/cpu/d/128",   "lu/cpu/d/1024",  "lu/cpu/d/4096",  NULL};
 static const char *const lu_row_samples[] = {"lu-row/gpu/d/1024", "lu-row/gpu/d/4096",
                                              "lu-row/gpu/d/16384", "lu-row/cpu/d/4096", NULL};
 static const char *const nopivot_samples[] = {"nopivot/gpu/d/16384", NULL};

@@ -25,6 +25,9 @@ static const double registered_share = 0.25;
 static const double pageable_share = 0.8;
 static const double disk_share = 0x1p32 / 12.8e9;
 
+/* What an H100 has to spare. A larger card keeps to that, so that a case means the same on both. */
+static const double largest_gpu_bytes = 75 * 0x1p30;
+
 /* The problem's `extra`. */
 typedef struct large_job {
     stria_options options;
@@ -171,7 +174,8 @@ static void measure_products(const dense_problem *p)
 
 static void run_from_host(const bench_case *c, result *out, bool registered)
 {
-    const bool fits = matrix_bytes(c) < 0.9 * (double)c->machine->free_bytes();
+    const double room = fmin((double)c->machine->free_bytes(), largest_gpu_bytes);
+    const bool fits = matrix_bytes(c) < 0.9 * room;
     dense_problem p;
     large_job job;
 
@@ -181,7 +185,9 @@ static void run_from_host(const bench_case *c, result *out, bool registered)
         else if (!c->settings->no_baseline)
             measure_products(&p);
         measure_in_place(&p, registered && fits,
-                         fits * (registered ? registered_share : pageable_share));
+                         !fits        ? room / matrix_bytes(c)
+                         : registered ? registered_share
+                                      : pageable_share);
     }
     close_job(&p, &job);
 }
