@@ -148,9 +148,12 @@ double stamp_seconds(backend *self, int64_t index)
 int64_t stripe_width(backend *self, view remaining, gemm_kind kind)
 {
     const int64_t usual = tuning::stripe_width(remaining, kind);
+    const bool is_narrowest = state_of(self).beside_panels.is_in_use && kind != GEMM_FP16X3 &&
+                              tuning::size_of(remaining) < tuning::narrowest_stripes_below;
+    const int64_t native = is_narrowest ? tuning::narrowest_stripe : usual;
 
-    return kind == GEMM_INT8 ? greatest(int8_stripe_width(state_of(self), remaining), usual)
-                             : usual;
+    return kind == GEMM_INT8 ? greatest(int8_stripe_width(state_of(self), remaining), native)
+                             : native;
 }
 
 void destroy_event(cudaEvent_t event)

@@ -23,7 +23,8 @@ cublasHandle_t blas_in_mode(queue q, cublasMath_t mode)
     const bool ready =
         (workspace != nullptr || succeeds(cudaMalloc(&workspace, tuning::blas_workspace_bytes))) &&
         (blas != nullptr || succeeds(cublasCreate(&blas))) &&
-        succeeds(cublasSetSmCountTarget(blas, is_confined ? part.multiprocessors : 0)) &&
+        (part.multiprocessors == 0 ||
+         succeeds(cublasSetSmCountTarget(blas, is_confined ? part.multiprocessors : 0))) &&
         succeeds(cublasSetMathMode(blas, mode)) && succeeds(cublasSetStream(blas, stream_of(q))) &&
         succeeds(cublasSetWorkspace(blas, workspace, tuning::blas_workspace_bytes));
 

@@ -59,10 +59,23 @@ void multiply_as_stored(queue q, cublasHandle_t blas, view a, view b, view c, ge
         check(q.backend, multiply_exactly(blas, a, b, c, mode), "a product");
 }
 
-bool is_worth_realigning(view a, view b, view c)
+// The terms to copy at once, or 0 if the operands are best left where they are. The copies keep
+// small where int8 products or a budget claim the memory.
+int64_t terms_to_realign(queue q, view a, view b, view c)
 {
-    return c.type == STRIA_DOUBLE && least(c.rows, c.cols) >= tuning::realigned_rows &&
-           !(is_aligned(a) && is_aligned(b) && is_aligned(c));
+    const state &gpu = state_of(q.backend);
+    const int64_t term_bytes = (round_up(a.rows, 16) + b.cols) * element_size(c);
+
+    if (c.type != STRIA_DOUBLE || least(c.rows, c.cols) < tuning::realigned_rows ||
+        (is_aligned(a) && is_aligned(b) && is_aligned(c)))
+        return 0;
+    if (gpu.int8.bytes == 0 && gpu.budget == 0)
+        return a.cols;
+
+    const int64_t held = queue_state_of(q).scratches[SCRATCH_OPERANDS].bytes;
+    const int64_t left = gpu.budget != 0 ? gpu.budget - gpu.allocated + held : INT64_MAX;
+    return least(tuning::realigned_bytes, left) / term_bytes / tuning::realigned_terms *
+           tuning::realigned_terms;
 }
 
 view every_other_column(view a, int64_t first)
@@ -161,8 +174,12 @@ void gemm(queue q, view a, view b, view c, gemm_mode mode)
     split_product halves{};
     if (blas == nullptr)
         return;
-    if (is_worth_realigning(a, b, c))
-        multiply_realigned(q, blas, a, b, c);
+    if (const int64_t depth = terms_to_realign(q, a, b, c); depth > 0)
+        for (int64_t k = 0; k < a.cols; k += depth) {
+            const span terms = between(k, least(k + depth, a.cols));
+
+            multiply_realigned(q, blas, columns(a, terms), rows(b, terms), c);
+        }
     else if (!splits)
         multiply_as_stored(q, blas, a, b, c, mode);
     else if (split_operands(q, a, b, &halves))

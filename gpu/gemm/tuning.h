@@ -20,8 +20,9 @@ inline int64_t stripe_width(view remaining, gemm_kind kind)
         int64_t width, from, split_from; // sizes
     };
     constexpr step steps[] = {
-        {2048, 20000, 34000}, {1024, 10000, 20000}, {512, 8192, 8192}, {256, 4608, 2048}};
-    const int64_t size = size_of(remaining);
+        {2048, 20000, 34000}, {1024, 10000, 20000}, {512, 8192, 8192}, {256, 2048, 2048}};
+    const bool is_tall = remaining.rows >= 4 * remaining.cols; // and so has more to update
+    const int64_t size = size_of(remaining) * (is_tall && size_of(remaining) >= 4096 ? 2 : 1);
 
     for (const step &each : steps)
         if (size >= (kind == GEMM_FP16X3 ? each.split_from : each.from))
@@ -40,12 +41,19 @@ inline bool makes_way_for_panels(view remaining, gemm_kind kind, bool does_alrea
 // From this size down, the update is so short that it may even wait for the next panel's own.
 constexpr int64_t update_waits_from = 6144;
 
+// Beside panels that have their own multiprocessors, a native update of less than this size is best
+// left with one panel's width.
+constexpr int64_t narrowest_stripes_below = 4608, narrowest_stripe = 128;
+
 // Of the multiprocessors, what the updates must keep.
 constexpr double least_share_beside_panels = 0.8;
 
 // cuBLAS multiplies doubles at two thirds of its rate unless all columns start on 16 bytes. From
 // this size, that costs more than copying the operands.
 constexpr int64_t realigned_rows = 3072;
+
+// Where memory is scarce the copies take at most these bytes, and a multiple of these terms.
+constexpr int64_t realigned_bytes = 64 << 20, realigned_terms = 256;
 
 // From this inner dimension (twice it, if complex) and these doubles in C, a factorization is long
 // enough to reach the power limit, where Stria's own product is faster than cuBLAS's.

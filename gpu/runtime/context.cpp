@@ -94,6 +94,15 @@ bool is_context_current(const state &gpu)
     return current_context() == gpu.context;
 }
 
+bool is_capturing(const state &gpu)
+{
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+
+    return gpu.was_captured &&
+           cudaStreamIsCapturing(gpu.queues[QUEUE_UPDATE].stream, &status) == cudaSuccess &&
+           status != cudaStreamCaptureStatusNone;
+}
+
 // A call may allocate and start cuBLAS even while its stream is being captured.
 void enter_context(state &gpu)
 {

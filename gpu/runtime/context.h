@@ -14,6 +14,9 @@ void start_context(state &gpu, int ordinal);
 
 bool is_context_current(const state &gpu);
 
+// Whether the present call is going into a graph.
+bool is_capturing(const state &gpu);
+
 // Bracket a call. The main queue follows the caller's stream, which at the end follows it.
 void enter_context(state &gpu);
 void leave_context(state &gpu);

@@ -8,6 +8,7 @@
 #include "runtime/partition.h"
 
 #include "gemm/tuning.h"
+#include "runtime/context.h"
 #include "runtime/driver.h"
 
 #include <utility>
@@ -70,7 +71,7 @@ void destroy_context(CUgreenCtx_st * /*context*/) {}
 // A graph would keep the context, which may be gone when it runs.
 bool has_partition(state &gpu)
 {
-    if (gpu.cluster_blocks == 0 || gpu.portable || gpu.was_captured)
+    if (gpu.cluster_blocks == 0 || gpu.portable || is_capturing(gpu))
         return false;
     if (!std::exchange(gpu.beside_panels.was_tried, true))
         create_partition(gpu);

@@ -1,5 +1,6 @@
 // Device memory that operations keep for themselves.
 #include "backend/table.h"
+#include "runtime/context.h"
 #include "runtime/state.h"
 #include "tuning.h"
 
@@ -105,14 +106,18 @@ void *expendable_scratch(state &gpu)
         const int64_t bytes = least(gpu.int8.bytes, least(unused, in_budget));
 
         if (bytes > room.bytes) {
+            if (gpu.expendable > 0)
+                release_expendable(gpu);
             (void)outgrow(gpu, room, bytes);
             room.data = try_allocating(gpu, bytes);
             room.bytes = room.data != nullptr ? bytes : 0;
             gpu.allocated += room.bytes;
+            gpu.expendable = room.bytes;
         }
         gpu.int8.bytes = least(gpu.int8.bytes, room.bytes);
     }
-    gpu.expendable = gpu.was_captured ? 0 : room.bytes;
+    if (is_capturing(gpu))
+        gpu.expendable = 0;
     return room.data;
 }
 

@@ -135,7 +135,7 @@ unsigned *block_counter(queue q);
 // Null, and no error, if there is no room.
 void *allocate_device_memory(state &gpu, int64_t bytes);
 
-// That scratch memory, with at least the bytes of the int8 allowance; likewise null.
+// That scratch memory, for the int8 allowance, which is lowered to as much as can be had.
 void *expendable_scratch(state &gpu);
 
 void release_scratch(state &gpu);

@@ -31,7 +31,7 @@ typedef enum stria_pivoting {
 typedef enum stria_precision {
     STRIA_PRECISION_AUTO = 0, /* mixed where it is faster: see docs/accuracy.md */
     STRIA_PRECISION_FULL = 1,
-    STRIA_PRECISION_MIXED = 2 /* double input, float factors; falls back to full if it must */
+    STRIA_PRECISION_MIXED = 2 /* rougher factors, refined; falls back to full if it must */
 } stria_precision;
 
 /* What <stria/solve.h> takes A to be. With the last three it reads only one triangle of A. */

@@ -22,9 +22,10 @@ int64_t int8_workspace(const backend *engine, view a, const stria_options *optio
     const int64_t share = (int64_t)fmin((double)a.rows * (double)a.cols * (double)element_size(a) /
                                             INT8_SHARE_OF_MATRIX,
                                         (double)MOST_INT8_BYTES);
+    const int64_t most = engine->budget ? engine->budget / INT8_SHARE_OF_BUDGET : INT64_MAX;
     if (options->products == STRIA_PRODUCTS_INT8)
-        return greatest(share, FORCED_INT8_BYTES);
-    return is_as_large_as(a, engine->int8_from) ? share : 0;
+        return least(greatest(share, FORCED_INT8_BYTES), most);
+    return is_as_large_as(a, engine->int8_from) ? least(share, most) : 0;
 }
 
 void allow_int8(backend *engine, int64_t bytes)

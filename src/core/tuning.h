@@ -41,6 +41,9 @@
 /* The first stripe has the width that suits a matrix this many times narrower. */
 #define FIRST_STRIPE_DIVISOR 4
 
+/* For int8 products, QR and an inverse take the stripes of a matrix this many times narrower. */
+#define NARROWER_STRIPE_DIVISOR 3
+
 /* While this many columns remain, Cholesky on a GPU can look for a bad pivot at no cost. */
 #define EARLY_STOP_COLUMNS 8192
 
@@ -63,8 +66,10 @@
 #define SIDE_BLOCK_WIDTH 512
 #define SIDE_BLOCK_ENTRIES (1 << 22)
 
-/* Int8 products take one part in this many of the matrix's size, or of the memory for slabs. They
- * gain nothing from more than the most bytes here, and take the fewest if they are forced. */
+/* Int8 products take at most one part in this many of the matrix's size, and of a budget. Out of
+ * core they have their part of the memory before the slab takes the rest. They gain nothing from
+ * more than the most bytes here, and take the fewest if they are forced. */
+#define INT8_SHARE_OF_BUDGET 4
 #define INT8_SHARE_OF_MATRIX 7
 #define INT8_SHARE_OF_SLABS 6
 #define MOST_INT8_BYTES (INT64_C(6) << 30)

@@ -40,6 +40,14 @@ span stripe_at(const schedule *s, backend *engine, int64_t begin)
     return between(begin, begin + least(width, least(remaining.rows, remaining.cols)));
 }
 
+int64_t narrower_int8_stripe(backend *engine, view a)
+{
+    const view part = shape_of(a.type, a.rows, a.cols / NARROWER_STRIPE_DIVISOR);
+    const int64_t width = engine->ops->stripe_width(engine, part, GEMM_INT8);
+
+    return width > engine->ops->stripe_width(engine, part, GEMM_NATIVE) ? width : 0;
+}
+
 /* The columns after the stripe `next` that the panel queue updates too. */
 static span deeper_than(const schedule *s, backend *engine, span next)
 {
@@ -115,7 +123,7 @@ static void factor(const schedule *s, queue q, span panel)
 
 static void make_way(const schedule *s, queue q, view remaining)
 {
-    if (q.backend->ops->make_way_for_panels)
+    if (s->has_slow_panels && q.backend->ops->make_way_for_panels)
         q.backend->ops->make_way_for_panels(q, remaining, s->policy.gemm);
 }
 

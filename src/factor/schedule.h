@@ -25,6 +25,7 @@ typedef struct schedule {
     view a; /* min(m, n) of its columns are factored, and all are updated */
     schedule_policy policy;
     const stria_options *options; /* for the progress callback */
+    bool has_slow_panels;         /* they search for pivots, so the update makes way for them */
 
     /* Factors a stripe, which has had all its updates, from its diagonal down. */
     void (*factor_panel)(const struct schedule *s, queue q, span panel);
@@ -46,6 +47,10 @@ void factor_with_look_ahead(queue q, const schedule *s);
 
 /* The stripe that starts at column `begin`; it is empty when all are factored. */
 span stripe_at(const schedule *s, backend *engine, int64_t begin);
+
+/* The width of a stripe for work that has less to update than a factorization of `a`, or that
+ * wastes more on a wide one: 0, unless even so there is enough for int8 products. */
+int64_t narrower_int8_stripe(backend *engine, view a);
 
 /* Real operations in Gaussian elimination of `a`. Cholesky takes half as many, and QR twice. */
 double elimination_flops(view a);

@@ -338,12 +338,22 @@ static void factor_nothing(linear_system *s)
     s->state = FACTORS_ACCEPTED;
 }
 
+/* The FP16 operands may take more than the factors do, and the plan has not counted on them. */
+bool can_split_floats(const linear_system *s)
+{
+    backend *engine = s->q.backend;
+    const int64_t held = held_on(&s->memory.shared[0][FOR_FACTORS], engine);
+
+    return engine->device == STRIA_DEVICE_GPU &&
+           s->scaled.options->products != STRIA_PRODUCTS_NATIVE &&
+           available_bytes(engine) + held >= 3 * bytes_in(s->scaled.a);
+}
+
 /* Why there can be no mixed precision, or NULL. */
 static const char *obstacle_to_mixing(const linear_system *s)
 {
-    if (is_single(s->scaled.a.type) && (s->report.device != STRIA_DEVICE_GPU ||
-                                        s->scaled.options->products == STRIA_PRODUCTS_NATIVE))
-        return "mixed precision needs a matrix of doubles, or a GPU's FP16 products";
+    if (is_single(s->scaled.a.type) && !can_split_floats(s))
+        return "mixed precision needs a matrix of doubles, or a GPU with room for FP16 products";
     return s->methods.of_form[FORM_GENERAL] == &lu_in_core
                ? NULL
                : "mixed precision needs the factors in core";
@@ -363,7 +373,7 @@ static const factorization_ops *method_for(const linear_system *s)
 void start_factors(linear_system *s, bool try_mixed)
 {
     scaled_system *scaled = &s->scaled;
-    const char *obstacle = obstacle_to_mixing(s);
+    const char *obstacle = try_mixed ? obstacle_to_mixing(s) : NULL;
 
     if (failed(s->q))
         return;
@@ -380,7 +390,7 @@ void start_factors(linear_system *s, bool try_mixed)
         return;
 
     const factorization_ops *method = method_for(s);
-    if (try_mixed && obstacle)
+    if (obstacle)
         note_fallback(&s->report, obstacle);
     s->wants_mixed = try_mixed && !obstacle && method->form != FORM_TRIANGLE;
     s->earlier_notes = strlen(s->report.fallback);

@@ -22,6 +22,9 @@ void insist_on_cholesky(linear_system *s);
 /* Accepts saved factors, with what is known of them, and completes their certificate. */
 void adopt_factors(linear_system *s);
 
+/* Whether a matrix of floats can be factored with FP16 products. */
+bool can_split_floats(const linear_system *s);
+
 /* Sets up for factors of that method, in mixed precision or in full. */
 void choose_factors(linear_system *s, const factorization_ops *method, bool mixed);
 

@@ -17,8 +17,7 @@ static bool mixed_pays(stria_context *context, const linear_system *s, const sol
         return !is_single(r->source.type) && rows >= MIXED_ROWS_CPU;
     if (!is_single(r->source.type))
         return rows >= crossovers_here(context).gpu_mixed_rows;
-    return r->options->products != STRIA_PRODUCTS_NATIVE &&
-           rows >= crossovers_here(context).gpu_split_rows;
+    return rows >= crossovers_here(context).gpu_split_rows && can_split_floats(s);
 }
 
 static void attempt(stria_context *context, linear_system *s, stria_operation operation,

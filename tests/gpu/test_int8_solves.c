@@ -146,13 +146,15 @@ static void their_memory_gives_way_to_any_other_need(void **state)
     begin_case("a small matrix and then a larger one");
     stria_trim(rig.context);
     options.products = STRIA_PRODUCTS_INT8;
-    options.gpu_memory = 120 << 20;
     check_solve(random_matrix(STRIA_DOUBLE, SMALL, SMALL), 1, options, true);
     expect(rig.engine->expendable > 60 << 20, "the products took little memory");
 
     const view a = random_matrix(STRIA_FLOAT, THRICE, THRICE);
     const view x = right_sides_for(a, 1);
     stria_report report = {.size = sizeof report};
+
+    options.gpu_memory = 128 << 20;
+    use_options(options);
     expect_status(stria_solve(rig.context, a, x, x, &report), STRIA_OK);
     expect(report.tier == STRIA_TIER_IN_CORE, "the second matrix went out of core");
 }
@@ -239,7 +241,8 @@ static double entry_of(family kind, int64_t i, int64_t j)
     }
 }
 
-/* Nothing checks these factors afterwards, so the guard alone must keep them right. */
+/* Nothing checks these factors afterwards, so the guard alone must keep them right. An error
+ * of one roundoff is that of storing the exact factors. */
 static void by_default_factors_are_as_accurate_as_native_ones(void **state)
 {
     (void)state;
@@ -259,7 +262,7 @@ static void by_default_factors_are_as_accurate_as_native_ones(void **state)
             componentwise_error(a, factor_on_device(a, STRIA_PRODUCTS_NATIVE, &has_run));
         expect(!has_run, "the option was ignored");
         const factored got = factor_on_device(a, STRIA_PRODUCTS_AUTO, &has_run);
-        expect_below("the componentwise error", componentwise_error(a, got), 2 * native);
+        expect_below("the componentwise error", componentwise_error(a, got), fmax(2 * native, 1));
         if (kind == SPARSE)
             expect(componentwise_error(a, factor_on_device(a, STRIA_PRODUCTS_INT8, &has_run)) >
                        1e6 * native,

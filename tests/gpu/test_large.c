@@ -102,6 +102,30 @@ static void a_factorization_in_place_needs_little_memory(void **state)
     (void)state;
     check_in_place(STRIA_DOUBLE, 4099, 4099, false);
     check_in_place(STRIA_COMPLEX_DOUBLE, 8200, 8203, true);
+    check_in_place(STRIA_DOUBLE, 16385, 16385, false);
+    check_in_place(STRIA_DOUBLE, 25001, 25001, false);
+}
+
+/* Copies and tensor cores only save time, so a call does without them. */
+static void faster_products_never_break_a_budget(void **state)
+{
+    (void)state;
+    for (int is_float = 0; is_float < 2; is_float++) {
+        const large_system s =
+            make_system(is_float ? STRIA_FLOAT : STRIA_DOUBLE, 20001, 20001, false);
+        stria_options options = rig.options;
+
+        options.skip_condition = 1;
+        options.gpu_memory = is_float * bytes_in(s.a) + 200 * MEBIBYTE;
+        use_options(options);
+        if (is_float) {
+            expect_status(stria_solve(rig.context, s.a, s.x, s.x, NULL), STRIA_OK);
+        } else {
+            expect_status(stria_lu_factor(rig.context, s.a, s.pivots, NULL), STRIA_OK);
+            expect_status(stria_lu_solve(rig.context, STRIA_PLAIN, s.a, s.pivots, s.x), STRIA_OK);
+        }
+        expect_solved(&s);
+    }
 }
 
 static void a_matrix_may_have_more_than_two_to_the_31_elements(void **state)
@@ -145,6 +169,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_factorization_in_place_needs_little_memory),
+        cmocka_unit_test(faster_products_never_break_a_budget),
         cmocka_unit_test(a_leading_dimension_may_be_huge),
         cmocka_unit_test(a_matrix_may_have_more_than_two_to_the_31_elements),
         cmocka_unit_test(a_mixed_solve_needs_little_more_than_half_the_matrix),

@@ -7,8 +7,7 @@
 // 1. Balancing multiplies each column of A by a number, and divides that row of B by it, so that
 //    both have the same largest entry. Those entries make a vector, the *profile*.
 // 2. Let the absolute values of a and b make angles x and y with the profile. Then the angle
-// between
-//    them is at most x + y, and their inner product is at least |a| |b| cos(x + y).
+//    between them is at most x + y, and their inner product is at least |a| |b| cos(x + y).
 //
 // Normally distributed entries give angles of 37 degrees. No sum here depends on timing.
 #include "gemm/int8/stages.h"

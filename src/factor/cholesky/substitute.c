@@ -22,7 +22,7 @@ void cholesky_substitute(queue q, stria_operation operation, view l, view b)
 void cholesky_invert(queue q, view l, view x, const stria_options *options)
 {
     const int64_t n = l.rows;
-    const int64_t width = q.backend->ops->stripe_width(q.backend, l, GEMM_INT8);
+    const int64_t width = q.backend->ops->stripe_width(q.backend, l, GEMM_NATIVE);
 
     set_identity(q, x);
     for (int64_t begin = 0; begin < n && !failed(q); begin += width) {

@@ -118,6 +118,7 @@ static void factor_stripes(queue q, const lu_work *lu, const stria_options *opti
     factor_with_look_ahead(q, &(schedule){.a = lu->a,
                                           .policy = lu->policy,
                                           .options = options,
+                                          .has_slow_panels = lu->pivoting,
                                           .factor_panel = factor_stripe,
                                           .update_columns = update_stripes,
                                           .finish_panel = swap_left,

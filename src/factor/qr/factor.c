@@ -10,9 +10,6 @@
 /* A stripe has one width throughout, so that the workspace depends only on the shape. */
 enum { QR_STRIPE = 128, QR_WIDE_STRIPE = 256, QR_WIDE_STRIPE_FROM = 3072 };
 
-/* For int8 products it has the width that suits an LU this many times narrower. */
-enum { QR_INT8_STRIPE_DIVISOR = 3 };
-
 static int64_t width_for(view a, int64_t stripe_width)
 {
     const int64_t steps = least(a.rows, a.cols);
@@ -25,16 +22,9 @@ static int64_t width_for(view a, int64_t stripe_width)
 /* The workspace grows with the width, and no plan has counted on that. */
 int64_t qr_stripe_width(backend *engine, view a, int64_t asked)
 {
-    const view part = shape_of(a.type, a.rows, a.cols / QR_INT8_STRIPE_DIVISOR);
+    const int64_t width = asked || engine->budget ? 0 : narrower_int8_stripe(engine, a);
 
-    if (asked || !engine->int8.bytes || engine->budget)
-        return asked;
-
-    const int64_t width = engine->ops->stripe_width(engine, part, GEMM_INT8);
-    return width > engine->ops->stripe_width(engine, part, GEMM_NATIVE) &&
-                   2 * qr_workspace_bytes(a, width) <= available_bytes(engine)
-               ? width
-               : 0;
+    return width && 2 * qr_workspace_bytes(a, width) <= available_bytes(engine) ? width : asked;
 }
 
 /* Of each of the workspace's three parts. */
