@@ -321,9 +321,7 @@ class potrf_thread
     __device__ void solve_strips(int t)
     {
 #pragma unroll 1
-        for (int first = 0; first < width; first += SIDE) {
-            if (first > 0)
-                last_strip_used::wait();
+        for (int first = 0;; first += SIDE) {
             corner_factored::wait();
 #pragma unroll 1
             for (int i = first + SIDE + t; i < DOWN * SIDE; i += ROWS_EACH * SOLVERS)
@@ -337,6 +335,9 @@ class potrf_thread
             store_rows(t, first, ACROSS * SIDE, ACROSS * SIDE + rows_below,
                        first_below - ACROSS * SIDE);
             __syncwarp();
+            if (first + SIDE >= width)
+                break;
+            last_strip_used::wait();
         }
         if (t == 0 && shared.is_last && shared.first_bad < width && *job.bad_pivot == 0)
             *job.bad_pivot = job.offset + shared.first_bad + 1;
