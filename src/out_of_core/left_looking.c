@@ -134,6 +134,10 @@ static void factor_own_panels(slab_run *p, span slab)
                              columns_at(p, rest));
         retire(p, last, &incoming);
         last = (leaving_panel){panel, factored, fetch_columns(p, &incoming)};
+        if (p->q.backend == p->work->pipe->cpu) { /* there it is the write that must start early */
+            retire(p, last, &incoming);
+            last.range.begin = last.range.end;
+        }
         count_work(p, panel, between(panel.begin + length(panel) / 2, slab.end));
     }
     retire(p, last, &incoming);

@@ -1,6 +1,7 @@
 #include "solve/stored_operator.h"
 
 #include "backend/queue.h"
+#include "backend/structure.h"
 #include "core/tuning.h"
 #include "out_of_core/factor_file.h"
 
@@ -55,6 +56,22 @@ bool is_measured_at_once(const stored_matrix *a)
            !a->wants_fingerprint && !a->cache.data;
 }
 
+/* Whether the first block's corner is neither Hermitian nor triangular. Its sums then stand for the
+ * whole matrix's, which would take a CPU as long as the norms. Otherwise they are left as zeros. */
+static bool has_general_corner(const stored_matrix *a, queue q, const sweep *it, view sums)
+{
+    const uint64_t *found = sums.data;
+
+    if (!found || it->columns.begin > 0 || a->form.is_triangle || q.backend != a->pipe->cpu)
+        return false;
+    sum_structure(q, rows(it->block, it->columns), 0, 0, sums);
+    sync_queue(q);
+    if (found[SUM_OF_ASYMMETRY] && found[NONZEROS_BELOW] && found[NONZEROS_ABOVE])
+        return true;
+    set_zero(q, sums);
+    return false;
+}
+
 static void measure_in_blocks(stored_matrix *a, queue q, norm_request of_columns,
                               norm_request of_rows, survey_request wanted)
 {
@@ -72,6 +89,8 @@ static void measure_in_blocks(stored_matrix *a, queue q, norm_request of_columns
     while (advance(&it)) {
         const tile_list list = tiles_in(a, q, &it, false);
 
+        if (has_general_corner(a, q, &it, wanted.sums))
+            wanted.sums = no_view();
         for (const tile *t = list.tiles; t < list.tiles + MOST_TILES; t++) {
             add_norms(a, q, *t, of_columns);
             add_norms(a, q, turned_if(true, *t), of_rows);

@@ -195,9 +195,10 @@ static void multiply_held(const void *shared, span range, int thread)
             job->kernels->pack(rows(job->a, down), room);
             pool->held[thread] = index + 1;
         }
+        /* B goes on to the right, so that the next unit's columns are fetched early. */
         job->kernels->gemm_packed(shape_of(job->a.type, length(down), job->a.cols),
-                                  columns(job->b, across), block(job->c, down, across),
-                                  job->conjugate, job->part, room);
+                                  columns(job->b, between(across.begin, job->b.cols)),
+                                  block(job->c, down, across), job->conjugate, job->part, room);
     }
 }
 
