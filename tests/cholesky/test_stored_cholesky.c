@@ -64,6 +64,23 @@ static void every_source_is_solved_by_its_structure(void **state)
     }
 }
 
+/* The first block can show that a matrix is general, but not that it has a structure. */
+static void one_entry_in_any_block_makes_a_matrix_general(void **state)
+{
+    (void)state;
+    for (int trial = 0; trial < 4; trial++) {
+        const int64_t row = trial / 2 ? N - 1 : 1;
+
+        begin_case("trial %d", trial);
+        const view a = trial % 2 ? triangular_matrix(STRIA_DOUBLE, N, STRIA_UPPER)
+                                 : quick_definite_matrix(STRIA_DOUBLE, N);
+        put(a, row, row - 1, 0.125);
+
+        const stria_source source = make_source(FROM_FILE, a);
+        check_streamed("LU", a, &source, options_for(STRIA_STRUCTURE_AUTO, 1));
+    }
+}
+
 static void a_stated_factor_takes_half_the_host_memory(void **state)
 {
     enum { SIZE = 603 };
@@ -272,6 +289,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_source_is_solved_by_its_structure),
+        cmocka_unit_test(one_entry_in_any_block_makes_a_matrix_general),
         cmocka_unit_test(a_stated_factor_takes_half_the_host_memory),
         cmocka_unit_test(an_indefinite_matrix_starts_again_with_lu_or_is_reported),
         cmocka_unit_test(saved_factors_take_half_the_space_and_give_the_factor),
