@@ -21,6 +21,7 @@ typedef enum stria_ode_method {
     STRIA_ODE_RODAS5P = 1, /* stiff; Rosenbrock, order 5 */
     STRIA_ODE_RODAS3D = 2, /* stiff; Rosenbrock, order 3, at half the cost a step */
     STRIA_ODE_DOPRI5 = 3,  /* not stiff; explicit Dormand-Prince pair, order 5 */
+    STRIA_ODE_BS5 = 8,     /* the same by Bogacki and Shampine, with fewer steps for an error */
 
     /* These need `step`. */
     STRIA_ODE_EULER = 4,          /* explicit, order 1 */

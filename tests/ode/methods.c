@@ -85,6 +85,7 @@ static const struct {
     {STRIA_ODE_RODAS5P, 5, 5, false, 1.0 / 32},
     {STRIA_ODE_RODAS3D, 3, 3, false, 1.0 / 256},
     {STRIA_ODE_DOPRI5, 5, 5, true, 1.0 / 32},
+    {STRIA_ODE_BS5, 5, 5, true, 1.0 / 32},
     {STRIA_ODE_EULER, 1, 2, true, 1.0 / 256},
     {STRIA_ODE_BACKWARD_EULER, 1, 2, false, 1.0 / 256},
     {STRIA_ODE_TRAPEZOIDAL, 2, 2, false, 1.0 / 256},

@@ -110,9 +110,15 @@ bool expect_close(const char *what, double got, double wanted, double limit)
 
 void check_runs(const known_run *runs, int count, stria_ode_method last)
 {
+    static const stria_ode_method methods[] = {STRIA_ODE_RODAS5P, STRIA_ODE_RODAS3D,
+                                               STRIA_ODE_DOPRI5, STRIA_ODE_BS5};
+    const int used = last == STRIA_ODE_DOPRI5 ? COUNT_OF(methods) : (int)last;
+
     for (int i = 0; i < count; i++)
-        for (stria_ode_method m = STRIA_ODE_RODAS5P; m <= last; m++) {
-            if (rig.real_gpu && (int)m != 1 + i % (int)last)
+        for (int k = 0; k < used; k++) {
+            const stria_ode_method m = methods[k];
+
+            if (rig.real_gpu && k != i % used)
                 continue;
             begin_case("%s by %s", runs[i].text, stria_ode_method_name(m));
 

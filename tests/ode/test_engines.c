@@ -62,7 +62,7 @@ static void a_system_has_the_same_bits_alone_and_in_a_pack(void **state)
                                  "param k = 3; state y = 1; y' = sin(t) - k*exp(y)"};
 
     (void)state;
-    for (stria_ode_method m = STRIA_ODE_RODAS5P; m <= STRIA_ODE_MIDPOINT; m++)
+    for (stria_ode_method m = STRIA_ODE_RODAS5P; m <= STRIA_ODE_BS5; m++)
         for (int i = 0; i < COUNT_OF(texts); i++)
             compare_engines(
                 texts[i], (stria_ode_options){.method = m, .step = m > STRIA_ODE_DOPRI5 ? 0.01 : 0},

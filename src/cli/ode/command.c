@@ -168,8 +168,8 @@ const subcommand ode_command = {
     .summary = "integrate a model's equations, for one system or many",
     .details = "-o writes the final states, a row a system. NUMBERS is a number, a list 1,2,5, a\n"
                "range FROM:TO:COUNT or FROM:TO:COUNT:log, or a file of one row or column.\n"
-               "Methods: rodas5p (the default) and rodas3d for stiff systems, dopri5 for others;\n"
-               "with --step also euler, backward_euler, trapezoidal and midpoint.\n",
+               "Methods: rodas5p (the default) and rodas3d for stiff systems, dopri5 and bs5 for\n"
+               "others; with --step also euler, backward_euler, trapezoidal and midpoint.\n",
     .flag_groups = FLAGS_OUTPUT | FLAGS_ODE | FLAGS_MEMORY,
     .least_operands = 1,
     .most_operands = 1,

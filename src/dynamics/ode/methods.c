@@ -12,6 +12,7 @@ const method *method_for(stria_ode_method id)
         [STRIA_ODE_BACKWARD_EULER] = {"backward_euler", &backward_euler},
         [STRIA_ODE_TRAPEZOIDAL] = {"trapezoidal", &trapezoidal},
         [STRIA_ODE_MIDPOINT] = {"midpoint", &midpoint},
+        [STRIA_ODE_BS5] = {"bs5", &bs5},
     };
 
     if (id == STRIA_ODE_DEFAULT)
