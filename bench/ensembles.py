@@ -179,8 +179,9 @@ def example(name: str) -> str:
     return (ROOT / "examples/models" / name).read_text(encoding="utf-8")
 
 
-# The settings are those near the limit. Cubie misses it with vern7 at the tolerance of tsit5, and
-# on Robertson's problem with radau_iia_5 at an rtol of 1e-3.
+# The settings are those near the limit: ours with the default atol, and with one given as Cubie's
+# is. Cubie misses the limit with vern7 at the tolerance of tsit5, and on Robertson's problem with
+# radau_iia_5 at an rtol of 1e-3.
 ROBERTSON = Ensemble(
     example("robertson.model"),
     span=(0.02, 0.06),
@@ -190,7 +191,6 @@ ROBERTSON = Ensemble(
     floor=1e-4,
     limit=1e-7,
     stria_settings=(
-        ours("rodas5p", 1e-7),
         ours("rodas5p", 1.2e-7),
         ours("rodas5p", 1.2e-7, 1.2e-10),
     ),
@@ -207,7 +207,6 @@ POLLUTION = Ensemble(
     limit=1.5e-6,
     stria_settings=(
         ours("rodas5p", 5e-5),
-        ours("rodas5p", 5e-6, 5e-10),
         ours("rodas5p", 8e-6, 8e-10),
     ),
     cubie_settings=(stiff("radau_iia_5", 1e-4), stiff("rodas3p", 1e-6)),
@@ -223,9 +222,8 @@ LORENZ = Ensemble(
     floor=1,
     limit=4e-6,
     stria_settings=(
-        ours("dopri5", 1.2e-6),
-        ours("dopri5", 1e-6, 1e-6),
-        ours("dopri5", 1.2e-6, 1.2e-6),
+        ours("bs5", 1.4e-5),
+        ours("bs5", 8e-6, 8e-6),
     ),
     cubie_settings=(explicit("tsit5", 1e-6),),
 )

@@ -1,13 +1,15 @@
 // The whole time loop in one kernel: the GPU's platform for src/dynamics/ode/shared.
 //
 // GROUP threads of one warp share a system, and thread r of them holds rows r, r + GROUP, ... of
-// each vector in registers. Generated source has defined the model's functions and constants.
+// each vector, if it can in registers. Generated source has defined the model's functions and
+// constants.
 #pragma once
 
 #include "dynamics/common/shared/portable.h"
 
 #define LANES 1
 #define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
 #define ROWS_UNROLLED _Pragma("unroll UNROLLED_ROWS")
 #define EACH_LANE(l) for (int l = 0; l < 1; l++)
 #define FORGET(x) asm volatile("" : "+l"(x))
@@ -15,10 +17,22 @@
 #define CLEAR_STAGES (MOST_STAGES - 1)
 #define REAL_MATH(function) function
 
+#if ROLLS_STAGES
+#define STAGES_UNROLLED ROLLED
+#define AS_CONSTANT(i, s)                                                                          \
+    UNROLLED                                                                                       \
+    for (int i = 0; i < METHOD.stages; i++)                                                        \
+        if (i == (s))
+#define FORGET_MEMORY() asm volatile("" ::: "memory")
+#else
+#define STAGES_UNROLLED UNROLLED
+#define AS_CONSTANT(i, s) if (const int i = (s); true)
+#define FORGET_MEMORY()
+#endif
+
 constexpr int ROWS = (STATES + GROUP - 1) / GROUP;
 
 typedef real lanes[LANES];
-typedef lanes vector[ROWS];
 
 // NaN for an infinite one, whose quotients must not pass for zero.
 SHARED real reciprocal_of_pivot(real pivot)
@@ -248,6 +262,38 @@ SHARED void publish_tally(const integer *tally, integer *total)
     }
 }
 
+// The stepper's vectors, of which the compiler drops those that are not used.
+struct thread_vectors {
+    lanes y[ROWS], next[ROWS], lost[ROWS], next_lost[ROWS], atol[ROWS], rates[ROWS], dfdt[ROWS],
+        point[ROWS], spare[ROWS], k[MOST_STAGES][ROWS];
+
+    SHARED void lend_to(stepper &w)
+    {
+        w.y = y, w.next = next, w.lost = lost, w.next_lost = next_lost, w.atol = atol;
+        w.rates = rates, w.dfdt = dfdt, w.point = point, w.spare = spare;
+        UNROLLED
+        for (int s = 0; s < MOST_STAGES; s++)
+            w.k[s] = k[s];
+    }
+};
+
+// Moves NEAR_VECTORS of them to the thread's part of shared memory: the stages, which are then
+// evenly spaced, and those that last from step to step. kernel_shape.c knows the sizes.
+SHARED void move_to_shared_memory(stepper &w)
+{
+    constexpr int length = (sizeof(lanes[ROWS]) + sizeof(int4) - 1) / sizeof(int4);
+    extern __shared__ int4 near_memory[];
+    int4 *own = near_memory + threadIdx.x * (SHARED_BYTES / THREADS / int(sizeof(int4)));
+    vector *const lasting[] = {&w.y, &w.rates, &w.atol};
+
+    UNROLLED
+    for (int i = 0; i < NEAR_VECTORS; i++) {
+        vector &moved = i < METHOD.stages ? w.k[i] : *lasting[i - METHOD.stages];
+
+        moved = reinterpret_cast<vector>(own + i * length);
+    }
+}
+
 extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
     advance_kernel(const ode_launch launch)
 {
@@ -261,6 +307,9 @@ extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
         // Apart from the stepper, which must stay in registers even if these cannot.
         wide_lanes modes[MODES + 1];
         wide_lanes results[RESULT_MODES + MODES];
+        thread_vectors vectors;
+        vectors.lend_to(w);
+        move_to_shared_memory(w);
         w.modes = modes;
         w.results = results;
         w.launch = &launch;

@@ -119,11 +119,34 @@ struct stored_inputs : common_inputs {
     }
 };
 
+// Of global memory. The optimizer would spend a third of its time asking which of a piece's loads
+// and stores overlap. The intrinsics for them would also keep the assembler from reordering them.
+#define OPAQUE_ACCESS(type, suffix, constraint)                                                    \
+    SHARED void store_opaquely(type *to, type x)                                                   \
+    {                                                                                              \
+        asm volatile("st.global." suffix " [%0], %1;" ::"l"(to), constraint(x));                   \
+    }                                                                                              \
+    SHARED type load_opaquely(const type *from)                                                    \
+    {                                                                                              \
+        type x;                                                                                    \
+        asm volatile("ld.global." suffix " %0, [%1];" : "=" constraint(x) : "l"(from));            \
+        return x;                                                                                  \
+    }
+OPAQUE_ACCESS(float, "f32", "f")
+OPAQUE_ACCESS(double, "f64", "d")
+
 struct stored_outputs {
     system_workspace to;
     bool frozen;
-    real *kept = to.kept;
 
+    SHARED void keep(int slot, real x) const
+    {
+        store_opaquely(to.kept + slot * WARP, x);
+    }
+    SHARED real kept(int slot) const
+    {
+        return load_opaquely(to.kept + slot * WARP);
+    }
     SHARED void vector(int i, real x) const
     {
         to.out[i] = x;

@@ -1,5 +1,6 @@
-// A thread has a system to itself. A small model is inlined, and all of its data is in registers. A
-// large one is OUT_OF_LINE: its functions exist once, and work on the thread's workspace.
+// A thread has a system to itself. A small model is inlined, and all of its data is in registers.
+// If those are too few, NEAR_VECTORS of its vectors are in shared memory. A large one is
+// OUT_OF_LINE: its functions exist once, and work on the thread's workspace.
 #pragma once
 
 #include "jit/ode/thread_workspace.cuh"
@@ -76,7 +77,7 @@ SHARED void copy_unrolled(From from, To to)
 template <class From, class To>
 SHARED void copy_states(From from, To to)
 {
-    constexpr int batch = 8;
+    constexpr int batch = STATES < 8 ? STATES : 8;
 
     if constexpr (UNROLLED_ROWS == STATES) {
         copy_unrolled(from, to);

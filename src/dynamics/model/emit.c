@@ -138,7 +138,7 @@ static void emit_recall(FILE *to, const instruction *writer, int name)
     if (is_leaf(writer))
         emit_value(to, writer);
     else
-        (void)fprintf(to, "out.kept[%d * WARP]", writer->slot);
+        (void)fprintf(to, "out.kept(%d)", writer->slot);
     (void)fputs(";\n", to);
 }
 
@@ -161,7 +161,7 @@ static void emit_in_piece(FILE *to, const program *p, int i, piece_value *values
         emit_value(to, &next);
     }
     if (values[i].is_kept && !is_leaf(&next))
-        (void)fprintf(to, "; out.kept[%d * WARP] = v%d", next.slot, i);
+        (void)fprintf(to, "; out.keep(%d, v%d)", next.slot, i);
     (void)fputs(";\n", to);
 }
 

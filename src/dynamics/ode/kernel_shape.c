@@ -9,6 +9,7 @@
 enum {
     WARP = 32,
     BANKS = 32,
+    QUAD = 16,             /* bytes that a thread can load at once */
     BLOCK_OVERHEAD = 1024, /* bytes of shared memory that CUDA keeps for itself */
     CHUNK = 8              /* far columns come in multiples of this */
 };
@@ -123,7 +124,27 @@ static int least_blocks(int n, const tableau *m)
     return (n < 4 ? 512 : 384) / BLOCK_THREADS;
 }
 
-static kernel_shape thread_shape(const kernel_spec *spec, bool is_sparse)
+/* Where the registers cannot hold a Rosenbrock step, the compiler would spill to memory that the
+ * caches are too small for. So the vectors that last go to shared memory, and leave the registers
+ * to the matrix. Each thread has an odd number of quads, so that they use different banks. */
+static void use_shared_memory(const kernel_spec *spec, int shared_limit, kernel_shape *shape)
+{
+    const tableau *m = spec->method->tableau;
+    const int size = (int)stria_type_size(spec->type);
+    const int length = (int)pieces((int64_t)size * state_count(spec->model), QUAD);
+    const int room = allowance(shared_limit, NEAR_BLOCKS) / WARP / QUAD - 1;
+    const int lasting = m->stages + 3;
+    const int vectors = (int)least(room / length, lasting);
+
+    if (m->family != FAMILY_ROSENBROCK || vectors < m->stages + 1 ||
+        shape->entries * size + lasting * length * QUAD <= SPILLING_BYTES)
+        return;
+    shape->near_vectors = vectors;
+    shape->threads = WARP;
+    shape->shared_bytes = WARP * (vectors * length | 1) * QUAD;
+}
+
+static kernel_shape thread_shape(const kernel_spec *spec, bool is_sparse, int shared_limit)
 {
     const lu_pattern *p = &spec->model->host.pattern;
     const int n = state_count(spec->model);
@@ -146,6 +167,8 @@ static kernel_shape thread_shape(const kernel_spec *spec, bool is_sparse)
     }
     if (shape.is_out_of_line)
         cut_into_pieces(spec, &shape);
+    else if (is_sparse)
+        use_shared_memory(spec, shared_limit, &shape);
     shape.least_blocks = shape.is_out_of_line ? 1 : least_blocks(n, spec->method->tableau);
     shape.spare_bytes = spare_elements(shape) * (int)stria_type_size(spec->type);
     return shape;
@@ -159,7 +182,7 @@ kernel_shape choose_shape(const kernel_spec *spec, int shared_limit)
     const bool is_sparse = has_matrix(spec) && suits_sparse_lu(spec->model);
 
     if (is_sparse || !has_matrix(spec) || n <= THREAD_STATES)
-        return thread_shape(spec, is_sparse);
+        return thread_shape(spec, is_sparse, shared_limit);
     return group_shape(n, (int)stria_type_size(spec->type), shared_limit);
 }
 

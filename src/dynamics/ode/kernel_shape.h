@@ -25,6 +25,7 @@ typedef struct kernel_shape {
     /* Of a thread that has a system to itself. */
     int unknowns, entries;         /* of its matrix */
     int piece_length, kept_values; /* see emit_pieces() */
+    int near_vectors;              /* in shared memory */
     bool is_sparse;
     bool is_out_of_line; /* the model's functions are called, and not inlined */
     bool unrolls_rows, unrolls_lu;

@@ -14,14 +14,16 @@ static void emit_shape(FILE *to, const stria_model *model, kernel_shape shape)
                   "#define GROUP %d\n"
                   "#define SPARSE %d\n"
                   "#define UNROLLS_LU %d\n"
+                  "#define ROLLS_STAGES %d\n"
                   "constexpr int WARP = 32, THREADS = %d, LEAST_BLOCKS = %d, SHARED_BYTES = %d,\n"
                   "    FAR_COLUMNS = %d, SPARE_BYTES = %d, UNKNOWNS = %d, ENTRIES = %d,\n"
-                  "    KEPT_VALUES = %d, UNROLLED_ROWS = %d;\n"
+                  "    KEPT_VALUES = %d, NEAR_VECTORS = %d, UNROLLED_ROWS = %d;\n"
                   "constexpr bool OUT_OF_LINE = %d;\n",
-                  shape.group, shape.is_sparse, shape.unrolls_lu, shape.threads, shape.least_blocks,
-                  shape.shared_bytes, shape.far_columns, shape.spare_bytes, shape.unknowns,
-                  shape.entries, shape.kept_values,
-                  shape.unrolls_rows ? state_count(model) : ROWS_AT_ONCE, shape.is_out_of_line);
+                  shape.group, shape.is_sparse, shape.unrolls_lu, shape.near_vectors > 0,
+                  shape.threads, shape.least_blocks, shape.shared_bytes, shape.far_columns,
+                  shape.spare_bytes, shape.unknowns, shape.entries, shape.kept_values,
+                  shape.near_vectors, shape.unrolls_rows ? state_count(model) : ROWS_AT_ONCE,
+                  shape.is_out_of_line);
 }
 
 static void emit_traits(FILE *to, const stria_model *model, bool adaptive)

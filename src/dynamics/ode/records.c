@@ -56,10 +56,8 @@ void place_records(stria_ode *ode, queue q)
     }
     ode->records_buffer = storage;
     ode->records = records;
-    if (!ode->records_on && !failed(q)) {
-        set_zero(q, columns(records, between(FIELD_EVENT_TIME, FIELD_COUNT)));
+    if (!ode->records_on && !failed(q))
         ode->has_blank_records = true;
-    }
     ode->records_on = failed(q) ? NULL : q.backend;
     if (q.backend->device != STRIA_DEVICE_GPU)
         fill_records(ode, q);

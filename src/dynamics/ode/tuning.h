@@ -27,6 +27,11 @@ enum {
     PIECE_LENGTH = 500, /* a function twice as long takes more than twice the time */
     ROWS_AT_ONCE = 2,   /* in a loop over more states than that */
 
+    /* A step whose matrix and vectors have more bytes than this takes as much shared memory as
+     * leaves room for NEAR_BLOCKS warps on a multiprocessor: one for each of its schedulers. */
+    SPILLING_BYTES = 2000,
+    NEAR_BLOCKS = 4,
+
     /* A GPU thread has a system to itself while a dense matrix is no larger than this. Beyond that,
      * the fewest threads share one that leave each no more than SHARED_ROWS. */
     THREAD_STATES = 15,

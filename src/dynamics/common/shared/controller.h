@@ -39,7 +39,7 @@ SHARED bool is_acceptable(float error)
  * of their rates in units of the tolerance. `span` is the time that remains. */
 SHARED double initial_step(double time, double span, double states, double rates)
 {
-    const double guess = 0.01 * sqrt((states + 1) / rates);
+    const double guess = 0.01 * sqrt(rough_quotient(states + 1, rates));
 
     return fmax(fmin(guess > 0 ? guess : 1e-12 * span, 1e-3 * span),
                 64 * TIME_RESOLUTION * fabs(time));

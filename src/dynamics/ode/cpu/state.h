@@ -10,7 +10,13 @@
 #undef SHARED
 #define SHARED static inline
 #define FORGET(x)
+#define FORGET_MEMORY() (void)0
 #define UNROLLED
+#define ROLLED
+#define STAGES_UNROLLED
+#define ROLLS_STAGES false
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is declared. */
+#define AS_CONSTANT(i, s) for (int i = (s); (i) == (s); (i)++)
 #define ROWS_UNROLLED
 #ifndef ONLY_EULER
 #define ONLY_EULER 0
@@ -34,8 +40,6 @@ static inline double inline_fmax(double x, double y)
 
 #define fmin inline_fmin
 #define fmax inline_fmax
-
-typedef lanes *vector;
 
 /* The arguments of a callback. */
 typedef struct callback_arrays {

@@ -81,17 +81,16 @@ SHARED void check_fixed_step(stepper *w)
  * must change no step, so where it is too large for them they are taken on a detour. */
 SHARED void check_dense_output(stepper *w, const bool *chosen)
 {
-    lanes square;
+    lanes square = {0};
 
-    measure_defect(w, DEFECT_FRACTION, chosen, square);
-    if (!seeks_switches(w)) {
-        lanes second;
+    /* A step that nothing keeps short may be far off, and yet cross the solution at one point. */
+    ROLLED
+    for (int k = 0; k < (seeks_switches(w) ? 1 : 2); k++) {
+        lanes part;
 
-        /* A step that nothing keeps short may be far off, and yet cross the solution at one point.
-         */
-        measure_defect(w, SECOND_DEFECT_FRACTION, chosen, second);
+        measure_defect(w, k ? SECOND_DEFECT_FRACTION : DEFECT_FRACTION, chosen, part);
         EACH_LANE (l)
-            square[l] += second[l];
+            square[l] += part[l];
     }
     for (int l = 0; l < LANES; l++) {
         system_state *c = &w->system[l];
@@ -234,7 +233,7 @@ SHARED leeway leeway_of(const stepper *w, integer most)
                           !may_land(w) && !has_forcing(w) && !w->launch->every &&
                           c->sample_time == ENDLESS && !c->thawed;
     leeway room = {.tries = tries < 1 << 30 ? (int)tries : 1 << 30,
-                   .least_size = rounding + 2 * LEAST_STEP,
+                   .least_size = 2 * fmax(rounding, LEAST_STEP),
                    .latest_end = to - (rounding + 2e-9 * (to - c->time))};
 
     room.tries = is_plain ? room.tries : 0;

@@ -13,10 +13,12 @@ enum { FORESIGHT = 64, MOST_HALVINGS = 64 };
  * rounding are those of states far beyond. */
 #define LEAST_PART_USED (1.0 / 16)
 
-/* For lanes that have no step yet. States at zero have no scale so far, so it takes the system's.
- */
+/* For lanes that have no step yet. States at zero have no scale so far, so it takes the system's:
+ * as far down as A G if the system may be stiff, since its traces are then often the fastest. */
 SHARED void choose_first_step(stepper *w)
 {
+    const bool is_stiff = method_of(w)->family != FAMILY_EXPLICIT;
+    const double share = 1.0 / states_of(w);
     lanes size = {0};
     lanes speed = {0};
 
@@ -24,7 +26,10 @@ SHARED void choose_first_step(stepper *w)
         EACH_LANE (l) {
             const real y = w->y[i][l];
             const real allowed = tolerance(w, i, l, REAL_MATH(fabs)(y));
-            const real unit = greater(allowed, setting(w, i, SETTING_ATOL) * w->scale[l]);
+            const bool is_loose = !is_stiff && y == 0 && setting(w, i, SETTING_SHARE) >= 0;
+            const real atol = setting(w, i, SETTING_ATOL);
+            const real least = is_loose ? greater(atol, setting(w, i, SETTING_RTOL)) : atol;
+            const real unit = greater(allowed, least * w->scale[l]);
             const real state = rough_quotient(y, unit);
             const real rate = rough_quotient(w->rates[i][l], unit);
 
@@ -35,12 +40,11 @@ SHARED void choose_first_step(stepper *w)
     sum_over_group(w, speed);
     for (int l = 0; l < LANES; l++) {
         system_state *c = &w->system[l];
-        const double n = states_of(w);
 
         if (c->running && c->control.step == 0)
-            c->control.step =
-                fmax(initial_step(c->time, w->launch->to - c->time, size[l] / n, speed[l] / n),
-                     LEAST_STEP);
+            c->control.step = fmax(
+                initial_step(c->time, w->launch->to - c->time, share * size[l], share * speed[l]),
+                LEAST_STEP);
     }
 }
 

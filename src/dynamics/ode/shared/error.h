@@ -161,12 +161,16 @@ SHARED void estimate_error(stepper *w)
         combine_stages(w, i, m->e, m->stages, w->point[i]);
     if (has_sign_rules(w))
         add_crossings(w, w->point);
-    mean_square(w, w->point, w->y, w->next, square);
+    if (follows_scales(w) && w->may_rise)
+        mean_square(w, w->point, w->y, w->next, square);
+    else
+        mean_square_if(false, w, w->point, w->y, w->next, square);
     for (int l = 0; l < LANES; l++) {
         system_state *c = &w->system[l];
 
         c->error = rough_sqrt((float)square[l]);
-        c->error = square[l] > 0 && c->error == 0 ? 1e-20F : c->error;
+        if (m->family == FAMILY_ROSENBROCK && square[l] > 0 && c->error == 0)
+            c->error = 1e-20F; /* for refuse_strides() */
         if (follows_scales(w) && c->running && !c->detouring &&
             (looks_like_noise(c) || is_last_resort(c)))
             allow_for_noise(w, l, w->point);

@@ -93,8 +93,8 @@ typedef struct ode_launch {
     integer slice;      /* most tries in this launch */
     int resuming;       /* it is not the call's first launch */
 
-    /* The systems are new, and at `blank_time`. To save two passes over their records, only the
-     * fields from FIELD_EVENT_TIME to FIELD_CULPRIT have been cleared. */
+    /* The systems are new, and at `blank_time`. To save two passes over their records, those
+     * have not been cleared and are not read. */
     int is_blank;
     double blank_time;
 

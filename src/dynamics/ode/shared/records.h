@@ -98,12 +98,16 @@ SHARED void load_states(stepper *w, int l, integer system, bool goes_on)
         const word kept = load_field(w, system, FIELD_COUNT + state_in(w, i));
         const real atol = IS_SINGLE ? kept.pair[0] : (real)kept.real_value;
         const real y = *element(w->launch->states, system, state_in(w, i));
+
+        /* With a branch here, a GPU would wait for each state before it asked for the next. */
         w->y[i][l] = y;
         if (follows_scales(w))
-            w->atol[i][l] = goes_on || atol < 0 ? atol : NOT_A_NUMBER;
-        if (IS_SINGLE &&
-            (w->launch->resuming || fabsf(kept.pair[1]) <= (real)0x1p-23 * REAL_MATH(fabs)(y)))
-            w->lost[i][l] = kept.pair[1];
+            w->atol[i][l] = (goes_on | (atol < 0)) ? atol : NOT_A_NUMBER;
+        if (IS_SINGLE) {
+            const bool is_slight = fabsf(kept.pair[1]) <= (real)0x1p-23 * REAL_MATH(fabs)(y);
+
+            w->lost[i][l] = ((w->launch->resuming != 0) | is_slight) ? kept.pair[1] : 0;
+        }
     }
 }
 
@@ -146,6 +150,7 @@ SHARED void load_systems(stepper *w)
         load_states(w, l, system, goes_on);
     }
     w->is_settled = false;
+    w->may_rise = true;
     load_parameters(w);
 }
 
@@ -226,7 +231,7 @@ SHARED void store_systems(stepper *w, const bool *ran, integer *tally)
             write_sample(w, l, 0, w->y, false);
         if (ran[l])
             store_states(w, l, system);
-        if (is_leader(w) && ran[l] && c->outcome > STRIA_OUTCOME_STOPPED)
+        if (is_leader(w) && ran[l] && (c->outcome > STRIA_OUTCOME_STOPPED || w->launch->is_blank))
             store_history(w, system, c);
         if (is_leader(w)) {
             add_to_tally(w, system, c, samples, tally);

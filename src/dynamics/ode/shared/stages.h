@@ -50,30 +50,40 @@ SHARED void finish_step(stepper *w, int count)
     }
 }
 
-/* Returns f at the point of stage s. */
-SHARED lanes *stage_rates(stepper *w, int s, const bool *running)
+SHARED void find_stage_point(stepper *w, int s)
 {
     const tableau *m = method_of(w);
 
-    if (s == 0)
-        return w->rates;
     if (m->ends_on_stage && s == m->stages - 1) {
         finish_step(w, s);
         copy_vector(w, w->next, w->point);
-    } else {
+    } else if (s > 0) {
         step_along(w, m->a[s], s, w->point);
     }
-    keep_signs_if_thawed(w, w->point);
-
-    const position at = along_step(w, m->c[s], w->point);
-    find_rates(w, &at, w->spare, running);
-    return w->spare;
 }
 
-SHARED void rosenbrock_stage(stepper *w, int s, lanes *rates, const real *over_h)
+/* Sets `spare` to f at the point of a stage after the first. */
+SHARED void find_stage_rates(stepper *w, int s, const bool *running)
+{
+    const position at = along_step(w, method_of(w)->c[s], w->point);
+
+    AS_CONSTANT (known, s)
+        find_stage_point(w, known);
+    keep_signs_if_thawed(w, w->point);
+    find_rates(w, &at, w->spare, running);
+}
+
+SHARED lanes *stage_rates(const stepper *w, int s)
+{
+    return s == 0 ? w->rates : w->spare;
+}
+
+/* The right-hand side of a Rosenbrock stage. */
+SHARED void find_right_side(stepper *w, int s, const real *over_h, lanes *side)
 {
     const tableau *m = method_of(w);
     const real d = is_autonomous(w) ? 0 : (real)m->d[s];
+    lanes *rates = stage_rates(w, s);
 
     EACH_ROW (w, i) {
         const real inertia = mass(w, i);
@@ -81,16 +91,27 @@ SHARED void rosenbrock_stage(stepper *w, int s, lanes *rates, const real *over_h
 
         combine_stages(w, i, m->g[s], s, sum);
         EACH_LANE (l)
-            w->k[s][i][l] = rates[i][l] + inertia * over_h[l] * sum[l];
+            side[i][l] = rates[i][l] + inertia * over_h[l] * sum[l];
         if (d != 0) {
             EACH_LANE (l)
-                w->k[s][i][l] += d * w->h[l] * w->dfdt[i][l];
+                side[i][l] += d * w->h[l] * w->dfdt[i][l];
         }
     }
-    solve(w, w->k[s]);
 }
 
-/* Sets `k` and `next`. The last stage's rates are left in `spare`. */
+/* A solve that all stages share works on one vector. The stages are then evenly spaced. */
+SHARED void rosenbrock_stage(stepper *w, int s, const real *over_h)
+{
+    lanes *side = ROLLS_STAGES ? w->spare : w->k[s];
+
+    AS_CONSTANT (known, s)
+        find_right_side(w, known, over_h, side);
+    solve(w, side);
+    if (ROLLS_STAGES)
+        copy_vector(w, side, w->k[0] + s * (w->k[1] - w->k[0]));
+}
+
+/* Sets `k` and `next`. An explicit method's last rates are left in `spare`. */
 SHARED void take_stages(stepper *w)
 {
     const tableau *m = method_of(w);
@@ -107,17 +128,20 @@ SHARED void take_stages(stepper *w)
     }
     if (m->family == FAMILY_ROSENBROCK)
         find_factors(w, &start, w->rates, shift, false, running);
-    UNROLLED
+    STAGES_UNROLLED
     for (int s = 0; s < m->stages; s++) {
-        lanes *rates = stage_rates(w, s, running);
-
+        FORGET_MEMORY();
+        if (s > 0)
+            find_stage_rates(w, s, running);
+        FORGET_MEMORY();
         if (m->family == FAMILY_ROSENBROCK)
-            rosenbrock_stage(w, s, rates, over_h);
+            rosenbrock_stage(w, s, over_h);
         else
-            copy_vector(w, rates, w->k[s]);
+            copy_vector(w, stage_rates(w, s), w->k[s]);
     }
     if (!m->ends_on_stage)
         finish_step(w, m->stages);
+    FORGET_MEMORY();
 }
 
 #endif

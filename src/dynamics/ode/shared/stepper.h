@@ -4,9 +4,13 @@
  * of them, unless it shares its system with other threads. Before this header a platform defines
  * what portable.h lists, and
  *
- *     vector                an array of `lanes`, or a pointer to one
  *     platform              its own state
  *     ROWS_UNROLLED         like UNROLLED, for a loop over its rows
+ *     ROLLED                for a loop whose body is to be compiled only once
+ *     ROLLS_STAGES          whether the loop over stages is such a loop; then STAGES_UNROLLED is
+ *                           ROLLED, and else UNROLLED
+ *     AS_CONSTANT(i, s)     the head of a statement in which i is the stage s, known when compiling
+ *     FORGET_MEMORY()       keeps the compiler from holding in registers what it has stored
  *     FORGET(x)             keeps the compiler from reusing what it has worked out from x
  *     CLEAR_BLOCK           how many fixed steps may pass between two tests for NaN
  *     CLEAR_STAGES          the most stages of a method that its run_block() takes
@@ -66,6 +70,7 @@ typedef struct system_state {
     float stalls; /* see switches.h */
 } system_state;
 
+typedef lanes *vector;
 typedef double wide_lanes[LANES];
 
 typedef struct stepper {
@@ -77,6 +82,7 @@ typedef struct stepper {
     vector atol;            /* negative where noise has raised it */
     lanes scale;            /* see tolerances.h */
     bool is_settled;        /* every lane's `atol` has; see there too */
+    bool may_rise;          /* some `atol` may be 0 */
     lanes h;                /* the size of the step whose stages are in `k` */
     vector rates;           /* f(t, y) */
     vector dfdt;

@@ -6,7 +6,8 @@
  *
  * A state at zero takes its change in the step for its size. If it has no rate either, it is fed by
  * way of other states and will rise as a power of t, which soon dwarfs its first errors. Until that
- * rise slows, it has an atol of 0, which tolerance() reads as a loose one. */
+ * rise slows or c_i |y_i| reaches A G, it has an atol of 0, which tolerance() reads as a loose one.
+ */
 #ifndef STRIA_DYNAMICS_ODE_SHARED_TOLERANCES_H
 #define STRIA_DYNAMICS_ODE_SHARED_TOLERANCES_H
 
@@ -26,6 +27,9 @@
 #define SIPHON_SLACK 4
 #define SIPHON_LOWERING 8
 
+/* Fractions have a G of 1 whichever way their sum is rounded, so that their tolerances settle. */
+#define NEARLY_ONE ((real)0.999)
+
 /* Sets `scale` to G, or to 1 if all states are zero. */
 SHARED void measure_scale(stepper *w)
 {
@@ -38,7 +42,7 @@ SHARED void measure_scale(stepper *w)
             sum[l] += REAL_MATH(fabs)(w->y[i][l]);
     sum_over_group(w, sum);
     EACH_LANE (l)
-        w->scale[l] = sum[l] < 1 && sum[l] > 0 ? sum[l] : 1;
+        w->scale[l] = sum[l] < NEARLY_ONE && sum[l] > 0 ? sum[l] : 1;
 }
 
 /* A fixed step cannot detect noise, and an algebraic state has that of the others. */
@@ -64,34 +68,50 @@ SHARED void begin_tolerances(stepper *w)
     }
 }
 
-/* It keeps its mark of noise. */
-SHARED real at_least(real held, real least)
+/* The tolerance that its present `size` gives row i of lane l. */
+SHARED real own_tolerance(const stepper *w, int i, int l, real size)
 {
-    return REAL_MATH(copysign)(greater(least, REAL_MATH(fabs)(held)), held);
+    return lesser(setting(w, i, SETTING_SHARE) * size, setting(w, i, SETTING_ATOL) * w->scale[l]);
 }
 
-/* `elapsed` is the time since the run began, and `h` the step. */
-SHARED void follow_own_scale(stepper *w, int i, const real *elapsed, const real *h)
+/* Begins and ends a state's rise from zero. `elapsed` is the time since the run began, and `h` the
+ * step. */
+SHARED void follow_rise(stepper *w, int i, const real *elapsed, const real *h)
 {
     const real most = setting(w, i, SETTING_ATOL);
-    const real share = setting(w, i, SETTING_SHARE);
-    const real unseen = share > 0 ? LEAST_SEEN * most : 0;
+    const real unseen = setting(w, i, SETTING_SHARE) > 0 ? LEAST_SEEN * most : 0;
     const real highest = (real)(states_of(w) + 1); /* beyond that power, the rise is exponential */
+    const bool is_own = has_own_scale(w, i);
 
     EACH_LANE (l) {
         const real y = w->y[i][l];
         const real f = w->rates[i][l];
         const real held = w->atol[i][l];
         const real size = REAL_MATH(fabs)(y != 0 ? y : h[l] * f);
-        const real atol = greater(lesser(share * size, most * w->scale[l]), LEAST_ATOL);
+        const real own = own_tolerance(w, i, l, size);
         const real rise = y < 0 ? -f * elapsed[l] : f * elapsed[l];
-        const real kept = at_least(held, atol);
-        const bool is_power = rise > SLOW_RISE * size && rise < highest * size;
+        const bool is_power = (rise > SLOW_RISE * size) & (rise < highest * size);
+        const bool is_early = is_power & (y != 0) & (own < most * w->scale[l]);
         const bool is_seen = size > unseen * w->scale[l];
-        const real at_zero = is_seen ? atol : 0;
-        const real away = held == 0 && (is_power || !is_seen) ? 0 : kept;
+        const real anew = (is_seen & !is_early) ? greater(own, LEAST_ATOL) : 0;
+        const bool is_due = is_own & ((held == 0) | ((y == 0) & (held > 0)));
 
-        w->atol[i][l] = y == 0 && held >= 0 ? at_zero : away;
+        w->atol[i][l] = is_due ? anew : held;
+    }
+}
+
+/* Raises a tolerance with the sizes, unless it is 0. One that is given stays as it is. */
+SHARED void follow_size(stepper *w, int i)
+{
+    const bool is_own = is_adaptive(w) && mass(w, i) != 0;
+
+    EACH_LANE (l) {
+        const real held = w->atol[i][l];
+        const real least = is_own ? own_tolerance(w, i, l, REAL_MATH(fabs)(w->y[i][l]))
+                                  : setting(w, i, SETTING_ATOL) * w->scale[l];
+        const bool rises = (least > REAL_MATH(fabs)(held)) & (held != 0);
+
+        w->atol[i][l] = rises ? REAL_MATH(copysign)(least, held) : held;
     }
 }
 
@@ -126,7 +146,7 @@ SHARED void probe_siphons(stepper *w)
 
             if (is_due[l] && has_own_scale(w, i) && w->point[i][l] != w->y[i][l] &&
                 REAL_MATH(fabs)(w->spare[i][l]) <= most)
-                w->atol[i][l] /= SIPHON_LOWERING;
+                w->atol[i][l] = greater(w->atol[i][l] / SIPHON_LOWERING, LEAST_ATOL);
         }
 }
 
@@ -140,13 +160,13 @@ SHARED bool holds_in_any_lane(stepper *w, real *flags)
     return any;
 }
 
-SHARED bool has_state_at_zero(stepper *w)
+SHARED bool has_zero(stepper *w, lanes *v)
 {
     lanes found = {0};
 
     EACH_ROW (w, i)
         EACH_LANE (l)
-            found[l] = w->y[i][l] == 0 && !is_padding(w, i) ? 1 : found[l];
+            found[l] = v[i][l] == 0 && !is_padding(w, i) ? 1 : found[l];
     return holds_in_any_lane(w, found);
 }
 
@@ -157,40 +177,43 @@ SHARED bool have_tolerances_settled(stepper *w)
     lanes found = {0};
 
     EACH_ROW (w, i) {
-        const bool is_fixed = has_own_scale(w, i) && setting(w, i, SETTING_SHARE) == 0;
-        const real highest = is_fixed ? LEAST_ATOL : setting(w, i, SETTING_ATOL);
+        const bool may_move = !is_adaptive(w) || setting(w, i, SETTING_SHARE) != 0;
+        const real most = setting(w, i, SETTING_ATOL);
 
         EACH_LANE (l)
-            found[l] = REAL_MATH(fabs)(w->atol[i][l]) < highest ? 1 : found[l];
+            found[l] = (may_move & (REAL_MATH(fabs)(w->atol[i][l]) < most)) ? 1 : found[l];
     }
-    return !holds_in_any_lane(w, found);
+    return !w->may_rise && !holds_in_any_lane(w, found);
+}
+
+SHARED void follow_rises(stepper *w)
+{
+    lanes elapsed;
+    lanes h;
+
+    for (int l = 0; l < LANES; l++) {
+        elapsed[l] = (real)(w->system[l].time - w->launch->start);
+        h[l] = (real)w->system[l].size;
+    }
+    EACH_ROW (w, i)
+        follow_rise(w, i, elapsed, h);
+    w->may_rise = has_zero(w, w->atol);
 }
 
 /* Before each try. */
 SHARED void follow_scales(stepper *w)
 {
-    lanes elapsed;
-    lanes h;
+    const bool is_at_zero = has_zero(w, w->y);
 
-    if (w->is_settled && !has_state_at_zero(w))
+    if (w->is_settled && !is_at_zero)
         return;
-    for (int l = 0; l < LANES; l++) {
-        elapsed[l] = (real)(w->system[l].time - w->launch->start);
-        h[l] = (real)w->system[l].size;
-    }
     if (!has_bounds(w))
         probe_siphons(w);
     measure_scale(w);
-    EACH_ROW (w, i) {
-        const real most = setting(w, i, SETTING_ATOL);
-
-        if (has_own_scale(w, i)) {
-            follow_own_scale(w, i, elapsed, h);
-        } else {
-            EACH_LANE (l)
-                w->atol[i][l] = at_least(w->atol[i][l], most * w->scale[l]);
-        }
-    }
+    if (is_at_zero || w->may_rise)
+        follow_rises(w);
+    EACH_ROW (w, i)
+        follow_size(w, i);
 
     /* Noise in an algebraic state needs the present scale, and probe_siphons() lowers tolerances.
      */
@@ -200,7 +223,7 @@ SHARED void follow_scales(stepper *w)
 /* Whether the step is about to be too short to go on. */
 SHARED bool is_last_resort(const system_state *c)
 {
-    return c->size < 1e3 * (TIME_RESOLUTION * fabs(c->time) + LEAST_STEP);
+    return c->size < 1e3 * TIME_RESOLUTION * fabs(c->time) + 1e3 * LEAST_STEP;
 }
 
 /* Raises the tolerances that the `errors` of lane l's try have strained, but not beyond A. An

@@ -5,9 +5,11 @@
 #include "dynamics/ode/shared/stepper.h"
 
 #ifdef __CUDACC__
+#define HAS_FMINF true
 #define NOT_A_NUMBER __int_as_float(0x7fc00000)
 #define ENDLESS __longlong_as_double(0x7ff0000000000000)
 #else
+#define HAS_FMINF false
 #define NOT_A_NUMBER NAN
 #define ENDLESS INFINITY
 #endif
@@ -17,14 +19,15 @@
 /* The least step whose reciprocal is safe in the states' type. */
 #define LEAST_STEP (IS_SINGLE ? 1e-30 : 1e-280)
 
+/* Each is one instruction where there is one, so its result is open if y is NaN. */
 SHARED real lesser(real x, real y)
 {
-    return x < y ? x : y;
+    return HAS_FMINF && IS_SINGLE ? fminf((float)x, (float)y) : x < y ? x : y;
 }
 
 SHARED real greater(real x, real y)
 {
-    return x > y ? x : y;
+    return HAS_FMINF && IS_SINGLE ? fmaxf((float)x, (float)y) : x > y ? x : y;
 }
 
 SHARED real *element(strided a, integer i, integer j)
@@ -116,9 +119,10 @@ SHARED real setting(const stepper *w, int i, enum setting which)
 /* `most` is A, and `scale` G. */
 SHARED real absolute_tolerance(real atol, real most, real scale, real size)
 {
-    return atol != 0 ? REAL_MATH(fabs)(atol)
-                     : lesser(most * scale, RISING_SHARE * (size + LEAST_SEEN * (most * scale))) +
-                           LEAST_ATOL;
+    const real loose =
+        lesser(most * scale, RISING_SHARE * (size + LEAST_SEEN * (most * scale))) + LEAST_ATOL;
+
+    return atol != 0 ? REAL_MATH(fabs)(atol) : loose;
 }
 
 /* Whether the stepper's `atol` and `scale` are in use. */
@@ -173,22 +177,23 @@ SHARED void add_square(const stepper *w, int i, const real *v, const real *a, co
     }
 }
 
+SHARED __attribute__((always_inline)) void mean_square_if(bool may_rise, stepper *w, lanes *v,
+                                                          lanes *a, lanes *b, real *result)
+{
+    EACH_LANE (l)
+        result[l] = 0;
+    EACH_ROW (w, i)
+        add_square(w, i, v[i], a[i], b[i], may_rise, result);
+    sum_over_group(w, result);
+    EACH_LANE (l)
+        result[l] *= 1 / (real)states_of(w);
+}
+
 /* The mean square of `v`, each state in units of its tolerance at the larger of `a` and `b`. It is
  * NaN unless `b` is finite. */
 SHARED void mean_square(stepper *w, lanes *v, lanes *a, lanes *b, real *result)
 {
-    EACH_LANE (l)
-        result[l] = 0;
-    if (has_given_atol(w) || w->is_settled) {
-        EACH_ROW (w, i)
-            add_square(w, i, v[i], a[i], b[i], false, result);
-    } else {
-        EACH_ROW (w, i)
-            add_square(w, i, v[i], a[i], b[i], true, result);
-    }
-    sum_over_group(w, result);
-    EACH_LANE (l)
-        result[l] *= 1 / (real)states_of(w);
+    mean_square_if(true, w, v, a, b, result);
 }
 
 /* The states `y`, at the given fraction of each lane's step. */
