@@ -13,7 +13,7 @@ typedef struct slab_run {
     const slab_work *work;
     const slab_method *method;
     queue q;
-    view room; /* for a slab */
+    view workspace; /* for a slab */
     double flops;
 } slab_run;
 
@@ -27,7 +27,7 @@ static view place(const slab_run *p, span range)
 {
     const int64_t begin = (range.begin - p->work->first) % p->work->slab_width;
 
-    return columns(p->room, between(begin, begin + length(range)));
+    return columns(p->workspace, between(begin, begin + length(range)));
 }
 
 static slab_columns columns_at(const slab_run *p, span range)
@@ -81,7 +81,7 @@ static void take_columns(const slab_run *p, const sweep *incoming)
 static void apply_earlier_panels(slab_run *p, span slab)
 {
     const slab_work *work = p->work;
-    const span earlier = between(0, least(slab.begin, p->room.rows));
+    const span earlier = between(0, least(slab.begin, p->workspace.rows));
     sweep it = sweep_over(work->pipe, work->factors, PART_LOWER, earlier, false);
 
     it.first_row = work->factors->lower_only ? slab.begin : 0;
@@ -161,7 +161,7 @@ void factor_by_slabs(const slab_work *work, const slab_method *method)
     slab_run p = {.work = work,
                   .method = method,
                   .q = work->pipe->q,
-                  .room = reserve_slab(work, method->by_rows, &memory),
+                  .workspace = reserve_slab(work, method->by_rows, &memory),
                   .flops = total_flops(work, columns(shape, between(0, work->first)))};
     span slab = piece_at(&p, work->first, work->slab_width);
 

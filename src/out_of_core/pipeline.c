@@ -235,7 +235,7 @@ void clear_pipeline(pipeline *pipe)
 }
 
 /* NULL after a failure. */
-static void *room_in(pipeline *pipe, slot *s, view shape)
+static void *workspace_in(pipeline *pipe, slot *s, view shape)
 {
     return reserve_on_host(pipe->q, pipe->cpu, &s->memory, STRIA_INT64,
                            pieces(slot_bytes(shape, pipe->width), sizeof(int64_t)), 1,
@@ -278,12 +278,12 @@ static void read_ahead(sweep *it)
            it->reads_started <= it->reads_finished + pipe->depth) {
         slot *s = read_slot(it, it->reads_started++);
         const span range = take_block(it, &it->unread);
-        void *room = room_in(pipe, s, it->from->shape);
+        void *workspace = workspace_in(pipe, s, it->from->shape);
 
         finish_writes(pipe, range);
         if (failed(pipe->q))
             return;
-        s->parts[0] = place_block(it->from, it->which, range, room);
+        s->parts[0] = place_block(it->from, it->which, range, workspace);
         s->part_count = 1;
         s->columns = range;
         s->turn = &pipe->turns[s->parts[0].file - it->from->files];
@@ -370,7 +370,7 @@ void read_again(pipeline *pipe, const store *matrix)
 static view from_callback(const sweep *it)
 {
     const store *from = it->from;
-    const view made = packed(room_in(it->pipe, it->pipe->reads, from->shape), from->shape.type,
+    const view made = packed(workspace_in(it->pipe, it->pipe->reads, from->shape), from->shape.type,
                              length(rows_in(it)), length(it->columns));
 
     if (failed(it->pipe->q))
@@ -466,7 +466,7 @@ void cache_block(const sweep *it, view cache)
 view host_block(sweep *it)
 {
     if (!it->host.data) {
-        it->host = packed(room_in(it->pipe, it->pipe->reads, it->from->shape), it->block.type,
+        it->host = packed(workspace_in(it->pipe, it->pipe->reads, it->from->shape), it->block.type,
                           it->block.rows, it->block.cols);
         to_host(it->pipe, it->pipe->q, it->from->shape, it->block, it->host);
     }
@@ -487,11 +487,11 @@ static void start_write(pipeline *pipe, queue out, const store *to, span panel, 
     slot *s = &pipe->writes[pipe->panels_out++ % pipe->depth];
 
     finish(pipe, s);
-    void *room = room_in(pipe, s, to->shape);
+    void *workspace = workspace_in(pipe, s, to->shape);
     if (failed(out))
         return;
     s->columns = panel;
-    s->part_count = place_panel(to, panel, room, s->parts);
+    s->part_count = place_panel(to, panel, workspace, s->parts);
     for (int i = 0; i < s->part_count; i++) {
         const part which = to->lower_only ? PART_LOWER : (part)i;
 

@@ -104,7 +104,7 @@ static footprint footprint_of(const problem *d, const memory_plan *l, bool on_gp
 typedef struct search {
     const problem *d;
     bool on_gpu;
-    footprint room;
+    footprint usable;
 } search;
 
 /* On disk, int8 products have a share of the slab and nothing else, so that a job that is resumed
@@ -121,7 +121,7 @@ static bool fits(const search *s, memory_plan *l)
             least(s->d->int8_bytes,
                   as_count(matrix_bytes(s->d->shape, l->slab_width / INT8_SHARE_OF_SLABS)));
     l->bytes = footprint_of(s->d, l, s->on_gpu);
-    return l->bytes.host <= s->room.host && l->bytes.gpu <= s->room.gpu;
+    return l->bytes.host <= s->usable.host && l->bytes.gpu <= s->usable.gpu;
 }
 
 /* Raises a field of a plan that fits, by whole units, as far as it still fits. */
@@ -175,7 +175,7 @@ static int64_t widest_rhs_block(const problem *d)
     return least(width, greatest(d->nrhs, 1));
 }
 
-memory_plan roomiest_plan(const problem *d, bool on_gpu)
+memory_plan largest_plan(const problem *d, bool on_gpu)
 {
     memory_plan l = {.tier = STRIA_TIER_IN_CORE,
                      .panel_width = native_panel(d, on_gpu),
@@ -242,7 +242,7 @@ static memory_plan nearest_plan(const search *s)
     memory_plan best = tightest_plan(s->d, s->on_gpu);
 
     for (const memory_plan *l = kinds; l < kinds + count; l++)
-        if (l->bytes.gpu <= s->room.gpu && l->bytes.host < best.bytes.host)
+        if (l->bytes.gpu <= s->usable.gpu && l->bytes.host < best.bytes.host)
             best = *l;
     return best;
 }
@@ -290,7 +290,7 @@ static bool try_kind(const search *s, stria_tier tier, bool streamed, memory_pla
             return false;
     }
     if (wants_depth)
-        grow(s, l, &l->int8_bytes, 1, least(d->int8_bytes, s->room.gpu / INT8_SHARE_OF_SLABS));
+        grow(s, l, &l->int8_bytes, 1, least(d->int8_bytes, s->usable.gpu / INT8_SHARE_OF_SLABS));
     if (tier != STRIA_TIER_IN_CORE)
         widen_slabs(s, l);
     grow(s, l, &l->rhs_width, 1, widest_rhs_block(d));
@@ -321,7 +321,7 @@ static bool find_plan(const search *s, memory_plan *l)
 /* Of what is free, a margin is left for libraries and other programs; a budget is taken whole.
  * Asking takes time, so a job that wants little beyond what it holds is granted that. What it holds
  * has had its share for libraries. */
-static int64_t room_on(backend *engine, int64_t held, int64_t wanted)
+static int64_t usable_on(backend *engine, int64_t held, int64_t wanted)
 {
     const int64_t libraries =
         engine->device == STRIA_DEVICE_GPU ? least(GPU_LIBRARY_BYTES, held / 3) : 0;
@@ -338,19 +338,19 @@ static int64_t room_on(backend *engine, int64_t held, int64_t wanted)
 
 /* The kernels keep their scratch memory from call to call. It counts against the budget then, and
  * is in every plan's footprint too, so it is taken as held. */
-static int64_t room_on_gpu(queue q, const search *s, footprint held, int64_t wanted)
+static int64_t usable_on_gpu(queue q, const search *s, footprint held, int64_t wanted)
 {
     if (!s->on_gpu)
         return 0;
 
     const int64_t kept = least(greatest(q.backend->allocated - q.backend->expendable - held.gpu, 0),
                                as_count(kernel_bytes(s->d->shape, narrowest_panel(s->d))));
-    return room_on(q.backend, held.gpu + kept, wanted);
+    return usable_on(q.backend, held.gpu + kept, wanted);
 }
 
 static void refuse(queue q, const search *s, footprint needed)
 {
-    const bool gpu_short = needed.gpu > s->room.gpu;
+    const bool gpu_short = needed.gpu > s->usable.gpu;
     const int64_t bytes = gpu_short ? needed.gpu : needed.host;
     const double mebibyte = 1 << 20;
 
@@ -358,21 +358,21 @@ static void refuse(queue q, const search *s, footprint needed)
                  "out of %s memory: this job needs a budget of at least %.0f bytes (%.4g MiB), and "
                  "has %.4g MiB",
                  gpu_short ? "GPU" : "host", (double)bytes, (double)bytes / mebibyte,
-                 (double)(gpu_short ? s->room.gpu : s->room.host) / mebibyte);
+                 (double)(gpu_short ? s->usable.gpu : s->usable.host) / mebibyte);
 }
 
 memory_plan plan_memory(queue q, backend *cpu, const problem *d, footprint held)
 {
     search s = {.d = d, .on_gpu = q.backend != cpu};
-    memory_plan l = roomiest_plan(d, s.on_gpu);
+    memory_plan l = largest_plan(d, s.on_gpu);
 
-    s.room.host = room_on(cpu, held.host, l.bytes.host);
-    s.room.gpu = room_on_gpu(q, &s, held, l.bytes.gpu);
+    s.usable.host = usable_on(cpu, held.host, l.bytes.host);
+    s.usable.gpu = usable_on_gpu(q, &s, held, l.bytes.gpu);
     if (is_empty(d->shape) || (!d->saved && fits(&s, &l)))
         return l;
 
-    s.room.host = room_on(cpu, held.host, INT64_MAX);
-    s.room.gpu = room_on_gpu(q, &s, held, INT64_MAX);
+    s.usable.host = usable_on(cpu, held.host, INT64_MAX);
+    s.usable.gpu = usable_on_gpu(q, &s, held, INT64_MAX);
     if (!find_plan(&s, &l)) {
         l = nearest_plan(&s);
         refuse(q, &s, l.bytes);
@@ -388,8 +388,8 @@ void plan_right_hand_sides(queue q, backend *cpu, const problem *d, footprint he
     l->int8_bytes = d->int8_bytes;
 
     const footprint wanted = footprint_of(d, l, s.on_gpu);
-    s.room.host = room_on(cpu, held.host, wanted.host);
-    s.room.gpu = room_on_gpu(q, &s, held, wanted.gpu);
+    s.usable.host = usable_on(cpu, held.host, wanted.host);
+    s.usable.gpu = usable_on_gpu(q, &s, held, wanted.gpu);
     if (fits(&s, l))
         return;
     l->rhs_width = narrowest_rhs_block(d);

@@ -40,7 +40,7 @@ typedef struct memory_plan {
 } memory_plan;
 
 /* The plan that keeps everything on the back end. */
-memory_plan roomiest_plan(const problem *d, bool on_gpu);
+memory_plan largest_plan(const problem *d, bool on_gpu);
 
 /* The one that takes the least memory. */
 memory_plan tightest_plan(const problem *d, bool on_gpu);

@@ -51,7 +51,7 @@ static node_id *bucket_of(const graph *g, const node *wanted)
 
 static bool grow_graph(graph *g)
 {
-    node *nodes = with_room(g->nodes, g->count, sizeof *nodes);
+    node *nodes = grown_by_one(g->nodes, g->count, sizeof *nodes);
 
     if (!nodes)
         return false;

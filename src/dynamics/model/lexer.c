@@ -118,7 +118,7 @@ static int letter_length(const char *text)
 
 static bool append(lexer *x, token next)
 {
-    token *tokens = with_room(x->tokens, x->count, sizeof next);
+    token *tokens = grown_by_one(x->tokens, x->count, sizeof next);
 
     if (!tokens)
         return no_memory(x->source);

@@ -6,7 +6,7 @@
 
 /* `items`, which holds `count` items and came from here, with room for one more. If memory runs
  * out it is NULL, and `items` stays as it was. The capacity is the next power of two. */
-static inline void *with_room(void *items, int count, size_t size)
+static inline void *grown_by_one(void *items, int count, size_t size)
 {
     const size_t held = (size_t)count;
 

@@ -27,7 +27,7 @@ static bool is_listed(statement_kind kind)
 /* Returns the token after the statement, or NULL. */
 static const token *add(parser *p, statement_kind kind, const token *head, const token *begin)
 {
-    statement *statements = with_room(p->statements, p->count, sizeof *statements);
+    statement *statements = grown_by_one(p->statements, p->count, sizeof *statements);
     const statement next = {.kind = kind,
                             .index = p->counts[kind]++,
                             .head = head,

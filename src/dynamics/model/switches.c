@@ -16,7 +16,7 @@ static node_id held(origin at, node_id value)
     graph *g = b->graph;
     const int index = b->model->switch_count;
     const int control = reads(g, value, INPUT_STATE) ? CONTROL_HOLD_STATE : CONTROL_HOLD_TIMED;
-    switch_nodes *switches = with_room(b->switches, index, sizeof *switches);
+    switch_nodes *switches = grown_by_one(b->switches, index, sizeof *switches);
 
     if (!switches) {
         g->fault = GRAPH_NO_MEMORY;

@@ -9,7 +9,7 @@
 
 bool add_output(system_builder *b, output next)
 {
-    output *outputs = with_room(b->outputs, b->output_count, sizeof next);
+    output *outputs = grown_by_one(b->outputs, b->output_count, sizeof next);
 
     if (!outputs)
         return no_memory(b->parser->source);

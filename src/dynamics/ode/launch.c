@@ -122,8 +122,8 @@ static int64_t most_blocks(const stria_ode *ode)
     if (bytes == 0)
         return MOST_WAVES * ode->traits.resident_blocks;
 
-    const int64_t room = held ? held : available_bytes(ode->integration_device) / 2;
-    return least(ode->traits.resident_blocks, greatest(room / bytes, 1));
+    const int64_t available = held ? held : available_bytes(ode->integration_device) / 2;
+    return least(ode->traits.resident_blocks, greatest(available / bytes, 1));
 }
 
 static void launch_on_gpu(ode_call *call)

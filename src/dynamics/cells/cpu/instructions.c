@@ -85,7 +85,7 @@ void emit_instruction(translator *t, tile_instruction next)
         return;
 
     tile_instruction *instructions =
-        with_room(code->instructions, code->instruction_count, sizeof next);
+        grown_by_one(code->instructions, code->instruction_count, sizeof next);
     t->no_memory |= !instructions;
     if (!instructions)
         return;

@@ -8,7 +8,7 @@
 static int add_entry(translator *t, table_entry next)
 {
     cpu_code *code = t->code;
-    table_entry *entries = with_room(code->entries, code->entry_count, sizeof next);
+    table_entry *entries = grown_by_one(code->entries, code->entry_count, sizeof next);
 
     t->no_memory |= !entries;
     if (!entries)

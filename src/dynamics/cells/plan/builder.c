@@ -36,7 +36,7 @@ void *new_zeros(plan_builder *b, size_t count, size_t size)
 
 void *grow_list(plan_builder *b, void *items, int count, size_t size)
 {
-    return is_valid(b) ? unless_null(b, with_room(items, count, size)) : NULL;
+    return is_valid(b) ? unless_null(b, grown_by_one(items, count, size)) : NULL;
 }
 
 void *lasting_zeros(plan_builder *b, size_t count, size_t size)

@@ -67,7 +67,7 @@ static inline bool is_valid(const plan_builder *b)
 void *new_zeros(plan_builder *b, size_t count, size_t size);
 void *lasting_zeros(plan_builder *b, size_t count, size_t size);
 
-/* with_room(), for which no room is a fault. */
+/* grown_by_one(), for which no room is a fault. */
 void *grow_list(plan_builder *b, void *items, int count, size_t size);
 
 static inline kind_set kinds_in(const plan_builder *b, node_id id)
