@@ -1,6 +1,6 @@
-// The second scheme of Ozaki, Uchino and Imamura. The rows of A and the columns of B are scaled and
-// rounded to integers of 55 bits. Their product is formed exactly, modulo each of some small
-// coprime numbers, and the Chinese remainder theorem puts it together again.
+// The second Ozaki scheme. The rows of A and the columns of B are scaled and rounded to integers of
+// 55 bits. Their product is formed exactly, modulo each of some small coprime numbers, and the
+// Chinese remainder theorem puts it together again.
 #include "gemm/int8/int8_gemm.h"
 
 #include "gemm/blas.h"
