@@ -50,11 +50,11 @@ bool exceeds_budget(const state &gpu, int64_t bytes)
     return gpu.budget != 0 && gpu.allocated + bytes > gpu.budget;
 }
 
-void *try_allocating(const state &gpu, int64_t bytes)
+void *try_allocating(int64_t bytes)
 {
     void *data = nullptr;
 
-    if (exceeds_budget(gpu, bytes) || cudaMalloc(&data, bytes) == cudaSuccess)
+    if (cudaMalloc(&data, bytes) == cudaSuccess)
         return data;
     (void)cudaGetLastError();
     return nullptr;
@@ -71,12 +71,12 @@ void *reserve_scratch(queue q, scratch_id id, int64_t bytes)
         return room.data;
     bytes = outgrow(gpu, room, bytes);
 
-    void *data = allocate_device_memory(gpu, bytes);
+    const bool is_too_much = exceeds_budget(gpu, bytes - gpu.expendable);
+    void *data = is_too_much ? nullptr : allocate_device_memory(gpu, bytes);
     if (data == nullptr) {
-        backend_fail(&gpu, STRIA_OUT_OF_MEMORY,
-                     "out of GPU memory: %.4g MiB of scratch space exceed %s",
-                     static_cast<double>(bytes) / (1 << 20),
-                     exceeds_budget(gpu, bytes) ? "the budget" : "what is free");
+        backend_fail(
+            &gpu, STRIA_OUT_OF_MEMORY, "out of GPU memory: %.4g MiB of scratch space exceed %s",
+            static_cast<double>(bytes) / (1 << 20), is_too_much ? "the budget" : "what is free");
         return nullptr;
     }
     room = {data, bytes};
@@ -86,12 +86,14 @@ void *reserve_scratch(queue q, scratch_id id, int64_t bytes)
 
 void *allocate_device_memory(state &gpu, int64_t bytes)
 {
-    void *data = try_allocating(gpu, bytes);
+    if (gpu.expendable > 0 && exceeds_budget(gpu, bytes))
+        release_expendable(gpu);
 
+    void *data = try_allocating(bytes);
     if (data != nullptr || gpu.expendable == 0)
         return data;
     release_expendable(gpu);
-    return try_allocating(gpu, bytes);
+    return try_allocating(bytes);
 }
 
 // Once a graph points to it, it is no longer expendable.
@@ -109,7 +111,7 @@ void *expendable_scratch(state &gpu)
             if (gpu.expendable > 0)
                 release_expendable(gpu);
             (void)outgrow(gpu, room, bytes);
-            room.data = try_allocating(gpu, bytes);
+            room.data = try_allocating(bytes);
             room.bytes = room.data != nullptr ? bytes : 0;
             gpu.allocated += room.bytes;
             gpu.expendable = room.bytes;

@@ -131,7 +131,7 @@ void *zeroed_scratch(queue q, scratch_id id, int64_t bytes);
 // A counter that is zero, and that each kernel must leave so. Clearing it would cost a launch.
 unsigned *block_counter(queue q);
 
-// Device memory within the budget, for which the expendable scratch memory makes way if it must.
+// Device memory, for which the expendable scratch memory makes way in the budget or on the card.
 // Null, and no error, if there is no room.
 void *allocate_device_memory(state &gpu, int64_t bytes);
 

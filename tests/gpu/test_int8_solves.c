@@ -46,7 +46,7 @@ static void the_option_forces_either_kind_and_the_report_names_it(void **state)
     (void)state;
     for (int variant = 0; variant < 12; variant++) {
         const stria_type type = variant & 1 ? STRIA_COMPLEX_DOUBLE : STRIA_DOUBLE;
-        const int64_t n = rig.small ? 300 : SMALL;
+        const int64_t n = rig.small ? 520 : SMALL;
         stria_options options = rig.options;
 
         options.products = (stria_products)(variant / 4);
