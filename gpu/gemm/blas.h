@@ -68,6 +68,11 @@ inline bool is_aligned(view a)
     return starts_aligned(a) && for_blas(a).ld * element_size(a) % 16 == 0;
 }
 
+inline bool has_aligned_columns(view a)
+{
+    return is_column_major(a) && is_aligned(a);
+}
+
 // A column-major copy of `a` in the queue's scratch memory, with aligned columns. It has no data if
 // the back end failed.
 view copy_to_scratch(queue q, scratch_id id, view a, bool conjugate);

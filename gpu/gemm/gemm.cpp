@@ -52,10 +52,8 @@ cublasStatus_t multiply_exactly(cublasHandle_t blas, view a, view b, view c, gem
 
 void multiply_as_stored(queue q, cublasHandle_t blas, view a, view b, view c, gemm_mode mode)
 {
-    const auto is_plain = [](view x) { return is_column_major(x) && is_aligned(x); };
-
-    if (is_single(c.type) || !is_plain(a) || !is_plain(b) || !is_plain(c) ||
-        !dgemm_sm90(q, a, b, c))
+    if (is_single(c.type) || !has_aligned_columns(a) || !has_aligned_columns(b) ||
+        !has_aligned_columns(c) || !dgemm_sm90(q, a, b, c))
         check(q.backend, multiply_exactly(blas, a, b, c, mode), "a product");
 }
 

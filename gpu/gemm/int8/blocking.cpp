@@ -1,5 +1,5 @@
-// Times are in cycles of one multiprocessor. The constants were fitted on an H200. On a card with
-// slow FP64 they hardly matter, as the native product is the slower by far.
+// Times are in cycles of one multiprocessor. The constants are estimates for an H200. On a card
+// with slow FP64 they hardly matter, as the native product is the slower by far.
 #include "gemm/int8/blocking.h"
 
 #include "gemm/tuning.h"
@@ -20,8 +20,8 @@ constexpr double scaling_cycles = 0.9;    // for each double of the operands
 constexpr double launch_cycles = 8000;    // in which the whole card is idle
 constexpr int scaling_launches = 6, block_launches = 3;
 
-// Operations a cycle, as NVIDIA publishes them. The power limit holds int8 products to a share of
-// theirs, beside products of doubles.
+// Peak operations a cycle; only Hopper's have been measured. The power limit holds int8 products to
+// a share of theirs, beside products of doubles.
 double int8_rate(const state &gpu)
 {
     constexpr double sustained_share = 0.75;

@@ -114,7 +114,6 @@ void subtract_guarded(queue q, view a, view b, view c, gemm_mode mode, diagonals
                       extent most)
 {
     const state &gpu = state_of(q.backend);
-    const auto is_plain = [](view x) { return is_column_major(x) && is_aligned(x); };
     int8_t *memory = static_cast<int8_t *>(gpu.int8_scratch.data) + scratch_of(q).begin;
     const scaled_operands x = scale_operands(q, {a, mode.conjugate_a, nullptr, nullptr},
                                              {transposed(b), mode.conjugate_b, nullptr, nullptr},
@@ -122,8 +121,8 @@ void subtract_guarded(queue q, view a, view b, view c, gemm_mode mode, diagonals
 
     // Operands that Hopper's kernel can take as they are need no packing after a refusal.
     const bool is_covered = changed.is_all() && !mode.conjugate_a && !mode.conjugate_b &&
-                            is_plain(a) && is_plain(b) && is_plain(c) &&
-                            dgemm_sm90(q, a, b, c, &x.guard->has_passed);
+                            has_aligned_columns(a) && has_aligned_columns(b) &&
+                            has_aligned_columns(c) && dgemm_sm90(q, a, b, c, &x.guard->has_passed);
 
     blocked_product(q, x, most, memory + planes_offset({c.rows, c.cols, most.terms}), !is_covered)
         .subtract_from(c, changed);
