@@ -8,7 +8,8 @@ stria_add_test(streams SOURCES test_streams.c delay.cu LIBRARIES CUDA::cudart_st
                BACKENDS gpu gpu-portable)
 stria_add_test(large SOURCES test_large.c LIBRARIES stria_gpu_entries BACKENDS gpu gpu-portable)
 stria_add_test(int8_products SOURCES test_int8_products.c BACKENDS gpu gpu-portable)
-stria_add_test(int8_solves SOURCES test_int8_solves.c LIBRARIES stria_test_solving CUDA::cudart_static
+stria_add_test(int8_solves SOURCES test_int8_solves.c
+               LIBRARIES stria_test_definite stria_test_solving CUDA::cudart_static
                BACKENDS gpu gpu-portable)
 stria_add_test(strides SOURCES test_strides.c LIBRARIES stria_test_definite BACKENDS gpu)
 stria_add_test(watchdog SOURCES test_watchdog.c LIBRARIES stria_test_stepping BACKENDS gpu)

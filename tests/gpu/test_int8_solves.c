@@ -1,4 +1,5 @@
 /* Factorizations and solves whose products come from int8 residues, against native ones. */
+#include "cholesky/definite.h"
 #include "core/products.h"
 #include "gpu/slow_card.h"
 #include "solve/solving.h"
@@ -14,19 +15,6 @@ static const layout on_device = {.on_device = true};
 static bool names_int8(const char *method)
 {
     return strstr(method, "int8 products") != NULL;
-}
-
-/* Both triangles, with a diagonal that makes it positive definite. */
-static view definite_matrix(stria_type type, int64_t n)
-{
-    const view a = random_matrix(type, n, n);
-
-    for (int64_t j = 0; j < n; j++) {
-        for (int64_t i = 0; i < j; i++)
-            put(a, i, j, conj(get(a, j, i)));
-        put(a, j, j, 3 * sqrt((double)n));
-    }
-    return a;
 }
 
 static void check_solve(view a, int64_t sides, stria_options options, bool uses_int8)
@@ -51,7 +39,7 @@ static void the_option_forces_either_kind_and_the_report_names_it(void **state)
 
         options.products = (stria_products)(variant / 4);
         begin_case("%s, products %d, variant %d", type_name(type), options.products, variant);
-        check_solve(variant & 2 ? definite_matrix(type, n) : random_matrix(type, n, n), 130,
+        check_solve(variant & 2 ? quick_definite_matrix(type, n) : random_matrix(type, n, n), 130,
                     options, options.products == STRIA_PRODUCTS_INT8);
     }
 }
