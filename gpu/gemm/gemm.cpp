@@ -89,20 +89,20 @@ void multiply_realigned(queue q, cublasHandle_t blas, view a, view b, view c)
     const int64_t a_ld = round_up(a.rows, 16);
     const int64_t b_ld = round_up(b.rows, 16);
     const copy_mode plain{};
-    auto *room = static_cast<double *>(
+    auto *workspace = static_cast<double *>(
         reserve_scratch(q, SCRATCH_OPERANDS, (a_ld * a.cols + b_ld * b.cols) * element_size(c)));
 
-    if (room == nullptr)
+    if (workspace == nullptr)
         return;
 
-    const view b_copy = stria_view(room + a_ld * a.cols, b.type, b.rows, b.cols, 1, b_ld);
+    const view b_copy = stria_view(workspace + a_ld * a.cols, b.type, b.rows, b.cols, 1, b_ld);
     copy(q, b, b_copy, &plain);
     for (int64_t first = 0; first < 2; first++) {
         const view c_half = every_other_column(c, first);
         const view b_half = every_other_column(b_copy, first);
         const span head = between(0, starts_aligned(c_half) ? 0 : 1);
         const span body = between(head.end, c.rows);
-        const view a_copy = stria_view(room, a.type, length(body), a.cols, 1, a_ld);
+        const view a_copy = stria_view(workspace, a.type, length(body), a.cols, 1, a_ld);
 
         copy(q, rows(a, body), a_copy, &plain);
         multiply_as_stored(q, blas, a_copy, b_half, rows(c_half, body), {});

@@ -63,10 +63,10 @@ void getrf_panel(queue q, view a, interchanges chosen, bool pivoting, view zero_
     }
 
     // A thread holds a row, so only a column-major panel is read and written in whole lines.
-    void *room = reserve_scratch(q, SCRATCH_PANEL, a.rows * a.cols * element_size(a));
-    if (room == nullptr)
+    void *workspace = reserve_scratch(q, SCRATCH_PANEL, a.rows * a.cols * element_size(a));
+    if (workspace == nullptr)
         return;
-    job.a = packed(room, a.type, a.rows, a.cols);
+    job.a = packed(workspace, a.type, a.rows, a.cols);
     copy(q, a, job.a, &plain);
     factor_column_major(q, job);
     copy(q, job.a, a, &plain);

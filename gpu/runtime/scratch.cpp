@@ -13,29 +13,29 @@ namespace
 {
 
 // cudaFree waits for the device, so no queued kernel still uses the memory.
-void release(state &gpu, scratch &room)
+void release(state &gpu, scratch &slot)
 {
-    if (room.data != nullptr)
-        (void)cudaFree(room.data);
-    gpu.allocated -= room.bytes;
-    room = {};
+    if (slot.data != nullptr)
+        (void)cudaFree(slot.data);
+    gpu.allocated -= slot.bytes;
+    slot = {};
 }
 
 // A graph may point to the memory, which then stays until a trim. Returns the size to take instead:
 // growing by no less than a half bounds the sum of all that stays.
-int64_t outgrow(state &gpu, scratch &room, int64_t bytes)
+int64_t outgrow(state &gpu, scratch &slot, int64_t bytes)
 {
-    if (!gpu.was_captured || room.data == nullptr) {
-        release(gpu, room);
+    if (!gpu.was_captured || slot.data == nullptr) {
+        release(gpu, slot);
         return bytes;
     }
     try {
-        gpu.outgrown.push_back(room);
+        gpu.outgrown.push_back(slot);
     } catch (const std::bad_alloc &) {
         backend_fail(&gpu, STRIA_OUT_OF_MEMORY, "out of host memory");
     }
-    bytes = greatest(bytes, room.bytes + room.bytes / 2);
-    room = {};
+    bytes = greatest(bytes, slot.bytes + slot.bytes / 2);
+    slot = {};
     return bytes;
 }
 
@@ -65,11 +65,11 @@ void *try_allocating(int64_t bytes)
 void *reserve_scratch(queue q, scratch_id id, int64_t bytes)
 {
     state &gpu = state_of(q.backend);
-    scratch &room = queue_state_of(q).scratches[id];
+    scratch &slot = queue_state_of(q).scratches[id];
 
-    if (room.bytes >= bytes)
-        return room.data;
-    bytes = outgrow(gpu, room, bytes);
+    if (slot.bytes >= bytes)
+        return slot.data;
+    bytes = outgrow(gpu, slot, bytes);
 
     const bool is_too_much = exceeds_budget(gpu, bytes - gpu.expendable);
     void *data = is_too_much ? nullptr : allocate_device_memory(gpu, bytes);
@@ -79,7 +79,7 @@ void *reserve_scratch(queue q, scratch_id id, int64_t bytes)
             static_cast<double>(bytes) / (1 << 20), is_too_much ? "the budget" : "what is free");
         return nullptr;
     }
-    room = {data, bytes};
+    slot = {data, bytes};
     gpu.allocated += bytes;
     return data;
 }
@@ -99,28 +99,28 @@ void *allocate_device_memory(state &gpu, int64_t bytes)
 // Once a graph points to it, it is no longer expendable.
 void *expendable_scratch(state &gpu)
 {
-    scratch &room = gpu.int8_scratch;
+    scratch &slot = gpu.int8_scratch;
 
-    if (room.bytes < gpu.int8.bytes) {
+    if (slot.bytes < gpu.int8.bytes) {
         const int64_t unused = gpu.ops->free_bytes(&gpu) - tuning::unused_bytes;
         const int64_t in_budget =
             gpu.budget != 0 ? gpu.budget - gpu.allocated + gpu.expendable : unused;
         const int64_t bytes = least(gpu.int8.bytes, least(unused, in_budget));
 
-        if (bytes > room.bytes) {
+        if (bytes > slot.bytes) {
             if (gpu.expendable > 0)
                 release_expendable(gpu);
-            (void)outgrow(gpu, room, bytes);
-            room.data = try_allocating(bytes);
-            room.bytes = room.data != nullptr ? bytes : 0;
-            gpu.allocated += room.bytes;
-            gpu.expendable = room.bytes;
+            (void)outgrow(gpu, slot, bytes);
+            slot.data = try_allocating(bytes);
+            slot.bytes = slot.data != nullptr ? bytes : 0;
+            gpu.allocated += slot.bytes;
+            gpu.expendable = slot.bytes;
         }
-        gpu.int8.bytes = least(gpu.int8.bytes, room.bytes);
+        gpu.int8.bytes = least(gpu.int8.bytes, slot.bytes);
     }
     if (is_capturing(gpu))
         gpu.expendable = 0;
-    return room.data;
+    return slot.data;
 }
 
 void *zeroed_scratch(queue q, scratch_id id, int64_t bytes)
@@ -152,11 +152,11 @@ unsigned *block_counter(queue q)
 void release_scratch(state &gpu)
 {
     for (queue_state &each : gpu.queues)
-        for (scratch &room : each.scratches)
-            release(gpu, room);
+        for (scratch &slot : each.scratches)
+            release(gpu, slot);
     release_expendable(gpu);
-    for (scratch &room : gpu.outgrown)
-        release(gpu, room);
+    for (scratch &slot : gpu.outgrown)
+        release(gpu, slot);
     gpu.outgrown.clear();
     gpu.was_captured = false;
 }

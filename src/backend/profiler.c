@@ -5,14 +5,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-typedef struct operation {
+typedef struct timed_operation {
     queue_id queue;
     work_kind kind;
-} operation;
+} timed_operation;
 
 /* Operation i lies between stamps 2 i and 2 i + 1. */
 struct profiler {
-    operation *operations;
+    timed_operation *operations;
     int64_t count, capacity;
 };
 
@@ -29,7 +29,7 @@ void profiler_start(queue q, work_kind kind)
 
     if (p->count == p->capacity) {
         const int64_t capacity = 2 * p->capacity + 256;
-        operation *grown = realloc(p->operations, (size_t)capacity * sizeof *grown);
+        timed_operation *grown = realloc(p->operations, (size_t)capacity * sizeof *grown);
         if (!grown) {
             backend_fail(q.backend, STRIA_OUT_OF_MEMORY, "no memory for the profile");
             return;
@@ -37,7 +37,7 @@ void profiler_start(queue q, work_kind kind)
         p->operations = grown;
         p->capacity = capacity;
     }
-    p->operations[p->count] = (operation){q.id, kind};
+    p->operations[p->count] = (timed_operation){q.id, kind};
     q.backend->ops->stamp(q, 2 * p->count);
 }
 
@@ -66,7 +66,7 @@ void profiler_detach(backend *owner, stria_profile *profile)
     if (!p)
         return;
     for (int64_t i = 0; i < p->count && owner->status == STRIA_OK; i++) {
-        const operation done = p->operations[i];
+        const timed_operation done = p->operations[i];
         const double begin = owner->ops->stamp_seconds(owner, 2 * i);
         const double end = owner->ops->stamp_seconds(owner, 2 * i + 1);
 

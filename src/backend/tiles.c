@@ -63,7 +63,7 @@ void add_tile_norms(queue q, tile t, norm_request request)
     column_norms(q, t.entries, request);
 }
 
-void survey_tile(queue q, tile t, survey_request request)
+void scan_tile_structure(queue q, tile t, structure_request request)
 {
     const span both = overlap(t.rows, t.cols);
 

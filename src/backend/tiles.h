@@ -5,10 +5,10 @@
 #include "backend/backend.h"
 
 /* What tells the structure of A. A part with no data is left out. */
-typedef struct survey_request {
+typedef struct structure_request {
     view diagonal; /* as complex doubles */
     view sums;     /* of backend/structure.h, which are added to */
-} survey_request;
+} structure_request;
 
 /* Whether a caller who states this structure gives only one triangle. */
 static inline bool is_one_triangle(stria_structure stated)
@@ -50,7 +50,7 @@ static inline tile turned_if(bool transpose, tile t)
 /* The operations of solve/operator.h, for one tile's share. Operands are those for the whole
  * matrix. The product may conjugate `x` meanwhile. */
 void add_tile_norms(queue q, tile t, norm_request request);
-void survey_tile(queue q, tile t, survey_request request);
+void scan_tile_structure(queue q, tile t, structure_request request);
 void subtract_tile_product(queue q, tile t, view x, view r);
 void copy_tile_columns(queue q, tile t, span range, view to, copy_mode mode);
 void copy_tile_lower(queue q, tile t, view to, copy_mode mode);

@@ -1,6 +1,6 @@
 #include "batched/lattice.h"
 
-static void insert_axis(lattice *points, axis next)
+static void insert_axis(lattice *points, lattice_axis next)
 {
     if (next.length <= 1)
         return;
@@ -15,9 +15,9 @@ lattice lattice_of(batch a)
 {
     lattice points = {.count = 0};
 
-    insert_axis(&points, (axis){a.rows, a.sizes && !a.row_stride ? a.rows : a.row_stride});
-    insert_axis(&points, (axis){a.cols, a.sizes && !a.col_stride ? a.rows : a.col_stride});
-    insert_axis(&points, (axis){a.indirect ? 1 : a.count, a.item_stride});
+    insert_axis(&points, (lattice_axis){a.rows, a.sizes && !a.row_stride ? a.rows : a.row_stride});
+    insert_axis(&points, (lattice_axis){a.cols, a.sizes && !a.col_stride ? a.rows : a.col_stride});
+    insert_axis(&points, (lattice_axis){a.indirect ? 1 : a.count, a.item_stride});
     return points;
 }
 
@@ -53,45 +53,45 @@ bool is_same_batch(batch a, batch b)
 }
 
 /* A lattice of elements that take `bytes`. */
-typedef struct region {
+typedef struct sized_lattice {
     lattice points;
     int64_t bytes;
-} region;
+} sized_lattice;
 
-static int64_t outer_step(region r)
+static int64_t outer_step(sized_lattice r)
 {
     return r.points.count ? r.points.axes[r.points.count - 1].stride * r.bytes : 0;
 }
 
-static int64_t region_bytes(region r)
+static int64_t spanned_bytes(sized_lattice r)
 {
     return lattice_extent(r.points) * r.bytes;
 }
 
 /* `b` starts `offset` bytes after `a`. Fields of one array, such as those of [A | b], interleave.
  * They are apart if they are so within one period of the largest stride. */
-static bool regions_may_overlap(region a, region b, int64_t offset)
+static bool lattices_may_overlap(sized_lattice a, sized_lattice b, int64_t offset)
 {
     const int64_t period = greatest(outer_step(a), outer_step(b));
 
-    if (offset >= region_bytes(a) || -offset >= region_bytes(b))
+    if (offset >= spanned_bytes(a) || -offset >= spanned_bytes(b))
         return false;
     if (period == 0)
         return true;
     a.points.count -= outer_step(a) == period;
     b.points.count -= outer_step(b) == period;
-    if (region_bytes(a) > period || region_bytes(b) > period)
+    if (spanned_bytes(a) > period || spanned_bytes(b) > period)
         return true;
 
     const int64_t phase = (offset % period + period) % period;
-    return regions_may_overlap(a, b, phase) || regions_may_overlap(a, b, phase - period);
+    return lattices_may_overlap(a, b, phase) || lattices_may_overlap(a, b, phase - period);
 }
 
 bool may_overlap(batch a, batch b)
 {
-    return regions_may_overlap((region){lattice_of(a), (int64_t)stria_type_size(a.type)},
-                               (region){lattice_of(b), (int64_t)stria_type_size(b.type)},
-                               (int64_t)((uintptr_t)b.data - (uintptr_t)a.data));
+    return lattices_may_overlap((sized_lattice){lattice_of(a), (int64_t)stria_type_size(a.type)},
+                                (sized_lattice){lattice_of(b), (int64_t)stria_type_size(b.type)},
+                                (int64_t)((uintptr_t)b.data - (uintptr_t)a.data));
 }
 
 bool as_matrix(batch a, view *matrix)

@@ -4,13 +4,13 @@
 
 #include "backend/batched.h"
 
-typedef struct axis {
+typedef struct lattice_axis {
     int64_t length, stride;
-} axis;
+} lattice_axis;
 
 /* The axes that are longer than 1, by rising stride. */
 typedef struct lattice {
-    axis axes[3];
+    lattice_axis axes[3];
     int count;
 } lattice;
 

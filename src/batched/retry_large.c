@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* The stages of one item are no part of the batch's progress, but a chance to cancel. */
-static int relay_progress(void *data, const char *stage, double fraction)
+static int forward_progress(void *data, const char *stage, double fraction)
 {
     const batch_work *w = data;
 
@@ -35,7 +35,7 @@ static stria_report solve_alone(const batch_work *w, const batch_request *r, vie
     context->options.device = w->q.backend->device;
     context->options.profile = 0;
     context->options.skip_condition = !r->checks.condition;
-    context->options.progress = given.progress ? relay_progress : NULL;
+    context->options.progress = given.progress ? forward_progress : NULL;
     context->options.progress_data = &outer;
     context->options.precision = STRIA_PRECISION_FULL;
     if (given.structure != STRIA_STRUCTURE_GENERAL) /* an item is always read whole */

@@ -2,7 +2,7 @@
 
 #include "core/context.h"
 
-enum { ARENA_BLOCKS = sizeof(arena) / sizeof(buffer) };
+enum { ARENA_BLOCKS = sizeof(graph_arena) / sizeof(buffer) };
 
 static void clear_memory(void *state)
 {
@@ -32,7 +32,7 @@ void *take_bytes(backend *owner, buffer *workspace, int64_t bytes, const char *p
     return reserve(owner, workspace, STRIA_FLOAT, pieces(greatest(bytes, 1), 4), 1, purpose).data;
 }
 
-char *take_from_arena(backend *owner, arena *workspace, int64_t bytes, const char *purpose)
+char *take_from_arena(backend *owner, graph_arena *workspace, int64_t bytes, const char *purpose)
 {
     buffer *next = workspace->blocks;
     int64_t last_bytes = 0;
@@ -49,7 +49,7 @@ char *take_from_arena(backend *owner, arena *workspace, int64_t bytes, const cha
     return take_bytes(owner, next, can_double ? greatest(bytes, 2 * last_bytes) : bytes, purpose);
 }
 
-int64_t largest_block(const arena *workspace, const backend *owner)
+int64_t largest_block(const graph_arena *workspace, const backend *owner)
 {
     int64_t bytes = 0;
 

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-crossovers crossovers_of(machine m)
+crossovers crossovers_of(hardware m)
 {
     const double gpu =
         m.gpu_fp64_rate > 0 ? fmin(m.gpu_fp64_rate, TUNED_FP64_RATE) : TUNED_FP64_RATE;

@@ -5,11 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef struct machine {
+typedef struct hardware {
     double gpu_fp64_rate; /* peak operations a second, without tensor cores; 0 if not yet known */
     bool gpu_is_started;
     int cpu_threads;
-} machine;
+} hardware;
 
 typedef struct crossovers {
     double gpu_flops;       /* from which work in host memory goes to the GPU */
@@ -19,6 +19,6 @@ typedef struct crossovers {
 } crossovers;
 
 /* A GPU of unknown rate is taken to be a fast one. */
-crossovers crossovers_of(machine m);
+crossovers crossovers_of(hardware m);
 
 #endif

@@ -60,8 +60,8 @@ stria_status locate(stria_context *context, stria_device device, operand *const 
 
 crossovers crossovers_here(stria_context *context)
 {
-    return crossovers_of((machine){fp64_rate(&context->loader.card), context->gpu != NULL,
-                                   stria_thread_count(context)});
+    return crossovers_of((hardware){fp64_rate(&context->loader.card), context->gpu != NULL,
+                                    stria_thread_count(context)});
 }
 
 static bool is_too_slow_in_double(stria_context *context, workload work, placement *chosen)

@@ -16,7 +16,7 @@
 #define MOST_USEFUL_THREADS 128
 
 /* Right-hand sides from which solving with factors in host memory repays moving them. */
-#define GPU_RIGHT_SIDES 128
+#define GPU_NRHS 128
 
 /* Mixed precision pays from this many rows (half as many if complex), and for up to one right-hand
  * side in every MIXED_ROWS_PER_SIDE rows. The estimates cost it more, and double the size.

@@ -101,13 +101,13 @@ static double *attribute(const distributed *d, int which)
 }
 
 /* A part of `space` for the rank's own rows along an axis. */
-static view own_part(view space, axis along, int64_t count)
+static view own_part(view space, block_cyclic along, int64_t count)
 {
     return packed(space.data, space.type, own_count(along), count);
 }
 
 /* The rank's own entries of a scale that the root has. */
-static view distribute_scale(distributed *d, axis along, int which)
+static view distribute_scale(distributed *d, block_cyclic along, int which)
 {
     const view own = own_part(column(d->own_attributes, which), along, 1);
 
@@ -117,7 +117,7 @@ static view distribute_scale(distributed *d, axis along, int which)
 }
 
 /* Likewise for the first `count` of `vectors`. */
-static view distribute_vectors(distributed *d, axis along, int64_t count)
+static view distribute_vectors(distributed *d, block_cyclic along, int64_t count)
 {
     const view own = own_part(d->own_operand, along, count);
 
@@ -127,7 +127,7 @@ static view distribute_vectors(distributed *d, axis along, int64_t count)
 }
 
 /* vectors <- the sum of every rank's own rows, of which it may have no columns to add. */
-static void add_up_vectors(distributed *d, axis along, view own, int64_t count)
+static void add_up_vectors(distributed *d, block_cyclic along, view own, int64_t count)
 {
     set_zero(d->q, some_vectors(d, count));
     put_own(d->q, along, own, some_vectors(d, own.cols));
@@ -186,19 +186,19 @@ void measure_together(distributed *d, bool transpose, bool weighted)
     reduce_norms(d);
 }
 
-static void add_survey(distributed *d, tile t, int64_t unused)
+static void add_scan(distributed *d, tile t, int64_t unused)
 {
     (void)unused;
-    survey_tile(
-        d->q, t,
-        (survey_request){diagonal_attribute(d), packed(d->sums, STRIA_INT64, STRUCTURE_SUMS, 1)});
+    scan_tile_structure(d->q, t,
+                        (structure_request){diagonal_attribute(d),
+                                            packed(d->sums, STRIA_INT64, STRUCTURE_SUMS, 1)});
 }
 
-void survey_together(distributed *d)
+void scan_together(distributed *d)
 {
     memset(d->sums, 0, sizeof d->sums);
     set_zero(d->q, diagonal_attribute(d));
-    for_each_tile(d, false, add_survey, 0);
+    for_each_tile(d, false, add_scan, 0);
     reduce(&d->grid, diagonal_attribute(d), MPI_SUM);
     MPI_Allreduce(MPI_IN_PLACE, d->sums, STRUCTURE_SUMS, MPI_UINT64_T, MPI_SUM, d->grid.ranks);
 }

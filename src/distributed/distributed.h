@@ -57,7 +57,7 @@ view diagonal_attribute(const distributed *d);
 void measure_together(distributed *d, bool transpose, bool weighted);
 
 /* DIAGONAL of A, and its `sums`. */
-void survey_together(distributed *d);
+void scan_together(distributed *d);
 
 /* vectors <- column j of A */
 void read_column_together(distributed *d, int64_t j);

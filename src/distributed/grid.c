@@ -22,7 +22,7 @@ grid grid_of(MPI_Comm ranks, int64_t n, int64_t block)
                   .cols = {n, block, sides[0], rank % sides[0]}};
 }
 
-int64_t own_before(axis along, int64_t index)
+int64_t own_before(block_cyclic along, int64_t index)
 {
     const int64_t round = along.block * along.places;
     const int64_t rest = index % round - along.block * along.place;
@@ -30,30 +30,30 @@ int64_t own_before(axis along, int64_t index)
     return index / round * along.block + greatest(0, least(rest, along.block));
 }
 
-int64_t global_index(axis along, int64_t local)
+int64_t global_index(block_cyclic along, int64_t local)
 {
     return (local / along.block * along.places + along.place) * along.block + local % along.block;
 }
 
-span local_block(axis along, int64_t local)
+span local_block(block_cyclic along, int64_t local)
 {
     return between(local, least(local + along.block, own_count(along)));
 }
 
-span global_span(axis along, span within_a_block)
+span global_span(block_cyclic along, span within_a_block)
 {
     const int64_t begin = global_index(along, within_a_block.begin);
 
     return between(begin, begin + length(within_a_block));
 }
 
-void take_own(queue q, axis along, view whole, view own)
+void take_own(queue q, block_cyclic along, view whole, view own)
 {
     for (span i = local_block(along, 0); length(i) > 0; i = local_block(along, i.end))
         copy(q, rows(whole, global_span(along, i)), rows(own, i));
 }
 
-void put_own(queue q, axis along, view own, view whole)
+void put_own(queue q, block_cyclic along, view own, view whole)
 {
     for (span i = local_block(along, 0); length(i) > 0; i = local_block(along, i.end))
         copy(q, rows(own, i), rows(whole, global_span(along, i)));

@@ -6,7 +6,7 @@ typedef enum order_kind {
     DISMISS,
     HOLD,
     MEASURE,
-    SURVEY,
+    SCAN,
     READ_COLUMN,
     MULTIPLY,
     FACTOR,
@@ -34,8 +34,8 @@ static bool carry_out(distributed *d, order o)
     case MEASURE:
         measure_together(d, o.operation != STRIA_PLAIN, o.scaled);
         break;
-    case SURVEY:
-        survey_together(d);
+    case SCAN:
+        scan_together(d);
         break;
     case READ_COLUMN:
         read_column_together(d, o.number);
@@ -90,11 +90,11 @@ static void norms(void *owner, queue q, bool transpose, norm_request request)
     copy(q, column(d->attributes, SUM), request.sum);
 }
 
-static void survey(void *owner, queue q, survey_request request)
+static void scan_structure(void *owner, queue q, structure_request request)
 {
     distributed *d = owner;
 
-    give(d, (order){.kind = SURVEY});
+    give(d, (order){.kind = SCAN});
     copy(q, diagonal_attribute(d), request.diagonal);
     for (int k = 0; request.sums.data && k < STRUCTURE_SUMS; k++)
         ((uint64_t *)request.sums.data)[k] = (uint64_t)d->sums[k];
@@ -102,13 +102,13 @@ static void survey(void *owner, queue q, survey_request request)
 
 /* A is first read here, so that a fault in B shows without that wait. */
 static void measure(void *owner, queue q, norm_request of_columns, norm_request of_rows,
-                    survey_request wanted)
+                    structure_request wanted)
 {
     give(owner, (order){.kind = HOLD});
     norms(owner, q, false, of_columns);
     norms(owner, q, true, of_rows);
     if (wanted.diagonal.data)
-        survey(owner, q, wanted);
+        scan_structure(owner, q, wanted);
 }
 
 static void copy_columns(void *owner, queue q, span range, view to, copy_mode mode)
@@ -180,7 +180,7 @@ static void solve_definite(const scaled_system *s, queue q, stria_operation oper
 
 external_system lead(distributed *d, int64_t rhs_width)
 {
-    static const operator_ops spread_matrix = {measure, survey, norms, multiply,
+    static const operator_ops spread_matrix = {measure, scan_structure, norms, multiply,
                                                .copy_columns = copy_columns};
     static const factorization_ops lu = {"LU", .has_pivots = true, .factor = factor,
                                          .solve = solve};

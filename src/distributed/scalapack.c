@@ -3,7 +3,7 @@
 /* ScaLAPACK has no header. */
 typedef void getrf_fn(const int *m, const int *n, void *a, const int *ia, const int *ja,
                       const int *a_layout, int *pivots, int *info);
-typedef void getrs_fn(const char *operation, const int *n, const int *sides, const void *a,
+typedef void getrs_fn(const char *operation, const int *n, const int *nrhs, const void *a,
                       const int *ia, const int *ja, const int *a_layout, const int *pivots, void *b,
                       const int *ib, const int *jb, const int *b_layout, int *info,
                       size_t operation_length);
@@ -75,47 +75,47 @@ int scalapack_cholesky(blacs b, const grid *g, view own)
 }
 
 static void solve_with_triangle(blacs b, const grid *g, const char *half, stria_operation operation,
-                                view own, view sides)
+                                view own, view rhs)
 {
     static trsm_fn *const routines[] = {pstrsm_, pdtrsm_, pctrsm_, pztrsm_};
     static const float narrow_one[2] = {1, 0};
     static const double wide_one[2] = {1, 0};
     const descriptor a = describe(b, g, own, g->cols.n, g->cols.block);
-    const descriptor x = describe(b, g, sides, sides.cols, sides.cols);
+    const descriptor x = describe(b, g, rhs, rhs.cols, rhs.cols);
     const int n = (int)g->rows.n;
-    const int count = (int)sides.cols;
+    const int count = (int)rhs.cols;
 
     routines[own.type - STRIA_FLOAT]("L", half, &letters[operation], "N", &n, &count,
                                      is_single(own.type) ? (const void *)narrow_one : wide_one,
-                                     own.data, &first, &first, a.fields, sides.data, &first, &first,
+                                     own.data, &first, &first, a.fields, rhs.data, &first, &first,
                                      x.fields);
 }
 
 static void solve_with_lu(blacs b, const grid *g, stria_operation operation, view own,
-                          const int *pivots, view sides)
+                          const int *pivots, view rhs)
 {
     static getrs_fn *const routines[] = {psgetrs_, pdgetrs_, pcgetrs_, pzgetrs_};
     const descriptor a = describe(b, g, own, g->cols.n, g->cols.block);
-    const descriptor x = describe(b, g, sides, sides.cols, sides.cols);
+    const descriptor x = describe(b, g, rhs, rhs.cols, rhs.cols);
     const int n = (int)g->rows.n;
-    const int count = (int)sides.cols;
+    const int count = (int)rhs.cols;
     int info = 0;
 
     routines[own.type - STRIA_FLOAT](&letters[operation], &n, &count, own.data, &first, &first,
-                                     a.fields, pivots, sides.data, &first, &first, x.fields, &info,
+                                     a.fields, pivots, rhs.data, &first, &first, x.fields, &info,
                                      1);
 }
 
 void scalapack_substitute(blacs b, const grid *g, stria_structure structure,
-                          stria_operation operation, view own, const int *pivots, view sides)
+                          stria_operation operation, view own, const int *pivots, view rhs)
 {
     if (structure == STRIA_STRUCTURE_DEFINITE) {
-        solve_with_triangle(b, g, "L", STRIA_PLAIN, own, sides);
-        solve_with_triangle(b, g, "L", STRIA_CONJUGATE_TRANSPOSE, own, sides);
+        solve_with_triangle(b, g, "L", STRIA_PLAIN, own, rhs);
+        solve_with_triangle(b, g, "L", STRIA_CONJUGATE_TRANSPOSE, own, rhs);
     } else if (structure == STRIA_STRUCTURE_GENERAL) {
-        solve_with_lu(b, g, operation, own, pivots, sides);
+        solve_with_lu(b, g, operation, own, pivots, rhs);
     } else {
         solve_with_triangle(b, g, structure == STRIA_STRUCTURE_UPPER ? "U" : "L", operation, own,
-                            sides);
+                            rhs);
     }
 }

@@ -19,9 +19,9 @@ void scalapack_lu(blacs b, const grid *g, view own, int *pivots);
 /* Of the lower triangle. Returns the first column whose pivot is not positive, from 1, or 0. */
 int scalapack_cholesky(blacs b, const grid *g, view own);
 
-/* The right-hand sides are on the first column of the grid, each rank with its own rows. The
+/* The right-hand rhs are on the first column of the grid, each rank with its own rows. The
  * structure tells what `own` holds: LU factors, a Cholesky factor, or a triangle. */
 void scalapack_substitute(blacs b, const grid *g, stria_structure structure,
-                          stria_operation operation, view own, const int *pivots, view sides);
+                          stria_operation operation, view own, const int *pivots, view rhs);
 
 #endif

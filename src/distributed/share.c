@@ -43,7 +43,7 @@ static void check_length(share *s)
 }
 
 /* Of each line of the file, the rank sees only its own elements. */
-static void hide_others(share *s, axis along)
+static void hide_others(share *s, block_cyclic along)
 {
     const int n = (int)along.n;
     const int width = (int)along.block;
@@ -129,7 +129,7 @@ static void read_lines(share *s, int64_t first_line, view lines)
 
 static void fill_columns(share *s, int64_t first_col, view lines)
 {
-    const axis down = s->grid->rows;
+    const block_cyclic down = s->grid->rows;
 
     for (span i = local_block(down, 0); length(i) > 0 && !failed(s->q);
          i = local_block(down, i.end))
@@ -141,7 +141,7 @@ static void fill_columns(share *s, int64_t first_col, view lines)
 static strip read_strip(share *s, const strip *last)
 {
     const bool by_rows = is_by_rows(s);
-    const axis across = by_rows ? s->grid->rows : s->grid->cols;
+    const block_cyclic across = by_rows ? s->grid->rows : s->grid->cols;
     const span range = local_block(across, by_rows ? last->rows.end : last->cols.end);
     const span whole = between(0, by_rows ? s->own.cols : s->own.rows);
     const view lines = packed(s->strip_workspace, s->own.type, whole.end, length(range));

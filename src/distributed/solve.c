@@ -24,14 +24,14 @@ typedef struct terms {
     int64_t n, block, rhs_width;
 } terms;
 
-typedef struct call {
+typedef struct collective_call {
     stria_context *context;
     const external_calls *core;
     MPI_Comm ranks;
     stria_source source;
     terms terms;
     stria_report report;
-} call;
+} collective_call;
 
 /* A rank that fails here cannot tell the others. */
 static bool check_ranks(stria_context *context, MPI_Comm ranks)
@@ -50,7 +50,8 @@ static bool check_ranks(stria_context *context, MPI_Comm ranks)
     return !joins_two_groups || reject(context, "ranks is an intercommunicator");
 }
 
-static stria_status check_arguments(call *c, const stria_source *a, const stria_report *report)
+static stria_status check_arguments(collective_call *c, const stria_source *a,
+                                    const stria_report *report)
 {
     stria_context *context = c->context;
 
@@ -72,7 +73,7 @@ static stria_status check_arguments(call *c, const stria_source *a, const stria_
     return STRIA_OK;
 }
 
-static stria_status agree_on_terms(call *c, int64_t nrhs)
+static stria_status agree_on_terms(collective_call *c, int64_t nrhs)
 {
     const stria_source *a = &c->source;
     const int64_t block = c->context->options.stripe_width;
@@ -94,7 +95,7 @@ static stria_status agree_on_terms(call *c, int64_t nrhs)
                       type_name(a->type), c->terms.n, type_name(c->terms.type));
 }
 
-static stria_status agree_on(const call *c, stria_status status)
+static stria_status agree_on(const collective_call *c, stria_status status)
 {
     char message[MESSAGE_SIZE];
 
@@ -103,7 +104,7 @@ static stria_status agree_on(const call *c, stria_status status)
     return status == STRIA_OK ? status : stria_fail(c->context, status, "%s", message);
 }
 
-static void complete_report(call *c, const distributed *d)
+static void complete_report(collective_call *c, const distributed *d)
 {
     stria_report *report = &c->report;
     const size_t used = strlen(report->method);
@@ -118,7 +119,8 @@ static void complete_report(call *c, const distributed *d)
 }
 
 /* A failure of another rank has reached the root, and comes back from there. */
-static stria_status take_part(call *c, distributed *d, stria_operation operation, view b, view x)
+static stria_status take_part(collective_call *c, distributed *d, stria_operation operation, view b,
+                              view x)
 {
     stria_status status = STRIA_OK;
 
@@ -136,7 +138,7 @@ static stria_status take_part(call *c, distributed *d, stria_operation operation
     return agree_on(c, status);
 }
 
-static stria_status solve(call *c, stria_operation operation, view b, view x)
+static stria_status solve(collective_call *c, stria_operation operation, view b, view x)
 {
     distributed d = {.q = c->core->begin_call(c->context, c->context->cpu),
                      .grid = grid_of(c->ranks, c->terms.n, c->terms.block),
@@ -157,9 +159,9 @@ stria_status stria_mpi_solve(stria_context *context, MPI_Comm ranks, stria_opera
                              const stria_source *a, stria_matrix b, stria_matrix x,
                              stria_report *report)
 {
-    call c = {.context = context,
-              .core = stria_private_external_calls(STRIA_VERSION),
-              .report = blank_report()};
+    collective_call c = {.context = context,
+                         .core = stria_private_external_calls(STRIA_VERSION),
+                         .report = blank_report()};
     const bool has_report = report && check_sized(context, "report", report);
     stria_status status = STRIA_BAD_ARGUMENT;
 

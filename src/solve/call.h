@@ -11,13 +11,14 @@ bool check_report(stria_context *context, const stria_report *report);
 bool check_answer(stria_context *context, const char *name, view x, view a, int64_t cols);
 bool check_b_and_x(stria_context *context, view a, view b, view x);
 
-/* Hands the figures to the caller, and returns `status`. */
+/* Hands the diagnostics to the caller, and returns `status`. */
 stria_status deliver(stria_status status, stria_report diagnostics, stria_report *report);
 
 /* The report counts what is moved from here on. */
 void start_traffic(linear_system *s);
 
-/* Closes the call and completes the report. If nothing failed, the figures decide the status. */
+/* Closes the call and completes the report. If nothing failed, the diagnostics decide the status.
+ */
 stria_status conclude(stria_context *context, linear_system *s, solve_outcome *found);
 
 static inline located locate_for(queue q, const operand *x)

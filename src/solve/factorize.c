@@ -322,7 +322,7 @@ void insist_on_cholesky(linear_system *s)
     accept_factors(s);
 }
 
-/* The figures of a 0 x 0 matrix are those of an identity. */
+/* The diagnostics of a 0 x 0 matrix are those of an identity. */
 static void factor_nothing(linear_system *s)
 {
     scaled_system *scaled = &s->scaled;

@@ -32,7 +32,7 @@ typedef struct linear_system {
     store stored_factors; /* out of core */
     saving saved;
 
-    stria_report report; /* the figures of the matrix and its factors */
+    stria_report report; /* the diagnostics of the matrix and its factors */
 } linear_system;
 
 /* What decides the status of a call. */

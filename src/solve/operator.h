@@ -9,13 +9,13 @@
 #include "backend/tiles.h"
 
 typedef struct operator_ops {
-    /* The first pass over A, which gives the norms of its columns and of its rows, and may survey
-     * it too. */
+    /* The first pass over A, which gives the norms of its columns and of its rows, and may scan
+     * its structure too. */
     void (*measure)(void *owner, queue q, norm_request of_columns, norm_request of_rows,
-                    survey_request survey);
+                    structure_request scan);
 
     /* Here, and in `measure`, the request's sums are set, not added to. */
-    void (*survey)(void *owner, queue q, survey_request request);
+    void (*scan_structure)(void *owner, queue q, structure_request request);
 
     /* The column norms of A, or of its transpose. */
     void (*column_norms)(void *owner, queue q, bool transpose, norm_request request);
@@ -34,8 +34,8 @@ typedef struct operator_ops {
 typedef struct matrix_operator {
     const operator_ops *ops; /* NULL for saved factors that come without their matrix */
     void *owner;
-    bool is_streamed;    /* a pass costs far more than the arithmetic in it */
-    bool surveys_freely; /* `measure` is no slower with a survey, and writes each result once */
+    bool is_streamed;  /* a pass costs far more than the arithmetic in it */
+    bool scans_freely; /* `measure` is no slower with a scan, and writes each result once */
 } matrix_operator;
 
 #endif

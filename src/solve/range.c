@@ -1,4 +1,4 @@
-/* Whether right-hand sides in host memory suit the range of single precision. */
+/* Whether right-hand rhs in host memory suit the range of single precision. */
 #include "backend/numbers.h"
 #include "core/arguments.h"
 #include "core/placement.h"
@@ -33,10 +33,10 @@ static size_range sizes_in(view a)
 /* Entries that underflow change X by up to |lost| / (|b| rcond) of its size. */
 stria_status stria_check_rounding(stria_context *context, stria_matrix b, double rcond)
 {
-    operand sides = {.name = "b", .matrix = b};
+    operand rhs = {.name = "b", .matrix = b};
 
     if (!context || !check_matrix(context, "b", b) ||
-        locate(context, STRIA_DEVICE_CPU, (operand *[]){&sides}, 1) != STRIA_OK)
+        locate(context, STRIA_DEVICE_CPU, (operand *[]){&rhs}, 1) != STRIA_OK)
         return STRIA_BAD_ARGUMENT;
     for (int64_t j = 0; j < b.cols && !is_single(b.type); j++) {
         const size_range sizes = sizes_in(column(b, j));

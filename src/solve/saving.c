@@ -184,8 +184,8 @@ static const char *difference(const factor_header *earlier, const factor_header 
     return NULL;
 }
 
-/* The finished columns' pivots and checksums, their share of the figures, and the scaling that they
- * were made with, which another device might not choose to the last bit. */
+/* The finished columns' pivots and checksums, their share of the diagnostics, and the scaling that
+ * they were made with, which another device might not choose to the last bit. */
 static void take_up_columns(linear_system *s)
 {
     const factor_header *h = &s->saved.header;
@@ -376,7 +376,7 @@ void open_saved(linear_system *s, const char *path)
 static void recognize_matrix(linear_system *s)
 {
     const row_and_column_norms found =
-        measure_whole_matrix(&s->scaled, (survey_request){no_view(), no_view()});
+        measure_whole_matrix(&s->scaled, (structure_request){no_view(), no_view()});
 
     if (!found.of_rows.largest)
         return;

@@ -48,7 +48,7 @@ void finish_saving(struct linear_system *s);
 /* Opens a finished file and reads its header. This needs no more of the system than its queue. */
 void open_saved(struct linear_system *s, const char *path);
 
-/* Takes the pivots, the scaling and the figures from the open file. */
+/* Takes the pivots, the scaling and the diagnostics from the open file. */
 void load_saved(struct linear_system *s);
 
 #endif

@@ -333,7 +333,7 @@ void set_up_system(stria_context *context, linear_system *s, const solve_request
     if (!s->plan.streamed && !s->needs.resident && !is_empty(s->scaled.a))
         load_matrix(s);
     s->scaled.matrix.is_streamed = !s->matrix.entries.resident;
-    s->scaled.matrix.surveys_freely = is_measured_at_once(&s->matrix);
+    s->scaled.matrix.scans_freely = is_measured_at_once(&s->matrix);
 }
 
 void set_up_rhs(linear_system *s, view b)

@@ -1,4 +1,4 @@
-/* From the figures of a finished call to its status. */
+/* From the diagnostics of a finished call to its status. */
 #ifndef STRIA_SOLVE_STATUS_H
 #define STRIA_SOLVE_STATUS_H
 

@@ -73,7 +73,7 @@ static bool has_general_corner(const stored_matrix *a, queue q, const sweep *it,
 }
 
 static void measure_in_blocks(stored_matrix *a, queue q, norm_request of_columns,
-                              norm_request of_rows, survey_request wanted)
+                              norm_request of_rows, structure_request wanted)
 {
     const span all = between(0, a->entries.shape.cols);
     sweep it = with_block_width(a, sweep_over(a->pipe, &a->entries, PART_WHOLE, all, false));
@@ -94,7 +94,7 @@ static void measure_in_blocks(stored_matrix *a, queue q, norm_request of_columns
         for (const tile *t = list.tiles; t < list.tiles + MOST_TILES; t++) {
             add_norms(a, q, *t, of_columns);
             add_norms(a, q, turned_if(true, *t), of_rows);
-            survey_tile(q, *t, wanted);
+            scan_tile_structure(q, *t, wanted);
         }
         if (a->wants_fingerprint)
             a->fingerprint +=
@@ -106,7 +106,7 @@ static void measure_in_blocks(stored_matrix *a, queue q, norm_request of_columns
 }
 
 static void measure(void *owner, queue q, norm_request of_columns, norm_request of_rows,
-                    survey_request wanted)
+                    structure_request wanted)
 {
     stored_matrix *a = owner;
 
@@ -118,14 +118,14 @@ static void measure(void *owner, queue q, norm_request of_columns, norm_request 
         measure_in_blocks(a, q, of_columns, of_rows, wanted);
 }
 
-static void survey(void *owner, queue q, survey_request request)
+static void scan_structure(void *owner, queue q, structure_request request)
 {
     set_zero(q, request.sums);
     for (sweep it = whole_pass(owner); advance(&it);) {
         const tile_list list = tiles_in(owner, q, &it, false);
 
         for (int i = 0; i < MOST_TILES; i++)
-            survey_tile(q, list.tiles[i], request);
+            scan_tile_structure(q, list.tiles[i], request);
     }
 }
 
@@ -180,7 +180,8 @@ static void copy_lower(void *owner, queue q, view to, copy_mode mode)
 
 matrix_operator stored_operator(stored_matrix *a)
 {
-    static const operator_ops ops = {measure, survey, norms, multiply, copy_columns, copy_lower};
+    static const operator_ops ops = {measure,  scan_structure, norms,
+                                     multiply, copy_columns,   copy_lower};
 
     return (matrix_operator){&ops, .owner = a};
 }

@@ -1,5 +1,5 @@
 /* The norms of the first pass rule out nearly every general matrix, at no cost. Only the others are
- * surveyed, entry by entry. A streamed matrix is surveyed while it passes anyway, and so is one for
+ * scaned, entry by entry. A streamed matrix is scaned while it passes anyway, and so is one for
  * which that costs nothing. */
 #include "solve/structure.h"
 
@@ -61,27 +61,27 @@ static view sums_after(int64_t n, view results)
 
 row_and_column_norms measure_with_structure(scaled_system *s)
 {
-    const survey_request none = {no_view(), no_view()};
+    const structure_request none = {no_view(), no_view()};
     const int64_t n = s->a.rows;
 
     if (s->structure == STRIA_STRUCTURE_GENERAL)
         return measure_whole_matrix(s, none);
 
-    const bool is_free = s->matrix.surveys_freely;
+    const bool is_free = s->matrix.scans_freely;
     const bool at_once = is_free || s->is_stated || s->matrix.is_streamed;
-    const mirror results = work_mirror(s->q, s->memory, is_free ? FOR_FREE_SURVEY : FOR_SURVEY,
+    const mirror results = work_mirror(s->q, s->memory, is_free ? FOR_FREE_SCAN : FOR_SCAN,
                                        STRIA_COMPLEX_DOUBLE, n + STRUCTURE_SUMS, 1);
     s->diagonal = mirror_block(results, between(0, n), between(0, 1));
 
-    const survey_request survey = {s->diagonal.shared,
-                                   s->is_stated ? no_view() : sums_after(n, results.shared)};
-    const row_and_column_norms found = measure_whole_matrix(s, at_once ? survey : none);
+    const structure_request scan = {s->diagonal.shared,
+                                    s->is_stated ? no_view() : sums_after(n, results.shared)};
+    const row_and_column_norms found = measure_whole_matrix(s, at_once ? scan : none);
     if (!s->is_stated)
         s->structure = STRIA_STRUCTURE_GENERAL;
     if (!found.of_rows.largest || ((is_free || !at_once) && !may_have_structure(found, n)))
         return found;
     if (!at_once)
-        s->matrix.ops->survey(s->matrix.owner, s->q, survey);
+        s->matrix.ops->scan_structure(s->matrix.owner, s->q, scan);
     if (fetch_mirror(s->q, results) && !s->is_stated)
         read_structure(s, sums_after(n, results.host).data);
     return found;

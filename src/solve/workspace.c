@@ -37,7 +37,7 @@ view host_matrix(queue q, workspace *w, work_purpose purpose, stria_type type, i
 static void *mapped_memory_for(queue q, work_purpose purpose, view shape)
 {
     static const work_purpose results[] = {FOR_NORMS, FOR_BLOCK_NORMS, FOR_ESTIMATES,
-                                           FOR_FREE_SURVEY};
+                                           FOR_FREE_SCAN};
     const backend_ops *ops = q.backend->ops;
 
     if (!ops->mapped_memory || is_empty(shape) || bytes_in(shape) > MAPPED_BYTES)

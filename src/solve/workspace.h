@@ -13,8 +13,8 @@ typedef enum work_purpose {
     FOR_CACHE,
     FOR_CHECKSUMS,
     FOR_SCALES,
-    FOR_SURVEY,
-    FOR_FREE_SURVEY, /* which is never added to, and so may be far from the device */
+    FOR_SCAN,
+    FOR_FREE_SCAN, /* which is never added to, and so may be far from the device */
 
     /* Right-hand sides: as given, the answer, and the blocks of refinement. */
     FOR_GIVEN,

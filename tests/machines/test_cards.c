@@ -35,7 +35,7 @@ static void the_rates_are_those_of_the_data_sheets(void **state)
 
 static crossovers beside(const gpu_card *card, int threads)
 {
-    return crossovers_of((machine){fp64_rate(card), true, threads});
+    return crossovers_of((hardware){fp64_rate(card), true, threads});
 }
 
 static void fast_and_unknown_cards_have_the_measured_crossovers(void **state)
@@ -46,7 +46,7 @@ static void fast_and_unknown_cards_have_the_measured_crossovers(void **state)
     for (int i = 0; i < 4; i++)
         for (int threads = 1; threads <= 1024; threads *= 2) {
             const crossovers warm = beside(&cards[i], threads);
-            const crossovers cold = crossovers_of((machine){fp64_rate(&cards[i]), false, threads});
+            const crossovers cold = crossovers_of((hardware){fp64_rate(&cards[i]), false, threads});
 
             assert_true(warm.gpu_flops == 6e7 && warm.gpu_fp64_flops == 6e7);
             assert_true(cold.gpu_flops == 2e11 * fmin(threads, 16) / 16);

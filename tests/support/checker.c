@@ -433,7 +433,7 @@ static void complete(queue q, view a)
     pass_on_error(q);
 }
 
-static void survey(queue q, view a, int64_t row, int64_t col, view sums)
+static void sum_structure(queue q, view a, int64_t row, int64_t col, view sums)
 {
     if (admit(q, "sum_structure", (use[MOST_ACCESSES]){{&sums, true}, {&a, false}}))
         inner(q).backend->ops->sum_structure(inner(q), a, row, col, sums);
@@ -463,7 +463,7 @@ static void measure(queue q, view a, const measure_request *wanted)
         return;
     copy_elements(q, diagonal(a), wanted->diagonal, &(copy_mode){0});
     fill(q, wanted->sums, 0);
-    survey(q, a, 0, 0, wanted->sums);
+    sum_structure(q, a, 0, 0, wanted->sums);
 }
 
 static void randomize(queue q, view a)
@@ -515,7 +515,7 @@ static const backend_ops checker_ops = {
     .keep_triangle = clear_outside,
     .nrm2 = two_norms,
     .mirror_lower = complete,
-    .sum_structure = survey,
+    .sum_structure = sum_structure,
     .column_norms = norms,
     .measure = measure,
     .fill_random = randomize,

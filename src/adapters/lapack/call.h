@@ -69,8 +69,7 @@ static inline bool solves_unblocked(const call *c, view a, view b)
         return false;
     if (b.cols > 1)
         return b.rows <= UNBLOCKED_SOLVE_ROWS &&
-               (b.cols <= UNBLOCKED_RIGHT_SIDES ||
-                b.rows * b.rows * b.cols <= UNBLOCKED_SOLVE_PRODUCTS);
+               (b.cols <= UNBLOCKED_NRHS || b.rows * b.rows * b.cols <= UNBLOCKED_SOLVE_PRODUCTS);
 
     const thread_state *s = b.rows > UNSHARED_SOLVE_ROWS ? state_of_thread() : NULL;
     return !s || stria_thread_count(s->context) == 1;

@@ -12,7 +12,7 @@ enum {
     UNBLOCKED_CHOLESKY_ROWS = 40,
     UNBLOCKED_INVERSE_ROWS = 20,
     UNBLOCKED_SOLVE_PRODUCTS = 1 << 10, /* n^2 for each right-hand side */
-    UNBLOCKED_RIGHT_SIDES = 4,          /* or so many of them, */
+    UNBLOCKED_NRHS = 4,                 /* or so many of them, */
     UNBLOCKED_SOLVE_ROWS = 256,         /* with so many rows */
     UNSHARED_SOLVE_ROWS = 1024 /* for a single one, only more threads make the library faster */
 };

@@ -85,11 +85,11 @@ static stria_status factor(solver *self, SUNMatrix a)
 
 static stria_status substitute(solver *self, SUNMatrix a, sunrealtype *x)
 {
-    const stria_batch sides =
+    const stria_batch rhs =
         stria_batch_col_major(x, self->n / self->block_size, self->block_size, 1);
 
     return stria_batch_substitute(self->context, STRIA_PLAIN, blocks_of(self, a), self->integers,
-                                  sides, sides, NULL);
+                                  rhs, rhs, NULL);
 }
 
 SUNLinearSolver stria_sundials_blocks(N_Vector y, SUNMatrix a, sunindextype block_size,

@@ -129,7 +129,7 @@ static void fill_with_nan(stria_matrix x)
                 stria_view(&(double){NAN}, STRIA_DOUBLE, count, 1, 0, 0));
 }
 
-/* The run's figures are the worst among the good items. */
+/* The run's diagnostics are the worst among the good items. */
 static void note_item(run *self, batch_run *batch, int64_t first, int64_t t)
 {
     const stria_batch_report *found = &batch->report;

@@ -30,14 +30,14 @@ static PyObject *numpy_address(PyObject *Py_UNUSED(module), PyObject *array)
 
 enum { MOST_AXES = 64 }; /* as in NumPy */
 
-typedef struct layout {
+typedef struct strided_shape {
     Py_ssize_t axes, lengths[MOST_AXES], strides[MOST_AXES];
-} layout;
+} strided_shape;
 
 /* Fills the lengths and the strides. A vector becomes a column. False if the library takes no such
  * strides. */
 static bool read_axes(PyObject *shape, PyObject *strides, Py_ssize_t unit, Py_ssize_t size,
-                      layout *found)
+                      strided_shape *found)
 {
     const Py_ssize_t axes = PyTuple_Size(shape);
 
@@ -58,7 +58,7 @@ static bool read_axes(PyObject *shape, PyObject *strides, Py_ssize_t unit, Py_ss
 }
 
 /* Whether it is a matrix as BLAS has them, by rows or by columns. */
-static bool is_blas_matrix(const layout *a)
+static bool is_blas_matrix(const strided_shape *a)
 {
     const Py_ssize_t rows = a->lengths[0];
     const Py_ssize_t cols = a->lengths[1];
@@ -75,7 +75,7 @@ static bool is_blas_matrix(const layout *a)
 static PyObject *view(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count)
 {
     enum { ARRAY, ADDRESS, TYPE, SHAPE, STRIDES, UNIT, FOR_BLAS, ARGUMENTS };
-    layout found;
+    strided_shape found;
 
     if (count != ARGUMENTS)
         return PyErr_Format(PyExc_TypeError, "view() takes %d arguments", ARGUMENTS);

@@ -58,10 +58,10 @@ def copy_of(run: Runner, x: Array, dtype: DType, order: Order) -> View:
     if source is None:
         return packed(namespace, namespace.copy(x, dtype, order), dtype)
 
-    room = (
+    workspace = (
         namespace.empty(x.shape[::-1], dtype).T if order == "F" else namespace.empty(x.shape, dtype)
     )
-    target = packed(namespace, room, dtype)
+    target = packed(namespace, workspace, dtype)
     run(_core.copy_matrix, source, target)
     return target
 

@@ -1,4 +1,4 @@
-"""How far an answer can be trusted. docs/accuracy.md explains the figures."""
+"""How far an answer can be trusted. docs/accuracy.md explains the diagnostics."""
 
 from __future__ import annotations
 
@@ -77,21 +77,21 @@ class LstsqReport:
     def __str__(self) -> str:
         """The summary that the `stria` command prints."""
         lines = [("rank", str(self.rank)), ("residual norm", f"{self.residual_norm:.6g}")]
-        figures = {
+        diagnostics = {
             "forward error <=": self.forward_error,
             "rcond": self.rcond,
             "rcond, scaled": self.rcond_equilibrated,
         }
         passes = [("passes over A", str(self.passes))] if self.matrix_streamed else []
-        return summary(*opening_lines(self), *lines, *known(figures), *passes)
+        return summary(*opening_lines(self), *lines, *known(diagnostics), *passes)
 
 
 def summary(*lines: tuple[str, str]) -> str:
     return "\n".join(f"{label:18}{text}" for label, text in lines)
 
 
-def known(figures: dict[str, float]) -> list[tuple[str, str]]:
-    return [(label, f"{x:.3g}") for label, x in figures.items() if not math.isnan(x)]
+def known(diagnostics: dict[str, float]) -> list[tuple[str, str]]:
+    return [(label, f"{x:.3g}") for label, x in diagnostics.items() if not math.isnan(x)]
 
 
 def opening_lines(report: Report | LstsqReport) -> Iterator[tuple[str, str]]:
@@ -106,14 +106,14 @@ def opening_lines(report: Report | LstsqReport) -> Iterator[tuple[str, str]]:
 def accuracy_lines(report: Report) -> Iterator[tuple[str, str]]:
     if report.right_hand_sides and not report.residual_checked:
         yield "residual", "not checked"
-    figures = {
+    diagnostics = {
         "backward error": report.backward_error,
         "forward error <=": report.forward_error,
         "rcond": report.rcond,
         "rcond, scaled": report.rcond_equilibrated if report.equilibrated else math.nan,
         "pivot growth": report.pivot_growth,
     }
-    yield from known(figures)
+    yield from known(diagnostics)
     if not math.isnan(report.log_abs_det):
         sign = report.det_sign
         text = f"{sign.real:.4f}{sign.imag:+.4f}i" if sign.imag else f"{sign.real:+.0f}"
@@ -174,6 +174,6 @@ class StackReport:
     def __str__(self) -> str:
         """The backward error is the largest among the systems that did not fail."""
         count, errors = math.prod(self._codes.shape), self.backward_error[self.info == 0]
-        figures = {"backward error": float(errors.max()) if len(errors) else math.nan}
+        diagnostics = {"backward error": float(errors.max()) if len(errors) else math.nan}
         counts = ("systems", str(count)), ("failures", str(count - len(errors)))
-        return summary(("status", self.status), *counts, *known(figures))
+        return summary(("status", self.status), *counts, *known(diagnostics))

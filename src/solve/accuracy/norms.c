@@ -109,14 +109,14 @@ void check_finite_columns(scaled_system *s, view b, const double *largest, int64
         fail_in_line(s, "b", column(b, j), first + j, false);
 }
 
-row_and_column_norms measure_whole_matrix(scaled_system *s, survey_request survey)
+row_and_column_norms measure_whole_matrix(scaled_system *s, structure_request scan)
 {
     const matrix_operator a = s->matrix;
     const int64_t n = s->a.rows;
     const mirror results = work_mirror(s->q, s->memory, FOR_NORMS, STRIA_DOUBLE, n, 4);
 
     a.ops->measure(a.owner, s->q, request_into(results, 0, no_view()),
-                   request_into(results, 2, no_view()), survey);
+                   request_into(results, 2, no_view()), scan);
     fetch_mirror(s->q, results);
 
     const int64_t j = first_non_finite(norms_in(s, results, 0).largest, n);

@@ -20,7 +20,7 @@ typedef struct row_and_column_norms {
 } row_and_column_norms;
 
 /* The first pass over A. NaN or Inf makes the call fail with its position. */
-row_and_column_norms measure_whole_matrix(scaled_system *s, survey_request survey);
+row_and_column_norms measure_whole_matrix(scaled_system *s, structure_request scan);
 
 /* Makes the call fail with the position of the first NaN or Inf in `b`, if the largest moduli of
  * its columns show one. `b` starts at column `first` of the right-hand sides. */

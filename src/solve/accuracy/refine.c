@@ -25,7 +25,8 @@ refinement start_refinement(const scaled_matrix *m, int64_t count)
         .b = work_matrix(s->q, s->memory, FOR_B, a.type, a.rows, count),
         .y = work_matrix(s->q, s->memory, FOR_Y, a.type, a.rows, count),
         .r = work_matrix(s->q, s->memory, FOR_RESIDUAL, a.type, a.rows, count),
-        .norms = work_mirror(s->q, s->memory, FOR_BLOCK_NORMS, STRIA_DOUBLE, count, BLOCK_FIGURES),
+        .norms =
+            work_mirror(s->q, s->memory, FOR_BLOCK_NORMS, STRIA_DOUBLE, count, BLOCK_DIAGNOSTICS),
         .errors = host_matrix(s->q, s->memory, FOR_ERRORS, STRIA_DOUBLE, count, 1).data,
         .error = NAN};
 }

@@ -4,7 +4,7 @@
 
 #include "solve/accuracy/scaled_system.h"
 
-/* Figures for each right-hand side of a block. A norm is the infinity norm. Those of the given
+/* Diagnostics for each right-hand side of a block. A norm is the infinity norm. Those of the given
  * system are measured only if it was scaled. */
 enum {
     B_NORM, /* which the caller measures, before SHRINK */
@@ -16,7 +16,7 @@ enum {
     RESTORE,      /* its reciprocal */
     GIVEN_Y_NORM, /* |C y| */
     GIVEN_R_NORM, /* |R^-1 r| */
-    BLOCK_FIGURES
+    BLOCK_DIAGNOSTICS
 };
 
 /* Columns of n rows that a block takes for each right-hand side, with its way in and out. */

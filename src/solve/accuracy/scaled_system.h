@@ -50,7 +50,7 @@ typedef struct scaled_system {
     view a;         /* its size and type */
 
     /* Out of core, a file by rows can be read only by columns of its transpose. That is then the A
-     * of this folder, and the caller's operations and figures are turned round. */
+     * of this folder, and the caller's operations and diagnostics are turned round. */
     bool flipped;
 
     /* As the caller stated it, or as it was found; AUTO until then. A matrix that was only found to

@@ -31,7 +31,7 @@ double solve_flops(view factors, view b)
     const double each =
         (is_complex(factors.type) ? 8.0 : 2.0) * (double)factors.rows * (double)factors.rows;
 
-    return b.cols < GPU_RIGHT_SIDES ? 0 : each * (double)b.cols;
+    return b.cols < GPU_NRHS ? 0 : each * (double)b.cols;
 }
 
 problem in_place_problem(const stria_context *context, view a, int64_t nrhs)

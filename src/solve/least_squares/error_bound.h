@@ -4,8 +4,9 @@
 
 #include "solve/least_squares/problem.h"
 
-/* Fills the report's figures, and the temporary vector with the factors that unscale the columns of
- * X. It fails the call if X overflows. Returns the largest likely error, over the size of X. */
+/* Fills the report's diagnostics, and the temporary vector with the factors that unscale the
+ * columns of X. It fails the call if X overflows. Returns the largest likely error, over the size
+ * of X. */
 double bound_errors(lstsq_problem *ls);
 
 #endif

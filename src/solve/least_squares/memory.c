@@ -29,17 +29,17 @@ static void release_all(void *state)
 }
 
 /* If memory is short, what the context keeps from earlier calls is given up first. */
-static block_plan plan_within_memory(lstsq_problem *ls)
+static pass_plan plan_within_memory(lstsq_problem *ls)
 {
     backend *engine = ls->q.backend;
-    const block_plan ample = plan_blocks(ls, engine->device, INT64_MAX);
+    const pass_plan ample = plan_blocks(ls, engine->device, INT64_MAX);
 
     if ((!engine->budget && ample.bytes < LARGE_BYTES) || ample.bytes <= available_bytes(engine))
         return ample;
     release_all(ls->memory);
 
     const int64_t available = available_bytes(engine);
-    const block_plan plan = plan_blocks(ls, engine->device, available);
+    const pass_plan plan = plan_blocks(ls, engine->device, available);
     if (plan.bytes > available)
         backend_fail(engine, STRIA_OUT_OF_MEMORY, TOO_LITTLE_MEMORY,
                      engine->device == STRIA_DEVICE_GPU ? "GPU" : "host", plan.bytes, available);
@@ -62,7 +62,7 @@ static int64_t fetched_rows(const lstsq_problem *ls)
 
 static void choose_blocks(lstsq_problem *ls)
 {
-    const block_plan plan = plan_within_memory(ls);
+    const pass_plan plan = plan_within_memory(ls);
 
     if (plan.loads)
         load_rows(ls->q, &ls->m, fetched_rows(ls));

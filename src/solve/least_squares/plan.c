@@ -76,7 +76,7 @@ int64_t streamed_rows(const lstsq_problem *ls)
 }
 
 /* Blocks take half of what is left; the rest is for padding and the back end's own scratch. */
-block_plan plan_blocks(const lstsq_problem *ls, stria_device device, int64_t available)
+pass_plan plan_blocks(const lstsq_problem *ls, stria_device device, int64_t available)
 {
     const int64_t size = element_size(ls->m.shape);
     const int64_t stack_bytes =
@@ -84,8 +84,8 @@ block_plan plan_blocks(const lstsq_problem *ls, stria_device device, int64_t ava
     const double row = 2 * bytes_per_row(ls);
     const double whole = (double)bytes_in(ls->m.shape);
     double bytes = fixed_bytes(ls, device);
-    block_plan plan = {.loads = !ls->m.resident &&
-                                bytes + 2 * whole + FEWEST_BLOCK_ROWS * row <= (double)available};
+    pass_plan plan = {.loads = !ls->m.resident &&
+                               bytes + 2 * whole + FEWEST_BLOCK_ROWS * row <= (double)available};
 
     bytes += plan.loads ? whole : 0;
 
@@ -117,7 +117,7 @@ static int64_t least_beside_gpu(const lstsq_problem *ls)
 static stria_status plan_on_gpu(const lstsq_problem *ls, stria_plan *plan)
 {
     const int64_t available = stria_available_memory(ls->context, STRIA_DEVICE_GPU);
-    const block_plan blocks = plan_blocks(ls, STRIA_DEVICE_GPU, available);
+    const pass_plan blocks = plan_blocks(ls, STRIA_DEVICE_GPU, available);
 
     plan->matrix_streamed = !blocks.loads;
     plan->gpu_memory = blocks.bytes;
@@ -143,7 +143,7 @@ static stria_status plan_on_host(lstsq_problem *ls, const stria_job *job, stria_
     ls->m.resident = job->may_load && (usable - job->held - bytes_in(ls->m.shape)) / 2 >= needed;
 
     const int64_t held = job->held + (ls->m.resident ? bytes_in(ls->m.shape) : 0);
-    const block_plan blocks = plan_blocks(ls, STRIA_DEVICE_CPU, usable - held);
+    const pass_plan blocks = plan_blocks(ls, STRIA_DEVICE_CPU, usable - held);
     plan->loads_matrix = ls->m.resident;
     plan->matrix_streamed |= on_cpu && !ls->m.resident && !blocks.loads;
     plan->memory = held + (on_cpu ? blocks.bytes : needed);

@@ -6,19 +6,19 @@
 #include "core/placement.h"
 #include "solve/least_squares/problem.h"
 
-typedef struct block_plan {
+typedef struct pass_plan {
     bool loads;         /* M, which is not resident, is fetched once and kept */
     int64_t block_rows; /* of a pass, once it is loaded */
     int64_t stack_rows; /* that QR takes at once */
     int64_t bytes;
-} block_plan;
+} pass_plan;
 
 /* Checks the sizes and the type of A, and sets the problem's from them. */
 bool set_sizes(lstsq_problem *ls, view a, int64_t nrhs);
 
 /* The plan for that many bytes on the device that computes. If they are too few it takes more: the
  * least with which the problem can be solved. */
-block_plan plan_blocks(const lstsq_problem *ls, stria_device device, int64_t available);
+pass_plan plan_blocks(const lstsq_problem *ls, stria_device device, int64_t available);
 
 /* Rows that are best fetched at once. */
 int64_t streamed_rows(const lstsq_problem *ls);
