@@ -4,15 +4,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void *attach_format(stria_reader *reader, size_t state_size, bool (*read)(stria_reader *, window),
-                    void (*close)(void *state))
-{
-    reader->read = read;
-    reader->close = close;
-    reader->state = allocate(&reader->call, (int64_t)state_size);
-    return reader->state;
-}
-
 bool set_shape(stria_reader *reader, int axes, const int64_t *shape)
 {
     stria_array *array = &reader->array;

@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "io/binary/npy.h"
 #include "io/common/slice.h"
-#include "io/formats.h"
 #include "io/mat/version4.h"
+#include "io/reader.h"
 
 typedef struct head {
     unsigned char bytes[4096];
@@ -224,8 +224,10 @@ bool open_any_format(stria_reader *reader)
         return fail(&reader->call, STRIA_UNSUPPORTED,
                     "it is a compressed .npz, .mat or HDF5 file: decompress it first");
 
-    const format_ops *ops = load_format(&reader->call, *format);
-    return ops && ops->open(reader) &&
+    reader->format = load_format(&reader->call, *format);
+    if (reader->format)
+        reader->state = allocate(&reader->call, (int64_t)reader->format->state_size);
+    return reader->state && reader->format->open(reader) &&
            (is_container(*format) || !reader->file.variable ||
             malformed(&reader->call, "the file holds one array, which needs no name: drop \":%s\"",
                       reader->file.variable));

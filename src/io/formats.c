@@ -1,6 +1,6 @@
-#include "io/formats.h"
-
+/* The formats, by their names and their code. */
 #include "base/module.h"
+#include "io/reader.h"
 
 const char *stria_format_name(stria_format format)
 {
@@ -33,14 +33,15 @@ static const format_ops *load_from_module(file_call *call, bool is_mat)
 
 const format_ops *load_format(file_call *call, stria_format format)
 {
-    static const format_ops formats[] = {
-        [STRIA_FORMAT_MATRIX_MARKET] = {open_matrix_market, &market_writer},
-        [STRIA_FORMAT_NPY] = {open_npy, &npy_writer},
-        [STRIA_FORMAT_NPZ] = {open_npz, NULL},
-        [STRIA_FORMAT_TEXT] = {open_table, &table_writer},
-        [STRIA_FORMAT_RAW] = {open_raw, &raw_writer}};
+    static const format_ops none;
+    static const format_ops *const formats[] = {&none,
+                                                [STRIA_FORMAT_MATRIX_MARKET] = &market_format,
+                                                [STRIA_FORMAT_NPY] = &npy_format,
+                                                [STRIA_FORMAT_NPZ] = &npz_format,
+                                                [STRIA_FORMAT_TEXT] = &table_format,
+                                                [STRIA_FORMAT_RAW] = &raw_format};
 
     if (format == STRIA_FORMAT_MAT || format == STRIA_FORMAT_HDF5)
         return load_from_module(call, format == STRIA_FORMAT_MAT);
-    return &formats[(size_t)format < COUNT_OF(formats) ? format : STRIA_FORMAT_AUTO];
+    return formats[(size_t)format < COUNT_OF(formats) ? format : STRIA_FORMAT_AUTO];
 }

@@ -41,6 +41,7 @@ stria_reader *create_reader(stria_context *context, const char *path,
         self->bytes = open_file_stream(&self->call, self->file.descriptor, 0, self->file.size);
     if (self->bytes)
         open_any_format(self);
+    drop_input_name(&self->file);
     self->call.stage = "reading";
     return self;
 }
@@ -69,8 +70,8 @@ void stria_reader_destroy(stria_reader *reader)
 {
     if (!reader)
         return;
-    if (reader->state && reader->close)
-        reader->close(reader->state);
+    if (reader->state && reader->format->close)
+        reader->format->close(reader->state);
     free(reader->state);
     for (size_t i = 0; i < COUNT_OF(reader->copies); i++)
         if (reader->copies[i].path.text[0])
@@ -128,7 +129,7 @@ stria_status stria_reader_read_block(stria_reader *reader, int64_t row, int64_t 
     /* The caller may leave any value as the stride of a dimension of length 1. */
     w.block.row_stride = block.rows == 1 ? 1 : block.row_stride;
     w.block.col_stride = block.cols == 1 ? 1 : block.col_stride;
-    reader->read(reader, w);
+    reader->format->read(reader, w);
     check_unchanged(&reader->call, &reader->file, false);
     return reader->call.status;
 }
@@ -183,8 +184,8 @@ stria_status stria_reader_check(stria_reader *reader)
     const stria_array *array = &reader->array;
     const stria_matrix nothing = packed_in(NULL, array->type, 0, 0, array->order);
     reader->call.status = STRIA_OK;
-    reader->read(reader, (window){&reader->call, nothing, stria_array_rows(array),
-                                  stria_array_cols(array), NULL});
+    reader->format->read(reader, (window){&reader->call, nothing, stria_array_rows(array),
+                                          stria_array_cols(array), NULL});
     return reader->call.status;
 }
 

@@ -1,4 +1,4 @@
-/* What a format sees of a reader. To open a file, it fills `array` and sets `read`. */
+/* The formats, and what each sees of a reader. */
 #ifndef STRIA_IO_READER_H
 #define STRIA_IO_READER_H
 
@@ -7,6 +7,24 @@
 #include "io/common/window.h"
 #include "io/stream/input.h"
 #include "io/stream/stream.h"
+
+typedef struct format_ops {
+    size_t state_size;                  /* of the reader's `state`, which starts as zeros */
+    bool (*open)(stria_reader *reader); /* describes the file in `array` */
+    /* Fills a window. An empty one at the far corner asks only that the file be checked. */
+    bool (*read)(stria_reader *reader, window w);
+    void (*close)(void *state);    /* even after a failed `open`; or NULL */
+    const struct write_ops *write; /* or NULL */
+} format_ops;
+
+extern const format_ops market_format, npy_format, npz_format, raw_format, table_format;
+
+/* HDF5 and matio bring some forty libraries with them, which would slow every start. So these two
+ * are in a module beside libstria_io, which lacks one if its library was not found. */
+STRIA_API extern const format_ops stria_io_hdf5_format, stria_io_mat_format;
+
+/* NULL after a failure that names the missing library. */
+const format_ops *load_format(file_call *call, stria_format format);
 
 /* A staged copy of the matrix. It is open if it has a path. */
 typedef struct staged_file {
@@ -27,10 +45,7 @@ struct stria_reader {
     char annotation[256];  /* the first thing in a container that is no variable, in words; or "" */
     descriptor_path own_path;
     staged_file copies[4]; /* one for each floating type */
-
-    /* Fills a window. An empty one at the far corner asks only that the file be checked. */
-    bool (*read)(stria_reader *reader, window w);
-    void (*close)(void *state);
+    const format_ops *format;
     void *state;
 };
 
@@ -43,10 +58,6 @@ static inline bool is_container(stria_format format)
 {
     return format == STRIA_FORMAT_NPZ || format == STRIA_FORMAT_MAT || format == STRIA_FORMAT_HDF5;
 }
-
-/* Gives the reader its functions and a zeroed state, which it frees after `close`. */
-void *attach_format(stria_reader *reader, size_t state_size, bool (*read)(stria_reader *, window),
-                    void (*close)(void *state));
 
 /* Sets the array's shape from that in a file, if it is within the limits. */
 bool set_shape(stria_reader *reader, int axes, const int64_t *shape);
@@ -64,11 +75,5 @@ bool read_in_lines(stria_reader *reader, stria_matrix part, int64_t step,
 
 /* Finds the format from the content, and opens it. */
 bool open_any_format(stria_reader *reader);
-
-bool open_matrix_market(stria_reader *reader);
-bool open_npy(stria_reader *reader);
-bool open_npz(stria_reader *reader);
-bool open_raw(stria_reader *reader);
-bool open_table(stria_reader *reader);
 
 #endif

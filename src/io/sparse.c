@@ -32,7 +32,8 @@ static bool list_entries(stria_reader *reader, entry_list *list)
     if (element_count(array) == 0)
         return stria_reader_check(reader) == STRIA_OK;
     if (array->is_sparse)
-        return reader->read(reader, all) && check_unchanged(&reader->call, &reader->file, false);
+        return reader->format->read(reader, all) &&
+               check_unchanged(&reader->call, &reader->file, false);
 
     const int64_t step = least(greatest(BLOCK_ELEMENTS / lines.block.cols, 1), lines.block.rows);
     return read_in_lines(reader, shape, step, list_lines, &lines);

@@ -1,7 +1,7 @@
 /* The public calls that write. */
 #include "io/writer.h"
 
-#include "io/formats.h"
+#include "io/reader.h"
 
 #include <stdlib.h>
 

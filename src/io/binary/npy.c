@@ -1,5 +1,7 @@
 #include "io/binary/npy.h"
 
+#include "io/writer.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -98,17 +100,17 @@ static bool refuse_type(file_call *call, const char *type)
                 type);
 }
 
-bool open_npy_body(stria_reader *reader, dense_body *body)
+bool open_npy_body(stria_reader *reader, stream *bytes)
 {
+    dense_body *body = reader->state;
     stria_array *array = &reader->array;
     npy_header header;
 
-    if (!read_npy_header(body->bytes, &header))
+    if (!read_npy_header(bytes, &header))
         return false;
     if (!header.is_numeric)
         return refuse_type(&reader->call, header.type);
-    body->stored = header.stored;
-    body->start = header.start;
+    *body = (dense_body){bytes, header.stored, header.start, 0};
     array->order = header.fortran_order ? STRIA_ORDER_COLUMNS : STRIA_ORDER_ROWS;
     if (!set_shape(reader, header.dimensions, header.shape) || !describe_dense(reader, body))
         return false;
@@ -119,12 +121,9 @@ bool open_npy_body(stria_reader *reader, dense_body *body)
     return true;
 }
 
-bool open_npy(stria_reader *reader)
+static bool open_npy(stria_reader *reader)
 {
-    dense_body *body = attach_format(reader, sizeof *body, read_dense, NULL);
-
-    if (!body)
-        return false;
-    body->bytes = reader->bytes;
-    return open_npy_body(reader, body);
+    return open_npy_body(reader, reader->bytes);
 }
+
+const format_ops npy_format = {sizeof(dense_body), open_npy, read_dense, NULL, &npy_writer};

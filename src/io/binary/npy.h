@@ -28,7 +28,7 @@ typedef struct npy_preamble {
 
 npy_preamble make_npy_preamble(dtype stored, bool by_columns, int axes, const int64_t *lengths);
 
-/* Describes the array in `body->bytes` to the reader, and completes `body`. */
-bool open_npy_body(stria_reader *reader, dense_body *body);
+/* Describes the array in `bytes` to a reader whose state begins with a dense_body. */
+bool open_npy_body(stria_reader *reader, stream *bytes);
 
 #endif

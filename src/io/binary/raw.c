@@ -1,6 +1,7 @@
 /* Raw binary: the caller declares what a header would say. Fortran's unformatted files, which put
  * a record's length before and after it, are recognized by those lengths. */
 #include "io/binary/dense.h"
+#include "io/writer.h"
 
 #include <string.h>
 
@@ -81,12 +82,12 @@ static bool use_records(stria_reader *reader, dense_body *body, int64_t length)
                      length, array->order == STRIA_ORDER_COLUMNS ? "columns" : "rows");
 }
 
-bool open_raw(stria_reader *reader)
+static bool open_raw(stria_reader *reader)
 {
     const char *type = reader->options.raw_type ? reader->options.raw_type : "double";
-    dense_body *body = attach_format(reader, sizeof *body, read_dense, NULL);
+    dense_body *body = reader->state;
 
-    if (!body || !stream_drain(reader->bytes))
+    if (!stream_drain(reader->bytes))
         return false;
     body->bytes = reader->bytes;
     if (!parse_dtype(type, &body->stored))
@@ -112,3 +113,5 @@ bool open_raw(stria_reader *reader)
                          type, needed);
     return (needed == size || use_records(reader, body, record)) && describe_dense(reader, body);
 }
+
+const format_ops raw_format = {sizeof(dense_body), open_raw, read_dense, NULL, &raw_writer};

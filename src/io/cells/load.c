@@ -5,38 +5,30 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { LONGEST_TEXT = 8 << 20 };
 
 typedef struct loader {
     file_call call;
     input_file file;
-    zip_t *archive;
+    npz archive;
     saved_run run;
-    stream *bytes; /* of the member that is open */
-    npy_header header;
+    const stria_model *model; /* that it must have, or NULL */
 } loader;
 
-static bool open_array(loader *self, const char *name)
+static npz_member *open_array(loader *self, const char *name)
 {
-    char path[512] = "";
-
-    append_text(path, sizeof path, "%s.npy", name);
-
-    const int64_t index = zip_name_locate(self->archive, path, ZIP_FL_ENC_RAW);
-    if (index < 0)
-        return malformed(&self->call, "it is not a whole saved state: \"%s\" is missing", name);
-    stream_close(self->bytes);
-    self->bytes = open_member(&self->call, self->archive, index, &self->header);
-    return self->bytes != NULL;
+    return open_member(&self->archive, &self->call, DATA, name, "saved state");
 }
 
 /* Reading to the end of a member checks its CRC. */
-static bool read_rest(loader *self, const char *name, void *to, int64_t size)
+static bool read_rest(npz_member *from, const char *name, void *to, int64_t size)
 {
-    return (self->bytes->size - self->header.start == size &&
-            stream_read(self->bytes, to, size) == size && stream_drain(self->bytes)) ||
-           malformed(&self->call, "the saved state is damaged: \"%s\" has the wrong length", name);
+    return (from->bytes.size - from->header.start == size &&
+            stream_read(&from->bytes, to, size) == size && stream_drain(&from->bytes)) ||
+           malformed(from->bytes.call, "the saved state is damaged: \"%s\" has the wrong length",
+                     name);
 }
 
 static void reverse_bytes(unsigned char *elements, int64_t count, int size)
@@ -51,40 +43,43 @@ static void reverse_bytes(unsigned char *elements, int64_t count, int size)
     }
 }
 
-/* Reads the open member, which must be as `wanted` describes it. */
-static bool read_array(loader *self, const npz_array *wanted, void *to)
+/* The member must be as `wanted` describes it. */
+static bool read_array(loader *self, const npz_array *wanted)
 {
-    const npy_header *found = &self->header;
+    npz_member *from = open_array(self, wanted->name);
+
+    if (!from)
+        return false;
+
+    const npy_header *found = &from->header;
     const int64_t count = column_of(wanted, NULL).rows;
     bool fits = found->is_numeric && found->stored.kind == wanted->stored.kind &&
                 found->stored.size == wanted->stored.size && found->dimensions == wanted->axes &&
                 !found->fortran_order;
-
     for (int i = 0; fits && i < wanted->axes; i++)
         fits = found->shape[i] == wanted->lengths[i];
     if (!fits)
         return malformed(&self->call,
                          "the saved state is damaged: \"%s\" has the wrong type or shape",
                          wanted->name);
-    if (!read_rest(self, wanted->name, to, count * found->stored.size))
+    if (!read_rest(from, wanted->name, wanted->elements, count * found->stored.size))
         return false;
     if (found->stored.swapped)
-        reverse_bytes(to, count, found->stored.size);
+        reverse_bytes(wanted->elements, count, found->stored.size);
     return true;
 }
 
-/* For the caller to free, or NULL. */
-static char *read_text(loader *self, const char *name)
+/* Whether the member is a text that passes `check`. */
+static bool check_text(loader *self, const char *name, bool (*check)(loader *, const char *))
 {
-    if (!open_array(self, name))
-        return NULL;
-
-    const int64_t size = least(greatest(self->bytes->size - self->header.start, 0), LONGEST_TEXT);
+    npz_member *from = open_array(self, name);
+    const int64_t size =
+        from ? least(greatest(from->bytes.size - from->header.start, 0), LONGEST_TEXT) : 0;
     char *text = allocate(&self->call, size + 1);
-    if (text && read_rest(self, name, text, size))
-        return text;
+    const bool is_sound = from && text && read_rest(from, name, text, size) && check(self, text);
+
     free(text);
-    return NULL;
+    return is_sound;
 }
 
 static bool find_method(loader *self, const char *name)
@@ -99,13 +94,9 @@ static bool find_method(loader *self, const char *name)
                 excerpt_of(slice_of(name)).text);
 }
 
-static bool read_method(loader *self)
+static bool is_same_model(loader *self, const char *text)
 {
-    char *name = read_text(self, "method");
-    const bool is_known = name && find_method(self, name);
-
-    free(name);
-    return is_known;
+    return compare_models(&self->call, text, stria_model_text(self->model));
 }
 
 static bool has_sound_anchor(const saved_run *run)
@@ -137,58 +128,32 @@ static bool open_saved(loader *self, const char *path)
 
     if (!open_input(&self->call, path, &self->file))
         return false;
-    self->bytes = open_file_stream(&self->call, self->file.descriptor, 0, self->file.size);
-    if (!self->bytes || stream_read(self->bytes, magic, 2) < 0 || memcmp(magic, "PK", 2) != 0 ||
+    if (pread(self->file.descriptor, magic, 2, 0) != 2 || memcmp(magic, "PK", 2) != 0 ||
         self->file.variable)
         return malformed(&self->call, "it is not a saved state, which is a whole .npz file");
-    self->archive = open_archive(&self->call, self->file.descriptor);
+    if (!open_archive(&self->archive, &self->call, self->file.descriptor))
+        return false;
     list_scalars(&self->run, scalars);
-    for (int i = 0; self->archive && i < count_scalars(&self->run); i++) {
-        if (!open_array(self, scalars[i].name) ||
-            !read_array(self, &scalars[i], (void *)scalars[i].elements))
+    for (int i = 0; i < count_scalars(&self->run); i++) {
+        if (!read_array(self, &scalars[i]))
             return false;
         if (self->run.version != FIXED_STEP_VERSION && self->run.version != ADAPTIVE_VERSION)
             return fail(&self->call, STRIA_UNSUPPORTED,
                         "the saved state has version %" PRId64 ", and this release knows 1 to %d",
                         self->run.version, ADAPTIVE_VERSION);
     }
-    return self->archive && take_scalars(self) && read_method(self);
+    return take_scalars(self) && check_text(self, "method", find_method) &&
+           (!self->model || check_text(self, "model", is_same_model));
 }
 
-static stria_status close_saved(loader *self)
+static bool check_shape(loader *self, const stria_cells_options *own)
 {
-    stream_close(self->bytes);
-    if (self->archive)
-        zip_discard(self->archive);
-    close_input(&self->file);
-    return self->call.status;
-}
-
-static bool check_model(loader *self, const stria_model *model)
-{
-    char *text = read_text(self, "model");
-    const bool is_same = text && compare_models(&self->call, text, stria_model_text(model));
-
-    free(text);
-    return is_same;
-}
-
-static void describe_shape(const int64_t shape[3], char *text, size_t size)
-{
-    for (int i = 0; i < 3 && shape[i] != 0; i++)
-        append_text(text, size, "%s%" PRId64, i ? " x " : "", shape[i]);
-}
-
-static bool check_shape(loader *self, stria_cells *cells)
-{
-    stria_cells_options own = {.size = sizeof own};
+    const int64_t *saved = self->run.options.shape;
     char texts[2][80] = {"", ""};
 
-    if (!succeeded(&self->call, stria_cells_get_options(cells, &own)))
-        return false;
-    describe_shape(self->run.options.shape, texts[0], sizeof texts[0]);
-    describe_shape(own.shape, texts[1], sizeof texts[1]);
-    return memcmp(own.shape, self->run.options.shape, sizeof own.shape) == 0 ||
+    append_lengths(texts[0], sizeof texts[0], saved, count_axes(saved));
+    append_lengths(texts[1], sizeof texts[1], own->shape, count_axes(own->shape));
+    return memcmp(own->shape, saved, sizeof own->shape) == 0 ||
            malformed(&self->call, "it has %s cells, and this run has %s", texts[0], texts[1]);
 }
 
@@ -198,36 +163,32 @@ static bool check_edges(loader *self, const stria_cells *cells)
     const npz_array member = edges_member(&self->run);
     const uint64_t own = stria_cells_checksum_edges(cells);
 
-    if (own == 0)
-        return true;
-    if (!open_array(self, member.name) || !read_array(self, &member, &self->run.edges))
+    if (own != 0 && !read_array(self, &member))
         return false;
     return self->run.edges == 0 || self->run.edges == own ||
            fail(&self->call, STRIA_BAD_ARGUMENT,
                 "it was saved with other weights than this run has");
 }
 
-static bool read_symbol(loader *self, const stria_model *model, saved_symbol symbol,
-                        stria_matrix *values)
+static bool read_symbol(loader *self, saved_symbol symbol, stria_matrix *values)
 {
-    npz_array member = symbol_member(&self->run, model, symbol, true);
+    npz_array member = symbol_member(&self->run, self->model, symbol, true);
+    const npz_member *found = open_array(self, member.name);
 
-    if (!open_array(self, member.name))
-        return false;
-    if (symbol.kind == STRIA_SYMBOL_PARAMETER && self->header.dimensions == 0)
-        member = symbol_member(&self->run, model, symbol, false);
-    *values = column_of(&member, NULL);
-    values->data = allocate_large(&self->call, values->rows * member.stored.size);
-    return values->data && read_array(self, &member, values->data);
+    if (found && symbol.kind == STRIA_SYMBOL_PARAMETER && found->header.dimensions == 0)
+        member = symbol_member(&self->run, self->model, symbol, false);
+    member.elements = allocate_large(&self->call, bytes_in(column_of(&member, NULL)));
+    *values = column_of(&member, member.elements);
+    return found && member.elements && read_array(self, &member);
 }
 
 /* Setting anything else drops the anchor, so that comes last. A given step has no use for it. */
-static stria_status restore(const saved_run *run, stria_cells *cells, const stria_matrix *values)
+static stria_status restore(const saved_run *run, stria_cells *cells, const stria_matrix *values,
+                            bool is_adaptive)
 {
     const stria_model *model = stria_cells_model(cells);
     const int64_t count = count_symbols(run, model);
-    stria_cells_options own = {.size = sizeof own};
-    stria_status status = stria_cells_get_options(cells, &own);
+    stria_status status = STRIA_OK;
     int64_t k = 0;
 
     for (; status == STRIA_OK && k < count && !symbol_at(model, k).of_anchor; k++)
@@ -235,7 +196,7 @@ static stria_status restore(const saved_run *run, stria_cells *cells, const stri
             stria_cells_set(cells, symbol_at(model, k).kind, symbol_at(model, k).index, values[k]);
     if (status == STRIA_OK)
         status = stria_cells_set_clock(cells, run->time, run->steps);
-    if (status != STRIA_OK || run->version != ADAPTIVE_VERSION || own.step > 0)
+    if (status != STRIA_OK || run->version != ADAPTIVE_VERSION || !is_adaptive)
         return status;
     status =
         stria_cells_set_anchor(cells, run->anchor_time, run->anchor_step, 0, (stria_matrix){0});
@@ -247,48 +208,49 @@ static stria_status restore(const saved_run *run, stria_cells *cells, const stri
 
 static bool load_symbols(loader *self, stria_cells *cells)
 {
-    const stria_model *model = stria_cells_model(cells);
-    const int64_t count = count_symbols(&self->run, model);
+    const int64_t count = count_symbols(&self->run, self->model);
     stria_matrix *values = allocate(&self->call, count * (int64_t)sizeof *values);
-    bool done = values != NULL;
+    stria_cells_options own = {.size = sizeof own};
+    bool done = values && succeeded(&self->call, stria_cells_get_options(cells, &own)) &&
+                check_shape(self, &own) && check_edges(self, cells);
 
     for (int64_t k = 0; done && k < count; k++)
-        done = read_symbol(self, model, symbol_at(model, k), &values[k]);
-    done = done && succeeded(&self->call, restore(&self->run, cells, values));
+        done = read_symbol(self, symbol_at(self->model, k), &values[k]);
+    done = done && succeeded(&self->call, restore(&self->run, cells, values, own.step == 0));
     for (int64_t k = 0; values && k < count; k++)
         free(values[k].data);
     free(values);
     return done;
 }
 
-static loader new_loader(stria_context *context, const char *path)
+/* Gives the stepper its state or, without one, the caller the options. */
+static stria_status load(stria_context *context, const char *path, const stria_model *model,
+                         stria_cells *cells, stria_cells_options *options)
 {
-    return (loader){.call = {.context = context, .name = path, .stage = "loading"},
-                    .file.descriptor = -1};
+    loader self = {.call = {.context = context, .name = path, .stage = "loading"},
+                   .file.descriptor = -1,
+                   .model = model};
+
+    if (!context || !path)
+        return stria_fail(context, STRIA_BAD_ARGUMENT, "path is NULL");
+    if (open_saved(&self, path))
+        (void)(cells ? load_symbols(&self, cells)
+                     : copy_sized(&self.call, "options", options, &self.run.options));
+    close_npz(&self.archive);
+    close_input(&self.file);
+    return self.call.status;
 }
 
 stria_status stria_load_cells(stria_context *context, stria_cells *cells, const char *path)
 {
-    loader self = new_loader(context, path);
-
-    if (!context || !cells || !path)
-        return stria_fail(context, STRIA_BAD_ARGUMENT, "%s is NULL", path ? "cells" : "path");
-    if (open_saved(&self, path) && check_model(&self, stria_cells_model(cells)) &&
-        check_shape(&self, cells) && check_edges(&self, cells))
-        load_symbols(&self, cells);
-    return close_saved(&self);
+    return cells ? load(context, path, stria_cells_model(cells), cells, NULL)
+                 : stria_fail(context, STRIA_BAD_ARGUMENT, "cells is NULL");
 }
 
 stria_status stria_read_cells_options(stria_context *context, const char *path,
                                       const stria_model *model, stria_cells_options *options)
 {
-    loader self = new_loader(context, path);
-
-    if (!context || !path)
-        return stria_fail(context, STRIA_BAD_ARGUMENT, "path is NULL");
     if (model && !stria_model_text(model))
         return stria_fail(context, STRIA_BAD_ARGUMENT, "a model of functions has no cells");
-    if (open_saved(&self, path) && (!model || check_model(&self, model)))
-        copy_sized(&self.call, "options", options, &self.run.options);
-    return close_saved(&self);
+    return load(context, path, model, NULL, options);
 }

@@ -42,7 +42,7 @@ static bool describe_run(saver *self)
 
 static npz_array text_member(const char *name, const char *text)
 {
-    npz_array member = {.stored = {BYTES, (int)strlen(text), false}, .elements = text};
+    npz_array member = {.stored = {BYTES, (int)strlen(text), false}, .elements = (char *)text};
 
     append_text(member.name, sizeof member.name, "%s", name);
     return member;

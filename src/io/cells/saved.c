@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-void list_scalars(const saved_run *run, npz_array scalars[MOST_SCALARS])
+void list_scalars(saved_run *run, npz_array scalars[MOST_SCALARS])
 {
     static const int64_t three = 3;
     const dtype whole = {SIGNED, 8, false};
     const dtype real = {FLOATING, 8, false};
-    const stria_cells_options *options = &run->options;
+    stria_cells_options *options = &run->options;
     const npz_array all[MOST_SCALARS] = {{"stria_cells_version", whole, .elements = &run->version},
                                          {"shape", whole, 1, &three, .elements = options->shape},
                                          {"precision", whole, .elements = &run->precision},
@@ -24,7 +24,7 @@ void list_scalars(const saved_run *run, npz_array scalars[MOST_SCALARS])
     memcpy(scalars, all, sizeof all);
 }
 
-npz_array edges_member(const saved_run *run)
+npz_array edges_member(saved_run *run)
 {
     return (npz_array){"edges_checksum", {UNSIGNED, 8, false}, .elements = &run->edges};
 }
@@ -51,12 +51,11 @@ npz_array symbol_member(const saved_run *run, const stria_model *model, saved_sy
 {
     const char *group = symbol.kind == STRIA_SYMBOL_STATE ? "state" : "param";
     npz_array member = {.stored = dtype_of(varies ? run->options.type : STRIA_DOUBLE),
+                        .axes = varies ? count_axes(run->options.shape) : 0,
                         .lengths = run->options.shape};
 
     append_text(member.name, sizeof member.name, "%s/%s", symbol.of_anchor ? "anchor" : group,
                 stria_model_name(model, symbol.kind, symbol.index));
-    while (varies && member.axes < 3 && member.lengths[member.axes] > 0)
-        member.axes++;
     return member;
 }
 

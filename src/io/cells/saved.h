@@ -16,15 +16,20 @@ typedef struct saved_run {
 } saved_run;
 
 /* Describes them, with their elements in `run`. The version comes first. */
-void list_scalars(const saved_run *run, npz_array scalars[MOST_SCALARS]);
+void list_scalars(saved_run *run, npz_array scalars[MOST_SCALARS]);
 
 static inline int count_scalars(const saved_run *run)
 {
     return MOST_SCALARS - (run->version == ADAPTIVE_VERSION ? 0 : 2);
 }
 
+static inline int count_axes(const int64_t shape[3])
+{
+    return 1 + (shape[1] > 0) + (shape[1] > 0 && shape[2] > 0);
+}
+
 /* The member for `run->edges`, which only a model with a sum() has. */
-npz_array edges_member(const saved_run *run);
+npz_array edges_member(saved_run *run);
 
 typedef struct saved_symbol {
     stria_symbol_kind kind;

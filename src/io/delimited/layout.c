@@ -76,11 +76,11 @@ bool next_row(table *self, slice *line)
         if (kind == LINE_CONTENT || (cut->model->width == 1 && is_word(*line, "\"\"")))
             return true;
         if (kind == LINE_VOID && self->rows && !self->gap && (cut->cols == 1 || length_of(*line)))
-            self->gap = self->text.number;
+            self->gap = self->plain.text.number;
         if (kind == LINE_VOID || self->options->labels == STRIA_CHOICE_NO)
             continue;
 
-        const profile marked = profile_of(*line, self->text.number, cut->delimiter);
+        const profile marked = profile_of(*line, self->plain.text.number, cut->delimiter);
         const int evidence = row_evidence(self, &marked);
         if (evidence == NO_SIGN)
             continue;

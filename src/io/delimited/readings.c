@@ -133,7 +133,7 @@ static void strike_out(table *self, slice line)
     self->count = kept;
     for (int i = 1; i < kept && !self->fork.line; i++)
         if (all[i].digest != all->digest)
-            self->fork = (profile){.line = self->text.number, excerpt_of(line)};
+            self->fork = (profile){.line = self->plain.text.number, excerpt_of(line)};
 }
 
 /* Whether the text has a character that is not `known`. It then is, but one that can make a number
@@ -162,7 +162,7 @@ bool try_readings(table *self)
     for (int64_t budget = TRIAL_BYTES; next_row(self, &line); budget -= length_of(line)) {
         fields rest = {.rest = line, .delimiter = self->cut->delimiter};
 
-        self->last_line = self->text.number;
+        self->last_line = self->plain.text.number;
         self->first_line = self->rows++ ? self->first_line : self->last_line;
         self->ends_in_sum = false;
         for (int64_t k = 0; k < self->cut->labels && next_field(&rest, &label); k++)

@@ -8,23 +8,24 @@ static bool check_octave_comment(table *self, slice line)
     const bool is_name = starts_with(line, "# name: ");
     bool is_full = !starts_with(line, "# ndims: ");
 
-    self->octave_name = is_name && !self->octave_name ? self->text.number : self->octave_name;
+    self->octave_name = is_name && !self->octave_name ? self->plain.text.number : self->octave_name;
     for (size_t i = 0; i < COUNT_OF(kinds) && starts_with(line, "# type: "); i++)
         is_full &= !memmem(line.first, (size_t)length_of(line), kinds[i], strlen(kinds[i]));
-    return (is_full && (!is_name || self->octave_name == self->text.number)) ||
+    return (is_full && (!is_name || self->octave_name == self->plain.text.number)) ||
            fail(&self->reader->call, STRIA_UNSUPPORTED,
                 "line %" PRId64 ": \"%s\": Octave's text format is read only if it holds %s: use "
                 "save -v7",
-                self->text.number, excerpt_of(line).text,
+                self->plain.text.number, excerpt_of(line).text,
                 is_full ? "one variable" : "a full floating-point matrix with two axes");
 }
 
 /* Takes the next line without its comment, and without what precedes the opening bracket. */
 static bool next_statement(table *self, slice *rest)
 {
-    if (!next_line(&self->text, rest))
-        return !self->is_closed && malformed_line(self, "%s", "the file ends before its ]");
-    if (self->text.number == self->opening && contains(*rest, '['))
+    if (!next_line(&self->plain.text, rest))
+        return !self->is_closed &&
+               malformed_line(&self->plain.text, "%s", "the file ends before its ]");
+    if (self->plain.text.number == self->opening && contains(*rest, '['))
         rest->first = find_any(*rest, "[") + 1;
     rest->end = find_any(*rest, "%#");
     return true;
@@ -44,7 +45,7 @@ static bool next_bracketed_row(table *self, slice *row)
         rest->first = end + (end < rest->end);
         if (kind_of_line(*row) == LINE_CONTENT && !starts_with(*row, "..."))
             return (!was_closed && find_any(*row, "[*") == row->end) ||
-                   malformed_line(self,
+                   malformed_line(&self->plain.text,
                                   "\"%s\": brackets may hold only one matrix of plain numbers",
                                   excerpt_of(*row).text);
     }
@@ -55,7 +56,7 @@ bool next_record(table *self, slice *record)
 {
     if (self->opening)
         return next_bracketed_row(self, record);
-    return next_line(&self->text, record) &&
+    return next_line(&self->plain.text, record) &&
            (*record->first != '#' || check_octave_comment(self, *record));
 }
 
@@ -63,9 +64,8 @@ bool rewind_to(table *self, int64_t line)
 {
     self->statement = (slice){0};
     self->is_closed = false;
-    reset_plain_rows(&self->plain);
     return self->reader->call.status == STRIA_OK &&
-           lines_return_to(&self->text, (self->opening ? self->opening : line) - 1);
+           return_to_line(&self->plain, (self->opening ? self->opening : line) - 1);
 }
 
 /* Brackets and Octave's format hold nothing but numbers in C's spelling. "[mm]" is a title. */
@@ -85,7 +85,7 @@ bool find_notation(table *self)
     const slice after = trimmed((slice){bracket + (bracket < line.end), line.end});
     if (bracket < line.end && (is_empty_slice(before) || before.end[-1] == '=') &&
         (is_empty_slice(after) || is_among(*after.first, "0123456789+-.%")))
-        self->opening = self->text.number;
+        self->opening = self->plain.text.number;
     if (self->opening || is_octave) {
         self->options->decimal = STRIA_DECIMAL_POINT;
         self->options->thousands = STRIA_THOUSANDS_NONE;

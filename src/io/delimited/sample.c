@@ -60,7 +60,7 @@ void take_sample(table *self)
         int64_t numbers = 1;
 
         for (int k = 0; k < LAYOUTS; k++) {
-            const profile found = profile_of(line, self->text.number, DELIMITERS[k]);
+            const profile found = profile_of(line, self->plain.text.number, DELIMITERS[k]);
             profile *slot = &self->layouts[k].sample[at];
 
             if (is_content || (found.is_row && found.numbers >= slot->numbers &&

@@ -1,6 +1,8 @@
 /* Reading the rows of delimited text. */
 #include "io/delimited/table.h"
 
+#include "io/writer.h"
+
 /* In the first row, what is wrong may be a name. */
 static bool bad_field(const table *self, int64_t column, slice field, const char *fault)
 {
@@ -13,7 +15,7 @@ static bool bad_field(const table *self, int64_t column, slice field, const char
     else if (self->row == 0 && kind_of_field(field) == FIELD_NAME)
         advice = "; labels must stand to the left of the numbers";
     return malformed(&self->reader->call, "line %" PRId64 ", column %" PRId64 "%s%s%s %s%s",
-                     self->text.number, column + 1, length_of(field) ? ": \"" : "",
+                     self->plain.text.number, column + 1, length_of(field) ? ": \"" : "",
                      excerpt_of(field).text, length_of(field) ? "\"" : "", fault,
                      self->opening ? "" : advice);
 }
@@ -99,7 +101,7 @@ static bool read_row(table *self, const window *w)
     slice field;
     double *values = NULL;
 
-    if (self->plain.width > 0 && take_plain_rows(&self->plain, &self->text, 1, &values))
+    if (self->plain.width > 0 && take_plain_rows(&self->plain, 1, &values))
         return store_values(w, self->row, 0, values, 1, cut->cols);
     if (!next_row(self, &rest.rest))
         return malformed(w->call, "the file changed while it was being read");
@@ -132,14 +134,6 @@ static bool read_table(stria_reader *reader, window w)
     return done;
 }
 
-static void close_table(void *state)
-{
-    table *self = state;
-
-    close_plain_rows(&self->plain);
-    lines_close(&self->text);
-}
-
 static void note_what_is_skipped(const table *self)
 {
     const layout *cut = self->cut;
@@ -160,27 +154,29 @@ static void note_what_is_skipped(const table *self)
                  self->gap);
 }
 
-bool open_table(stria_reader *reader)
+static bool open_table(stria_reader *reader)
 {
-    table *self = attach_format(reader, sizeof *self, read_table, close_table);
+    table *self = reader->state;
 
-    if (!self)
-        return false;
     self->reader = reader;
     self->options = &reader->options;
     self->row = INT64_MAX;
-    if (!lines_rewind(&self->text, reader->bytes) || !find_notation(self) || !list_readings(self) ||
-        !try_readings(self) || !choose_reading(self) || !settle_layout(self) ||
-        !set_shape(reader, 2, (int64_t[]){self->rows, self->cut->cols}))
+    if (!open_lines(&self->plain.text, reader->bytes) || !find_notation(self) ||
+        !list_readings(self) || !try_readings(self) || !choose_reading(self) ||
+        !settle_layout(self) || !set_shape(reader, 2, (int64_t[]){self->rows, self->cut->cols}))
         return false;
     note_what_is_skipped(self);
     reader->array.type = self->readings->is_complex ? STRIA_COMPLEX_DOUBLE : STRIA_DOUBLE;
     reader->array.order = STRIA_ORDER_ROWS;
     reader->array.access = STRIA_ACCESS_SEQUENTIAL;
+    self->plain.delimiter = self->cut->delimiter;
     if (self->cut->labels == 0 && self->readings->format.decimal == '.' && !self->opening)
-        self->plain = (plain_rows){.delimiter = self->cut->delimiter, .width = self->cut->cols};
+        self->plain.width = self->cut->cols;
 
     /* One long row above many short ones must not ask for a matrix far larger than the file. */
-    return element_count(&reader->array) <= self->text.bytes->position ||
+    return element_count(&reader->array) <= self->plain.text.bytes->position ||
            stria_reader_check(reader) == STRIA_OK;
 }
+
+const format_ops table_format = {sizeof(table), open_table, read_table, close_plain_rows,
+                                 &table_writer};

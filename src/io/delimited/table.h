@@ -59,10 +59,9 @@ typedef struct reading {
 } reading;
 
 typedef struct table {
+    plain_rows plain;
     stria_reader *reader;
     stria_read_options *options;
-    lines text;
-    plain_rows plain;
     int64_t row; /* the next to be read; INT64_MAX if the text must be rewound */
 
     int64_t opening, octave_name; /* the lines of MATLAB's [ and of Octave's variable, or 0 */
@@ -80,9 +79,6 @@ typedef struct table {
     int64_t gap; /* the first row that may be empty, or 0 */
     bool ends_in_sum;
 } table;
-
-#define malformed_line(self, ...)                                                                  \
-    malformed_at(&(self)->reader->call, (self)->text.number, __VA_ARGS__)
 
 /* records.c: the lines of the text, or the rows in MATLAB's brackets. */
 bool find_notation(table *self);

@@ -31,10 +31,10 @@ bool fail_hdf5(file_call *call, stria_status status, const char *action)
     return fail(call, status, "cannot %s%s", action, cause);
 }
 
-void release_hdf5(hid_t object)
+void release_hdf5(const hid_t *object)
 {
-    if (object > 0)
-        H5Idec_ref(object);
+    if (*object > 0)
+        H5Idec_ref(*object);
 }
 
 hid_t hdf5_type_for(stria_type type, const char *real, const char *imaginary)

@@ -2,7 +2,8 @@
 #ifndef STRIA_IO_HDF5_COMMON_H
 #define STRIA_IO_HDF5_COMMON_H
 
-#include "io/formats.h"
+#include "io/reader.h"
+#include "io/writer.h"
 
 #include <hdf5.h>
 
@@ -23,7 +24,10 @@ void restore_hdf5(const hdf5_printer *printer);
 bool fail_hdf5(file_call *call, stria_status status, const char *action);
 
 /* Releases an object of any kind; a failed one is allowed. */
-void release_hdf5(hid_t object);
+void release_hdf5(const hid_t *object);
+
+/* The type of a handle that is released at the end of its block. */
+#define scoped_hid __attribute__((cleanup(release_hdf5))) const hid_t
 
 /* A new HDF5 type for elements of `type` in memory, with these names for complex parts. */
 hid_t hdf5_type_for(stria_type type, const char *real, const char *imaginary);

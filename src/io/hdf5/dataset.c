@@ -6,8 +6,8 @@
 
 void close_dataset(const dataset *set)
 {
-    release_hdf5(set->memory_type);
-    release_hdf5(set->id);
+    release_hdf5(&set->memory_type);
+    release_hdf5(&set->id);
 }
 
 /* Programs agree that a complex number is a pair of floats, but not on their names. */
@@ -33,7 +33,7 @@ static hid_t complex_type_for(hid_t stored, stria_type type)
 
 static void find_type(dataset *set)
 {
-    const hid_t stored = H5Dget_type(set->id);
+    scoped_hid stored = H5Dget_type(set->id);
     const bool may_be_number = H5Tget_size(stored) <= 2 * sizeof(long double);
     const H5T_class_t class = may_be_number ? H5Tget_class(stored) : H5T_NO_CLASS;
 
@@ -55,19 +55,16 @@ static void find_type(dataset *set)
             H5Tcopy(set->stored.size == 8 ? H5T_NATIVE_FLOAT_COMPLEX : H5T_NATIVE_DOUBLE_COMPLEX);
     }
 #endif
-    release_hdf5(stored);
 }
 
 static double attribute_or(const dataset *set, const char *name, double usual)
 {
-    const hid_t attribute = H5Aexists(set->id, name) > 0 ? H5Aopen(set->id, name, H5P_DEFAULT) : -1;
-    const hid_t space = attribute >= 0 ? H5Aget_space(attribute) : -1;
+    scoped_hid attribute = H5Aexists(set->id, name) > 0 ? H5Aopen(set->id, name, H5P_DEFAULT) : -1;
+    scoped_hid space = attribute >= 0 ? H5Aget_space(attribute) : -1;
     double value = usual;
 
     if (space >= 0 && H5Sget_simple_extent_npoints(space) == 1)
         H5Aread(attribute, H5T_NATIVE_DOUBLE, &value);
-    release_hdf5(space);
-    release_hdf5(attribute);
     return value;
 }
 
@@ -87,8 +84,8 @@ static double default_fill(const dataset *set, hid_t properties)
 dataset inspect_dataset(hid_t id)
 {
     dataset set = {.id = id, .memory_type = -1};
-    const hid_t space = H5Dget_space(id);
-    const hid_t properties = H5Dget_create_plist(id);
+    scoped_hid space = H5Dget_space(id);
+    scoped_hid properties = H5Dget_create_plist(id);
 
     set.dimensions = (int)greatest(H5Sget_simple_extent_dims(space, (hsize_t *)set.shape, NULL), 0);
     if (space >= 0 && H5Sget_simple_extent_type(space) != H5S_NULL)
@@ -97,8 +94,6 @@ dataset inspect_dataset(hid_t id)
 
     set.missing[0] = attribute_or(&set, "_FillValue", default_fill(&set, properties));
     set.missing[1] = attribute_or(&set, "missing_value", NAN);
-    release_hdf5(properties);
-    release_hdf5(space);
     return set;
 }
 
@@ -132,11 +127,10 @@ static bool check_filter(file_call *call, hid_t properties, int index)
 
 static bool check_size(file_call *call, const dataset *set, int64_t elements)
 {
-    const hid_t file = H5Iget_file_id(set->id);
+    scoped_hid file = H5Iget_file_id(set->id);
     hsize_t size = 0;
 
     H5Fget_filesize(file, &size);
-    release_hdf5(file);
     return H5Dget_offset(set->id) == HADDR_UNDEF ||
            elements <= (int64_t)size / greatest(set->stored.size, 1) ||
            malformed(call, "the dataset claims more elements than the file holds");
@@ -149,10 +143,9 @@ bool check_dataset(file_call *call, const dataset *set, int64_t elements)
                     "its numbers are packed with netCDF's scale_factor or add_offset: save them "
                     "unpacked");
 
-    const hid_t properties = H5Dget_create_plist(set->id);
+    scoped_hid properties = H5Dget_create_plist(set->id);
     bool is_sound = H5Pget_layout(properties) != H5D_CONTIGUOUS || check_size(call, set, elements);
     for (int i = 0; is_sound && i < H5Pget_nfilters(properties); i++)
         is_sound = check_filter(call, properties, i);
-    release_hdf5(properties);
     return is_sound;
 }

@@ -22,8 +22,9 @@ void close_dataset(const dataset *set);
 /* Finds the variable that the reader's path names, or the only numeric one. */
 bool find_dataset(stria_reader *reader, hid_t file, dataset *chosen);
 
-/* Links every other file that holds the dataset's numbers to the input. Fails if one is missing. */
-bool link_sources(stria_reader *reader, hid_t id);
+/* Links every other file that holds the dataset's numbers to the input. Fails if one is missing.
+ * `depth` counts the virtual datasets that led to this one. */
+bool link_sources(stria_reader *reader, hid_t id, int depth);
 
 /* Fails if its data or a filter is missing, or if the stored numbers are not the values. */
 bool check_dataset(file_call *call, const dataset *set, int64_t elements);

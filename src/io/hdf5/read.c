@@ -47,22 +47,18 @@ static H5T_conv_ret_t refuse_overflow(H5T_conv_except_t kind, hid_t from_type, h
 
 static bool read_box(const dataset *set, file_call *call, const box *part, void *to)
 {
-    const hid_t in_file = H5Dget_space(set->id);
-    const hid_t in_memory = H5Screate_simple(set->dimensions, part->count, NULL);
-    const hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
+    scoped_hid in_file = H5Dget_space(set->id);
+    scoped_hid in_memory = H5Screate_simple(set->dimensions, part->count, NULL);
+    scoped_hid transfer = H5Pcreate(H5P_DATASET_XFER);
 
     H5Pset_type_conv_cb(transfer, refuse_overflow, call);
 
     const bool is_selected =
         set->dimensions == 0 ||
         H5Sselect_hyperslab(in_file, H5S_SELECT_SET, part->start, NULL, part->count, NULL) >= 0;
-    const bool is_read = (is_selected && H5Dread(set->id, set->memory_type, in_memory, in_file,
-                                                 transfer, to) >= 0) ||
-                         fail_hdf5(call, STRIA_BAD_FILE, "read the dataset");
-    release_hdf5(transfer);
-    release_hdf5(in_memory);
-    release_hdf5(in_file);
-    return is_read;
+    return (is_selected &&
+            H5Dread(set->id, set->memory_type, in_memory, in_file, transfer, to) >= 0) ||
+           fail_hdf5(call, STRIA_BAD_FILE, "read the dataset");
 }
 
 /* The place in the matrix of element `k` of a box. */
@@ -182,7 +178,7 @@ static void close_hdf5(void *state)
 
     SILENCE_HDF5();
     close_dataset(&self->chosen);
-    release_hdf5(self->file);
+    release_hdf5(&self->file);
 }
 
 /* A column-major writer stores an array with its axes reversed. */
@@ -211,24 +207,19 @@ static bool describe_chosen(hdf5 *self)
     return check_dataset(&self->reader->call, set, element_count(array));
 }
 
-static bool open_path(void *data, const char *path)
+static bool open_hdf5(stria_reader *reader)
 {
-    stria_reader *reader = data;
+    const char *path = name_input(&reader->call, &reader->file);
     hdf5 *self = reader->state;
 
     SILENCE_HDF5();
     self->reader = reader;
-    self->file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    self->file = reader->call.status == STRIA_OK ? H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT) : -1;
     if (self->file < 0)
-        return fail_hdf5(&self->reader->call, STRIA_BAD_FILE, "open the HDF5 file");
-    return find_dataset(self->reader, self->file, &self->chosen) && describe_chosen(self) &&
-           link_sources(self->reader, self->chosen.id);
+        return fail_hdf5(&reader->call, STRIA_BAD_FILE, "open the HDF5 file");
+    return find_dataset(reader, self->file, &self->chosen) && describe_chosen(self) &&
+           link_sources(reader, self->chosen.id, 0);
 }
 
-static bool open_hdf5(stria_reader *reader)
-{
-    return attach_format(reader, sizeof(hdf5), read_hdf5, close_hdf5) &&
-           with_input_path(&reader->call, &reader->file, open_path, reader);
-}
-
-const format_ops stria_io_hdf5_format = {open_hdf5, &hdf5_writer};
+const format_ops stria_io_hdf5_format = {sizeof(hdf5), open_hdf5, read_hdf5, close_hdf5,
+                                         &hdf5_writer};

@@ -8,18 +8,14 @@
 /* Virtual datasets may rest on each other, even in a circle. */
 enum { DEEPEST_NESTING = 8 };
 
-static bool link_dataset(stria_reader *reader, hid_t id, int depth);
-
 static hid_t open_in(const char *folder, const char *file_name, const char *name)
 {
     char path[2 * PATH_MAX] = "";
 
     append_text(path, sizeof path, "%s/%s", *file_name == '/' ? "" : folder, file_name);
 
-    const hid_t file = H5Fopen(path + (*file_name == '/'), H5F_ACC_RDONLY, H5P_DEFAULT);
-    const hid_t id = H5Dopen2(file, name, H5P_DEFAULT);
-    release_hdf5(file);
-    return id;
+    scoped_hid file = H5Fopen(path + (*file_name == '/'), H5F_ACC_RDONLY, H5P_DEFAULT);
+    return H5Dopen2(file, name, H5P_DEFAULT);
 }
 
 /* HDF5 looks in these places, in this order. */
@@ -72,7 +68,7 @@ static bool link_mapping(stria_reader *reader, hid_t owner, hid_t properties, si
     for (int64_t number = 0;; number++) {
         const bool numbers_files = fill_in(patterns[0], number, file);
         const bool is_numbered = fill_in(patterns[1], number, name) || numbers_files;
-        const hid_t id = open_source(owner, file, name);
+        scoped_hid id = open_source(owner, file, name);
 
         if (id < 0)
             return is_numbered ||
@@ -80,21 +76,20 @@ static bool link_mapping(stria_reader *reader, hid_t owner, hid_t properties, si
                              "it is a virtual dataset, whose source %s:%s is missing", file, name);
 
         const bool is_linked =
-            report_progress(&reader->call, 0, 0) && link_dataset(reader, id, depth + 1);
-        release_hdf5(id);
+            report_progress(&reader->call, 0, 0) && link_sources(reader, id, depth + 1);
         if (!is_linked || !is_numbered)
             return is_linked;
     }
 }
 
-static bool link_dataset(stria_reader *reader, hid_t id, int depth)
+bool link_sources(stria_reader *reader, hid_t id, int depth)
 {
     if (depth > DEEPEST_NESTING)
         return malformed(&reader->call, "its virtual datasets are nested more than %d deep",
                          DEEPEST_NESTING);
 
-    const hid_t file = H5Iget_file_id(id);
-    const hid_t properties = H5Dget_create_plist(id);
+    scoped_hid file = H5Iget_file_id(id);
+    scoped_hid properties = H5Dget_create_plist(id);
     char path[PATH_MAX] = "";
     size_t mappings = 0;
 
@@ -108,12 +103,5 @@ static bool link_dataset(stria_reader *reader, hid_t id, int depth)
     H5Pget_virtual_count(properties, &mappings);
     for (size_t i = 0; is_linked && i < mappings; i++)
         is_linked = link_mapping(reader, file, properties, i, depth);
-    release_hdf5(properties);
-    release_hdf5(file);
     return is_linked;
-}
-
-bool link_sources(stria_reader *reader, hid_t id)
-{
-    return link_dataset(reader, id, 0);
 }

@@ -27,15 +27,12 @@ static void read_octave_type(const dataset_search *self, const char *value, char
 
     append_text(path, sizeof path, "%.*stype", (int)(strlen(value) - strlen("value")), value);
 
-    const hid_t id = H5Dopen2(self->file, path, H5P_DEFAULT);
-    const hid_t space = H5Dget_space(id);
-    const hid_t text = H5Tcopy(H5T_C_S1);
+    scoped_hid id = H5Dopen2(self->file, path, H5P_DEFAULT);
+    scoped_hid space = H5Dget_space(id);
+    scoped_hid text = H5Tcopy(H5T_C_S1);
     H5Tset_size(text, LONGEST_TYPE / 2);
     if (H5Sget_simple_extent_npoints(space) == 1)
         H5Dread(id, text, H5S_ALL, H5S_ALL, H5P_DEFAULT, type);
-    release_hdf5(text);
-    release_hdf5(space);
-    release_hdf5(id);
     if (strstr(type, "sparse") || strstr(type, "range"))
         append_text(type, LONGEST_TYPE, ", which Stria reads only after save -v7");
 }
@@ -123,11 +120,10 @@ static void find_annotation(const dataset_search *self, const char *path, bool i
 static herr_t offer_link(hid_t root, const char *path, const H5L_info_t *link, void *data)
 {
     dataset_search *self = data;
-    const hid_t group = link->type == H5L_TYPE_HARD ? H5Gopen2(root, path, H5P_DEFAULT) : -1;
+    scoped_hid group = link->type == H5L_TYPE_HARD ? H5Gopen2(root, path, H5P_DEFAULT) : -1;
     H5G_info_t contents = {.nlinks = link->type == H5L_TYPE_HARD};
 
     H5Gget_info(group, &contents);
-    release_hdf5(group);
     find_annotation(self, path, contents.nlinks == 0);
     if (!is_octave_variable(self, path, strcspn(path, "/"))) {
         if (group < 0 && link->type != H5L_TYPE_SOFT)

@@ -7,17 +7,13 @@
 
 static bool add_matlab_class(hid_t dataset, stria_type type)
 {
-    const hid_t scalar = H5Screate(H5S_SCALAR);
-    const hid_t text = H5Tcopy(H5T_C_S1);
+    scoped_hid scalar = H5Screate(H5S_SCALAR);
+    scoped_hid text = H5Tcopy(H5T_C_S1);
 
     H5Tset_size(text, strlen("double"));
 
-    const hid_t class = H5Acreate2(dataset, "MATLAB_class", text, scalar, H5P_DEFAULT, H5P_DEFAULT);
-    const bool is_added = H5Awrite(class, text, is_single(type) ? "single" : "double") >= 0;
-    release_hdf5(class);
-    release_hdf5(text);
-    release_hdf5(scalar);
-    return is_added;
+    scoped_hid class = H5Acreate2(dataset, "MATLAB_class", text, scalar, H5P_DEFAULT, H5P_DEFAULT);
+    return H5Awrite(class, text, is_single(type) ? "single" : "double") >= 0;
 }
 
 /* Complex parts have the names that MATLAB or h5py gives them. */
@@ -25,27 +21,22 @@ static bool create_dataset(stria_writer *writer, hid_t file, bool is_mat, haddr_
 {
     const stria_array *array = &writer->array;
     const hsize_t reversed[] = {stria_array_cols(array), stria_array_rows(array)};
-    const hid_t space = is_mat ? H5Screate_simple(2, reversed, NULL)
-                               : H5Screate_simple(array->axes, (const hsize_t *)array->shape, NULL);
-    const hid_t type = hdf5_type_for(array->type, is_mat ? "real" : "r", is_mat ? "imag" : "i");
-    const hid_t linking = H5Pcreate(H5P_LINK_CREATE);
-    const hid_t layout = H5Pcreate(H5P_DATASET_CREATE);
+    scoped_hid space = is_mat ? H5Screate_simple(2, reversed, NULL)
+                              : H5Screate_simple(array->axes, (const hsize_t *)array->shape, NULL);
+    scoped_hid type = hdf5_type_for(array->type, is_mat ? "real" : "r", is_mat ? "imag" : "i");
+    scoped_hid linking = H5Pcreate(H5P_LINK_CREATE);
+    scoped_hid layout = H5Pcreate(H5P_DATASET_CREATE);
 
     H5Pset_create_intermediate_group(linking, 1);
     H5Pset_alloc_time(layout, H5D_ALLOC_TIME_EARLY);
     H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER);
     H5Pset_obj_track_times(layout, 0);
 
-    const hid_t dataset =
+    scoped_hid dataset =
         H5Dcreate2(file, writer->variable, type, space, linking, layout, H5P_DEFAULT);
     const bool is_made = (dataset >= 0 && (!is_mat || add_matlab_class(dataset, array->type))) ||
                          fail_hdf5(&writer->call, STRIA_BAD_ARGUMENT, "create the dataset");
     *start = is_made && element_count(array) > 0 ? H5Dget_offset(dataset) : 0;
-    release_hdf5(dataset);
-    release_hdf5(layout);
-    release_hdf5(linking);
-    release_hdf5(type);
-    release_hdf5(space);
     return is_made;
 }
 
@@ -53,8 +44,8 @@ static bool create_dataset(stria_writer *writer, hid_t file, bool is_mat, haddr_
 static bool lay_out(stria_writer *writer, bool is_mat, haddr_t *start)
 {
     enum { MATLAB_BLOCK = 512 };
-    const hid_t creation = H5Pcreate(H5P_FILE_CREATE);
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    scoped_hid creation = H5Pcreate(H5P_FILE_CREATE);
+    scoped_hid access = H5Pcreate(H5P_FILE_ACCESS);
 
     H5Pset_userblock(creation, is_mat ? MATLAB_BLOCK : 0);
     H5Pset_fapl_stdio(access);
@@ -65,8 +56,6 @@ static bool lay_out(stria_writer *writer, bool is_mat, haddr_t *start)
     const hid_t file = H5Fcreate(writer->file.disk.draft, H5F_ACC_TRUNC, creation, access);
     const bool is_made = file >= 0 ? create_dataset(writer, file, is_mat, start)
                                    : fail_hdf5(&writer->call, STRIA_IO_ERROR, "create the file");
-    release_hdf5(access);
-    release_hdf5(creation);
     return (H5Fclose(file) >= 0 || fail_hdf5(&writer->call, STRIA_IO_ERROR, "write")) && is_made;
 }
 

@@ -2,7 +2,8 @@
 #ifndef STRIA_IO_MAT_MAT_H
 #define STRIA_IO_MAT_MAT_H
 
-#include "io/formats.h"
+#include "io/reader.h"
+#include "io/writer.h"
 
 #include <matio.h>
 

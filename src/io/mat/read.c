@@ -290,14 +290,14 @@ static bool describe_chosen(const mat *self, stria_reader *reader)
     return set_shape(reader, 2, shape) && check_mat_variable(reader, self->index);
 }
 
-static bool open_path(void *data, const char *path)
+static bool open_mat(stria_reader *reader)
 {
-    stria_reader *reader = data;
+    const char *path = name_input(&reader->call, &reader->file);
     mat *self = reader->state;
 
     SILENCE_HDF5();
     self->variables.reader = reader;
-    self->file = Mat_Open(path, MAT_ACC_RDONLY);
+    self->file = check_mat_frame(reader) ? Mat_Open(path, MAT_ACC_RDONLY) : NULL;
     if (self->file)
         offer_variables(self);
     if (!self->variables.list[0])
@@ -305,10 +305,4 @@ static bool open_path(void *data, const char *path)
     return choose_variable(&self->variables) && describe_chosen(self, reader);
 }
 
-static bool open_mat(stria_reader *reader)
-{
-    return attach_format(reader, sizeof(mat), read_mat, close_mat) && check_mat_frame(reader) &&
-           with_input_path(&reader->call, &reader->file, open_path, reader);
-}
-
-const format_ops stria_io_mat_format = {open_mat, &mat_writer};
+const format_ops stria_io_mat_format = {sizeof(mat), open_mat, read_mat, close_mat, &mat_writer};

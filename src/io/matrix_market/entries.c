@@ -3,11 +3,11 @@
 
 #include "io/text/number.h"
 #include "io/text/plain_rows.h"
+#include "io/writer.h"
 
 typedef struct market {
-    file_call *call;
-    lines text;
     plain_rows plain;
+    file_call *call;
     market_header header;
     double entry[4];     /* one that was not plain */
     int64_t taken;       /* entries read so far */
@@ -21,10 +21,10 @@ static bool wrong_field_count(const market *self, const char *how)
     const char *value = header->parts == 2 ? "a real and an imaginary part" : "one value";
     const char *indices = header->is_vector ? "an index" : "a row, a column";
 
-    return malformed_at(self->call, self->text.number, "too %s fields: an entry is %s%s%s", how,
-                        header->is_coordinate ? indices : "",
-                        header->is_coordinate && header->parts ? ", " : "",
-                        header->parts ? value : "");
+    return malformed_line(&self->plain.text, "too %s fields: an entry is %s%s%s", how,
+                          header->is_coordinate ? indices : "",
+                          header->is_coordinate && header->parts ? ", " : "",
+                          header->parts ? value : "");
 }
 
 static bool take_number(const market *self, slice *line, double *value)
@@ -39,8 +39,8 @@ static bool take_number(const market *self, slice *line, double *value)
 
     const number_class kind = parse_number(word, (number_format){'.', 0}, parts);
     *value = parts[0];
-    return kind == REAL_NUMBER || malformed_at(self->call, self->text.number, "\"%s\" %s",
-                                               excerpt_of(word).text, number_fault(kind));
+    return kind == REAL_NUMBER || malformed_line(&self->plain.text, "\"%s\" %s",
+                                                 excerpt_of(word).text, number_fault(kind));
 }
 
 /* The value that ends a line. */
@@ -63,23 +63,23 @@ static bool take_index(const market *self, slice *line, int axis, double *value)
     if (is_empty_slice(word))
         return wrong_field_count(self, "few");
     if (!read_whole_number(word, &index))
-        return malformed_at(self->call, self->text.number, "the %s \"%s\" is not a whole number",
-                            role, excerpt_of(word).text);
+        return malformed_line(&self->plain.text, "the %s \"%s\" is not a whole number", role,
+                              excerpt_of(word).text);
     *value = (double)index;
     return (index >= 1 && index <= length) ||
-           malformed_at(self->call, self->text.number, "%s %" PRId64 " is outside 1 to %" PRId64,
-                        role, index, length);
+           malformed_line(&self->plain.text, "%s %" PRId64 " is outside 1 to %" PRId64, role, index,
+                          length);
 }
 
 static bool read_entry(market *self)
 {
     slice line;
 
-    if (!next_market_line(&self->text, &line))
-        return malformed_at(self->call, self->text.number,
-                            "the file ends after %" PRId64 " of the %" PRId64
-                            " entries that line %" PRId64 " declares",
-                            self->taken, self->header.entries, self->header.line);
+    if (!next_market_line(&self->plain.text, &line))
+        return malformed_line(&self->plain.text,
+                              "the file ends after %" PRId64 " of the %" PRId64
+                              " entries that line %" PRId64 " declares",
+                              self->taken, self->header.entries, self->header.line);
     for (int axis = 0; axis < self->plain.indices; axis++)
         if (!take_index(self, &line, axis, &self->entry[axis]))
             return false;
@@ -89,7 +89,7 @@ static bool read_entry(market *self)
 /* Points at the numbers of up to `most` entries, indices first. Returns how many: 0 on failure. */
 static int64_t take_entries(market *self, int64_t most, double **numbers)
 {
-    int64_t count = take_plain_rows(&self->plain, &self->text, most, numbers);
+    int64_t count = take_plain_rows(&self->plain, most, numbers);
 
     if (count == 0) {
         *numbers = self->entry;
@@ -104,11 +104,10 @@ static bool check_end(market *self)
     double *numbers = NULL;
     slice line;
 
-    if (take_plain_rows(&self->plain, &self->text, 1, &numbers) ||
-        next_market_line(&self->text, &line))
-        return malformed_at(self->call, self->text.number,
-                            "more entries than the %" PRId64 " that line %" PRId64 " declares",
-                            self->header.entries, self->header.line);
+    if (take_plain_rows(&self->plain, 1, &numbers) || next_market_line(&self->plain.text, &line))
+        return malformed_line(&self->plain.text,
+                              "more entries than the %" PRId64 " that line %" PRId64 " declares",
+                              self->header.entries, self->header.line);
     return self->call->status == STRIA_OK;
 }
 
@@ -160,12 +159,12 @@ static bool read_array(market *self, const window *w, int64_t end)
 /* Mirroring a file that stores both triangles would double it. */
 static bool check_one_triangle(market *self, bool is_above)
 {
-    self->triangle[is_above] = self->text.number;
+    self->triangle[is_above] = self->plain.text.number;
     return !self->triangle[!is_above] ||
-           malformed_at(self->call, self->text.number,
-                        "this entry and that of line %" PRId64 " lie on opposite sides of the "
-                        "diagonal: store one triangle, or make the banner's symmetry general",
-                        self->triangle[!is_above]);
+           malformed_line(&self->plain.text,
+                          "this entry and that of line %" PRId64 " lie on opposite sides of the "
+                          "diagonal: store one triangle, or make the banner's symmetry general",
+                          self->triangle[!is_above]);
 }
 
 static bool read_coordinate(market *self, const window *w)
@@ -200,8 +199,7 @@ static bool read_coordinates(market *self, const window *w)
 static bool restart(market *self)
 {
     self->taken = self->column = self->triangle[0] = self->triangle[1] = 0;
-    reset_plain_rows(&self->plain);
-    return lines_return_to(&self->text, self->header.line);
+    return return_to_line(&self->plain, self->header.line);
 }
 
 static bool read_market(stria_reader *reader, window w)
@@ -221,30 +219,23 @@ static bool read_market(stria_reader *reader, window w)
     return done;
 }
 
-static void close_market(void *state)
+static bool open_market(stria_reader *reader)
 {
-    market *self = state;
+    market *self = reader->state;
+    market_header *header = &self->header;
+    plain_rows *plain = &self->plain;
 
-    close_plain_rows(&self->plain);
-    lines_close(&self->text);
-}
-
-bool open_matrix_market(stria_reader *reader)
-{
-    market *self = attach_format(reader, sizeof *self, read_market, close_market);
-
-    if (!self)
-        return false;
     self->call = &reader->call;
-    if (!lines_rewind(&self->text, reader->bytes) ||
-        !read_market_header(reader, &self->text, &self->header))
+    if (!open_lines(&plain->text, reader->bytes) ||
+        !read_market_header(reader, &plain->text, header))
         return false;
-
-    const market_header *header = &self->header;
-    const int indices = header->is_coordinate ? 2 - header->is_vector : 0;
-    self->plain = (plain_rows){.delimiter = ' ',
-                               .width = indices + header->parts,
-                               .indices = indices,
-                               .bounds = {header->rows, header->cols}};
+    plain->delimiter = ' ';
+    plain->indices = header->is_coordinate ? 2 - header->is_vector : 0;
+    plain->width = plain->indices + header->parts;
+    plain->bounds[0] = header->rows;
+    plain->bounds[1] = header->cols;
     return true;
 }
+
+const format_ops market_format = {sizeof(market), open_market, read_market, close_plain_rows,
+                                  &market_writer};

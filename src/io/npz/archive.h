@@ -6,16 +6,36 @@
 
 #include <zip.h>
 
-/* NULL after a failure. The descriptor stays the caller's. */
-zip_t *open_archive(file_call *call, int descriptor);
+typedef struct npz_member {
+    stream bytes; /* which stand behind the header at first */
+    npy_header header;
+    const char *name;
+    zip_t *archive;
+    zip_file_t *file;
+    int64_t length, next; /* in numbers, if they are taken one at a time */
+} npz_member;
 
-/* The bytes of a member, after its header; or NULL after a failure. Close it before the archive. */
-stream *open_member(file_call *call, zip_t *archive, int64_t index, npy_header *header);
+/* Of a sparse matrix, MAJOR is `row`, `indptr` or `offsets`, and MINOR is `col` or `indices`. */
+enum { DATA, MAJOR, MINOR, MEMBERS };
 
-/* Whether scipy.sparse.save_npz wrote the archive. */
-bool holds_sparse_matrix(zip_t *archive);
+/* An open archive. Start from zeros, and end with close_npz(). */
+typedef struct npz {
+    dense_body body;
+    zip_t *archive;
+    npz_member *members[MEMBERS];
+    const struct sparse_format *sparse;
+} npz;
 
-/* Takes over the archive. */
-bool open_sparse_npz(stria_reader *reader, zip_t *archive);
+/* The descriptor stays the caller's. */
+bool open_archive(npz *self, file_call *call, int descriptor);
+void close_npz(void *state);
+
+/* Opens NAME.npy as members[slot], in place of any other, or else gives NULL. Without that member
+ * the file is not a `whole` one, as the message says. */
+npz_member *open_member(npz *self, file_call *call, int slot, const char *name, const char *whole);
+
+/* sparse.c: a format's `open` and `read`, for an archive of scipy.sparse.save_npz. */
+bool open_sparse_npz(stria_reader *reader);
+bool read_sparse_npz(stria_reader *reader, window w);
 
 #endif

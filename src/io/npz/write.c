@@ -13,7 +13,6 @@ typedef struct feed {
     npy_preamble preamble;
     int64_t size, position; /* with the preamble */
     char *fetched;
-    int64_t before, total; /* bytes of the members before it, and of all */
 } feed;
 
 static zip_int64_t give_error(void *data, zip_uint64_t size)
@@ -39,8 +38,6 @@ static zip_int64_t read_feed(feed *self, void *to, int64_t most)
     const char *elements = self->fetched ? self->fetched : self->array->elements;
     const int64_t count = least(most, skipped < 0 ? -skipped : self->size - self->position);
 
-    if (!report_progress(self->call, self->before + self->position, self->total))
-        return -1;
     memcpy(to, skipped < 0 ? self->preamble.bytes + self->position : elements + skipped,
            (size_t)count);
     self->position += count;
@@ -94,12 +91,18 @@ static int64_t seek(output_file *file, int64_t offset, int whence)
     return position >= 0 || fail_system(file->call, STRIA_IO_ERROR, "seek") ? position : -1;
 }
 
+typedef struct sink {
+    output_file *file;
+    int64_t written, total;
+} sink;
+
 /* The archive is empty to read, and goes to the output, which does its own committing. */
 static zip_int64_t serve_archive(void *state, void *data, zip_uint64_t size,
                                  zip_source_cmd_t command)
 {
     const zip_source_args_seek_t *target = data;
-    output_file *file = state;
+    sink *self = state;
+    output_file *file = self->file;
 
     switch (command) {
     case ZIP_SOURCE_SUPPORTS:
@@ -107,7 +110,11 @@ static zip_int64_t serve_archive(void *state, void *data, zip_uint64_t size,
     case ZIP_SOURCE_STAT:
         return describe_feed(&(feed){0}, data);
     case ZIP_SOURCE_WRITE:
-        return write_output(file, data, (int64_t)size) ? (zip_int64_t)size : -1;
+        self->written += (int64_t)size;
+        return report_progress(file->call, self->written, self->total) &&
+                       write_output(file, data, (int64_t)size)
+                   ? (zip_int64_t)size
+                   : -1;
     case ZIP_SOURCE_SEEK_WRITE:
         return seek(file, target->offset, target->whence) < 0 ? -1 : 0;
     case ZIP_SOURCE_TELL_WRITE:
@@ -119,15 +126,18 @@ static zip_int64_t serve_archive(void *state, void *data, zip_uint64_t size,
     }
 }
 
-static void prepare_feed(feed *self, const npz_array *array)
+/* Returns the bytes that it will give. */
+static int64_t prepare_feed(feed *self, file_call *call, const npz_array *array)
 {
     int64_t bytes = array->stored.size;
 
     for (int i = 0; i < array->axes; i++)
         bytes *= array->lengths[i];
-    self->array = array;
-    self->preamble = make_npy_preamble(array->stored, false, array->axes, array->lengths);
+    *self =
+        (feed){call, array,
+               .preamble = make_npy_preamble(array->stored, false, array->axes, array->lengths)};
     self->size = self->preamble.size + bytes;
+    return self->size;
 }
 
 static bool add_member(zip_t *archive, feed *from)
@@ -144,42 +154,24 @@ static bool add_member(zip_t *archive, feed *from)
            zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_STORE, 0) == 0;
 }
 
-static bool write_feeds(output_file *file, feed *feeds, int64_t count)
-{
-    zip_source_t *sink = zip_source_function_create(serve_archive, file, NULL);
-    zip_t *archive = sink ? zip_open_from_source(sink, ZIP_CREATE | ZIP_TRUNCATE, NULL) : NULL;
-    bool done = true;
-
-    if (!archive) {
-        zip_source_free(sink);
-        return fail(file->call, STRIA_OUT_OF_MEMORY, "out of memory");
-    }
-    for (int64_t i = 0; done && i < count; i++)
-        done = add_member(archive, &feeds[i]);
-    if (done && zip_close(archive) == 0)
-        return file->call->status == STRIA_OK;
-    record_failure(file->call, STRIA_IO_ERROR, "cannot write: %s", zip_strerror(archive));
-    zip_discard(archive);
-    return false;
-}
-
 bool write_npz(output_file *file, const npz_array *arrays, int64_t count)
 {
+    sink to = {.file = file};
     feed *feeds = allocate(file->call, count * (int64_t)sizeof *feeds);
-    int64_t total = 0;
+    zip_source_t *source = zip_source_function_create(serve_archive, &to, NULL);
+    zip_t *archive = source ? zip_open_from_source(source, ZIP_CREATE | ZIP_TRUNCATE, NULL) : NULL;
+    bool done = (feeds && archive) || fail(file->call, STRIA_OUT_OF_MEMORY, "out of memory");
 
-    if (!feeds)
-        return false;
-    for (int64_t i = 0; i < count; i++) {
-        prepare_feed(&feeds[i], &arrays[i]);
-        feeds[i].call = file->call;
-        feeds[i].before = total;
-        total += feeds[i].size;
+    for (int64_t i = 0; done && i < count; i++) {
+        to.total += prepare_feed(&feeds[i], file->call, &arrays[i]);
+        done = add_member(archive, &feeds[i]);
     }
-    for (int64_t i = 0; i < count; i++)
-        feeds[i].total = total;
-
-    const bool done = check_space(file, total) && write_feeds(file, feeds, count);
+    if (!archive) {
+        zip_source_free(source);
+    } else if (!done || !check_space(file, to.total) || zip_close(archive) != 0) {
+        record_failure(file->call, STRIA_IO_ERROR, "cannot write: %s", zip_strerror(archive));
+        zip_discard(archive);
+    }
     free(feeds);
-    return done;
+    return file->call->status == STRIA_OK;
 }

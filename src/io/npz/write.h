@@ -16,7 +16,7 @@ struct npz_array {
 
     /* Its elements; or else `fetch` gives them when their turn comes, so that memory holds one
      * array at a time. */
-    const void *elements;
+    void *elements;
     bool (*fetch)(const npz_array *self, void *to);
     void *owner;
     int64_t index;

@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,8 +21,10 @@ static int create_temporary(file_call *call, char path[PATH_MAX])
     (void)snprintf(path, PATH_MAX, "%s/stria-XXXXXX", folder && *folder ? folder : "/tmp");
 
     const int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor < 0)
+    if (descriptor < 0) {
         fail_system(call, STRIA_IO_ERROR, "make a temporary copy in TMPDIR");
+        path[0] = '\0';
+    }
     return descriptor;
 }
 
@@ -64,23 +65,22 @@ static bool replace_by_copy(file_call *call, input_file *file)
     return copied;
 }
 
-bool with_input_path(file_call *call, const input_file *file,
-                     bool (*use)(void *data, const char *path), void *data)
+const char *name_input(file_call *call, input_file *file)
 {
-    char path[PATH_MAX];
+    const int copy = file->path ? -1 : create_temporary(call, file->named_copy);
 
-    if (file->path)
-        return use(data, file->path);
+    if (copy >= 0) {
+        lseek(file->descriptor, 0, SEEK_SET);
+        copy_rest(call, file->descriptor, copy);
+        close(copy);
+    }
+    return file->path ? file->path : file->named_copy;
+}
 
-    const int copy = create_temporary(call, path);
-    if (copy < 0)
-        return false;
-    lseek(file->descriptor, 0, SEEK_SET);
-
-    const bool used = copy_rest(call, file->descriptor, copy) && use(data, path);
-    close(copy);
-    unlink(path);
-    return used;
+void drop_input_name(const input_file *file)
+{
+    if (file->named_copy[0])
+        unlink(file->named_copy);
 }
 
 bool open_input(file_call *call, const char *path, input_file *file)

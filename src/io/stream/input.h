@@ -4,6 +4,7 @@
 
 #include "io/common/call.h"
 
+#include <limits.h>
 #include <time.h>
 
 typedef struct input_file {
@@ -14,6 +15,7 @@ typedef struct input_file {
     int descriptor;
     int64_t size;
     bool is_copy; /* of a pipe, which nobody else can change */
+    char named_copy[PATH_MAX];
     struct timespec written;
     bool is_watched;
     uint64_t sum;            /* of its contents when the watch began */
@@ -33,8 +35,9 @@ bool watch_input(file_call *call, input_file *file);
 /* Fails if the file's size or time of writing is not what it was when it was opened. */
 bool check_unchanged(file_call *call, const input_file *file, bool compares_contents);
 
-/* Calls `use` with a name that the file has meanwhile, for libraries that open files themselves. */
-bool with_input_path(file_call *call, const input_file *file,
-                     bool (*use)(void *data, const char *path), void *data);
+/* A path to the contents, for libraries that open files themselves, unless the call fails. If the
+ * file has none, it is that of a copy, which the second function removes. */
+const char *name_input(file_call *call, input_file *file);
+void drop_input_name(const input_file *file);
 
 #endif

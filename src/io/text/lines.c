@@ -2,34 +2,13 @@
 
 #include <stdlib.h>
 
-bool lines_rewind(lines *text, stream *bytes)
+bool open_lines(lines *text, stream *bytes)
 {
-    if (!text->buffer) {
-        text->capacity = USUAL_BUFFER;
-        while (text->capacity / 2 > bytes->most && text->capacity > 2)
-            text->capacity /= 2;
-        text->buffer = allocate(bytes->call, text->capacity);
-    }
-    *text = (lines){.bytes = bytes, .buffer = text->buffer, .capacity = text->capacity};
+    *text = (lines){.bytes = bytes, .capacity = USUAL_BUFFER};
+    while (text->capacity / 2 > bytes->most && text->capacity > 2)
+        text->capacity /= 2;
+    text->buffer = allocate(bytes->call, text->capacity);
     return text->buffer && stream_seek(bytes, 0);
-}
-
-bool lines_return_to(lines *text, int64_t number)
-{
-    slice line;
-
-    if (!lines_rewind(text, text->bytes))
-        return false;
-    while (text->number < number)
-        if (!next_line(text, &line))
-            return malformed(text->bytes->call, "the file changed while it was being read");
-    return true;
-}
-
-void lines_close(lines *text)
-{
-    free(text->buffer);
-    text->buffer = NULL;
 }
 
 slice buffered_lines(const lines *text)

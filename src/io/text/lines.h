@@ -17,12 +17,10 @@ typedef struct lines {
     bool after_return; /* the last byte read was a CR, so that an LF is part of it */
 } lines;
 
-/* Goes to the first line. Start from zeros, and end with lines_close(). */
-bool lines_rewind(lines *text, stream *bytes);
-void lines_close(lines *text);
+/* The caller frees the buffer. */
+bool open_lines(lines *text, stream *bytes);
 
-/* Goes back to just behind a line that was given before. */
-bool lines_return_to(lines *text, int64_t number);
+#define malformed_line(text, ...) malformed_at((text)->bytes->call, (text)->number, __VA_ARGS__)
 
 /* The whole lines that lie ahead in the buffer, with their ends: at most USUAL_BUFFER bytes. */
 slice buffered_lines(const lines *text);

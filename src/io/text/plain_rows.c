@@ -101,8 +101,9 @@ static void cut_pieces(plain_rows *self, slice text)
     }
 }
 
-static void parse_ahead(plain_rows *self, lines *text)
+static void parse_ahead(plain_rows *self)
 {
+    lines *text = &self->text;
     const slice all = buffered_lines(text);
 
     self->next_piece = self->piece_count = 0;
@@ -126,10 +127,10 @@ static void parse_ahead(plain_rows *self, lines *text)
     }
 }
 
-int64_t take_plain_rows(plain_rows *self, lines *text, int64_t most, double **values)
+int64_t take_plain_rows(plain_rows *self, int64_t most, double **values)
 {
-    if (self->next_piece == self->piece_count && self->given_up_at != text->bytes->position)
-        parse_ahead(self, text);
+    if (self->next_piece == self->piece_count && self->given_up_at != self->text.bytes->position)
+        parse_ahead(self);
     if (self->next_piece == self->piece_count)
         return 0;
 
@@ -139,18 +140,31 @@ int64_t take_plain_rows(plain_rows *self, lines *text, int64_t most, double **va
     part->values += rows * self->width;
     part->rows -= rows;
     self->next_piece += part->rows == 0;
-    text->number += rows;
+    self->text.number += rows;
     return rows;
 }
 
-void reset_plain_rows(plain_rows *self)
+bool return_to_line(plain_rows *self, int64_t number)
 {
+    lines *text = &self->text;
+    slice line;
+
     self->next_piece = self->piece_count = 0;
     self->given_up_at = 0;
+    *text = (lines){.bytes = text->bytes, .buffer = text->buffer, .capacity = text->capacity};
+    if (!stream_seek(text->bytes, 0))
+        return false;
+    while (text->number < number)
+        if (!next_line(text, &line))
+            return malformed(text->bytes->call, "the file changed while it was being read");
+    return true;
 }
 
-void close_plain_rows(plain_rows *self)
+void close_plain_rows(void *state)
 {
+    plain_rows *self = state;
+
     destroy_pool(self->pool);
     free(self->values);
+    free(self->text.buffer);
 }

@@ -16,8 +16,9 @@ typedef struct piece {
     int64_t rows;
 } piece;
 
-/* Set the first four, leave the rest zero, and end with close_plain_rows(). */
+/* Start from zeros, open the lines and set the next four. */
 typedef struct plain_rows {
+    lines text;
     char delimiter; /* a space stands for any run of blanks */
     int64_t width;  /* numbers in a line */
     int indices;    /* how many of those, at the start, must be whole numbers from 1 to: */
@@ -31,10 +32,12 @@ typedef struct plain_rows {
 } plain_rows;
 
 /* Takes up to `most` lines and points at their numbers. If it returns 0, use next_line(). */
-int64_t take_plain_rows(plain_rows *self, lines *text, int64_t most, double **values);
+int64_t take_plain_rows(plain_rows *self, int64_t most, double **values);
 
-/* Drops what was parsed ahead, when the text is rewound. */
-void reset_plain_rows(plain_rows *self);
-void close_plain_rows(plain_rows *self);
+/* Goes back to just behind a line that was given before, or with 0 to the start. */
+bool return_to_line(plain_rows *self, int64_t number);
+
+/* A format's `close`, for a state that begins with plain_rows. */
+void close_plain_rows(void *state);
 
 #endif
