@@ -272,6 +272,11 @@ STRIA_API stria_status stria_writer_open(stria_context *context, const char *pat
  * array's type, and either order in memory. After a failure the writer can only be destroyed. */
 STRIA_API stria_status stria_writer_append(stria_writer *writer, stria_matrix block);
 
+/* Appends all of a reader's array, in blocks that fit the context's memory budget, as the writer's
+ * type. It fails if the input changes meanwhile, even through a memory map. The two have one
+ * context. After a failure the writer can only be destroyed. */
+STRIA_API stria_status stria_writer_copy(stria_writer *writer, stria_reader *reader);
+
 /* Once every element has been appended, flushes the file to the disk and gives it its name. */
 STRIA_API stria_status stria_writer_commit(stria_writer *writer);
 

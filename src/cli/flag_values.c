@@ -1,5 +1,4 @@
-#include "cli/flag_values.h"
-
+/* The kinds of value that a flag may take. */
 #include "cli/command.h"
 
 #include <errno.h>

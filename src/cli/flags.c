@@ -189,15 +189,20 @@ static void add_operand(arguments *given, const char *word)
         given->operands[given->operand_count++] = word;
 }
 
-/* An output flag that is given twice counts the last time. */
-static void add_output(arguments *given, const flag *f, const char *path)
+static bool is_output(const flag *f)
 {
-    int i = 0;
+    return f->kind == MATRIX_OUTPUT || f->kind == OTHER_OUTPUT;
+}
 
-    while (i < given->output_count && given->outputs[i].flag != f)
-        i++;
-    given->outputs[i] = (flag_value){f, path};
-    given->output_count += i == given->output_count;
+static void list_outputs(unsigned groups, arguments *given)
+{
+    for (const flag *f = flags; f < flags + COUNT_OF(flags); f++) {
+        const char *const *path = (const void *)((const char *)given + f->offset);
+
+        if (is_output(f) && f->group & groups && *path)
+            given->outputs[given->output_count++] =
+                (output_path){f->name, *path, f->kind == MATRIX_OUTPUT};
+    }
 }
 
 /* `word` is the flag as it was typed, and `value` is NULL if it has none. */
@@ -212,9 +217,7 @@ static stria_status take_flag(stria_context *context, const flag *f, const char 
         return stria_fail(context, STRIA_BAD_ARGUMENT, "--%s takes no value", f->name);
     if (given->value_count == MOST_VALUES)
         return stria_fail(context, STRIA_BAD_ARGUMENT, "there are over %d options", MOST_VALUES);
-    if (f->kind == MATRIX_OUTPUT || f->kind == OTHER_OUTPUT)
-        add_output(given, f, value);
-    else if (value)
+    if (value && !is_output(f))
         given->values[given->value_count++] = value;
     if (!set_flag(f, value, (char *)given + f->offset))
         return stria_fail(context, STRIA_BAD_ARGUMENT, "--%s cannot be \"%s\": it takes %s (%s)",
@@ -255,6 +258,7 @@ stria_status parse_flags(stria_context *context, char **words, unsigned groups, 
     if (given->reading.raw_type && given->reading.raw_axes == 0)
         return stria_fail(context, STRIA_BAD_ARGUMENT,
                           "--type converts nothing: it describes raw binary input, with --shape");
+    list_outputs(groups, given);
     given->options.scratch = given->scratch.count > 0 ? given->scratch.values : NULL;
     return STRIA_OK;
 }

@@ -2,12 +2,41 @@
 #ifndef STRIA_CLI_FLAGS_H
 #define STRIA_CLI_FLAGS_H
 
-#include "cli/flag_values.h"
 #include "stria/io.h"
 #include "stria/lstsq.h"
 
 #include <stdbool.h>
 #include <stdio.h>
+
+/* Beside each is the type of its field in `arguments`. No run may write over a file that the value
+ * of a flag names, unless the flag is one of the two kinds of output. */
+typedef enum flag_kind {
+    SWITCH,        /* bool */
+    INT_SWITCH,    /* int */
+    TEXT,          /* const char * */
+    MATRIX_OUTPUT, /* const char *: a file for stria_writer_open() */
+    OTHER_OUTPUT,  /* const char * */
+    TEXTS,         /* repeated */
+    FOLDERS,       /* repeated */
+    CHOICE,        /* an enumeration, whose values are in the order of the choices */
+    ORDER,         /* stria_order */
+    COUNT,         /* int64_t, above zero */
+    BYTES,         /* int64_t */
+    SHAPE,         /* stria_read_options */
+    LENGTHS        /* lengths */
+} flag_kind;
+
+typedef struct flag {
+    const char *name;
+    const char *value; /* how the help shows it, or the choices; NULL for a switch */
+    flag_kind kind;
+    unsigned offset; /* of its field */
+    unsigned group;
+    const char *help;
+} flag;
+
+/* False if `text` is no value of this flag. It is NULL for a switch. */
+bool set_flag(const flag *self, const char *text, void *field);
 
 enum flag_group {
     FLAGS_OUTPUT = 1 << 0,
@@ -63,10 +92,10 @@ typedef struct stepper_flags {
     bool new_weights, unchecked;
 } stepper_flags;
 
-typedef struct flag_value {
-    const flag *flag;
-    const char *text;
-} flag_value;
+typedef struct output_path {
+    const char *flag, *path;
+    bool is_matrix; /* for stria_writer_open() */
+} output_path;
 
 typedef struct arguments {
     const char *operands[MOST_OPERANDS + 1]; /* one more, to name it in the complaint */
@@ -80,8 +109,8 @@ typedef struct arguments {
     stria_options options;
     stria_read_options reading;
     stepper_flags stepper;
-    flag_value outputs[MOST_OUTPUTS]; /* the flags that name one, in the order of the line */
-    const char *values[MOST_VALUES];  /* of all other flags */
+    output_path outputs[MOST_OUTPUTS]; /* of the flags that name one */
+    const char *values[MOST_VALUES];   /* of all other flags */
     int output_count, value_count;
 } arguments;
 

@@ -101,6 +101,16 @@ stria_writer *open_writer(run *self, const char *path, stria_array *array)
     return own(self, writer, destroy_writer);
 }
 
+bool fit_to_format(run *self, const char *path, stria_array *array)
+{
+    if (stria_check_output(self->context, path, array) != STRIA_BAD_ARGUMENT)
+        return false;
+    array->shape[0] = stria_array_rows(array);
+    array->shape[1] = stria_array_cols(array);
+    array->axes = 2;
+    return true;
+}
+
 void write_array(run *self, const char *path, stria_array array, stria_matrix elements)
 {
     stria_writer *writer = open_writer(self, path, &array);

@@ -30,6 +30,9 @@ stria_matrix load_matrix_file(run *self, matrix_file *file, stria_type type);
 
 stria_writer *open_writer(run *self, const char *path, stria_array *array);
 
+/* Makes a matrix of the array, and is true, if the path's format cannot hold its axes. */
+bool fit_to_format(run *self, const char *path, stria_array *array);
+
 /* Writes a file whole or not at all. */
 void write_array(run *self, const char *path, stria_array array, stria_matrix elements);
 

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,50 +14,68 @@ bool is_standard_input(const char *path)
     return strcmp(path, "-") == 0 || strncmp(path, "-:", 2) == 0 || strcmp(path, "/dev/stdin") == 0;
 }
 
-/* The regular file behind "FILE", "FILE:NAME" or "-". */
-static bool find_file(const char *path, int standard_descriptor, struct stat *file)
-{
-    char name[PATH_MAX];
+/* What tells one file from another, under any of its names. */
+typedef struct file_identity {
+    struct stat inode;   /* of the file or, if that does not exist yet, of its folder */
+    char name[PATH_MAX]; /* in that folder, or else "" */
+} file_identity;
 
-    (void)snprintf(name, sizeof name, "%s", path);
-    cut_input_variable(name);
-    return (strcmp(name, "-") == 0 ? fstat(standard_descriptor, file) : stat(name, file)) == 0 &&
-           S_ISREG(file->st_mode);
+static file_identity identify(const char *path, const char *(*cut_variable)(char *), int standard)
+{
+    file_identity found = {0};
+    char file[PATH_MAX];
+
+    (void)snprintf(file, sizeof file, "%s", path);
+    if (cut_variable)
+        cut_variable(file);
+    if ((strcmp(file, "-") == 0 ? fstat(standard, &found.inode) : stat(file, &found.inode)) != 0) {
+        append_text(found.name, sizeof found.name, "%s", basename(file));
+        (void)stat(dirname(file), &found.inode);
+    }
+    return found;
+}
+
+static bool is_same_file(output_path output, const file_identity *other)
+{
+    const file_identity own =
+        identify(output.path, output.is_matrix ? cut_output_variable : NULL, STDOUT_FILENO);
+
+    return is_same_inode(&own.inode, &other->inode) && strcmp(own.name, other->name) == 0;
 }
 
 bool names_regular_file(const char *path)
 {
-    struct stat file;
+    const file_identity file = identify(path, cut_input_variable, -1);
 
-    return find_file(path, -1, &file);
+    return !file.name[0] && S_ISREG(file.inode.st_mode);
 }
 
-static void check_apart(run *self, const char *output, const char *input)
+static void check_apart(run *self, output_path output, const char *input)
 {
-    struct stat files[2];
+    const file_identity file = identify(input, cut_input_variable, STDIN_FILENO);
 
-    if (input != output && find_file(output, STDOUT_FILENO, &files[0]) &&
-        find_file(input, STDIN_FILENO, &files[1]) && is_same_inode(&files[0], &files[1]))
-        bad_usage(self, "the output %s would overwrite the input %s: choose another name", output,
-                  input);
+    if (input != output.path && !file.name[0] && S_ISREG(file.inode.st_mode) &&
+        is_same_file(output, &file))
+        bad_usage(self, "the output %s would overwrite the input %s: choose another name",
+                  output.path, input);
 }
 
 /* Whatever else the command line names may be an input, so no flag has to be listed here. */
-void check_not_an_input(run *self, const char *path)
+static void check_not_an_input(run *self, output_path output)
 {
     const arguments *given = &self->given;
 
     for (int i = 0; i < given->operand_count; i++)
-        check_apart(self, path, given->operands[i]);
+        check_apart(self, output, given->operands[i]);
     for (int i = 0; i < given->value_count; i++) {
         const char *text = given->values[i];
         const char *equals = strchr(text, '='); /* NAME=FILE */
 
-        if (path == given->stepper.save && text == given->stepper.load)
+        if (output.path == given->stepper.save && text == given->stepper.load)
             continue;
-        check_apart(self, path, text);
+        check_apart(self, output, text);
         if (equals)
-            check_apart(self, path, equals + 1);
+            check_apart(self, output, equals + 1);
     }
 }
 
@@ -67,14 +84,34 @@ void give_up_standard_output(run *self)
     self->summary = self->summary ? stderr : NULL;
 }
 
-void check_matrix_output(run *self, const char *path)
+static void check_output(run *self, const output_path *each)
 {
-    if (self->given.json && is_standard_output(path))
+    const file_identity file =
+        identify(each->path, each->is_matrix ? cut_output_variable : NULL, STDOUT_FILENO);
+    const bool is_printed = each->is_matrix && is_standard_output(each->path);
+
+    for (const output_path *other = self->given.outputs; other < each; other++)
+        if (is_same_file(*other, &file))
+            bad_usage(self, "--%s and --%s each need a file of their own", other->flag, each->flag);
+    if (is_printed && self->given.json)
         bad_usage(self, "--json and the matrix cannot both go to standard output");
-    if (is_standard_output(path))
+    if (is_printed)
         give_up_standard_output(self);
-    check_not_an_input(self, path);
-    require(self, stria_check_output(self->context, path, NULL));
+    check_not_an_input(self, *each);
+    if (each->is_matrix)
+        require(self, stria_check_output(self->context, each->path, NULL));
+}
+
+void check_outputs(run *self)
+{
+    for (int i = 0; i < self->given.output_count; i++)
+        check_output(self, &self->given.outputs[i]);
+}
+
+void add_output(run *self, output_path output)
+{
+    self->given.outputs[self->given.output_count] = output;
+    check_output(self, &self->given.outputs[self->given.output_count++]);
 }
 
 void check_regular_output(run *self, const char *path)
@@ -91,62 +128,9 @@ void check_regular_output(run *self, const char *path)
         bad_usage(self, "%s: cannot create: %s", path, strerror(errno));
 }
 
-/* One spelling for a file that need not exist yet, without the ":NAME" of a variable in it. */
-static void spell_out(const char *path, char whole[2 * PATH_MAX])
-{
-    char file[PATH_MAX];
-    char folder[PATH_MAX];
-
-    (void)snprintf(file, sizeof file, "%s", path);
-    cut_output_variable(file);
-
-    const char *slash = strrchr(file, '/');
-    const char *name = slash ? slash + 1 : file;
-    if (is_standard_output(file)) {
-        memcpy(whole, "-", 2);
-    } else if (!realpath(file, whole)) {
-        (void)snprintf(folder, sizeof folder, "%.*s.", (int)(name - file), file);
-        if (!realpath(folder, whole))
-            whole[0] = '\0';
-        (void)snprintf(whole + strlen(whole), PATH_MAX + 1, "/%s", name);
-    }
-}
-
-static bool is_same_output(const char *first, const char *second)
-{
-    char whole[2][2 * PATH_MAX];
-
-    spell_out(first, whole[0]);
-    spell_out(second, whole[1]);
-    return strcmp(whole[0], whole[1]) == 0;
-}
-
-void check_outputs(run *self)
-{
-    const flag_value *outputs = self->given.outputs;
-
-    for (const flag_value *each = outputs; each < outputs + self->given.output_count; each++) {
-        for (const flag_value *other = outputs; other < each; other++)
-            if (is_same_output(other->text, each->text))
-                bad_usage(self, "--%s and --%s each need a file of their own", other->flag->name,
-                          each->flag->name);
-        if (each->flag->kind == MATRIX_OUTPUT)
-            check_matrix_output(self, each->text);
-        else
-            check_not_an_input(self, each->text);
-    }
-}
-
-void check_not_linked(run *self, const char *path, const stria_reader *reader)
-{
-    const char *linked = NULL;
-
-    for (int64_t i = 0; (linked = stria_reader_linked_file(reader, i)); i++)
-        check_apart(self, path, linked);
-}
-
 void check_no_output_is_linked(run *self, const stria_reader *reader)
 {
-    for (int i = 0; i < self->given.output_count; i++)
-        check_not_linked(self, self->given.outputs[i].text, reader);
+    for (int64_t k = 0; stria_reader_linked_file(reader, k); k++)
+        for (int i = 0; i < self->given.output_count; i++)
+            check_apart(self, self->given.outputs[i], stria_reader_linked_file(reader, k));
 }

@@ -9,13 +9,11 @@
  * written. Every run does this before its subcommand starts. */
 void check_outputs(run *self);
 
-/* The same for a file that no flag names. */
-void check_not_an_input(run *self, const char *path);
-void check_matrix_output(run *self, const char *path);
+/* The same for a file that no flag names. It comes before any input is opened. */
+void add_output(run *self, output_path output);
 
-/* Refuses an output flag, or a path, that names a file which an open input links to. */
+/* Refuses an output that names a file which an open input links to. */
 void check_no_output_is_linked(run *self, const stria_reader *reader);
-void check_not_linked(run *self, const char *path, const stria_reader *reader);
 
 /* Refuses a path at which no regular file could be made. */
 void check_regular_output(run *self, const char *path);

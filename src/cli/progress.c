@@ -90,16 +90,11 @@ static int on_progress(void *data, const char *stage, double fraction)
     return was_asked_to_stop();
 }
 
-void set_progress_span(const char *stage, double first, double span)
+void set_overall_progress(const char *stage, double first, double span)
 {
     bar.overall_stage = stage;
     bar.overall_fraction = first;
     bar.overall_span = span;
-}
-
-void set_overall_progress(const char *stage, double fraction)
-{
-    set_progress_span(stage, fraction, 0);
 }
 
 void set_progress_scale(int64_t n, stria_type type)

@@ -10,11 +10,8 @@
 /* Catches the signals that ask to stop, and sets the callback in `options`. */
 void watch_progress(stria_options *options, bool is_quiet);
 
-/* From now on the bar shows this, and not the library's stages. */
-void set_overall_progress(const char *stage, double fraction);
-
-/* The same, with the library's progress covering `span` of the bar from `first` on. */
-void set_progress_span(const char *stage, double first, double span);
+/* From now on the bar shows `stage`, of which the library's work is `span` from `first` on. */
+void set_overall_progress(const char *stage, double first, double span);
 
 /* The size and type of the matrix, from which the bar works out a rate. */
 void set_progress_scale(int64_t n, stria_type type);

@@ -41,19 +41,23 @@ symbol_ref find_symbol(const stria_model *model, const char *name, size_t length
 }
 
 void read_setting(run *self, const stria_model *model, const char *flag, const char *text,
-                  setting *settings, int count)
+                  bool is_table, setting *settings, int count)
 {
     const size_t length = strcspn(text, "=");
-    const symbol_ref named = find_symbol(model, text, length);
+    const symbol_ref named =
+        is_table
+            ? (symbol_ref){STRIA_SYMBOL_TABLE, find_name(model, STRIA_SYMBOL_TABLE, text, length)}
+            : find_symbol(model, text, length);
 
     settings[count] = (setting){named.kind, named.index, text + length + (text[length] == '=')};
     if (!text[length] || !text[length + 1])
-        bad_usage(self, "%s takes NAME=VALUE or NAME=FILE, not \"%s\"", flag, text);
+        bad_usage(self, "%s takes %sNAME=FILE, not \"%s\"", flag, is_table ? "" : "NAME=VALUE or ",
+                  text);
     if (named.index < 0)
-        bad_usage(self,
-                  "%s: the model has no parameter or state \"%.*s\"; only a name declared "
-                  "with param or state can be set",
-                  flag, (int)length, text);
+        bad_usage(self, "%s: the model has no %s \"%.*s\"; %s", flag,
+                  is_table ? "table" : "parameter or state", (int)length, text,
+                  is_table ? "declare one as in: table inflow"
+                           : "only a name declared with param or state can be set");
     for (int i = 0; i < count; i++)
         if (settings[i].kind == named.kind && settings[i].index == named.index)
             bad_usage(self, "%.*s is given twice", (int)length, text);

@@ -32,9 +32,9 @@ int64_t find_name(const stria_model *model, stria_symbol_kind kind, const char *
                   size_t length);
 symbol_ref find_symbol(const stria_model *model, const char *name, size_t length);
 
-/* Reads settings[count], which may not repeat an earlier one. */
+/* Reads settings[count], which may not repeat an earlier one: a table, or a state or parameter. */
 void read_setting(run *self, const stria_model *model, const char *flag, const char *text,
-                  setting *settings, int count);
+                  bool is_table, setting *settings, int count);
 
 /* `text` is names between commas, or NULL for every state. A model without cells may also name
  * expressions, whose indices follow those of the states. */

@@ -8,15 +8,20 @@
 
 #include "cli/command.h"
 
+enum { UNKNOWN_SAMPLES = -1 };
+
 typedef struct trajectory_shape {
     stria_type type;
-    int64_t samples, states;
+    int64_t samples; /* or UNKNOWN_SAMPLES */
+    int64_t states;
     lengths members;
 } trajectory_shape;
 
 typedef struct trajectory {
     stria_context *context; /* its own, since a stepper's callback may not use the stepper's */
+    stria_array array;
     stria_writer *writer;
+    FILE *spool;        /* holds the rows until their number, which a header needs, is known */
     stria_matrix block; /* rows on their way to the file */
     int64_t members;
     int64_t rows, rows_done;

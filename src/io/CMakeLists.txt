@@ -42,6 +42,7 @@ add_library(stria_io SHARED
     binary/dense.c
     binary/npy.c
     binary/raw.c
+    blocks.c
     cells/weights.c
     delimited/choice.c
     delimited/fields.c

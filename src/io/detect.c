@@ -225,8 +225,9 @@ bool open_any_format(stria_reader *reader)
                     "it is a compressed .npz, .mat or HDF5 file: decompress it first");
 
     reader->format = load_format(&reader->call, *format);
-    if (reader->format)
-        reader->state = allocate(&reader->call, (int64_t)reader->format->state_size);
+    if (!reader->format)
+        return false;
+    reader->state = allocate(&reader->call, (int64_t)reader->format->state_size);
     return reader->state && reader->format->open(reader) &&
            (is_container(*format) || !reader->file.variable ||
             malformed(&reader->call, "the file holds one array, which needs no name: drop \":%s\"",

@@ -43,5 +43,5 @@ const format_ops *load_format(file_call *call, stria_format format)
 
     if (format == STRIA_FORMAT_MAT || format == STRIA_FORMAT_HDF5)
         return load_from_module(call, format == STRIA_FORMAT_MAT);
-    return formats[(size_t)format < COUNT_OF(formats) ? format : STRIA_FORMAT_AUTO];
+    return formats[(size_t)format <= STRIA_FORMAT_RAW ? format : STRIA_FORMAT_AUTO];
 }

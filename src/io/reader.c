@@ -134,30 +134,6 @@ stria_status stria_reader_read_block(stria_reader *reader, int64_t row, int64_t 
     return reader->call.status;
 }
 
-bool read_in_lines(stria_reader *reader, stria_matrix part, int64_t step,
-                   bool (*take)(void *data, window lines), void *data)
-{
-    const stria_matrix all = as_lines(part, reader->array.order);
-    file_call *call = &reader->call;
-    void *buffer = allocate_large(call, step * all.cols * element_size(all));
-    bool is_sound = buffer != NULL;
-
-    for (int64_t done = 0; is_sound && done < all.rows; done += step) {
-        const int64_t count = least(step, all.rows - done);
-        const window lines = {call, packed_in(buffer, all.type, count, all.cols, STRIA_ORDER_ROWS),
-                              done, 0, NULL};
-        const window w = along_lines(lines, reader->array.order);
-
-        call->overall = step < all.rows ? (double)(2 * done + count) / (double)(2 * all.rows) : 0;
-        is_sound = report_progress(call, 0, 0) &&
-                   stria_reader_read_block(reader, w.row, w.col, w.block) == STRIA_OK &&
-                   take(data, lines);
-    }
-    call->overall = 0;
-    free(buffer);
-    return is_sound;
-}
-
 stria_status stria_reader_watch(stria_reader *reader)
 {
     if (!reader)

@@ -68,10 +68,16 @@ void add_note(stria_reader *reader, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Memory for the whole matrix in the file's order, for the caller to free. */
 bool allocate_whole(stria_reader *reader, stria_type type, stria_matrix *matrix);
 
-/* Reads the first columns, which have the shape and the type of `part`, `step` lines of the file at
- * a time. `take` gets the lines as the rows of a block without gaps. */
-bool read_in_lines(stria_reader *reader, stria_matrix part, int64_t step,
-                   bool (*take)(void *data, window lines), void *data);
+/* blocks.c. `part` has the shape and the type of the first columns, which are read `step` lines at
+ * a time: rows or columns, by `order`. A block has no gaps, and is in the file's own order. */
+typedef bool take_block_fn(void *data, window block);
+bool read_in_blocks(stria_reader *reader, stria_matrix part, stria_order order, int64_t step,
+                    take_block_fn *take, void *data);
+
+/* The same with the `step` that the first gives, and failing if the file changes in any way. */
+int64_t lines_in_block(const stria_reader *reader, stria_matrix part, stria_order order);
+bool copy_in_blocks(stria_reader *reader, const char *stage, stria_matrix part, stria_order order,
+                    take_block_fn *take, void *data);
 
 /* Finds the format from the content, and opens it. */
 bool open_any_format(stria_reader *reader);

@@ -4,9 +4,6 @@
 
 #include <unistd.h>
 
-/* Larger blocks gain nothing where each costs only its own size. */
-enum { STREAMING_BYTES = 8 << 20 };
-
 /* `part` has the shape and the type of the source, and no data. */
 static bool check_request(stria_reader *reader, stria_matrix part)
 {
@@ -49,79 +46,31 @@ static int64_t offset_in_place(const stria_reader *reader, stria_matrix part)
     return is_native && !has_gaps && body->start % wanted.size == 0 ? body->start : -1;
 }
 
-/* A line is a row or a column, in the file's order. */
-static int64_t line_bytes(const stria_reader *reader, stria_matrix part)
+static bool write_block(void *descriptor, window w)
 {
-    return as_lines(part, reader->array.order).cols * element_size(part);
+    return write_fully(w.call, *(int *)descriptor, w.block.data, bytes_in(w.block)) ||
+           fail_system(w.call, STRIA_IO_ERROR, "write its copy in the scratch folder");
 }
 
-/* Rows or columns in a block, and at least one. Without a budget, some memory is left to others. */
-static int64_t lines_in_block(const stria_reader *reader, stria_matrix part)
-{
-    stria_options options = {.size = sizeof options};
-    int64_t bytes = stria_available_memory(reader->call.context, STRIA_DEVICE_CPU);
-
-    if (stria_get_options(reader->call.context, &options) != STRIA_OK || bytes != options.memory)
-        bytes = bytes / 4 * 3;
-    if (reader->array.access != STRIA_ACCESS_WHOLE)
-        bytes = least(bytes, STREAMING_BYTES);
-    return greatest(least(bytes / greatest(line_bytes(reader, part), 1),
-                          as_lines(part, reader->array.order).rows),
-                    1);
-}
-
-static bool check_resources(stria_reader *reader, stria_matrix part, int descriptor)
-{
-    const int64_t line = line_bytes(reader, part);
-    const int64_t memory = stria_available_memory(reader->call.context, STRIA_DEVICE_CPU);
-    const int64_t copy = bytes_in(part);
-    const int64_t unused = free_space(path_of(descriptor).text);
-
-    if (line > memory)
-        return fail(&reader->call, STRIA_OUT_OF_MEMORY,
-                    "one row or column takes %" PRId64 " bytes, and %" PRId64 " are available",
-                    line, memory);
-    return copy <= unused ||
-           fail(&reader->call, STRIA_IO_ERROR,
-                "its copy in the scratch folder takes %" PRId64 " bytes, and %" PRId64 " are free",
-                copy, unused);
-}
-
-static bool write_lines(void *descriptor, window lines)
-{
-    return write_fully(lines.call, *(int *)descriptor, lines.block.data, bytes_in(lines.block)) ||
-           fail_system(lines.call, STRIA_IO_ERROR, "write its copy in the scratch folder");
-}
-
-static bool copy_lines(stria_reader *reader, stria_matrix part, int descriptor)
-{
-    const bool is_sound =
-        read_in_lines(reader, part, lines_in_block(reader, part), write_lines, &descriptor);
-
-    /* A checksum comes at the end of the file, which the first columns do not reach. */
-    const bool stops_short = reader->array.access == STRIA_ACCESS_SEQUENTIAL &&
-                             stria_array_cols(&reader->array) > part.cols;
-    return is_sound && (!stops_short || stria_reader_check(reader) == STRIA_OK);
-}
-
-/* A descriptor of the copy, or -1 after a failure. */
-static int stage(stria_reader *reader, stria_matrix part)
+static bool stage(stria_reader *reader, stria_matrix part, staged_file *copy)
 {
     file_call *call = &reader->call;
     int descriptor = -1;
 
     if (!succeeded(call, stria_open_scratch(call->context, &descriptor)))
-        return -1;
-    call->stage = "staging";
+        return false;
 
-    const bool is_copied =
-        check_resources(reader, part, descriptor) && watch_input(call, &reader->file) &&
-        copy_lines(reader, part, descriptor) && check_unchanged(call, &reader->file, true);
-    call->stage = "reading";
-    if (is_copied)
-        return descriptor;
-    close(descriptor);
-    return -1;
+    const int64_t unused = free_space(path_of(descriptor).text);
+    if (bytes_in(part) > unused)
+        record_failure(call, STRIA_IO_ERROR,
+                       "its copy in the scratch folder takes %" PRId64 " bytes, and %" PRId64
+                       " are free",
+                       bytes_in(part), unused);
+    else if (copy_in_blocks(reader, "staging", part, reader->array.order, write_block, &descriptor))
+        *copy = (staged_file){descriptor, path_of(descriptor), part.cols};
+    if (call->status != STRIA_OK)
+        close(descriptor);
+    return call->status == STRIA_OK;
 }
 
 static bool needs_staging(const stria_reader *reader, stria_matrix part)
@@ -147,13 +96,8 @@ stria_status stria_reader_columns(stria_reader *reader, stria_type type, int64_t
         return reader->call.status;
 
     staged_file *copy = &reader->copies[part.type - STRIA_FLOAT];
-    if (needs_staging(reader, part)) {
-        copy->descriptor = stage(reader, part);
-        if (copy->descriptor < 0)
-            return reader->call.status;
-        copy->cols = cols;
-        copy->path = path_of(copy->descriptor);
-    }
+    if (needs_staging(reader, part) && !stage(reader, part, copy))
+        return reader->call.status;
     reader->own_path = path_of(reader->file.descriptor);
     made.type = part.type;
     made.n = cols;
@@ -177,7 +121,8 @@ stria_status stria_reader_plan_columns(stria_reader *reader, stria_type type, in
     *memory = *disk = 0;
     const stria_matrix part = first_columns(reader, type, cols);
     if (check_request(reader, part) && needs_staging(reader, part)) {
-        *memory = lines_in_block(reader, part) * line_bytes(reader, part);
+        *memory = lines_in_block(reader, part, reader->array.order) *
+                  as_lines(part, reader->array.order).cols * element_size(part);
         *disk = bytes_in(part);
     }
     return reader->call.status;

@@ -6,16 +6,18 @@
 
 enum { BLOCK_ELEMENTS = 1 << 21 };
 
-/* `data` is the window of the whole matrix, along the file's lines. */
-static bool list_lines(void *data, window lines)
+/* `data` is the window of the whole matrix. */
+static bool list_block(void *data, window w)
 {
     const window *all = data;
-    const double *values = lines.block.data;
+    const stria_order order = w.block.col_stride == 1 ? STRIA_ORDER_ROWS : STRIA_ORDER_COLUMNS;
+    const window lines = along_lines(w, order);
+    const stria_matrix places = as_lines(all->block, order);
+    const double *values = w.block.data;
 
     for (int64_t i = lines.row; i < lines.row + lines.block.rows; i++)
-        for (int64_t j = 0; j < lines.block.cols; j++)
-            if (!list_entry(all->list, i * all->block.row_stride + j * all->block.col_stride,
-                            *values++))
+        for (int64_t j = lines.col; j < lines.col + lines.block.cols; j++)
+            if (!list_entry(all->list, i * places.row_stride + j * places.col_stride, *values++))
                 return false;
     return true;
 }
@@ -26,17 +28,13 @@ static bool list_entries(stria_reader *reader, entry_list *list)
     const stria_array *array = &reader->array;
     const stria_matrix shape = packed_in(NULL, STRIA_DOUBLE, stria_array_rows(array),
                                          stria_array_cols(array), STRIA_ORDER_ROWS);
-    const window all = {&reader->call, shape, 0, 0, list};
-    window lines = along_lines(all, array->order);
+    const int64_t step = BLOCK_ELEMENTS / greatest(as_lines(shape, array->order).cols, 1);
+    window all = {&reader->call, shape, 0, 0, list};
 
-    if (element_count(array) == 0)
-        return stria_reader_check(reader) == STRIA_OK;
-    if (array->is_sparse)
+    if (array->is_sparse && !is_empty(shape))
         return reader->format->read(reader, all) &&
                check_unchanged(&reader->call, &reader->file, false);
-
-    const int64_t step = least(greatest(BLOCK_ELEMENTS / lines.block.cols, 1), lines.block.rows);
-    return read_in_lines(reader, shape, step, list_lines, &lines);
+    return read_in_blocks(reader, shape, array->order, greatest(step, 1), list_block, &all);
 }
 
 /* Values break ties, so that a sum of repeated entries does not depend on the C library's sort. */

@@ -154,9 +154,38 @@ static void factors_are_never_saved_over_the_file_of_a_staged_source(void **stat
     expect_matrix("a.csv", "2 1; 1 3");
 }
 
+static void a_file_is_copied_in_blocks_to_another_order_and_type(void **state)
+{
+    stria_array array = {.size = sizeof array,
+                         .type = STRIA_FLOAT,
+                         .order = STRIA_ORDER_COLUMNS,
+                         .axes = 2,
+                         .shape = {2, 3}};
+    stria_reader *reader = NULL;
+    stria_writer *writer = NULL;
+
+    (void)state;
+    set_budget(2 * sizeof(float), ".");
+    expect_ok(stria_reader_open(context, put_text("a.txt", "1.5 2 3\n4 5 6\n"), NULL, &reader));
+    expect_ok(stria_writer_open(context, "a.npy", &array, &writer));
+    expect_ok(stria_writer_copy(writer, reader));
+    expect_ok(stria_writer_commit(writer));
+    stria_writer_destroy(writer);
+    assert_int_equal(expect_matrix("a.npy", "1.5 2 3; 4 5 6").type, STRIA_FLOAT);
+
+    array.shape[0] = 1;
+    expect_ok(stria_writer_open(context, "b.npy", &array, &writer));
+    expect_failure(stria_writer_copy(writer, reader), STRIA_BAD_ARGUMENT, "whole columns of 1");
+    expect_failure(stria_writer_commit(writer), STRIA_BAD_ARGUMENT, "has failed");
+    assert_int_equal(stria_writer_copy(writer, NULL), STRIA_BAD_ARGUMENT);
+    stria_writer_destroy(writer);
+    stria_reader_destroy(reader);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        FILE_TEST(a_file_is_copied_in_blocks_to_another_order_and_type),
         FILE_TEST(a_native_file_is_used_as_it_is),
         FILE_TEST(any_other_is_staged_within_the_budget),
         FILE_TEST(what_cannot_be_staged_is_refused_and_can_be_tried_again),

@@ -56,7 +56,7 @@ static void save_at_end(simulation *s)
     require(s->run, status);
 }
 
-/* Adds one call's figures to those of the calls before it. */
+/* Adds one call's report to those of the calls before it. */
 static void add_report(stria_cells_report *all, stria_cells_report last)
 {
     const double seconds = all->seconds + last.seconds;
@@ -97,7 +97,8 @@ static stria_status step_leg(simulation *s, recorder *r, double to, bool *is_due
     const double begun = share_before(s, (double)done, s->report.time);
     stria_cells_report report = {.size = sizeof report};
 
-    set_progress_span("stepping", begun, share_before(s, (double)done + (double)steps, to) - begun);
+    set_overall_progress("stepping", begun,
+                         share_before(s, (double)done + (double)steps, to) - begun);
 
     const stria_status status =
         stria_cells_advance_by(s->stepper, steps, to, s->flags->every ? &r->output : NULL, &report);
@@ -122,7 +123,7 @@ static stria_status step(simulation *s, recorder *r)
             status = record_present(s, r);
         if (status == STRIA_OK && must_save) {
             set_overall_progress("stepping",
-                                 share_before(s, (double)s->report.steps, s->report.time));
+                                 share_before(s, (double)s->report.steps, s->report.time), 0);
             status = save(s);
         }
         goes_on = has_sample || must_save;
@@ -139,7 +140,7 @@ static void write_results(const simulation *s, recorder *r)
     if (output)
         write_final_states(s);
     if (s->flags->trajectory)
-        commit_recorder(s, r);
+        commit_trajectory(s->run, r->file);
     add_text(s->run->fields, "output", output);
     if (s->run->summary) /* which fetches every state */
         say_simulation(s);
@@ -153,9 +154,9 @@ static void simulate(simulation *s, recorder *r)
     if (!has_results(outcome) && outcome != STRIA_CANCELLED && s->report.steps == 0)
         end_run(self, outcome);
 
-    const stria_status recording = recorder_status(s, r);
+    const stria_status recording = r->file ? trajectory_status(self, r->file) : STRIA_OK;
     set_outcome(self, recording == STRIA_OK ? outcome : recording);
-    set_overall_progress(NULL, 0);
+    set_overall_progress(NULL, 0, 0);
     self->report.device = s->report.device;
     add_simulation_fields(s, r);
     if (s->report.fallback[0])

@@ -84,7 +84,7 @@ void apply_settings(simulation *s)
     for (int i = 0; i < set->count; i++) {
         const setting *each = &settings[i];
 
-        read_setting(s->run, s->model, "--set", set->values[i], settings, i);
+        read_setting(s->run, s->model, "--set", set->values[i], false, settings, i);
 
         const stria_matrix values = (names_a_file(each->text) ? read_field : read_listed)(s, each);
         const stria_status status = stria_cells_set(s->stepper, each->kind, each->index, values);

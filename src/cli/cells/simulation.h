@@ -48,12 +48,11 @@ phrase format_cells(const simulation *s); /* "256 x 128" */
 typedef struct recorder {
     trajectory *file;
     stria_cells_output output;
-    int64_t taken; /* snapshots */
-    FILE *spool;   /* holds them until their number is known */
-    bool is_spool_full;
+    int64_t taken;        /* snapshots */
+    stria_matrix present; /* takes those of --times */
 } recorder;
 
-/* Settles the shape of -o, and refuses a file that could not be written. */
+/* Chooses the shape of -o, and refuses a file that could not be written. */
 void plan_final_states(simulation *s);
 void write_final_states(const simulation *s);
 
@@ -61,11 +60,6 @@ void open_recorder(const simulation *s, recorder *r);
 
 /* Takes a snapshot of the present states, for --times. */
 stria_status record_present(const simulation *s, recorder *r);
-
-/* What recording has come to, with any message moved to the run. */
-stria_status recorder_status(const simulation *s, const recorder *r);
-
-void commit_recorder(const simulation *s, recorder *r);
 
 /* plot.c */
 void check_field_plot(const simulation *s);

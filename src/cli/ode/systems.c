@@ -33,25 +33,15 @@ static const double *read_tolerances(study *s, const char *flag, const repeated 
     return each;
 }
 
-/* `text` is NAME=FILE. */
-static void read_table(study *s, const char *text)
+static void read_table(study *s, setting table)
 {
-    const size_t length = strcspn(text, "=");
-    const int64_t table = find_name(s->model, STRIA_SYMBOL_TABLE, text, length);
+    matrix_file file = open_matrix_file(s->run, table.text);
     stria_model *made = NULL;
 
-    if (!text[length] || !text[length + 1])
-        bad_usage(s->run, "--table takes NAME=FILE, not \"%s\"", text);
-    if (table < 0)
-        bad_usage(s->run,
-                  "--table: the model has no table \"%.*s\"; declare one as in: table inflow",
-                  (int)length, text);
-
-    matrix_file file = open_matrix_file(s->run, text + length + 1);
     if (file.array.axes > 2 || stria_array_cols(&file.array) != 2)
         refuse_shape(s->run, &file, "but a table has two columns: arguments and values");
     require(s->run, stria_model_with_table(s->run->context, s->model,
-                                           stria_model_name(s->model, STRIA_SYMBOL_TABLE, table),
+                                           stria_model_name(s->model, table.kind, table.index),
                                            load_matrix_file(s->run, &file, STRIA_DOUBLE), &made));
     release(s->run, file.matrix.data);
     release(s->run, s->model);
@@ -60,15 +50,11 @@ static void read_table(study *s, const char *text)
 
 void read_tables(study *s)
 {
-    const repeated *given = &s->flags->table;
+    setting tables[MOST_REPEATS];
 
-    for (int i = 0; i < given->count; i++) {
-        const size_t length = strcspn(given->values[i], "=");
-
-        for (int j = 0; j < i; j++)
-            if (strncmp(given->values[i], given->values[j], length + 1) == 0)
-                bad_usage(s->run, "%.*s is given twice", (int)length, given->values[i]);
-        read_table(s, given->values[i]);
+    for (int i = 0; i < s->flags->table.count; i++) {
+        read_setting(s->run, s->model, "--table", s->flags->table.values[i], true, tables, i);
+        read_table(s, tables[i]);
     }
 }
 
@@ -167,7 +153,7 @@ void make_systems(study *s)
         const char *flag = i < set->count ? "--set" : "--sweep";
         const char *text = i < set->count ? set->values[i] : s->flags->sweep.values[i - set->count];
 
-        read_setting(s->run, s->model, flag, text, settings, i);
+        read_setting(s->run, s->model, flag, text, false, settings, i);
         lists[i] = (value_list){1, read_numbers(s->run, flag, settings[i].text)};
         if (s->flags->single)
             check_fits_float(s, flag, text, lists[i].numbers);

@@ -84,11 +84,8 @@ static void open_answer(run *self, batch_run *batch)
     const char *path = self->given.output;
     stria_array array = batch->system->answer;
 
-    if (array.axes == 3 && (!path || is_standard_output(path))) {
-        array.shape[0] = stria_array_rows(&array);
-        array.shape[1] = array.shape[2];
-        array.axes = 2;
-    }
+    if (!path || is_standard_output(path))
+        fit_to_format(self, "-", &array);
     batch->writer = open_writer(self, path ? path : "-", &array);
     if (array.order == STRIA_ORDER_COLUMNS && batch->piece < batch->count)
         bad_usage(
@@ -150,7 +147,7 @@ static void solve_piece(run *self, batch_run *batch, int64_t first, int64_t coun
     system_files *system = batch->system;
     const stria_matrix a = rows(batch->a, between(0, count * batch->n));
 
-    set_overall_progress("solving", (double)first / (double)batch->count);
+    set_overall_progress("solving", (double)first / (double)batch->count, 0);
     if (system->b.reader)
         require(self, stria_reader_read_block(system->b.reader,
                                               first * (system->answer.axes == 3 ? batch->n : 1), 0,

@@ -68,7 +68,7 @@ static void factor(run *self)
         bad_usage(self, "factor needs a file for the factors: give -o F.lu");
     (void)snprintf(partial, sizeof partial, "%s" UNFINISHED_SUFFIX, path);
     check_regular_output(self, path);
-    check_not_an_input(self, partial);
+    add_output(self, (output_path){"resume", partial, false});
     say_how_to_resume(self, partial);
 
     const matrix_file a = open_matrix_file(self, self->given.operands[0]);

@@ -6,54 +6,17 @@
 
 #include <math.h>
 
-/* Writes element (i, j) with what follows it, and returns the end. */
-typedef char *spell_fn(const stria_writer *writer, char *to, stria_matrix lines, int64_t i,
-                       int64_t j);
-
-static inline bool append_text_lines(stria_writer *writer, stria_matrix lines, spell_fn *spell)
-{
-    for (int64_t i = 0; i < lines.rows; i++) {
-        for (int64_t j = 0; j < lines.cols; j++) {
-            char *space = output_space(&writer->file, 2 * LONGEST_DOUBLE + 8);
-
-            if (!space)
-                return false;
-            writer->file.buffered += spell(writer, space, lines, i, j) - space;
-        }
-    }
-    return true;
-}
-
 static bool begin_market(stria_writer *writer)
 {
     const stria_array *array = &writer->array;
     char header[128] = "";
 
+    writer->delimiter = '\n';
     append_text(header, sizeof header,
                 "%%%%MatrixMarket matrix array %s general\n%" PRId64 " %" PRId64 "\n",
                 is_complex(array->type) ? "complex" : "real", stria_array_rows(array),
                 stria_array_cols(array));
     return write_output(&writer->file, header, (int64_t)strlen(header));
-}
-
-static char *spell_entry(const stria_writer *writer, char *to, stria_matrix lines, int64_t i,
-                         int64_t j)
-{
-    double value[2];
-
-    load_element(lines.type, element_at(lines, i, j), value);
-    to = write_digits(to, value[0]);
-    if (is_complex(writer->array.type)) {
-        *to++ = ' ';
-        to = write_digits(to, value[1]);
-    }
-    *to++ = '\n';
-    return to;
-}
-
-static bool append_market(stria_writer *writer, stria_matrix lines)
-{
-    return append_text_lines(writer, lines, spell_entry);
 }
 
 static double real_at(stria_matrix lines, int64_t i, int64_t j)
@@ -95,17 +58,22 @@ static bool may_mislead(stria_matrix lines, double first, int64_t rows)
            (next >= 100 && next < 1000);
 }
 
-/* A point keeps a whole number from being misread, as "1,5" could be for a decimal comma. */
+/* Writes element (i, j) with what follows it, and returns the end. A point keeps a whole number
+ * from being misread, as "1,5" could be for a decimal comma. */
 static char *spell_field(const stria_writer *writer, char *to, stria_matrix lines, int64_t i,
                          int64_t j)
 {
-    const bool is_first = writer->lines_done + i + j == 0 && lines.cols > 1;
+    const bool is_market = writer->array.format == STRIA_FORMAT_MATRIX_MARKET;
+    const bool is_first = !is_market && writer->lines_done + i + j == 0 && lines.cols > 1;
     double value[2];
 
     load_element(lines.type, element_at(lines, i, j), value);
 
     char *end = write_digits(to, value[0]);
-    if (is_complex(writer->array.type)) {
+    if (is_complex(writer->array.type) && is_market) {
+        *end++ = ' ';
+        end = write_digits(end, value[1]);
+    } else if (is_complex(writer->array.type)) {
         if (!signbit(value[1]) || isnan(value[1]))
             *end++ = '+';
         end = write_digits(end, value[1]);
@@ -122,11 +90,20 @@ static char *spell_field(const stria_writer *writer, char *to, stria_matrix line
     return end + 1;
 }
 
-static bool append_table(stria_writer *writer, stria_matrix lines)
+static bool append_fields(stria_writer *writer, stria_matrix lines)
 {
-    return append_text_lines(writer, lines, spell_field);
+    for (int64_t i = 0; i < lines.rows; i++) {
+        for (int64_t j = 0; j < lines.cols; j++) {
+            char *space = output_space(&writer->file, 2 * LONGEST_DOUBLE + 8);
+
+            if (!space)
+                return false;
+            writer->file.buffered += spell_field(writer, space, lines, i, j) - space;
+        }
+    }
+    return true;
 }
 
 const write_ops market_writer = {
-    .order = STRIA_ORDER_COLUMNS, .begin = begin_market, .append = append_market};
-const write_ops table_writer = {.order = STRIA_ORDER_ROWS, .append = append_table};
+    .order = STRIA_ORDER_COLUMNS, .begin = begin_market, .append = append_fields};
+const write_ops table_writer = {.order = STRIA_ORDER_ROWS, .append = append_fields};
