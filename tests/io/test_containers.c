@@ -122,6 +122,7 @@ static void a_damaged_matlab_file_is_refused(void **state)
     expect_refusal("damaged:A", STRIA_BAD_FILE, "claims more than it holds");
     put_damaged(FIXTURES "v7.mat", 0, INSIDE_FIRST_VARIABLE);
     expect_refusal("damaged:A", STRIA_BAD_FILE, "damaged");
+    expect_refusal(FIXTURES "sparse_logical.mat", STRIA_UNSUPPORTED, "save double(A)");
 }
 
 static void hdf5_datasets_are_read(void **state)
@@ -168,6 +169,7 @@ static void hdf5_from_a_column_major_writer_is_not_transposed(void **state)
                   "0 1 2 3; 4 5 6 7; 8 9 10 11; 12 13 14 15; 16 17 18 19; 20 21 22 23");
     expect_refusal(FIXTURES "column_major.h5", STRIA_BAD_ARGUMENT, "A (6 x 4 matrix)");
     expect_refusal(FIXTURES "column_major.h5:label", STRIA_BAD_FILE, "not a numeric matrix");
+    expect_refusal(FIXTURES "column_major.h5:none", STRIA_BAD_FILE, "(empty matrix)");
     expect_refusal(FIXTURES "column_major.h5:S", STRIA_BAD_FILE, "save -v7");
 }
 

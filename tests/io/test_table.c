@@ -87,6 +87,7 @@ static void octave_text_is_read_or_refused_for_its_true_cause(void **state)
     reads("# name: A\n# type: matrix\n# rows: 1\n# columns: 2\n 1 2\n", "1 2");
     reads("# name: A\n# type: matrix\n# rows: 2\n# columns: 3\n 0 1 2\n 1.5 0.5 2.5\n",
           "0 1 2; 1.5 0.5 2.5");
+    refuses("# name: A\n# type: matrix\n# rows: 0\n# columns: 3\n", "holds no numbers");
     expect_refusal(put_text("a", "# name: A\n1 2\n# name: B\n3 4\n"), STRIA_UNSUPPORTED,
                    "one variable");
     expect_refusal("a:B", STRIA_UNSUPPORTED, "one variable");

@@ -23,6 +23,9 @@ static void the_row_numbers_of_pandas_and_r_are_not_data(void **state)
     reads_with_note("\"\",\"V1\",\"V2\"\n\"1\",1,2\n\"2\",3,4\n", "1 2; 3 4", "row labels");
     reads_with_note("\"V1\" \"V2\"\n\"1\" 1 2\n\"2\" 3 4\n", "1 2; 3 4", "row labels");
     reads(",a,a\n,x,y\nkey,,\n0,1,2\n1,3,4\n", "1 2; 3 4");
+    reads("|    |   b |\n|---:|----:|\n|  0 | 1.5 |\n|  1 | 2   |\n", "1.5; 2");
+    reads("| a | b |\n|---|---|\n| 0 | 5 |\n| 1 | 6 |\n", "0 5; 1 6");
+    reads("|---|---|\n| 7 | 5 |\n| 1 | 6 |\n", "7 5; 1 6");
     reads("id,a\n0,5\n1,6\n", "0 5; 1 6");
 }
 

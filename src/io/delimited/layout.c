@@ -160,9 +160,12 @@ static stria_choice find_header(const table *self, layout *cut)
 static int label_evidence(const table *self, const layout *cut)
 {
     const profile *model = cut->model;
-    const bool names_index =
-        cut->first[-1].width == 1 && cut->first[-2].margin > 0; /* as in pandas */
-    const profile *header = cut->first - 1 - names_index;
+    const profile *above = cut->first - 1;
+
+    /* Under the header, pandas may name its index, and Markdown has a rule. */
+    const bool is_between = (above->width == 1 && above[-1].margin > 0) ||
+                            (above->margin == 1 && strstr(above->shown.text, "---"));
+    const profile *header = above - is_between;
     const int64_t unnamed = model->width - header->width;
     bool has_names = false;
     series column = {0};

@@ -72,13 +72,12 @@ bool rewind_to(table *self, int64_t line)
 bool find_notation(table *self)
 {
     bool is_octave = false;
-    slice line;
+    slice line = slice_of("");
 
-    do {
-        if (!next_record(self, &line))
-            return rewind_to(self, 1);
-        is_octave |= self->octave_name && starts_with(line, "# columns: ");
-    } while (kind_of_line(line) != LINE_CONTENT);
+    for (slice next; is_empty_slice(line) && next_record(self, &next);) {
+        is_octave |= self->octave_name && starts_with(next, "# columns: ");
+        line = kind_of_line(next) == LINE_CONTENT ? next : line;
+    }
 
     const char *bracket = find_any(line, "[");
     const slice before = trimmed((slice){line.first, bracket});

@@ -12,13 +12,20 @@ typedef struct dataset_search {
     dataset *chosen;
 } dataset_search;
 
-/* Octave makes a group of each variable, with its "type" and its "value". */
-static bool is_octave_variable(const dataset_search *self, const char *path, size_t length)
+/* Octave makes a group of each variable, with its "type" and its "value", and marks that group. It
+ * is the first `length` bytes of `path`. */
+static bool has_mark(const dataset_search *self, const char *path, size_t length, const char *mark)
 {
     char group[LONGEST_PATH] = "";
 
     append_text(group, sizeof group, "%.*s", (int)length, path);
-    return H5Aexists_by_name(self->file, group, "OCTAVE_NEW_FORMAT", H5P_DEFAULT) > 0;
+    return H5Aexists_by_name(self->file, group, mark, H5P_DEFAULT) > 0;
+}
+
+static bool is_octave_value(const dataset_search *self, const char *path, const char *mark)
+{
+    return has_suffix(path, "/value") &&
+           has_mark(self, path, strlen(path) - strlen("/value"), mark);
 }
 
 static void read_octave_type(const dataset_search *self, const char *value, char type[LONGEST_TYPE])
@@ -58,19 +65,23 @@ static const char *obstacle(const dataset_search *self, const char *path)
 static void offer_object(dataset_search *self, const char *path, const char *name)
 {
     const hid_t id = H5Oopen(self->file, path, H5P_DEFAULT);
-    const bool is_octave = has_suffix(path, "/value") &&
-                           is_octave_variable(self, path, strlen(path) - strlen("/value"));
+    const bool is_octave = is_octave_value(self, path, "OCTAVE_NEW_FORMAT");
+    const bool is_empty = is_octave_value(self, path, "OCTAVE_EMPTY_MATRIX");
     dataset set = inspect_dataset(id);
     char type[LONGEST_TYPE] = "";
 
-    if (is_octave)
+    if (is_empty) { /* its value is its shape */
+        set.dimensions = 0;
+        append_text(type, sizeof type, "%s", "empty matrix");
+    } else if (is_octave) {
         read_octave_type(self, path, type);
+    }
 
     /* netCDF keeps a dimension without coordinates as a scale that was never written. */
     const bool is_dimension =
         H5Aexists(id, "CLASS") > 0 && H5Aexists(id, "NAME") > 0 && H5Dget_storage_size(id) == 0;
-    const bool is_numeric = set.memory_type >= 0 && !is_dimension && !strstr(type, "string") &&
-                            H5Aexists(id, "OCTAVE_EMPTY_MATRIX") <= 0;
+    const bool is_numeric =
+        set.memory_type >= 0 && !is_dimension && !strstr(type, "string") && !is_empty;
     const bool is_group = H5Iget_type(id) == H5I_GROUP;
     if (is_numeric && !is_octave)
         describe_dtype(set.stored, type, sizeof type);
@@ -125,11 +136,10 @@ static herr_t offer_link(hid_t root, const char *path, const H5L_info_t *link, v
 
     H5Gget_info(group, &contents);
     find_annotation(self, path, contents.nlinks == 0);
-    if (!is_octave_variable(self, path, strcspn(path, "/"))) {
+    if (!has_mark(self, path, strcspn(path, "/"), "OCTAVE_NEW_FORMAT")) {
         if (group < 0 && link->type != H5L_TYPE_SOFT)
             offer_object(self, path, path);
-    } else if (has_suffix(path, "/value") &&
-               is_octave_variable(self, path, strlen(path) - strlen("/value"))) {
+    } else if (is_octave_value(self, path, "OCTAVE_NEW_FORMAT")) {
         offer_octave_value(self, path);
     }
     return 0;

@@ -135,6 +135,10 @@ static bool is_whole(const mat_frame *at, stream *bytes, element array, int dept
     part = element_after(at, bytes, part);
     for (int k = flags & MAT_F_COMPLEX ? 2 : 1; is_full && numbers > 0 && k > 0; k--) {
         part = element_after(at, bytes, part);
+        if (flags & MAT_F_LOGICAL && part.type == MAT_T_INT32) /* its row indices */
+            return fail(
+                bytes->call, STRIA_UNSUPPORTED,
+                "Octave has saved a sparse logical matrix as if it were full: save double(A)");
         if (Mat_SizeOf(part.type) == 0 ||
             (double)part.size < numbers * (double)Mat_SizeOf(part.type) ||
             stream_read_at(bytes, part.start + part.size - 1, &(char){0}, 1) != 1)
