@@ -286,6 +286,12 @@ static void the_rows_of_a_right_hand_side_are_evidence(void **state)
     refuses("Fe %Cr\n1 1.5 2\n2 2.5 3\n3 4 5\n", "--labels yes");
     refuses("%Cr\n1 1.5\n2 2.5\n3 4\n", "--labels yes");
     refuses("0,1.5\n1,2.5\n2,4\n", "--labels yes");
+    refuses("Node 1 1.5\nNode 2 2\nNode 3 3\n", "--labels yes");
+    reads("Fe 1 1.5\nNi 2 2\nCu 4 3\n", "1 1.5; 2 2; 4 3");
+    read_options.labels = STRIA_CHOICE_YES;
+    reads("Node 1 1.5\nLeft node 2 2\nNode 3 3\n", "1.5; 2; 3");
+    read_options.labels = STRIA_CHOICE_NO;
+    reads("Node 1 1.5\nNode 2 2\nNode 3 3\n", "1 1.5; 2 2; 3 3");
     read_options.header = STRIA_CHOICE_YES;
     reads("0\n1\n2\n3\n", "1; 2; 3");
 }

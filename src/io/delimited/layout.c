@@ -154,6 +154,24 @@ static stria_choice find_header(const table *self, layout *cut)
     return verdict;
 }
 
+static series first_column(const layout *cut)
+{
+    series column = {0};
+
+    for (const profile *row = cut->first; row->line; row++)
+        extend_series(&column, row->values.first);
+    return column;
+}
+
+/* Between spaces, the count in "Node 1", "Node 2", "Node 3" looks like a column. */
+static bool may_end_in_count(const layout *cut)
+{
+    const series column = first_column(cut);
+
+    return cut->delimiter == ' ' && cut->model->has_label && cut->model->numbers > 1 &&
+           column.length > 2 && (counts_from(column, 0) || counts_from(column, 1));
+}
+
 /* That the first column labels the rows. R puts it in quotes, and pandas and R leave its name empty
  * or out. A count without a name is a sign too: in B, which may have any number of columns, and
  * before a square. */
@@ -168,12 +186,12 @@ static int label_evidence(const table *self, const layout *cut)
     const profile *header = above - is_between;
     const int64_t unnamed = model->width - header->width;
     bool has_names = false;
-    series column = {0};
+    const series column = first_column(cut);
 
-    for (const profile *row = cut->first; row->line; row++) {
-        extend_series(&column, row->values.first);
+    for (const profile *row = cut->first; row->line; row++)
         has_names |= row->names > 0;
-    }
+    if (may_end_in_count(cut) && self->options->rhs_rows > 0)
+        return SIGN;
     if (header->margin > model->leading && unnamed <= 0)
         return column.first >= 0 && header->margin == model->leading + 1 && !unnamed ? PROOF : SIGN;
     if (model->leading > 0) /* a column of nothing but NA may be missing values */
@@ -250,6 +268,10 @@ void find_layout(const table *self, layout *cut)
     cut->cols = greatest(model->width - cut->labels, 1);
     cut->has_labels = cut->labels > model->margin;
     cut->labels = cut->delimiter == ' ' ? cut->labels > 0 : cut->labels;
+    if (self->options->labels == STRIA_CHOICE_YES && may_end_in_count(cut)) {
+        cut->labels++;
+        cut->cols--;
+    }
 }
 
 /* A label above nothing but empty fields may be a row, as a spreadsheet pads a title alike. A

@@ -105,7 +105,7 @@ static void try_row(reading *self, slice line)
     slice field;
 
     for (int64_t column = -self->cut->labels; next_field(&rest, &field); column += rest.copies) {
-        if (column == -1)
+        if (column < 0 && column == -self->cut->labels)
             skip_words(&rest);
         if (column < 0 || is_empty_slice(field))
             continue;

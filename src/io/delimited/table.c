@@ -105,11 +105,12 @@ static bool read_row(table *self, const window *w)
         return store_values(w, self->row, 0, values, 1, cut->cols);
     if (!next_row(self, &rest.rest))
         return malformed(w->call, "the file changed while it was being read");
-    for (int64_t j = 0; j < cut->labels && next_field(&rest, &field); j++)
+    for (int64_t j = 0; j < cut->labels && next_field(&rest, &field); j++) {
         if (!cut->has_index && !rest.is_quoted && kind_of_field(field) == FIELD_NUMBER)
             return bad_field(self, j, field, "is among labels: give --labels yes if it is one");
-    if (cut->labels > 0)
-        skip_words(&rest);
+        if (j == 0)
+            skip_words(&rest);
+    }
     if (!read_numbers(self, &rest, w))
         return false;
     for (int64_t j = cut->labels + cut->cols; rest.copies > 1 || next_field(&rest, &field); j++)
