@@ -1,4 +1,9 @@
-/* How a model's GPU kernel lays its systems over threads and memory. */
+/* How a model's GPU kernel lays its systems over threads and memory.
+ *
+ * A small model is inlined and lives in registers. With about 20 stiff states the registers hold
+ * only the matrix, and the stages are in shared memory. A large model is cut into short functions
+ * that pass their values through memory, so that compiling takes time in proportion to the rates.
+ */
 #ifndef STRIA_DYNAMICS_ODE_KERNEL_SHAPE_H
 #define STRIA_DYNAMICS_ODE_KERNEL_SHAPE_H
 
