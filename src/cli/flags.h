@@ -122,4 +122,19 @@ stria_status parse_flags(stria_context *context, char **words, unsigned groups, 
 
 void print_flags(FILE *to, unsigned groups);
 
+/* With --transpose the solver is given A^T, so that the report describes that. But the triangle
+ * that --structure names is A's, so it is then given A and this operation. */
+static inline stria_operation operation_on_source(const arguments *given)
+{
+    const stria_structure stated = given->options.structure;
+    const bool is_whole = stated == STRIA_STRUCTURE_AUTO || stated == STRIA_STRUCTURE_GENERAL;
+
+    return given->transpose && !is_whole ? STRIA_TRANSPOSE : STRIA_PLAIN;
+}
+
+static inline bool source_is_transposed(const arguments *given)
+{
+    return given->transpose && operation_on_source(given) == STRIA_PLAIN;
+}
+
 #endif

@@ -59,6 +59,12 @@ class Answers(CommandTest):
         found = self.fails("solve indefinite.csv c.csv --structure definite", 1, "column 2")
         self.assertEqual((found["status"], found["zero_pivot"]), ("not_definite", 2))
 
+    def test_the_stated_triangle_is_that_of_a_even_for_the_transpose(self) -> None:
+        put("M.csv", "4,8\n2,2\n")
+        for structure, b in (("lower", "8\n4\n"), ("upper", "4\n12\n"), ("definite", "8\n6\n")):
+            put("c.csv", b)
+            self.prints(f"solve M.csv c.csv --transpose --structure {structure}", "1\n2\n")
+
     def test_x_has_the_shape_of_b(self) -> None:
         cases: list[tuple[int, ...]] = [(2,), (2, 1), (1, 2)]
         for shape in cases:

@@ -71,6 +71,12 @@ class ClusterTest(CommandTest):
         put_random("B.npy", "<c16", (1, 13))
         self.agrees(4, "--stripe-width 3 --transpose", 1e-11)
 
+    def test_the_stated_triangle_is_that_of_a_even_for_the_transpose(self) -> None:
+        put_npy("A.npy", "<f8", (2, 2), [4, 8, 2, 2])
+        put_npy("B.npy", "<f8", (2,), [8, 4])
+        done = self.launch(2, "solve A.npy B.npy --transpose --structure lower")
+        self.assertEqual(done.stdout, b"1\n2\n")
+
     def test_a_colon_in_a_name_is_not_taken_for_a_file_system(self) -> None:
         put_npy("A.npy", "<f8", (2, 2), [1, 0, 0, 1])
         put_npy("ufs:A.npy", "<f8", (2, 2), [4, 2, 0, 1])

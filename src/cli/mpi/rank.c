@@ -27,15 +27,15 @@ static stria_status convert_block(void *data, int64_t row, int64_t col, stria_ma
 {
     converter *c = data;
     const arguments *given = c->given;
+    const bool turned = source_is_transposed(given);
     const stria_status status =
         c->reader ? STRIA_OK
                   : stria_reader_open(c->context, given->operands[0], &given->reading, &c->reader);
 
     if (status != STRIA_OK)
         return status;
-    return stria_reader_read_block(c->reader, given->transpose ? col : row,
-                                   given->transpose ? row : col,
-                                   given->transpose ? transposed(to) : to);
+    return stria_reader_read_block(c->reader, turned ? col : row, turned ? row : col,
+                                   turned ? transposed(to) : to);
 }
 
 stria_status solve_on_rank(stria_context *context, const arguments *given, const shared_matrix *t,
@@ -45,19 +45,19 @@ stria_status solve_on_rank(stria_context *context, const arguments *given, const
     char name[PATH_MAX];
     stria_source a = {.size = sizeof a, .type = t->type, .n = t->n, .name = name};
 
-    (void)snprintf(name, sizeof name, "%s%s", given->transpose ? "the transpose of " : "",
-                   given->operands[0]);
+    (void)snprintf(name, sizeof name, "%s%s",
+                   source_is_transposed(given) ? "the transpose of " : "", given->operands[0]);
     if (t->is_ready_made) {
         a.path = given->operands[0];
         a.offset = t->offset;
-        a.row_major = t->row_major != given->transpose;
+        a.row_major = t->row_major != source_is_transposed(given);
     } else {
         a.fill = convert_block;
         a.fill_data = &c;
     }
 
     const stria_status status =
-        stria_mpi_solve(context, MPI_COMM_WORLD, STRIA_PLAIN, &a, b, b, report);
+        stria_mpi_solve(context, MPI_COMM_WORLD, operation_on_source(given), &a, b, b, report);
     stria_reader_destroy(c.reader);
     return status;
 }

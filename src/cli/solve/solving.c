@@ -107,7 +107,7 @@ static stria_status run_solver(run *self, system_files *system, stria_source a, 
     x = is_row ? transposed(x) : x;
     if (system->saved.name)
         return solve_from_factors(self, system, a.path ? &a : NULL, b, x);
-    if (self->given.transpose) {
+    if (source_is_transposed(&self->given)) {
         (void)snprintf(name, sizeof name, "the transpose of %s", a.name);
         a.name = name;
         a.n = system->unknowns;
@@ -115,7 +115,8 @@ static stria_status run_solver(run *self, system_files *system, stria_source a, 
         a.row_major = !a.row_major;
     }
     return system->fit ? fit(self, system, &a, b, x)
-                       : stria_solve_source(self->context, STRIA_PLAIN, &a, b, x, &self->report);
+                       : stria_solve_source(self->context, operation_on_source(&self->given), &a, b,
+                                            x, &self->report);
 }
 
 /* In memory, the library has a faster way to the inverse than solving A X = I. */
