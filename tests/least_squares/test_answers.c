@@ -233,6 +233,29 @@ static void a_given_tolerance_cuts_the_singular_values_of_a_itself(void **state)
     }
 }
 
+/* No 40 of these columns are nearly as well conditioned as all of them together. */
+static void a_tolerance_just_below_a_gap_keeps_all_above_it(void **state)
+{
+    enum { RANK = 40, SIZE = 2 * RANK };
+
+    (void)state;
+    for (int c = 0; c < 4; c++) {
+        begin_case("case %d", c);
+        const stria_type type = c % 2 ? STRIA_COMPLEX_DOUBLE : STRIA_DOUBLE;
+        const view tall = times(random_matrix(type, 200, RANK), random_matrix(type, RANK, SIZE));
+        const view a = c / 2 ? duplicate(transposed(tall)) : tall;
+        const view b = random_matrix(type, a.rows, 1);
+        double values[SIZE];
+        const view wanted = svd_answer(a, b, 1e-8, values);
+        const double tolerance = values[RANK - 1] / values[0] / 2;
+        const fit f = fit_with(a, b, (stria_lstsq_options){.rank_tolerance = tolerance});
+
+        expect_status(f.status, STRIA_OK);
+        assert_int_equal(f.report.rank, RANK);
+        expect_below("the error", relative_error(f.x, wanted), 1e-12);
+    }
+}
+
 static view powers_of_integers(int64_t count, int64_t terms, double step)
 {
     const view a = zeros(STRIA_DOUBLE, count, terms);
@@ -342,6 +365,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_units_of_the_columns_change_neither_rank_nor_digits),
         cmocka_unit_test(the_least_norm_is_that_of_the_unscaled_unknowns),
         cmocka_unit_test(a_given_tolerance_cuts_the_singular_values_of_a_itself),
+        cmocka_unit_test(a_tolerance_just_below_a_gap_keeps_all_above_it),
         cmocka_unit_test(many_rows_do_not_cost_a_fit_in_single_precision_its_rank),
         cmocka_unit_test(an_answer_that_the_data_do_not_determine_is_flagged),
         cmocka_unit_test(a_small_polynomial_fit_gains_digits_from_extended_precision),

@@ -18,8 +18,8 @@
 #include <complex.h>
 #include <math.h>
 
-/* The four factorizations here, in order. */
-enum { SKETCH_LU, PIVOTED_QR, K_LU, L_QR, FACTORIZATIONS };
+/* The factorizations here, in order. */
+enum { SKETCH_LU, PIVOTED_QR, ROWS_QR, K_LU, L_QR, FACTORIZATIONS };
 
 static progress_part progress_of(const lstsq_problem *ls, int step)
 {
@@ -94,13 +94,32 @@ static void pivot_columns(lstsq_problem *ls, view c)
     keep_triangle(q, (triangle){f->r, .upper = true});
 }
 
+/* T with R^T = Q T, whose leading k x k block has the singular values of the first k rows of R
+ * (the QLP decomposition of Stewart, 1999). */
+static view triangle_of_rows(lstsq_problem *ls)
+{
+    const view t = lstsq_matrix(ls, LSTSQ_LOWER, ls->n, ls->n);
+
+    copy(ls->q, transposed(ls->factor.r), t);
+    factor_in_workspace(ls, t, progress_of(ls, ROWS_QR));
+    return t;
+}
+
+/* R11 can have singular values far below those of A, and the whole rows [R11 R12] cannot. But they
+ * add up the noise of all columns, which is alike if the columns are. */
+static bool can_judge_by_rows(const lstsq_problem *ls)
+{
+    return tolerance_of(ls) > sqrt((double)ls->n) * noise_level(ls);
+}
+
 /* By bisection, as the smallest singular value of R11 falls with its size. A column that is far
  * from those before it is always kept: it is better to be ill-conditioned than to ignore it. */
 static void find_rank(lstsq_problem *ls)
 {
     triangular_factor *f = &ls->factor;
     const double threshold = tolerance_of(ls) * ls->scaled.largest;
-    const double *distances = norms_of(ls, transposed(diagonal(f->r)), VECTOR_X_NORMS);
+    const view r = f->r;
+    const double *distances = norms_of(ls, transposed(diagonal(r)), VECTOR_X_NORMS);
     int64_t enough = 0;
 
     if (!distances)
@@ -108,10 +127,13 @@ static void find_rank(lstsq_problem *ls)
     for (int64_t j = 0; j < ls->n; j++)
         if (distances[j] > 4 * sqrt((double)ls->n) * threshold)
             enough = j + 1;
+    if (can_judge_by_rows(ls) && enough + 1 < ls->n)
+        f->r = triangle_of_rows(ls);
     for (int64_t too_many = ls->n; enough + 1 < too_many;) {
         f->rank = (enough + too_many) / 2;
         *(smallest_scaled_value(ls) > threshold ? &enough : &too_many) = f->rank;
     }
+    f->r = r;
     f->rank = enough;
     for (int64_t j = f->rank; j < ls->n; j++)
         f->dropped = fmax(f->dropped, distances[j]);
