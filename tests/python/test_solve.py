@@ -145,6 +145,12 @@ def test_a_budget_may_exceed_64_bits() -> None:
     assert stria.solve([[2]], [6], memory=10**30).tolist() == [3]
 
 
+@pytest.mark.parametrize("memory", ["1300K", "1500K"])
+def test_an_inverse_fits_any_budget_that_a_solve_does(memory: str) -> None:
+    a = regular(300)
+    assert_agrees(stria.inv(a, memory=memory), np.linalg.inv(a))
+
+
 def test_options_hold_for_one_call() -> None:
     a, b = regular(50), uniform(50)
     reports: list[Any] = [

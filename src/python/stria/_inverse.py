@@ -20,7 +20,7 @@ from ._columns import Request, conclude, is_by_columns
 from ._context import Options, Runner
 from ._factors import open_matrix
 from ._reports import Report, StackReport
-from ._solve import MatrixKeywords, solve_each
+from ._solve import MatrixKeywords, solve_prepared
 from ._sources import Source, is_source, prepare
 from ._structure import assumed
 
@@ -35,8 +35,9 @@ def invert_prepared(
     shape = a.shape
     n = require_square(shape)
     dtype = a.dtype if isinstance(a, Source) else floating(namespace.dtype_of(a))
-    if len(shape) > 2:
-        return solve_each(run, a, namespace.identity(n, dtype), request)
+    # Only a whole solve shares a budget between the factors and X.
+    if len(shape) > 2 or run.settings.memory or run.settings.gpu_memory:
+        return solve_prepared(run, a, namespace.identity(n, dtype), request)
 
     matrix = open_matrix(run, a, columns=n)  # which the factors borrow
     x = namespace.empty(shape, dtype)
