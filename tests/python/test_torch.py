@@ -96,6 +96,14 @@ def test_cholesky_and_triangles_have_gradients(
     assert_gradients(torch, uses, put(a, grad=True), put(b, grad=True))
 
 
+def test_the_factor_of_a_diagonal_matrix_has_its_gradient(torch: Any, put: Any) -> None:
+    a = put(np.diag([1.0, 4, 9]), grad=True)
+    (ours,) = torch.autograd.grad(stria.factorize(a).cholesky().sum(), a)
+    assert torch.allclose(ours, torch.autograd.grad(torch.linalg.cholesky(a).sum(), a)[0])
+    with pytest.raises(stria.SolveError, match="no Cholesky factor"):
+        stria.factorize(put(np.array([[2.0, 1], [0.5, 2]]), grad=True)).cholesky()
+
+
 @pytest.mark.parametrize("way", ["cholesky", "factorize"])
 def test_a_gaussian_process_trains_as_with_torch(torch: Any, put: Any, way: str) -> None:
     points = put(np.linspace(0, 6, 80))

@@ -235,7 +235,7 @@ class Factors:
 
     def cholesky(self) -> Array:
         """L with A = L L^H. It raises `SolveError` unless the method is Cholesky's."""
-        if namespace_of(self._tensor) is RECORDED and "Cholesky" in self.report.method:
+        if namespace_of(self._tensor) is RECORDED:
             from . import _autograd
 
             return _autograd.cholesky_with(self._tensor, self._key)
@@ -317,6 +317,9 @@ def factorize(
 
     An array is copied, unless it is a memory map, or `memory`, `gpu_memory` or `save` is given.
     It must then stay unchanged while the factors are used.
+
+    NaN, Inf or a matrix that is wrongly stated to be definite leaves no factors, and so raises
+    even without `check`.
     """
     if resume and save is None:
         raise ValueError("resume needs the path that was given as save")
@@ -334,6 +337,7 @@ def open_factors(
     """Factors that `factorize` or `stria factor` saved. They are read as each solve needs them.
 
     Without `a`, the matrix that was factored, solves are neither refined nor checked against it.
+    The pivoting, the precision and the structure are those of the file.
     """
     if a is None:
         run, matrix = runner_for(namespace_of(), options), None

@@ -136,7 +136,7 @@ def slogdet(a: Tensor, key: Tensor | None, keywords: str) -> tuple[Tensor, Tenso
 def cholesky(a: Tensor, key: Tensor | None, keywords: str) -> Tensor:
     """L, from the lower triangle."""
     factors = kept_under(key)
-    if factors is not None and "Cholesky" in factors.report.method:
+    if factors is not None:
         return factors._cholesky()
     request, options, _, _ = decode(keywords)
     namespace = owner_of(a)
