@@ -120,6 +120,13 @@ def test_scipy_linalg_gives_residuals_of_scipys_shape(a: Any, columns: Any) -> N
     assert np.shape(ours) == np.shape(theirs) and np.allclose(ours, theirs)
 
 
+def test_scipy_linalg_fits_a_stack_whose_ranks_differ() -> None:
+    a = np.array([[[1.0], [1]], [[0], [0]]])
+    x, residuals, rank, _ = stria.scipy_linalg.lstsq(a, [1, 3])
+    assert np.allclose(x, [[2], [0]]) and rank.tolist() == [1, 0]
+    assert np.allclose(residuals, [2, np.nan], equal_nan=True)
+
+
 @pytest.mark.parametrize("a", [9.0, [9]])
 def test_scipy_linalg_factors_one_number(a: Any) -> None:
     assert stria.scipy_linalg.cholesky(a).tolist() == [[3]]

@@ -29,6 +29,12 @@ def test_the_rank_follows_rcond_and_by_default_not_the_units() -> None:
     assert stria.lstsq(a, b, 1e-2).residuals.shape == (0,)
 
 
+def test_rounding_errors_that_all_columns_share_add_nothing_to_the_rank() -> None:
+    result = stria.lstsq(np.ones((400, 400)), np.ones(400), device="cpu")
+    assert result.rank == 1
+    assert_agrees(result.x, np.full(400, 1 / 400))
+
+
 def test_singular_values_are_those_of_the_matrix_as_it_was() -> None:
     a = uniform(9, 4)
     expected = np.linalg.svd(a, compute_uv=False)
@@ -74,7 +80,8 @@ def test_bad_input_is_named() -> None:
         stria.lstsq(np.ones((3, 2)), np.ones(4))
     with pytest.raises(stria.SolveError, match="NaN"):
         stria.lstsq([[1], [np.nan]], [1, 2])
-    assert np.isnan(stria.lstsq([[1], [np.nan]], [1, 2], check_finite=False).x).all()
+    x, _, _, s = stria.lstsq([[1], [np.nan]], [1, 2], check_finite=False)
+    assert np.isnan([x, s]).all()
     with pytest.raises(ValueError, match="rank tolerance is nan"):
         stria.lstsq([[1]], [1], np.nan)
 

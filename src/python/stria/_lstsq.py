@@ -53,7 +53,10 @@ class Lstsq(Sequence[Any]):
 
     @functools.cached_property
     def s(self) -> Array:
-        return self._namespace.give(self._namespace.singular_values(self._triangle))
+        namespace, triangle = self._namespace, self._triangle
+        if namespace.is_finite(triangle):
+            return namespace.give(namespace.singular_values(triangle))
+        return namespace.give(triangle[0].real * np.nan)
 
     def __len__(self) -> int:
         return len(self.FIELDS)
@@ -189,7 +192,8 @@ def lstsq(
     `numpy.memmap` need not fit in memory. With `report`, the result is (result, report).
 
     Singular values below `rcond` times the largest count as zero; a negative one stands for the
-    machine epsilon. By default the columns are scaled first, so that their units do not matter.
+    machine epsilon. By default the columns (the rows, if m < n) are scaled first, so that their
+    units do not matter.
     `residuals` has the squared norm for each column of B, if m > n and the rank is n.
 
     `cond` is SciPy's name for `rcond`. LAPACK's drivers all seek this same answer, so any

@@ -128,10 +128,16 @@ def lstsq(
             result.residuals = result.residuals[0]
         return outcome
 
+    def fit_in_stack(a: Any, b: Any) -> Any:
+        x, residuals, rank, s = fit(a, b)
+        if rank < a.shape[1] < a.shape[0]:  # it has no residuals, but the others may
+            residuals = np.full(b.shape[1:], np.nan, s.dtype)
+        return x, residuals, rank, s
+
     if not is_numpys(a, b) or max(a.ndim, b.ndim) <= 2 or keywords.get("report"):
         return fit(a, b)
 
     stack = stack_of(a.shape[:-2], b.shape[:-2])
     a, b = (np.broadcast_to(x, (*stack, *x.shape[-2:])) for x in (a, b))
-    fields = zip(*(fit(a[index], b[index]) for index in np.ndindex(stack)), strict=True)
+    fields = zip(*(fit_in_stack(a[index], b[index]) for index in np.ndindex(stack)), strict=True)
     return tuple(np.reshape(each, (*stack, *np.shape(each[0]))) for each in fields)
