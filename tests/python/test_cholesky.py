@@ -64,6 +64,15 @@ def test_a_matrix_that_is_not_definite_is_named_with_its_column() -> None:
         stria.cholesky(a, lower=True, upper=True)
 
 
+def test_each_matrix_of_a_stack_is_tested_for_definiteness_by_itself() -> None:
+    a = np.stack([np.diag(each) for each in ([1, np.nan, 1], [1, -2, 1], [1, 2, 4])])
+    with pytest.raises(stria.SolveError, match=r"index 1 is not positive definite.*column 2"):
+        stria.solve(a, np.ones(3), assume_a="pos", check_finite=False)
+    x, report = stria.solve(a, np.ones(3), assume_a="pos", check=False, report=True)
+    assert isinstance(report, stria.StackReport) and report.info.tolist() == [-1, 2, 0]
+    assert np.isnan(x[:2]).all() and x[2].tolist() == [1, 0.5, 0.25]
+
+
 @pytest.mark.parametrize("dtype", TYPES)
 @pytest.mark.parametrize("lower", [False, True])
 def test_either_library_solves_from_the_others_factor(dtype: Any, lower: bool) -> None:

@@ -46,6 +46,20 @@ static PyObject *batch_factor(PyObject *Py_UNUSED(module), PyObject *args)
     return end_and_reply(wrapper, stria_batch_factor(wrapper->context, a, pivots, &report));
 }
 
+static PyObject *batch_cholesky(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    context_wrapper *wrapper = NULL;
+    stria_triangle half = STRIA_LOWER;
+    stria_batch a;
+    stria_batch_report report = {.size = sizeof report};
+
+    if (!PyArg_ParseTuple(args, "O&iO&O&", to_context, &wrapper, &half, to_batch, &a, to_address,
+                          &report.info) ||
+        !begin_call(wrapper))
+        return NULL;
+    return end_and_reply(wrapper, stria_batch_cholesky(wrapper->context, half, a, &report));
+}
+
 static PyObject *batch_substitute(PyObject *Py_UNUSED(module), PyObject *args)
 {
     context_wrapper *wrapper = NULL;
@@ -83,6 +97,7 @@ static PyObject *batch_determinant(PyObject *Py_UNUSED(module), PyObject *args)
 PyMethodDef batched_methods[] = {
     {"batch_solve", batch_solve, METH_VARARGS, NULL},
     {"batch_factor", batch_factor, METH_VARARGS, NULL},
+    {"batch_cholesky", batch_cholesky, METH_VARARGS, NULL},
     {"batch_substitute", batch_substitute, METH_VARARGS, NULL},
     {"batch_determinant", batch_determinant, METH_VARARGS, NULL},
     {0},

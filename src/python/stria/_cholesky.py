@@ -9,6 +9,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import (
+    INT32,
     INT64,
     RECORDED,
     Array,
@@ -41,28 +42,34 @@ def require_definite(bad_pivots: Array) -> None:
         )
 
 
+def factor_stack(run: Runner, a: Array, dtype: DType, lower: bool) -> tuple[Array, Array]:
+    """Copies with the factors in one triangle, and for each its first bad pivot, or 0."""
+    namespace, stack = run.namespace, tuple(a.shape[:-2])
+    run.refuse("a stack", "products", "stripe_width")
+    factors = namespace.copy(a, dtype)
+    bad_pivots = namespace.empty(stack, INT32)
+    items = packed(namespace, factors.reshape(math.prod(stack), *a.shape[-2:]), dtype)
+    run.is_watched = namespace.gpu is None
+    run(_core.batch_cholesky, not lower, items, namespace.address(bad_pivots))
+    return factors, bad_pivots
+
+
 def factor_half(
     run: Runner, a: Array, dtype: DType, lower: bool, overwrite: bool, check_finite: bool
 ) -> Array:
     """`a`, or a copy, with the factor in one triangle and the other as it was."""
     namespace = run.namespace
     n = require_square(a.shape)
-    stack = tuple(a.shape[:-2])
     if check_finite:
         require_finite(namespace, "a", a)
-    if stack:
-        factor = namespace.copy(a, dtype)
-        views = [packed(namespace, x, dtype) for x in factor.reshape(math.prod(stack), n, n)]
+    if a.ndim > 2:
+        factor, bad_pivots = factor_stack(run, a, dtype, lower)
     else:
         down, across = namespace.strides(a)
-        views = [to_overwrite(run, a, dtype, overwrite, "F" if down < across else "C")]
-        factor = views[0][0]
-
-    run.is_watched = namespace.is_long(n, n / 6)
-    bad_pivots = namespace.empty(stack, INT64)
-    first = namespace.address(bad_pivots)
-    for t, view in enumerate(views):
-        run(_core.cholesky_factor, not lower, view, first + t * INT64.itemsize)
+        view = to_overwrite(run, a, dtype, overwrite, "F" if down < across else "C")
+        factor, bad_pivots = view[0], namespace.empty((), INT64)
+        run.is_watched = namespace.is_long(n, n / 6)
+        run(_core.cholesky_factor, not lower, view, namespace.address(bad_pivots))
     require_definite(namespace.to_numpy(bad_pivots))
     return factor
 

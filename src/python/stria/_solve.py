@@ -51,7 +51,7 @@ def solve_each(
     run.refuse("a stack", "products", "precision", "stripe_width", *OUT_OF_CORE)
     columns = as_columns(b, require_square(a.shape))
     dtype = promoted(namespace.dtype_of(a), namespace.dtype_of(b)).answer
-    a = whole_stack(run, a)
+    a = whole_stack(run, a, request.check)
     if request.trans:
         a = namespace.adopt((a.conj() if request.trans == 2 else a).swapaxes(-1, -2))
 

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from ._arrays import Array, floating, require_square
-from ._cholesky import factor_half
+from ._cholesky import factor_stack, require_definite
 from ._context import CHOICES, Runner, choice
 from ._sources import Source
 
@@ -67,10 +69,22 @@ def assumed(run: Runner, a: Array | Source, assume_a: str, lower: bool) -> Array
     return a if isinstance(a, Source) else run.namespace.adopt(a)
 
 
-def whole_stack(run: Runner, a: Array) -> Array:
-    """The batched solver knows no structure, so it gets the whole matrices."""
+def whole_stack(run: Runner, a: Array, check: bool = True) -> Array:
+    """The batched solver knows no structure, so it gets the whole matrices.
+
+    One that is wrongly stated to be definite raises. Without `check`, the column of its bad pivot
+    becomes zero instead, so that the solver reports that column and gives NaN.
+    """
+    namespace, xp = run.namespace, run.namespace.xp
     structure = CHOICES["structure"][run.settings.structure]
-    a = completed(run.namespace.xp, a, structure, lower=True)
-    if structure == "definite" and run.namespace.is_finite(a):
-        factor_half(run, a, floating(run.namespace.dtype_of(a)), True, False, False)  # or raises
-    return a
+    a = completed(xp, a, structure, lower=True)
+    if structure != "definite":
+        return a
+
+    bad_pivots = factor_stack(run, a, floating(namespace.dtype_of(a)), lower=True)[1]
+    bad_pivots = bad_pivots * xp.isfinite(a).all(-1).all(-1)  # the solver reports NaN and Inf
+    if check:
+        require_definite(namespace.to_numpy(bad_pivots))
+        return a
+    columns = namespace.adopt(np.arange(1, a.shape[-1] + 1))
+    return xp.where(columns == bad_pivots[..., None, None], 0, a)
