@@ -6,6 +6,7 @@ target_sources(stria_objects PRIVATE
     lu_slabs.c
     pipeline.c
     plan.c
+    row_relay.c
     store.c
     streamed_lu.c
     substitute_stored.c)

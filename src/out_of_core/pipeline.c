@@ -252,6 +252,11 @@ static view staging_like(pipeline *pipe, buffer *b, int64_t width, view shape, v
     return reserve_like(pipe->q.backend, b, model, model.type, purpose);
 }
 
+view outgoing_like(pipeline *pipe, view shape, view model)
+{
+    return staging_like(pipe, &pipe->outgoing, outgoing_width(pipe->width), shape, model);
+}
+
 /* Takes the next block off one end of `rest`. A block lies within one panel. */
 static span take_block(const sweep *it, span *rest)
 {
@@ -441,8 +446,7 @@ static void start_to_host(pipeline *pipe, queue q, view shape, view from, view h
     else
         for (int64_t j = 0, width = outgoing_width(pipe->width); j < from.cols; j += width) {
             const span piece = between(j, least(j + width, from.cols));
-            const view staged =
-                staging_like(pipe, &pipe->outgoing, width, shape, columns(host, piece));
+            const view staged = outgoing_like(pipe, shape, columns(host, piece));
 
             copy(q, columns(from, piece), staged);
             start_download(q, staged, columns(host, piece));
@@ -504,10 +508,11 @@ static void start_write(pipeline *pipe, queue out, const store *to, span panel, 
 }
 
 /* Nothing is written above the diagonal of a lower triangle, which may be the caller's. */
-static void put_in_memory(pipeline *pipe, queue out, const store *to, span panel, view whole)
+static void put_in_memory(pipeline *pipe, queue out, const store *to, span panel, view whole,
+                          int64_t first_row)
 {
     const bool is_cut = to->lower_only && on_gpu(pipe);
-    const span rest = between(is_cut ? panel.end : 0, whole.rows);
+    const span rest = between(is_cut ? panel.end : first_row, whole.rows);
 
     if (is_cut) {
         transfer_lower(out, stored_block(to, panel, panel), rows(whole, panel), TO_HOST);
@@ -519,13 +524,14 @@ static void put_in_memory(pipeline *pipe, queue out, const store *to, span panel
             length(pipe->downloading) > 0 ? pipe->downloading.begin : panel.begin, panel.end);
 }
 
-void put_panel(pipeline *pipe, const store *to, span panel, view whole, event factored)
+void put_panel(pipeline *pipe, const store *to, span panel, view whole, int64_t first_row,
+               event factored)
 {
     const queue out = queue_of(pipe->q.backend, QUEUE_COPY_OUT);
 
     wait_for_event(out, factored);
     if (panel.begin < to->memory.cols)
-        put_in_memory(pipe, out, to, panel, whole);
+        put_in_memory(pipe, out, to, panel, whole, first_row);
     if (to->file_count && panel.begin >= to->first_filed)
         start_write(pipe, out, to, panel, whole);
     follow(pipe->q, out);

@@ -102,13 +102,17 @@ void cache_block(const sweep *it, view cache);
 /* The present block in host memory, even if it has to be fetched; no data after a failure. */
 view host_block(sweep *it);
 
+/* The outgoing buffer of a matrix with the rows of `shape`, as a block like `model`. */
+view outgoing_like(pipeline *pipe, view shape, view model);
+
 /* Waits until a panel can be put. If the sweep's present block is on a GPU, its slot goes to the
  * next read, so that the disk has that to do while the panel is fetched. */
 void make_way_for_panel(sweep *it);
 
 /* Stores a factored panel, given as whole columns on the back end, as they were at `factored`.
- * Work queued afterwards may overwrite them. */
-void put_panel(pipeline *pipe, const store *to, span panel, view whole, event factored);
+ * Work queued afterwards may overwrite them. Memory has the rows above `first_row` already. */
+void put_panel(pipeline *pipe, const store *to, span panel, view whole, int64_t first_row,
+               event factored);
 
 /* Waits for the panels that were put to reach their places. */
 void finish_writing(pipeline *pipe);
