@@ -44,7 +44,8 @@ SIZES = {
     "lu-mkl/cpu/d": (1024,),
 }
 STACK_ENTRIES = 1 << 25
-SECONDS_PER_SIDE = 0.04  # of repetitions, of which there are at least two
+SECONDS_PER_CASE = 0.25  # in which the sides take turns, so that a slow spell falls on both
+SECONDS_PER_TURN = 0.03  # of repetitions, of which there are at least two
 SECONDS_TO_IDLE = 0.05  # a library's threads go on spinning after a call
 
 
@@ -153,21 +154,21 @@ FAMILIES: dict[str, Callable[[Case], Race]] = {
 }
 
 
-def median_seconds(call: Callable[[], Tensor], case: Case) -> tuple[float, Tensor]:
-    """After one call to warm up. Also the last result."""
+def take_turn(call: Callable[[], Tensor], case: Case) -> tuple[list[float], Tensor]:
+    """The times of some calls, after one to warm up. Also the last result."""
     wait = torch.cuda.synchronize if case.device == "gpu" else lambda: None
     if case.device == "cpu":
         time.sleep(SECONDS_TO_IDLE)
     x = call()
     wait()
     times: list[float] = []
-    while len(times) < 2 or sum(times) < SECONDS_PER_SIDE:
+    while len(times) < 2 or sum(times) < SECONDS_PER_TURN:
         del x  # so that the result's memory is reused
         start = time.perf_counter()
         x = call()
         wait()
         times.append(time.perf_counter() - start)
-    return statistics.median(times), x
+    return times, x
 
 
 def backward_error(race: Race, x: Tensor) -> float:
@@ -187,12 +188,18 @@ def peer_version(case: Case) -> str:
 def measure(case: Case) -> dict[str, object]:
     torch.manual_seed(case.n)
     race = FAMILIES[case.family](case)
+    ours: list[float] = []
+    theirs: list[float] = []
     with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("ignore")
         warnings.simplefilter("always", stria.LinAlgWarning)
-        seconds, x = median_seconds(race.ours, case)
-    error = backward_error(race, x)
-    peer_seconds, x = median_seconds(race.peer, case)
-    peer_error = backward_error(race, x)
+        while sum(ours) + sum(theirs) < SECONDS_PER_CASE:
+            times, x = take_turn(race.ours, case)
+            peer_times, peer_x = take_turn(race.peer, case)
+            ours += times
+            theirs += peer_times
+    seconds, peer_seconds = statistics.median(ours), statistics.median(theirs)
+    error, peer_error = backward_error(race, x), backward_error(race, peer_x)
     # Among thousands of random single-precision systems, some really are ill-conditioned.
     has_false_alarm = bool(caught) and not (race.a.ndim > 2 and case.typecode in "sc")
     limit = max(2 * peer_error, torch.finfo(race.a.dtype).eps / 2)
