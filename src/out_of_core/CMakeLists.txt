@@ -7,6 +7,7 @@ target_sources(stria_objects PRIVATE
     pipeline.c
     plan.c
     row_relay.c
+    slot.c
     store.c
     streamed_lu.c
     substitute_stored.c)

@@ -4,19 +4,13 @@
  *        helper threads              the copy queues
  *
  * The calling thread queues the work on one block and then moves the next, while helper threads
- * read those after it. The CPU's threads share the checksums, and copy from the page cache
- * when they have nothing else to do. A block that the back end can use where it lies is not moved
- * at all.
+ * read those after it. A block that the back end can use where it lies is not moved at all.
  */
 #ifndef STRIA_OUT_OF_CORE_PIPELINE_H
 #define STRIA_OUT_OF_CORE_PIPELINE_H
 
-#include "backend/buffer.h"
 #include "base/clock.h"
-#include "out_of_core/store.h"
-
-#include <pthread.h>
-#include <stdatomic.h>
+#include "out_of_core/slot.h"
 
 /* The GPU has two buffers for a block that comes in, and one of this many columns for turning round
  * what goes out. */
@@ -24,23 +18,6 @@ static inline int64_t outgoing_width(int64_t block_width)
 {
     return least(block_width, 256);
 }
-
-/* A host buffer, and the read or write that may be under way in it. */
-typedef struct slot {
-    buffer memory;
-    filed_block parts[2];
-    int part_count;
-    span columns;
-    void *(*work)(void *slot); /* or NULL; without a thread, it is done when it is waited for */
-    bool has_thread;
-    pthread_t thread;
-    pthread_mutex_t *turn; /* of the file that it reads */
-
-    block_step *shared_step;     /* which any number of threads may take together */
-    int64_t share_width, shares; /* columns that a thread takes at once; how many such, in all */
-    _Atomic int64_t taken;
-    atomic_int error;
-} slot;
 
 /* All zeros, with the first five fields set, is ready for use. */
 typedef struct pipeline {
