@@ -61,7 +61,8 @@ __device__ double reciprocal_root_of(double x)
     return fma(r * error, fma(error, 0.375, 0.5), r);
 }
 
-// A barrier for some of the block's warps.
+// A barrier for some of the block's warps. The racecheck tool reports hazards across these, even
+// in a kernel that has nothing but them and one array. Random delays after each change no bit.
 template <int ID, int COUNT>
 struct meeting {
     static __device__ void wait()

@@ -2,7 +2,7 @@
  */
 #include "backend/cpu/kernels/variant.h"
 
-enum { COLUMNS_AT_ONCE = 4 };
+enum { COLUMNS_AT_ONCE = 4, FRACTION_BITS = 8 };
 
 /* Exchange number i is of row first + i * step, with row pivots[that row] - base. */
 typedef struct sequence {
@@ -27,19 +27,21 @@ SPECIALIZED void swap_in_columns(int width, view a, int64_t j, sequence s, int64
     }
 }
 
-/* For so many exchanges that most lines of a column take part. The next column is fetched whole. */
+/* For so many exchanges that most lines of a column take part. The next column is fetched whole,
+ * at an even pace. */
 static void swap_densely(view a, sequence s)
 {
+    const int64_t pace = (a.rows << FRACTION_BITS) / s.count; /* rows for each exchange */
+
     for (int64_t j = 0; j < a.cols; j++) {
         scalar *x = at(a, 0, j);
-        const int64_t lines = j + 1 < a.cols ? pieces(a.rows, LINE_SCALARS) : 0;
+        const scalar *next = j + 1 < a.cols ? x + a.col_stride : x;
 
 #pragma GCC unroll 4
         for (int64_t i = 0; i < s.count; i++) {
             const int64_t k = s.first + i * s.step;
 
-            if (i < lines)
-                __builtin_prefetch(x + a.col_stride + i * LINE_SCALARS);
+            __builtin_prefetch(next + (i * pace >> FRACTION_BITS), 1, 2);
             exchange(x + k, x + (s.pivots[k] - s.base));
         }
     }
