@@ -172,18 +172,22 @@ static bool may_end_in_count(const layout *cut)
            column.length > 2 && (counts_from(column, 0) || counts_from(column, 1));
 }
 
+/* Under the header, pandas may name its index, and Markdown has a rule. */
+static const profile *header_of(const layout *cut)
+{
+    const profile *above = cut->first - 1;
+
+    return above - ((above->width == 1 && above[-1].margin > 0) ||
+                    (above->margin == 1 && strstr(above->shown.text, "---")));
+}
+
 /* That the first column labels the rows. R puts it in quotes, and pandas and R leave its name empty
  * or out. A count without a name is a sign too: in B, which may have any number of columns, and
  * before a square. */
 static int label_evidence(const table *self, const layout *cut)
 {
     const profile *model = cut->model;
-    const profile *above = cut->first - 1;
-
-    /* Under the header, pandas may name its index, and Markdown has a rule. */
-    const bool is_between = (above->width == 1 && above[-1].margin > 0) ||
-                            (above->margin == 1 && strstr(above->shown.text, "---"));
-    const profile *header = above - is_between;
+    const profile *header = header_of(cut);
     const int64_t unnamed = model->width - header->width;
     bool has_names = false;
     const series column = first_column(cut);

@@ -68,22 +68,27 @@ bool rewind_to(table *self, int64_t line)
            return_to_line(&self->plain, (self->opening ? self->opening : line) - 1);
 }
 
-/* Brackets and Octave's format hold nothing but numbers in C's spelling. "[mm]" is a title. */
-bool find_notation(table *self)
+/* "[mm]" is a title. */
+static bool opens_brackets(slice line)
 {
-    bool is_octave = false;
-    slice line = slice_of("");
-
-    for (slice next; is_empty_slice(line) && next_record(self, &next);) {
-        is_octave |= self->octave_name && starts_with(next, "# columns: ");
-        line = kind_of_line(next) == LINE_CONTENT ? next : line;
-    }
-
     const char *bracket = find_any(line, "[");
     const slice before = trimmed((slice){line.first, bracket});
     const slice after = trimmed((slice){bracket + (bracket < line.end), line.end});
-    if (bracket < line.end && (is_empty_slice(before) || before.end[-1] == '=') &&
-        (is_empty_slice(after) || is_among(*after.first, "0123456789+-.%")))
+
+    return bracket < line.end && (is_empty_slice(before) || before.end[-1] == '=') &&
+           (is_empty_slice(after) || is_among(*after.first, "0123456789+-.%"));
+}
+
+/* Brackets and Octave's format hold nothing but numbers in C's spelling. */
+bool find_notation(table *self)
+{
+    bool is_octave = false;
+    bool has_line = false;
+    slice line;
+
+    while ((has_line = next_record(self, &line)) && kind_of_line(line) != LINE_CONTENT)
+        is_octave |= self->octave_name && starts_with(line, "# columns: ");
+    if (has_line && opens_brackets(line))
         self->opening = self->plain.text.number;
     if (self->opening || is_octave) {
         self->options->decimal = STRIA_DECIMAL_POINT;
