@@ -3,7 +3,6 @@
 #include "io/common/arguments.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static int part_size(dtype stored)
@@ -11,80 +10,59 @@ static int part_size(dtype stored)
     return stored.kind == COMPLEX ? stored.size / 2 : stored.size;
 }
 
-static bool is_known(dtype stored)
-{
-    const int size = part_size(stored);
-    const bool is_word = size == 2 || size == 4 || size == 8;
+enum { EXTENDED = sizeof(long double) };
 
-    switch (stored.kind) {
-    case BOOLEAN:
-        return size == 1;
-    case SIGNED:
-    case UNSIGNED:
-        return size == 1 || is_word;
-    case FLOATING:
-    case COMPLEX:
-        return stored.size % 2 == 0 && (is_word || size == (int)sizeof(long double));
-    case BYTES:
-        break;
-    }
-    return false;
-}
-
-static const struct {
+/* NumPy's letters and names, and the sizes that each kind may have. */
+static const struct family {
     const char *name;
     number_kind kind;
-} families[] = {{"int", SIGNED}, {"uint", UNSIGNED}, {"float", FLOATING}, {"complex", COMPLEX}};
+    int sizes[5];
+} families[] = {{"bool", BOOLEAN, {1}},
+                {"int", SIGNED, {1, 2, 4, 8}},
+                {"uint", UNSIGNED, {1, 2, 4, 8}},
+                {"float", FLOATING, {2, 4, 8, EXTENDED}},
+                {"complex", COMPLEX, {4, 8, 16, 2 * EXTENDED}}};
 
-/* The small number that is all of `text`, or 0. */
-static int width_in(const char *text)
+void describe_dtype(dtype stored, char *text, size_t size)
 {
-    const size_t digits = strspn(text, "0123456789");
-
-    return digits <= 3 && !text[digits] ? (int)strtol(text, NULL, 10) : 0;
+    if (stored.swapped)
+        append_text(text, size, "%s-endian ", MACHINE_IS_BIG_ENDIAN ? "little" : "big");
+    for (const struct family *each = families; each < families + COUNT_OF(families); each++)
+        if (each->kind == stored.kind)
+            append_text(text, size, "%s%.0d", each->name,
+                        each->kind == BOOLEAN ? 0 : 8 * stored.size);
 }
 
-static dtype dtype_named(const char *name)
+static bool is_called(dtype stored, const char *name)
 {
-    static const struct {
-        const char *name;
-        dtype stored;
-    } words[] = {{"bool", {BOOLEAN, 1, false}},
-                 {"float", {FLOATING, 4, false}},
-                 {"double", {FLOATING, 8, false}},
-                 {"complex-float", {COMPLEX, 8, false}},
-                 {"complex-double", {COMPLEX, 16, false}}};
+    static const char *const own_names[] = {[STRIA_FLOAT] = "float",
+                                            [STRIA_DOUBLE] = "double",
+                                            [STRIA_COMPLEX_FLOAT] = "complex-float",
+                                            [STRIA_COMPLEX_DOUBLE] = "complex-double"};
+    const dtype own = dtype_of(type_for(stored));
+    char names[2][32] = {"", ""};
 
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcmp(name, words[i].name) == 0)
-            return words[i].stored;
-    for (size_t i = 0; i < COUNT_OF(families); i++) {
-        const size_t length = strlen(families[i].name);
-
-        if (strncmp(name, families[i].name, length) == 0 && width_in(name + length) % 8 == 0)
-            return (dtype){families[i].kind, width_in(name + length) / 8, false};
-    }
-    return (dtype){(number_kind)name[0], name[0] ? width_in(name + 1) : 0, false};
+    describe_dtype(stored, names[0], sizeof names[0]);
+    append_text(names[1], sizeof names[1], "%c%d", stored.kind, stored.size);
+    return strcmp(name, names[0]) == 0 || strcmp(name, names[1]) == 0 ||
+           (own.kind == stored.kind && own.size == stored.size &&
+            strcmp(name, own_names[type_for(stored)]) == 0);
 }
 
 bool parse_dtype(const char *text, dtype *result)
 {
     const bool has_order = text[0] && strchr("<>|=", text[0]);
 
-    *result = dtype_named(text + has_order);
-    result->swapped = result->size > 1 && text[0] == (MACHINE_IS_BIG_ENDIAN ? '<' : '>');
-    return is_known(*result);
-}
-
-void describe_dtype(dtype stored, char *text, size_t size)
-{
-    if (stored.swapped)
-        append_text(text, size, "%s-endian ", MACHINE_IS_BIG_ENDIAN ? "little" : "big");
-    if (stored.kind == BOOLEAN)
-        append_text(text, size, "bool");
-    for (size_t i = 0; i < COUNT_OF(families); i++)
-        if (families[i].kind == stored.kind)
-            append_text(text, size, "%s%d", families[i].name, 8 * stored.size);
+    for (const struct family *each = families; each < families + COUNT_OF(families); each++) {
+        for (const int *size = each->sizes; *size; size++) {
+            if (is_called((dtype){each->kind, *size, false}, text + has_order)) {
+                *result = (dtype){each->kind, *size,
+                                  *size > 1 && text[0] == (MACHINE_IS_BIG_ENDIAN ? '<' : '>')};
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 dtype dtype_of(stria_type type)

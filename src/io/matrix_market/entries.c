@@ -7,7 +7,6 @@
 
 typedef struct market {
     plain_rows plain;
-    file_call *call;
     market_header header;
     double entry[4];     /* one that was not plain */
     int64_t taken;       /* entries read so far */
@@ -27,63 +26,54 @@ static bool wrong_field_count(const market *self, const char *how)
                           header->parts ? value : "");
 }
 
-static bool take_number(const market *self, slice *line, double *value)
+static bool read_number(const lines *text, slice word, double *value)
 {
-    const slice word = next_word(line);
     double parts[2];
 
-    if (is_empty_slice(word))
-        return wrong_field_count(self, "few");
     if (read_digits(word.first, word.end, value) == word.end)
         return true;
 
     const number_class kind = parse_number(word, (number_format){'.', 0}, parts);
     *value = parts[0];
-    return kind == REAL_NUMBER || malformed_line(&self->plain.text, "\"%s\" %s",
-                                                 excerpt_of(word).text, number_fault(kind));
+    return kind == REAL_NUMBER ||
+           malformed_line(text, "\"%s\" %s", excerpt_of(word).text, number_fault(kind));
 }
 
-/* The value that ends a line. */
-static bool read_value(const market *self, slice line, double *value)
-{
-    for (int k = 0; k < self->header.parts; k++)
-        if (!take_number(self, &line, &value[k]))
-            return false;
-    line = trimmed(line);
-    return is_empty_slice(line) || *line.first == '%' || wrong_field_count(self, "many");
-}
-
-static bool take_index(const market *self, slice *line, int axis, double *value)
+static bool read_index(const plain_rows *plain, slice word, int axis, double *value)
 {
     const char *role = axis == 0 ? "row" : "column";
-    const int64_t length = self->plain.bounds[axis];
-    const slice word = next_word(line);
     int64_t index = 0;
 
-    if (is_empty_slice(word))
-        return wrong_field_count(self, "few");
     if (!read_whole_number(word, &index))
-        return malformed_line(&self->plain.text, "the %s \"%s\" is not a whole number", role,
+        return malformed_line(&plain->text, "the %s \"%s\" is not a whole number", role,
                               excerpt_of(word).text);
     *value = (double)index;
-    return (index >= 1 && index <= length) ||
-           malformed_line(&self->plain.text, "%s %" PRId64 " is outside 1 to %" PRId64, role, index,
-                          length);
+    return (index >= 1 && index <= plain->bounds[axis]) ||
+           malformed_line(&plain->text, "%s %" PRId64 " is outside 1 to %" PRId64, role, index,
+                          plain->bounds[axis]);
 }
 
 static bool read_entry(market *self)
 {
+    plain_rows *plain = &self->plain;
     slice line;
 
-    if (!next_market_line(&self->plain.text, &line))
-        return malformed_line(&self->plain.text,
+    if (!next_market_line(&plain->text, &line))
+        return malformed_line(&plain->text,
                               "the file ends after %" PRId64 " of the %" PRId64
                               " entries that line %" PRId64 " declares",
                               self->taken, self->header.entries, self->header.line);
-    for (int axis = 0; axis < self->plain.indices; axis++)
-        if (!take_index(self, &line, axis, &self->entry[axis]))
+    for (int k = 0; k < plain->width; k++) {
+        const slice word = next_word(&line);
+
+        if (is_empty_slice(word))
+            return wrong_field_count(self, "few");
+        if (k < plain->indices ? !read_index(plain, word, k, &self->entry[k])
+                               : !read_number(&plain->text, word, &self->entry[k]))
             return false;
-    return read_value(self, line, self->entry + self->plain.indices);
+    }
+    line = trimmed(line);
+    return is_empty_slice(line) || *line.first == '%' || wrong_field_count(self, "many");
 }
 
 /* Points at the numbers of up to `most` entries, indices first. Returns how many: 0 on failure. */
@@ -108,7 +98,7 @@ static bool check_end(market *self)
         return malformed_line(&self->plain.text,
                               "more entries than the %" PRId64 " that line %" PRId64 " declares",
                               self->header.entries, self->header.line);
-    return self->call->status == STRIA_OK;
+    return self->plain.text.bytes->call->status == STRIA_OK;
 }
 
 /* a(j, i), given a(i, j). */
@@ -225,7 +215,6 @@ static bool open_market(stria_reader *reader)
     market_header *header = &self->header;
     plain_rows *plain = &self->plain;
 
-    self->call = &reader->call;
     if (!open_lines(&plain->text, reader->bytes) ||
         !read_market_header(reader, &plain->text, header))
         return false;

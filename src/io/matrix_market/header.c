@@ -18,58 +18,38 @@ bool read_whole_number(slice word, int64_t *value)
     return true;
 }
 
-typedef struct choice {
-    const char *word;
-    int meaning;
-} choice;
-
-typedef struct banner_word {
-    const char *role, *expected;
-    choice choices[7];
-} banner_word;
-
 enum { OBJECT, LAYOUT, FIELD, SYMMETRY, BANNER_WORDS };
 
-static const banner_word banner[BANNER_WORDS] = {
-    {"object", "matrix or vector", {{"matrix", 0}, {"vector", 1}}},
-    {"format", "array or coordinate", {{"array", 0}, {"coordinate", 1}}},
+/* A word's meaning is its place among the choices. Those from the fourth field on are real too. */
+static const struct banner_word {
+    const char *role, *expected, *choices[7];
+} banner[BANNER_WORDS] = {
+    {"object", "matrix or vector", {"matrix", "vector"}},
+    {"format", "array or coordinate", {"array", "coordinate"}},
     {"field",
      "real, complex, integer or pattern",
-     {{"real", 1},
-      {"double", 1},
-      {"integer", 1},
-      {"unsigned-integer", 1},
-      {"complex", 2},
-      {"pattern", 0}}},
+     {"pattern", "real", "complex", "double", "integer", "unsigned-integer"}},
     {"symmetry",
      "general, symmetric, skew-symmetric or hermitian",
-     {{"general", GENERAL},
-      {"symmetric", SYMMETRIC},
-      {"skew-symmetric", SKEW_SYMMETRIC},
-      {"hermitian", HERMITIAN}}},
+     {"general", "symmetric", "skew-symmetric", "hermitian"}},
 };
 
-static const choice *take_choice(file_call *call, int64_t number, slice *line,
-                                 const banner_word *kind)
+static bool find_choice(const lines *text, slice word, const struct banner_word *kind, int *place)
 {
-    const slice word = next_word(line);
-
-    for (const choice *option = kind->choices; option->word; option++)
-        if (is_word(word, option->word))
-            return option;
+    for (*place = 0; kind->choices[*place]; ++*place)
+        if (is_word(word, kind->choices[*place]))
+            return true;
     if (is_empty_slice(word))
-        (void)malformed_at(call, number, "the banner ends before its %s (%s)", kind->role,
-                           kind->expected);
-    else
-        (void)malformed_at(call, number, "the banner's %s \"%s\" is not %s", kind->role,
-                           excerpt_of(word).text, kind->expected);
-    return NULL;
+        return malformed_line(text, "the banner ends before its %s (%s)", kind->role,
+                              kind->expected);
+    return malformed_line(text, "the banner's %s \"%s\" is not %s", kind->role,
+                          excerpt_of(word).text, kind->expected);
 }
 
 static bool read_banner(stria_reader *reader, lines *text, market_header *header)
 {
     file_call *call = &reader->call;
-    const choice *chosen[BANNER_WORDS];
+    int chosen[BANNER_WORDS];
     slice line = {NULL, NULL};
     slice mark = line;
 
@@ -79,23 +59,22 @@ static bool read_banner(stria_reader *reader, lines *text, market_header *header
         return malformed_at(call, greatest(text->number, 1), "%s",
                             "a Matrix Market file must begin with a banner such as "
                             "\"%%MatrixMarket matrix coordinate real general\"");
-    for (int i = 0; i < BANNER_WORDS; i++) {
-        chosen[i] = take_choice(call, text->number, &line, &banner[i]);
-        if (!chosen[i])
+    for (int i = 0; i < BANNER_WORDS; i++)
+        if (!find_choice(text, next_word(&line), &banner[i], &chosen[i]))
             return false;
-    }
-    header->is_vector = chosen[OBJECT]->meaning;
-    header->is_coordinate = chosen[LAYOUT]->meaning;
-    header->parts = chosen[FIELD]->meaning;
-    header->symmetry = (market_symmetry)chosen[SYMMETRY]->meaning;
+    header->is_vector = chosen[OBJECT];
+    header->is_coordinate = chosen[LAYOUT];
+    header->parts = chosen[FIELD] > 2 ? 1 : chosen[FIELD];
+    header->symmetry = (market_symmetry)chosen[SYMMETRY];
     if (header->parts == 0 && !header->is_coordinate)
-        return malformed_at(call, text->number, "%s", "a pattern needs the coordinate format");
-    append_text(reader->array.stored, sizeof reader->array.stored, "%s %s %s", chosen[LAYOUT]->word,
-                chosen[FIELD]->word, chosen[SYMMETRY]->word);
+        return malformed_line(text, "%s", "a pattern needs the coordinate format");
+    for (int i = LAYOUT; i < BANNER_WORDS; i++)
+        append_text(reader->array.stored, sizeof reader->array.stored, i > LAYOUT ? " %s" : "%s",
+                    banner[i].choices[chosen[i]]);
     return true;
 }
 
-static bool read_sizes(file_call *call, lines *text, market_header *header)
+static bool read_sizes(lines *text, market_header *header)
 {
     int64_t *const sizes[] = {&header->rows, header->is_vector ? NULL : &header->cols,
                               header->is_coordinate ? &header->entries : NULL};
@@ -103,7 +82,7 @@ static bool read_sizes(file_call *call, lines *text, market_header *header)
     slice line;
 
     if (!next_market_line(text, &line))
-        return malformed_at(call, text->number, "%s", "the file ends before its line of sizes");
+        return malformed_line(text, "%s", "the file ends before its line of sizes");
     header->line = text->number;
     header->cols = 1;
 
@@ -114,9 +93,9 @@ static bool read_sizes(file_call *call, lines *text, market_header *header)
     rest = trimmed(rest);
     if (is_sound && (is_empty_slice(rest) || *rest.first == '%'))
         return true;
-    return malformed_at(call, text->number, "\"%s\" does not give the numbers of rows%s%s",
-                        excerpt_of(line).text, sizes[1] ? ", columns" : "",
-                        sizes[2] ? ", entries" : "");
+    return malformed_line(text, "\"%s\" does not give the numbers of rows%s%s",
+                          excerpt_of(line).text, sizes[1] ? ", columns" : "",
+                          sizes[2] ? ", entries" : "");
 }
 
 static int64_t array_entries(const market_header *header)
@@ -128,31 +107,29 @@ static int64_t array_entries(const market_header *header)
     return header->symmetry == SKEW_SYMMETRIC ? n * (n - 1) / 2 : n * (n + 1) / 2;
 }
 
-static bool check_sizes(stria_reader *reader, market_header *header)
+static bool check_sizes(stria_reader *reader, const lines *text, market_header *header)
 {
     const int64_t shape[] = {header->rows, header->cols};
-    file_call *call = &reader->call;
 
     if (greatest(header->rows, header->cols) > LONGEST_DIMENSION)
-        return malformed_at(call, header->line,
-                            "%" PRId64 " x %" PRId64 " is beyond the limit of 2^36 a dimension",
-                            header->rows, header->cols);
+        return malformed_line(text,
+                              "%" PRId64 " x %" PRId64 " is beyond the limit of 2^36 a dimension",
+                              header->rows, header->cols);
     if (!set_shape(reader, header->is_vector ? 1 : 2, shape))
         return false;
     if (header->symmetry != GENERAL && header->rows != header->cols)
-        return malformed_at(call, header->line,
-                            "%" PRId64 " x %" PRId64 " is not square, so its symmetry must be "
-                            "general",
-                            header->rows, header->cols);
+        return malformed_line(text,
+                              "%" PRId64 " x %" PRId64 " is not square, so its symmetry must be "
+                              "general",
+                              header->rows, header->cols);
     if (!header->is_coordinate)
         header->entries = array_entries(header);
 
     /* The shortest entry is a digit and the end of its line. */
     if (header->entries > reader->bytes->most / 2)
-        return malformed_at(call, header->line,
-                            "it declares %" PRId64 " entries, more than a file of %" PRId64
-                            " bytes can hold",
-                            header->entries, reader->file.size);
+        return malformed_line(
+            text, "it declares %" PRId64 " entries, more than a file of %" PRId64 " bytes can hold",
+            header->entries, reader->file.size);
     return true;
 }
 
@@ -160,8 +137,8 @@ bool read_market_header(stria_reader *reader, lines *text, market_header *header
 {
     stria_array *array = &reader->array;
 
-    if (!read_banner(reader, text, header) || !read_sizes(&reader->call, text, header) ||
-        !check_sizes(reader, header))
+    if (!read_banner(reader, text, header) || !read_sizes(text, header) ||
+        !check_sizes(reader, text, header))
         return false;
     array->type = header->parts == 2 ? STRIA_COMPLEX_DOUBLE : STRIA_DOUBLE;
     array->order = STRIA_ORDER_COLUMNS;

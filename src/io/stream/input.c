@@ -14,25 +14,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int create_temporary(file_call *call, char path[PATH_MAX])
+static const char *temporary_folder(void)
 {
     const char *folder = secure_getenv("TMPDIR");
 
-    (void)snprintf(path, PATH_MAX, "%s/stria-XXXXXX", folder && *folder ? folder : "/tmp");
-
-    const int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor < 0) {
-        fail_system(call, STRIA_IO_ERROR, "make a temporary copy in TMPDIR");
-        path[0] = '\0';
-    }
-    return descriptor;
+    return folder && *folder ? folder : "/tmp";
 }
 
-/* Copies what is left of `from`. */
+/* Copies what is left of `from` to a new file, which is negative if it could not be made. */
 static bool copy_rest(file_call *call, int from, int to)
 {
     char buffer[1 << 15];
 
+    if (to < 0)
+        return fail_system(call, STRIA_IO_ERROR, "make a temporary copy in TMPDIR");
     while (report_progress(call, 0, 0)) {
         const ssize_t count = read(from, buffer, sizeof buffer);
 
@@ -49,12 +44,9 @@ static bool copy_rest(file_call *call, int from, int to)
 /* Text is read twice and containers at random, which a pipe does not allow. */
 static bool replace_by_copy(file_call *call, input_file *file)
 {
-    char path[PATH_MAX];
-    const int copy = create_temporary(call, path);
+    int copy = -1;
 
-    if (copy < 0)
-        return false;
-    unlink(path);
+    errno = open_nameless(temporary_folder(), &copy);
 
     const bool copied = copy_rest(call, file->descriptor, copy);
     close(file->descriptor);
@@ -67,14 +59,18 @@ static bool replace_by_copy(file_call *call, input_file *file)
 
 const char *name_input(file_call *call, input_file *file)
 {
-    const int copy = file->path ? -1 : create_temporary(call, file->named_copy);
+    if (file->path)
+        return file->path;
+    (void)snprintf(file->named_copy, PATH_MAX, "%s/stria-XXXXXX", temporary_folder());
+    lseek(file->descriptor, 0, SEEK_SET);
 
-    if (copy >= 0) {
-        lseek(file->descriptor, 0, SEEK_SET);
-        copy_rest(call, file->descriptor, copy);
+    const int copy = mkostemp(file->named_copy, O_CLOEXEC);
+    copy_rest(call, file->descriptor, copy);
+    if (copy < 0)
+        file->named_copy[0] = '\0';
+    else
         close(copy);
-    }
-    return file->path ? file->path : file->named_copy;
+    return file->named_copy;
 }
 
 void drop_input_name(const input_file *file)
