@@ -128,6 +128,8 @@ static void solves_and_inverts_within_a_padded_array(void **state)
     (void)state;
     solve_and_invert(11, 3, TYPES);
     solve_and_invert(ORDER, 5, TYPES);
+    solve_and_invert(ORDER, 9, TYPES);
+    solve_and_invert(70, 61, TYPES);
     solve_and_invert(200, 1, 1);
 }
 
@@ -135,20 +137,24 @@ static void subnormal_pivots_give_the_right_answer(void **state)
 {
     const double tiny = 0x1p-1060;
     const int n = 2;
-    double a[4] = {4 * tiny, 2 * tiny, 2 * tiny, 5 * tiny};
-    double b[2] = {8 * tiny, 12 * tiny};
-    double definite[4];
-    double c[2];
-    int ipiv[2];
-    int info[2] = {1, 1};
 
     (void)state;
-    memcpy(definite, a, sizeof a);
-    memcpy(c, b, sizeof b);
-    dgesv_(&n, &(int){1}, a, &n, ipiv, b, &n, &info[0]);
-    dposv_("U", &n, &(int){1}, definite, &n, c, &n, &info[1]);
-    assert_int_equal(info[0] | info[1], 0);
-    assert_true(b[0] == 1 && b[1] == 2 && c[0] == 1 && c[1] == 2);
+    for (int nrhs = 1; nrhs <= 2; nrhs++) {
+        double a[4] = {4 * tiny, 2 * tiny, 2 * tiny, 5 * tiny};
+        double b[4] = {8 * tiny, 12 * tiny, 20 * tiny, 26 * tiny};
+        double definite[4];
+        double c[4];
+        int ipiv[2];
+        int info[2] = {1, 1};
+
+        memcpy(definite, a, sizeof a);
+        memcpy(c, b, sizeof b);
+        dgesv_(&n, &nrhs, a, &n, ipiv, b, &n, &info[0]);
+        dposv_("U", &n, &nrhs, definite, &n, c, &n, &info[1]);
+        assert_int_equal(info[0] | info[1], 0);
+        for (int i = 0; i < n * nrhs; i++)
+            assert_true(b[i] == i + 1 && c[i] == i + 1);
+    }
 }
 
 static void nan_is_not_positive_definite(void **state)

@@ -5,7 +5,7 @@ find_package(Threads REQUIRED)
 # On short columns AVX-512 is the slower, as a load has to wait for each of its masked stores.
 list(SUBLIST STRIA_SIMD_LEVELS 0 2 levels)
 list(LENGTH levels count)
-stria_add_variants(stria_lapack_unblocked unblocked.c LEVELS ${levels})
+stria_add_variants(stria_lapack_unblocked unblocked.c unblocked_solve.c LEVELS ${levels})
 
 add_library(stria_lapack_objects OBJECT call.c cholesky.c invert.c lu.c symbols.c thread_state.c
             ../../backend/cpu/simd.c)

@@ -62,10 +62,10 @@ static inline bool lies_before(view a, view b)
            (uintptr_t)b.data;
 }
 
-/* Whether `b` is best solved for a column at a time. The library looks into any overlap. */
-static inline bool solves_unblocked(const call *c, view a, view b)
+/* Whether `b` is best left to the unblocked routines. The library looks into any overlap. */
+static inline bool solves_unblocked(view a, view b)
 {
-    if (!c->unblocked || !(lies_before(a, b) || lies_before(b, a)))
+    if (!(lies_before(a, b) || lies_before(b, a)))
         return false;
     if (b.cols > 1)
         return b.rows <= UNBLOCKED_SOLVE_ROWS &&

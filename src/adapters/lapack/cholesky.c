@@ -36,11 +36,10 @@ static inline int solve(const call *c, stria_triangle half, view l, view b)
 {
     if (is_empty(b))
         return 0;
-    if (!solves_unblocked(c, l, b))
+    if (!c->unblocked || !solves_unblocked(l, b))
         return call_cholesky_solve(c, half, l, b) ? 0 : fail_loudly(c, b);
-    for (int64_t j = 0; j < b.cols; j++)
-        c->unblocked->potrs(half == STRIA_UPPER, (int)l.rows, l.data, (int)l.col_stride,
-                            element(b, 0, j));
+    c->unblocked->potrs(half == STRIA_UPPER, (int)l.rows, (int)b.cols, l.data, (int)l.col_stride,
+                        b.data, (int)b.col_stride);
     return 0;
 }
 

@@ -66,10 +66,9 @@ static inline int solve(const call *c, stria_operation operation, view lu, const
 {
     if (is_empty(b))
         return 0;
-    if (solves_unblocked(c, lu, b)) {
-        for (int64_t j = 0; j < b.cols; j++)
-            c->unblocked->getrs(operation, (int)lu.rows, lu.data, (int)lu.col_stride, ipiv,
-                                element(b, 0, j));
+    if (c->unblocked && solves_unblocked(lu, b)) {
+        c->unblocked->getrs(operation, (int)lu.rows, (int)b.cols, lu.data, (int)lu.col_stride, ipiv,
+                            b.data, (int)b.col_stride);
         return 0;
     }
 
