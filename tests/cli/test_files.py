@@ -132,6 +132,12 @@ class Info(CommandTest):
 
 
 class Outputs(CommandTest):
+    def test_two_names_of_one_file_are_refused_as_outputs(self) -> None:
+        put("m.model", "state y = 1\ny' = -y\n")
+        put("x.csv", "1\n")
+        Path("y.csv").hardlink_to("x.csv")
+        self.fails("ode m.model --to 1 -o x.csv --outcomes y.csv", 2, "a file of their own")
+
     @unittest.skipUnless("HDF5" in LIBRARIES, "this build has no HDF5")
     def test_two_variables_of_one_file_are_refused_before_the_run(self) -> None:
         put("m.model", "state y = 1\ny' = -y\n")
