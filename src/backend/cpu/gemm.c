@@ -179,7 +179,7 @@ static void multiply_held(const void *shared, span range, int thread)
 {
     const block_pool *pool = shared;
     const gemm_job *job = pool->job;
-    void *room = scratch_of(job->packed_blocks, thread);
+    void *workspace = scratch_of(job->packed_blocks, thread);
 
     for (int64_t i = range.begin; i < range.end; i++) {
         const int64_t held = pool->held[thread] - 1;
@@ -192,13 +192,14 @@ static void multiply_held(const void *shared, span range, int thread)
         const span down = piece(index, job->block_rows, job->c.rows);
         const span across = piece(unit, HELD_BLOCK_COLUMNS, job->c.cols);
         if (index != held) {
-            job->kernels->pack(rows(job->a, down), room);
+            job->kernels->pack(rows(job->a, down), workspace);
             pool->held[thread] = index + 1;
         }
         /* B goes on to the right, so that the next unit's columns are fetched early. */
         job->kernels->gemm_packed(shape_of(job->a.type, length(down), job->a.cols),
                                   columns(job->b, between(across.begin, job->b.cols)),
-                                  block(job->c, down, across), job->conjugate, job->part, room);
+                                  block(job->c, down, across), job->conjugate, job->part,
+                                  workspace);
     }
 }
 
@@ -245,9 +246,13 @@ static void gemm_packed(queue q, view a, view b, view c, conjugation conjugate, 
     if (gemm_by_slices(q, job))
         return;
 
-    /* Threads that share a block each pack it, which few columns would not repay. */
-    const int64_t sharers = greatest(c.cols / SHARED_BLOCK_COLUMNS, 1);
-    blocks = least(greatest(blocks, pieces(threads, sharers)), strips);
+    /* Threads that share a block each pack it, which few columns would not repay. No thread can
+     * keep a deep block, so where the rows allow, those are made many rather than shared. */
+    const int64_t many = (int64_t)threads * DEEP_BLOCKS_PER_THREAD;
+    const bool has_many = a.cols > PRODUCT_DEPTH && threads > 1 && c.rows >= many * LEAST_DEEP_ROWS;
+    const int64_t sharers =
+        greatest(c.cols / (has_many ? SHARED_DEEP_COLUMNS : SHARED_BLOCK_COLUMNS), 1);
+    blocks = least(greatest(blocks, pieces(has_many ? many : threads, sharers)), strips);
     if (sharers == 1)
         blocks = least(round_up(blocks, threads), strips);
     job.block_rows = pieces(strips, blocks) * kernels->tile_rows;

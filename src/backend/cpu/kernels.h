@@ -75,13 +75,13 @@ static inline span rows_in_part(gemm_part part, span across, int64_t count)
  * NARROW_COLUMNS columns in C. A skinny one has a column-major C of at most SKINNY_COLUMNS. */
 typedef void gemm_fn(view a, view b, view c, conjugation conjugate);
 
-/* The same for a part of a column-major C. `room` holds PRODUCT_DEPTH columns of A, or all if it
- * has fewer, with the rows rounded up to whole tiles. An A with no data is there already. */
+/* The same for a part of a column-major C. `workspace` holds PRODUCT_DEPTH columns of A, or all if
+ * it has fewer, with the rows rounded up to whole tiles. An A with no data is there already. */
 typedef void packed_gemm_fn(view a, view b, view c, conjugation conjugate, gemm_part part,
-                            void *room);
+                            void *workspace);
 
 /* Packs all the columns of A in that way. */
-typedef void pack_fn(view a, void *room);
+typedef void pack_fn(view a, void *workspace);
 
 /* getrf_update, for a column-major B and a packed L21. */
 typedef void update_fn(triangle l11, const void *l21, interchanges chosen, view b);

@@ -48,6 +48,9 @@ enum {
     PRODUCT_DEPTH = 256,            /* columns of A in a block */
     PACK_COLUMNS = 8,               /* that are read side by side */
     SHARED_BLOCK_COLUMNS = 64,      /* columns of C that repay packing a block again */
+    SHARED_DEEP_COLUMNS = 256,      /* the same if A has more than PRODUCT_DEPTH */
+    DEEP_BLOCKS_PER_THREAD = 3,     /* of such an A, which keep the threads evenly busy */
+    LEAST_DEEP_ROWS = 64,           /* in each, that repay packing B again */
     HELD_BLOCK_COLUMNS = 32,        /* the unit of work for a block that stays packed */
     SMALL_PRODUCT_BYTES = 32 << 10, /* operands that are not worth packing */
     BLAS_PRODUCTS = 1 << 20,        /* from this cost, BLAS takes the portable kernel's place */

@@ -7,9 +7,9 @@
 /* With an extra line, the packed columns of B fall in different sets of the cache. */
 enum { B_STEP = PRODUCT_DEPTH + LINE_SCALARS };
 
-void KERNEL(pack)(view a, void *room)
+void KERNEL(pack)(view a, void *workspace)
 {
-    scalar *strips = room;
+    scalar *strips = workspace;
     const int64_t whole = is_column_major(a) ? a.rows - a.rows % TILE_ROWS : 0;
 
     /* Down a few columns at a time, so that memory is read and written in long runs. */
@@ -93,7 +93,8 @@ static void subtract_tile_column(const scalar *strips, view b, view c, int64_t j
     }
 }
 
-void KERNEL(gemm_packed)(view a, view b, view c, conjugation conjugate, gemm_part part, void *room)
+void KERNEL(gemm_packed)(view a, view b, view c, conjugation conjugate, gemm_part part,
+                         void *workspace)
 {
     if (length(rows_in_part(part, between(0, c.cols), c.rows)) == 0)
         return;
@@ -101,9 +102,9 @@ void KERNEL(gemm_packed)(view a, view b, view c, conjugation conjugate, gemm_par
         const span depth = between(k, least(k + PRODUCT_DEPTH, a.cols));
 
         if (a.data)
-            KERNEL(pack)(columns(a, depth), room);
+            KERNEL(pack)(columns(a, depth), workspace);
         for (int64_t j = 0; j < c.cols; j += TILE_COLS)
-            subtract_tile_column(room, rows(b, depth), c, j, conjugate, part);
+            subtract_tile_column(workspace, rows(b, depth), c, j, conjugate, part);
     }
 }
 
