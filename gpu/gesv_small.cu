@@ -142,7 +142,7 @@ struct small_system {
     }
 
     // A thread takes a column of A, a row of A, or a column of U.
-    __device__ void measure(small_findings *found) const
+    __device__ void measure(small_diagnostics *found) const
     {
         enum { COLUMN, ROW, UPPER };
         const int kind = threadIdx.x / SMALL_ROWS;
@@ -396,7 +396,7 @@ __device__ small_column solve_column(const small_system<T, BANDS> &system,
 
 template <class T, int BANDS>
 __global__ void __launch_bounds__(THREADS, 1)
-    solve_small(matrix<T> a, bool down, matrix<T> b, matrix<T> x, small_findings *found)
+    solve_small(matrix<T> a, bool down, matrix<T> b, matrix<T> x, small_diagnostics *found)
 {
     extern __shared__ uint4 memory[];
     const small_system<T, BANDS> system(a.rows, memory);
@@ -426,7 +426,7 @@ __global__ void __launch_bounds__(THREADS, 1)
 }
 
 template <class T, int BANDS>
-bool launch(queue q, view a, view b, view x, small_findings *found)
+bool launch(queue q, view a, view b, view x, small_diagnostics *found)
 {
     const size_t bytes = small_system<T, BANDS>::bytes(a.rows);
     const int most =
@@ -446,7 +446,7 @@ bool launch(queue q, view a, view b, view x, small_findings *found)
 
 } // namespace
 
-bool gesv_small(queue q, view a, view b, view x, small_findings *found)
+bool gesv_small(queue q, view a, view b, view x, small_diagnostics *found)
 {
     bool fits = false;
 

@@ -4,7 +4,7 @@
 #include "backend/table.h"
 #include "runtime/state.h"
 
-struct small_findings;
+struct small_diagnostics;
 
 namespace gpu
 {
@@ -20,7 +20,7 @@ void sum_structure(queue q, view a, int64_t row, int64_t col, view sums);
 void column_norms(queue q, view a, const norm_request *request);
 void measure(queue q, view a, const measure_request *request);
 
-bool gesv_small(queue q, view a, view b, view x, small_findings *found);
+bool gesv_small(queue q, view a, view b, view x, small_diagnostics *found);
 
 void fill_random(queue q, view a);
 void norm_gradient(queue q, view x, const gradient_request *request);

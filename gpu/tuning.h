@@ -43,7 +43,7 @@ constexpr bool has_fp64_mma(int capability)
 
 // Up to this many right-hand sides, for each multiprocessor, the kernel with the least latency
 // takes them.
-constexpr int64_t few_sides_per_multiprocessor = 24;
+constexpr int64_t few_rhs_per_multiprocessor = 24;
 
 // Expendable scratch memory leaves this much free, for cuBLAS and for kernels not yet loaded.
 constexpr int64_t unused_bytes = 512 << 20;

@@ -295,11 +295,12 @@ void launch(queue q, view a, view t)
 {
     const state &gpu = state_of(q.backend);
     const int64_t row_bytes = SLAB_STRIDE * sizeof(T);
-    const int64_t room = gpu.shared_bytes - 2 * THREADS * static_cast<int64_t>(sizeof(T));
-    const int64_t slab_rows = round_up(greatest(least(LEAST_SLAB_ROWS, room / row_bytes - BATCH),
-                                                pieces(a.rows, gpu.multiprocessors)),
-                                       BATCH);
-    const bool in_shared = slab_rows * row_bytes <= room;
+    const int64_t slab_limit = gpu.shared_bytes - 2 * THREADS * static_cast<int64_t>(sizeof(T));
+    const int64_t slab_rows =
+        round_up(greatest(least(LEAST_SLAB_ROWS, slab_limit / row_bytes - BATCH),
+                          pieces(a.rows, gpu.multiprocessors)),
+                 BATCH);
+    const bool in_shared = slab_rows * row_bytes <= slab_limit;
     void *mailboxes =
         reserve_scratch(q, SCRATCH_MAILBOX, sizeof(T) * 2 * WARP * (gpu.multiprocessors + 1));
     geqrf_job<T> job = {matrix<T>(a), matrix<T>(t), slab_rows, static_cast<T *>(mailboxes)};
@@ -310,7 +311,7 @@ void launch(queue q, view a, view t)
 
     if (mailboxes != nullptr &&
         check(q.backend,
-              cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, room),
+              cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, slab_limit),
               what))
         check(q.backend,
               cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(kernel),

@@ -97,7 +97,7 @@ void *allocate_device_memory(state &gpu, int64_t bytes)
 }
 
 // Once a graph points to it, it is no longer expendable.
-void *expendable_scratch(state &gpu)
+void grow_expendable(state &gpu)
 {
     scratch &slot = gpu.int8_scratch;
 
@@ -120,7 +120,6 @@ void *expendable_scratch(state &gpu)
     }
     if (is_capturing(gpu))
         gpu.expendable = 0;
-    return slot.data;
 }
 
 void *zeroed_scratch(queue q, scratch_id id, int64_t bytes)

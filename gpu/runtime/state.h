@@ -135,8 +135,8 @@ unsigned *block_counter(queue q);
 // Null, and no error, if there is no room.
 void *allocate_device_memory(state &gpu, int64_t bytes);
 
-// That scratch memory, for the int8 allowance, which is lowered to as much as can be had.
-void *expendable_scratch(state &gpu);
+// Grows that scratch memory to the int8 allowance, which is lowered to as much as can be had.
+void grow_expendable(state &gpu);
 
 void release_scratch(state &gpu);
 

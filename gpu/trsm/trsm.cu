@@ -87,7 +87,7 @@ void trsm(queue q, triangle t, view b)
             solve_in_one_pass<T, WARPS / 2>(q, t, b);
         else if (is_large)
             solve_in_one_pass<T, WARPS>(q, t, b);
-        else if (b.cols <= tuning::few_sides_per_multiprocessor * gpu.multiprocessors)
+        else if (b.cols <= tuning::few_rhs_per_multiprocessor * gpu.multiprocessors)
             solve_few<T>(q, t, b);
         else if (runs_down(b))
             solve_many<T, true>(q, t, b);
@@ -101,7 +101,7 @@ bool laswp_trsm(queue q, view l11, interchanges chosen, view b)
 {
     bool is_small =
         chosen.pivots.rows == l11.rows &&
-        b.cols <= tuning::few_sides_per_multiprocessor * state_of(q.backend).multiprocessors;
+        b.cols <= tuning::few_rhs_per_multiprocessor * state_of(q.backend).multiprocessors;
 
     with_type(b.type, [&](auto zero) {
         is_small &= l11.rows <= BANDS<decltype(zero)> * WARP;

@@ -265,10 +265,10 @@ void norm_gradient(queue q, view x, gradient_request request)
     finish_operation(q);
 }
 
-const struct small_findings *gesv_small(queue q, view a, view b, view x)
+const struct small_diagnostics *gesv_small(queue q, view a, view b, view x)
 {
     const backend_ops *ops = q.backend->ops;
-    struct small_findings *found = ops->mapped_memory(q.backend, MAPPED_SLOTS - 1);
+    struct small_diagnostics *found = ops->mapped_memory(q.backend, MAPPED_SLOTS - 1);
 
     if (!found || failed(q) || !ops->gesv_small(q, a, b, x, found))
         return NULL;

@@ -72,7 +72,7 @@ static inline bool can_measure_at_once(queue q)
 void measure_at_once(queue q, view a, measure_request request);
 
 /* Waits for the findings, which take the last slot of mapped memory. NULL if there are none. */
-const struct small_findings *gesv_small(queue q, view a, view b, view x);
+const struct small_diagnostics *gesv_small(queue q, view a, view b, view x);
 
 void fill_random(queue q, view a);
 void norm_gradient(queue q, view x, gradient_request request);

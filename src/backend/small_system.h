@@ -15,13 +15,13 @@ typedef struct small_column {
 } small_column;
 
 /* The first n entries of each array count. */
-typedef struct small_findings {
+typedef struct small_diagnostics {
     double column_largest[SMALL_ROWS],
         column_sum[SMALL_ROWS]; /* of A, as column_norms gives them */
     double row_largest[SMALL_ROWS], row_sum[SMALL_ROWS];
     double diagonal[SMALL_ROWS][2], upper_largest[SMALL_ROWS]; /* of U */
     int64_t interchanges[SMALL_ROWS];
     small_column probes[SMALL_PROBES], rhs[SMALL_RHS];
-} small_findings;
+} small_diagnostics;
 
 #endif

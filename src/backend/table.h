@@ -19,7 +19,7 @@ typedef struct measure_request {
     view sums;     /* set, not added to; each is zero only where that of structure.h is */
 } measure_request;
 
-struct small_findings;
+struct small_diagnostics;
 
 enum { MAPPED_SLOTS = 10, MAPPED_BYTES = 64 << 10, MAPPED_INT8_SLOT = MAPPED_SLOTS - 2 };
 
@@ -142,7 +142,7 @@ typedef struct backend_ops {
 
     /* Optional: solves A X = B for a system within the limits of small_system.h, and finds all that
      * a report needs. False, and it does nothing, if the system is too large for this device. */
-    bool (*gesv_small)(queue q, view a, view b, view x, struct small_findings *found);
+    bool (*gesv_small)(queue q, view a, view b, view x, struct small_diagnostics *found);
 
     /* The sizes at which this back end works best. Drivers halve larger panels and triangles. */
     int64_t (*stripe_width)(backend *self, view remaining, gemm_kind kind);

@@ -12,11 +12,6 @@ storage_form storage_form_of(stria_structure stated)
                           .hermitian = stated == STRIA_STRUCTURE_DEFINITE};
 }
 
-static span overlap(span a, span b)
-{
-    return between(greatest(a.begin, b.begin), least(a.end, b.end));
-}
-
 static span counted_from(int64_t origin, span range)
 {
     return between(range.begin - origin, range.end - origin);
@@ -25,8 +20,8 @@ static span counted_from(int64_t origin, span range)
 /* What the tile has of those rows and columns. */
 static tile part_of(tile t, span down, span across)
 {
-    down = overlap(down, t.rows);
-    across = overlap(across, t.cols);
+    down = intersection(down, t.rows);
+    across = intersection(across, t.cols);
     return (tile){
         block(t.entries, counted_from(t.rows.begin, down), counted_from(t.cols.begin, across)),
         down, across, t.conjugate};
@@ -65,7 +60,7 @@ void add_tile_norms(queue q, tile t, norm_request request)
 
 void scan_tile_structure(queue q, tile t, structure_request request)
 {
-    const span both = overlap(t.rows, t.cols);
+    const span both = intersection(t.rows, t.cols);
 
     if (request.diagonal.data && !is_empty(t.entries))
         copy(q, diagonal(part_of(t, both, both).entries), rows(request.diagonal, both));

@@ -41,4 +41,9 @@ static inline int64_t length(span range)
     return range.end - range.begin;
 }
 
+static inline span intersection(span a, span b)
+{
+    return between(greatest(a.begin, b.begin), least(a.end, b.end));
+}
+
 #endif

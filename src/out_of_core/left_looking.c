@@ -6,7 +6,7 @@
 
 #include "backend/queue.h"
 #include "factor/schedule.h"
-#include "out_of_core/row_relay.h"
+#include "out_of_core/early_transfer.h"
 
 #include <math.h>
 
@@ -16,7 +16,7 @@ typedef struct slab_run {
     queue q;
     view workspace; /* for a slab */
     double flops;
-    int64_t relayed; /* rows of the slab that have made way for the next one's */
+    int64_t replaced_rows; /* rows of the slab that have made way for the next one's */
 } slab_run;
 
 static span piece_at(const slab_run *p, int64_t begin, int64_t width)
@@ -68,7 +68,7 @@ static sweep columns_of_matrix(const slab_run *p, span slab)
 /* False if there were none left. */
 static bool fetch_columns(const slab_run *p, sweep *incoming)
 {
-    incoming->first_row = p->work->factors->lower_only ? incoming->unseen.begin : p->relayed;
+    incoming->first_row = p->work->factors->lower_only ? incoming->unseen.begin : p->replaced_rows;
     return advance(incoming);
 }
 
@@ -85,15 +85,15 @@ static bool is_in_host_memory(const store *s)
 }
 
 /* A file takes only whole columns. */
-static row_relay relay_for(const slab_run *p, span slab)
+static early_transfer early_transfer_for(const slab_run *p, span slab)
 {
     const slab_work *work = p->work;
     const span next = piece_at(p, slab.end, work->slab_width);
 
     if (p->q.backend == work->pipe->cpu || work->load_slab || !is_in_host_memory(work->matrix) ||
         !is_in_host_memory(work->factors) || work->factors->file_count || work->factors->lower_only)
-        return (row_relay){0};
-    return (row_relay){
+        return (early_transfer){0};
+    return (early_transfer){
         work->pipe, place(p, slab), columns(work->factors->memory, slab),
         columns(work->matrix->memory, next),
         .scaling = {.row_scale = work->row_scale, .col_scale = rows(work->col_scale, next)}};
@@ -104,17 +104,17 @@ static void apply_earlier_panels(slab_run *p, span slab)
     const slab_work *work = p->work;
     const span earlier = between(0, least(slab.begin, p->workspace.rows));
     sweep it = sweep_over(work->pipe, work->factors, PART_LOWER, earlier, false);
-    row_relay relay = relay_for(p, slab);
+    early_transfer early = early_transfer_for(p, slab);
 
     it.first_row = work->factors->lower_only ? slab.begin : 0;
     while (advance(&it)) {
-        relay_rows(&relay, it.columns.begin);
+        transfer_finished_rows(&early, it.columns.begin);
         p->method->apply_stored(p->method->factorization, &it, columns_at(p, slab));
         if (work->panel_spent && slab.end == work->matrix->shape.cols)
             work->panel_spent(work->owner, it.columns, earlier.end);
         count_work(p, it.columns, slab);
     }
-    p->relayed = finish_relay(&relay);
+    p->replaced_rows = finish_early_transfer(&early);
 }
 
 static void factor_panel(const slab_run *p, span panel)
@@ -136,7 +136,7 @@ static void retire(const slab_run *p, leaving_panel panel, sweep *incoming)
     if (length(panel.range) == 0 || failed(p->q))
         return;
     make_way_for_panel(incoming);
-    put_panel(p->work->pipe, p->work->factors, panel.range, place(p, panel.range), p->relayed,
+    put_panel(p->work->pipe, p->work->factors, panel.range, place(p, panel.range), p->replaced_rows,
               panel.factored);
     if (panel.has_successor)
         take_columns(p, incoming);

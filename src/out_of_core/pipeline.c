@@ -30,23 +30,18 @@ static void finish_reads(pipeline *pipe)
         finish(pipe, &pipe->reads[i]);
 }
 
-static bool overlap(span a, span b)
-{
-    return a.begin < b.end && b.begin < a.end;
-}
-
 /* Those that touch `range`. */
 static void finish_writes(pipeline *pipe, span range)
 {
     for (slot *s = pipe->writes; s < pipe->writes + pipe->depth; s++)
-        if (overlap(s->columns, range))
+        if (length(intersection(s->columns, range)) > 0)
             finish(pipe, s);
 }
 
 /* Likewise. */
 static void finish_downloads(pipeline *pipe, span range)
 {
-    if (overlap(pipe->downloading, range)) {
+    if (length(intersection(pipe->downloading, range)) > 0) {
         sync_queue(queue_of(pipe->q.backend, QUEUE_COPY_OUT));
         pipe->downloading = between(0, 0);
     }

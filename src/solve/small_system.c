@@ -11,7 +11,7 @@
 /* Right-hand sides are not scaled here, so their norms must be far from the ends of the range. */
 static const double largest_rhs = 0x1p40;
 
-static bool is_plain_matrix(scaled_system *s, const small_findings *found)
+static bool is_plain_matrix(scaled_system *s, const small_diagnostics *found)
 {
     const row_and_column_norms norms = {{found->column_largest, found->column_sum},
                                         {found->row_largest, found->row_sum}};
@@ -30,7 +30,7 @@ static mirror mirror_of(const void *data, stria_type type, int64_t rows)
     return (mirror){packed(data, type, rows, 1), packed(data, type, rows, 1)};
 }
 
-static bool has_sound_factors(scaled_system *s, const small_findings *found)
+static bool has_sound_factors(scaled_system *s, const small_diagnostics *found)
 {
     factorization *f = &s->factors;
     const int64_t n = s->a.rows;
@@ -77,7 +77,7 @@ bool is_small_system(const linear_system *s, view b)
 bool solve_small_system(linear_system *s, view b, view x, solve_outcome *outcome)
 {
     const scaled_system before = s->scaled;
-    const small_findings *found = gesv_small(s->q, s->matrix.entries.memory, b, x);
+    const small_diagnostics *found = gesv_small(s->q, s->matrix.entries.memory, b, x);
     solve_outcome answer = {0};
     bool is_good =
         found && is_plain_matrix(&s->scaled, found) && has_sound_factors(&s->scaled, found);

@@ -187,7 +187,7 @@ extent choose_blocks(queue q, stria_type type, extent whole, diagonals changed)
 
     const extent best = quickest_blocks(q, type, whole, changed.is_all() ? 1 : 1 - triangle);
     if (best.terms != 0)
-        (void)expendable_scratch(gpu);
+        grow_expendable(gpu);
     return gpu.int8.bytes == allowed ? best : choose_blocks(q, type, whole, changed);
 }
 
