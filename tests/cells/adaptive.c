@@ -185,6 +185,31 @@ void a_turing_pattern_grows_from_a_faint_seed(void **state)
     end_run();
 }
 
+/* The run rests on a drifting equilibrium, until that gives way to a cycle of radius 1/2. A given
+ * step that would damp the cycle is refused. */
+void an_oscillation_sets_in_after_a_slow_passage(void **state)
+{
+    const char *text = "network; state q = 0, x = 1, y = 1, u = 0; u' = 1e3*(y - 1 - u)\n"
+                       "g = 0.25*tanh(t/100 - 8); a = x - 1 - t/1000; r = sqrt(a^2 + u^2)\n"
+                       "x' = (g - r^2)*a - u; y' = a + (g - r^2)*u; q' = r - q";
+
+    (void)state;
+    begin_case("adaptive steps");
+
+    cell_run *run =
+        begin_run(text, (stria_cells_options){.shape = {1}, .type = STRIA_FLOAT, .rtol = 1e-3});
+    expect_status(try_advance(run, 1150), STRIA_OK);
+    expect_below("the radius's error", distance_from(run, 0.5), 0.01);
+
+    begin_case("a given step");
+    run = begin_run("network; state a = 1, b = 1, c = 1; a' = 20/(1 + c^(4 + t/250)) - a\n"
+                    "b' = a - b; c' = b - c",
+                    (stria_cells_options){.shape = {1}, .step = 1});
+    expect_status(try_advance(run, 2000), STRIA_UNFINISHED);
+    expect_message("the step is too long");
+    end_run();
+}
+
 /* Explicit diffusion would take 15,000. */
 void stiff_diffusion_takes_few_adaptive_steps(void **state)
 {

@@ -186,6 +186,12 @@ void float_loses_no_increment(void **state)
         expect_below("the error", distance_from(run, 300.04), 1e-3);
         expect(states_of(run)[4] == 1, "a state at rest moved to %.9g", states_of(run)[4]);
     }
+
+    begin_case("adaptive steps, and a state that follows the last digits of another");
+    cell_run *run = begin_run("network; state u = 0, y = 300; y' = 1e-3*t; u' = 1e3*(y - 300 - u)",
+                              (stria_cells_options){.shape = {1}, .type = STRIA_FLOAT});
+    expect_status(try_advance(run, 10), STRIA_OK);
+    expect_below("the error", distance_from(run, 0.05), 1e-3);
     end_run();
 }
 

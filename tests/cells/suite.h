@@ -40,14 +40,15 @@ test_fn distances_too_large_for_float_are_refused;
 
 /* adaptive.c */
 test_fn adaptive_steps_meet_their_tolerance, adaptive_steps_miss_no_switch,
-    a_turing_pattern_grows_from_a_faint_seed, adaptive_steps_pass_through_nothing,
-    adaptive_steps_follow_growth_and_small_states, a_saturating_rate_stops_at_zero,
-    a_small_cell_is_resolved_beside_large_ones, stiff_diffusion_takes_few_adaptive_steps,
-    adaptive_runs_do_not_depend_on_their_calls, adaptive_runs_that_cannot_finish_say_why;
+    a_turing_pattern_grows_from_a_faint_seed, an_oscillation_sets_in_after_a_slow_passage,
+    adaptive_steps_pass_through_nothing, adaptive_steps_follow_growth_and_small_states,
+    a_saturating_rate_stops_at_zero, a_small_cell_is_resolved_beside_large_ones,
+    stiff_diffusion_takes_few_adaptive_steps, adaptive_runs_do_not_depend_on_their_calls,
+    adaptive_runs_that_cannot_finish_say_why;
 
 /* watch.c */
-test_fn steps_that_are_too_long_are_reported, good_steps_raise_no_alarm, the_watch_changes_no_bit,
-    many_short_calls_are_watched_too, an_error_that_fades_is_forgiven;
+test_fn steps_that_are_too_long_are_reported, brief_events_are_seen, good_steps_raise_no_alarm,
+    the_watch_changes_no_bit, many_short_calls_are_watched_too, an_error_that_fades_is_forgiven;
 
 /* calls.c */
 test_fn a_long_sum_over_pairs_can_be_cancelled, the_state_that_is_not_finite_is_named,

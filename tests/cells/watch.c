@@ -81,6 +81,46 @@ void steps_that_are_too_long_are_reported(void **state)
     end_run();
 }
 
+#define FLIGHT "network; state x = cell ? -1000 : -17.01, v = 3; x' = v; "
+
+/* Each event lasts a step or less, and falls between two spot checks. With the suggested step, the
+ * first cell's second state is right. */
+void brief_events_are_seen(void **state)
+{
+    const struct {
+        const char *text;
+        stria_cells_method method;
+        double wanted;
+    } cases[] = {/* The steps meet these, */
+                 {FLIGHT "v' = -1e5*max(0, x)", STRIA_CELLS_IMEX2, -3},
+                 {FLIGHT "v' = -exp(200*x)", STRIA_CELLS_RK4, -3},
+                 /* and pass over these. */
+                 {FLIGHT "v' = -1e7*max(0, 1e-3 - abs(x))", STRIA_CELLS_VERLET, -3},
+                 {FLIGHT "v' = -1e4*exp(-(x/1e-3)^2)", STRIA_CELLS_VERLET, -3},
+                 {"network; state x = -5.603*cell, v = cell; x' = v\n"
+                  "v' = 1e7*sum_all(sign(x - x[j])*max(0, 1e-3 - abs(x - x[j])))",
+                  STRIA_CELLS_VERLET, 1}};
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const watched_run c = {cases[i].text, cases[i].method, {2}, 0.01, 7};
+
+        begin_case("%s", c.text);
+
+        cell_run *run = begin_watched(&c, c.step, false);
+        expect_status(try_advance(run, c.to), STRIA_UNFINISHED);
+        expect_message("the step is too long");
+        if (rig.real_gpu || rig.sanitized)
+            continue;
+        run = begin_watched(&c, run->report.suggested_step, false);
+        expect_status(try_advance(run, c.to), STRIA_OK);
+
+        const double v = states_of(run)[run->cells];
+        expect(fabs(v / cases[i].wanted - 1) < 0.02, "the velocity is %g", v);
+    }
+    end_run();
+}
+
 void good_steps_raise_no_alarm(void **state)
 {
     const watched_run cases[] = {
@@ -102,6 +142,8 @@ void good_steps_raise_no_alarm(void **state)
         {"network; state u = 0; u' = (mod(t, 1) < 0.5) - u", 0, {1}, 0.01, 30},
         {"network; state u = 1; next(u) = u + dt*u", 0, {1}, 0.1, 100},
         {"network; state u = 1; next(u) = 1.1*u + dt", 0, {1}, 0.1, 100},
+        {FLIGHT "v' = -30*exp(-(x/0.3)^2)", 0, {2}, 0.01, 7},
+        {"network; state u = 1; u' = u - u^3; noise u = 0.3", 0, {100}, 0.01, 10},
         {ornstein_uhlenbeck_model, 0, {100}, 0.05, 50},
         {brusselator_model, 0, {12, 12}, 0.01, 8}};
 
@@ -113,11 +155,12 @@ void good_steps_raise_no_alarm(void **state)
     end_run();
 }
 
-/* Both runs are audited: the first is wrong, and the second has noise. */
+/* The runs are audited: the first is wrong, the second has noise, and the third halts at leaps. */
 void the_watch_changes_no_bit(void **state)
 {
     const watched_run cases[] = {{HOT_WALL, STRIA_CELLS_ADI2, {32, 32}, 0.2, 1.1},
-                                 {HEAT "; noise u = 0.1", 0, {100}, 4e-5, 0.02}};
+                                 {HEAT "; noise u = 0.1", 0, {100}, 4e-5, 0.02},
+                                 {FLIGHT "v' = -3e3*max(0, x)", STRIA_CELLS_RK4, {2}, 0.01, 7}};
 
     (void)state;
     for (const watched_run *c = cases; c < cases + COUNT_OF(cases); c++) {

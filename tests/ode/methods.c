@@ -239,6 +239,16 @@ void an_infinite_slope_does_not_freeze_a_state(void **state)
         begin_trial("state y = 0; y' = 1 - sqrt(y)", STRIA_DOUBLE, 1, (stria_ode_options){0});
     expect_status(advance_to(t, 2 * log(2) - 1, NULL), STRIA_OK);
     expect_close("the level", value_at(t->states, 0, 0), 0.25, 1e-5);
+
+    /* The switch leaves the empty tank just above zero, where the slope is finite but vast. */
+    for (int i = 0; i < 2; i++) {
+        begin_case("a tank that is filled again, case %d", i);
+        t = begin_trial("state y = 1; y' = 0.5*(mod(t, 30) > 5) - sqrt(max(y, 0))",
+                        i ? STRIA_FLOAT : STRIA_DOUBLE, 1,
+                        (stria_ode_options){.atol = i ? 0 : 1e-6});
+        expect_status(advance_to(t, 89, NULL), STRIA_OK);
+        expect_close("the level", value_at(t->states, 0, 0), 0.25, 1e-4);
+    }
     end_trial();
 }
 

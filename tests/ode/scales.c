@@ -95,6 +95,70 @@ void no_step_strides_over_a_growing_mode(void **state)
     check_runs(pairs, COUNT_OF(pairs), STRIA_ODE_RODAS3D);
 }
 
+/* Each run ends on a limit cycle of radius 1/2. While the growth rate g is negative, a stiff method
+ * is free to take steps of many periods. */
+#define HOPF "r = sqrt(a^2 + b^2); x' = (g - r^2)*a - b; y' = a + (g - r^2)*b; q' = r - q\n"
+#define RAMP "g = 0.25*tanh(t/100 - 8); a = x - 1 - t/1000; b = y - 1\n"
+
+void a_faint_oscillation_grows(void **state)
+{
+    const char *const texts[] = {
+        "state q = 0, x = 1, y = 1\n" HOPF RAMP,
+        /* With fast and slow states in the loop, and an algebraic one. */
+        "state q = 0, x = 1, y = 1, u = 0, w = 0, z = 0; u' = 1e5*(y - 1 - u); w' = 1e-3*(u - w)\n"
+        "0 = z - w - u; g = 0.25*tanh(t/100 - 8); a = x - 1 - t/1000; b = z - w\n" HOPF};
+    const stria_ode_method methods[] = {STRIA_ODE_RODAS5P, STRIA_ODE_RODAS3D};
+
+    (void)state;
+    for (int i = 0; i < 8; i++) {
+        const stria_type type = i / 2 % 2 ? STRIA_FLOAT : STRIA_DOUBLE;
+
+        begin_case("a slow passage, case %d", i);
+
+        trial *t = begin_trial(texts[i / 4], type, 1,
+                               (stria_ode_options){.method = methods[i % 2], .rtol = 1e-4});
+        expect_status(advance_to(t, 1300, NULL), STRIA_OK);
+        expect_close("the radius", value_at(t->states, 0, 0), 0.5, 1e-2);
+    }
+
+    begin_case("weak growth from rest");
+    trial *t =
+        begin_trial("state q = 0, x = 1 + 1e-8, y = 1; g = 0.01; a = x - 1; b = y - 1\n" HOPF,
+                    STRIA_DOUBLE, 1, (stria_ode_options){.method = STRIA_ODE_RODAS3D});
+    expect_status(advance_to(t, 1000, NULL), STRIA_OK);
+    expect_close("the gain", value_at(t->states, 0, 0) / (1e-8 * exp(10) / 1.01), 1, 0.05);
+
+    /* Its three conservation laws leave only rounding in the polynomial's last coefficients. */
+    begin_case("a closed system at rest");
+    t = begin_trial("state c = 0, d = 0, e = 1, s = 0.7, i = 0.3\n"
+                    "f = 1.3e6*e*s - 7e5*c; h = 3.1e6*e*i - 1e3*d\n"
+                    "c' = f; d' = h; e' = -f - h; s' = -f; i' = -h",
+                    STRIA_DOUBLE, 1, (stria_ode_options){.max_steps = 300});
+    expect_status(advance_to(t, 1e6, NULL), STRIA_OK);
+    end_trial();
+}
+
+/* At first y changes by less than its rounding, while u, which measures that change, is tiny. */
+void changes_below_rounding_stall_no_run(void **state)
+{
+    const stria_ode_method methods[] = {STRIA_ODE_RODAS5P, STRIA_ODE_RODAS3D, STRIA_ODE_DOPRI5};
+
+    (void)state;
+    for (int i = 0; i < 6; i++) {
+        begin_case("case %d", i);
+
+        trial *t = begin_trial("param a = 1e-3; state u = 0, y = 1; y' = a*t; u' = 1e3*(y - 1 - u)",
+                               i % 2 ? STRIA_FLOAT : STRIA_DOUBLE, 1,
+                               (stria_ode_options){.method = methods[i / 2]});
+        const double a = i % 2 ? 1e-3 : 1e-12;
+
+        set_value(t->parameters, 0, 0, a);
+        expect_status(advance_to(t, 10, NULL), STRIA_OK);
+        expect_close("u / a", value_at(t->states, 0, 0) / a, 49.99, 1e-2);
+    }
+    end_trial();
+}
+
 void noise_and_absent_states_cost_few_steps(void **state)
 {
     const known_run runs[] = {
@@ -199,6 +263,13 @@ void float_keeps_late_times_and_small_increments(void **state)
                            (stria_ode_options){.start = 1e7});
     expect_status(advance_to(t, 1e7 + 0.25, NULL), STRIA_OK);
     expect_close("y", value_at(t->states, 0, 0), 0.5 / M_PI + 0.125, 1e-4);
+
+    /* Each flank is a millionth of the step that reaches it. */
+    t = begin_trial("state y = 0, x = -500; x' = 1\n"
+                    "y' = 1e6*(max(0, 1e-3 - abs(x)) + max(0, 1e-3 - abs(t - 900)))",
+                    STRIA_FLOAT, 1, (stria_ode_options){0});
+    expect_status(advance_to(t, 2000, NULL), STRIA_OK);
+    expect_close("the area of two spikes", value_at(t->states, 0, 0), 2, 1e-3);
 
     for (stria_ode_method m = STRIA_ODE_RODAS5P; m <= STRIA_ODE_MIDPOINT; m++) {
         begin_case("%s", stria_ode_method_name(m));

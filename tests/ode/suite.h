@@ -33,7 +33,8 @@ test_fn no_pulse_is_stepped_over, no_smooth_bump_is_stepped_over,
 
 /* scales.c */
 test_fn small_states_are_resolved, states_that_vanish_together_grow_again,
-    no_step_strides_over_a_growing_mode, noise_and_absent_states_cost_few_steps,
+    no_step_strides_over_a_growing_mode, a_faint_oscillation_grows,
+    changes_below_rounding_stall_no_run, noise_and_absent_states_cost_few_steps,
     a_state_with_itself_as_a_factor_keeps_its_sign, samples_of_a_stiff_state_meet_the_tolerance,
     no_sample_is_right_by_chance_alone, float_keeps_late_times_and_small_increments,
     what_is_not_finite_is_named;

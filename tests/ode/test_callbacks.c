@@ -81,6 +81,59 @@ static void states_that_vanish_grow_again(void **state)
     end_trial();
 }
 
+/* The equilibrium drifts, and from t = 800 gives way to a cycle, whose radius y[2] follows. */
+static int hopf_rates(void *data, double t, const double *y, const double *p, double *f)
+{
+    const double a = y[0] - 1 - t / 1000;
+    const double b = y[1] - 1;
+    const double growth = 0.25 * tanh(t / 100 - 8) - a * a - b * b;
+
+    (void)data, (void)p;
+    f[0] = growth * a - b;
+    f[1] = a + growth * b;
+    f[2] = hypot(a, b) - y[2];
+    return 0;
+}
+
+static void a_faint_oscillation_grows(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 2; i++) {
+        begin_case("case %d", i);
+        use_cpu();
+
+        trial *t = begin_callback_trial((stria_model_callbacks){.states = 3, .rates = hopf_rates},
+                                        i ? STRIA_FLOAT : STRIA_DOUBLE, 1,
+                                        (stria_ode_options){.rtol = 1e-4});
+        set_value(t->states, 0, 0, 1);
+        set_value(t->states, 0, 1, 1);
+        expect_status(advance_to(t, 1300, NULL), STRIA_OK);
+        expect_close("the radius", value_at(t->states, 0, 2), 0.5, 1e-2);
+    }
+    end_trial();
+}
+
+static int predation_rates(void *data, double t, const double *y, const double *p, double *f)
+{
+    (void)data, (void)t, (void)p;
+    f[0] = y[0] * (1 - y[0] - y[1]);
+    f[1] = 1e3 * y[1] * (y[0] - 0.1);
+    return 0;
+}
+
+static void an_absent_species_costs_no_steps(void **state)
+{
+    (void)state;
+    use_cpu();
+
+    trial *t = begin_callback_trial((stria_model_callbacks){.states = 2, .rates = predation_rates},
+                                    STRIA_DOUBLE, 1, (stria_ode_options){.max_steps = 100});
+    set_value(t->states, 0, 0, 0.2);
+    expect_status(advance_to(t, 1000, NULL), STRIA_OK);
+    expect_close("the prey", value_at(t->states, 0, 0), 1, 1e-6);
+    end_trial();
+}
+
 static void derivatives_are_optional(void **state)
 {
     (void)state;
@@ -391,6 +444,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(derivatives_are_optional),
         cmocka_unit_test(states_that_vanish_grow_again),
+        cmocka_unit_test(a_faint_oscillation_grows),
+        cmocka_unit_test(an_absent_species_costs_no_steps),
         cmocka_unit_test(a_callback_may_decline_or_cancel),
         cmocka_unit_test(steps_land_on_the_switch_times),
         cmocka_unit_test(fixed_explicit_steps_keep_their_count),

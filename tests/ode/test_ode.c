@@ -48,6 +48,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(small_states_are_resolved),
         cmocka_unit_test(states_that_vanish_together_grow_again),
         cmocka_unit_test(no_step_strides_over_a_growing_mode),
+        cmocka_unit_test(a_faint_oscillation_grows),
+        cmocka_unit_test(changes_below_rounding_stall_no_run),
         cmocka_unit_test(noise_and_absent_states_cost_few_steps),
         cmocka_unit_test(a_state_with_itself_as_a_factor_keeps_its_sign),
         cmocka_unit_test(samples_of_a_stiff_state_meet_the_tolerance),

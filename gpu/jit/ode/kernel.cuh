@@ -76,6 +76,11 @@ SHARED bool has_bumps(const stepper *)
     return HAS_BUMPS;
 }
 
+SHARED bool knows_growth(const stepper *)
+{
+    return KNOWS_GROWTH;
+}
+
 SHARED bool has_domain(const stepper *)
 {
     return HAS_DOMAIN;

@@ -85,8 +85,10 @@ SHARED void answer(stepper *w, question what, const Inputs &in)
         generated::model_search(in, out);
     else if (what == ASK_FORCING)
         generated::model_forcing(in, out);
-    else
+    else if (what == ASK_BUMPS)
         generated::model_bumps(in, out);
+    else
+        generated::model_growth(in, out);
 }
 
 // The entry of shift M - J, less the shift, for J's entry x. Rows and columns after the states' are

@@ -10,8 +10,10 @@ target_sources(stria_objects PRIVATE
     control/audit.c
     control/doubling.c
     control/instability.c
+    control/leaps.c
     control/scales.c
     control/search.c
+    control/stretches.c
     control/watch.c
     cpu/code.c
     cpu/executor.c
@@ -31,6 +33,7 @@ target_sources(stria_objects PRIVATE
     plan/fluxes.c
     plan/forcing.c
     plan/growth.c
+    plan/linearization.c
     plan/lower.c
     plan/make.c
     plan/measures.c

@@ -65,7 +65,7 @@ stria_status stria_cells_set_anchor(stria_cells *cells, double time, double step
 
     const queue q = begin_call(cells->context, cells->engine);
     if (is_behind && !anchor->is_behind)
-        copy_states(cells, q, &anchor->states);
+        copy_states(cells, q, &cells->states, &anchor->states);
     if (is_behind && states.cols && !failed(q))
         move_values(cells, q, x,
                     fields_in(cells, &anchor->states, between(first, first + states.cols)), true);

@@ -30,6 +30,7 @@ void take_batch(step_batch *b)
     for (int64_t k = 0; k < b->count; k++) {
         moment when = fixed_step(call, cells->clock.steps + k);
 
+        when.controls = cells->watch.is_armed ? cells->leap_controls : NULL;
         when.passes = k * cells->plans[PLAN_STEP].plan.count;
         run_plan(cells, call->q, PLAN_STEP, when);
         swap_buffers(&cells->states, &cells->scratch);
@@ -72,7 +73,7 @@ static bool run_batch(cells_call *call, int64_t most)
     stria_cells *cells = call->cells;
     step_batch b = {call, least(batch_length(call), most), 0};
     const bool goes_on = cells->executor->run_batch(&b);
-    const cell_failure failure = take_failure(cells, call->q, PLAN_STEP);
+    cell_failure failure = take_failure(cells, call->q, PLAN_STEP);
     int64_t taken = failure.outcome ? failure.passes / cells->plans[PLAN_STEP].plan.count : b.count;
 
     /* The CPU runs out of memory, if it does, in its first step. */
@@ -87,6 +88,8 @@ static bool run_batch(cells_call *call, int64_t most)
         move_clock(call, taken);
         cells->step_seconds = b.seconds / (double)taken;
     }
+    if (note_leap(cells, failure))
+        failure = (cell_failure){0};
     if (failure.outcome)
         note_failure(call, failure);
     if (!goes_on)

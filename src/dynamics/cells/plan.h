@@ -6,8 +6,8 @@
  * A field has a value for each cell, and is named by an input: INPUT_OLD and INPUT_NEW are the
  * states before and after the step, INPUT_WORK is scratch, and INPUT_GIVEN is a parameter that
  * varies; after the last of those come the mask and other states: for PLAN_PROBE those after the
- * whole step, and for PLAN_PATH those after half of it. A step writes no old state, so a failed one
- * loses nothing.
+ * whole step, and for PLAN_PATH and PLAN_SCREEN those after half of it. A step writes no old state,
+ * so a failed one loses nothing.
  *
  * The programs of a pass read
  *
@@ -17,7 +17,7 @@
  *     INPUT_NOISE      a standard normal number, which is new at each step
  *     INPUT_RANDOM     a uniform number, which is not
  *     INPUT_UNIFORM    a value that all cells share, which the host works out in double
- *                      from the time, the parameters, the extents and INPUT_STEP
+ *                      from the time, the parameters, the extents, INPUT_STEP and INPUT_CONTROL
  *     INPUT_LOCAL      what an earlier program of the pass left, or an unknown
  *
  * and in a sum, INPUT_WEIGHT and the fields at the two ends: INPUT_SENT and INPUT_RECEIVED. */
@@ -47,7 +47,9 @@ typedef enum measure_kind {
     MEASURE_MOTION,     /* the same, in PLAN_PROBE */
     MEASURE_GROWTH,     /* 1 where the step is too long to follow a growing mode, else 0 */
     MEASURE_STRIDE,     /* of the first state: above 1 where the step may have passed a bump */
+    MEASURE_DAMPING,    /* of the first state: above 1 where the step would damp a growing mode */
     MEASURE_OWN_ERROR,  /* in units of a tolerance that suits the cell's own size */
+    MEASURE_ROUNDING,   /* in float, what that of the cell's other states adds to it in a step */
     MEASURE_VARIATION,  /* of the rate with t, as the step's ends and its middle show it */
     MEASURE_UNSEEN,     /* how far the rate may stray from a line through those */
     MEASURE_JUMP,       /* how far the switches that may flip in the step can move the rate */
@@ -120,6 +122,10 @@ typedef struct plan {
 
     /* Of PLAN_PATH: some switch on t differs from cell to cell, where the host cannot see it. */
     bool has_local_timing;
+
+    /* Of PLAN_STEP: a state becomes NaN if the square of its change times its INPUT_CONTROL
+     * overflows. See control/leaps.c. */
+    bool stops_at_leaps;
 } plan;
 
 typedef enum plan_id {
@@ -129,6 +135,7 @@ typedef enum plan_id {
     PLAN_RATES,   /* the rates of the old states as new states, to find one that is not finite */
     PLAN_COMPARE, /* MEASURE_VALUE and MEASURE_DIFFERENCE */
     PLAN_PATH,    /* MEASURE_JUMP and MEASURE_STRIDE */
+    PLAN_SCREEN,  /* the same for a given step, whose PLAN_PATH has no kinks and no bumps */
     PLAN_PROBE,   /* the other measures of what a step's error estimate cannot see */
     PLAN_EXTRAPOLATE, /* improves two half steps, the new states, by a whole one, the old */
     PLAN_SATURATE,    /* sets new states to zero that have crossed it against a saturating rate */

@@ -36,6 +36,8 @@ static bool allocate_tables(stria_cells *cells)
     cells->is_set = calloc((size_t)state_count(model), sizeof *cells->is_set);
     cells->measures = calloc((size_t)state_count(model), sizeof *cells->measures);
     cells->scales = calloc((size_t)state_count(model), sizeof *cells->scales);
+    cells->leap_limits = calloc((size_t)state_count(model), sizeof(double));
+    cells->leap_controls = calloc((size_t)state_count(model), sizeof(double));
     cells->parameters = calloc(parameters + 1, sizeof *cells->parameters);
     cells->varies = calloc(parameters + 1, sizeof *cells->varies);
     cells->given = calloc(parameters + 1, sizeof *cells->given);
@@ -43,8 +45,9 @@ static bool allocate_tables(stria_cells *cells)
         cells->parameters[i] = model->symbols[STRIA_SYMBOL_PARAMETER][i].value;
     if (build_program(&model->equations.graph, ends, 2 * AXES, &cells->intervals))
         cells->interval_slots = calloc((size_t)cells->intervals.slots, sizeof(double));
-    return cells->is_set && cells->measures && cells->scales && cells->parameters &&
-           cells->varies && cells->given && cells->interval_slots;
+    return cells->is_set && cells->measures && cells->scales && cells->leap_limits &&
+           cells->leap_controls && cells->parameters && cells->varies && cells->given &&
+           cells->interval_slots;
 }
 
 /* With no diffusion that alternating directions could take, IMEX_ADI is IMEX2. */
@@ -148,6 +151,8 @@ void stria_cells_destroy(stria_cells *cells)
     free(cells->varies);
     free(cells->parameters);
     free(cells->scales);
+    free(cells->leap_limits);
+    free(cells->leap_controls);
     free(cells->measures);
     free(cells->is_set);
     free(cells);
@@ -229,6 +234,7 @@ void drop_anchor(stria_cells *cells)
 {
     cells->anchor.is_behind = false;
     cells->anchor.accepted = 0;
+    cells->watch.stretch.is_open = false;
 }
 
 bool find_intervals(stria_cells *cells, double ends[AXES][2])

@@ -78,9 +78,10 @@ struct stria_cells {
     double step_seconds, delivery_seconds; /* as last measured, or 0 */
     step_anchor anchor;
     error_watch watch;
-    state_scale *scales;                /* by state, for the watch */
-    buffer copy, reference;             /* two runs that it compares */
-    double progress, progress_reported; /* the call's fraction, and the time of its last report */
+    state_scale *scales;                 /* by state, for the watch */
+    double *leap_limits, *leap_controls; /* likewise */
+    buffer copy, reference;              /* two runs that it compares */
+    double progress, progress_reported;  /* the call's fraction, and the time of its last report */
 
     cell_statistics (*measures)[MEASURE_KINDS]; /* by state, as last gathered */
     int64_t partial_count;                      /* the threads or blocks of the last such pass */
@@ -94,6 +95,7 @@ typedef struct moment {
     bool has_noise;
     const buffer *from, *to; /* the old states and the new */
     const buffer *other;     /* see plan.h */
+    const double *controls;  /* by state, or NULL for zeros; see there too */
 } moment;
 
 typedef struct cells_call {

@@ -15,10 +15,23 @@
 #define SUSPECT_DEBT 0.02
 #define WRONG_ERROR 0.1
 
+/* A given step may be so many times as long as an adaptive one where a mode grows. */
+#define SUSPECT_DAMPING 1.5
+
+/* Checks are rarer where they would pass this share of the steps' operations. */
+#define CHECK_SHARE 0.03
+#define LONGEST_CHECK_INTERVAL 2048
+
 /* A small model has each of its first steps checked: at most so many, and so many operations of
- * theirs, which come to a few milliseconds. */
+ * the checks, which come to a few milliseconds. */
 #define MOST_DENSE_CHECKS 256
-#define DENSE_CHECK_OPERATIONS 1e6
+#define DENSE_CHECK_OPERATIONS 4e6
+
+/* Beside one step in CHECK_INTERVAL, the watch may take so many stretches again to find an event;
+ * and in a small model up to so many more steps, within so many operations. */
+#define SPARE_REPLAYS 2
+#define MOST_REPLAYED_STEPS 65536
+#define REPLAY_OPERATIONS 1e8
 
 /* A cell's error relative to its own size may be so many times rtol. Then a cell that passes
  * through zero asks for no shorter steps than the largest does. */

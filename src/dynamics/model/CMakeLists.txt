@@ -17,6 +17,7 @@ target_sources(stria_objects PRIVATE
     forcing.c
     functions.c
     graph.c
+    growth.c
     host_code.c
     interpret.c
     lexer.c

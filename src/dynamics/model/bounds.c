@@ -41,8 +41,29 @@ static node_id nearest(graph *g, node_bounds x, double value)
     return binary(g, OP_MIN, binary(g, OP_MAX, x.lower, constant_node(g, value)), x.upper);
 }
 
+/* As far as so many levels of its operations show. */
+static bool is_never_negative(const graph *g, node_id id, int levels)
+{
+    const node *n = &g->nodes[id];
+
+    if (n->op == OP_ABS || n->op == OP_EXP || n->op == OP_SQRT ||
+        (n->op == OP_MULTIPLY && n->operands[0] == n->operands[1]))
+        return true;
+    if (n->op != OP_ADD && n->op != OP_MULTIPLY)
+        return n->op == OP_CONSTANT && !signbit(n->value);
+    return levels > 0 && is_never_negative(g, n->operands[0], levels - 1) &&
+           is_never_negative(g, n->operands[1], levels - 1);
+}
+
+static bool is_unsigned(const graph *g, node_bounds x)
+{
+    return is_never_negative(g, x.lower, 6);
+}
+
 static node_bounds magnitude(graph *g, node_bounds x)
 {
+    if (is_unsigned(g, x))
+        return x;
     return (node_bounds){unary(g, OP_ABS, nearest(g, x, 0)),
                          binary(g, OP_UPPER, unary(g, OP_NEGATE, x.lower), x.upper)};
 }
@@ -74,6 +95,13 @@ node_bounds bound_product(graph *g, node_bounds x, node_bounds y)
     return corners(g, OP_MULTIPLY, x, y);
 }
 
+node_bounds bound_size_of_power(graph *g, node_bounds x, node_bounds y)
+{
+    const node_bounds none = exactly(ZERO);
+
+    return rising(g, OP_EXP, bound_product(g, rising(g, OP_LOG, magnitude(g, x), none), y), none);
+}
+
 static node_bounds quotient(graph *g, node_bounds x, node_bounds y)
 {
     if (is_exact(y))
@@ -90,8 +118,8 @@ static node_bounds quotient(graph *g, node_bounds x, node_bounds y)
 static node_id meets(graph *g, node_bounds x, double phase, double period)
 {
     const node_bounds turns =
-        rising(g, OP_DIVIDE, rising(g, OP_SUBTRACT, x, exactly(constant_node(g, phase))),
-               exactly(constant_node(g, period)));
+        rising(g, OP_MULTIPLY, rising(g, OP_SUBTRACT, x, exactly(constant_node(g, phase))),
+               exactly(constant_node(g, 1 / period)));
 
     return binary(g, OP_LESS, unary(g, OP_FLOOR, turns.lower), unary(g, OP_FLOOR, turns.upper));
 }
@@ -161,7 +189,7 @@ static node_bounds bound_function(graph *g, opcode op, node_bounds x)
     case OP_LOG:
     case OP_LOG2:
     case OP_LOG10:
-        return within(g, op, x, 0, INFINITY);
+        return within(g, op, x, is_unsigned(g, x) ? -INFINITY : 0, INFINITY);
     case OP_INVERSE_ROOT:
         return reversed(within(g, op, x, 0, INFINITY));
     case OP_LOG1P:

@@ -30,6 +30,9 @@ static inline node_bounds hull(graph *g, node_bounds x, node_bounds y)
 
 node_bounds bound_product(graph *g, node_bounds x, node_bounds y);
 
+/* Of |x|^y, as exp(y log |x|), which costs far less than the bounds of a power. */
+node_bounds bound_size_of_power(graph *g, node_bounds x, node_bounds y);
+
 /* Of a node that is no input, from those of its operands. `known` is indexed by node. */
 node_bounds bound_node(graph *g, node_id id, const node_bounds *known);
 

@@ -162,7 +162,7 @@ static node_id fixed_term_of(const analysis *a, node_id id)
 static void find_traits(const analysis *a, node_id id)
 {
     const node n = a->g->nodes[id];
-    const bool is_affine = is_affine_operation(a->g, a->path, id);
+    const bool is_affine = is_affine_operation(a->g, a->path->moving, id);
     traits *own = &a->of[id];
     int moving = 0;
 
@@ -245,8 +245,8 @@ static node_id stride_of_exponent(graph *g, node_bounds x, bool may_have_pole)
     return may_have_pole ? both(g, binary(g, OP_EQUAL, centre, centre), stride) : stride;
 }
 
-/* It is 0 across a pole. The root of the factor grows about as the step does. */
-static node_id stride_of_divisor(graph *g, node_bounds x, node_id fixed_term)
+/* The factor by which it changes, which is 0 across a pole. */
+static node_id factor_of_divisor(graph *g, node_bounds x, node_id fixed_term)
 {
     if (fixed_term != ZERO) {
         const node_id unit = unary(g, OP_ABS, fixed_term);
@@ -254,9 +254,16 @@ static node_id stride_of_divisor(graph *g, node_bounds x, node_id fixed_term)
         x.lower = binary(g, OP_MAX, x.lower, scaled(g, LEAST_MULTIPLE, unit));
         x.upper = binary(g, OP_MIN, x.upper, scaled(g, MOST_MULTIPLE, unit));
     }
+    return unary(g, OP_IF_FINITE, binary(g, OP_DIVIDE, x.upper, x.lower));
+}
 
-    const node_id factor = unary(g, OP_IF_FINITE, binary(g, OP_DIVIDE, x.upper, x.lower));
-    return scaled(g, 1 / (sqrt(DIVISOR_STRIDE) - 1),
+/* The root of the factor grows about as the step does. An exponent's stride is bounded, and this
+ * one is held back to match it on a path of many steps. */
+static node_id stride_of_factor(graph *g, node_id factor, node_id steps)
+{
+    const node_id limit = scaled(g, sqrt(DIVISOR_STRIDE) - 1, unary(g, OP_SQRT, steps));
+
+    return binary(g, OP_MULTIPLY, binary(g, OP_DIVIDE, ONE, limit),
                   binary(g, OP_SUBTRACT, unary(g, OP_SQRT, factor), ONE));
 }
 
@@ -266,6 +273,7 @@ static node_id largest_stride(const analysis *a, int count, node_bounds *watched
     graph *g = a->g;
     const kind_set kinds = a->path->moving & ~(a->may_be_cut ? 0 : KIND(TIME));
     node_id largest = ZERO;
+    node_id factor = ZERO;
 
     for (node_id id = 0; id < count; id++)
         if (a->of[id].is_used && g->nodes[id].reads & kinds) {
@@ -273,16 +281,20 @@ static node_id largest_stride(const analysis *a, int count, node_bounds *watched
             watched[count + id] = exactly(divisor_in(a, id));
         }
     bound_along_path(g, a->path, watched, 2 * count);
-    for (int i = 0; i < 2 * count; i++) {
-        if (watched[i].lower == watched[i].upper)
-            continue;
+    for (node_id id = 0; id < count; id++) {
+        const node_bounds exponent = watched[id];
+        const node_bounds divisor = watched[count + id];
+        const bool may_have_pole = !a->of[g->nodes[id].operands[0]].is_affine;
 
-        const node_id stride =
-            i < count ? stride_of_exponent(g, watched[i], !a->of[g->nodes[i].operands[0]].is_affine)
-                      : stride_of_divisor(g, watched[i], a->of[i - count].fixed_term);
-        largest = binary(g, OP_UPPER, largest, stride);
+        if (exponent.lower != exponent.upper)
+            largest = binary(g, OP_UPPER, largest, stride_of_exponent(g, exponent, may_have_pole));
+        if (divisor.lower != divisor.upper)
+            factor =
+                binary(g, OP_UPPER, factor, factor_of_divisor(g, divisor, a->of[id].fixed_term));
     }
-    return largest;
+    return factor == ZERO
+               ? largest
+               : binary(g, OP_UPPER, largest, stride_of_factor(g, factor, a->path->steps));
 }
 
 node_id find_stride(graph *g, const step_path *path, bool may_be_cut, const node_id *rates,

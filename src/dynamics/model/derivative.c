@@ -1,27 +1,9 @@
 #include "dynamics/model/derivative.h"
 
+#include "dynamics/model/terms.h"
+
 #include <math.h>
 #include <stdlib.h>
-
-/* In these a ZERO is structural: the term is absent, whatever the other factor's value. */
-static node_id product(graph *g, node_id a, node_id b)
-{
-    return a == ZERO || b == ZERO ? ZERO : binary(g, OP_MULTIPLY, a, b);
-}
-
-static node_id sum(graph *g, node_id a, node_id b)
-{
-    if (a == ZERO || b == ZERO)
-        return a == ZERO ? b : a;
-    return binary(g, OP_ADD, a, b);
-}
-
-static node_id difference(graph *g, node_id a, node_id b)
-{
-    if (b == ZERO)
-        return a;
-    return a == ZERO ? unary(g, OP_NEGATE, b) : binary(g, OP_SUBTRACT, a, b);
-}
 
 static node_id over(graph *g, double numerator, node_id denominator)
 {

@@ -275,7 +275,7 @@ bool build_bump_program(system_builder *b)
     for (int i = 0; i < n; i++)
         rates[i] = held[i].lower;
 
-    const step_path path = {KIND(TIME) | KIND(STATE), point_of, b->model};
+    const step_path path = {KIND(TIME) | KIND(STATE), point_of, b->model, ONE, true};
     const node_id stride = find_stride(b->graph, &path, b->model->switch_count > 0, rates, n);
     return stride == ZERO || (add_result(b, 0, stride) && finish_program(b, PROGRAM_BUMPS));
 }

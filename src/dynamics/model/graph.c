@@ -131,6 +131,30 @@ void mark_needed(const graph *g, node_id root, bool *needed)
     mark_operands(g, root + 1, needed);
 }
 
+bool is_affine_operation(const graph *g, kind_set kinds, node_id id)
+{
+    const node *n = &g->nodes[id];
+    const bool first = g->nodes[n->operands[0]].reads & kinds;
+    const bool second = g->nodes[n->operands[1]].reads & kinds;
+
+    switch (n->op) {
+    case OP_INPUT:
+    case OP_ADD:
+    case OP_SUBTRACT:
+    case OP_NEGATE:
+        return true;
+    case OP_MULTIPLY:
+        return !first || !second;
+    case OP_DIVIDE:
+        return !second;
+    case OP_SELECT:
+    case OP_PICK:
+        return !first;
+    default:
+        return false;
+    }
+}
+
 static node_id whole_power(graph *g, node_id base, int exponent)
 {
     if (exponent < 0)

@@ -123,6 +123,9 @@ void mark_needed(const graph *g, node_id root, bool *needed);
 /* The same for all of the first `count` nodes that are `needed` already. */
 void mark_operands(const graph *g, int count, bool *needed);
 
+/* Whether the node is affine in those of its operands that read these kinds of input. */
+bool is_affine_operation(const graph *g, kind_set kinds, node_id id);
+
 /* These fold constants and expand whole powers, but never reorder arithmetic or drop a NaN. */
 node_id ternary(graph *g, opcode op, node_id a, node_id b, node_id c);
 node_id binary(graph *g, opcode op, node_id a, node_id b);

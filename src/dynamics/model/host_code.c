@@ -1,14 +1,20 @@
 /* A single system's programs in the form in which the CPU steps them. */
 #include "base/view.h"
+#include "dynamics/model/growth.h"
 #include "dynamics/model/system.h"
 
-void map_registers(stria_model *model)
+enum { MOST_TESTED_CALLBACK_STATES = 6 };
+
+static void map_registers(stria_model *model)
 {
     host_code *host = &model->host;
     const int n = state_count(model);
     const int wide = (int)greatest(most_wide_values(model), host->wide_counts[PROGRAM_JACOBIAN]);
+    const int vectors = has_callbacks(model) && model->programs[PROGRAM_GROWTH].count ? n + 1
+                        : model->programs[PROGRAM_BUMPS].count                        ? 3
+                                                                                      : 2;
     const int sizes[] = {[INPUT_TIME] = 2,
-                         [INPUT_STATE] = (model->programs[PROGRAM_BUMPS].count ? 3 : 2) * n,
+                         [INPUT_STATE] = vectors * n,
                          [INPUT_PARAMETER] = parameter_count(model),
                          [INPUT_MODE] = mode_count(model),
                          [INPUT_CONTROL] = CONTROL_COUNT,
@@ -65,6 +71,34 @@ bool build_host_code(system_builder *b, int nodes)
         (!is_ordered || order_elimination(state_count(model) + host->hub_count, jacobian->entries,
                                           jacobian->entry_count, &host->pattern));
     return good || no_memory(b->parser->source);
+}
+
+/* The Jacobian may come from differences. */
+static node_id growth_of_callbacks(graph *g, const stria_model *model)
+{
+    enum { MOST = MOST_TESTED_CALLBACK_STATES };
+    const int n = state_count(model);
+    bool algebraic[MOST];
+    node_id inputs[MOST + MOST * MOST];
+
+    if (n > MOST)
+        return ZERO;
+    for (int i = 0; i < n; i++)
+        algebraic[i] = model->symbols[STRIA_SYMBOL_STATE][i].algebraic;
+    for (int i = 0; i < n + n * n; i++)
+        inputs[i] = own_input(g, INPUT_STATE, i);
+    return find_growth_within(g, &(linearization){n, algebraic, inputs, inputs + n, true});
+}
+
+bool build_callback_code(stria_model *model)
+{
+    graph g;
+    output growth = {graph_start(&g) ? growth_of_callbacks(&g, model) : ZERO, OUTPUT_VECTOR, 0, 0};
+    const bool good = !g.fault && build_program(&g, &growth, growth.value != ZERO,
+                                                &model->programs[PROGRAM_GROWTH]);
+
+    graph_free(&g);
+    return good && assemble_all(model);
 }
 
 void host_code_free(host_code *host)

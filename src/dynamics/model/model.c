@@ -154,8 +154,7 @@ static bool adopt_callbacks(stria_model *model, stria_model_callbacks given)
     model->callbacks = given;
     model->has_stop = given.stop != NULL;
     model->autonomous = given.autonomous != 0;
-    map_registers(model);
-    return true;
+    return build_callback_code(model);
 }
 
 static bool check_callbacks(stria_context *context, const stria_model_callbacks *given)

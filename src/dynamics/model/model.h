@@ -34,6 +34,7 @@ typedef enum program_id {
     PROGRAM_SEARCH,
     PROGRAM_FORCING, /* the longest step for a range of t, or no program if any will do */
     PROGRAM_BUMPS,   /* the stride of a step; see bumps.h */
+    PROGRAM_GROWTH,  /* of the modes that grow by e within a range of t; see growth.h */
     PROGRAM_INITIAL, /* the vector y, from the parameters */
     PROGRAM_COUNT
 } program_id;
@@ -170,8 +171,9 @@ stria_matrix knots_of(const stria_model *model, int64_t table);
 /* Gives an empty model room for so many symbols of each kind. False if memory ran out. */
 bool allocate_symbols(stria_model *model, const int counts[SYMBOL_KINDS]);
 
-/* Sets host.map. */
-void map_registers(stria_model *model);
+/* Fills `host` for callbacks. Their only program is PROGRAM_GROWTH, whose states are the rates and
+ * then the Jacobian by rows. False if memory ran out. */
+bool build_callback_code(stria_model *model);
 void host_code_free(host_code *host);
 
 /* Fills an empty model from the text, or sets the source's status. */

@@ -7,28 +7,6 @@ typedef struct curve {
     node_id points[PATH_POINTS];
 } curve;
 
-bool is_affine_operation(const graph *g, const step_path *path, node_id id)
-{
-    const node *n = &g->nodes[id];
-
-    switch (n->op) {
-    case OP_INPUT:
-    case OP_ADD:
-    case OP_SUBTRACT:
-    case OP_NEGATE:
-        return true;
-    case OP_MULTIPLY:
-        return !moves_on(g, path, n->operands[0]) || !moves_on(g, path, n->operands[1]);
-    case OP_DIVIDE:
-        return !moves_on(g, path, n->operands[1]);
-    case OP_SELECT:
-    case OP_PICK:
-        return !moves_on(g, path, n->operands[0]);
-    default:
-        return false;
-    }
-}
-
 /* Interval arithmetic is exact, and cheaper, for an operation with one operand that moves. */
 static node_bounds follow(graph *g, const step_path *path, node_id id, curve *curves,
                           const node_bounds *known)
@@ -40,7 +18,7 @@ static node_bounds follow(graph *g, const step_path *path, node_id id, curve *cu
     node_id *points = curves[id].points;
 
     curves[id].is_bent =
-        !is_affine_operation(g, path, id) || x->is_bent || y->is_bent || z->is_bent;
+        !is_affine_operation(g, path->moving, id) || x->is_bent || y->is_bent || z->is_bent;
     for (path_point p = 0; !curves[id].is_bent && p < PATH_POINTS; p++)
         points[p] = n.op == OP_INPUT ? path->point_of(g, id, p, path->data)
                                      : ternary(g, n.op, x->points[p], y->points[p], z->points[p]);
@@ -48,6 +26,8 @@ static node_bounds follow(graph *g, const step_path *path, node_id id, curve *cu
     if (n.op == OP_DIVIDE && !moves_on(g, path, n.operands[1])) /* which spares two divisions */
         return bound_product(g, known[n.operands[0]],
                              exactly(binary(g, OP_DIVIDE, ONE, n.operands[1])));
+    if (n.op == OP_POW && path->is_rough)
+        return bound_size_of_power(g, known[n.operands[0]], known[n.operands[1]]);
 
     const bool joins = moves_on(g, path, n.operands[0]) && moves_on(g, path, n.operands[1]);
     if (curves[id].is_bent || (n.op != OP_INPUT && !joins))

@@ -15,15 +15,14 @@ typedef struct step_path {
     kind_set moving;
     node_id (*point_of)(graph *g, node_id moving_input, path_point point, void *data);
     void *data;
+    node_id steps; /* that it stands for */
+    bool is_rough; /* the bounds may be off by some roundings, and by the sign of a power */
 } step_path;
 
 static inline bool moves_on(const graph *g, const step_path *path, node_id id)
 {
     return (g->nodes[id].reads & path->moving) != 0;
 }
-
-/* Whether the node is affine in those of its operands that move. */
-bool is_affine_operation(const graph *g, const step_path *path, node_id id);
 
 /* Replaces each of `roots`, which are exact, by its bounds. */
 void bound_along_path(graph *g, const step_path *path, node_bounds *roots, int count);

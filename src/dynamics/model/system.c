@@ -2,6 +2,7 @@
 #include "dynamics/model/system.h"
 
 #include "dynamics/model/derivative.h"
+#include "dynamics/model/growth.h"
 #include "dynamics/model/list.h"
 
 /* Differentiation passes over the graph once for each state. */
@@ -132,6 +133,42 @@ static bool check_index(const system_builder *b)
     return true;
 }
 
+/* The outputs are the Jacobian's entries. The states are the lower ends of their ranges. */
+static node_id find_growth(const system_builder *b)
+{
+    graph *g = b->graph;
+    const int n = state_count(b->model);
+    bool algebraic[MOST_ORDERED_STATES];
+    node_id rates[MOST_ORDERED_STATES];
+    node_id jacobian[MOST_ORDERED_STATES * MOST_ORDERED_STATES] = {ZERO};
+
+    if (n > MOST_ORDERED_STATES)
+        return ZERO;
+    for (int i = 0; i < n; i++) {
+        algebraic[i] = is_algebraic(b, i);
+        rates[i] = rate_of(b, i);
+    }
+    for (const output *o = b->outputs; o < b->outputs + b->output_count; o++)
+        if (o->kind == OUTPUT_MATRIX)
+            jacobian[o->row * n + o->col] = o->value;
+
+    /* A state that keeps its sign cannot grow from zero. */
+    for (int i = 0; i < n; i++)
+        if (b->model->symbols[STRIA_SYMBOL_STATE][i].sign == SIGN_KEPT)
+            jacobian[i * n + i] = both(g, own_input(g, INPUT_STATE, i), jacobian[i * n + i]);
+    return find_growth_within(g, &(linearization){n, algebraic, rates, jacobian, false});
+}
+
+/* PROGRAM_JACOBIAN and PROGRAM_GROWTH. */
+static bool finish_jacobian(system_builder *b)
+{
+    const node_id growth = find_growth(b);
+
+    return finish_program(b, PROGRAM_JACOBIAN) &&
+           (growth == ZERO || (add_output(b, (output){growth, OUTPUT_VECTOR, 0, 0}) &&
+                               finish_program(b, PROGRAM_GROWTH)));
+}
+
 /* The derivatives by t come last, and serve the forcing too. */
 static bool build_derivatives(system_builder *b, int nodes)
 {
@@ -147,7 +184,7 @@ static bool build_derivatives(system_builder *b, int nodes)
         differentiate(b->graph, nodes, variable, derivatives);
         good = check_graph(b->parser, text->text) && add_derivatives(b, variable, derivatives);
     }
-    good = derivatives && good && check_index(b) && finish_program(b, PROGRAM_JACOBIAN) &&
+    good = derivatives && good && check_index(b) && finish_jacobian(b) &&
            (b->model->autonomous || build_forcing(b, derivatives, nodes));
     free(derivatives);
     return good;

@@ -41,7 +41,9 @@ static void emit_traits(FILE *to, const stria_model *model, bool adaptive)
                   model->has_algebraic, model->autonomous, needs_search(model, adaptive),
                   model->programs[PROGRAM_FORCING].count > 0, model->has_domain,
                   any_sign_rule(model));
-    (void)fprintf(to, "constexpr bool HAS_BUMPS = %d;\n", model->programs[PROGRAM_BUMPS].count > 0);
+    (void)fprintf(to, "constexpr bool HAS_BUMPS = %d, KNOWS_GROWTH = %d;\n",
+                  model->programs[PROGRAM_BUMPS].count > 0,
+                  model->programs[PROGRAM_GROWTH].count > 0);
     (void)fputs("TABLE bool ALGEBRAIC[] = {", to);
     for (int i = 0; i < state_count(model); i++)
         (void)fprintf(to, "%d, ", states[i].algebraic);
@@ -73,6 +75,7 @@ static bool emit_programs(FILE *to, const kernel_spec *spec, kernel_shape shape)
     emit_wide_function(to, "model_search", &model->programs[PROGRAM_SEARCH]);
     emit_wide_function(to, "model_forcing", &model->programs[PROGRAM_FORCING]);
     emit_wide_function(to, "model_bumps", &model->programs[PROGRAM_BUMPS]);
+    emit_wide_function(to, "model_growth", &model->programs[PROGRAM_GROWTH]);
     (void)fputs("}\n", to);
     return good;
 }

@@ -21,16 +21,22 @@ enum { SPARE_TRIES = 2000, TRIES_A_STEP = 200 };
 #define GOOD_ERROR 0.01
 #define BLOWN_UP 10.0
 
-void begin_audit(stria_cells *cells, queue q)
+void begin_audit_at(stria_cells *cells, queue q, int64_t steps)
 {
     const double step = cells->options.step;
 
-    copy_states(cells, q, &cells->copy);
-    copy_states(cells, q, &cells->reference);
+    copy_states(cells, q, &cells->copy, &cells->reference);
     cells->watch.audit = (error_audit){.is_running = !failed(q),
+                                       .first = steps,
                                        .least_age = YOUNGEST_ACQUITTAL,
                                        .next_step = step,
                                        .finest = step};
+}
+
+void begin_audit(stria_cells *cells, queue q)
+{
+    copy_states(cells, q, &cells->states, &cells->copy);
+    begin_audit_at(cells, q, cells->clock.steps);
 }
 
 static double reference_tolerance(const stria_cells *cells, int state)
@@ -45,9 +51,13 @@ static bool step_reference(stria_cells *cells, queue q, moment step)
     error_audit *audit = &cells->watch.audit;
     const double end = step.time + step.step;
     const int64_t allowed = SPARE_TRIES + TRIES_A_STEP * audit->age;
-    step_search search = {.when = step, .tolerance = reference_tolerance, .tries = audit->tries};
+    step_search search = {.when = step,
+                          .tolerance = reference_tolerance,
+
+                          .tries = audit->tries};
     moment *when = &search.when;
     double count = 0;
+    bool sees_growth = false;
 
     when->from = &cells->reference;
     while (end - when->time > least_step(cells, end) && search.tries < allowed) {
@@ -58,11 +68,14 @@ static bool step_reference(stria_cells *cells, queue q, moment step)
         widen_scales(cells);
         extrapolate(cells, q, *when);
         swap_buffers(&cells->reference, &cells->halves);
+        sees_growth |= damps_growth(cells, when->step);
+        audit->last_step = when->step;
         audit->next_step = search.next_step;
         audit->finest = fmin(audit->finest, search.met_growth ? when->step : INFINITY);
         when->time += when->step;
         count++;
     }
+    audit->sees_growth &= sees_growth;
     audit->tries = search.tries;
     audit->finest = fmin(audit->finest, (when->time - step.time) / count);
     return search.tries < allowed;
@@ -84,15 +97,25 @@ static void condemn(cells_call *call, double time)
     condemn_step(cells, call->q, time, &cells->reference, fmin(accurate, audit->finest / 4));
 }
 
-static bool is_harmless(const stria_cells *cells)
+/* The steps of the run when the next audit comes, or when a call ends that is most of the run. */
+static double horizon_of(const cells_call *call)
 {
-    const error_watch *w = &cells->watch;
-    const error_audit *audit = &w->audit;
-    const double horizon = fmax((double)(cells->clock.steps - w->first), CHECK_INTERVAL);
+    const int64_t first = call->cells->watch.first;
+    const int64_t next = 5 * greatest(call->cells->clock.steps - first, CHECK_INTERVAL);
+    const bool is_long = call->last - call->first >= greatest(call->first - first, CHECK_INTERVAL);
 
-    return audit->age >= audit->least_age && audit->peak < WRONG_ERROR / 2 &&
+    return (double)(is_long ? least(next, call->last - first) : next);
+}
+
+/* The error has stopped growing, or stays small if it goes on as a power of the age. */
+static bool is_harmless(const cells_call *call)
+{
+    const error_audit *audit = &call->cells->watch.audit;
+    const double power = fmin(log2(audit->peak / audit->earlier), 1);
+
+    return audit->age >= audit->least_age && !audit->sees_growth && audit->peak < WRONG_ERROR / 2 &&
            (audit->peak <= 1.2 * audit->earlier ||
-            audit->peak * horizon < SUSPECT_DEBT * (double)audit->age);
+            audit->peak * pow(horizon_of(call) / (double)audit->age, power) < WRONG_ERROR);
 }
 
 static void review(cells_call *call, moment step)
@@ -105,15 +128,16 @@ static void review(cells_call *call, moment step)
         condemn(call, step.time + step.step);
         return;
     }
-    if (is_harmless(call->cells) || (w->is_noisy && audit->age >= ripe)) {
+    if (is_harmless(call) || (w->is_noisy && audit->age >= ripe)) {
         audit->is_running = false;
+        limit_leaps(call->cells, audit->last_step / step.step);
         w->debt = 0;
         w->last_check = step.steps + 1;
 
         /* Audits that follow each other grow rarer, and the sooner if they are costly. */
         if (step.steps + 1 - audit->age > w->first)
             w->interval = least(greatest(2 * w->interval, 8 * audit->tries),
-                                greatest(step.steps - w->first, CHECK_INTERVAL));
+                                greatest(step.steps - w->first, w->spacing));
     }
     audit->earlier = audit->peak;
     audit->peak = 0;
@@ -124,8 +148,8 @@ bool continue_audit(cells_call *call, int64_t count)
     stria_cells *cells = call->cells;
     error_audit *audit = &cells->watch.audit;
 
-    for (int64_t k = 0; k < count && audit->is_running; k++) {
-        const moment step = fixed_step(call, cells->clock.steps + k);
+    while (audit->is_running && audit->first + audit->age < cells->clock.steps + count) {
+        const moment step = fixed_step(call, audit->first + audit->age);
 
         step_copy(cells, call->q, step);
 

@@ -24,6 +24,9 @@ void compare_states(stria_cells *cells, queue q, const buffer *first, const buff
 int64_t find_worst_cell(stria_cells *cells, queue q, int state, const buffer *first,
                         const buffer *second);
 
+/* Sets MEASURE_JUMP and MEASURE_STRIDE by PLAN_PATH or PLAN_SCREEN. */
+void measure_path(stria_cells *cells, queue q, plan_id id, moment when);
+
 /* Takes the step from `when.from` without noise: whole into the stepper's `scratch`, and in two
  * into its `halves`. Unless a cell fails, it sets all the measures but that of diffusion. */
 cell_failure try_step(stria_cells *cells, queue q, plan_id id, moment when);
@@ -34,6 +37,9 @@ cell_failure try_step(stria_cells *cells, queue q, plan_id id, moment when);
 double size_of_state(const stria_cells *cells, int state);
 double unseen_change(const stria_cells *cells, int state, double step);
 bool misses_growth(const stria_cells *cells, int state);
+
+/* Whether the run's given step would damp a growing mode, by the last try of this size. */
+bool damps_growth(const stria_cells *cells, double step);
 
 /* Whether a step fails to resolve some function of t that all cells share. */
 bool is_abrupt(const stria_cells *cells, moment when);
@@ -112,11 +118,30 @@ double judged_error(const stria_cells *cells, relative_error error);
 /* Finds the step too long, as the stepper's `copy` of the run shows against `truth`. */
 void condemn_step(stria_cells *cells, queue q, double time, const buffer *truth, double suggestion);
 
+/* ---- leaps.c ---- */
+
+/* After a try, of so large a `part` of the run's step, that has shown no harm. */
+void limit_leaps(stria_cells *cells, double part);
+
+/* Whether the failure of one of the run's steps may be only a leap. It is then to be tried again.
+ */
+bool note_leap(stria_cells *cells, cell_failure failure);
+
+/* ---- stretches.c ---- */
+
+/* Opens a stretch if none is. Returns how many steps may be taken before it is called again. */
+int64_t continue_stretch(stria_cells *cells, queue q);
+
+/* Screens the stretch up to the present, which may begin an audit. */
+void close_stretch(cells_call *call);
+
 /* ---- audit.c ---- */
 
+/* From the stepper's `copy`, which has the run's states after so many steps. */
+void begin_audit_at(stria_cells *cells, queue q, int64_t steps);
 void begin_audit(stria_cells *cells, queue q);
 
-/* Follows the run's next `count` steps, before the clock moves. Returns whether it has blown up. */
+/* Follows the run to `count` steps beyond the clock. Returns whether it has blown up. */
 bool continue_audit(cells_call *call, int64_t count);
 
 /* Condemns the step if the audit's present error is too large. */
@@ -124,8 +149,8 @@ void conclude_audit(cells_call *call);
 
 /* ---- instability.c ---- */
 
-/* Puts the present states in another buffer. */
-void copy_states(stria_cells *cells, queue q, buffer *to);
+/* Finds room for them too. */
+void copy_states(stria_cells *cells, queue q, const buffer *from, buffer *to);
 
 /* Takes a step of the stepper's `copy`, without noise. */
 void step_copy(stria_cells *cells, queue q, moment when);

@@ -45,8 +45,18 @@ int64_t find_worst_cell(stria_cells *cells, queue q, int state, const buffer *fi
     return worst;
 }
 
+/* A plan leaves alone the measures that it lacks, and the other may have set them. */
+void measure_path(stria_cells *cells, queue q, plan_id id, moment when)
+{
+    for (int s = 0; s < state_count(cells->model); s++)
+        cells->measures[s][MEASURE_JUMP] = cells->measures[s][MEASURE_STRIDE] =
+            (cell_statistics){0};
+    gather_measures(cells, q, id, when);
+}
+
 cell_failure try_step(stria_cells *cells, queue q, plan_id id, moment when)
 {
+    const error_audit *audit = &cells->watch.audit;
     const double half = when.step / 2;
 
     prepare_plan(cells, q, id);
@@ -66,7 +76,7 @@ cell_failure try_step(stria_cells *cells, queue q, plan_id id, moment when)
 
     run_plan(cells, q, id, first);
     run_plan(cells, q, id, second);
-    gather_measures(cells, q, PLAN_PATH, when);
+    measure_path(cells, q, audit->is_running && audit->is_thorough ? PLAN_SCREEN : PLAN_PATH, when);
     run_plan(cells, q, id, whole);
 
     const cell_failure failure = take_failure(cells, q, id);
@@ -106,6 +116,12 @@ bool is_abrupt(const stria_cells *cells, moment when)
 bool misses_growth(const stria_cells *cells, int state)
 {
     return cells->measures[state][MEASURE_GROWTH].highest > 0;
+}
+
+bool damps_growth(const stria_cells *cells, double step)
+{
+    return cells->measures[0][MEASURE_DAMPING].highest * cells->options.step >
+           SUSPECT_DAMPING * step;
 }
 
 double least_step(const stria_cells *cells, double time)

@@ -11,11 +11,11 @@ enum { BLOCK_STEPS = 16, SHORTEST_HORIZON = 512, FINEST_DIVISION = 4096 };
 #define CLEAR_GROWTH 3.5
 #define NO_GROWTH 1.0
 
-void copy_states(stria_cells *cells, queue q, buffer *to)
+void copy_states(stria_cells *cells, queue q, const buffer *from, buffer *to)
 {
     const int states = state_count(cells->model);
 
-    copy(q, fields_in(cells, &cells->states, between(0, states)),
+    copy(q, fields_in(cells, from, between(0, states)),
          reserve_fields(cells, q, to, states, "the control of the error"));
 }
 
@@ -39,7 +39,7 @@ static look_ahead run_ahead(stria_cells *cells, queue q, moment when, int64_t mo
 {
     look_ahead ahead = {0};
 
-    copy_states(cells, q, &cells->copy);
+    copy_states(cells, q, &cells->states, &cells->copy);
     compare_states(cells, q, &cells->copy, &cells->copy);
 
     const double size = size_of_states(cells);

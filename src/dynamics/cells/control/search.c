@@ -40,7 +40,8 @@ double scaled_error(const stria_cells *cells, const step_search *search, int *st
                              unseen_change(cells, s, search->when.step);
         const cell_statistics *measures = cells->measures[s];
         const double stride =
-            pow(measures[MEASURE_STRIDE].highest, order_of(cells->options.method) + 1);
+            pow(fmax(measures[MEASURE_STRIDE].highest, measures[MEASURE_DAMPING].highest),
+                order_of(cells->options.method) + 1);
         const double scaled = misses_growth(cells, s)
                                   ? GROSS_ERROR
                                   : fmax(fmax(error / search->tolerance(cells, s), stride),

@@ -1,6 +1,7 @@
 /* The watch on a given step. It changes no step of the run.
  *
- * Now and then a step is checked against two half steps, which costs little. A large local error
+ * Now and then a step is checked against two half steps, which costs little. leaps.c and
+ * stretches.c find the brief events in between. A large local error
  * proves nothing, as it may fade: rough data do so under diffusion. Nor does a large sum of small
  * ones. So either only starts an audit, which measures the real error against a reference run. */
 #include "dynamics/cells/control/control.h"
@@ -8,6 +9,7 @@
 #include "dynamics/cells/tuning.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Checks that events in t may ask for, beyond one in every other interval. */
 enum { SPARE_CHECKS = 6 };
@@ -34,22 +36,39 @@ void prepare_watch(stria_cells *cells, queue q)
     }
     if (w->is_on)
         prepare_plan(cells, q, PLAN_COMPARE);
-    if (w->is_on && w->has_local_error)
+    if (w->is_on && w->has_local_error) {
         prepare_doubling(cells, q);
+        prepare_plan(cells, q, PLAN_SCREEN);
+    }
+}
+
+/* Of a check and the screening of a stretch, which may take several tries. */
+static double operations_in_check(const stria_cells *cells)
+{
+    static const plan_id ids[] = {PLAN_STEP, PLAN_STEP,  PLAN_STEP,   PLAN_COMPARE,
+                                  PLAN_PATH, PLAN_PROBE, PLAN_SCREEN, PLAN_SCREEN};
+    double operations = 0;
+
+    for (size_t i = 0; i < sizeof ids / sizeof *ids; i++)
+        operations += operations_in(cells, &cells->plans[ids[i]].plan);
+    return operations;
 }
 
 static void start_watch(stria_cells *cells, queue q)
 {
     error_watch *w = &cells->watch;
+    const double step = operations_in(cells, &cells->plans[PLAN_STEP].plan);
+    const double check = operations_in_check(cells);
 
     compare_states(cells, q, &cells->states, &cells->states);
     start_scales(cells);
+    memset(cells->leap_limits, 0, (size_t)state_count(cells->model) * sizeof(double));
     w->is_started = !failed(q);
-    w->first = w->last_check = cells->clock.steps;
-    w->dense_end = w->first + (int64_t)fmin(DENSE_CHECK_OPERATIONS /
-                                                operations_in(cells, &cells->plans[PLAN_STEP].plan),
+    w->first = w->last_check = w->last_leap = cells->clock.steps;
+    w->dense_end = w->first + (int64_t)fmin(DENSE_CHECK_OPERATIONS / check,
                                             w->has_local_error ? MOST_DENSE_CHECKS : 0);
-    w->interval = CHECK_INTERVAL;
+    w->interval = w->spacing =
+        (int64_t)fmax(CHECK_INTERVAL, fmin(check / (CHECK_SHARE * step), LONGEST_CHECK_INTERVAL));
     w->tolerated_debt = SUSPECT_DEBT;
     w->tolerated_size = SUSPECT_GROWTH * size_of_states(cells);
 }
@@ -113,22 +132,28 @@ static double check_error(cells_call *call, moment when, int64_t steps)
 
     w->is_noisy = !fails && noise_outweighs_error(cells);
     w->debt += w->is_noisy ? 0 : error.typical * (double)steps;
-    if (judged_error(cells, error) > SUSPECT_ERROR) {
+
+    /* A mode that is not faint shows in the error. */
+    const bool damps_faint_mode = error.worst < SMOOTH_ERROR && damps_growth(cells, when.step);
+    if (judged_error(cells, error) > SUSPECT_ERROR || damps_faint_mode) {
         begin_audit(cells, call->q);
+        w->audit.sees_growth = damps_faint_mode;
         if (!fails && has_been_zero(cells))
             w->audit.least_range = SUSPECT_ERROR * size_of_states(cells);
         return fails ? 0 : error.worst;
     }
     widen_scales(cells);
-    w->interval = CHECK_INTERVAL;
+    limit_leaps(cells, 1);
+    w->interval = w->spacing;
     if (w->debt > w->tolerated_debt) {
         w->tolerated_debt *= when.steps > w->first ? 4 : 1;
         begin_audit(cells, call->q);
 
         /* An error that only oscillates may hide, for a period, the one that accumulates. */
-        w->audit.least_age = when.steps > w->first
-                                 ? greatest(CHECK_INTERVAL / 4, (when.steps - w->first) / 32)
-                                 : w->audit.least_age;
+        w->audit.least_age =
+            when.steps > w->first
+                ? greatest(CHECK_INTERVAL / 4, (when.steps - w->first) / CHECK_INTERVAL)
+                : w->audit.least_age;
     }
     return error.worst;
 }
@@ -159,7 +184,7 @@ static void check_step(cells_call *call, bool is_event)
     stria_cells *cells = call->cells;
     error_watch *w = &cells->watch;
     const int64_t now = cells->clock.steps;
-    const int64_t ahead = least(call->last - now, now < w->dense_end ? 1 : CHECK_INTERVAL);
+    const int64_t ahead = least(call->last - now, now < w->dense_end ? 1 : w->spacing);
     double error = INFINITY;
 
     if (w->has_local_error)
@@ -167,7 +192,7 @@ static void check_step(cells_call *call, bool is_event)
                             is_event ? 1 : greatest(now - w->last_check, ahead));
     else if (now > w->first)
         compare_states(cells, call->q, &cells->states, &cells->states);
-    w->event_checks += is_event;
+    w->event_checks += is_event && !w->has_leapt;
     w->last_check = is_event ? w->last_check : now;
     check_growth(call, error);
 }
@@ -187,7 +212,7 @@ static bool holds_event(cells_call *call, span steps)
     if (!cells->plans[PLAN_PATH].plan.has_local_timing)
         return false;
     when.to = when.other = when.from;
-    gather_measures(cells, call->q, PLAN_PATH, when);
+    measure_path(cells, call->q, PLAN_PATH, when);
     for (int s = 0; s < state_count(cells->model); s++)
         has_jump |= cells->measures[s][MEASURE_JUMP].highest > 0;
     return has_jump;
@@ -211,9 +236,8 @@ static int64_t next_regular_check(const cells_call *call)
 {
     const error_watch *w = &call->cells->watch;
     const int64_t final = call->last - 1;
-    const bool is_worth_it = call->first == w->first ||
-                             call->last - call->first >= CHECK_INTERVAL ||
-                             final - w->last_check >= CHECK_INTERVAL / 2;
+    const bool is_worth_it = call->first == w->first || call->last - call->first >= w->spacing ||
+                             final - w->last_check >= w->spacing / 2;
 
     return least(w->last_check + (w->last_check < w->dense_end ? 1 : w->interval),
                  final > w->last_check && is_worth_it ? final : call->last);
@@ -223,8 +247,7 @@ static int64_t next_check(cells_call *call, int64_t from)
 {
     error_watch *w = &call->cells->watch;
     const int64_t regular = greatest(next_regular_check(call), from);
-    const bool can_afford =
-        w->event_checks < SPARE_CHECKS + (from - w->first) / (2 * CHECK_INTERVAL);
+    const bool can_afford = w->event_checks < SPARE_CHECKS + (from - w->first) / (2 * w->spacing);
 
     if (!w->has_local_error || !can_afford)
         return regular;
@@ -235,23 +258,49 @@ static int64_t next_check(cells_call *call, int64_t from)
     return least(w->scanned, regular);
 }
 
+static bool is_watching(const error_watch *w)
+{
+    return w->is_on && !w->verdict.outcome && !w->audit.is_running;
+}
+
+static void check_if_due(cells_call *call)
+{
+    const error_watch *w = &call->cells->watch;
+    const int64_t now = call->cells->clock.steps;
+
+    if (!w->is_started) {
+        start_watch(call->cells, call->q);
+        check_step(call, false);
+        return;
+    }
+
+    const bool is_due = w->has_leapt || next_check(call, now) == now;
+    if (is_due || now - w->stretch.first >= w->spacing)
+        close_stretch(call);
+    if (is_due && is_watching(w))
+        check_step(call, next_regular_check(call) > now);
+}
+
 int64_t watch_next_steps(cells_call *call)
 {
     stria_cells *cells = call->cells;
     error_watch *w = &cells->watch;
     const int64_t now = cells->clock.steps;
+    const bool has_leapt = w->has_leapt;
 
-    if (!w->is_on || w->verdict.outcome)
-        return INT64_MAX;
-    if (!w->is_started) {
-        start_watch(cells, call->q);
-        check_step(call, false);
-    } else if (!w->audit.is_running && next_check(call, now) == now) {
-        check_step(call, next_regular_check(call) > now);
-    }
+    if (is_watching(w))
+        check_if_due(call);
+    w->has_leapt = false;
+    w->is_armed = is_watching(w) && w->has_local_error && !has_leapt &&
+                  cells->plans[PLAN_STEP].plan.stops_at_leaps;
     if (w->audit.is_running)
         return least(greatest(w->audit.age, 1), CHECK_INTERVAL);
-    return next_check(call, now + 1) - now;
+    if (!is_watching(w))
+        return INT64_MAX;
+
+    /* Leaps come in runs, and a GPU goes through the rest of a batch for nothing. */
+    const int64_t most = least(next_check(call, now + 1) - now, continue_stretch(cells, call->q));
+    return w->is_armed || has_leapt ? least(most, 1 + now - w->last_leap) : most;
 }
 
 /* Short calls that end with no check get a cheaper look, each time that the run has doubled. */

@@ -117,7 +117,8 @@ void plan_adi(plan_builder *b, int order)
 {
     const bool second_order = order == 2;
     const double theta = second_order ? HV_THETA : 1;
-    state_vector y = inputs_of(b, INPUT_OLD);
+    const state_vector old = inputs_of(b, INPUT_OLD);
+    state_vector y = old;
     const state_vector diffusivities = rates_of(b, 0, &y, PART_DIFFUSIVITY);
     state_vector rates = rates_of(b, 0, &y, PART_WHOLE);
     state_vector change = noise_of(b);
@@ -138,5 +139,5 @@ void plan_adi(plan_builder *b, int order)
         add_scaled(b, &trapezoid, step_times(b, 0.5), &rates);
         correct(b, theta, 1, &diffusivities, trapezoid, &y);
     }
-    store_states(b, &y);
+    store_step(b, &y, &old);
 }

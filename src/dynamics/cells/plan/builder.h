@@ -7,7 +7,7 @@
 
 enum { NO_NODE = -1 };
 
-#define UNIFORM_KINDS (KIND(TIME) | KIND(PARAMETER) | KIND(STEP) | KIND(EXTENT))
+#define UNIFORM_KINDS (KIND(TIME) | KIND(PARAMETER) | KIND(STEP) | KIND(EXTENT) | KIND(CONTROL))
 #define FIELD_KINDS (KIND(OLD) | KIND(NEW) | KIND(WORK) | KIND(GIVEN))
 
 /* A value that a pass is to store. */
@@ -197,10 +197,6 @@ void solve_equations(plan_builder *b, const implicit_equation *all, node_id *val
 
 /* `root`, with each INPUT_UNKNOWN replaced by its entry of `values`. */
 node_id with_values(plan_builder *b, node_id root, const node_id *values);
-
-/* Extends `needs`, in which [i * n + j] says that i depends on j, to dependence however indirect.
- */
-void close_transitively(bool *needs, int n);
 
 /* ---- passes.c ---- */
 

@@ -74,8 +74,10 @@ static node_id stride_of(plan_builder *b, const node_id *roots, int count)
     for (int i = 0; i < 2 * count; i++)
         held[i] = rewrite(b, roots[i / 2], hold_switch, &fractions[i % 2]);
 
-    const node_id stride =
-        rewrite(b, find_stride(&b->graph, &path, false, held, 2 * count), put_held_value, NULL);
+    /* Between the checks of a given step, nothing else looks for a pulse in t of single cells. */
+    const bool counts_time = b->request.options->step > 0;
+    const node_id stride = rewrite(b, find_stride(&b->graph, &path, counts_time, held, 2 * count),
+                                   put_held_value, NULL);
     const node_id periods = stride == ZERO ? ZERO : count_periods(b, roots, count);
     return periods == ZERO ? stride : binary(&b->graph, OP_UPPER, stride, periods);
 }
@@ -93,21 +95,26 @@ static node_id stride_of_sum(plan_builder *b, input sum)
     return both(g, total, plus(b, total, least));
 }
 
-node_id find_bumps(plan_builder *b, const state_vector *equations, int nodes)
+node_id find_bumps(plan_builder *b, const state_vector *equations, int nodes,
+                   const bool *is_left_out)
 {
     graph *g = &b->graph;
-    node_id *own = lasting_zeros(b, (size_t)nodes + b->states, sizeof *own);
+    node_id *own = lasting_zeros(b, (size_t)MOST_OPERANDS * nodes + b->states, sizeof *own);
     node_id in_sums = ZERO;
     int count = 0;
 
     if (!own)
         return ZERO;
-    for (; count < b->states; count++)
-        own[count] = equations->of[count];
+    for (int s = 0; s < b->states; s++)
+        if (!is_left_out[equations->of[s]])
+            own[count++] = equations->of[s];
     for (node_id id = 0; id < nodes; id++) {
         const node n = g->nodes[id];
 
-        if (n.op != OP_INPUT || !(n.reads & HOLDING_KINDS))
+        for (int i = 0; is_left_out[id] && i < MOST_OPERANDS; i++)
+            if (!is_left_out[n.operands[i]] && n.operands[i] != ZERO)
+                own[count++] = n.operands[i];
+        if (n.op != OP_INPUT || !(n.reads & HOLDING_KINDS) || is_left_out[id])
             continue;
         if (n.source.kind == INPUT_SENT)
             own[count++] = n.source.index;

@@ -7,6 +7,7 @@
 #include "dynamics/cells/plan/methods.h"
 
 #include "dynamics/model/derivative.h"
+#include "dynamics/model/growth.h"
 
 /* A larger block is judged by its trace alone. */
 enum { LARGEST_DETERMINANT = 16 };

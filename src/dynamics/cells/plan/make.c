@@ -87,7 +87,7 @@ stria_status make_plan(const plan_request *request, plan_id id, plan *made)
         [PLAN_COMPARE] = plan_compare,   [PLAN_PATH] = plan_path,
         [PLAN_PROBE] = plan_probe,       [PLAN_EXTRAPOLATE] = plan_extrapolate,
         [PLAN_SATURATE] = plan_saturate, [PLAN_DIFFUSION] = plan_diffusion,
-        [PLAN_ADI_STEP] = plan_adi_step};
+        [PLAN_ADI_STEP] = plan_adi_step, [PLAN_SCREEN] = plan_screen};
     plan_builder b = {.request = *request,
                       .text = &request->model->equations,
                       .states = state_count(request->model),

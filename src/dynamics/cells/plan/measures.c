@@ -35,19 +35,53 @@ void plan_compare(plan_builder *b)
     finish_measures(b, &list);
 }
 
-void plan_path(plan_builder *b)
+/* It ignores the kinks and the bumps of whatever holds a node that it `leaves_out`. */
+static void plan_measures_of_path(plan_builder *b,
+                                  bool (*leaves_out)(const plan_builder *b, node_id id))
 {
     const state_vector equations = deferred_equations(b);
     const int nodes = b->graph.count;
-    state_vector jumps = find_jumps(b, &equations, nodes);
+    bool *is_left_out = lasting_zeros(b, (size_t)nodes, sizeof *is_left_out);
     store_list list = {0};
 
+    if (!is_left_out)
+        return;
+    for (node_id id = 0; id < nodes; id++) {
+        is_left_out[id] = leaves_out(b, id);
+        for (int i = 0; i < MOST_OPERANDS; i++)
+            is_left_out[id] |= is_left_out[b->graph.nodes[id].operands[i]];
+    }
+
+    state_vector jumps = find_jumps(b, &equations, nodes, is_left_out);
     add_saturation(b, &jumps);
     for (int s = 0; s < b->states; s++)
         add_measure(b, &list, s, MEASURE_JUMP, with_sums(b, jumps.of[s]));
-    if (b->request.options->step == 0)
-        add_measure(b, &list, 0, MEASURE_STRIDE, with_sums(b, find_bumps(b, &equations, nodes)));
+    add_measure(b, &list, 0, MEASURE_STRIDE,
+                with_sums(b, find_bumps(b, &equations, nodes, is_left_out)));
     finish_measures(b, &list);
+}
+
+static bool is_step_given(const plan_builder *b, node_id id)
+{
+    (void)id;
+    return b->request.options->step > 0;
+}
+
+static bool is_in_neighbour(const plan_builder *b, node_id id)
+{
+    return b->graph.nodes[id].op == OP_INPUT && reads(&b->graph, id, INPUT_OLD) && !is_field(b, id);
+}
+
+/* A spot check looks for gross errors at a small cost. */
+void plan_path(plan_builder *b)
+{
+    plan_measures_of_path(b, is_step_given);
+}
+
+/* Kinks and bumps between neighbours are those of a limiter, which acts in every step. */
+void plan_screen(plan_builder *b)
+{
+    plan_measures_of_path(b, is_in_neighbour);
 }
 
 /* A cell that rests exactly on an unstable equilibrium is right to stay there. */
@@ -59,36 +93,43 @@ static void add_growth(plan_builder *b, store_list *list)
     const state_vector after = find_fast_growth(b, 1, &y);
     graph *g = &b->graph;
 
+    add_measure(b, list, 0, MEASURE_DAMPING, find_damping(b));
     for (int s = 0; s < b->states; s++) {
         const node_id motion = minus(b, y.of[s], old.of[s]);
 
         add_measure(b, list, s, MEASURE_GROWTH,
                     ternary(g, OP_SELECT, motion, plus(b, before.of[s], after.of[s]), ZERO));
-        add_measure(b, list, s, MEASURE_MOTION, b->request.options->step > 0 ? ZERO : motion);
     }
 }
 
 void plan_probe(plan_builder *b)
 {
     const stria_cells_method method = b->request.options->method;
+    const bool is_implicit = method >= STRIA_CELLS_IMEX1 && method != STRIA_CELLS_VERLET;
+    const bool needs_motion = b->request.options->step > 0 ? may_leap(b, is_implicit) : is_implicit;
     store_list list = {0};
 
     build_abruptness(b);
 
     const state_vector old = inputs_of(b, INPUT_OLD);
-    const state_vector own_errors = find_own_errors(b);
+    const state_vector y = inputs_of(b, INPUT_NEW);
+    const state_vector rounding = find_rounding(b);
+    const state_vector own_errors = find_own_errors(b, &rounding);
     const node_id root = unary(&b->graph, OP_SQRT, step_times(b, 1));
     method_stage at = stage_at(b, 0, &old);
     for (int s = 0; s < b->states; s++) {
         const time_profile profile = profile_of_equation(b, s);
 
+        add_measure(b, &list, s, MEASURE_MOTION,
+                    needs_motion ? minus(b, y.of[s], old.of[s]) : ZERO);
         add_measure(b, &list, s, MEASURE_VARIATION, profile.variation);
         add_measure(b, &list, s, MEASURE_UNSEEN, profile.unseen);
+        add_measure(b, &list, s, MEASURE_ROUNDING, rounding.of[s]);
         add_measure(b, &list, s, MEASURE_OWN_ERROR, own_errors.of[s]);
         add_measure(b, &list, s, MEASURE_NOISE,
                     times(b, root, lower(b, &at, b->text->states[s].noise)));
     }
-    if (method >= STRIA_CELLS_IMEX1 && method != STRIA_CELLS_VERLET)
+    if (is_implicit)
         add_growth(b, &list);
     finish_measures(b, &list);
 }

@@ -21,6 +21,7 @@ void plan_rules(plan_builder *b);
 
 void plan_compare(plan_builder *b);
 void plan_path(plan_builder *b);
+void plan_screen(plan_builder *b);
 void plan_probe(plan_builder *b);
 void plan_extrapolate(plan_builder *b);
 void plan_diffusion(plan_builder *b);
@@ -30,6 +31,12 @@ void plan_diffusion(plan_builder *b);
 /* For each state, 1 if it takes part in a mode of the local terms at `y` that grows by more than e
  * in a step; else 0. It is ZERO for a state that can be seen to have none. */
 state_vector find_fast_growth(plan_builder *b, double fraction, const state_vector *y);
+
+/* ---- linearization.c ---- */
+
+/* MEASURE_DAMPING, and MEASURE_ROUNDING of each state. */
+node_id find_damping(plan_builder *b);
+state_vector find_rounding(plan_builder *b);
 
 /* ---- forcing.c ---- */
 
@@ -66,9 +73,11 @@ node_id with_sums(plan_builder *b, node_id value);
 
 /* ---- switches.c and bumps.c: the deferred `equations` are made of the first `nodes` ---- */
 
-/* MEASURE_JUMP of each state, and MEASURE_STRIDE. */
-state_vector find_jumps(plan_builder *b, const state_vector *equations, int nodes);
-node_id find_bumps(plan_builder *b, const state_vector *equations, int nodes);
+/* MEASURE_JUMP of each state, and MEASURE_STRIDE, less the kinks and the bumps of some nodes. */
+state_vector find_jumps(plan_builder *b, const state_vector *equations, int nodes,
+                        const bool *is_left_out);
+node_id find_bumps(plan_builder *b, const state_vector *equations, int nodes,
+                   const bool *is_left_out);
 
 /* ---- saturation.c ---- */
 
@@ -80,7 +89,7 @@ void plan_saturate(plan_builder *b);
 /* ---- small_cells.c ---- */
 
 /* MEASURE_OWN_ERROR of each state. */
-state_vector find_own_errors(plan_builder *b);
+state_vector find_own_errors(plan_builder *b, const state_vector *rounding);
 
 /* ---- stages.c ---- */
 
@@ -116,5 +125,11 @@ void store_vectors(plan_builder *b, state_vector *vectors, int count);
 /* Ends a pass that stores as new states those values that are known and are not there yet. Returns
  * how many they are. */
 int store_states(plan_builder *b, state_vector *y);
+
+/* Whether the step is given and watched, and the states could leap in it. */
+bool may_leap(plan_builder *b, bool is_implicit);
+
+/* store_states() for the end of a step, whose leaps are measured from `before`. */
+void store_step(plan_builder *b, state_vector *y, const state_vector *before);
 
 #endif

@@ -80,7 +80,11 @@ static node_id blurred_point(graph *g, node_id id, path_point point, void *build
 
 step_path path_of_step(plan_builder *b, bool is_blurred)
 {
-    return (step_path){PATH_STATE_KINDS | KIND(TIME), is_blurred ? blurred_point : exact_point, b};
+    const double given = b->request.options->step;
+    const node_id steps = given > 0 ? step_times(b, 1 / given) : ONE;
+
+    return (step_path){PATH_STATE_KINDS | KIND(TIME), is_blurred ? blurred_point : exact_point, b,
+                       steps, is_blurred};
 }
 
 static node_id put_sum(plan_builder *b, node_id id, const void *unused)

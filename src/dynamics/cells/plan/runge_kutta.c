@@ -49,7 +49,9 @@ void plan_runge_kutta(plan_builder *b)
     const tableau *m = tableaus[b->request.options->method];
     const bool is_imex = m->family == FAMILY_IMEX;
     const state_vector kicks = noise_of(b);
-    state_vector y = inputs_of(b, INPUT_OLD);
+    const state_vector old = inputs_of(b, INPUT_OLD);
+    state_vector y = old;
+    state_vector last_stage = old;
     state_vector sums[MOST_STAGES + 1];
 
     for (int i = 1; i <= m->stages; i++) {
@@ -77,7 +79,10 @@ void plan_runge_kutta(plan_builder *b)
             add_increments(b, &sums[i], number(b, m->implicit[i][j] / m->gamma), &sums[j]);
         sums[j] = y;
         store_vectors(b, sums + j, m->stages + 1 - j);
-        y = sums[j];
+        y = last_stage = sums[j];
     }
-    store_states(b, &y);
+
+    /* The last stage spares reading the old states again. But Newton's iteration may have leapt to
+     * another root before it. */
+    store_step(b, &y, b->system_count ? &old : &last_stage);
 }

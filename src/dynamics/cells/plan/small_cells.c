@@ -82,7 +82,7 @@ static bool may_go_own_ways(plan_builder *b, const state_vector *rates)
     return found;
 }
 
-state_vector find_own_errors(plan_builder *b)
+state_vector find_own_errors(plan_builder *b, const state_vector *rounding)
 {
     const stria_cells_options *options = b->request.options;
     const state_vector old = inputs_of(b, INPUT_OLD);
@@ -102,8 +102,8 @@ state_vector find_own_errors(plan_builder *b)
         const node_id whole = own_input(g, INPUT_GIVEN, other_field(b->request.model, s));
         const node_id error =
             times(b, number(b, error_share_of(options->method)), minus(b, y.of[s], whole));
-        const node_id allowed =
-            plus(b, atol_in_cell(b, s, rtol), times(b, share, size_in_step(b, s)));
+        const node_id allowed = plus(b, plus(b, atol_in_cell(b, s, rtol), rounding->of[s]),
+                                     times(b, share, size_in_step(b, s)));
 
         errors.of[s] = is_algebraic_state(b, s) ? ZERO : binary(g, OP_DIVIDE, error, allowed);
     }

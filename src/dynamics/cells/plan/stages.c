@@ -1,6 +1,10 @@
 /* What the methods are made of. */
 #include "dynamics/cells/plan/methods.h"
 
+#include "base/view.h"
+
+enum { STEEP_DEGREE = 4 };
+
 node_id number(plan_builder *b, double x)
 {
     return constant_node(&b->graph, x);
@@ -130,4 +134,51 @@ int store_states(plan_builder *b, state_vector *y)
     }
     add_checked_pass(b, stores, count);
     return count;
+}
+
+/* Of the equations as polynomials in the states, but at most STEEP_DEGREE. */
+static int degree_of_model(plan_builder *b)
+{
+    const graph *g = &b->text->graph;
+    int *degrees = lasting_zeros(b, (size_t)g->count, sizeof *degrees);
+    int highest = 0;
+
+    for (node_id id = 0; degrees && id < g->count; id++) {
+        const node *n = &g->nodes[id];
+        const int x = degrees[n->operands[0]];
+        const int y = degrees[n->operands[1]];
+
+        if (!reads(g, id, INPUT_STATE))
+            continue;
+        if (n->op == OP_APPLY || is_affine_operation(g, KIND(STATE), id))
+            degrees[id] = (int)greatest(greatest(x, y), greatest(degrees[n->operands[2]], 1));
+        else
+            degrees[id] = n->op == OP_MULTIPLY ? (int)least(x + y, STEEP_DEGREE) : STEEP_DEGREE;
+        highest = (int)greatest(highest, degrees[id]);
+    }
+    return highest;
+}
+
+/* A polynomial of low degree is about as stiff near an event as in it, so an explicit step that is
+ * stable resolves the event too. */
+bool may_leap(plan_builder *b, bool is_implicit)
+{
+    return b->request.options->step > 0 && !b->request.options->unchecked &&
+           degree_of_model(b) >= (is_implicit ? 2 : STEEP_DEGREE);
+}
+
+/* Subtracting zero times a square changes no bit, and costs less than a comparison. */
+void store_step(plan_builder *b, state_vector *y, const state_vector *before)
+{
+    graph *g = &b->graph;
+
+    b->plan->stops_at_leaps = may_leap(b, b->system_count > 0);
+    for (int s = 0; b->plan->stops_at_leaps && s < b->states; s++) {
+        const node_id change = minus(b, y->of[s], before->of[s]);
+        const node_id scaled = binary(g, OP_MULTIPLY, own_input(g, INPUT_CONTROL, s), change);
+
+        y->of[s] = minus(b, y->of[s],
+                         binary(g, OP_MULTIPLY, ZERO, binary(g, OP_MULTIPLY, scaled, scaled)));
+    }
+    store_states(b, y);
 }

@@ -8,9 +8,8 @@
  * by which its operands cross. */
 #define KINK_SHARE 0.25
 
-/* What decides the value of a switch or the branch of a kink, or ZERO for any other node. The watch
- * on a given step looks for gross errors at a small cost, and leaves kinks to step doubling. */
-static node_id decider_of(plan_builder *b, node_id id)
+/* What decides the value of a switch or the branch of a kink, or ZERO for any other node. */
+static node_id decider_of(plan_builder *b, node_id id, bool is_left_out)
 {
     graph *g = &b->graph;
     const node n = g->nodes[id];
@@ -19,7 +18,7 @@ static node_id decider_of(plan_builder *b, node_id id)
         b->plan->has_local_timing |= n.reads & KIND(TIME) && !is_uniform(b, id);
         return id;
     }
-    if (!(n.reads & PATH_STATE_KINDS) || b->request.options->step > 0)
+    if (!(n.reads & PATH_STATE_KINDS) || is_left_out)
         return ZERO;
     if (n.op == OP_MOD)
         return unary(g, OP_FLOOR, binary(g, OP_DIVIDE, n.operands[0], n.operands[1]));
@@ -90,7 +89,8 @@ static node_bounds bound_switched(plan_builder *b, node_id id, const node_bounds
     return at_corners(g, OP_SUBTRACT, (node_bounds[]){operands[0], whole, none});
 }
 
-state_vector find_jumps(plan_builder *b, const state_vector *equations, int nodes)
+state_vector find_jumps(plan_builder *b, const state_vector *equations, int nodes,
+                        const bool *is_left_out)
 {
     const step_path path = path_of_step(b, false);
     node_bounds *known = lasting_zeros(b, (size_t)nodes, sizeof *known);
@@ -99,7 +99,7 @@ state_vector find_jumps(plan_builder *b, const state_vector *equations, int node
     if (!known)
         return jumps;
     for (node_id id = 0; id < nodes; id++)
-        known[id] = exactly(decider_of(b, id));
+        known[id] = exactly(decider_of(b, id, is_left_out[id]));
     bound_along_path(&b->graph, &path, known, nodes);
     for (node_id id = 0; id < nodes; id++)
         known[id] = bound_switched(b, id, known);

@@ -3,6 +3,7 @@
 #include "dynamics/cells/plan/builder.h"
 
 #include "dynamics/model/derivative.h"
+#include "dynamics/model/growth.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -39,28 +40,6 @@ static node_id put_one(plan_builder *b, node_id id, const void *value)
     return n->op == OP_INPUT ? *(const node_id *)value : NO_NODE;
 }
 
-static bool keeps_linear(const graph *g, const node *n)
-{
-    const bool first = reads(g, n->operands[0], INPUT_UNKNOWN);
-    const bool second = reads(g, n->operands[1], INPUT_UNKNOWN);
-
-    switch (n->op) {
-    case OP_INPUT:
-    case OP_ADD:
-    case OP_SUBTRACT:
-    case OP_NEGATE:
-        return true;
-    case OP_MULTIPLY:
-        return !first || !second;
-    case OP_DIVIDE:
-        return !second;
-    case OP_SELECT:
-        return !first;
-    default:
-        return false;
-    }
-}
-
 static bool is_linear(plan_builder *b, node_id root)
 {
     bool *needed = new_zeros(b, (size_t)root + 1, sizeof *needed);
@@ -70,7 +49,7 @@ static bool is_linear(plan_builder *b, node_id root)
         mark_needed(&b->graph, root, needed);
     for (node_id id = 0; linear && id <= root; id++)
         if (needed[id] && reads(&b->graph, id, INPUT_UNKNOWN))
-            linear = keeps_linear(&b->graph, &b->graph.nodes[id]);
+            linear = is_affine_operation(&b->graph, KIND(UNKNOWN), id);
     free(needed);
     return linear;
 }
@@ -187,14 +166,6 @@ static bool list_block(block_finder *s, int n, int i)
         s->members[s->size++] = j;
     }
     return true;
-}
-
-void close_transitively(bool *needs, int n)
-{
-    for (int k = 0; k < n; k++)
-        for (int i = 0; i < n; i++)
-            for (int j = 0; needs[i * n + k] && j < n; j++)
-                needs[i * n + j] |= needs[k * n + j];
 }
 
 static void find_needs(plan_builder *b, const block_finder *s)

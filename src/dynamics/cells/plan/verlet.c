@@ -26,7 +26,8 @@ void plan_verlet(plan_builder *b)
 {
     bool is_momentum[MOST_CELL_STATES] = {false};
     const state_vector kicks = noise_of(b);
-    state_vector y = inputs_of(b, INPUT_OLD);
+    const state_vector old = inputs_of(b, INPUT_OLD);
+    state_vector y = old;
 
     if (b->request.model->has_algebraic)
         refuse(b, STRIA_BAD_ARGUMENT, "verlet cannot solve the model's algebraic equations");
@@ -35,5 +36,5 @@ void plan_verlet(plan_builder *b)
     drift_or_kick(b, is_momentum, true, 0.5, 1, &y);
     add_increments(b, &y, ONE, &kicks);
     drift_or_kick(b, is_momentum, false, 1, 0.5, &y);
-    store_states(b, &y);
+    store_step(b, &y, &old);
 }

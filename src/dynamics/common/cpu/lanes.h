@@ -72,6 +72,10 @@ static inline __attribute__((always_inline)) bool apply_simple(opcode op, real *
         EACH_LANE (l)
             x[l] = absolute(a[l]) > 0 ? REAL_MATH(copysign)(1, a[l]) : a[l];
         return true;
+    case OP_FLOOR:
+        EACH_LANE (l)
+            x[l] = REAL_MATH(floor)(a[l]);
+        return true;
     case OP_SQRT:
         EACH_LANE (l)
             x[l] = REAL_MATH(sqrt)(a[l]);

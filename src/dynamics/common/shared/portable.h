@@ -16,13 +16,14 @@
 #else
 #include <math.h>
 #include <stdbool.h>
+#include <string.h>
 #define SHARED static inline __attribute__((always_inline))
 #define TABLE static const
 #endif
 
 typedef long long integer;
 
-/* For measuring errors and choosing steps, where six digits are plenty. A GPU has an instruction
+/* For measuring errors and choosing steps, where five digits are plenty. A GPU has an instruction
  * for each, and takes ten to thirty for the exact ones. Tiny operands count as zero there. */
 #ifdef __CUDACC__
 #define APPROXIMATION(name, instruction, type, constraint)                                         \
@@ -38,8 +39,31 @@ APPROXIMATION(rough_exp2, "ex2.approx.ftz.f32", float, "+f")
 APPROXIMATION(rough_sqrt, "sqrt.approx.ftz.f32", float, "+f")
 #define rough_quotient(x, y) ((x)*rough_reciprocal(y))
 #else
-#define rough_log2 log2f
-#define rough_exp2 exp2f
+/* The bits of a float are nearly its logarithm, and a polynomial in their fraction does the rest.
+ * Inf and NaN give 128 or more. */
+SHARED float rough_log2(float x)
+{
+    int bits = 0;
+
+    memcpy(&bits, &x, sizeof bits);
+
+    const float f = (float)(bits & 0x7FFFFF) * 0x1p-23F;
+    const float rest = (0.441740F - 0.266030F * f) + f * f * (0.146314F - 0.044005F * f);
+    return (float)((bits & 0x7FFFFFFF) - 0x3F800000) * 0x1p-23F + f * (1 - f) * rest;
+}
+
+/* For |x| below 126. */
+SHARED float rough_exp2(float x)
+{
+    const int scaled = (int)(x * 0x1p23F) + 0x3F800000;
+    const float f = (float)(scaled & 0x7FFFFF) * 0x1p-23F;
+    const float rest = 0.307004F + f * (0.065439F + 0.013686F * f);
+    const int bits = scaled - (int)(0x1p23F * f * (1 - f) * rest);
+
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
 #define rough_sqrt sqrtf
 #define rough_quotient(x, y) ((x) / (y))
 #endif

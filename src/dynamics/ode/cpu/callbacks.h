@@ -161,6 +161,11 @@ static inline void call_derivatives(stepper *w, const position *at, lanes *rates
         difference_jacobian(w, at, rates);
     if (needs_wide_jacobian(run))
         narrow(jacobian, w->own.lu.a, count);
+
+    /* A state that rests at zero, as an absent species does, has no mode that could grow. */
+    for (int i = 0; is_adaptive(w) && i < states_of(w); i++)
+        if (at->y[i][0] == 0 && rates[i][0] == 0 && mass(w, i) != 0)
+            entry(&w->own.lu, i, i)[0] = lesser(0, entry(&w->own.lu, i, i)[0]);
     if (wants_dfdt && callbacks->time_derivative)
         call_at(w, callbacks->time_derivative, at, w->dfdt, states_of(w));
     else if (wants_dfdt)

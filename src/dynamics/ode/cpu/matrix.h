@@ -120,6 +120,9 @@ SHARED void factor(stepper *w, const position *at, lanes *rates, const real *shi
 
     if (calls_back(w)) {
         call_derivatives(w, at, rates, wants_dfdt && !frozen);
+        if (knows_growth(w))
+            widen_lanes(w->own.lu.a, wide_input(w, INPUT_STATE) + states_of(w),
+                        states_of(w) * states_of(w));
     } else {
         find_derivatives(w, at, wants_dfdt, need);
         if (is_ordered(w))

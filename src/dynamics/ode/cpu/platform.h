@@ -34,6 +34,11 @@ SHARED bool has_bumps(const stepper *w)
     return w->own.run->model->programs[PROGRAM_BUMPS].count > 0;
 }
 
+SHARED bool knows_growth(const stepper *w)
+{
+    return w->own.run->model->programs[PROGRAM_GROWTH].count > 0;
+}
+
 SHARED bool has_domain(const stepper *w)
 {
     return w->own.run->model->has_domain;
@@ -237,15 +242,16 @@ SHARED void examine(stepper *w, question what, const region *where, const bool *
     static const program_id ids[] = {[ASK_SWITCHES] = PROGRAM_SWITCHES,
                                      [ASK_SEARCH] = PROGRAM_SEARCH,
                                      [ASK_FORCING] = PROGRAM_FORCING,
-                                     [ASK_BUMPS] = PROGRAM_BUMPS};
+                                     [ASK_BUMPS] = PROGRAM_BUMPS,
+                                     [ASK_GROWTH] = PROGRAM_GROWTH};
     wide_lanes *states = wide_input(w, INPUT_STATE);
 
-    if (calls_back(w)) {
+    if (calls_back(w) && what != ASK_GROWTH) {
         call_stop(w, what, where);
         return;
     }
     memcpy(wide_input(w, INPUT_TIME)[1], where->to, sizeof where->to);
-    widen_lanes(where->lower, states, states_of(w));
+    widen_lanes(calls_back(w) ? w->rates : where->lower, states, states_of(w));
     if (what == ASK_SEARCH || what == ASK_BUMPS)
         widen_lanes(where->upper, states + states_of(w), states_of(w));
     if (what == ASK_BUMPS)

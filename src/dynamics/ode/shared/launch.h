@@ -44,8 +44,7 @@ typedef union word {
     } errors;
     struct {
         int culprit;
-        unsigned short last_event;
-        bool is_negative, thawed;
+        unsigned last_event : 16, is_negative : 1, thawed : 1, follows_growth : 1;
     } marks;
     float pair[2];
 } word;

@@ -67,7 +67,8 @@ SHARED void load_history(const stepper *w, integer system, bool goes_on, system_
 {
     const word none = {0};
     const bool has_errors = goes_on && (follows_scales(w) || seeks_switches(w));
-    const bool has_marks = goes_on && (may_land(w) || has_algebraic(w) || has_domain(w));
+    const bool has_marks =
+        goes_on && (may_land(w) || has_algebraic(w) || has_domain(w) || knows_growth(w));
     const bool sees_ahead = goes_on && w->launch->resuming && has_forcing(w);
     const word errors = has_errors ? *field_of(w, system, FIELD_ERRORS) : none;
     const word marks = has_marks ? *field_of(w, system, FIELD_CULPRIT) : none;
@@ -82,6 +83,7 @@ SHARED void load_history(const stepper *w, integer system, bool goes_on, system_
     c->culprit = marks.marks.culprit;
     c->orientation = marks.marks.is_negative ? -1 : 1;
     c->thawed = marks.marks.thawed;
+    c->follows_growth = marks.marks.follows_growth;
 }
 
 /* A tolerance that noise has raised is negative, and outlasts the call. What a state has lost is
@@ -174,8 +176,8 @@ SHARED void store_record(const stepper *w, integer system, const system_state *c
 SHARED void store_history(const stepper *w, integer system, const system_state *c)
 {
     const word errors = {.errors = {c->rejected_error, c->stalls}};
-    const word marks = {
-        .marks = {c->culprit, (unsigned short)c->last_event, c->orientation < 0, c->thawed}};
+    const word marks = {.marks = {c->culprit, (unsigned short)c->last_event, c->orientation < 0,
+                                  c->thawed, c->follows_growth}};
 
     if (has_forcing(w)) {
         field_of(w, system, FIELD_HORIZON)->real_value = c->horizon;

@@ -51,6 +51,7 @@ typedef struct system_state {
     float error;          /* in units of the tolerance */
     float rejected_error; /* what the last try's would be now if it fell with the step's square */
     int orientation;      /* see error.h */
+    bool follows_growth;  /* a growing mode, and no error, has limited the last try */
 
     /* No step up to `longest` that ends by `horizon` can hide a bump in t. */
     double horizon, longest;
@@ -104,7 +105,7 @@ typedef struct region {
 } region;
 
 /* For the model's programs of these names. */
-typedef enum question { ASK_SWITCHES, ASK_SEARCH, ASK_FORCING, ASK_BUMPS } question;
+typedef enum question { ASK_SWITCHES, ASK_SEARCH, ASK_FORCING, ASK_BUMPS, ASK_GROWTH } question;
 
 /* ---- What is being run ---- */
 
@@ -115,6 +116,7 @@ SHARED bool has_algebraic(const stepper *w);
 SHARED bool is_autonomous(const stepper *w);
 SHARED bool has_forcing(const stepper *w);
 SHARED bool has_bumps(const stepper *w);
+SHARED bool knows_growth(const stepper *w);
 SHARED bool has_domain(const stepper *w);
 SHARED bool has_sign_rules(const stepper *w);
 SHARED sign_rule sign_rule_of(const stepper *w, int state);

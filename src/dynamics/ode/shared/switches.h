@@ -5,6 +5,7 @@
 
 #include "dynamics/ode/shared/newton.h"
 #include "dynamics/ode/shared/search.h"
+#include "dynamics/ode/shared/tolerances.h"
 
 /* A step that a switch on the states cuts to this part of the time since the call began has
  * stalled. */
@@ -19,6 +20,9 @@ enum { STALL_WEIGHT = 8, LOOSE_STALLS = 32, CHATTERING_STALLS = 64 };
  * the call began, and as a change of the states in units of the tolerance. */
 #define EDGE_TIME (IS_SINGLE ? 1e-3 : 1e-5)
 #define EDGE_CHANGE 1e-2
+
+/* Of the dense output's coefficients, as a part of the whole step's change. */
+#define DENSE_ROUNDING ((real)(IS_SINGLE ? 0x1p-19 : 0x1p-48))
 
 SHARED double stall_time(const system_state *c)
 {
@@ -85,6 +89,35 @@ SHARED void try_euler_steps(stepper *w, const bool *chosen, real *square)
     mean_square(w, w->k[0], w->y, w->y, square);
 }
 
+/* Moves `next` to the switch. If the held equations run wild beyond it, the dense output before it
+ * may be mostly rounding, which counts as an error. */
+SHARED void cut_steps(stepper *w, const bool *lands)
+{
+    lanes square;
+
+    for (int l = 0; l < LANES; l++) {
+        const real x = fraction_at(&w->system[l], w->system[l].end);
+
+        if (lands[l]) {
+            EACH_ROW (w, i) {
+                w->point[i][l] = DENSE_ROUNDING * x * change_at(w, i, l, 1);
+                set_next(w, i, l, change_at(w, i, l, x));
+            }
+        }
+    }
+    if (!is_adaptive(w))
+        return;
+    mean_square(w, w->point, w->y, w->next, square);
+    for (int l = 0; l < LANES; l++) {
+        system_state *c = &w->system[l];
+
+        if (lands[l] && square[l] > 1 && !is_last_resort(c)) {
+            c->error = rough_sqrt((float)square[l]);
+            c->accepted = is_acceptable(c->error);
+        }
+    }
+}
+
 /* Cuts the steps short at their first switch. */
 SHARED void land_on_switches(stepper *w)
 {
@@ -110,11 +143,10 @@ SHARED void land_on_switches(stepper *w)
             c->accepted = true;
             c->error = 1;
         }
-        if (c->accepted && c->landing) {
-            EACH_ROW (w, i)
-                set_next(w, i, l, change_at(w, i, l, x));
-        }
+        chosen[l] = c->accepted && c->landing;
     }
+    if (any_of(chosen))
+        cut_steps(w, chosen);
 }
 
 /* Sets the modes, `stopping` and `event` from the present point. At the `first`, a condition that

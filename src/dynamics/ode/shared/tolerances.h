@@ -21,6 +21,10 @@
 #define MOST_NOISE 100
 #define NOISE_FACTOR 16
 
+/* See is_idle(). */
+#define IDLE_MOTION 8
+#define MOST_IDLE_ERROR 4
+
 /* See probe_siphons(). A rate must fall to SIPHON_SLACK times the share that is left of the states.
  */
 #define SIPHON_SHARE ((real)0x1p-10)
@@ -226,11 +230,43 @@ SHARED bool is_last_resort(const system_state *c)
     return c->size < 1e3 * TIME_RESOLUTION * fabs(c->time) + 1e3 * LEAST_STEP;
 }
 
+/* True errors fall with a high power of the step. These have not even fallen with its square. */
+SHARED bool looks_like_noise(const system_state *c)
+{
+    return c->error > 1 && c->error < MOST_NOISE && c->rejected_error > 0 &&
+           c->error > c->rejected_error;
+}
+
+/* A change that is lost in the rounding of its state may still show in the errors of others: by way
+ * of the Jacobian, or of a last stage that has the compensated sum. Shorter steps reduce such an
+ * error, but leave it as large as all the motion of its state. */
+SHARED bool is_idle(const stepper *w, int i, int l, real error)
+{
+    const real motion =
+        REAL_MATH(fabs)(w->k[0][i][l]) + REAL_MATH(fabs)(w->next[i][l] - w->y[i][l]);
+
+    if (method_of(w)->family == FAMILY_EXPLICIT)
+        return motion == 0;
+    return motion < IDLE_MOTION * error && w->system[l].error < MOST_IDLE_ERROR;
+}
+
+/* Three tries in a row, as they may be accepted and rejected in turn. */
+SHARED bool looks_for_idle_states(const stepper *w, const system_state *c)
+{
+    return (IS_SINGLE || method_of(w)->family == FAMILY_ROSENBROCK) && (c->tries & 63) > 60;
+}
+
 /* Raises the tolerances that the `errors` of lane l's try have strained, but not beyond A. An
  * algebraic equation can amplify the rounding of the other states, and may have up to rtol G. */
 SHARED void allow_for_noise(stepper *w, int l, lanes *errors)
 {
+    const system_state *c = &w->system[l];
+    const bool is_noise = looks_like_noise(c) || is_last_resort(c);
+
+    if (!is_noise && !looks_for_idle_states(w, c))
+        return;
     EACH_ROW (w, i) {
+        const real error = REAL_MATH(fabs)(errors[i][l]);
         const real usual = setting(w, i, SETTING_ATOL);
         const real most =
             mass(w, i) != 0 ? usual : greater(usual, setting(w, i, SETTING_RTOL) * w->scale[l]);
@@ -238,17 +274,10 @@ SHARED void allow_for_noise(stepper *w, int l, lanes *errors)
         const real raised =
             NOISE_FACTOR * absolute_tolerance(w->atol[i][l], usual, w->scale[l], size);
 
-        if (setting(w, i, SETTING_SHARE) >= 0 &&
-            REAL_MATH(fabs)(errors[i][l]) > tolerance(w, i, l, size) / 4)
-            w->atol[i][l] = raised < most && !is_last_resort(&w->system[l]) ? -raised : -most;
+        if (setting(w, i, SETTING_SHARE) >= 0 && error > tolerance(w, i, l, size) / 4 &&
+            (is_noise || is_idle(w, i, l, error)))
+            w->atol[i][l] = raised < most && !is_last_resort(c) ? -raised : -most;
     }
-}
-
-/* True errors fall with a high power of the step. These have not even fallen with its square. */
-SHARED bool looks_like_noise(const system_state *c)
-{
-    return c->error > 1 && c->error < MOST_NOISE && c->rejected_error > 0 &&
-           c->error > c->rejected_error;
 }
 
 #endif
