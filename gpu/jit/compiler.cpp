@@ -214,7 +214,7 @@ void abandon(std::future<std::string> code)
 // NVRTC tells nothing of its progress, so this goes by the usual time for a source of that length.
 double part_done(double seconds, const std::string &source)
 {
-    const double usual = 2 + static_cast<double>(source.size()) / 1e5;
+    const double usual = 2 + static_cast<double>(source.size()) / 4e5;
 
     return seconds / std::max(usual, seconds + 1);
 }

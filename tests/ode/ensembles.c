@@ -4,6 +4,7 @@
 #include <example_models.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 static void spread(view parameters, double least, double most)
 {
@@ -179,6 +180,78 @@ void shared_systems_have_every_feature(void **state)
     end_trial();
 }
 
+enum { LONG_TEXT = 1 << 15 };
+
+/* `text`, and a name m for x that takes so long to work out that a GPU cuts the rates into pieces.
+ * Those hand on more values than shared memory holds. */
+static const char *with_long_detour(const char *text)
+{
+    enum { TERMS = 250 };
+    static char whole[LONG_TEXT];
+    int used = snprintf(whole, sizeof whole, "%s\n", text);
+
+    for (int i = 1; i <= TERMS; i++)
+        used += sprintf(whole + used, "a%d = exp(log(%d + x^2) - %d/64)\n", i, i, i);
+    used += sprintf(whole + used, "m = x*(0");
+    for (int i = 1; i <= TERMS; i++)
+        used += sprintf(whole + used, " + a%d/a1*exp((%d - 1)/64)*(1 + x^2)/(%d + x^2)", i, i, i);
+    (void)sprintf(whole + used, ")/%d", TERMS);
+    return whole;
+}
+
+#define EVERY_FEATURE                                                                              \
+    "param k = 1; table u = [0, 0], [1, 2]; state x = 1, w = 0, e = 1, dormant = 0, d = 0\n"       \
+    "x' = -k*m; w' = cos(t) + (x < 0.5); e' = u(x); dormant' = 1e4*dormant*m; d' = 0\n"            \
+    "when x < 0.5: d = d + m\n"
+
+static void check_every_feature(const char *text, stria_type type, stria_ode_method method)
+{
+    const double limit = type == STRIA_FLOAT ? 1e-3 : 2e-5;
+    trial *t = begin_trial(text, type, 7, (stria_ode_options){.method = method});
+    const view values = new_rows(type, 7, t->states.cols);
+
+    spread(t->parameters, 1, 2);
+    expect_status(
+        advance_to(t, 1, &(stria_ode_output){.at = (double[]){0.3}, .count = 1, .values = values}),
+        STRIA_OK);
+    for (int s = 0; s < 7; s++) {
+        const double k = value_at(t->parameters, s, 0);
+
+        expect_close("a sample of x", value_at(values, s, 0), exp(-0.3 * k), limit);
+        expect_close("w", value_at(t->states, s, 1), sin(1) + 1 - log(2) / k, limit);
+        expect_close("e", value_at(t->states, s, 2), 1 + 2 * (1 - exp(-k)) / k, limit);
+        expect_close("the dormant state", value_at(t->states, s, 3), 0, 0);
+        expect_close("d", value_at(t->states, s, 4), 0.5, limit);
+        expect_below("the steps", field_at(t, STRIA_ODE_STEPS, s), 200);
+    }
+}
+
+void long_rates_have_every_feature(void **state)
+{
+    static const stria_ode_method methods[] = {STRIA_ODE_RODAS5P, STRIA_ODE_RODAS3D,
+                                               STRIA_ODE_DOPRI5};
+
+    (void)state;
+    for (int m = 0; m < COUNT_OF(methods); m++) {
+        begin_case("%s", stria_ode_method_name(methods[m]));
+        check_every_feature(with_long_detour(EVERY_FEATURE), m == 1 ? STRIA_FLOAT : STRIA_DOUBLE,
+                            methods[m]);
+    }
+    end_trial();
+}
+
+/* So many that a GPU has the stages in shared memory, and factors again for the dense output. */
+void two_dozen_states_have_every_feature(void **state)
+{
+    char text[2048] = EVERY_FEATURE "m = x";
+
+    (void)state;
+    for (int i = 0, used = (int)strlen(text); i < 17; i++)
+        used += sprintf(text + used, "; state v%d = 1; v%d' = v%d - 2*v%d", i, i, (i + 1) % 17, i);
+    check_every_feature(text, STRIA_DOUBLE, STRIA_ODE_RODAS5P);
+    end_trial();
+}
+
 void arrays_may_lie_anywhere(void **state)
 {
     enum { SYSTEMS = 37 };
@@ -331,7 +404,11 @@ void the_gpu_agrees_with_the_cpu(void **state)
         "y' = 0.01*(x^y + abs(-x) + min(x, y) + max(x, 2) + sign(x) + floor(y + 3) + ceil(x)\n"
         "  + mod(-x, 3) + sqrt(y) + cbrt(y) + hypot(x, y) + exp(x) + expm1(y) + log(y) + log1p(x)\n"
         "  + log2(y) + log10(x)/y + (x <= 9 && y != t - 9 ? 1 : 2)) + 0.5 - y\n";
-    const char *const texts[] = {text, robertson_model, pollution_model};
+    char longer[sizeof text + 32];
+
+    (void)snprintf(longer, sizeof longer, "%sstate z = 1; z' = m - z", text);
+
+    const char *const texts[] = {text, robertson_model, pollution_model, with_long_detour(longer)};
     stria_options on_cpu = rig.options;
 
     (void)state;

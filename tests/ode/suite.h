@@ -15,8 +15,9 @@ test_fn published_values_are_met, methods_have_their_order, dense_output_has_its
 /* ensembles.c */
 test_fn one_blow_up_harms_no_other, hopeless_systems_end_soon, a_capped_run_goes_on,
     short_chains_run, middling_chains_run, long_chains_run, shared_systems_have_every_feature,
-    arrays_may_lie_anywhere, a_split_run_keeps_its_steps, a_saved_run_goes_on,
-    no_system_may_be_past_the_end, bad_arguments_are_named, the_gpu_agrees_with_the_cpu;
+    long_rates_have_every_feature, two_dozen_states_have_every_feature, arrays_may_lie_anywhere,
+    a_split_run_keeps_its_steps, a_saved_run_goes_on, no_system_may_be_past_the_end,
+    bad_arguments_are_named, the_gpu_agrees_with_the_cpu;
 
 /* samples.c */
 test_fn a_stop_is_located, windows_change_no_sample, every_kth_step_is_sampled,

@@ -20,6 +20,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(middling_chains_run),
         cmocka_unit_test(long_chains_run),
         cmocka_unit_test(shared_systems_have_every_feature),
+        cmocka_unit_test(long_rates_have_every_feature),
+        cmocka_unit_test(two_dozen_states_have_every_feature),
         cmocka_unit_test(arrays_may_lie_anywhere),
         cmocka_unit_test(a_split_run_keeps_its_steps),
         cmocka_unit_test(a_saved_run_goes_on),

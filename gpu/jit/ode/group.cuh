@@ -84,10 +84,11 @@ SHARED void examine(stepper *w, question what, const region *where, const bool *
         if (!is_padding(w, i))
             r.out[state_in(w, i)] = where->upper[i][0];
     sync_group();
-    answer(w, what,
+    answer(what,
            path_inputs{{inputs_between(w, where->from[0], where->to[0]), r.in,
                         element(parameters, w->first, 0), parameters.col_stride},
-                       where->control});
+                       where->control},
+           w->results);
 }
 
 SHARED void factor(stepper *w, const position *at, lanes *, const real *shift, bool frozen,

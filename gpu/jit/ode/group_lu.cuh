@@ -14,13 +14,12 @@ constexpr int CHUNK = FAR_COLUMNS == 0 ? 1 : GROUP < 8 ? GROUP : 8;
 constexpr int CHUNKS_UNROLLED = FAR_COLUMNS == 0 ? GROUP : 1;
 static_assert(FAR_COLUMNS % CHUNK == 0, "a chunk is all in one kind of memory");
 
-// What a group keeps outside its registers. src/dynamics/ode/kernel_source.c knows the sizes.
+// What a group keeps outside its registers. src/dynamics/ode/kernel_shape.c knows the sizes.
 struct system_workspace {
-    real *near, *far;                      // the two parts of the matrix
-    real *in, *out;                        // vectors on their way between the threads
-    real *inverses;                        // of the pivots
-    int *order;                            // row i of the factors is row order[i] of the matrix
-    static constexpr real *kept = nullptr; // its programs are in one piece
+    real *near, *far; // the two parts of the matrix
+    real *in, *out;   // vectors on their way between the threads
+    real *inverses;   // of the pivots
+    int *order;       // row i of the factors is row order[i] of the matrix
 
     SHARED real *column(int j) const
     {
@@ -151,7 +150,7 @@ SHARED void eliminate(const system_workspace &r, int k)
         right[i] = is_later ? r.column(other)[k] : 0;
     }
 
-    const real inverse = reciprocal_of_pivot(pivot);
+    const real inverse = reciprocal(pivot);
     if (rank == 0)
         r.inverses[k] = inverse;
     UNROLLED

@@ -11,33 +11,61 @@
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #define ROWS_UNROLLED _Pragma("unroll UNROLLED_ROWS")
-#define EACH_LANE(l) for (int l = 0; l < 1; l++)
+#define LASTING_ROWS_UNROLLED _Pragma("unroll UNROLLED_LASTING_ROWS")
+#define EACH_LANE(l) if (constexpr int l = 0; true)
 #define FORGET(x) asm volatile("" : "+l"(x))
 #define CLEAR_BLOCK 1024
 #define CLEAR_STAGES (MOST_STAGES - 1)
 #define REAL_MATH(function) function
 
-#if ROLLS_STAGES
+#define LACKS_REGISTERS (NEAR_VECTORS > 0)
+#define HAS_CONSTANT_WEIGHTS (!OUT_OF_LINE)
+#define ROLLS_EVERY_LOOP OUT_OF_LINE
+
+#if LACKS_REGISTERS || ROLLS_EVERY_LOOP
 #define STAGES_UNROLLED ROLLED
-#define AS_CONSTANT(i, s)                                                                          \
-    UNROLLED                                                                                       \
-    for (int i = 0; i < METHOD.stages; i++)                                                        \
-        if (i == (s))
-#define FORGET_MEMORY() asm volatile("" ::: "memory")
 #else
 #define STAGES_UNROLLED UNROLLED
-#define AS_CONSTANT(i, s) if (const int i = (s); true)
+#endif
+
+#if LACKS_REGISTERS
+#define FORGET_MEMORY() asm volatile("" ::: "memory")
+#define CALL_FOR_STAGE(function, w, s)                                                             \
+    with_constant<1>(                                                                              \
+        s, [w](int known) __attribute__((always_inline)) { function(w, known); })
+#else
 #define FORGET_MEMORY()
+#define CALL_FOR_STAGE(function, w, s) function(w, s)
 #endif
 
 constexpr int ROWS = (STATES + GROUP - 1) / GROUP;
 
 typedef real lanes[LANES];
 
-// NaN for an infinite one, whose quotients must not pass for zero.
-SHARED real reciprocal_of_pivot(real pivot)
+#include "dynamics/ode/shared/tableau.h"
+
+// call(s), for a stage from `first` on, with code of its own for each.
+template <int first, class Call>
+SHARED void with_constant(int s, Call call)
 {
-    return 1 / pivot + 0 * pivot;
+    if constexpr (first >= METHOD.stages - 1)
+        call(first);
+    else if (s == first)
+        call(first);
+    else
+        with_constant<first + 1>(s, call);
+}
+
+// In double a step of Newton's from the estimate, since a division has a branch that keeps several
+// from overlapping. It is NaN for an infinite x, whose quotients must not pass for zero.
+SHARED real reciprocal(real x)
+{
+    if constexpr (sizeof(real) == sizeof(float))
+        return 1 / x + 0 * x;
+
+    const real r = rough_reciprocal(x);
+    const real e = 1 - x * r;
+    return r + r * (e + e * e);
 }
 
 #if GROUP == 1
@@ -45,76 +73,6 @@ SHARED real reciprocal_of_pivot(real pivot)
 #else
 #include "jit/ode/group.cuh"
 #endif
-
-SHARED const tableau *method_of(const stepper *)
-{
-    return &METHOD;
-}
-
-SHARED bool is_adaptive(const stepper *)
-{
-    return ADAPTIVE;
-}
-
-SHARED bool has_given_atol(const stepper *)
-{
-    return HAS_GIVEN_ATOL;
-}
-
-SHARED bool has_algebraic(const stepper *)
-{
-    return HAS_ALGEBRAIC;
-}
-
-SHARED bool has_forcing(const stepper *)
-{
-    return HAS_FORCING;
-}
-
-SHARED bool has_bumps(const stepper *)
-{
-    return HAS_BUMPS;
-}
-
-SHARED bool knows_growth(const stepper *)
-{
-    return KNOWS_GROWTH;
-}
-
-SHARED bool has_domain(const stepper *)
-{
-    return HAS_DOMAIN;
-}
-
-SHARED bool has_sign_rules(const stepper *)
-{
-    return HAS_SIGN_RULES;
-}
-
-SHARED int modes_of(const stepper *)
-{
-    return MODES;
-}
-
-SHARED int events_of(const stepper *)
-{
-    return EVENTS;
-}
-
-SHARED bool seeks_switches(const stepper *)
-{
-    return SEEKS_SWITCHES;
-}
-
-SHARED bool has_bounds(const stepper *)
-{
-    return true;
-}
-
-SHARED bool has_switch_times(const stepper *)
-{
-    return false;
-}
 
 SHARED double next_switch_time(const stepper *, double)
 {
@@ -124,21 +82,6 @@ SHARED double next_switch_time(const stepper *, double)
 SHARED sign_rule sign_rule_of(const stepper *, int state)
 {
     return HAS_SIGN_RULES ? sign_rule(SIGN_RULES[state]) : SIGN_FREE;
-}
-
-SHARED bool is_autonomous(const stepper *)
-{
-    return AUTONOMOUS;
-}
-
-SHARED int states_of(const stepper *)
-{
-    return STATES;
-}
-
-SHARED int rows_held(const stepper *)
-{
-    return ROWS;
 }
 
 SHARED int state_in(const stepper *, int i)
@@ -254,11 +197,13 @@ SHARED void publish_tally(const integer *tally, integer *total)
     for (int i = 0; i < TALLY_COUNT; i++) {
         integer x = tally[i];
 
+        if (!__any_sync(~0U, x != 0))
+            continue;
         for (int distance = WARP / 2; distance >= GROUP; distance /= 2) {
             const integer other = __shfl_xor_sync(~0U, x, distance);
             x = i < TALLY_SUMS ? x + other : max(x, other);
         }
-        if (threadIdx.x % WARP != 0 || x == 0)
+        if (threadIdx.x % WARP != 0)
             continue;
         if (i < TALLY_SUMS)
             atomicAdd(reinterpret_cast<unsigned long long *>(total + i), x);
@@ -282,26 +227,37 @@ struct thread_vectors {
     }
 };
 
-// Moves NEAR_VECTORS of them to the thread's part of shared memory: the stages, which are then
-// evenly spaced, and those that last from step to step. kernel_shape.c knows the sizes.
+// Moves NEAR_VECTORS of them to the thread's part of shared memory: the stages but the last, which
+// are then evenly spaced, and those that last from step to step. The rest of it is for NEAR_ENTRIES
+// of the factors. kernel_shape.c knows the sizes.
 SHARED void move_to_shared_memory(stepper &w)
 {
     constexpr int length = (sizeof(lanes[ROWS]) + sizeof(int4) - 1) / sizeof(int4);
     extern __shared__ int4 near_memory[];
     int4 *own = near_memory + threadIdx.x * (SHARED_BYTES / THREADS / int(sizeof(int4)));
-    vector *const lasting[] = {&w.y, &w.rates, &w.atol};
+    vector *const lasting[] = {&w.y, &w.atol, &w.rates};
 
     UNROLLED
     for (int i = 0; i < NEAR_VECTORS; i++) {
-        vector &moved = i < METHOD.stages ? w.k[i] : *lasting[i - METHOD.stages];
+        vector &moved = i < METHOD.stages - 1 ? w.k[i] : *lasting[i - (METHOD.stages - 1)];
 
         moved = reinterpret_cast<vector>(own + i * length);
     }
+#if NEAR_VECTORS
+    w.own.near_entries = reinterpret_cast<real *>(own + NEAR_VECTORS * length);
+#endif
 }
 
+// As a part of the argument, the tolerances' settings cost no load and no register.
+struct kernel_argument {
+    ode_launch launch;
+    real settings[SETTING_COUNT * STATES];
+};
+
 extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
-    advance_kernel(const ode_launch launch)
+    advance_kernel(const __grid_constant__ kernel_argument argument)
 {
+    const ode_launch &launch = argument.launch;
     constexpr int groups = THREADS / GROUP;
     integer tally[TALLY_COUNT] = {};
 
@@ -318,6 +274,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
         w.modes = modes;
         w.results = results;
         w.launch = &launch;
+        w.settings = argument.settings;
         w.first = base + threadIdx.x / GROUP;
 
         integer *in_memory = tally;

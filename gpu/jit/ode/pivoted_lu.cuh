@@ -27,7 +27,7 @@ SHARED int pivot_row(interleaved a, int k)
 SHARED void eliminate(interleaved a, int k)
 {
     const interleaved upper = a + k * UNKNOWNS;
-    const real inverse = upper[k] = reciprocal_of_pivot(upper[k]);
+    const real inverse = upper[k] = reciprocal(upper[k]);
 
 #pragma unroll 1
     for (int i = k + 1; i < UNKNOWNS; i++) {

@@ -1,6 +1,8 @@
 // What the generated functions of a model read and write, wherever its states are.
 #pragma once
 
+#include "jit/ode/traits.cuh" // before the code that it steers
+
 #include "dynamics/ode/shared/advance.h"
 
 // A platform adds state(i) and parameter(i).
@@ -39,45 +41,56 @@ SHARED common_inputs inputs_between(const stepper *w, double from, double to)
     return in;
 }
 
-template <class T>
+template <class Array>
 struct array_outputs {
-    T *values;
+    Array values;
 
     SHARED void vector(int i, double x) const
     {
-        values[i] = T(x);
+        values[i] = x;
     }
 };
 
 enum model_part { PART_RATES, PART_JACOBIAN, PART_RESETS };
 
-constexpr int PIECES[] = {generated::model_rates_pieces, generated::model_jacobian_pieces,
-                          generated::model_resets_pieces};
+template <model_part part, class Inputs, class Outputs>
+SHARED void find_wide_values(const Inputs &in, const Outputs &out)
+{
+    if constexpr (part == PART_RATES)
+        generated::wide_rates(in, out);
+    else if constexpr (part == PART_JACOBIAN)
+        generated::wide_jacobian(in, out);
+    else
+        generated::wide_resets(in, out);
+}
 
-// Piece k of a part. Only one that is out of line has several.
-template <model_part part, int k = 0, class Inputs, class Outputs>
+// What follows the wide values: a function of (in, out), or for a model that is OUT_OF_LINE one of
+// src/dynamics/ode/assembly.h.
+template <model_part part, class... Arguments>
+SHARED void run_rest(const Arguments &...arguments)
+{
+    if constexpr (part == PART_RATES)
+        generated::model_rates(arguments...);
+    else if constexpr (part == PART_JACOBIAN)
+        generated::model_jacobian(arguments...);
+    else
+        generated::model_resets(arguments...);
+}
+
+template <model_part part, class Inputs, class Outputs>
 SHARED void run_part(Inputs in, const Outputs &out)
 {
-    real wide_values[WIDE_VALUES];
-    const array_outputs<real> wide_out = {wide_values};
+    real wide_values[WIDE_VALUES + 1];
 
     in.wide_values = wide_values;
-    if constexpr (part == PART_RATES) {
-        generated::wide_rates(in, wide_out);
-        generated::model_rates(piece<k>(), in, out);
-    } else if constexpr (part == PART_JACOBIAN) {
-        generated::wide_jacobian(in, wide_out);
-        generated::model_jacobian(piece<k>(), in, out);
-    } else {
-        generated::wide_resets(in, wide_out);
-        generated::model_resets(piece<k>(), in, out);
-    }
+    find_wide_values<part>(in, array_outputs<real *>{wide_values});
+    run_rest<part>(in, out);
 }
 
 template <class Inputs>
-SHARED void answer(stepper *w, question what, const Inputs &in)
+SHARED void answer(question what, const Inputs &in, wide_lanes *results)
 {
-    const array_outputs<double> out = {*w->results};
+    const array_outputs<double *> out = {*results};
 
     if (what == ASK_SWITCHES)
         generated::model_switches(in, out);
@@ -121,34 +134,10 @@ struct stored_inputs : common_inputs {
     }
 };
 
-// Of global memory. The optimizer would spend a third of its time asking which of a piece's loads
-// and stores overlap. The intrinsics for them would also keep the assembler from reordering them.
-#define OPAQUE_ACCESS(type, suffix, constraint)                                                    \
-    SHARED void store_opaquely(type *to, type x)                                                   \
-    {                                                                                              \
-        asm volatile("st.global." suffix " [%0], %1;" ::"l"(to), constraint(x));                   \
-    }                                                                                              \
-    SHARED type load_opaquely(const type *from)                                                    \
-    {                                                                                              \
-        type x;                                                                                    \
-        asm volatile("ld.global." suffix " %0, [%1];" : "=" constraint(x) : "l"(from));            \
-        return x;                                                                                  \
-    }
-OPAQUE_ACCESS(float, "f32", "f")
-OPAQUE_ACCESS(double, "f64", "d")
-
 struct stored_outputs {
     system_workspace to;
     bool frozen;
 
-    SHARED void keep(int slot, real x) const
-    {
-        store_opaquely(to.kept + slot * WARP, x);
-    }
-    SHARED real kept(int slot) const
-    {
-        return load_opaquely(to.kept + slot * WARP);
-    }
     SHARED void vector(int i, real x) const
     {
         to.out[i] = x;
@@ -160,28 +149,25 @@ struct stored_outputs {
 };
 
 // One copy serves every stage, which keeps a large model's kernel small and quick to compile.
-template <model_part part, int k>
-__device__ __noinline__ void run_piece(double time, const wide_lanes *modes, const double *tables,
-                                       int4 controls, const real *parameters, integer stride,
-                                       void *workspace, bool frozen)
+template <model_part part>
+__device__ __noinline__ void run_stored(double time, const wide_lanes *modes, const double *tables,
+                                        int4 controls, const real *parameters, integer stride,
+                                        void *workspace, bool frozen)
 {
     const system_workspace r = workspace_of(workspace);
     const common_inputs given = {
         {time, time}, modes, tables, {controls.x, controls.y, controls.z, controls.w}};
+    const stored_inputs in = {given, r.in, parameters, stride};
 
-    run_part<part, k>(stored_inputs{given, r.in, parameters, stride}, stored_outputs{r, frozen});
-}
+#if OUT_OF_LINE
+    extern __shared__ int4 near_memory[];
+    const unsigned near = __cvta_generic_to_shared(near_memory) + threadIdx.x * sizeof(real);
 
-// Those from `begin` to `end`. Halving keeps the templates' depth small.
-template <model_part part, int begin, int end, class... Arguments>
-SHARED void run_pieces(Arguments... arguments)
-{
-    if constexpr (end - begin == 1) {
-        run_piece<part, begin>(arguments...);
-    } else {
-        run_pieces<part, begin, (begin + end) / 2>(arguments...);
-        run_pieces<part, (begin + end) / 2, end>(arguments...);
-    }
+    find_wide_values<part>(in, array_outputs<interleaved>{r.wide_values});
+    run_rest<part>(r.in.first, near, tables);
+#else
+    run_part<part>(in, stored_outputs{r, frozen});
+#endif
 }
 
 // The states are in the workspace's `in`.
@@ -193,7 +179,6 @@ SHARED void run_in_workspace(const stepper *w, double time, bool frozen)
     const int4 controls = {in.controls[0], in.controls[1], in.controls[2], in.controls[3]};
 
     static_assert(CONTROL_COUNT == 4, "the controls travel in registers");
-    run_pieces<part, 0, PIECES[part]>(time, in.modes, in.tables, controls,
-                                      element(parameters, w->first, 0), parameters.col_stride,
-                                      w->launch->workspace, frozen);
+    run_stored<part>(time, in.modes, in.tables, controls, element(parameters, w->first, 0),
+                     parameters.col_stride, w->launch->workspace, frozen);
 }

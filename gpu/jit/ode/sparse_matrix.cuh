@@ -28,20 +28,18 @@ __device__ __noinline__ void clear_workspace(void *workspace)
 
 __device__ __noinline__ void shift_in_workspace(void *workspace, real shift)
 {
-    shift_diagonal(workspace_of(workspace).entries, shift);
-}
-
-__device__ __noinline__ pivot_watch factor_in_workspace(void *workspace)
-{
-    return factor_in_order(workspace_of(workspace).entries);
-}
-
-// out <- A^-1 out
-__device__ __noinline__ void solve_in_workspace(void *workspace)
-{
     const system_workspace r = workspace_of(workspace);
 
-    solve_in_order(r.entries, r.out);
+    // What negated_entry() leaves out.
+    ROLLED
+    for (int i = 0; OUT_OF_LINE && ADAPTIVE && HAS_SIGN_RULES && i < STATES; i++) {
+        if (!is_dormant(sign_rule(SIGN_RULES[i]), r.in[i]))
+            continue;
+        for (int j = i; j < UNKNOWNS; j = max(j + 1, STATES))
+            if (PLACES[i * UNKNOWNS + j] >= 0)
+                r.entry(i, j) = 0;
+    }
+    shift_diagonal(r.entries, shift);
 }
 
 // Leaves the matrix in the workspace's `entries`, and df/dt in its `out`.
@@ -58,18 +56,17 @@ SHARED void assemble_in_workspace(const stepper *w, const position *at, real shi
 SHARED void factor(stepper *w, const position *at, lanes *, const real *shift, bool, const bool *)
 {
     void *workspace = w->launch->workspace;
-    pivot_watch found;
 
     if constexpr (OUT_OF_LINE) {
         assemble_in_workspace(w, at, shift[0]);
         if (!AUTONOMOUS)
             copy_states(workspace_of(workspace).out, row_view{w->dfdt});
-        found = factor_in_workspace(workspace);
     } else {
         find_jacobian(w, at, false);
         shift_diagonal(w->own.a, shift[0]);
-        found = factor_in_order(w->own.a);
     }
+
+    const pivot_watch found = factor_in_order(w);
     w->own.is_negative = found.is_negative;
     w->own.needs_pivoting = !found.is_stable;
     if (w->own.needs_pivoting) [[unlikely]] {
@@ -82,14 +79,11 @@ SHARED void solve(stepper *w, lanes *b)
 {
     void *workspace = w->launch->workspace;
 
-    if (!OUT_OF_LINE && !w->own.needs_pivoting) [[likely]] {
-        solve_in_order(w->own.a, row_view{b});
+    if (!w->own.needs_pivoting) [[likely]] {
+        solve_in_order(w, row_view{b});
         return;
     }
     copy_states(row_view{b}, workspace_of(workspace).out);
-    if (w->own.needs_pivoting)
-        solve_with_pivoting(workspace);
-    else
-        solve_in_workspace(workspace);
+    solve_with_pivoting(workspace);
     copy_states(workspace_of(workspace).out, row_view{b});
 }

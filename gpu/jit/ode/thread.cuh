@@ -1,5 +1,5 @@
 // A thread has a system to itself. A small model is inlined, and all of its data is in registers.
-// If those are too few, NEAR_VECTORS of its vectors are in shared memory. A large one is
+// If those are too few, some of its vectors and factors are in shared memory. A large one is
 // OUT_OF_LINE: its functions exist once, and work on the thread's workspace.
 #pragma once
 
@@ -8,6 +8,7 @@
 struct platform {
     real parameters[PARAMETERS + 1];
     real a[OUT_OF_LINE ? 1 : ENTRIES + 1];
+    real *near_entries;  // those of `a` at NEAR_PLACES, from the factorization to each solve
     int pivots[STATES];  // of a dense matrix
     bool singular;       // that is
     bool needs_pivoting; // a sparse one does
@@ -28,7 +29,9 @@ struct row_view {
 
 struct inputs : common_inputs {
     const real *parameters;
+    int parameter_stride;
     row_view lower, upper, control_point;
+    double *far; // for a question that is cut into pieces
 
     SHARED real state(int i) const
     {
@@ -38,13 +41,13 @@ struct inputs : common_inputs {
     }
     SHARED real parameter(int i) const
     {
-        return parameters[i];
+        return parameters[i * parameter_stride];
     }
 };
 
 SHARED inputs inputs_at(const stepper *w, const position *at)
 {
-    return {inputs_between(w, at->time[0], at->time[0]), w->own.parameters, {at->y}, {at->y}};
+    return {inputs_between(w, at->time[0], at->time[0]), w->own.parameters, 1, {at->y}, {at->y}};
 }
 
 struct outputs {
@@ -72,29 +75,34 @@ SHARED void copy_unrolled(From from, To to)
         to[i] = from[i];
 }
 
-// To or from the stepper. If that is in memory, a batch of loads goes before its stores, as the
-// compiler must take them to overlap.
+// A batch of loads goes before its stores, as the compiler must take them to overlap.
 template <class From, class To>
-SHARED void copy_states(From from, To to)
+__device__ __noinline__ void copy_in_batches(From from, To to)
 {
     constexpr int batch = STATES < 8 ? STATES : 8;
 
-    if constexpr (UNROLLED_ROWS == STATES) {
-        copy_unrolled(from, to);
-    } else {
 #pragma unroll 1
-        for (int next = 0; next < STATES; next += batch) {
-            const int first = min(next, STATES - batch);
-            real x[batch];
+    for (int next = 0; next < STATES; next += batch) {
+        const int first = min(next, STATES - batch);
+        real x[batch];
 
-            UNROLLED
-            for (int i = 0; i < batch; i++)
-                x[i] = from[first + i];
-            UNROLLED
-            for (int i = 0; i < batch; i++)
-                to[first + i] = x[i];
-        }
+        UNROLLED
+        for (int i = 0; i < batch; i++)
+            x[i] = from[first + i];
+        UNROLLED
+        for (int i = 0; i < batch; i++)
+            to[first + i] = x[i];
     }
+}
+
+// To or from the stepper, whose vectors are in memory if the model is out of line.
+template <class From, class To>
+SHARED void copy_states(From from, To to)
+{
+    if constexpr (OUT_OF_LINE)
+        copy_in_batches(from, to);
+    else
+        copy_unrolled(from, to);
 }
 
 template <model_part part>
@@ -117,7 +125,8 @@ SHARED void load_parameters(stepper *w)
 {
     UNROLLED
     for (int j = 0; j < PARAMETERS; j++)
-        w->own.parameters[j] = *element(w->launch->parameters, w->first, j);
+        (OUT_OF_LINE ? workspace_of(w->launch->workspace).parameters[j] : w->own.parameters[j]) =
+            *element(w->launch->parameters, w->first, j);
 }
 
 SHARED void evaluate(stepper *w, const position *at, lanes *rates, const bool *)
@@ -130,14 +139,30 @@ SHARED void reset_states(stepper *w, const position *at, lanes *states, const bo
     run_model<PART_RESETS>(w, at, states);
 }
 
+__device__ __noinline__ void answer_out_of_line(question what, inputs in, wide_lanes *results)
+{
+    answer(what, in, results);
+}
+
 SHARED void examine(stepper *w, question what, const region *where, const bool *)
 {
-    answer(w, what,
-           inputs{inputs_between(w, where->from[0], where->to[0]),
-                  w->own.parameters,
-                  {where->lower},
-                  {where->upper},
-                  {where->control}});
+    inputs in = {inputs_between(w, where->from[0], where->to[0]),
+                 w->own.parameters,
+                 1,
+                 {where->lower},
+                 {where->upper},
+                 {where->control}};
+
+    if constexpr (OUT_OF_LINE) {
+        const system_workspace r = workspace_of(w->launch->workspace);
+
+        in.far = r.questions;
+        in.parameters = r.parameters.first;
+        in.parameter_stride = WARP;
+        answer_out_of_line(what, in, w->results);
+    } else {
+        answer(what, in, w->results);
+    }
 }
 
 // a <- -J, in registers.
@@ -148,8 +173,9 @@ SHARED void find_jacobian(stepper *w, const position *at, bool frozen)
         w->own.a[e] = 0;
     EACH_ROW (w, i)
         w->dfdt[i][0] = 0;
-    if constexpr (!OUT_OF_LINE)
-        run_part<PART_JACOBIAN>(inputs_at(w, at), outputs{{w->dfdt}, w->own.a, {at->y}, frozen});
+#if !OUT_OF_LINE
+    run_part<PART_JACOBIAN>(inputs_at(w, at), outputs{{w->dfdt}, w->own.a, {at->y}, frozen});
+#endif
 }
 
 #if SPARSE

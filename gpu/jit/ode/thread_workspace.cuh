@@ -15,10 +15,11 @@ struct interleaved {
     }
 };
 
-// src/dynamics/ode/kernel_shape.c knows the sizes.
+// src/dynamics/ode/kernel_shape.c lays it out.
 struct system_workspace {
     interleaved in, out; // vectors on their way to and from a function that is out of line
-    real *kept;          // what a piece of such a function leaves for later ones
+    interleaved parameters, wide_values; // its other inputs, and after them what its pieces keep
+    double *questions;   // interleaved too: what the pieces of the programs in double keep
     interleaved entries; // of a sparse matrix
     interleaved dense;   // its factors by rows, if it needs pivoting
     interleaved pivots;  // row k was exchanged with row pivots[k]
@@ -35,10 +36,15 @@ SHARED system_workspace workspace_of(void *workspace)
 
     __builtin_assume(__isGlobal(workspace));
 
-    const interleaved in = {static_cast<real *>(workspace) +
-                            warp * WARP * (SPARE_BYTES / int(sizeof(real))) + threadIdx.x % WARP};
-    const interleaved kept = in + 2 * UNKNOWNS;
-    const interleaved entries = kept + KEPT_VALUES;
-    const interleaved dense = entries + ENTRIES;
-    return {in, in + UNKNOWNS, kept.first, entries, dense, dense + UNKNOWNS * UNKNOWNS};
+    real *start = static_cast<real *>(workspace) + warp * WARP * (SPARE_BYTES / int(sizeof(real)));
+    const int lane = threadIdx.x % WARP;
+    const interleaved in = {start + lane};
+    return {in,
+            in + OUT_AT,
+            in + PARAMETERS_AT,
+            in + WIDE_AT,
+            reinterpret_cast<double *>(start + QUESTIONS_AT * WARP) + lane,
+            in + ENTRIES_AT,
+            in + DENSE_AT,
+            in + DENSE_AT + UNKNOWNS * UNKNOWNS};
 }

@@ -14,10 +14,12 @@ void emit_function(FILE *to, const char *name, const program *p);
 /* The same in double. */
 void emit_wide_function(FILE *to, const char *name, const program *p);
 
-/* The same in pieces of so many instructions, as the overloads `name`(piece<k>, in, out), for k up
- * to `name`_pieces. A value that a later piece reads waits in out.kept[slot * WARP]. False if
- * memory ran out. */
-bool emit_pieces(FILE *to, const char *name, const program *p, int length);
+/* Such a function up to its brace, and the expression for one of its inputs. */
+void emit_head(FILE *to, const char *name);
+void emit_input(FILE *to, input source);
+
+/* One operation as an expression, in variables that are named v and the `operands`. */
+void emit_operation(FILE *to, opcode op, const int *operands);
 
 /* Closes a stream from open_memstream(), and returns its text, or NULL if any is missing. */
 char *finish_text(FILE *to, char *const *text);

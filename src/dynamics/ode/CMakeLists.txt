@@ -14,15 +14,18 @@ set_property(SOURCE cpu/single.c APPEND PROPERTY COMPILE_OPTIONS -fno-jump-table
 set_property(SOURCE cpu/euler.c APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 target_sources(stria_objects PRIVATE
+    assembly.c
     blocked.c
     checks.c
     device.c
     kernel_shape.c
     kernel_source.c
     launch.c
+    lu_assembly.c
     lu_source.c
     methods.c
     ode.c
+    pieces.c
     records.c
     unfinished.c
     windows.c)

@@ -1,13 +1,11 @@
 #include "dynamics/ode/kernel_shape.h"
 
 #include "core/arguments.h"
+#include "dynamics/ode/pieces.h"
 #include "dynamics/ode/shared/tableau.h"
 #include "dynamics/ode/tuning.h"
 
-#include <limits.h>
-
 enum {
-    WARP = 32,
     BANKS = 32,
     QUAD = 16,             /* bytes that a thread can load at once */
     BLOCK_OVERHEAD = 1024, /* bytes of shared memory that CUDA keeps for itself */
@@ -47,7 +45,7 @@ static int allowance(int shared_limit, int blocks)
 static kernel_shape group_shape(int n, int size, int shared_limit)
 {
     kernel_shape shape = {
-        .group = group_size(n), .threads = WARP, .piece_length = INT_MAX, .unrolls_rows = true};
+        .group = group_size(n), .threads = WARP, .unrolled_rows = n, .unrolled_lasting_rows = n};
 
     if (shared_bytes_of(shape, n, size) > allowance(shared_limit, FEWEST_WHOLE_BLOCKS))
         while (shape.far_columns + CHUNK < n &&
@@ -86,6 +84,8 @@ split_program kernel_program(const kernel_spec *spec, kernel_shape shape, progra
 {
     const stria_model *model = spec->model;
 
+    if ((int)id >= SPLIT_PROGRAMS)
+        return (split_program){.own = model->programs[id]};
     if (id == PROGRAM_JACOBIAN && !has_matrix(spec))
         return (split_program){0};
     if (id == PROGRAM_JACOBIAN && shape.is_sparse && model->host.hub_count)
@@ -93,25 +93,50 @@ split_program kernel_program(const kernel_spec *spec, kernel_shape shape, progra
     return (split_program){model->programs[id], model->wide_parts[id]};
 }
 
-static void cut_into_pieces(const kernel_spec *spec, kernel_shape *shape)
+bool is_assembled(const kernel_spec *spec, kernel_shape shape, program_id id)
 {
-    shape->piece_length = PIECE_LENGTH;
-    for (int id = 0; id < SPLIT_PROGRAMS; id++) {
-        const program p = kernel_program(spec, *shape, id).own;
-
-        if (p.count > shape->piece_length && p.slots > shape->kept_values)
-            shape->kept_values = p.slots;
-    }
+    return shape.is_out_of_line &&
+           ((int)id < SPLIT_PROGRAMS || spec->model->programs[id].count > PIECE_LENGTH);
 }
 
-/* As gpu/jit/ode/thread_workspace.cuh lays them out. */
-static int spare_elements(kernel_shape shape)
+int wide_values_of(const stria_model *model)
 {
-    const int matrix = shape.entries + shape.unknowns * (shape.unknowns + 1);
+    return (int)greatest(most_wide_values(model), model->host.wide_counts[PROGRAM_JACOBIAN]);
+}
 
-    if (!shape.is_sparse && !shape.is_out_of_line)
-        return 0;
-    return 2 * shape.unknowns + shape.kept_values + (shape.is_sparse ? matrix : 0);
+/* The elements that the pieces of the programs from `begin` to `end` need, at most. */
+static int far_elements(const kernel_spec *spec, kernel_shape shape, int begin, int end)
+{
+    const int per_double = (int)(sizeof(double) / stria_type_size(spec->type));
+    int most = 0;
+
+    for (int id = begin; id < end; id++) {
+        const program p = kernel_program(spec, shape, id).own;
+        const int kept = most_far_places(&p);
+
+        if (is_assembled(spec, shape, id))
+            most = (int)greatest(most, id < SPLIT_PROGRAMS ? kept
+                                                           : per_double * (kept + count_ports(&p)));
+    }
+    return most;
+}
+
+static void lay_out_workspace(const kernel_spec *spec, kernel_shape *shape)
+{
+    const int n = shape->unknowns;
+    workspace_layout *at = &shape->layout;
+
+    at->out = n;
+    at->parameters = 2 * n;
+    at->wide = at->parameters + (shape->is_out_of_line ? parameter_count(spec->model) : 0);
+    at->kept = at->wide + (shape->is_out_of_line ? wide_values_of(spec->model) : 0);
+    at->questions = at->kept + far_elements(spec, *shape, 0, SPLIT_PROGRAMS);
+    at->entries = at->questions + far_elements(spec, *shape, SPLIT_PROGRAMS, KERNEL_PROGRAMS);
+    at->dense = at->entries + shape->entries;
+
+    const int end = shape->is_sparse ? at->dense + n * (n + 1) : at->entries;
+    if (shape->is_sparse || shape->is_out_of_line)
+        shape->spare_bytes = end * (int)stria_type_size(spec->type);
 }
 
 /* The smallest systems gain more from threads than from registers. */
@@ -124,53 +149,83 @@ static int least_blocks(int n, const tableau *m)
     return (n < 4 ? 512 : 384) / BLOCK_THREADS;
 }
 
+/* Of L and the diagonal. */
+static int lower_entries(const stria_model *model)
+{
+    const lu_pattern *p = &model->host.pattern;
+    int count = 0;
+
+    for (const sparse_row *row = p->rows; row < p->rows + p->n; row++)
+        count += row->diagonal - row->begin + 1;
+    return count;
+}
+
+/* Of a thread, if NEAR_BLOCKS warps are to fit on a multiprocessor. */
+static int near_bytes(int shared_limit)
+{
+    return (int)greatest(allowance(shared_limit, NEAR_BLOCKS), 0) / WARP;
+}
+
 /* Where the registers cannot hold a Rosenbrock step, the compiler would spill to memory that the
- * caches are too small for. So the vectors that last go to shared memory, and leave the registers
- * to the matrix. Each thread has an odd number of quads, so that they use different banks. */
+ * caches are too small for. So the vectors that last go to shared memory, and then what fits of the
+ * factors. Each thread has an odd number of quads, so that they use different banks. */
 static void use_shared_memory(const kernel_spec *spec, int shared_limit, kernel_shape *shape)
 {
     const tableau *m = spec->method->tableau;
+    const int n = state_count(spec->model);
     const int size = (int)stria_type_size(spec->type);
-    const int length = (int)pieces((int64_t)size * state_count(spec->model), QUAD);
-    const int room = allowance(shared_limit, NEAR_BLOCKS) / WARP / QUAD - 1;
-    const int lasting = m->stages + 3;
+    const int length = (int)pieces((int64_t)size * n, QUAD);
+    const int room = near_bytes(shared_limit) / QUAD - 1;
+    const int lasting = m->stages + 2; /* the stages but the last, y, its tolerance and its rates */
     const int vectors = (int)least(room / length, lasting);
+    const int excess = shape->entries * size + (lasting + 1) * length * QUAD - SPILLING_BYTES;
 
-    if (m->family != FAMILY_ROSENBROCK || vectors < m->stages + 1 ||
-        shape->entries * size + lasting * length * QUAD <= SPILLING_BYTES)
+    if (m->family != FAMILY_ROSENBROCK || vectors < m->stages || excess <= 0)
         return;
+
+    const int quads = (int)least(room - vectors * length, lower_entries(spec->model) * size / QUAD);
     shape->near_vectors = vectors;
+    shape->near_entries = quads * QUAD / size;
+    shape->unrolled_lasting_rows = vectors == lasting ? ROWS_AT_ONCE : n;
     shape->threads = WARP;
-    shape->shared_bytes = WARP * (vectors * length | 1) * QUAD;
+    shape->shared_bytes =
+        WARP * ((vectors * length + shape->near_entries * size / QUAD) | 1) * QUAD;
+}
+
+/* Shared memory is for what the pieces of the rates pass on, as those run at every stage. */
+static void move_out_of_line(const kernel_spec *spec, int shared_limit, kernel_shape *shape)
+{
+    const int size = (int)stria_type_size(spec->type);
+    const int values = spec->model->programs[PROGRAM_RATES].slots;
+
+    shape->is_out_of_line = true;
+    shape->threads = WARP;
+    shape->least_blocks = 1;
+    shape->near_values = (int)least(values, near_bytes(shared_limit) / size);
+    shape->shared_bytes = WARP * shape->near_values * size;
+    shape->unrolled_rows = shape->unrolled_lasting_rows =
+        state_count(spec->model) > UNROLLED_STATES ? ROWS_AT_ONCE : 1;
 }
 
 static kernel_shape thread_shape(const kernel_spec *spec, bool is_sparse, int shared_limit)
 {
     const lu_pattern *p = &spec->model->host.pattern;
     const int n = state_count(spec->model);
+    const bool is_long = has_long_rates(spec->model);
     kernel_shape shape = {.group = 1,
                           .threads = BLOCK_THREADS,
-                          .unknowns = n,
-                          .entries = has_matrix(spec) ? n * n : 0,
-                          .piece_length = INT_MAX,
-                          .is_sparse = is_sparse,
-                          .is_out_of_line = has_long_rates(spec->model) && !has_matrix(spec),
-                          .unrolls_rows = true};
+                          .least_blocks = least_blocks(n, spec->method->tableau),
+                          .unknowns = is_sparse ? p->n : n,
+                          .entries = is_sparse ? p->count : has_matrix(spec) * n * n,
+                          .unrolled_rows = n,
+                          .unrolled_lasting_rows = n,
+                          .is_sparse = is_sparse};
 
-    if (is_sparse) {
-        shape.threads = is_short(p) ? BLOCK_THREADS : WARP;
-        shape.unknowns = p->n;
-        shape.entries = p->count;
-        shape.unrolls_rows = n <= UNROLLED_STATES;
-        shape.unrolls_lu = is_short(p);
-        shape.is_out_of_line = has_long_rates(spec->model) || !shape.unrolls_rows || !is_short(p);
-    }
-    if (shape.is_out_of_line)
-        cut_into_pieces(spec, &shape);
+    if (is_sparse ? is_long || n > UNROLLED_STATES || !is_short(p) : is_long && !has_matrix(spec))
+        move_out_of_line(spec, shared_limit, &shape);
     else if (is_sparse)
         use_shared_memory(spec, shared_limit, &shape);
-    shape.least_blocks = shape.is_out_of_line ? 1 : least_blocks(n, spec->method->tableau);
-    shape.spare_bytes = spare_elements(shape) * (int)stria_type_size(spec->type);
+    lay_out_workspace(spec, &shape);
     return shape;
 }
 
@@ -191,8 +246,10 @@ int64_t compiled_operations(const kernel_spec *spec)
     const kernel_shape shape = choose_shape(spec, 0);
     const bool is_inlined = shape.group == 1 && !shape.is_out_of_line;
     const int64_t copies = is_inlined ? 1 + spec->method->tableau->stages : 1;
+    int64_t count =
+        copies * shape.entries + (shape.is_sparse ? spec->model->host.pattern.term_count : 0);
 
-    return copies * (kernel_program(spec, shape, PROGRAM_RATES).own.count + shape.entries) +
-           kernel_program(spec, shape, PROGRAM_JACOBIAN).own.count +
-           spec->model->programs[PROGRAM_SEARCH].count;
+    for (int id = 0; id < KERNEL_PROGRAMS; id++)
+        count += (id == PROGRAM_RATES ? copies : 1) * kernel_program(spec, shape, id).own.count;
+    return shape.is_out_of_line ? count / ASSEMBLY_SPEEDUP : count;
 }

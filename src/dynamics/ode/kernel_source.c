@@ -3,27 +3,33 @@
 #include "backend/runtime_kernels.h"
 #include "core/arguments.h"
 #include "dynamics/model/emit.h"
+#include "dynamics/ode/assembly.h"
 #include "dynamics/ode/lu_source.h"
 #include "dynamics/ode/tuning.h"
 
 #include <stdlib.h>
 
-static void emit_shape(FILE *to, const stria_model *model, kernel_shape shape)
+static void emit_shape(FILE *to, kernel_shape shape)
 {
+    const workspace_layout at = shape.layout;
+
     (void)fprintf(to,
                   "#define GROUP %d\n"
                   "#define SPARSE %d\n"
-                  "#define UNROLLS_LU %d\n"
-                  "#define ROLLS_STAGES %d\n"
-                  "constexpr int WARP = 32, THREADS = %d, LEAST_BLOCKS = %d, SHARED_BYTES = %d,\n"
+                  "#define NEAR_VECTORS %d\n"
+                  "#define OUT_OF_LINE %d\n",
+                  shape.group, shape.is_sparse, shape.near_vectors, shape.is_out_of_line);
+    (void)fprintf(to,
+                  "constexpr int WARP = %d, THREADS = %d, LEAST_BLOCKS = %d, SHARED_BYTES = %d,\n"
                   "    FAR_COLUMNS = %d, SPARE_BYTES = %d, UNKNOWNS = %d, ENTRIES = %d,\n"
-                  "    KEPT_VALUES = %d, NEAR_VECTORS = %d, UNROLLED_ROWS = %d;\n"
-                  "constexpr bool OUT_OF_LINE = %d;\n",
-                  shape.group, shape.is_sparse, shape.unrolls_lu, shape.near_vectors > 0,
-                  shape.threads, shape.least_blocks, shape.shared_bytes, shape.far_columns,
-                  shape.spare_bytes, shape.unknowns, shape.entries, shape.kept_values,
-                  shape.near_vectors, shape.unrolls_rows ? state_count(model) : ROWS_AT_ONCE,
-                  shape.is_out_of_line);
+                  "    NEAR_ENTRIES = %d, UNROLLED_ROWS = %d, UNROLLED_LASTING_ROWS = %d;\n",
+                  WARP, shape.threads, shape.least_blocks, shape.shared_bytes, shape.far_columns,
+                  shape.spare_bytes, shape.unknowns, shape.entries, shape.near_entries,
+                  shape.unrolled_rows, shape.unrolled_lasting_rows);
+    (void)fprintf(to,
+                  "constexpr int OUT_AT = %d, PARAMETERS_AT = %d, WIDE_AT = %d, ENTRIES_AT = %d,\n"
+                  "    QUESTIONS_AT = %d, DENSE_AT = %d;\n",
+                  at.out, at.parameters, at.wide, at.entries, at.questions, at.dense);
 }
 
 static void emit_traits(FILE *to, const stria_model *model, bool adaptive)
@@ -34,7 +40,7 @@ static void emit_traits(FILE *to, const stria_model *model, bool adaptive)
         to,
         "constexpr int STATES = %d, PARAMETERS = %d, MODES = %d, EVENTS = %d, WIDE_VALUES = %d;\n",
         state_count(model), parameter_count(model), mode_count(model), model->event_count,
-        (int)greatest(most_wide_values(model), model->host.wide_counts[PROGRAM_JACOBIAN]));
+        wide_values_of(model));
     (void)fprintf(to,
                   "constexpr bool HAS_ALGEBRAIC = %d, AUTONOMOUS = %d, SEEKS_SWITCHES = %d,\n"
                   "    HAS_FORCING = %d, HAS_DOMAIN = %d, HAS_SIGN_RULES = %d;\n",
@@ -56,26 +62,32 @@ static void emit_traits(FILE *to, const stria_model *model, bool adaptive)
 /* False if memory ran out. */
 static bool emit_programs(FILE *to, const kernel_spec *spec, kernel_shape shape)
 {
-    static const char *const names[][2] = {[PROGRAM_RATES] = {"model_rates", "wide_rates"},
-                                           [PROGRAM_JACOBIAN] = {"model_jacobian", "wide_jacobian"},
-                                           [PROGRAM_RESETS] = {"model_resets", "wide_resets"}};
-    const stria_model *model = spec->model;
+    static const char *const names[KERNEL_PROGRAMS][2] = {
+        [PROGRAM_RATES] = {"model_rates", "wide_rates"},
+        [PROGRAM_JACOBIAN] = {"model_jacobian", "wide_jacobian"},
+        [PROGRAM_RESETS] = {"model_resets", "wide_resets"},
+        [PROGRAM_SWITCHES] = {"model_switches"},
+        [PROGRAM_SEARCH] = {"model_search"},
+        [PROGRAM_FORCING] = {"model_forcing"},
+        [PROGRAM_BUMPS] = {"model_bumps"},
+        [PROGRAM_GROWTH] = {"model_growth"}};
     bool good = true;
 
     if (shape.is_out_of_line)
-        (void)fputs("#include \"jit/ode/called_math.cuh\"\n", to);
-    (void)fputs("template <int> struct piece {};\nnamespace generated\n{\n", to);
-    for (int id = 0; id < SPLIT_PROGRAMS; id++) {
+        (void)fputs("#include \"jit/ode/callees.cuh\"\n", to);
+    (void)fputs("namespace generated\n{\n", to);
+    emit_callees(to, spec, shape);
+    for (int id = 0; id < KERNEL_PROGRAMS; id++) {
         const split_program parts = kernel_program(spec, shape, id);
 
-        good &= emit_pieces(to, names[id][0], &parts.own, shape.piece_length);
-        emit_wide_function(to, names[id][1], &parts.wide);
+        if (is_assembled(spec, shape, id))
+            good &= emit_assembly(to, spec, shape, id, names[id][0]);
+        else
+            (id < SPLIT_PROGRAMS ? emit_function : emit_wide_function)(to, names[id][0],
+                                                                       &parts.own);
+        if (id < SPLIT_PROGRAMS)
+            emit_wide_function(to, names[id][1], &parts.wide);
     }
-    emit_wide_function(to, "model_switches", &model->programs[PROGRAM_SWITCHES]);
-    emit_wide_function(to, "model_search", &model->programs[PROGRAM_SEARCH]);
-    emit_wide_function(to, "model_forcing", &model->programs[PROGRAM_FORCING]);
-    emit_wide_function(to, "model_bumps", &model->programs[PROGRAM_BUMPS]);
-    emit_wide_function(to, "model_growth", &model->programs[PROGRAM_GROWTH]);
     (void)fputs("}\n", to);
     return good;
 }
@@ -98,10 +110,10 @@ char *kernel_source(const kernel_spec *spec, kernel_shape shape)
                   "#define METHOD %s\n"
                   "constexpr bool ADAPTIVE = %d, HAS_GIVEN_ATOL = %d;\n",
                   type_name(spec->type), spec->method->name, spec->adaptive, spec->has_given_atol);
-    emit_shape(to, spec->model, shape);
+    emit_shape(to, shape);
     emit_traits(to, spec->model, spec->adaptive);
     if (shape.is_sparse)
-        good = emit_sparse_lu(to, &spec->model->host.pattern, shape.unrolls_lu);
+        good = emit_sparse_lu(to, spec, shape);
     else
         (void)fputs("TABLE short PLACES[1] = {};\n", to);
     good &= emit_programs(to, spec, shape);

@@ -27,6 +27,12 @@ typedef struct thread_arguments {
     int64_t stride; /* bytes from one thread's memory to the next's; 0 if there is one thread */
 } thread_arguments;
 
+/* A kernel takes as many of the settings as its model has. */
+typedef struct kernel_argument {
+    ode_launch launch;
+    double settings[SETTING_COUNT * SMALL_STATES];
+} kernel_argument;
+
 static void add_tallies(integer *total, const integer *part)
 {
     for (int i = 0; i < TALLY_COUNT; i++)
@@ -71,6 +77,7 @@ static void launch_on_cpu(ode_call *call)
     thread_arguments arguments = {
         .engine = engine_for(ode, ode->type),
         .run = {.launch = &call->launch,
+                .settings = ode->settings,
                 .model = model,
                 .method = ode->method->tableau,
                 .wide = engine_for(ode, STRIA_DOUBLE),
@@ -133,6 +140,7 @@ static void launch_on_gpu(ode_call *call)
     const view tally = reserve(ode->integration_device, &ode->buffers.tally, STRIA_INT64,
                                TALLY_COUNT, 1, "counters");
     const int64_t blocks = least(pieces(ode->systems, groups), most_blocks(ode));
+    kernel_argument argument;
 
     call->launch.workspace =
         reserve(ode->integration_device, &ode->buffers.workspace, STRIA_FLOAT,
@@ -142,9 +150,12 @@ static void launch_on_gpu(ode_call *call)
     call->launch.is_blank = ode->has_blank_records;
     call->launch.blank_time = ode->earliest;
     set_zero(call->q, tally);
+    argument.launch = call->launch;
+    memcpy(argument.settings, ode->settings,
+           SETTING_COUNT * (size_t)state_count(ode->model) * stria_type_size(ode->type));
     if (!failed(call->q))
         ode->integration_device->ops->runtime_kernels->launch(call->q, ode->kernel, blocks,
-                                                              &call->launch);
+                                                              &argument);
     ode->has_blank_records &= failed(call->q);
     download(call->q, tally, packed(call->tally, STRIA_INT64, TALLY_COUNT, 1));
 }

@@ -1,26 +1,26 @@
 #include "dynamics/ode/lu_source.h"
 
+#include "dynamics/ode/lu_assembly.h"
+
 #include <stddef.h>
 #include <stdlib.h>
 
-static void emit_table(FILE *to, const char *declaration, const int *values, int count)
+static void emit_places(FILE *to, const int *places, int count)
 {
-    (void)fprintf(to, "%s[] = {", declaration);
+    (void)fputs("TABLE short PLACES[] = {", to);
     for (int i = 0; i < count; i++)
-        (void)fprintf(to, "%d,", values[i]);
+        (void)fprintf(to, "%d,", places[i]);
     (void)fputs("};\n", to);
 }
 
-static void emit_tables(FILE *to, const lu_pattern *p)
+/* The first `count` of L and the diagonal. Much of U may be constants, which need no place. */
+static void emit_near_places(FILE *to, const lu_pattern *p, int count)
 {
-    (void)fputs("struct sparse_row { short begin, diagonal, end; };\n"
-                "__constant__ sparse_row SPARSE_ROWS[] = {",
-                to);
+    (void)fputs("TABLE short NEAR_PLACES[] = {", to);
     for (const sparse_row *row = p->rows; row < p->rows + p->n; row++)
-        (void)fprintf(to, "{%d,%d,%d},", row->begin, row->diagonal, row->end);
-    (void)fputs("};\n", to);
-    emit_table(to, "__constant__ short ORDER", p->order, p->n);
-    emit_table(to, "__constant__ short COLUMNS", p->columns, p->count);
+        for (int e = row->begin; e <= row->diagonal && count-- > 0; e++)
+            (void)fprintf(to, "%d,", e);
+    (void)fputs("-1};\n", to);
 }
 
 /* `places` has the row's entries by column. */
@@ -78,8 +78,10 @@ static void emit_substitution(FILE *to, const lu_pattern *p)
     (void)fputs("}\n\n", to);
 }
 
-bool emit_sparse_lu(FILE *to, const lu_pattern *p, bool unrolled)
+bool emit_sparse_lu(FILE *to, const kernel_spec *spec, kernel_shape shape)
 {
+    const lu_pattern *p = &spec->model->host.pattern;
+    bool good = true;
     int *places = calloc((size_t)p->n * (size_t)p->n, sizeof *places);
 
     if (!places)
@@ -90,13 +92,14 @@ bool emit_sparse_lu(FILE *to, const lu_pattern *p, bool unrolled)
         for (int e = p->rows[i].begin; e < p->rows[i].end; e++)
             places[i * p->n + p->columns[e]] = e;
     }
-    emit_table(to, "TABLE short PLACES", places, p->n * p->n);
-    if (unrolled) {
+    emit_places(to, places, p->n * p->n);
+    if (shape.is_out_of_line) {
+        good = emit_lu_assembly(to, p, places, state_count(spec->model), spec->type);
+    } else {
+        emit_near_places(to, p, shape.near_entries);
         emit_elimination(to, p, places);
         emit_substitution(to, p);
-    } else {
-        emit_tables(to, p);
     }
     free(places);
-    return true;
+    return good;
 }

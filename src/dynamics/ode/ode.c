@@ -71,7 +71,7 @@ void stria_ode_destroy(stria_ode *ode)
     ode_buffers *own = &ode->buffers;
     buffer *buffers[] = {&own->states,         &own->parameters, &own->tables,
                          &own->times,          &own->samples,    &own->sample_times,
-                         &own->tally,          &own->workspace,  &ode->constants_buffer,
+                         &own->tally,          &own->workspace,  &ode->defaults_buffer,
                          &ode->records_buffer, &ode->window,     &ode->window_times};
     for (size_t i = 0; i < sizeof buffers / sizeof(buffer *); i++)
         release(buffers[i]);
@@ -80,6 +80,7 @@ void stria_ode_destroy(stria_ode *ode)
         ode->integration_device->ops->runtime_kernels->release(ode->integration_device,
                                                                ode->kernel);
     cpu_code_free(&ode->euler_step);
+    free(ode->settings);
     free(ode->tolerances);
     free(ode);
 }
@@ -101,53 +102,60 @@ static double share_of(const stria_ode *ode, int i)
     return fmin(100 * tolerance_at(ode, ode->type, i), is_single(ode->type) ? 1e-3 : 1e-4);
 }
 
-/* Entry `index` of ode->constants. */
-static double constant_at(const stria_ode *ode, int index)
+static double setting_at(const stria_ode *ode, int index)
 {
     const int n = state_count(ode->model);
 
-    if (index >= SETTING_COUNT * n)
-        return stria_model_default(ode->model, STRIA_SYMBOL_PARAMETER, index - SETTING_COUNT * n);
     return index / n == SETTING_SHARE ? share_of(ode, index % n)
                                       : tolerance_at(ode, ode->type, index);
 }
 
+static double default_at(const stria_ode *ode, int index)
+{
+    return stria_model_default(ode->model, STRIA_SYMBOL_PARAMETER, index);
+}
+
+/* An array in the states' type, which the caller frees; or NULL. */
+static void *tabulate(const stria_ode *ode, int count, double (*value_at)(const stria_ode *, int))
+{
+    void *values = malloc(((size_t)count + 1) * sizeof(double));
+
+    for (int i = 0; values && i < count; i++) {
+        if (is_single(ode->type))
+            ((float *)values)[i] = (float)value_at(ode, i);
+        else
+            ((double *)values)[i] = value_at(ode, i);
+    }
+    return values;
+}
+
+/* `settings` stays NULL if this fails. */
 static void place_constants(stria_ode *ode, queue q)
 {
     const operand tables = {.name = "the tables", .matrix = ode->model->tables};
-    const int count = SETTING_COUNT * state_count(ode->model) + parameter_count(ode->model);
-    void *values = malloc((size_t)count * sizeof(double));
+    const int count = parameter_count(ode->model);
+    void *defaults = tabulate(ode, count, default_at);
 
-    if (!values) {
-        backend_fail(q.backend, STRIA_OUT_OF_MEMORY, "out of host memory");
-        return;
+    if (defaults && count) {
+        ode->defaults =
+            reserve(q.backend, &ode->defaults_buffer, ode->type, 1, count, "parameters");
+        upload(q, packed(defaults, ode->type, 1, count), ode->defaults);
     }
-    for (int i = 0; i < count; i++) {
-        const double x = constant_at(ode, i);
-
-        if (is_single(ode->type))
-            ((float *)values)[i] = (float)x;
-        else
-            ((double *)values)[i] = x;
-    }
-
-    const view constants =
-        reserve(q.backend, &ode->constants_buffer, ode->type, count, 1, "tolerances");
-    upload(q, packed(values, ode->type, count, 1), constants);
     if (table_count(ode->model))
         ode->tables = stage_in(q, &tables, &ode->buffers.tables).data;
-    ode->constants = failed(q) ? no_view() : constants;
-    free(values);
+    if (defaults && !failed(q))
+        ode->settings = tabulate(ode, SETTING_COUNT * state_count(ode->model), setting_at);
+    if (!ode->settings && !failed(q))
+        backend_fail(q.backend, STRIA_OUT_OF_MEMORY, "out of host memory");
+    free(defaults);
 }
 
 /* One row serves every system through a stride of zero. */
 static strided place_parameters(ode_call *call)
 {
     stria_ode *ode = call->ode;
-    const span defaults =
-        between(SETTING_COUNT * (int64_t)state_count(ode->model), ode->constants.rows);
     const view local = is_empty(call->parameters.matrix)
-                           ? transposed(rows(ode->constants, defaults))
+                           ? ode->defaults
                            : stage_in(call->q, &call->parameters, &ode->buffers.parameters);
 
     return (strided){local.data, local.rows > 1 ? local.row_stride : 0, local.col_stride};
@@ -189,7 +197,6 @@ static void describe_launch(ode_call *call, view states)
         .states = strides_of(states),
         .parameters = place_parameters(call),
         .records = strides_of(ode->records),
-        .tolerances = ode->constants.data,
         .tables = ode->tables,
         .start = options->start,
         .to = call->launch.to,
@@ -208,7 +215,7 @@ static void run_call(ode_call *call)
     stria_ode *ode = call->ode;
     backend *integration_device = ode->integration_device;
 
-    if (!ode->constants.data)
+    if (!ode->settings)
         place_constants(ode, call->q);
     place_records(ode, call->q);
     if (uses_blocked_lu(ode))

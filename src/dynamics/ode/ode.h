@@ -37,8 +37,9 @@ struct stria_ode {
     kernel_traits traits;
     cpu_mapping mapping; /* if there is no kernel */
     cpu_code euler_step; /* for MAPPING_EULER */
-    buffer constants_buffer;
-    view constants;       /* the settings of the tolerances, then the default parameters */
+    void *settings;      /* of the tolerances, in the states' type and on the host */
+    buffer defaults_buffer;
+    view defaults;        /* the model's parameters, as one row */
     const double *tables; /* their data, where the time loop runs */
 
     buffer records_buffer;

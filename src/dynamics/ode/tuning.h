@@ -24,8 +24,14 @@ enum {
     INLINED_OPERATIONS = 600,
     UNROLLED_STATES = 32,
     UNROLLED_LU_STEPS = 1500,
-    PIECE_LENGTH = 500, /* a function twice as long takes more than twice the time */
-    ROWS_AT_ONCE = 2,   /* in a loop over more states than that */
+    ROWS_AT_ONCE = 4, /* in a long loop over vectors that are in memory */
+
+    /* Of a model that is written as PTX: the operations in one function, those whose operands are
+     * loaded together, and the entries of the rows that are eliminated together. */
+    PIECE_LENGTH = 400,
+    RECALL_AHEAD = 100,
+    ENTRIES_AT_ONCE = 160,
+    ASSEMBLY_SPEEDUP = 4, /* it compiles so many times as fast as C++ */
 
     /* A step whose matrix and vectors have more bytes than this takes as much shared memory as
      * leaves room for NEAR_BLOCKS warps on a multiprocessor: one for each of its schedulers. */

@@ -15,7 +15,7 @@
 typedef struct step_controller {
     double step;       /* the next one to try */
     double last_step;  /* the last accepted one, or 0; negative once another has been rejected */
-    double last_error; /* its error */
+    double last_error; /* its error, if the rule is predictive */
 } step_controller;
 
 /* A step that was tried. */
@@ -35,16 +35,6 @@ SHARED bool is_acceptable(float error)
     return error <= 1;
 }
 
-/* A first step in which the states change by a hundredth, given the mean squares of the states and
- * of their rates in units of the tolerance. `span` is the time that remains. */
-SHARED double initial_step(double time, double span, double states, double rates)
-{
-    const double guess = 0.01 * sqrt(rough_quotient(states + 1, rates));
-
-    return fmax(fmin(guess > 0 ? guess : 1e-12 * span, 1e-3 * span),
-                64 * TIME_RESOLUTION * fabs(time));
-}
-
 /* Sets the next step: h <- h SAFETY error^(-1 / order), within limits. */
 SHARED void adapt_step(step_controller *c, step_trial trial)
 {
@@ -60,8 +50,7 @@ SHARED void adapt_step(step_controller *c, step_trial trial)
             rough_exp2(power * rough_log2(rough_quotient(error, (float)c->last_error)));
         growth *= trend < 1 ? trend : 1;
     }
-    growth = growth > LEAST_GROWTH ? growth : LEAST_GROWTH;
-    growth = growth < most ? growth : most;
+    growth = clamped(growth, LEAST_GROWTH, most);
 
     if (!accepted) {
         c->step = trial.size * growth;
@@ -73,7 +62,8 @@ SHARED void adapt_step(step_controller *c, step_trial trial)
     } else {
         c->step = trial.size * growth;
         c->last_step = trial.size;
-        c->last_error = error > 0.01F ? error : 0.01F;
+        if (trial.predictive)
+            c->last_error = error > 0.01F ? error : 0.01F;
     }
 }
 

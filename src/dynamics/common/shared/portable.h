@@ -38,6 +38,7 @@ APPROXIMATION(rough_log2, "lg2.approx.ftz.f32", float, "+f")
 APPROXIMATION(rough_exp2, "ex2.approx.ftz.f32", float, "+f")
 APPROXIMATION(rough_sqrt, "sqrt.approx.ftz.f32", float, "+f")
 #define rough_quotient(x, y) ((x)*rough_reciprocal(y))
+#define clamped(x, least, most) fminf(fmaxf(x, least), most)
 #else
 /* The bits of a float are nearly its logarithm, and a polynomial in their fraction does the rest.
  * Inf and NaN give 128 or more. */
@@ -62,6 +63,14 @@ SHARED float rough_exp2(float x)
 
     memcpy(&x, &bits, sizeof x);
     return x;
+}
+
+/* NaN gives the least. */
+SHARED float clamped(float x, float least, float most)
+{
+    const float raised = x > least ? x : least;
+
+    return raised < most ? raised : most;
 }
 
 #define rough_sqrt sqrtf

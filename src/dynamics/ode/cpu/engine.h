@@ -15,6 +15,7 @@ typedef struct cpu_engine cpu_engine;
 
 typedef struct cpu_launch {
     const ode_launch *launch;
+    const void *settings; /* of the tolerances */
     const stria_model *model;
     const tableau *method;
     const cpu_engine *wide; /* the one like this in double */

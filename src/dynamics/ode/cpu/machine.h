@@ -4,7 +4,7 @@
 
 #include "dynamics/common/cpu/lanes.h"
 #include "dynamics/model/bytecode.h"
-#include "dynamics/ode/cpu/exponential.h"
+#include "dynamics/ode/shared/exponential.h"
 
 /* A register is so many of the processor's vectors. */
 #if LANES > 1

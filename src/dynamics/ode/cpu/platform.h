@@ -9,6 +9,11 @@ SHARED const tableau *method_of(const stepper *w)
     return ONLY_EULER ? &euler : w->own.run->method;
 }
 
+SHARED real reciprocal(real x)
+{
+    return 1 / x;
+}
+
 SHARED bool is_adaptive(const stepper *w)
 {
     return !ONLY_EULER && w->own.run->adaptive;

@@ -14,10 +14,12 @@
 #define UNROLLED
 #define ROLLED
 #define STAGES_UNROLLED
-#define ROLLS_STAGES false
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is declared. */
-#define AS_CONSTANT(i, s) for (int i = (s); (i) == (s); (i)++)
+#define CALL_FOR_STAGE(function, w, s) function(w, s)
+#define HAS_CONSTANT_WEIGHTS false
+#define LACKS_REGISTERS false
+#define ROLLS_EVERY_LOOP false
 #define ROWS_UNROLLED
+#define LASTING_ROWS_UNROLLED
 #ifndef ONLY_EULER
 #define ONLY_EULER 0
 #endif

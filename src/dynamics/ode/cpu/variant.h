@@ -90,7 +90,7 @@ static int64_t workspace_bytes(const cpu_launch *run)
 
 static void advance(const cpu_launch *run, span range, void *workspace, integer *tally)
 {
-    stepper w = {.launch = run->launch, .own.run = run};
+    stepper w = {.launch = run->launch, .settings = run->settings, .own.run = run};
 
     lay_out(&w, &(arena){workspace, 0});
     w.modes = wide_input(&w, INPUT_MODE);

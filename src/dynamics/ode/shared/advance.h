@@ -83,6 +83,8 @@ SHARED void check_dense_output(stepper *w, const bool *chosen)
 {
     lanes square = {0};
 
+    restore_factors(w, chosen);
+
     /* A step that nothing keeps short may be far off, and yet cross the solution at one point. */
     ROLLED
     for (int k = 0; k < (seeks_switches(w) ? 1 : 2); k++) {
@@ -214,7 +216,7 @@ SHARED void conclude_step(stepper *w)
     move_states(w, accepted);
 }
 
-/* An explicit step of a small model costs no more than the loop's care for samples and limits. So a
+/* A step of a small model costs little more than the loop's care for samples and limits. So a
  * single lane goes from try to try without that, while it stays within these bounds. */
 typedef struct leeway {
     int tries;
@@ -229,11 +231,12 @@ SHARED leeway leeway_of(const stepper *w, integer most)
     const double rounding = 2 * TIME_RESOLUTION * (fabs(c->time) + fabs(to));
     const integer allowed = w->launch->most_tries - c->tries;
     const integer tries = allowed < most ? allowed : most;
-    const bool is_plain = LANES == 1 && is_adaptive(w) && method_of(w)->ends_on_stage &&
-                          !may_land(w) && !has_forcing(w) && !w->launch->every &&
-                          c->sample_time == ENDLESS && !c->thawed;
-    leeway room = {.tries = tries < 1 << 30 ? (int)tries : 1 << 30,
-                   .least_size = 2 * fmax(rounding, LEAST_STEP),
+    const int unchecked = tries_before_idle_check(w, c);
+    const bool is_plain = LANES == 1 && !ROLLS_EVERY_LOOP && is_adaptive(w) && !may_land(w) &&
+                          !has_forcing(w) && !w->launch->every && c->sample_time == ENDLESS &&
+                          !c->thawed;
+    leeway room = {.tries = tries < unchecked ? (int)tries : unchecked,
+                   .least_size = 2 * last_resort_at(fabs(c->time) + fabs(to)),
                    .latest_end = to - (rounding + 2e-9 * (to - c->time))};
 
     room.tries = is_plain ? room.tries : 0;
@@ -241,11 +244,11 @@ SHARED leeway leeway_of(const stepper *w, integer most)
 }
 
 /* What judge_step() and conclude_step() come to for a try within the leeway. */
-SHARED void conclude_plainly(stepper *w)
+SHARED void conclude_plainly(stepper *w, bool accepted)
 {
     system_state *c = w->system;
 
-    c->accepted = is_acceptable(c->error);
+    c->accepted = accepted;
     choose_next_step(w, c, false);
     count_try(w, c);
     c->time = c->accepted ? c->end : c->time;
@@ -260,6 +263,7 @@ SHARED bool plan_plainly(stepper *w, leeway room)
 
     c->end = c->time + size;
     c->size = c->end - c->time;
+    c->is_last_resort = c->is_under_review = false;
     return size > room.least_size && c->end < room.latest_end && !c->has_stale_rates;
 }
 
@@ -277,11 +281,18 @@ SHARED int take_steps(stepper *w, bool is_first, integer most)
     room.tries = c->end < room.latest_end ? room.tries : 0;
     for (;; tries++) {
         try_step(w);
-        if (tries >= room.tries || c->error != c->error || is_abandoned(w))
+        if (tries >= room.tries || is_abandoned(w))
             break;
-        conclude_plainly(w);
+        if (__builtin_expect(is_acceptable(c->error), true))
+            conclude_plainly(w, true);
+        else if (c->error == c->error)
+            conclude_plainly(w, false);
+        else
+            break;
         if (!plan_plainly(w, room))
             return tries;
+        if (!method_of(w)->ends_on_stage)
+            find_start_rates(w, false);
     }
     judge_step(w);
     if (seeks_switches(w))

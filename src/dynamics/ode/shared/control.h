@@ -13,16 +13,36 @@ enum { FORESIGHT = 64, MOST_HALVINGS = 64 };
  * rounding are those of states far beyond. */
 #define LEAST_PART_USED (1.0 / 16)
 
+/* From the mean squares of the states and of their rates, in units of the tolerance. The states of
+ * a stiff system change by a hundredth in the step. An explicit step is as long as its order
+ * allows, if they bend as fast as they change. */
+SHARED double first_step(const stepper *w, double time, real states, real rates)
+{
+    const tableau *m = method_of(w);
+    const bool is_stiff = m->family != FAMILY_EXPLICIT;
+    const double span = w->launch->to - time;
+    const float allowed =
+        3 * rough_exp2(rough_log2((float)states + 1) / (float)(-2 * m->error_order));
+    const real change = is_stiff ? (real)0.01 : clamped(allowed, 0.01F, 0.5F);
+    const double guess = change * REAL_MATH(sqrt)(rough_quotient(states + 1, rates));
+    const double share = is_stiff ? 1e-3 : 1.0 / 64;
+    const double most = span * (guess > 0 ? share : 1e-12);
+    const double least = 64 * TIME_RESOLUTION * fabs(time) + LEAST_STEP;
+    const double size = guess > 0 && guess < most ? guess : most;
+
+    return size > least ? size : least;
+}
+
 /* For lanes that have no step yet. States at zero have no scale so far, so it takes the system's:
  * as far down as A G if the system may be stiff, since its traces are then often the fastest. */
 SHARED void choose_first_step(stepper *w)
 {
     const bool is_stiff = method_of(w)->family != FAMILY_EXPLICIT;
-    const double share = 1.0 / states_of(w);
+    const real share = 1 / (real)states_of(w);
     lanes size = {0};
     lanes speed = {0};
 
-    EACH_ROW (w, i)
+    EACH_LASTING_ROW (w, i)
         EACH_LANE (l) {
             const real y = w->y[i][l];
             const real allowed = tolerance(w, i, l, REAL_MATH(fabs)(y));
@@ -42,9 +62,7 @@ SHARED void choose_first_step(stepper *w)
         system_state *c = &w->system[l];
 
         if (c->running && c->control.step == 0)
-            c->control.step = fmax(
-                initial_step(c->time, w->launch->to - c->time, share * size[l], share * speed[l]),
-                LEAST_STEP);
+            c->control.step = first_step(w, c->time, share * size[l], share * speed[l]);
     }
 }
 
@@ -116,6 +134,12 @@ SHARED double allowed_size(const stepper *w, const system_state *c)
     return is_adaptive(w) && step > w->launch->max_step ? w->launch->max_step : step;
 }
 
+/* A step below this is about to be too short to go on. */
+SHARED double last_resort_at(double time)
+{
+    return 1e3 * TIME_RESOLUTION * fabs(time) + 1e3 * LEAST_STEP;
+}
+
 SHARED void plan_steps(stepper *w)
 {
     for (int l = 0; l < LANES; l++) {
@@ -133,6 +157,8 @@ SHARED void plan_steps(stepper *w)
             plan_detour(w, c);
         else if (c->running)
             plan_step(w, c);
+        c->is_last_resort = c->size < last_resort_at(c->time);
+        c->is_under_review = c->is_last_resort || tries_before_idle_check(w, c) <= 0;
     }
 }
 

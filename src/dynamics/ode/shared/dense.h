@@ -85,10 +85,7 @@ SHARED void bound_states(stepper *w, const real *x, const real *width, real blur
 SHARED void measure_defect(stepper *w, double x, const bool *need, real *square)
 {
     const position at = along_step(w, x, w->point);
-    lanes over_h;
 
-    for (int l = 0; l < LANES; l++)
-        over_h[l] = 1 / (real)w->system[l].size;
     EACH_ROW (w, i)
         EACH_LANE (l)
             w->point[i][l] = state_at(w, i, l, (real)x);
@@ -98,7 +95,7 @@ SHARED void measure_defect(stepper *w, double x, const bool *need, real *square)
         const real inertia = mass(w, i);
 
         EACH_LANE (l)
-            w->spare[i][l] -= inertia * over_h[l] * derivative_at(w, i, l, (real)x);
+            w->spare[i][l] -= inertia * w->over_h[l] * derivative_at(w, i, l, (real)x);
     }
     solve(w, w->spare);
     mean_square(w, w->spare, w->y, w->next, square);

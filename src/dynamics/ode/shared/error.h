@@ -110,7 +110,7 @@ SHARED void sum_false_damping(stepper *w, real *sum)
 
     for (int l = 0; l < LANES; l++)
         gamma_h[l] =
-            is_last_resort(&w->system[l]) ? 0 : (real)method_of(w)->gamma * (real)w->system[l].size;
+            w->system[l].is_last_resort ? 0 : (real)method_of(w)->gamma * (real)w->system[l].size;
     EACH_ROW (w, i) {
         const real least = mass(w, i) != 0 ? LEAST_MOTION * setting(w, i, SETTING_ATOL) : ENDLESS;
 
@@ -167,7 +167,7 @@ SHARED void resolve_growth(stepper *w, const real *reversals)
 
         if (!is_due[l])
             continue;
-        c->follows_growth = error > c->error && !is_last_resort(c);
+        c->follows_growth = error > c->error && !c->is_last_resort;
         c->error = c->follows_growth ? error : c->error;
     }
 }
@@ -182,7 +182,9 @@ SHARED void refuse_strides(stepper *w)
     bool is_negative[LANES];
     lanes doubts;
 
+    FORGET_MEMORY();
     sum_reversals(w, doubts);
+    FORGET_MEMORY();
     if (knows_growth(w))
         resolve_growth(w, doubts);
     else if (follows_scales(w))
@@ -196,7 +198,7 @@ SHARED void refuse_strides(stepper *w)
         system_state *c = &w->system[l];
         const int sign = is_negative[l] ? -1 : 1;
 
-        if (has_algebraic(w) && !c->detouring && is_last_resort(c))
+        if (has_algebraic(w) && !c->detouring && c->is_last_resort)
             c->orientation = sign;
 
         /* With no error at all, the system rests on its equilibrium. */
@@ -233,7 +235,7 @@ SHARED void limit_stride(stepper *w)
         system_state *c = &w->system[l];
         const float error = error_of_ratio(m, (float)w->results[0][l]);
 
-        if (is_good[l] && error > c->error && !is_last_resort(c))
+        if (is_good[l] && error > c->error && !c->is_last_resort)
             c->error = error;
     }
 }

@@ -49,7 +49,7 @@ typedef union word {
     float pair[2];
 } word;
 
-/* The launch has a number of each kind for each state. */
+/* The stepper has a number of each kind for each state. */
 enum setting {
     SETTING_RTOL,
     SETTING_ATOL,
@@ -80,7 +80,6 @@ enum { WHOLE_PROGRESS = 1 << 16 };
 typedef struct ode_launch {
     integer systems;
     strided states, parameters, records;
-    const void *tolerances; /* by setting and then by state, in the states' type */
     const double *tables;
     integer *tally;
     void *workspace;

@@ -6,4 +6,7 @@
  * Unlike a bound on the multipliers, that does not depend on the units of the states. */
 #define MOST_GROWTH_OF_PIVOTS ((real)(sizeof(real) == sizeof(float) ? 1e2 : 1e4))
 
+/* What a factorization has found, as bits. The second is the determinant's sign. */
+enum pivot_faults { PIVOT_UNSTABLE = 1, PIVOT_NEGATIVE = 2 };
+
 #endif

@@ -91,6 +91,7 @@ SHARED void load_history(const stepper *w, integer system, bool goes_on, system_
 SHARED void load_states(stepper *w, int l, integer system, bool goes_on)
 {
     w->scale[l] = 1;
+    w->settled_sum[l] = -1;
     EACH_ROW (w, i) {
         w->y[i][l] = w->lost[i][l] = 0;
         w->atol[i][l] = 1;
@@ -151,7 +152,6 @@ SHARED void load_systems(stepper *w)
         c->error = 0;
         load_states(w, l, system, goes_on);
     }
-    w->is_settled = false;
     w->may_rise = true;
     load_parameters(w);
 }

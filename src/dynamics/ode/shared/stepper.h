@@ -6,10 +6,13 @@
  *
  *     platform              its own state
  *     ROWS_UNROLLED         like UNROLLED, for a loop over its rows
+ *     LASTING_ROWS_UNROLLED the same, if the loop uses no vector but `y`, `atol` and `rates`
  *     ROLLED                for a loop whose body is to be compiled only once
- *     ROLLS_STAGES          whether the loop over stages is such a loop; then STAGES_UNROLLED is
- *                           ROLLED, and else UNROLLED
- *     AS_CONSTANT(i, s)     the head of a statement in which i is the stage s, known when compiling
+ *     STAGES_UNROLLED       for the loop over the stages: one or the other
+ *     CALL_FOR_STAGE(f,w,s) f(w, s) for a stage after the first, if need be with s made a constant
+ *     LACKS_REGISTERS       whether they hold the factors or the step's results, but not both
+ *     ROLLS_EVERY_LOOP      whether short code counts for more than quick code
+ *     HAS_CONSTANT_WEIGHTS  whether the compiler knows those of each stage
  *     FORGET_MEMORY()       keeps the compiler from holding in registers what it has stored
  *     FORGET(x)             keeps the compiler from reusing what it has worked out from x
  *     CLEAR_BLOCK           how many fixed steps may pass between two tests for NaN
@@ -30,6 +33,9 @@
 #define EACH_ROW(w, i)                                                                             \
     ROWS_UNROLLED                                                                                  \
     for (int i = 0; (i) < rows_held(w); (i)++)
+#define EACH_LASTING_ROW(w, i)                                                                     \
+    LASTING_ROWS_UNROLLED                                                                          \
+    for (int i = 0; (i) < rows_held(w); (i)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* One system: its record as launch.h describes it, and the step that it is trying. */
@@ -46,6 +52,8 @@ typedef struct system_state {
     bool stopping; /* the stop condition holds at `time` */
     bool accepted;
     bool has_stale_rates; /* those that a last stage has left do not hold at `time` */
+    bool is_last_resort;  /* the step is about to be too short to go on */
+    bool is_under_review; /* that, or another cause to look for noise in an accepted try */
     double size;          /* of the step being tried */
     double end;           /* where it ends, or where a switch cuts it short */
     float error;          /* in units of the tolerance */
@@ -76,15 +84,16 @@ typedef double wide_lanes[LANES];
 
 typedef struct stepper {
     const ode_launch *launch;
-    integer first; /* the system in lane 0 */
+    const real *settings; /* of the tolerances: by setting and then by state */
+    integer first;        /* the system in lane 0 */
     system_state system[LANES];
     vector y, next;         /* the states before and after the step */
     vector lost, next_lost; /* in float, what rounding has dropped from each */
     vector atol;            /* negative where noise has raised it */
     lanes scale;            /* see tolerances.h */
-    bool is_settled;        /* every lane's `atol` has; see there too */
+    lanes settled_sum;      /* no `atol` moves while the states' 1-norm is at most this */
     bool may_rise;          /* some `atol` may be 0 */
-    lanes h;                /* the size of the step whose stages are in `k` */
+    lanes h, over_h;        /* the size of the step whose stages are in `k`, and 1 / h */
     vector rates;           /* f(t, y) */
     vector dfdt;
     vector point, spare, k[MOST_STAGES];
@@ -131,6 +140,9 @@ SHARED bool has_bounds(const stepper *w);
 /* C functions tell when they switch. The next time after this one is infinite if there is none. */
 SHARED bool has_switch_times(const stepper *w);
 SHARED double next_switch_time(const stepper *w, double time);
+
+/* 1 / x, to the last place or so. */
+SHARED real reciprocal(real x);
 
 /* ---- The thread's share ---- */
 

@@ -111,7 +111,7 @@ SHARED void cut_steps(stepper *w, const bool *lands)
     for (int l = 0; l < LANES; l++) {
         system_state *c = &w->system[l];
 
-        if (lands[l] && square[l] > 1 && !is_last_resort(c)) {
+        if (lands[l] && square[l] > 1 && !c->is_last_resort) {
             c->error = rough_sqrt((float)square[l]);
             c->accepted = is_acceptable(c->error);
         }

@@ -34,17 +34,19 @@
 /* Fractions have a G of 1 whichever way their sum is rounded, so that their tolerances settle. */
 #define NEARLY_ONE ((real)0.999)
 
-/* Sets `scale` to G, or to 1 if all states are zero. */
-SHARED void measure_scale(stepper *w)
+SHARED void sum_sizes(stepper *w, real *sum)
 {
-    lanes sum;
-
     EACH_LANE (l)
-        sum[l] = 0;
+        sum[l] = -(real)0;
     EACH_ROW (w, i)
         EACH_LANE (l)
             sum[l] += REAL_MATH(fabs)(w->y[i][l]);
     sum_over_group(w, sum);
+}
+
+/* Sets `scale` to G, or to 1 if all states are zero. */
+SHARED void set_scale(stepper *w, const real *sum)
+{
     EACH_LANE (l)
         w->scale[l] = sum[l] < NEARLY_ONE && sum[l] > 0 ? sum[l] : 1;
 }
@@ -58,8 +60,11 @@ SHARED bool has_own_scale(const stepper *w, int i)
 /* For the states that have brought no tolerance with them. */
 SHARED void begin_tolerances(stepper *w)
 {
-    measure_scale(w);
-    EACH_ROW (w, i) {
+    lanes sum;
+
+    sum_sizes(w, sum);
+    set_scale(w, sum);
+    EACH_LASTING_ROW (w, i) {
         const real most = setting(w, i, SETTING_ATOL);
         const bool is_given = setting(w, i, SETTING_SHARE) < 0;
 
@@ -174,20 +179,23 @@ SHARED bool has_zero(stepper *w, lanes *v)
     return holds_in_any_lane(w, found);
 }
 
-/* A tolerance has settled if it is A, or if it is the least and follows no size. Only a state at
- * zero moves it then. */
-SHARED bool have_tolerances_settled(stepper *w)
+/* A tolerance has settled if it is A G, or if it is the least and follows no size. It then moves
+ * only if G rises or a state is at zero. Sets `settled_sum`. */
+SHARED void see_what_has_settled(stepper *w, const real *sum)
 {
-    lanes found = {0};
+    lanes moving = {0};
 
-    EACH_ROW (w, i) {
+    EACH_LASTING_ROW (w, i) {
         const bool may_move = !is_adaptive(w) || setting(w, i, SETTING_SHARE) != 0;
         const real most = setting(w, i, SETTING_ATOL);
 
         EACH_LANE (l)
-            found[l] = (may_move & (REAL_MATH(fabs)(w->atol[i][l]) < most)) ? 1 : found[l];
+            moving[l] =
+                (may_move & (REAL_MATH(fabs)(w->atol[i][l]) < most * w->scale[l])) ? 1 : moving[l];
     }
-    return !w->may_rise && !holds_in_any_lane(w, found);
+    sum_over_group(w, moving);
+    EACH_LANE (l)
+        w->settled_sum[l] = moving[l] != 0 ? -1 : w->scale[l] < 1 ? sum[l] : (real)ENDLESS;
 }
 
 SHARED void follow_rises(stepper *w)
@@ -199,7 +207,7 @@ SHARED void follow_rises(stepper *w)
         elapsed[l] = (real)(w->system[l].time - w->launch->start);
         h[l] = (real)w->system[l].size;
     }
-    EACH_ROW (w, i)
+    EACH_LASTING_ROW (w, i)
         follow_rise(w, i, elapsed, h);
     w->may_rise = has_zero(w, w->atol);
 }
@@ -208,26 +216,28 @@ SHARED void follow_rises(stepper *w)
 SHARED void follow_scales(stepper *w)
 {
     const bool is_at_zero = has_zero(w, w->y);
+    bool may_move = false;
+    lanes sum;
 
-    if (w->is_settled && !is_at_zero)
+    sum_sizes(w, sum);
+    for (int l = 0; l < LANES; l++)
+        may_move |= sum[l] > w->settled_sum[l];
+    if (!(may_move | is_at_zero))
         return;
     if (!has_bounds(w))
         probe_siphons(w);
-    measure_scale(w);
+    set_scale(w, sum);
     if (is_at_zero || w->may_rise)
         follow_rises(w);
-    EACH_ROW (w, i)
+    EACH_LASTING_ROW (w, i)
         follow_size(w, i);
 
     /* Noise in an algebraic state needs the present scale, and probe_siphons() lowers tolerances.
      */
-    w->is_settled = !has_algebraic(w) && has_bounds(w) && have_tolerances_settled(w);
-}
-
-/* Whether the step is about to be too short to go on. */
-SHARED bool is_last_resort(const system_state *c)
-{
-    return c->size < 1e3 * TIME_RESOLUTION * fabs(c->time) + 1e3 * LEAST_STEP;
+    EACH_LANE (l)
+        w->settled_sum[l] = -1;
+    if (!has_algebraic(w) && has_bounds(w) && !w->may_rise)
+        see_what_has_settled(w, sum);
 }
 
 /* True errors fall with a high power of the step. These have not even fallen with its square. */
@@ -250,10 +260,14 @@ SHARED bool is_idle(const stepper *w, int i, int l, real error)
     return motion < IDLE_MOTION * error && w->system[l].error < MOST_IDLE_ERROR;
 }
 
-/* Three tries in a row, as they may be accepted and rejected in turn. */
-SHARED bool looks_for_idle_states(const stepper *w, const system_state *c)
+/* Such states are looked for at three tries in a row, as those may be accepted and rejected in
+ * turn. This is 0 or less for them. */
+SHARED int tries_before_idle_check(const stepper *w, const system_state *c)
 {
-    return (IS_SINGLE || method_of(w)->family == FAMILY_ROSENBROCK) && (c->tries & 63) > 60;
+    const bool has_check =
+        follows_scales(w) && (IS_SINGLE || method_of(w)->family == FAMILY_ROSENBROCK);
+
+    return has_check ? 61 - (int)(c->tries & 63) : 1 << 30;
 }
 
 /* Raises the tolerances that the `errors` of lane l's try have strained, but not beyond A. An
@@ -261,9 +275,13 @@ SHARED bool looks_for_idle_states(const stepper *w, const system_state *c)
 SHARED void allow_for_noise(stepper *w, int l, lanes *errors)
 {
     const system_state *c = &w->system[l];
-    const bool is_noise = looks_like_noise(c) || is_last_resort(c);
 
-    if (!is_noise && !looks_for_idle_states(w, c))
+    if (__builtin_expect(c->error <= 1 && !c->is_under_review, true))
+        return;
+    FORGET_MEMORY();
+
+    const bool is_noise = looks_like_noise(c) || c->is_last_resort;
+    if (!is_noise && tries_before_idle_check(w, c) > 0)
         return;
     EACH_ROW (w, i) {
         const real error = REAL_MATH(fabs)(errors[i][l]);
@@ -276,7 +294,7 @@ SHARED void allow_for_noise(stepper *w, int l, lanes *errors)
 
         if (setting(w, i, SETTING_SHARE) >= 0 && error > tolerance(w, i, l, size) / 4 &&
             (is_noise || is_idle(w, i, l, error)))
-            w->atol[i][l] = raised < most && !is_last_resort(c) ? -raised : -most;
+            w->atol[i][l] = raised < most && !c->is_last_resort ? -raised : -most;
     }
 }
 

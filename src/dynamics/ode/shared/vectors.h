@@ -101,11 +101,9 @@ SHARED void test_finite(stepper *w, lanes *v, real *zero)
 /* What the host has given for row i. Padding has a constant tolerance of 1. */
 SHARED real setting(const stepper *w, int i, enum setting which)
 {
-    const real *settings = (const real *)w->launch->tolerances;
-
     if (is_padding(w, i))
         return which == SETTING_SHARE ? -1 : 1;
-    return settings[which * states_of(w) + state_in(w, i)];
+    return w->settings[which * states_of(w) + state_in(w, i)];
 }
 
 /* No tolerance is zero, however small the states are. */

@@ -1,11 +1,18 @@
-/* exp for SIMD lanes. Chemistry is mostly exp, and the C library's vector form, where there is one,
- * does not have the bits of its scalar form. */
-#ifndef STRIA_DYNAMICS_ODE_CPU_EXPONENTIAL_H
-#define STRIA_DYNAMICS_ODE_CPU_EXPONENTIAL_H
+/* exp of several numbers at once, with no branch. Chemistry is mostly exp, and the C library's
+ * vector form, where there is one, does not have the bits of its scalar form. */
+#ifndef STRIA_DYNAMICS_ODE_SHARED_EXPONENTIAL_H
+#define STRIA_DYNAMICS_ODE_SHARED_EXPONENTIAL_H
 
-#include <math.h>
-#include <stdint.h>
+#include "dynamics/common/shared/portable.h"
+
+#ifdef __CUDACC__
+#define SIDE_BY_SIDE _Pragma("unroll")
+#else
 #include <string.h>
+#define SIDE_BY_SIDE _Pragma("omp simd")
+#endif
+
+#define LOG2_E 0x1.71547652b82fep0
 
 /* Adding this rounds a number to a whole one, which is then the lowest bits of the sum. */
 #define ROUNDER 0x1.8p52
@@ -15,9 +22,9 @@
 #define LOG_2_LOW 0x1.a39ef35793c76p-33
 
 /* 2^k, given k + ROUNDER. */
-static inline double power_of_two(double rounded)
+SHARED double power_of_two(double rounded)
 {
-    uint64_t bits = 0;
+    unsigned long long bits = 0;
 
     memcpy(&bits, &rounded, sizeof bits);
     bits = (bits + 1023) << 52;
@@ -26,7 +33,7 @@ static inline double power_of_two(double rounded)
 }
 
 /* Taylor's series by Estrin's scheme, for |r| <= log(2) / 2. */
-static inline double exp_near_zero(double r)
+SHARED double exp_near_zero(double r)
 {
     const double r2 = r * r;
     const double r4 = r2 * r2;
@@ -41,19 +48,19 @@ static inline double exp_near_zero(double r)
 /* x <- e^x = 2^k e^r, within a unit in the last place. `k` is workspace. The power has two halves,
  * so that it can overflow and be subnormal. One loop would wait for its own long chain of
  * operations, and take twice as long as these three. */
-static inline void exponentiate(double *x, double *k, int count)
+SHARED void exponentiate(double *x, double *k, int count)
 {
-#pragma omp simd
+    SIDE_BY_SIDE
     for (int i = 0; i < count; i++) {
-        const double bounded = fabs(x[i]) > 800 ? copysign(800, x[i]) : x[i];
+        const double bounded = fabs(x[i]) > 800 ? copysign(800.0, x[i]) : x[i];
 
-        k[i] = (bounded * M_LOG2E + ROUNDER) - ROUNDER;
+        k[i] = (bounded * LOG2_E + ROUNDER) - ROUNDER;
         x[i] = (bounded - k[i] * LOG_2_HIGH) - k[i] * LOG_2_LOW;
     }
-#pragma omp simd
+    SIDE_BY_SIDE
     for (int i = 0; i < count; i++)
         x[i] = exp_near_zero(x[i]);
-#pragma omp simd
+    SIDE_BY_SIDE
     for (int i = 0; i < count; i++) {
         const double half = k[i] / 2 + ROUNDER;
 
