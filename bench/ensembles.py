@@ -157,8 +157,8 @@ def time_cubie(ensembles: list[Ensemble]) -> list[list[Timing]]:
         return [[future.result() for future in row] for row in futures]
 
 
-def ours(method: str, rtol: float, atol: float | None = None) -> Settings:
-    return {"method": method, "rtol": rtol} | ({"atol": atol} if atol else {})
+def ours(method: str, *rtols: float) -> tuple[Settings, ...]:
+    return tuple({"method": method, "rtol": rtol} for rtol in rtols)
 
 
 def stiff(algorithm: str, rtol: float) -> Settings:
@@ -179,9 +179,8 @@ def example(name: str) -> str:
     return (ROOT / "examples/models" / name).read_text(encoding="utf-8")
 
 
-# The settings are those near the limit: ours with the default atol, and with one given as Cubie's
-# is. Cubie misses the limit with vern7 at the tolerance of tsit5, and on Robertson's problem with
-# radau_iia_5 at an rtol of 1e-3.
+# The settings are those near the limit, and ours have the default atol. Cubie misses the limit with
+# vern7 at the tolerance of tsit5, and on Robertson's problem with radau_iia_5 at an rtol of 1e-3.
 ROBERTSON = Ensemble(
     example("robertson.model"),
     span=(0.02, 0.06),
@@ -190,10 +189,7 @@ ROBERTSON = Ensemble(
     end=1e5,
     floor=1e-4,
     limit=1e-7,
-    stria_settings=(
-        ours("rodas5p", 1.2e-7),
-        ours("rodas5p", 1.2e-7, 1.2e-10),
-    ),
+    stria_settings=ours("rodas5p", 1.2e-7, 1.3e-7),
     cubie_settings=(stiff("radau_iia_5", 1e-4),),
 )
 
@@ -205,10 +201,7 @@ POLLUTION = Ensemble(
     end=60.0,
     floor=1e-4,
     limit=1.5e-6,
-    stria_settings=(
-        ours("rodas5p", 5e-5),
-        ours("rodas5p", 8e-6, 8e-10),
-    ),
+    stria_settings=ours("rodas5p", 5e-5),
     cubie_settings=(stiff("radau_iia_5", 1e-4), stiff("rodas3p", 1e-6)),
 )
 
@@ -221,9 +214,6 @@ LORENZ = Ensemble(
     end=1.0,
     floor=1,
     limit=4e-6,
-    stria_settings=(
-        ours("bs5", 1.4e-5),
-        ours("bs5", 8e-6, 8e-6),
-    ),
+    stria_settings=ours("bs5", 1.4e-5, 1.6e-5, 1.8e-5),
     cubie_settings=(explicit("tsit5", 1e-6),),
 )

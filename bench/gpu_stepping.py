@@ -93,10 +93,10 @@ def fixed_steps(stria: Any, cupy: Any) -> Outcome:
 
 
 def methane(stria: Any, cupy: Any) -> Outcome:
-    """Cantera has eight of the systems, which are evenly spread."""
+    """Cantera has eight of the systems, which are evenly spread, and all of those are checked."""
     temperatures = np.linspace(1200, 1600, 16_384)
     sample = np.linspace(0, len(temperatures) - 1, 8).astype(int)
-    contest = ignitions(stria, temperatures[sample], checked=slice(None, None, 7))
+    contest = ignitions(stria, temperatures[sample], checked=slice(None), rtol=7e-7)
     reactors = median_seconds(contest.theirs) * len(temperatures) / len(sample)
     theirs = Timing(contest.baseline, reactors, error_of(contest, contest.theirs()))
 

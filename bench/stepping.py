@@ -49,7 +49,9 @@ def error_of(contest: Contest, states: States) -> float:
     return float(np.max(difference / (np.abs(contest.exact) + 1e-6)))
 
 
-def ignitions(stria: Any, temperatures: States, checked: slice = slice(None, None, 9)) -> Contest:
+def ignitions(
+    stria: Any, temperatures: States, checked: slice = slice(None, None, 9), rtol: float = 3e-7
+) -> Contest:
     """Stoichiometric mixtures at 1 atm, sampled through ignition and on to equilibrium."""
     cantera = importlib.import_module("cantera")
     gas = cantera.Solution("gri30.yaml", transport_model=None)
@@ -59,7 +61,7 @@ def ignitions(stria: Any, temperatures: States, checked: slice = slice(None, Non
     times = np.geomspace(1e-4, 0.1, 10)
 
     def ours(starts: Any = temperatures, where: Mapping[str, object] = ONE_THREAD) -> Any:
-        ode = stria.Ode(model, {"T": starts}, rtol=3e-7, atol=1e-13, **where)
+        ode = stria.Ode(model, {"T": starts}, rtol=rtol, atol=1e-13, **where)
         return ode.advance(times[-1], at=times).samples.swapaxes(0, 1)
 
     def reactor(start: float, tolerances: tuple[float, float] | None = None) -> States:
