@@ -181,21 +181,25 @@ void noise_and_absent_states_cost_few_steps(void **state)
     end_trial();
 }
 
+/* Some of the systems underflow to 0, and others to the least subnormal number. */
 void a_state_with_itself_as_a_factor_keeps_its_sign(void **state)
 {
+    enum { SYSTEMS = 32, SAMPLES = 3 * SYSTEMS };
+
     (void)state;
     for (stria_ode_method m = STRIA_ODE_RODAS5P; m <= STRIA_ODE_RODAS3D; m++) {
         begin_case("%s", stria_ode_method_name(m));
 
-        trial *t = begin_trial("state y = 1; y' = -y/(1e-6 + abs(y))", STRIA_DOUBLE, 2,
-                               (stria_ode_options){.method = m});
-        const view values = new_rows(STRIA_DOUBLE, 6, 1);
-        set_value(t->states, 1, 0, -1);
+        trial *t = begin_trial("state y = 1; y' = -y/(1e-6 + abs(y))", STRIA_DOUBLE, SYSTEMS,
+                               (stria_ode_options){.method = m, .max_steps = 1000});
+        const view values = new_rows(STRIA_DOUBLE, SAMPLES, 1);
+        for (int s = 0; s < SYSTEMS; s++)
+            set_value(t->states, s, 0, (s % 2 ? -1 : 1) * (1 + s * 1e-9));
         expect_status(advance_to(t, 10,
                                  &(stria_ode_output){
                                      .at = (double[]){1.001, 2, 10}, .count = 3, .values = values}),
                       STRIA_OK);
-        for (int i = 0; i < 6; i++) {
+        for (int i = 0; i < SAMPLES; i++) {
             const double size = (i % 2 ? -1 : 1) * value_at(values, i, 0);
             expect(size >= 0 && size < 1e-9, "a sample is %g", size);
         }
