@@ -16,7 +16,7 @@ static bool is_as_large_as(view a, int64_t rows)
 
 int64_t int8_workspace(const backend *engine, view a, const stria_options *options)
 {
-    if (!engine->int8_from || is_single(a.type) || options->products == STRIA_PRODUCTS_NATIVE)
+    if (engine->device != STRIA_DEVICE_GPU || is_single(a.type) || options->products == STRIA_PRODUCTS_NATIVE)
         return 0;
 
     const int64_t share = (int64_t)fmin((double)a.rows * (double)a.cols * (double)element_size(a) /
@@ -25,7 +25,7 @@ int64_t int8_workspace(const backend *engine, view a, const stria_options *optio
     const int64_t most = engine->budget ? engine->budget / INT8_SHARE_OF_BUDGET : INT64_MAX;
     if (options->products == STRIA_PRODUCTS_INT8)
         return least(greatest(share, FORCED_INT8_BYTES), most);
-    return is_as_large_as(a, engine->int8_from) ? least(share, most) : 0;
+    return engine->int8_from && is_as_large_as(a, engine->int8_from) ? least(share, most) : 0;
 }
 
 void allow_int8(backend *engine, int64_t bytes)

@@ -7,7 +7,7 @@
 /* From here on the GPU makes the choices of a gaming card. */
 static inline void pose_as_slow_card(void)
 {
-    rig.engine->fp32_per_fp64 = 64;
+    rig.engine->fp32_per_fp64 = 128; /* a gaming card has 64, but no tensor cores that double it */
     rig.engine->int8_from = 3584;
 }
 
