@@ -16,7 +16,8 @@ static bool is_as_large_as(view a, int64_t rows)
 
 int64_t int8_workspace(const backend *engine, view a, const stria_options *options)
 {
-    if (engine->device != STRIA_DEVICE_GPU || is_single(a.type) || options->products == STRIA_PRODUCTS_NATIVE)
+    if (engine->device != STRIA_DEVICE_GPU || is_single(a.type) ||
+        options->products == STRIA_PRODUCTS_NATIVE)
         return 0;
 
     const int64_t share = (int64_t)fmin((double)a.rows * (double)a.cols * (double)element_size(a) /

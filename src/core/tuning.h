@@ -38,6 +38,10 @@
 /* The most workspace that a context keeps from a handle that is destroyed. */
 #define KEPT_HANDLE_BYTES (512 << 20)
 
+/* Above this on the host, it keeps no room for an answer. Python would free all the rest with it.
+ */
+#define KEPT_WITH_ANSWER_BYTES (256 << 20)
+
 /* The first stripe has the width that suits a matrix this many times narrower. */
 #define FIRST_STRIPE_DIVISOR 4
 

@@ -125,9 +125,11 @@ bool solve_small_and_conclude(stria_context *context, linear_system *s, located 
 stria_status solve_and_conclude(stria_context *context, linear_system *s, stria_operation operation,
                                 located b, const operand *x, stria_report *report)
 {
-    /* An inverse ends with an exchange of columns, which is to it what one of rows is to LU. */
-    const bool wants_columns = !b.matrix.data && locate_for(s->q, x).resident &&
-                               lu_wants_row_major(s->q.backend, x->matrix.rows, true);
+    /* An inverse ends with an exchange of columns, which is to it what one of rows is to LU. The
+     * CPU's products too are fastest in the order of the factors. */
+    const bool wants_columns =
+        !b.matrix.data && locate_for(s->q, x).resident &&
+        (s->q.backend == s->memory.cpu || lu_wants_row_major(s->q.backend, x->matrix.rows, true));
     const located answer =
         space_for_answer(s, x->matrix, !is_column_major(x->matrix) && !wants_columns);
     solve_outcome found = solve_right_hand_sides(s, operation, b, answer);

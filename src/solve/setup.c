@@ -70,6 +70,9 @@ void borrow_workspace(stria_context *context, linear_system *s)
 
 void return_workspace(stria_context *context, linear_system *s)
 {
+    if (s->memory.cpu && held_by(s).host > KEPT_WITH_ANSWER_BYTES)
+        release(&s->memory.shared[0][FOR_ANSWER]);
+
     linear_system *kept = s->memory.cpu && is_worth_keeping(s) ? cached_system(context) : NULL;
 
     if (kept && bytes_held(kept, kept->q.backend) == 0) {
