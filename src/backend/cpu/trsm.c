@@ -95,8 +95,10 @@ void cpu_trsm(queue q, triangle t, view b)
         kernels_for(q, b)->trsv(t, b);
         return;
     }
-    /* Every group of right-hand sides reads the whole triangle, row by row. */
-    if (b.rows > UNPACKED_TRIANGLE && b.cols > kernels_for(q, b)->tile_rows) {
+    /* Every group of right-hand sides reads the whole triangle, row by row. A copy repays if a
+     * thread has several. */
+    if (b.rows > UNPACKED_TRIANGLE &&
+        b.cols > (int64_t)thread_count(q) * kernels_for(q, b)->tile_rows) {
         const view local = copy_to_scratch(q, transposed(t.matrix));
         t.matrix = local.data ? transposed(local) : t.matrix;
     }

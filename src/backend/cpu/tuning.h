@@ -31,7 +31,7 @@ enum {
 
     /* The least work that repays one more thread. */
     THREAD_ELEMENTS = 1 << 14,          /* read or written in order */
-    THREAD_STRIPE_ELEMENTS = 1 << 13,   /* of a matrix that a wavefront factors */
+    THREAD_STRIPE_ELEMENTS = 1 << 14,   /* of a matrix that a wavefront factors */
     THREAD_TRIANGLE_ELEMENTS = 1 << 16, /* of the square round a triangle */
     THREAD_SWAPS = 1 << 12,
     THREAD_PRODUCTS = 1 << 19, /* in the units of product_cost() */
