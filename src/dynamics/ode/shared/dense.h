@@ -54,8 +54,9 @@ SHARED real fraction_at(const system_state *c, double time)
 }
 
 /* Bounds each state from x to x + width. A polynomial lies between its Bernstein coefficients,
- * which follow from Taylor's at x. A state that moves is taken to be uncertain by the part `blur`,
- * and by the least tolerance, since the rounding of a subnormal number is no such part. */
+ * which follow from Taylor's at x. A state that moves, even if only there and back, is taken to be
+ * uncertain by the part `blur`, and by the least tolerance, since the rounding of a subnormal
+ * number is no such part. */
 SHARED void bound_states(stepper *w, const real *x, const real *width, real blur, lanes *lower,
                          lanes *upper)
 {
@@ -72,8 +73,9 @@ SHARED void bound_states(stepper *w, const real *x, const real *width, real blur
             const real b3 = c1 * (real)0.75 + c2 * (real)0.5 + c3 * (real)0.25;
             const real b4 = c1 + c2 + c3 + s * s * s * s * k3;
             const real start = state_at(w, i, l, x[l]);
-            const bool is_blurred = (change_at(w, i, l, 1) != 0) & (blur > 0);
-            const real margin = is_blurred ? blur * REAL_MATH(fabs)(start) + LEAST_ATOL : 0;
+            const bool moves = (w->k[0][i][l] != 0) | (w->k[1][i][l] != 0) | (k2 != 0) | (k3 != 0);
+            const real margin =
+                (moves & (blur > 0)) ? blur * REAL_MATH(fabs)(start) + LEAST_ATOL : 0;
 
             lower[i][l] = start + (lesser(lesser(lesser(b1, b2), lesser(b3, b4)), 0) - margin);
             upper[i][l] = start + (greater(greater(greater(b1, b2), greater(b3, b4)), 0) + margin);
