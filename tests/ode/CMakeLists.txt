@@ -8,6 +8,7 @@ stria_add_test(ode SOURCES test_ode.c methods.c ensembles.c samples.c switches.c
 stria_add_test(ode_callbacks SOURCES test_callbacks.c LIBRARIES stria_test_stepping
                BACKENDS cpu checking gpu)
 stria_add_test(ode_engines SOURCES test_engines.c LIBRARIES stria_test_stepping BACKENDS cpu)
+stria_add_test(ode_large_loops SOURCES test_large_loops.c LIBRARIES stria_test_stepping BACKENDS cpu)
 stria_add_test(ode_sparse_lu SOURCES test_sparse_lu.c LIBRARIES stria_test_stepping
                BACKENDS cpu gpu)
 

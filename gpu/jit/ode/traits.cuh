@@ -12,6 +12,8 @@
 #define has_forcing(w) HAS_FORCING
 #define has_bumps(w) HAS_BUMPS
 #define knows_growth(w) KNOWS_GROWTH
+#define computes_growth(w) false
+#define has_dropped_factors(w) LACKS_REGISTERS
 #define has_domain(w) HAS_DOMAIN
 #define has_sign_rules(w) HAS_SIGN_RULES
 #define states_of(w) STATES

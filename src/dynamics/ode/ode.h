@@ -86,7 +86,7 @@ static inline int64_t resident_systems(const stria_ode *ode)
 
 static inline int64_t record_words(const stria_ode *ode)
 {
-    return FIELD_COUNT + (int64_t)state_count(ode->model);
+    return FIELD_GROWING_MODE(state_count(ode->model)) + 1;
 }
 
 static inline strided strides_of(view a)

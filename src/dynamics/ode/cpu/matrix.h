@@ -118,6 +118,7 @@ SHARED void factor(stepper *w, const position *at, lanes *rates, const real *shi
 {
     const bool wants_dfdt = method_of(w)->family == FAMILY_ROSENBROCK && !is_autonomous(w);
 
+    w->own.has_dropped_factors = false;
     if (calls_back(w)) {
         call_derivatives(w, at, rates, wants_dfdt && !frozen);
         if (knows_growth(w))
@@ -192,6 +193,11 @@ SHARED void solve(stepper *w, lanes *b)
         solve_in_order(w, b);
     else
         solve_lanes(&w->own.lu, b);
+}
+
+SHARED bool has_dropped_factors(const stepper *w)
+{
+    return w->own.has_dropped_factors;
 }
 
 SHARED bool keeps_factors(const stepper *w)

@@ -2,7 +2,7 @@
 #ifndef STRIA_DYNAMICS_ODE_CPU_PLATFORM_H
 #define STRIA_DYNAMICS_ODE_CPU_PLATFORM_H
 
-#include "dynamics/ode/cpu/callbacks.h"
+#include "dynamics/ode/cpu/arnoldi.h"
 
 SHARED const tableau *method_of(const stepper *w)
 {
@@ -42,6 +42,11 @@ SHARED bool has_bumps(const stepper *w)
 SHARED bool knows_growth(const stepper *w)
 {
     return w->own.run->model->programs[PROGRAM_GROWTH].count > 0;
+}
+
+SHARED bool computes_growth(const stepper *w)
+{
+    return is_adaptive(w) && method_of(w)->family == FAMILY_ROSENBROCK && !knows_growth(w);
 }
 
 SHARED bool has_domain(const stepper *w)
@@ -251,6 +256,10 @@ SHARED void examine(stepper *w, question what, const region *where, const bool *
                                      [ASK_GROWTH] = PROGRAM_GROWTH};
     wide_lanes *states = wide_input(w, INPUT_STATE);
 
+    if (what == ASK_GROWTH && computes_growth(w)) {
+        find_growth_by_arnoldi(w, where, need);
+        return;
+    }
     if (calls_back(w) && what != ASK_GROWTH) {
         call_stop(w, what, where);
         return;

@@ -2,6 +2,7 @@
 #ifndef STRIA_DYNAMICS_ODE_CPU_STATE_H
 #define STRIA_DYNAMICS_ODE_CPU_STATE_H
 
+#include "dynamics/common/cpu/lanes_eigenvalues.h"
 #include "dynamics/common/cpu/lanes_lu.h"
 #include "dynamics/ode/cpu/engine.h"
 #include "dynamics/ode/cpu/sparse_lu.h"
@@ -48,6 +49,12 @@ typedef struct callback_arrays {
     double *y, *p, *result;
 } callback_arrays;
 
+/* See arnoldi.h. */
+typedef struct krylov_space {
+    lanes *units, *basis;
+    lanes_hessenberg projection;
+} krylov_space;
+
 typedef struct platform {
     const cpu_launch *run;
     int states;
@@ -60,6 +67,8 @@ typedef struct platform {
     lanes_lu lu;                    /* with the blocked LU, only its matrix is used */
     bool is_pivoted[LANES], pivots; /* the sparse factors will not do: in that lane; in any */
     lanes *pivoted_solution;
+    bool has_dropped_factors;
+    krylov_space krylov;
     callback_arrays arguments;
 } platform;
 

@@ -56,6 +56,15 @@ static void lay_out_matrix(stepper *w, arena *from)
         w->own.lu.a = run->blocked->host.data;
 }
 
+static void lay_out_krylov_space(stepper *w, arena *from)
+{
+    const int64_t vectors = computes_growth(w) ? krylov_dimension(states_of(w)) + 1 : 0;
+
+    w->own.krylov = (krylov_space){.units = carve(from, states_of(w), sizeof(lanes)),
+                                   .basis = carve(from, vectors * states_of(w), sizeof(lanes)),
+                                   .projection.a = carve(from, vectors, sizeof(hessenberg_row))};
+}
+
 static void lay_out(stepper *w, arena *from)
 {
     lanes **vectors[] = {&w->y,     &w->next, &w->lost,  &w->next_lost, &w->atol,
@@ -71,6 +80,7 @@ static void lay_out(stepper *w, arena *from)
         w->k[s] = carve(from, n, sizeof(lanes));
     lay_out_registers(w, from);
     lay_out_matrix(w, from);
+    lay_out_krylov_space(w, from);
     lay_out_euler_steps(w, from);
     if (has_callbacks(run->model))
         w->own.arguments = (callback_arrays){

@@ -2,9 +2,9 @@
 #ifndef STRIA_DYNAMICS_ODE_SHARED_CONTROL_H
 #define STRIA_DYNAMICS_ODE_SHARED_CONTROL_H
 
+#include "dynamics/ode/shared/modes.h"
 #include "dynamics/ode/shared/samples.h"
 #include "dynamics/ode/shared/switches.h"
-#include "dynamics/ode/shared/tolerances.h"
 
 /* The forcing is bounded for so many steps ahead. */
 enum { FORESIGHT = 64, MOST_HALVINGS = 64 };
@@ -178,6 +178,8 @@ SHARED void choose_next_step(const stepper *w, system_state *c, bool is_last)
                               .predictive = m->family == FAMILY_ROSENBROCK};
 
     adapt_step(&c->control, trial);
+    if (computes_growth(w))
+        c->control.step = fmin(c->control.step, resolving_step(w, c));
     c->rejected_error = 0;
     if (follows_scales(w) && !c->accepted) {
         const float shrink = (float)rough_quotient(c->control.step, c->size);

@@ -36,6 +36,9 @@ enum record_field {
     FIELD_COUNT    /* and then a word for each state, with its tolerance and what it has lost */
 };
 
+/* The record's last word, which too is kept only for a system that has not finished. */
+#define FIELD_GROWING_MODE(states) (FIELD_COUNT + (states))
+
 typedef union word {
     double real_value;
     integer count;
@@ -44,7 +47,7 @@ typedef union word {
     } errors;
     struct {
         int culprit;
-        unsigned last_event : 16, is_negative : 1, thawed : 1, follows_growth : 1;
+        unsigned last_event : 16, is_negative : 1, thawed : 1, follows_growth : 1, rings : 1;
     } marks;
     float pair[2];
 } word;

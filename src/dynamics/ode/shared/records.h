@@ -67,8 +67,8 @@ SHARED void load_history(const stepper *w, integer system, bool goes_on, system_
 {
     const word none = {0};
     const bool has_errors = goes_on && (follows_scales(w) || seeks_switches(w));
-    const bool has_marks =
-        goes_on && (may_land(w) || has_algebraic(w) || has_domain(w) || knows_growth(w));
+    const bool has_marks = goes_on && (may_land(w) || has_algebraic(w) || has_domain(w) ||
+                                       knows_growth(w) || computes_growth(w));
     const bool sees_ahead = goes_on && w->launch->resuming && has_forcing(w);
     const word errors = has_errors ? *field_of(w, system, FIELD_ERRORS) : none;
     const word marks = has_marks ? *field_of(w, system, FIELD_CULPRIT) : none;
@@ -77,6 +77,9 @@ SHARED void load_history(const stepper *w, integer system, bool goes_on, system_
     c->longest = sees_ahead ? field_of(w, system, FIELD_LONGEST)->real_value : 0;
     c->event_time =
         goes_on && events_of(w) ? field_of(w, system, FIELD_EVENT_TIME)->real_value : c->time;
+    c->growing_mode = goes_on && computes_growth(w)
+                          ? field_of(w, system, FIELD_GROWING_MODE(states_of(w)))->real_value
+                          : 0;
     c->last_event = marks.marks.last_event;
     c->rejected_error = errors.errors.rejected_error;
     c->stalls = errors.errors.stalls;
@@ -84,6 +87,7 @@ SHARED void load_history(const stepper *w, integer system, bool goes_on, system_
     c->orientation = marks.marks.is_negative ? -1 : 1;
     c->thawed = marks.marks.thawed;
     c->follows_growth = marks.marks.follows_growth;
+    c->rings = marks.marks.rings;
 }
 
 /* A tolerance that noise has raised is negative, and outlasts the call. What a state has lost is
@@ -177,7 +181,7 @@ SHARED void store_history(const stepper *w, integer system, const system_state *
 {
     const word errors = {.errors = {c->rejected_error, c->stalls}};
     const word marks = {.marks = {c->culprit, (unsigned short)c->last_event, c->orientation < 0,
-                                  c->thawed, c->follows_growth}};
+                                  c->thawed, c->follows_growth, computes_growth(w) && c->rings}};
 
     if (has_forcing(w)) {
         field_of(w, system, FIELD_HORIZON)->real_value = c->horizon;
@@ -185,6 +189,8 @@ SHARED void store_history(const stepper *w, integer system, const system_state *
     }
     if (events_of(w))
         field_of(w, system, FIELD_EVENT_TIME)->real_value = c->event_time;
+    if (computes_growth(w))
+        field_of(w, system, FIELD_GROWING_MODE(states_of(w)))->real_value = c->growing_mode;
     *field_of(w, system, FIELD_ERRORS) = errors;
     *field_of(w, system, FIELD_CULPRIT) = marks;
 }

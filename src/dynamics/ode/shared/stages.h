@@ -163,13 +163,13 @@ SHARED void find_shift(const stepper *w, real *shift)
         shift[l] = w->over_h[l] * (real)(1 / method_of(w)->gamma);
 }
 
-/* Where registers are short, the factors are dropped after the stages. This brings them back. */
+/* Brings back the factors of the stages. */
 SHARED void restore_factors(stepper *w, const bool *need)
 {
     const position start = along_step(w, 0, w->y);
     lanes shift;
 
-    if (!LACKS_REGISTERS)
+    if (!has_dropped_factors(w))
         return;
     find_shift(w, shift);
     factor(w, &start, w->rates, shift, false, need);

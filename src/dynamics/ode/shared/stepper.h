@@ -58,8 +58,13 @@ typedef struct system_state {
     double end;           /* where it ends, or where a switch cuts it short */
     float error;          /* in units of the tolerance */
     float rejected_error; /* what the last try's would be now if it fell with the step's square */
-    int orientation;      /* see error.h */
+    int orientation;      /* see modes.h */
     bool follows_growth;  /* a growing mode, and no error, has limited the last try */
+
+    /* What sample_growth() last found: the modulus of the fastest mode that grows, or 0; and
+     * whether any is lightly damped. */
+    double growing_mode;
+    bool rings;
 
     /* No step up to `longest` that ends by `horizon` can hide a bump in t. */
     double horizon, longest;
@@ -116,6 +121,9 @@ typedef struct region {
 /* For the model's programs of these names. */
 typedef enum question { ASK_SWITCHES, ASK_SEARCH, ASK_FORCING, ASK_BUMPS, ASK_GROWTH } question;
 
+/* The results of ASK_GROWTH. Only a platform that computes them gives the second. */
+enum { GROWTH_MODULUS, GROWTH_RINGS };
+
 /* ---- What is being run ---- */
 
 SHARED const tableau *method_of(const stepper *w);
@@ -125,13 +133,16 @@ SHARED bool has_algebraic(const stepper *w);
 SHARED bool is_autonomous(const stepper *w);
 SHARED bool has_forcing(const stepper *w);
 SHARED bool has_bumps(const stepper *w);
-SHARED bool knows_growth(const stepper *w);
 SHARED bool has_domain(const stepper *w);
 SHARED bool has_sign_rules(const stepper *w);
 SHARED sign_rule sign_rule_of(const stepper *w, int state);
 SHARED int states_of(const stepper *w);
 SHARED int modes_of(const stepper *w);
 SHARED int events_of(const stepper *w);
+
+/* Whether the model has a program for ASK_GROWTH, and whether the platform answers without one. */
+SHARED bool knows_growth(const stepper *w);
+SHARED bool computes_growth(const stepper *w);
 
 /* Whether steps are searched for switches, and whether that can look at more than single points. */
 SHARED bool seeks_switches(const stepper *w);
@@ -181,6 +192,9 @@ SHARED void examine(stepper *w, question what, const region *where, const bool *
  * keeps its sign and is zero: its mode cannot grow. */
 SHARED void factor(stepper *w, const position *at, lanes *rates, const real *shift, bool frozen,
                    const bool *need);
+
+/* Whether those of the step's stages are gone: for lack of registers, or to compute the growth. */
+SHARED bool has_dropped_factors(const stepper *w);
 
 /* Of the matrix last factored. */
 SHARED void find_negative_determinants(stepper *w, bool *is_negative);
