@@ -341,7 +341,12 @@ void set_up_system(stria_context *context, linear_system *s, const solve_request
 
 void set_up_rhs(linear_system *s, view b)
 {
+    const int64_t last_nrhs = s->needs.nrhs;
+
     describe_rhs(&s->needs, b.type, b.cols);
+    /* The plan shares a budget anew between X and the blocks, whose buffers never shrink. */
+    if (s->needs.nrhs != last_nrhs && (s->q.backend->budget || s->memory.cpu->budget))
+        clear_solve_blocks(&s->memory);
     s->needs.factored = true;
     s->plan.slab_width = s->plan.tier == STRIA_TIER_IN_CORE ? s->scaled.a.cols : 0;
     s->needs.int8_bytes = int8_workspace(s->q.backend, s->needs.shape, s->scaled.options);

@@ -95,11 +95,21 @@ int64_t workspace_bytes(const workspace *w, const backend *owner)
     return bytes;
 }
 
-void clear_workspace(workspace *w)
+static void release_purposes(workspace *w, int begin, int end)
 {
     for (int set = 0; set < 2; set++)
-        for (int purpose = 0; purpose < PURPOSE_COUNT; purpose++) {
+        for (int purpose = begin; purpose < end; purpose++) {
             release(&w->shared[set][purpose]);
             release(&w->host[set][purpose]);
         }
+}
+
+void clear_workspace(workspace *w)
+{
+    release_purposes(w, 0, PURPOSE_COUNT);
+}
+
+void clear_solve_blocks(workspace *w)
+{
+    release_purposes(w, FOR_GIVEN, FOR_ROUNDED + 1);
 }

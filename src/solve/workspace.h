@@ -39,10 +39,10 @@ typedef enum work_purpose {
     FOR_ENVELOPE,
 
     /* Within one function. */
-    FOR_DIAGONAL_BLOCK,
     FOR_UNSCALED,
     FOR_PRODUCT,
     FOR_ROUNDED,
+    FOR_DIAGONAL_BLOCK,
     FOR_NORMS,
     FOR_WEIGHTS,
     FOR_VECTOR,
@@ -99,5 +99,8 @@ void publish_mirror(queue q, mirror m);
 int64_t workspace_bytes(const workspace *w, const backend *owner);
 
 void clear_workspace(workspace *w);
+
+/* Frees the blocks that solves and certificates have left behind: FOR_GIVEN to FOR_ROUNDED. */
+void clear_solve_blocks(workspace *w);
 
 #endif

@@ -137,6 +137,33 @@ static void an_indefinite_matrix_starts_again_with_lu_or_is_reported(void **stat
     }
 }
 
+/* Cholesky finishes, and its test fills the workspace, before LU needs a slab again. */
+static void a_nearly_singular_matrix_starts_again_within_its_budget(void **state)
+{
+    enum { BUDGETS = 8 };
+
+    (void)state;
+    for (int trial = 0; trial < BUDGETS; trial++) {
+        begin_case("budget %d", trial);
+        const view a = identity(STRIA_COMPLEX_DOUBLE, N);
+        const view b = right_sides_for(a, 1);
+        stria_options options = options_for(STRIA_STRUCTURE_AUTO, 1);
+
+        put(a, 0, 1, 1);
+        put(a, 1, 0, 1);
+        put(a, 1, 1, 1 + 0x1p-52);
+
+        const stria_source source = make_source(FROM_HOST, a);
+        const double share = 0.03 * trial;
+        use_budgets(&options, &source, 1, NULL, (shares){share, share});
+
+        const outcome got = solve_source(&source, STRIA_PLAIN, b);
+        expect_outcome(&got, STRIA_ILL_CONDITIONED);
+        assert_non_null(strstr(got.report.fallback, "nearly singular"));
+        expect_stable(a, b, &got);
+    }
+}
+
 static void saved_factors_take_half_the_space_and_give_the_factor(void **state)
 {
     (void)state;
@@ -292,6 +319,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(one_entry_in_any_block_makes_a_matrix_general),
         cmocka_unit_test(a_stated_factor_takes_half_the_host_memory),
         cmocka_unit_test(an_indefinite_matrix_starts_again_with_lu_or_is_reported),
+        cmocka_unit_test(a_nearly_singular_matrix_starts_again_within_its_budget),
         cmocka_unit_test(saved_factors_take_half_the_space_and_give_the_factor),
         cmocka_unit_test(a_cancelled_run_resumes_to_the_same_bytes),
         cmocka_unit_test(a_stated_triangle_has_no_factors_to_save),

@@ -187,6 +187,30 @@ static void the_budgets_hold(void **state)
     }
 }
 
+/* The first solve spends the budget on wide blocks, and the second needs it for X. */
+static void a_handle_has_its_whole_budget_for_each_solve(void **state)
+{
+    enum { ROWS = 64, BUDGET = 3 << 20 };
+    static const int64_t counts[] = {400, 5000, 400};
+    stria_options options = rig.options;
+    stria_factors *factors = NULL;
+
+    (void)state;
+    begin_case("one handle");
+    const view a = dominant_matrix(STRIA_DOUBLE, ROWS, ROWS);
+    options.gpu_memory = BUDGET;
+    use_options(options);
+    expect_status(stria_factorize(rig.context, a, &factors, NULL), STRIA_OK);
+    for (int turn = 0; turn < COUNT_OF(counts); turn++) {
+        const view b = random_matrix(STRIA_DOUBLE, ROWS, counts[turn]);
+        const view x = duplicate(b);
+
+        if (expect_status(stria_factors_solve(factors, STRIA_PLAIN, b, x, NULL), STRIA_OK))
+            expect_solution_of(a, x, b);
+    }
+    stria_factors_destroy(factors);
+}
+
 static void a_mixed_solve_needs_little_more_than_half_the_matrix(void **state)
 {
     const int64_t n = 900;
@@ -226,6 +250,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(any_progress_report_may_cancel),
         cmocka_unit_test(a_repeated_solve_allocates_nothing_and_gives_the_same_bits),
         cmocka_unit_test(the_budgets_hold),
+        cmocka_unit_test(a_handle_has_its_whole_budget_for_each_solve),
         cmocka_unit_test(a_mixed_solve_needs_little_more_than_half_the_matrix),
         cmocka_unit_test(auto_falls_back_to_the_cpu_and_says_why),
     };

@@ -21,6 +21,7 @@ slab_work start_slabs(scaled_system *scaled)
 {
     linear_system *s = scaled->factors.owner;
 
+    clear_solve_blocks(&s->memory); /* the plan gives their memory to the slab */
     s->stored_factors.lower_only = scaled->factors.ops->form == FORM_CHOLESKY;
     if (s->needs.saved)
         start_or_resume(s);
