@@ -39,6 +39,7 @@ typedef struct linear_system {
 typedef struct solve_outcome {
     stria_report report;
     double likely_error; /* of the answer, from its residual and one rounding of the data; or 0 */
+    bool underflows;     /* whether a column of the answer is too small for its type */
 } solve_outcome;
 
 #endif

@@ -22,6 +22,7 @@ typedef struct rhs_solve {
     forward_error forward;
     double magnification;
     int64_t steps;
+    bool underflows;
 } rhs_solve;
 
 static span block_at(const scaled_system *s, int64_t begin, view b)
@@ -92,7 +93,7 @@ static view scale_in(const rhs_solve *t, span range, refinement *block)
 }
 
 /* Stores X = C Y, and returns the backward error of what was stored. */
-static double scale_out(const rhs_solve *t, span range, refinement *block)
+static double scale_out(rhs_solve *t, span range, refinement *block)
 {
     scaled_system *s = t->matrix.system;
     const scaling *right = &t->matrix.right;
@@ -120,6 +121,7 @@ static double scale_out(const rhs_solve *t, span range, refinement *block)
     convert_from_matrix_type(s, x, local);
     if (!t->x.resident)
         download(s->q, local, columns(t->x.matrix, range));
+    t->underflows |= underflowed;
     if (!has_matrix(s))
         return vanished ? 1 : NAN;
     if (underflowed) { /* digits that Y had may be lost */
@@ -181,6 +183,7 @@ static bool solve_blocks(rhs_solve *t)
     t->gathered = (error_bound){0};
     t->error = has_matrix(s) ? 0 : NAN;
     t->steps = 0;
+    t->underflows = false;
     s->solved = 0;
     for (span range = block_at(s, 0, t->x.matrix); length(range) > 0 && !failed(s->q);
          range = block_at(s, range.end, t->x.matrix)) {
@@ -241,7 +244,8 @@ solve_outcome solve_right_hand_sides(linear_system *s, stria_operation operation
         done = solve_blocks(&t);
     accept_factors(s);
 
-    solve_outcome found = {s->report, has_matrix(scaled) ? t.forward.likely : unchecked_error(&t)};
+    solve_outcome found = {s->report, has_matrix(scaled) ? t.forward.likely : unchecked_error(&t),
+                           t.underflows};
     found.report.right_hand_sides = x.matrix.cols;
     if (!failed(s->q)) {
         found.report.residual_checked = has_matrix(scaled);

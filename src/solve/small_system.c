@@ -90,7 +90,7 @@ bool solve_small_system(linear_system *s, view b, view x, solve_outcome *outcome
         return false;
     }
     adopt_factors(s);
-    *outcome = (solve_outcome){s->report, answer.likely_error};
+    *outcome = (solve_outcome){.report = s->report, .likely_error = answer.likely_error};
     outcome->report.residual_checked = 1;
     outcome->report.refinement_steps = answer.report.refinement_steps;
     outcome->report.backward_error = answer.report.backward_error;

@@ -11,8 +11,6 @@ static stria_status judge_unchecked(stria_context *context, const scaled_system 
     const double most_growth = tolerated_growth(s->a);
     const double trial_error = s->certificate.trial_error;
 
-    if (diagnostics->backward_error > 0)
-        return stria_fail(context, STRIA_INACCURATE, "the answer underflows to zero");
     if (!(diagnostics->pivot_growth <= most_growth))
         return stria_fail(context, STRIA_INACCURATE,
                           "the pivot growth is %.2g: the answer needs the matrix, to refine it",
@@ -31,6 +29,9 @@ stria_status judge(stria_context *context, const scaled_system *s, const solve_o
     const view a = s->a;
     const double rcond = fmax(diagnostics->rcond, diagnostics->rcond_equilibrated);
 
+    if (found->underflows && diagnostics->backward_error > tolerated_error(a))
+        return stria_fail(context, STRIA_INACCURATE,
+                          "the answer underflows: scale up the right-hand side");
     if (!has_matrix(s) && diagnostics->right_hand_sides > 0 &&
         judge_unchecked(context, s, diagnostics) != STRIA_OK)
         return STRIA_INACCURATE;

@@ -266,3 +266,8 @@ def test_a_stack_of_large_systems_is_checked_too() -> None:
     a[1, :, 7] = 0
     with pytest.raises(stria.SolveError, match=r"index 1 is singular.*column 8"):
         stria.solve(a, b)
+
+
+def test_an_answer_that_underflows_says_so() -> None:
+    with pytest.warns(stria.LinAlgWarning, match="the answer underflows"):
+        stria.solve(1e300 * regular(3), np.full(3, 1e-20))
