@@ -129,6 +129,18 @@ def test_a_file_is_solved_out_of_core(tmp_path: Path, form: str, stored: str, or
     assert [path.name for path in tmp_path.iterdir()] == ["a.npy"]
 
 
+def test_a_map_that_is_definite_by_its_upper_triangle_is_not_copied(tmp_path: Path) -> None:
+    half, b = np.triu(uniform(N, N), 1), uniform(N)
+    np.save(tmp_path / "a.npy", half + N * np.eye(N))
+    given = np.load(tmp_path / "a.npy", mmap_mode="r")
+
+    def solve() -> Any:
+        return stria.solve(given, b, assume_a="pos", memory=BUDGET)
+
+    assert_agrees(solve(), np.linalg.solve(given + half.T, b))
+    assert peak_bytes(solve) < 8 * N * N / 2
+
+
 def test_files_of_other_formats_and_shapes_are_read(tmp_path: Path) -> None:
     a, stack, b = regular(6, dtype=complex), regular(3, 6), uniform(6, 2)
     scipy.io.mmwrite(tmp_path / "a.mtx", a)

@@ -31,6 +31,15 @@ def test_only_the_stated_entries_are_read(assume_a: str, lower: bool, dtype: Any
             assert_agrees(stria.solve(a, b, transposed=True, **keywords), expected)
 
 
+@pytest.mark.parametrize("assume_a", ["sym", "her", "pos", "tridiagonal"])
+@pytest.mark.parametrize("dtype", [float, complex])
+def test_a_memory_map_takes_any_structure(tmp_path: Path, assume_a: str, dtype: Any) -> None:
+    a, b = uniform(6, 6, dtype=dtype) + 9 * np.eye(6), uniform(6, dtype=dtype)
+    np.save(tmp_path / "a.npy", a)
+    x = stria.solve(np.load(tmp_path / "a.npy", mmap_mode="r"), b, assume_a=assume_a)
+    assert_agrees(x, scipy.linalg.solve(a, b, assume_a=assume_a))
+
+
 def test_an_answer_overwrites_only_what_it_may() -> None:
     a, b = np.asfortranarray(regular(4)), uniform(4)
     expected = np.linalg.solve(a, b)
@@ -131,6 +140,12 @@ def test_scipy_linalg_fits_a_stack_whose_ranks_differ() -> None:
 def test_scipy_linalg_factors_one_number(a: Any) -> None:
     assert stria.scipy_linalg.cholesky(a).tolist() == [[3]]
     assert stria.scipy_linalg.cho_factor(a)[0].tolist() == [[3]]
+
+
+def test_scipy_linalg_takes_numpys_keyword_for_the_triangle() -> None:
+    a, upper = [[4, 2], [2, 10]], np.array([[2, 1], [0, 3]], float)
+    assert_agrees(stria.scipy_linalg.cholesky(a, upper=True), upper)
+    assert_agrees(stria.scipy_linalg.cholesky(a, upper=False), upper.T)
 
 
 def test_a_filter_on_scipys_warning_catches_ours_though_scipy_is_not_imported_by_us() -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from ._arrays import Array, floating, require_square
 from ._cholesky import factor_stack, require_definite
 from ._context import CHOICES, Runner, choice
-from ._sources import Source
+from ._sources import Mapped, Source
 
 STRUCTURES = {
     **dict.fromkeys(("gen", "general", "banded"), "general"),
@@ -51,10 +51,13 @@ def in_our_terms(
     require_square(a.shape)
     if structure in CHOICES["structure"] and (lower or structure != "definite"):
         return a, structure
+    if isinstance(a, Mapped):  # it stays a map unless it has to be copied
+        array, structure = in_our_terms(np, a.array, assume_a, lower)
+        return Mapped(array) if isinstance(array, np.memmap) else array, structure
     if isinstance(a, Source):
         raise ValueError(
-            f"assume_a={assume_a!r} with lower={lower} needs a matrix in memory; of any other, "
-            "a positive definite one can be read by its lower triangle"
+            f"assume_a={assume_a!r} with lower={lower} needs an array. A file or a Generated "
+            "matrix can be stated to be general, triangular or, with lower=True, positive definite"
         )
     if structure == "definite":
         return a.conj().swapaxes(-1, -2), structure

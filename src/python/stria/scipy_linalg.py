@@ -97,8 +97,10 @@ def with_two_axes(a: Any) -> Any:
     return np.atleast_2d(*converted(a)) if is_numpys(a) else a
 
 
-def cholesky(a: Any, lower: bool = False, *args: Any, **keywords: Any) -> Array:
+def cholesky(a: Any, lower: bool | None = None, *args: Any, **keywords: Any) -> Array:
     """As `stria.cholesky`, but U with A = U^H U by default."""
+    if lower is None:
+        keywords.setdefault("upper", True)
     return stria.cholesky(with_two_axes(a), lower, *args, **keywords)
 
 
