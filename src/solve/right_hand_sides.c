@@ -11,9 +11,10 @@
 typedef struct rhs_solve {
     linear_system *system;
     scaled_matrix matrix;
-    bool conjugate; /* A^H X = B is solved as A^T conj(X) = conj(B) */
-    bool bounded;   /* whether the forward error is wanted */
-    double goal;    /* the backward error up to which full factors need no refinement */
+    bool conjugate;        /* A^H X = B is solved as A^T conj(X) = conj(B) */
+    bool bounded;          /* whether the forward error is wanted */
+    double goal;           /* the backward error up to which full factors need no refinement */
+    bool is_componentwise; /* whether the blocks are refined so */
     located b, x;
 
     /* Over the blocks so far. */
@@ -147,8 +148,9 @@ static bool solve_block(rhs_solve *t, span range)
     const view given = scale_in(t, range, &block);
     const bool was_queued = t->system->state == FACTORS_QUEUED;
 
+    block.is_componentwise = t->is_componentwise;
     solve_once(&t->matrix, &block);
-    if (is_mixed(s) || block.error > t->goal)
+    if (is_mixed(s) || block.is_componentwise || block.error > t->goal)
         refine(&t->matrix, &block);
     if (!failed(s->q))
         check_finite_columns(s, given, host_column(block.norms, GIVEN_B_NORM), range.begin);
@@ -173,7 +175,7 @@ static bool solve_block(rhs_solve *t, span range)
     return true;
 }
 
-/* Likewise. */
+/* False if it is to be done again, with other factors or more refinement. */
 static bool solve_blocks(rhs_solve *t)
 {
     scaled_system *s = t->matrix.system;
@@ -195,9 +197,14 @@ static bool solve_blocks(rhs_solve *t)
     if (!t->bounded || failed(s->q))
         return true;
 
-    /* Refinement makes the residual small in norm, which for a graded matrix may not be enough.
-     * In float the bound of any large system is above 1, so there the likely error decides. */
+    /* Refinement makes the residual small in norm, which for a graded matrix may not be enough. */
     t->forward = finish_bound(&t->matrix, &t->gathered);
+    if (!t->is_componentwise && is_improvable(&t->matrix, t->forward)) {
+        t->is_componentwise = true;
+        return false;
+    }
+
+    /* In float the bound of any large system is above 1, so there the likely error decides. */
     return (is_single(s->a.type) ? t->forward.likely : t->forward.bound) < 1 || !is_mixed(s) ||
            !fall_back(t->system, "mixed precision given up: the answer may have no correct digit");
 }

@@ -51,6 +51,12 @@ bool is_sharp_enough(const scaled_matrix *m, forward_error normwise)
     return normwise.bound <= cbrt(epsilon_of(m->system->a.type));
 }
 
+/* The two figures differ only in their allowance for rounding. */
+bool is_improvable(const scaled_matrix *m, forward_error found)
+{
+    return found.bound > sqrt(epsilon_of(m->system->a.type)) && found.likely > 0.9 * found.bound;
+}
+
 double magnification_of(const scaled_matrix *m, const refinement *block)
 {
     const double *y = host_column(block->norms, Y_NORM);

@@ -29,6 +29,9 @@ long double product_bound(const scaled_matrix *m, double y_norm, double y_sum);
 
 bool is_sharp_enough(const scaled_matrix *m, forward_error normwise);
 
+/* Whether many digits are in doubt, and a residual far above its own rounding errors may be why. */
+bool is_improvable(const scaled_matrix *m, forward_error found);
+
 void add_to_bound(const scaled_matrix *m, error_bound *gathered, const refinement *block);
 forward_error finish_bound(const scaled_matrix *m, const error_bound *gathered);
 

@@ -94,6 +94,8 @@ bool checked_inverse(scaled_system *s, view x, double *backward, forward_error *
         *forward = (forward_error){0, 0};
     if (!(found.backward <= tolerated_error(s->a)) || !(forward->likely < 1))
         return false;
+    if (size < sqrt(epsilon_of(x.type)) * m.right.largest) /* only refinement saves those digits */
+        return false;
     if (is_equilibrated(s) ? !is_sharp_enough(&m, *forward) : forward->bound > coarsest_bound)
         forward->bound = fmin(forward->bound, componentwise_bound(&m, x, found.weights, found.r) *
                                                   (m.right.largest / size));

@@ -9,7 +9,7 @@
 #include "solve/accuracy/krylov.h"
 #include "solve/accuracy/norms.h"
 
-enum { MOST_STEPS = 60 };
+enum { MOST_STEPS = 60, COMPONENTWISE_STEPS = 2 };
 
 /* A plain step must divide the error by this much. Krylov steps cost as little for one column, and
  * gain more, but cannot take many columns at once. */
@@ -130,9 +130,9 @@ static void report_if_wide(const scaled_system *s, const refinement *block)
         report_progress(s->options, s->q, "solve", s->solved);
 }
 
-/* Moves the block to y + z if that is better, leaving the other of the two in `*z`. Returns the
- * factor by which the error fell. */
-static double try_correction(const scaled_matrix *m, refinement *block, view *z)
+/* Moves the block to y + z if its error is below `limit`, leaving the other of the two in `*z`.
+ * Returns the factor by which the error fell. */
+static double try_correction(const scaled_matrix *m, refinement *block, view *z, double limit)
 {
     refinement trial = *block;
 
@@ -142,7 +142,7 @@ static double try_correction(const scaled_matrix *m, refinement *block, view *z)
     take_residual(m, &trial);
 
     const double gain = block->error / trial.error;
-    if (gain > 1) {
+    if (trial.error < limit) {
         *z = block->y;
         *block = trial;
     } else {
@@ -171,8 +171,10 @@ void refine(const scaled_matrix *m, refinement *block)
     const double goal = strictest_goal(s->a) / (is_mixed(s) ? 2 : 1);
     const view b = block->b;
     const double plain_gain = b.cols == 1 ? plain_gain_for_one : plain_gain_for_many;
-    view z = block->error > goal ? work_matrix(s->q, s->memory, FOR_TRIAL, b.type, b.rows, b.cols)
-                                 : no_view();
+    const int more_steps = block->is_componentwise ? COMPONENTWISE_STEPS : 0;
+    view z = block->error > goal || more_steps
+                 ? work_matrix(s->q, s->memory, FOR_TRIAL, b.type, b.rows, b.cols)
+                 : no_view();
     bool by_krylov = false;
     bool promising = true;
 
@@ -185,7 +187,7 @@ void refine(const scaled_matrix *m, refinement *block)
             block->steps++;
         }
 
-        const double gain = try_correction(m, block, &z);
+        const double gain = try_correction(m, block, &z, block->error);
         if (block->error <= tolerated_error(s->a)) { /* go on only while it is cheap and helps */
             promising = !by_krylov && gain >= 2;
         } else if (by_krylov) {
@@ -193,5 +195,9 @@ void refine(const scaled_matrix *m, refinement *block)
         } else {
             by_krylov = !(gain >= plain_gain);
         }
+    }
+    for (int k = 0; k < more_steps && !failed(s->q); k++, block->steps++) {
+        apply_inverse(m, s->q, block->r, z);
+        try_correction(m, block, &z, tolerated_error(s->a));
     }
 }

@@ -30,6 +30,10 @@ typedef struct refinement {
     double *errors; /* the backward error of each column */
     double error;   /* the worst of them */
     int64_t steps;
+
+    /* A residual that is small in norm may be large beside the terms of its own row. With this,
+     * refine() takes a few more steps, which mend that (Skeel). */
+    bool is_componentwise;
 } refinement;
 
 /* |r| / (|A| |x| + |b|) */
