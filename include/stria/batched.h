@@ -177,7 +177,10 @@ typedef struct stria_bands {
 /* Solves one tridiagonal system, with partial pivoting whatever the options say, for each column of
  * each item of `b`. Two strides thus lead from line to line, which reaches along any axis of a 3-D
  * grid. A band has b's shape, or one column that serves all of an item's. `x` is as for
- * stria_batch_solve(). `info` has an entry for each line: t * b.cols + j. No batch has `sizes`. */
+ * stria_batch_solve(). `info` has an entry for each line: t * b.cols + j. No batch has `sizes`.
+ *
+ * As in LAPACK's gtsv, only a pivot of exactly zero counts as singular. The condition is not
+ * estimated, so a singular matrix, such as a periodic Laplacian, may have an `info` of 0. */
 STRIA_API stria_status stria_batch_tridiagonal(stria_context *context, stria_bands a, stria_batch b,
                                                stria_batch x, stria_batch_report *report);
 

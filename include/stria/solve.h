@@ -102,6 +102,10 @@ STRIA_API stria_status stria_refactorize(stria_factors *factors, stria_matrix a,
  * has no copy, and gives STRIA_BAD_ARGUMENT. */
 STRIA_API stria_status stria_factors_matrix(stria_factors *factors, stria_matrix a);
 
+/* The status and the report of the factors as they are now. They are those that the handle was
+ * made with, until a call replaces the factors, as full ones may replace mixed ones. */
+STRIA_API stria_status stria_factors_report(stria_factors *factors, stria_report *report);
+
 /* As stria_solve(), for the system that `operation` names. The report's `rcond` is that of A.
  * X has the precision of the factors. A more precise B is rounded to it, or refused as
  * stria_check_rounding() would, and the report's errors are then those for the rounded B. */

@@ -6,6 +6,7 @@
 #include "solve/factorize.h"
 #include "solve/promotion.h"
 #include "solve/setup.h"
+#include "solve/status.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,7 @@ struct stria_factors {
     stria_context *context;
     stria_options options; /* those it was made with; their pointers are not used */
     linear_system system;
+    stria_report report;   /* of the present factors */
     bool has_copy;         /* of its matrix */
     stria_status unusable; /* what a solve returns instead of solving, with this message */
     char message[MESSAGE_SIZE];
@@ -53,9 +55,10 @@ static stria_status hand_over(stria_factors *made, stria_status status, stria_fa
     return status;
 }
 
-/* Remembers whether the handle can solve, and if not why. */
-static stria_status remember_status(stria_factors *factors, stria_status status)
+/* Remembers how a factorization went: whether the handle can solve, and if not why. */
+static stria_status remember(stria_factors *factors, stria_status status, stria_report report)
 {
+    factors->report = report;
     factors->unusable = status == STRIA_ILL_CONDITIONED ? STRIA_OK : status;
     memcpy(factors->message, factors->context->message, sizeof factors->message);
     return status;
@@ -70,7 +73,7 @@ static stria_status fill_handle(stria_factors *factors, solve_request r, stria_r
     factors->has_copy = false;
     stria_status status = begin_system(context, s, &r);
     if (status != STRIA_OK)
-        return deliver(remember_status(factors, status), s->report, report);
+        return deliver(remember(factors, status, s->report), s->report, report);
 
     set_up_system(context, s, &r);
     if (r.factored) {
@@ -88,7 +91,7 @@ static stria_status fill_handle(stria_factors *factors, solve_request r, stria_r
     solve_outcome found = {.report = s->report};
     status = conclude(context, s, &found);
     factors->has_copy = r.keep_copy && stria_status_kind_of(status) <= STRIA_KIND_NUMERICAL;
-    return deliver(remember_status(factors, status), found.report, report);
+    return deliver(remember(factors, status, found.report), found.report, report);
 }
 
 static stria_status make_handle(stria_context *context, solve_request r, stria_factors **factors,
@@ -239,6 +242,18 @@ stria_status stria_factors_matrix(stria_factors *factors, stria_matrix a)
     return end_call(context, q.backend);
 }
 
+stria_status stria_factors_report(stria_factors *factors, stria_report *report)
+{
+    if (!factors || !check_report(factors->context, report))
+        return STRIA_BAD_ARGUMENT;
+
+    const solve_outcome found = {.report = factors->report};
+    const stria_status status =
+        factors->unusable ? stria_fail(factors->context, factors->unusable, "%s", factors->message)
+                          : judge(factors->context, &factors->system.scaled, &found);
+    return deliver(status, found.report, report);
+}
+
 static stria_status refuse(const stria_factors *factors)
 {
     if (factors->unusable == STRIA_SINGULAR)
@@ -271,7 +286,9 @@ static stria_status solve_with(stria_factors *factors, stria_operation operation
 
     /* A fallback that did not finish has taken the old factors with it. */
     if (s->state != FACTORS_ACCEPTED)
-        remember_status(factors, status);
+        remember(factors, status, s->report);
+    else if (strcmp(s->report.fallback, factors->report.fallback) != 0)
+        remember(factors, STRIA_OK, s->report);
     return status;
 }
 
@@ -343,7 +360,8 @@ static void refactor(stria_factors *factors, void (*replace)(linear_system *s))
     replace(s);
 
     solve_outcome found = {.report = s->report};
-    remember_status(factors, conclude(factors->context, s, &found));
+    const stria_status status = conclude(factors->context, s, &found);
+    remember(factors, status, found.report);
 }
 
 stria_status stria_factors_determinant(stria_factors *factors, double sign[2], double *log_abs)
@@ -385,7 +403,8 @@ stria_status stria_get_cholesky_factor(stria_factors *factors, stria_matrix l)
     if (!check_answer(context, "l", l, s->scaled.a, s->scaled.a.cols) ||
         (borrowed.data && !check_apart(context, "l", l, "a", borrowed)))
         return STRIA_BAD_ARGUMENT;
-    refactor(factors, insist_on_cholesky);
+    if (s->scaled.factors.ops->form != FORM_CHOLESKY || is_mixed(&s->scaled))
+        refactor(factors, insist_on_cholesky);
     if (factors->unusable)
         return factors->unusable;
     if (s->scaled.factors.ops->form != FORM_CHOLESKY && !is_empty(l))

@@ -412,6 +412,8 @@ void load_saved(linear_system *s)
     take_up_columns(s);
     if (has_matrix(&s->scaled))
         recognize_matrix(s);
+    if (s->scaled.options->precision == STRIA_PRECISION_MIXED)
+        note_fallback(&s->report, "mixed precision needs the factors in core");
     s->scaled.certificate = saved_certificate(h);
     adopt_factors(s);
 }

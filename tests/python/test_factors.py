@@ -101,6 +101,43 @@ def test_saved_factors_solve_with_and_without_the_matrix(tmp_path: Path) -> None
         stria.open_factors(tmp_path / "absent.lu")
 
 
+def test_saved_factors_refuse_an_option_that_contradicts_them(tmp_path: Path) -> None:
+    a, path = np.eye(3) + 1, tmp_path / "a.lu"
+    cases: list[tuple[Any, list[Any]]] = [
+        ({"structure": "general"}, [{"pivoting": "none"}, {"structure": "definite"}]),
+        ({"pivoting": "none"}, [{"structure": "upper"}]),
+        ({"structure": "definite", "pivoting": "none"}, [{"structure": "general"}]),
+        ({"precision": "mixed"}, []),
+    ]
+    for made_with, contradictions in cases:
+        made = stria.factorize(a, save=path, **made_with).report
+        opened = stria.open_factors(path, a, **made_with).report
+        assert (opened.method, opened.fallback) == (made.method, made.fallback)
+        for options in contradictions:
+            with pytest.raises(ValueError, match=f"cannot honour the option {next(iter(options))}"):
+                stria.open_factors(path, a, **options)
+
+
+def test_the_report_follows_factors_that_are_replaced() -> None:
+    def solve(factors: stria.Factors) -> None:
+        factors.solve(uniform(14), check=False)
+
+    cases: list[tuple[Any, Any, bool]] = [
+        (regular(5), stria.Factors.slogdet, False),
+        (np.eye(5) + 1, stria.Factors.cholesky, False),
+        (hilbert(14) * np.arange(1, 15), solve, True),
+    ]
+    for a, call, skip_condition in cases:
+        factors = stria.factorize(a, precision="mixed", skip_condition=skip_condition)
+        other = copy.copy(factors)
+        assert factors.report.precision == "mixed"
+        call(factors)
+        factors.close()
+        for report in (factors.report, other.report):
+            assert report.precision == "full" and "given up" in report.fallback
+            assert report.method.startswith("double") and np.isfinite(report.log_abs_det)
+
+
 def test_an_interrupted_factorization_is_resumed(tmp_path: Path) -> None:
     def interrupt(stage: str, fraction: float) -> None:
         if stage == "factor" and fraction > 0.7:

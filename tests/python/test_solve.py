@@ -254,6 +254,17 @@ def test_bad_scaling_does_not_make_a_system_of_a_stack_singular(dtype: Any) -> N
     assert np.array(stria.slogdet(a))[:, 2].tolist() == [0, -np.inf]
 
 
+def test_a_determinant_that_may_have_no_right_digit_warns() -> None:
+    for determinant in (stria.det, stria.slogdet):
+        with pytest.warns(stria.LinAlgWarning, match="determinant may have no right digit"):
+            determinant(hilbert(14))
+    assert 0 < abs(stria.det(hilbert(14), skip_condition=True)) < 1e-100
+
+    triangle = np.eye(70) - np.tri(70, k=-1)
+    assert stria.factorize(triangle, check=False).report.status == "ill_conditioned"
+    assert stria.slogdet(triangle) == (1, 0)
+
+
 def test_a_determinant_of_a_stack_does_not_overflow() -> None:
     sign, log = stria.slogdet([[np.eye(2), [[1e308, 1e308], [-1e308, 1e308]]]])
     assert sign.tolist() == [[1, 1]]

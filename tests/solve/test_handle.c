@@ -87,6 +87,39 @@ static void the_inverse_and_the_determinant_are_right(void **state)
         }
 }
 
+/* Nearly diagonal, with columns in very different units. Scaling its rows then gives weight to
+ * tiny entries, and a residual that is small only in norm leaves few digits of the inverse. */
+static view graded_matrix(stria_type type, int64_t n)
+{
+    const view a = random_matrix(type, n, n);
+
+    scale_by(a, roundoff(type));
+    for (int64_t i = 0; i < n; i++)
+        put(a, i, i, 1 + get(a, i, i) / roundoff(type) / 2);
+    scale_rows(transposed(a), is_single(type) ? 20 : 44);
+    return a;
+}
+
+static void the_inverse_of_a_graded_matrix_keeps_its_digits(void **state)
+{
+    (void)state;
+    for (stria_type type = FIRST_TYPE; type <= LAST_TYPE; type++)
+        for (int variant = 0; variant < (rig.small ? 2 : 42); variant++) {
+            begin_case("%s, variant %d", type_name(type), variant);
+            const int64_t n = variant < 40 ? 3 + variant % 8 : 131;
+            const view a = graded_matrix(type, n);
+            stria_factors *factors = factorize(a, STRIA_OK);
+            const array inverse = make_array("inverse", zeros(type, n, n), random_layout());
+
+            expect_status(stria_factors_inverse(factors, inverse.given, NULL), STRIA_OK);
+            expect_below(
+                "the forward error",
+                true_forward_error(read_back(&inverse), exact_solution(a, identity(type, n))),
+                4 * sqrt(roundoff(type)));
+            stria_factors_destroy(factors);
+        }
+}
+
 /* A large inverse is checked with random vectors, which estimate its backward error. */
 static void a_large_inverse_is_right_and_its_report_true(void **state)
 {
@@ -150,6 +183,11 @@ static void a_mixed_handle_gives_the_determinant_of_full_factors(void **state)
     stria_factors *factors = factorize(a, STRIA_OK);
     expect_status(stria_factors_determinant(factors, found.det_sign, &found.log_abs_det), STRIA_OK);
     expect_determinant(&found, -1, log(-small), 1e-6);
+
+    stria_report now = {.size = sizeof now};
+    expect_status(stria_factors_report(factors, &now), STRIA_OK);
+    assert_int_equal(now.precision, STRIA_PRECISION_FULL);
+    expect_determinant(&now, -1, log(-small), 1e-6);
     stria_factors_destroy(factors);
 }
 
@@ -315,6 +353,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_factorization_serves_every_operation),
         cmocka_unit_test(the_inverse_and_the_determinant_are_right),
+        cmocka_unit_test(the_inverse_of_a_graded_matrix_keeps_its_digits),
         cmocka_unit_test(a_large_inverse_is_right_and_its_report_true),
         cmocka_unit_test(the_bound_of_a_graded_inverse_is_sharp),
         cmocka_unit_test(a_mixed_handle_gives_the_determinant_of_full_factors),

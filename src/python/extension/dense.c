@@ -277,6 +277,19 @@ static PyObject *factors_determinant(PyObject *Py_UNUSED(module), PyObject *args
                  Py_BuildValue("Nd", PyComplex_FromDoubles(sign[0], sign[1]), log_abs));
 }
 
+static PyObject *factors_report(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    context_wrapper *wrapper = NULL;
+    stria_factors *factors = NULL;
+    stria_report report = {.size = sizeof report};
+
+    if (!PyArg_ParseTuple(args, "O&O&", to_context, &wrapper, to_factors, &factors))
+        return NULL;
+
+    const stria_status status = stria_factors_report(factors, &report);
+    return reply(wrapper, status, packed_report(&report));
+}
+
 PyMethodDef dense_methods[] = {
     {"report_fields", report_fields, METH_O, NULL},
     {"copy_matrix", copy_matrix, METH_VARARGS, NULL},
@@ -288,6 +301,7 @@ PyMethodDef dense_methods[] = {
     {"factorize_source", factorize_source, METH_VARARGS, NULL},
     {"factors_open", factors_open, METH_VARARGS, NULL},
     {"factors_solve", factors_solve, METH_VARARGS, NULL},
+    {"factors_report", factors_report, METH_VARARGS, NULL},
     {"factors_matrix", factors_matrix, METH_VARARGS, NULL},
     {"factors_cholesky", factors_cholesky, METH_VARARGS, NULL},
     {"promote", promote, METH_VARARGS, NULL},

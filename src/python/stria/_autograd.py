@@ -162,7 +162,7 @@ def solve_with(factors: Factors, b: Any, request: Request) -> Any:
     key = key_of_factors(factors) if factors._key is None else factors._key
     fields = (request.report, request.check, request.check_finite, request.trans)
     call = in_graph(solve_factored, request.report)
-    return call(factors._tensor, b, key, factors.report.n, factors.dtype.char, fields)
+    return call(factors._tensor, b, key, factors.shape[0], factors.dtype.char, fields)
 
 
 def solve_factored(

@@ -35,7 +35,7 @@ def slogdet_of_one(run: Runner, a: Array | Source, check_finite: bool) -> tuple[
     matrix = open_matrix(run, a)  # which the factors borrow
     status, message, (factors, _, report) = run(_core.factorize_source, matrix, None, False)
     if factors is not None:
-        return determinant_of(run, factors, report)
+        return determinant_of(run, factors)
     if check_finite or status != "non_finite":
         raise SolveError(message, report_of(report))
     return np.array(complex(np.nan)), np.array(np.nan)
@@ -74,8 +74,11 @@ def slogdet(
 ) -> Slogdet:
     """The sign and the logarithm of the determinant, as `numpy.linalg.slogdet` gives them.
 
-    A singular matrix gives 0 and -Inf. NaN or Inf raises `SolveError`, or without `check_finite`
-    gives NaN. `overwrite_a` saves no memory, as the factors are checked against A.
+    A zero pivot gives 0 and -Inf. Any other matrix that is singular to working precision gives a
+    `LinAlgWarning`, unless it is triangular or in a stack, or `skip_condition` is set.
+
+    NaN or Inf raises `SolveError`, or without `check_finite` gives NaN. `overwrite_a` saves no
+    memory, as the factors are checked against A.
     """
     namespace = namespace_of(a)
     if namespace is RECORDED:

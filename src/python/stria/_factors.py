@@ -28,7 +28,7 @@ from ._arrays import (
 )
 from ._columns import Request, conclude, promoted, solve_columns
 from ._context import Options, Path, Runner, choice, options_of, runner_for
-from ._errors import ANSWERED, SolveError, judge
+from ._errors import ANSWERED, LinAlgWarning, SolveError, judge, warn
 from ._reports import Report, report_of
 from ._sources import Source, is_path, is_source, prepare, read
 from ._tracing import outside_graphs
@@ -47,19 +47,20 @@ class Slogdet(NamedTuple):
 class Factors:
     """A factored matrix, from `factorize` or `open_factors`. Its solves are checked and refined.
 
-    `report` describes the factorization, and `shape` and `dtype` are those of the matrix.
-    To `@`, and to SciPy's `aslinearoperator` and iterative solvers, it is the matrix's inverse.
+    `dtype` is that of the matrix. To `@`, and to SciPy's `aslinearoperator` and iterative solvers,
+    the object is the matrix's inverse.
     """
 
     def __init__(
         self, run: Runner, made: _core.Factored, matrix: object, path: Path | None, check: bool
     ) -> None:
         status, message, (handle, code, self._report) = made
-        self.report = report_of(self._report)
+        report = report_of(self._report)
         if handle is None:
-            raise SolveError(message, self.report)
+            raise SolveError(message, report)
         if check:
-            judge(status, message, self.report)
+            judge(status, message, report)
+        self._n = report.n
         self.dtype: DType = DTYPES[code]
         self._run = run
         self._path = path and pathlib.Path(path).absolute()  # of the file that holds the factors
@@ -71,7 +72,7 @@ class Factors:
         self._held: tuple[_core.Factors, object] | None = (handle, matrix)
 
     def __repr__(self) -> str:
-        return f"<stria.Factors of size {self.report.n}: {self.report.method}>"
+        return f"<stria.Factors of size {self._n}: {self.report.method}>"
 
     def __enter__(self) -> Self:
         return self
@@ -99,12 +100,26 @@ class Factors:
 
     def close(self) -> None:
         """Frees the memory and the files now, rather than with the last reference."""
+        self._update_report()
         self._held = self._tensor = self._key = None
+
+    @property
+    def report(self) -> Report:
+        """Describes the factors as they are now: a call may replace mixed ones by full ones."""
+        self._update_report()
+        return report_of(self._report)
+
+    @outside_graphs
+    def _update_report(self) -> None:
+        held, context = self._held, self._run.context
+        if held is not None:
+            with context.lock:
+                self._report = _core.factors_report(context.wrapper, held[0])[2]
 
     @property
     def shape(self) -> tuple[int, int]:
         """That of the matrix."""
-        return self.report.n, self.report.n
+        return self._n, self._n
 
     def refactor(self, a: Any, *, check: bool = True) -> None:
         """Replaces the matrix by `a`, as `factorize` with the same options would factor it.
@@ -125,8 +140,8 @@ class Factors:
         handle, a = self._hold()[0], namespace.adopt(a)
         matrix = open_matrix(self._run, a)
         assert isinstance(matrix, tuple)
-        status, message, self._report = self._run(_core.refactorize, handle, matrix)
-        self.report, self.dtype = report_of(self._report), floating(namespace.dtype_of(a))
+        status, message, _ = self._run(_core.refactorize, handle, matrix)
+        self._n, self.dtype = a.shape[0], floating(namespace.dtype_of(a))
         if check or status not in (*ANSWERED, "singular"):
             judge(status, message, self.report)
 
@@ -148,14 +163,14 @@ class Factors:
 
     def _solver(self, namespace: ArrayNamespace, nrhs: int) -> Runner:
         run = self._run.on(namespace)
-        run.is_watched |= namespace.is_long(self.report.n, nrhs)
+        run.is_watched |= namespace.is_long(self._n, nrhs)
         return run
 
     def _solve(
         self, namespace: ArrayNamespace, b: Array, request: Request
     ) -> tuple[Array, Report | None]:
         held = self._hold()
-        run = self._solver(namespace, count_columns(b.shape, self.report.n))
+        run = self._solver(namespace, count_columns(b.shape, self._n))
         types = promoted(self.dtype, namespace.dtype_of(b))
 
         def solver(b: View, x: View) -> _core.Solved:
@@ -226,7 +241,7 @@ class Factors:
 
     @outside_graphs
     def _inv(self, request: Request) -> Any:
-        held, namespace, n = self._hold(), self._run.namespace, self.report.n
+        held, namespace, n = self._hold(), self._run.namespace, self._n
         x = namespace.empty((n, n), self.dtype)
         run = self._solver(namespace, n)
         solved = run(_core.factors_solve, held[0], 0, None, packed(namespace, x, self.dtype))
@@ -247,7 +262,7 @@ class Factors:
     @outside_graphs
     def _slogdet(self) -> Slogdet:
         namespace = self._run.namespace
-        sign, log = determinant_of(self._run, self._hold()[0], self._report)
+        sign, log = determinant_of(self._run, self._hold()[0])
         return Slogdet(
             result_as(namespace, sign, self.dtype), result_as(namespace, log, real_part(self.dtype))
         )
@@ -261,13 +276,15 @@ class Factors:
         return self._slogdet()
 
 
-def determinant_of(
-    run: Runner, factors: _core.Factors, report: _core.PackedReport
-) -> tuple[Array, Array]:
+def determinant_of(run: Runner, factors: _core.Factors) -> tuple[Array, Array]:
     """The sign and the logarithm, in double precision and in NumPy."""
     status, message, (sign, log) = run(_core.factors_determinant, factors)
+    of_factors, doubt, report = run(_core.factors_report, factors)
     if status != "ok":
         judge(status, message, report_of(report))
+    # The determinant of a triangle is the product of its diagonal, whatever its condition.
+    elif of_factors == "ill_conditioned" and "triangular" not in report_of(report).method:
+        warn(f"{doubt}, so its determinant may have no right digit", LinAlgWarning)
     return np.array(sign), np.array(log)
 
 
@@ -337,11 +354,19 @@ def open_factors(
     """Factors that `factorize` or `stria factor` saved. They are read as each solve needs them.
 
     Without `a`, the matrix that was factored, solves are neither refined nor checked against it.
-    The pivoting, the precision and the structure are those of the file.
+    A `pivoting` or `structure` that contradicts the file raises ValueError.
     """
     if a is None:
         run, matrix = runner_for(namespace_of(), options), None
     else:
         run, a = prepare(a, namespace_of(a), options)
         matrix = open_matrix(run, a)
-    return Factors(run, run(_core.factors_open, os.fsencode(path), matrix), a, path, check)
+    factors = Factors(run, run(_core.factors_open, os.fsencode(path), matrix), a, path, check)
+
+    method = factors.report.method
+    call = f"{os.fspath(path)} ({method})"
+    if "partial pivoting" in method:
+        run.refuse(call, "pivoting")
+    if options.get("structure") != ("definite" if "Cholesky" in method else "general"):
+        run.refuse(call, "structure")
+    return factors
