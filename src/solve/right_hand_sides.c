@@ -13,8 +13,8 @@ typedef struct rhs_solve {
     scaled_matrix matrix;
     bool conjugate;        /* A^H X = B is solved as A^T conj(X) = conj(B) */
     bool bounded;          /* whether the forward error is wanted */
+    bool is_componentwise; /* as in `refinement` */
     double goal;           /* the backward error up to which full factors need no refinement */
-    bool is_componentwise; /* whether the blocks are refined so */
     located b, x;
 
     /* Over the blocks so far. */

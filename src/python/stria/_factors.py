@@ -364,9 +364,10 @@ def open_factors(
     factors = Factors(run, run(_core.factors_open, os.fsencode(path), matrix), a, path, check)
 
     method = factors.report.method
+    structure = "definite" if "Cholesky" in method else "general"
     call = f"{os.fspath(path)} ({method})"
     if "partial pivoting" in method:
         run.refuse(call, "pivoting")
-    if options.get("structure") != ("definite" if "Cholesky" in method else "general"):
+    if factors.report.n and options.get("structure") != structure:
         run.refuse(call, "structure")
     return factors
