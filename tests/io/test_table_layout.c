@@ -6,7 +6,8 @@ static void what_is_skipped_is_said(void **state)
     (void)state;
     reads_with_note("x,y\n1,2\n3,4\n", "1 2; 3 4", "line 1 (\"x,y\")");
     reads_with_note("Run 7 of 9\n\ncol 1,col 2\n1,2\n3,4\n", "1 2; 3 4", "text above it");
-    reads_with_note("Matrix 3\n1 2 3\n4 5 6\n", "1 2 3; 4 5 6", "Matrix 3");
+    reads_with_note("Matrix 3\n1 2 3\n4 5 6\n7 8 9\n", "1 2 3; 4 5 6; 7 8 9", "Matrix 3");
+    reads_with_note("Design matrix\n1 2 3\n1 5 6\n", "1 2 3; 1 5 6", "Design matrix");
     reads_with_note("Test matrix 3\n1 2 3\n", "1 2 3", "Test matrix 3");
     reads_with_note("sep=;\n1;2\n3;4\n", "1 2; 3 4", "sep=;");
     reads_with_note("\"a, b\",1,2\nrow #2,3,4\n", "1 2; 3 4", "1 column of row labels");
@@ -210,6 +211,8 @@ static void a_header_or_label_that_may_be_data_needs_its_option(void **state)
         {"V1 V2\n1 5 6\n2 7 8\n", "5 6; 7 8", "1 5 6; 2 7 8"},
         {" x y\n2 5 6\n7 8 9\n", "5 6; 8 9", "2 5 6; 7 8 9"},
         {"x\ty\n2\t5\t6\n7\t8\t9\n", "5 6; 8 9", "2 5 6; 7 8 9"},
+        {"x y\n5 62 126\n2 59 117\n", "62 126; 59 117", "5 62 126; 2 59 117"},
+        {"x\n4\t1.5\n0\t2\n7\t3\n", "1.5; 2; 3", "4 1.5; 0 2; 7 3"},
         {"V1\n3 5.5\n7 6\n", "5.5; 6", "3 5.5; 7 6"},
         {"   a\n0  5\n1  6\n", "5; 6", "0 5; 1 6"}};
 
@@ -231,6 +234,7 @@ static void a_header_or_label_that_may_be_data_needs_its_option(void **state)
     refuses("2024Q1,2024Q2\n1,2\n", "--header yes");
     refuses("1a,1,2\n2b,3,4\n", "--labels yes");
     refuses("a,1\nb,2\nTotal,3\n", "line 3: its label says that it is a sum");
+    refuses("a,1\nb,2\nGrand Total,3\n", "line 3: its label says that it is a sum");
     read_options.header = read_options.labels = STRIA_CHOICE_YES;
     reads("1a,2b,3c\n1a,1,2\n7,3,4\n", "1 2; 3 4");
     reads("x\n1\n2\n", "1; 2");
@@ -242,6 +246,8 @@ static void a_damaged_row_does_not_pass_for_a_header_label_or_comment(void **sta
     refuses("abc,2\n3,4\n", "line 1, column 1");
     refuses(",2\n3,-4\n", "line 1: \",2\" may name the columns");
     refuses("1,2\n,-4\n", "line 2, column 1 is empty");
+    refuses("id,x,y\na,,2\nb,3,4\n", "line 2, column 2 is empty");
+    refuses("1\uff0c2\n3\uff0c4\n", "line 1, column 1");
     refuses("1,abc\n3,4\n", "line 1, column 2");
     refuses("1,2,note\n3,4\n", "line 1, column 3");
     refuses("x,y,note\n1,2,new\n3,4,old\n", "labels must stand to the left");

@@ -141,7 +141,8 @@ static stria_choice find_header(const table *self, layout *cut)
 
     if (cut->has_numeric_header || !row->line)
         return STRIA_CHOICE_NO;
-    if (cut->model->has_label && row->leading > cut->model->leading)
+    if (cut->model->has_label && row->leading > cut->model->leading &&
+        row->names > cut->model->names)
         evidence = SIGN;
     else if (row[1].line && row[1].numbers > 0)
         evidence =
@@ -181,14 +182,27 @@ static const profile *header_of(const layout *cut)
                     (above->margin == 1 && strstr(above->shown.text, "---")));
 }
 
+/* Row numbers, in any order: a table may have been sorted or sampled. */
+static bool may_start_with_index(const layout *cut)
+{
+    const profile *row = cut->first;
+
+    while (row->line && row->values.first >= 0 &&
+           (row == cut->first || row->values.first != row[-1].values.first))
+        row++;
+    return !row->line;
+}
+
 /* That the first column labels the rows. R puts it in quotes, and pandas and R leave its name empty
  * or out. A count without a name is a sign too: in B, which may have any number of columns, and
- * before a square. */
+ * before a square. Above a square, a title may happen to look like a header without that name. */
 static int label_evidence(const table *self, const layout *cut)
 {
     const profile *model = cut->model;
     const profile *header = header_of(cut);
     const int64_t unnamed = model->width - header->width;
+    const bool may_be_title =
+        cut->delimiter == ' ' ? *header->shown.text != ' ' : header->width == 1;
     bool has_names = false;
     const series column = first_column(cut);
 
@@ -202,11 +216,13 @@ static int label_evidence(const table *self, const layout *cut)
         return model->has_label && !has_names && header->margin == 0;
     if (model->starts_quoted && column.first >= 0 && model->has_unquoted_number)
         return PROOF;
-    if (model->numbers < 2 || column.length < 2 || !rises(column) || unnamed == 0)
+    if (model->numbers < 2 || column.length < 2 || unnamed == 0)
         return NO_SIGN;
-    if (unnamed == 1) /* but a title may happen to have that many words */
-        return counts_from(column, 0) || counts_from(column, 1) || self->readings->has_decimals ||
-               (cut->delimiter == ' ' ? *header->shown.text == ' ' : header->width > 1);
+    if (unnamed == 1 && may_be_title && self->rows == model->numbers)
+        return counts_from(column, 0) || counts_from(column, 1) ||
+               (rises(column) && self->readings->has_decimals);
+    if (unnamed == 1)
+        return may_start_with_index(cut);
     if (self->options->rhs_rows == 0)
         return column.length > 2 && counts_from(column, 0) && model->numbers == self->rows + 1;
     return column.length > 2 &&

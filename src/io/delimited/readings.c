@@ -150,6 +150,12 @@ static bool learn_characters(char known[UCHAR_MAX + 1], slice text, bool is_comp
     return has_news;
 }
 
+/* The last is that of a spreadsheet's pivot table. */
+static bool names_a_sum(slice label)
+{
+    return is_word(label, "sum") || is_word(label, "total") || is_word(label, "grand total");
+}
+
 bool try_readings(table *self)
 {
     char known[UCHAR_MAX + 1] = "0123456789+-";
@@ -166,7 +172,7 @@ bool try_readings(table *self)
         self->first_line = self->rows++ ? self->first_line : self->last_line;
         self->ends_in_sum = false;
         for (int64_t k = 0; k < self->cut->labels && next_field(&rest, &label); k++)
-            self->ends_in_sum |= is_word(label, "total") || is_word(label, "sum");
+            self->ends_in_sum |= names_a_sum(label);
         if (learn_characters(known, rest.rest, self->readings->is_complex))
             budget = TRIAL_BYTES;
         if (budget > 0)

@@ -48,9 +48,10 @@ static char next_character(slice *text)
 
     const unsigned char *bytes = (const unsigned char *)text->first;
 
+    /* The full-width forms of East Asian keyboards. Their comma is never a decimal mark. */
     if (length_of(*text) >= 3 && bytes[0] == 0xef && bytes[1] == 0xbc && bytes[2] > 0x80 &&
-        bytes[2] < 0xc0) {
-        text->first += 3; /* the full-width forms of East Asian keyboards */
+        bytes[2] < 0xc0 && bytes[2] - 0x60 != ',') {
+        text->first += 3;
         return (char)(bytes[2] - 0x60);
     }
     for (size_t i = 0; i < COUNT_OF(twins); i++) {
