@@ -72,11 +72,13 @@ static bool is_hdf5(stream *bytes)
     return false;
 }
 
+/* matio cannot tell the class of what Python's hdf5storage writes, so that is read as HDF5. */
 static bool is_mat(const head *start, bool is_raw_expected)
 {
     if (has_magic(start, 124, "\0\x01IM") || has_magic(start, 124, "\x01\0MI") ||
         has_magic(start, 124, "\0\x02IM") || has_magic(start, 124, "\x02\0MI"))
-        return true;
+        return !has_magic(start, 21, "Platform: hdf5storage") &&
+               !has_magic(start, 21, "Platform: CPython");
     if (is_raw_expected || start->size < MAT4_HEADER + 2 || !mat4_variable_size(start->bytes))
         return false;
     return start->bytes[MAT4_HEADER] >= 'A' && start->bytes[MAT4_HEADER] <= 'z';
@@ -119,6 +121,7 @@ static const char *foreign_format(const head *start)
         const char *magic, *advice;
     } formats[] = {
         {"\xd0\xcf\x11\xe0", "an Excel 97 workbook (.xls): save the sheet as CSV"},
+        {"\x89STRIALU", "a factor file, which is read only by its name and uncompressed"},
         {"7z\xbc\xaf", "a 7-Zip archive: unpack it first"},
         {"\x80\x02", "a Python pickle: load it, and save the array with numpy.save"},
         {"\x80\x03", "a Python pickle: load it, and save the array with numpy.save"},

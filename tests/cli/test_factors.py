@@ -131,6 +131,8 @@ class SavedFactors(LargeTest):
     def test_misuse_is_named(self) -> None:
         self.stria("factor A.csv -o F.lu")
         put("other.csv", "4,2\n0,2\n")
+        piped = self.stria("solve - b.csv", 2, given=Path("F.lu").read_bytes())
+        self.assertIn(b"a factor file, which is read only by its name", piped.stderr)
         for line, words in [
             ("factor A.csv", "give -o"),
             ("factor A.csv -o -", "regular file"),

@@ -165,6 +165,8 @@ static void hdf5_from_a_column_major_writer_is_not_transposed(void **state)
     expect_matrix(FIXTURES "column_major.h5:A/value", a);
     expect_matrix(FIXTURES "column_major.h5:s.A", a);
     expect_matrix(FIXTURES "column_major.h5:M", a);
+    expect_matrix(FIXTURES "hdf5storage.mat:A", a);
+    expect_matrix(FIXTURES "hdf5storage.mat:Z", z);
     expect_matrix(FIXTURES "column_major.h5:batch",
                   "0 1 2 3; 4 5 6 7; 8 9 10 11; 12 13 14 15; 16 17 18 19; 20 21 22 23");
     expect_refusal(FIXTURES "column_major.h5", STRIA_BAD_ARGUMENT, "A (6 x 4 matrix)");
