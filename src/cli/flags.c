@@ -241,7 +241,7 @@ stria_status parse_flags(stria_context *context, char **words, unsigned groups, 
             continue;
         }
 
-        const int code = getopt_long(count, words, "-:o:q::h::", options, NULL);
+        const int code = getopt_long(count, words, "-:o:qh::", options, NULL);
         const flag *f = find_flag(options, code == ':' ? optopt : code, word);
         if (code == -1)
             break;

@@ -39,13 +39,18 @@ matrix_file open_matrix_file(run *self, const char *path)
     return file;
 }
 
+void check_text(run *self, const matrix_file *file)
+{
+    if (file->array.format == STRIA_FORMAT_TEXT)
+        require(self, stria_reader_check(file->reader));
+}
+
 void refuse_shape(run *self, const matrix_file *file, const char *format, ...)
 {
     char complaint[1024];
     va_list values;
 
-    if (file->array.format == STRIA_FORMAT_TEXT)
-        require(self, stria_reader_check(file->reader));
+    check_text(self, file);
     va_start(values, format);
     (void)vsnprintf(complaint, sizeof complaint, format, values);
     va_end(values);

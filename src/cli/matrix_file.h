@@ -20,8 +20,10 @@ stria_status try_matrix_file(run *self, const char *path, const stria_read_optio
                              matrix_file *file);
 matrix_file open_matrix_file(run *self, const char *path);
 
-/* Refuses a file for its shape, in the words "FILE is SHAPE, COMPLAINT". A fault inside the file,
- * which may be the cause, is reported instead if there is one. */
+/* Reports any fault in delimited text, whose shape counts a faulty line as a row. */
+void check_text(run *self, const matrix_file *file);
+
+/* Does that, and then refuses the file in the words "FILE is SHAPE, COMPLAINT". */
 _Noreturn void refuse_shape(run *self, const matrix_file *file, const char *format, ...)
     PRINTF_LIKE(3, 4);
 

@@ -156,6 +156,8 @@ void add_fit_fields(run *self)
     const stria_lstsq_report *report = &self->fit;
     json_t *to = self->fields;
 
+    if (!self->report.device)
+        add_text(to, "device", NULL);
     add_count(to, "m", report->rows, 1);
     add_count(to, "n", report->cols, 1);
     add_count(to, "right_hand_sides", report->right_hand_sides, 0);

@@ -2,6 +2,8 @@
 
 import math
 import random
+import struct
+from pathlib import Path
 
 from command import CommandTest, get_npy, put_npy
 
@@ -23,6 +25,11 @@ class Batches(CommandTest):
         self.assertEqual(found["x"], [[[2], [-2]], [[-2], [-0.25]]])
         self.assertEqual((found["count"], found["failures"], found["n"]), (2, 0, 2))
         self.assertAlmostEqual(found["rcond"], 1 / 6)
+
+    def test_a_raw_b_has_as_many_columns_as_it_holds(self) -> None:
+        Path("A.bin").write_bytes(struct.pack("8d", *GOOD, 0, 2, -4, 0))
+        Path("b.bin").write_bytes(struct.pack("4d", 8, 2, 1, -4))
+        self.prints("solve A.bin b.bin --shape 2x2x2 --order row", "1\n2\n1\n0.5\n")
 
     def test_json_has_a_list_for_each_empty_item(self) -> None:
         put_npy("A.npy", "<f8", (2, 0, 0), [])

@@ -29,6 +29,7 @@ class Convert(CommandTest):
         self.assertEqual(get_npy("end.npy"), ("<f8", shape, values))
         self.assertEqual(self.report(f"info {middle}")["shape"], list(shape))
         self.fails("convert start.npy a.csv", 2, "cannot hold 4 axes")
+        self.fails("convert start.npy b.bin --order column", 2, "only a matrix")
         self.fails("solve start.npy b.csv", 2, "2 x 3 x 2 x 2, not a matrix or a batch")
         self.fails("solve A.csv start.npy", 2, "start.npy is 2 x 3 x 2 x 2, but A.csv")
         self.fails("factor start.npy -o F.lu", 2, "2 x 3 x 2 x 2, not a matrix")
@@ -120,6 +121,13 @@ class Info(CommandTest):
         self.assertIn({"name": "Z", "description": "6 x 4 complex128"}, found["variables"])
         self.assertIn(b"group/A", self.stria("info FIXTURES/several.h5").stdout)
         self.fails("inverse FIXTURES/several.h5", 2, "choose a variable")
+
+    @unittest.skipUnless("MATIO" in LIBRARIES, "this build has no matio")
+    def test_fields_are_listed_beside_the_only_matrix(self) -> None:
+        listing = self.stria("info FIXTURES/struct_v7.mat").stdout
+        self.assertIn(b"variable  b", listing)
+        self.assertIn(b"P.aux.Z", listing)
+        self.assertNotIn(b"P.aux.Z", self.stria("info FIXTURES/struct_v7.mat:P.A").stdout)
 
     def test_the_libraries_print_nothing_of_their_own(self) -> None:
         for name in ("several.h5", "v7.mat", "one.npz"):

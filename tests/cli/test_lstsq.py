@@ -37,6 +37,7 @@ class Fits(CommandTest):
         summary = self.stria("lstsq T.csv y.csv -o x.csv").stdout.decode()
         self.assertRegex(summary, r"Fitted 2 unknowns to 4 equations(.|\n)*residual norm +1\n")
         self.assertIn("Householder", self.report("lstsq T.csv y.csv --method qr")["method"])
+        self.assertIsNone(self.report("lstsq absent.csv y.csv", 2)["device"])
 
     def test_every_way_to_give_the_data_has_the_same_answer(self) -> None:
         put("both.csv", "one,t,y\n1,0,1\n1,1,3\n1,2,4\n1,3,4\n")

@@ -18,6 +18,7 @@ class Answers(CommandTest):
         self.assertEqual(done.stdout, b"1\n2\n")
         self.assertIn(b"backward error", done.stderr)
         self.assertEqual(self.stria("solve A.csv b.csv --quiet").stderr, b"")
+        self.prints("solve A.csv b.csv -qo -", "1\n2\n")
         self.assertIn(b"backward error", self.stria("solve A.csv b.csv -o x.csv").stdout)
 
     def test_flags_may_be_spelled_and_placed_in_the_usual_ways(self) -> None:
@@ -177,7 +178,9 @@ class Trouble(CommandTest):
         put("ragged.csv", "1,2,3\n4,5\n")
         self.fails("solve wide.csv b.csv", 2, "wide.csv is 2 x 3, not square")
         self.fails("solve wide.csv b.csv", 2, "give --labels yes")
-        self.fails("inverse wide.csv", 2, "not square")
+        self.fails("inverse wide.csv", 2, "not square; if its first column is labels")
+        put("footer.csv", "1.5,2\n3,4\nMeasured in May\n")
+        self.fails("lstsq footer.csv b.csv", 2, "footer.csv: line 3, column 1")
         self.fails("solve A.csv three.csv", 2, "three.csv is 3 x 1, but A.csv is 2 x 2")
         self.fails("solve A.csv --augmented", 2, "more columns than rows")
         self.fails("solve ragged.csv b.csv", 2, "ragged.csv: line 2, column 3")

@@ -29,6 +29,9 @@ static void convert(run *self)
         to.order = given->reading.raw_order;
 
     stria_writer *writer = open_writer(self, path, &to);
+    if (to.format == STRIA_FORMAT_RAW && to.axes > 2 &&
+        given->reading.raw_order == STRIA_ORDER_COLUMNS)
+        bad_usage(self, "%s: only a matrix can be written in column order: use .npy", path);
     require(self, stria_writer_copy(writer, from.reader));
     require(self, stria_writer_commit(writer));
     summarize(self, &to, path);

@@ -46,6 +46,14 @@ static void describe(run *self, const matrix_file *file)
     say(self, "  read as   %s, %s\n", type_name(array->type), format_size((double)bytes).text);
 }
 
+static bool names_variable(const char *path)
+{
+    char file[PATH_MAX] = "";
+
+    append_text(file, sizeof file, "%s", path);
+    return cut_input_variable(file) != NULL;
+}
+
 static void inspect(run *self, const char *path)
 {
     stria_read_options options = self->given.reading;
@@ -59,17 +67,16 @@ static void inspect(run *self, const char *path)
     options.visit_data = &list;
 
     const stria_status status = try_matrix_file(self, path, &options, &file);
-    const bool is_listed =
-        fclose(list.lines) == 0 && status == STRIA_BAD_ARGUMENT && list.count > 1;
-    if (is_listed)
+    const bool is_listed = fclose(list.lines) == 0 && list.count > 1;
+    own(self, list.text, free);
+    if (!is_listed || status != STRIA_BAD_ARGUMENT) {
+        require(self, status);
+        require(self, stria_reader_check(file.reader));
+        describe(self, &file);
+    }
+    if (is_listed && !names_variable(path))
         say(self, "%s holds %" PRId64 " variables; name one as %s:NAME\n%s", file.name, list.count,
             path, list.text);
-    free(list.text);
-    if (is_listed)
-        return;
-    require(self, status);
-    require(self, stria_reader_check(file.reader));
-    describe(self, &file);
 }
 
 static void info(run *self)

@@ -33,11 +33,14 @@ static void open_batch_rhs(run *self, batch_run *batch)
     const stria_array *b = path ? &system->b.array : a;
     const int64_t count = a->shape[0];
     const int64_t n = a->shape[1];
+    stria_read_options options = self->given.reading;
 
     if (a->shape[2] != n)
         refuse_shape(self, &system->a, "but the matrices of a batch must be square");
+    if (a->format == STRIA_FORMAT_RAW)
+        options.raw_shape[2] = 0; /* as many right-hand sides as B holds */
     if (path)
-        system->b = open_matrix_file(self, path);
+        require(self, try_matrix_file(self, path, &options, &system->b));
     if (b->axes > 3 || b->shape[0] != count || (b->axes > 1 ? b->shape[1] : 1) != n)
         refuse_shape(self, &system->b,
                      "but %s is %s: the right-hand sides must be %" PRId64 " x %" PRId64

@@ -72,8 +72,7 @@ static void factor(run *self)
     say_how_to_resume(self, partial);
 
     const matrix_file a = open_matrix_file(self, self->given.operands[0]);
-    if (a.array.axes > 2 || stria_array_rows(&a.array) != stria_array_cols(&a.array))
-        refuse_shape(self, &a, a.array.axes > 2 ? "not a matrix" : "not square");
+    check_square(self, &a, "");
     check_device(self);
     plan_job(self, &(system_files){a, .equations = a.array.shape[0], .unknowns = a.array.shape[0]},
              (stria_job){.type = a.array.type, .factor_path = path});

@@ -6,8 +6,7 @@ static void invert_one(run *self, system_files *system)
     const stria_array *a = &subject_of(system)->array;
     const int64_t n = system->unknowns;
 
-    if (stria_array_cols(a) != n)
-        refuse_shape(self, &system->a, "not square");
+    check_square(self, subject_of(system), "");
     system->answer = (stria_array){.axes = 2, .order = a->order, .shape = {n, n}};
     solve_system(self, system);
 }

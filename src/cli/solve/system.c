@@ -4,6 +4,8 @@
 
 #include <unistd.h>
 
+#define FIT_ADVICE "; for a least-squares fit, use stria lstsq"
+
 const matrix_file *subject_of(const system_files *system)
 {
     return system->saved.name ? &system->saved : &system->a;
@@ -110,27 +112,40 @@ void open_any_rhs(run *self, system_files *system)
     const stria_read_options options = options_for_b(self, &system->a, height);
 
     require(self, try_matrix_file(self, self->given.operands[1], &options, &system->b));
-    if (b->axes > 2 || (stria_array_rows(b) != height && !is_row_vector(b, height)))
+    if (b->axes > 2 || (stria_array_rows(b) != height && !is_row_vector(b, height))) {
+        check_text(self, &system->a);
         refuse_shape(self, &system->b, "but %s is %s: the right-hand side needs %" PRId64 " rows",
                      subject_of(system)->name, format_shape(a).text, height);
+    }
     if (is_row_vector(b, height))
         note(self, "%s: took its one row as the right-hand side", system->b.name);
     choose_types(self, system);
     system->answer = (stria_array){.axes = b->axes, .shape = {b->shape[0], b->shape[1]}};
 }
 
-void open_rhs(run *self, system_files *system)
+void check_square(run *self, const matrix_file *a, const char *advice)
 {
-    const stria_array *a = &subject_of(system)->array;
-    const int64_t spare_cols = stria_array_cols(a) - stria_array_rows(a);
-    const bool is_text = a->format == STRIA_FORMAT_TEXT;
+    const int64_t spare_cols = stria_array_cols(&a->array) - stria_array_rows(&a->array);
+    const bool is_text = a->array.format == STRIA_FORMAT_TEXT;
 
+    if (a->array.axes > 2)
+        refuse_shape(self, a, "not a matrix");
     if (spare_cols != 0)
         refuse_shape(
-            self, &system->a, "not square; %s%s%sfor a least-squares fit, use stria lstsq",
-            is_text && spare_cols == -1 ? "if its first row is a header, give --header yes; " : "",
-            is_text && spare_cols == 1 ? "if its first column is labels, give --labels yes; " : "",
-            spare_cols == 1 ? "if its last column is b, give it alone with --augmented; " : "");
+            self, a, "not square%s%s%s",
+            is_text && spare_cols == -1 ? "; if its first row is a header, give --header yes" : "",
+            is_text && spare_cols == 1 ? "; if its first column is labels, give --labels yes" : "",
+            advice);
+}
+
+void open_rhs(run *self, system_files *system)
+{
+    const matrix_file *a = subject_of(system);
+
+    check_square(self, a,
+                 stria_array_cols(&a->array) == system->equations + 1
+                     ? "; if its last column is b, give it alone with --augmented" FIT_ADVICE
+                     : FIT_ADVICE);
     open_any_rhs(self, system);
 }
 

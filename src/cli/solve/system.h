@@ -37,7 +37,10 @@ void check_system_operands(run *self, const char *command);
 /* Opens A or its saved factors. */
 void open_matrix(run *self, system_files *system);
 
-/* Then opens B, checks the two shapes, and gives the answer its type and shape. */
+/* Refuses any other shape. `advice` ends the message. */
+void check_square(run *self, const matrix_file *a, const char *advice);
+
+/* Once A is open: opens B, checks the two shapes, and gives the answer its type and shape. */
 void open_rhs(run *self, system_files *system);
 
 /* The same for an A of any shape. The answer gets the shape of B. */
