@@ -238,6 +238,11 @@ static void a_header_or_label_that_may_be_data_needs_its_option(void **state)
     read_options.header = read_options.labels = STRIA_CHOICE_YES;
     reads("1a,2b,3c\n1a,1,2\n7,3,4\n", "1 2; 3 4");
     reads("x\n1\n2\n", "1; 2");
+    reads("x y\n1 5 6\n2 7 8\n", "5 6; 7 8");
+    reads("Census\n2019 2020\n1 5 6\n2 7 8\n", "5 6; 7 8");
+    read_options.labels = STRIA_CHOICE_AUTO;
+    refuses("x y\n1 5 6\n2 7 8\n", "--labels yes");
+    reads("My data\n10 20 30\n1.5 2 3\n", "1.5 2 3");
 }
 
 static void a_damaged_row_does_not_pass_for_a_header_label_or_comment(void **state)

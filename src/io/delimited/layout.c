@@ -131,30 +131,6 @@ static int header_evidence(const table *self, const profile *row, const profile 
     return looks_like_names(row) ? names_evidence(self, row, below) : NO_SIGN;
 }
 
-/* Skips the first row if it is a header. A line of names above it is a sign that it is not, and a
- * label with more words than the others have is a sign of a title. */
-static stria_choice find_header(const table *self, layout *cut)
-{
-    const profile *row = cut->first;
-    const bool is_named = row[-1].width >= greatest(row->numbers, 1);
-    int evidence = NO_SIGN;
-
-    if (cut->has_numeric_header || !row->line)
-        return STRIA_CHOICE_NO;
-    if (cut->model->has_label && row->leading > cut->model->leading &&
-        row->names > cut->model->names)
-        evidence = SIGN;
-    else if (row[1].line && row[1].numbers > 0)
-        evidence =
-            header_evidence(self, row, row + 1) - (is_named && row[-1].width <= cut->model->width);
-
-    const stria_choice verdict =
-        is_named && evidence <= NO_SIGN ? STRIA_CHOICE_NO : decide(self->options->header, evidence);
-    cut->has_numeric_header = verdict == STRIA_CHOICE_YES;
-    cut->first += cut->has_numeric_header;
-    return verdict;
-}
-
 static series first_column(const layout *cut)
 {
     series column = {0};
@@ -227,6 +203,41 @@ static int label_evidence(const table *self, const layout *cut)
         return column.length > 2 && counts_from(column, 0) && model->numbers == self->rows + 1;
     return column.length > 2 &&
            (counts_from(column, 0) || (counts_from(column, 1) && self->readings->has_decimals));
+}
+
+/* Whether a line of names stands above the first row. It may leave out the name of an index. */
+static bool has_names_above(const table *self, const layout *cut)
+{
+    const profile *row = cut->first;
+    const bool has_unnamed_index =
+        self->options->header == STRIA_CHOICE_YES && row->numbers == cut->model->width &&
+        decide(self->options->labels, label_evidence(self, cut)) != STRIA_CHOICE_NO;
+
+    return row[-1].width >= greatest(row->numbers - has_unnamed_index, 1);
+}
+
+/* Skips the first row if it is a header. A line of names above it is a sign that it is not, and a
+ * label with more words than the others have is a sign of a title. */
+static stria_choice find_header(const table *self, layout *cut)
+{
+    const profile *row = cut->first;
+    const bool is_named = has_names_above(self, cut);
+    int evidence = NO_SIGN;
+
+    if (cut->has_numeric_header || !row->line)
+        return STRIA_CHOICE_NO;
+    if (cut->model->has_label && row->leading > cut->model->leading &&
+        row->names > cut->model->names)
+        evidence = SIGN;
+    else if (row[1].line && row[1].numbers > 0)
+        evidence =
+            header_evidence(self, row, row + 1) - (is_named && row[-1].width <= cut->model->width);
+
+    const stria_choice verdict =
+        is_named && evidence <= NO_SIGN ? STRIA_CHOICE_NO : decide(self->options->header, evidence);
+    cut->has_numeric_header = verdict == STRIA_CHOICE_YES;
+    cut->first += cut->has_numeric_header;
+    return verdict;
 }
 
 static int64_t sureness(const profile *line)
