@@ -2,7 +2,9 @@
 
 #include "base/words.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool is_standard_output(const char *path)
@@ -39,4 +41,13 @@ const char *cut_output_variable(char *path)
         *colon = ':';
     }
     return NULL;
+}
+
+const char *behind_link(const char *path, char target[PATH_MAX])
+{
+    struct stat facts;
+
+    return path && lstat(path, &facts) == 0 && S_ISLNK(facts.st_mode) && realpath(path, target)
+               ? target
+               : path;
 }

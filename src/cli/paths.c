@@ -35,10 +35,14 @@ static file_identity identify(const char *path, const char *(*cut_variable)(char
     return found;
 }
 
+static file_identity identify_output(output_path output)
+{
+    return identify(output.path, output.is_matrix ? cut_output_variable : NULL, STDOUT_FILENO);
+}
+
 static bool is_same_file(output_path output, const file_identity *other)
 {
-    const file_identity own =
-        identify(output.path, output.is_matrix ? cut_output_variable : NULL, STDOUT_FILENO);
+    const file_identity own = identify_output(output);
 
     return is_same_inode(&own.inode, &other->inode) && strcmp(own.name, other->name) == 0;
 }
@@ -86,8 +90,7 @@ void give_up_standard_output(run *self)
 
 static void check_output(run *self, const output_path *each)
 {
-    const file_identity file =
-        identify(each->path, each->is_matrix ? cut_output_variable : NULL, STDOUT_FILENO);
+    const file_identity file = identify_output(*each);
     const bool is_printed = each->is_matrix && is_standard_output(each->path);
 
     for (const output_path *other = self->given.outputs; other < each; other++)

@@ -150,17 +150,20 @@ static const char *foreign_format(const head *start)
     return kind ? advice_for_harwell_boeing(kind) : NULL;
 }
 
+static bool is_named(const stria_reader *reader, const char *suffix)
+{
+    return reader->file.path && has_suffix(reader->file.path, suffix);
+}
+
 /* Without its banner, a list of entries must not pass for a matrix of three columns. */
 static bool is_matrix_market(const stria_reader *reader, const head *start)
 {
-    const char *path = reader->file.path ? reader->file.path : "";
-
     for (slice text = text_of(start); !is_empty_slice(text); text.first++)
         if (starts_with(text, "%MatrixMarket") || starts_with(text, "%%Matrix"))
             return true;
-    return has_suffix(path, ".mtx") || has_suffix(path, ".mtx.gz") ||
-           has_suffix(path, ".mtx.bz2") || has_suffix(path, ".mtx.xz") ||
-           has_suffix(path, ".mtx.zst");
+    return is_named(reader, ".mtx") || is_named(reader, ".mtx.gz") ||
+           is_named(reader, ".mtx.bz2") || is_named(reader, ".mtx.xz") ||
+           is_named(reader, ".mtx.zst");
 }
 
 static stria_format binary_format(const stria_reader *reader, const head *start)
@@ -174,14 +177,6 @@ static stria_format binary_format(const stria_reader *reader, const head *start)
     return is_hdf5(reader->bytes) ? STRIA_FORMAT_HDF5 : STRIA_FORMAT_AUTO;
 }
 
-/* Small integers can be the codes of digits, so the name must settle it. */
-static bool is_named_raw(const stria_reader *reader)
-{
-    const char *path = reader->file.path ? reader->file.path : "";
-
-    return reader->options.raw_axes > 0 && (has_suffix(path, ".bin") || has_suffix(path, ".raw"));
-}
-
 static bool find_format(stria_reader *reader, stria_format *format)
 {
     const bool is_raw_expected = reader->options.raw_axes > 0;
@@ -193,8 +188,9 @@ static bool find_format(stria_reader *reader, stria_format *format)
     if (start.size == 0)
         return malformed(call, "the file is empty");
     *format = binary_format(reader, &start);
-    if (*format == STRIA_FORMAT_AUTO && is_named_raw(reader))
-        *format = STRIA_FORMAT_RAW;
+    if (*format == STRIA_FORMAT_AUTO && is_raw_expected &&
+        (is_named(reader, ".bin") || is_named(reader, ".raw")))
+        *format = STRIA_FORMAT_RAW; /* small integers can be the codes of digits */
     if (*format != STRIA_FORMAT_AUTO)
         return true;
     reader->bytes = open_text_stream(reader->bytes);

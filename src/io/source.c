@@ -34,16 +34,14 @@ static int64_t offset_in_place(const stria_reader *reader, stria_matrix part)
 {
     const stria_array *array = &reader->array;
     const dense_body *body = reader->state;
-    const dtype wanted = dtype_of(part.type);
 
     if (array->format != STRIA_FORMAT_NPY && array->format != STRIA_FORMAT_RAW)
         return -1;
 
-    const bool is_native = !body->bytes->source && body->stored.kind == wanted.kind &&
-                           body->stored.size == wanted.size && !body->stored.swapped;
+    const bool is_ready = !body->bytes->source && is_native(body->stored, part.type);
     const bool has_gaps =
         body->gap != 0 || (array->order == STRIA_ORDER_ROWS && stria_array_cols(array) > part.cols);
-    return is_native && !has_gaps && body->start % wanted.size == 0 ? body->start : -1;
+    return is_ready && !has_gaps && body->start % body->stored.size == 0 ? body->start : -1;
 }
 
 static bool write_block(void *descriptor, window w)

@@ -80,15 +80,6 @@ static void inherit_permissions(const data_file *partial, const char *path)
         (void)fchmod(partial->descriptor, (older.st_mode & 0777) | S_IRUSR | S_IWUSR);
 }
 
-const char *behind_link(const char *path, char target[PATH_MAX])
-{
-    struct stat facts;
-
-    return path && lstat(path, &facts) == 0 && S_ISLNK(facts.st_mode) && realpath(path, target)
-               ? target
-               : path;
-}
-
 /* A run that has just finished may have renamed the file between our open and our lock. */
 static bool lock(const data_file *file)
 {

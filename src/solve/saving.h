@@ -4,11 +4,8 @@
 #ifndef STRIA_SOLVE_SAVING_H
 #define STRIA_SOLVE_SAVING_H
 
+#include "base/path.h"
 #include "out_of_core/factor_file.h"
-
-#include <limits.h>
-
-#define PARTIAL_SUFFIX ".partial"
 
 typedef struct saving {
     const char *path; /* only during the call that writes the file */
@@ -19,9 +16,6 @@ typedef struct saving {
 } saving;
 
 struct linear_system;
-
-/* The file that saving at `path` replaces: a link stays, as it may lead to a larger disk. */
-const char *behind_link(const char *path, char target[PATH_MAX]);
 
 /* Fails the call if `path` has data other than factors, which saving there would destroy. */
 void check_replaces_only_factors(queue q, const char *path);

@@ -2,22 +2,7 @@
 #include "cli/progress.h"
 #include "cli/solve/system.h"
 
-#include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-/* What stria_factorize_source() adds to the name of a factor file until it is whole. */
-#define UNFINISHED_SUFFIX ".partial"
-
-/* The library saves behind a symbolic link, with the unfinished file beside the target. */
-static const char *follow_link(const char *path, char target[PATH_MAX])
-{
-    struct stat facts;
-
-    if (!path || is_standard_output(path) || lstat(path, &facts) != 0 || !S_ISLNK(facts.st_mode))
-        return path;
-    return realpath(path, target) ? target : path;
-}
 
 static void say_how_to_resume(run *self, const char *partial)
 {
@@ -61,12 +46,14 @@ static void save_factors(run *self, const matrix_file *a, const char *path, cons
 static void factor(run *self)
 {
     char target[PATH_MAX];
-    char partial[PATH_MAX + sizeof UNFINISHED_SUFFIX];
-    const char *path = follow_link(self->given.output, target);
+    char partial[PATH_MAX + sizeof PARTIAL_SUFFIX];
+    const char *path = self->given.output;
 
     if (!path)
         bad_usage(self, "factor needs a file for the factors: give -o F.lu");
-    (void)snprintf(partial, sizeof partial, "%s" UNFINISHED_SUFFIX, path);
+    if (!is_standard_output(path))
+        path = behind_link(path, target);
+    (void)snprintf(partial, sizeof partial, "%s" PARTIAL_SUFFIX, path);
     check_regular_output(self, path);
     add_output(self, (output_path){"resume", partial, false});
     say_how_to_resume(self, partial);
@@ -85,7 +72,7 @@ const subcommand factor_command = {
     .usage = "A -o F.lu",
     .summary = "save the factors of A, for solve and inverse to use",
     .details = "A passes through memory in slabs, so it need not fit. The work goes into\n"
-               "F.lu" UNFINISHED_SUFFIX ", from which --resume continues after any stop.\n",
+               "F.lu" PARTIAL_SUFFIX ", from which --resume continues after any stop.\n",
     .flag_groups =
         FLAGS_FACTOR | FLAGS_SOLVER | FLAGS_SQUARE | FLAGS_MEMORY | FLAGS_PLAN | FLAGS_INPUT,
     .least_operands = 1,

@@ -39,14 +39,13 @@ static bool is_called(dtype stored, const char *name)
                                             [STRIA_DOUBLE] = "double",
                                             [STRIA_COMPLEX_FLOAT] = "complex-float",
                                             [STRIA_COMPLEX_DOUBLE] = "complex-double"};
-    const dtype own = dtype_of(type_for(stored));
+    const stria_type type = type_for(stored);
     char names[2][32] = {"", ""};
 
     describe_dtype(stored, names[0], sizeof names[0]);
     append_text(names[1], sizeof names[1], "%c%d", stored.kind, stored.size);
     return strcmp(name, names[0]) == 0 || strcmp(name, names[1]) == 0 ||
-           (own.kind == stored.kind && own.size == stored.size &&
-            strcmp(name, own_names[type_for(stored)]) == 0);
+           (is_native(stored, type) && strcmp(name, own_names[type]) == 0);
 }
 
 bool parse_dtype(const char *text, dtype *result)
@@ -68,6 +67,13 @@ bool parse_dtype(const char *text, dtype *result)
 dtype dtype_of(stria_type type)
 {
     return (dtype){is_complex(type) ? COMPLEX : FLOATING, (int)stria_type_size(type), false};
+}
+
+bool is_native(dtype stored, stria_type type)
+{
+    const dtype own = dtype_of(type);
+
+    return stored.kind == own.kind && stored.size == own.size && !stored.swapped;
 }
 
 stria_type type_for(dtype stored)

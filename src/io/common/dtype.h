@@ -30,6 +30,9 @@ void describe_dtype(dtype stored, char *text, size_t size);
 
 dtype dtype_of(stria_type type);
 
+/* Whether the bytes are those of `type` in memory, and so need no conversion. */
+bool is_native(dtype stored, stria_type type);
+
 /* The type that numbers stored like this are read as. */
 stria_type type_for(dtype stored);
 

@@ -13,8 +13,8 @@ void *element_at(stria_matrix a, int64_t row, int64_t col)
 
 stria_matrix packed_in(void *data, stria_type type, int64_t rows, int64_t cols, stria_order order)
 {
-    return order == STRIA_ORDER_COLUMNS ? stria_view(data, type, rows, cols, 1, greatest(rows, 1))
-                                        : stria_view(data, type, rows, cols, greatest(cols, 1), 1);
+    return order == STRIA_ORDER_COLUMNS ? packed(data, type, rows, cols)
+                                        : transposed(packed(data, type, cols, rows));
 }
 
 /* A size that the compiler knows spares a call for each element. */
@@ -130,11 +130,9 @@ bool store_encoded(const window *w, int64_t row, int64_t col, const unsigned cha
 {
     enum { BATCH = 256 };
     const span inside = overlap_of(w, row, col, count);
-    const dtype wanted = dtype_of(w->block.type);
     double values[2 * BATCH];
 
-    if (length(inside) > 0 && w->block.col_stride == 1 && !stored.swapped &&
-        stored.kind == wanted.kind && stored.size == wanted.size) {
+    if (length(inside) > 0 && w->block.col_stride == 1 && is_native(stored, w->block.type)) {
         memcpy(element_at(w->block, row - w->row, inside.begin - w->col),
                bytes + (inside.begin - col) * stored.size, (size_t)(length(inside) * stored.size));
         return true;
