@@ -67,6 +67,7 @@ static void matlab_and_fortran_are_read_as_they_are_written(void **state)
     reads("b=[1;-2.5\n3]\n", "1; -2.5; 3");
     reads("z = [1 + 2i, 3]", "1,2 3");
     reads("[mm]\n1\n2\n", "1; 2");
+    refuses("b = [1 2 ...\n 3 4]\n", "\"1 2 ...\": brackets may hold only");
     refuses("b = [1 2]';\n", "only one matrix");
     refuses("A = [1 2];\nb = [3 4];\n", "line 2");
     refuses("[2*3 1]", "plain numbers");

@@ -31,6 +31,12 @@ static bool next_statement(table *self, slice *rest)
     return true;
 }
 
+/* Not nested, a product, or continued on the next line. */
+static bool is_plain_row(slice row)
+{
+    return find_any(row, "[*") == row.end && !memmem(row.first, (size_t)length_of(row), "...", 3);
+}
+
 /* A = [1 2; 3 4]; */
 static bool next_bracketed_row(table *self, slice *row)
 {
@@ -44,7 +50,7 @@ static bool next_bracketed_row(table *self, slice *row)
         self->is_closed |= end < rest->end && *end == ']';
         rest->first = end + (end < rest->end);
         if (kind_of_line(*row) == LINE_CONTENT && !starts_with(*row, "..."))
-            return (!was_closed && find_any(*row, "[*") == row->end) ||
+            return (!was_closed && is_plain_row(*row)) ||
                    malformed_line(&self->plain.text,
                                   "\"%s\": brackets may hold only one matrix of plain numbers",
                                   excerpt_of(*row).text);
