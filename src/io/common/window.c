@@ -14,7 +14,7 @@ void *element_at(stria_matrix a, int64_t row, int64_t col)
 stria_matrix packed_in(void *data, stria_type type, int64_t rows, int64_t cols, stria_order order)
 {
     return order == STRIA_ORDER_COLUMNS ? packed(data, type, rows, cols)
-                                        : transposed(packed(data, type, cols, rows));
+                                        : stria_view(data, type, rows, cols, greatest(cols, 1), 1);
 }
 
 /* A size that the compiler knows spares a call for each element. */
