@@ -56,6 +56,8 @@ void adaptive_steps_miss_no_switch(void **state)
         {"network; state y = 0; y' = mod(t, 24) < 0.5 ? 2 : 0", 1, 240, 10, 1e-4},
         {"network; state y = 0; y' = abs(t - 300 - 10*cell) < 0.1 ? 5 : 0", 3, 500, 1, 1e-4},
         {"network; state y = 0; y' = exp(-((t - 50.3)/0.02)^2)/(0.02*sqrt(pi))", 1, 500, 1, 1e-4},
+        {"network; state y = 0; y' = 1e-3/(1e-6 + (t - 30 - 20*cell)^2)", 3, 100, M_PI, 1e-4},
+        {"network; state y = 0; y' = (t/50*(2 - t/50))^63", 1, 100, 11.099494, 1e-3},
         {"network; state y = 0; y' = max(0, sin(2*pi*t))", 1, 20, 20 / M_PI, 2e-3 / M_PI},
         {"network; state u = 0; u' = (t < 3600 ? 0 : 100) - u", 1, 3601, 100 * (1 - exp(-1)), 1e-3},
         {"network; state u = 0, i = 0; u' = i; 0 = (t < 1 ? 0 : 5) - u - i", 1, 3,
@@ -76,6 +78,26 @@ void adaptive_steps_miss_no_switch(void **state)
 
     (void)state;
     expect_answers(cases, COUNT_OF(cases));
+}
+
+/* The bounds of these rates over a step are far wider than their ranges. Each state is 1/4. */
+void a_smooth_forcing_takes_few_adaptive_steps(void **state)
+{
+    const char *const texts[] = {
+        "network; state u = 0; k = 1e6*exp(-3000/(300 + t + 50*cell)); u' = k*(1 - u) - 3*k*u",
+        "network; state u = 0; k = 100*exp(sin(t/3)); u' = k*(1 - u) - 3*k*u",
+        "network; state u = 0; u' = 1e3*(t*(1 - u)/(1 + t) - 3*t*u/(1 + t))"};
+
+    (void)state;
+    for (int i = 0; i < COUNT_OF(texts); i++) {
+        begin_case("%s", texts[i]);
+
+        cell_run *run = begin_run(texts[i], (stria_cells_options){.shape = {3}});
+        expect_status(try_advance(run, 100), STRIA_OK);
+        expect_below("the error", distance_from(run, 0.25), 1e-6);
+        expect_below("the steps", (double)run->report.steps, 2000);
+    }
+    end_run();
 }
 
 void adaptive_steps_pass_through_nothing(void **state)

@@ -59,6 +59,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(multiplicative_noise_follows_ito),
         cmocka_unit_test(adaptive_steps_meet_their_tolerance),
         cmocka_unit_test(adaptive_steps_miss_no_switch),
+        cmocka_unit_test(a_smooth_forcing_takes_few_adaptive_steps),
         cmocka_unit_test(a_turing_pattern_grows_from_a_faint_seed),
         cmocka_unit_test(an_oscillation_sets_in_after_a_slow_passage),
         cmocka_unit_test(adaptive_steps_pass_through_nothing),

@@ -8,9 +8,10 @@
 /* A smooth function fails to be resolved at its extrema, where it hardly varies. What is less than
  * this share of its value is then ignored. */
 #define NEGLIGIBLE_SHARE 0.01
+#define ROUNDING_SHARE(type) ((type) == STRIA_FLOAT ? 1e-6 : 1e-14)
 
-/* From a value at the step's start, middle and end. */
-static time_profile profile_of(plan_builder *b, const node_id samples[3])
+/* From a value at the step's start, middle and end, and from its bounds if it `may_hide` more. */
+static time_profile profile_of(plan_builder *b, const node_id samples[3], node_id may_hide)
 {
     graph *g = &b->graph;
     const node_id start = own_input(g, INPUT_TIME, 0);
@@ -24,10 +25,84 @@ static time_profile profile_of(plan_builder *b, const node_id samples[3])
     const node_id bend =
         minus(b, minus(b, samples[2], samples[1]), minus(b, samples[1], samples[0]));
 
-    return (time_profile){minus(b, highest, lowest),
-                          plus(b, plus(b, below, above), unary(g, OP_ABS, bend))};
+    return (time_profile){
+        minus(b, highest, lowest),
+        plus(b, both(g, may_hide, plus(b, below, above)), unary(g, OP_ABS, bend))};
 }
 
+static node_id put_time(plan_builder *b, node_id id, const void *time)
+{
+    if (!reads(&b->graph, id, INPUT_TIME))
+        return id;
+    return b->graph.nodes[id].op == OP_INPUT ? *(const node_id *)time : NO_NODE;
+}
+
+/* What is less than `ignored` times its value does not count. */
+static node_id is_unresolved(plan_builder *b, node_id forcing, double ignored)
+{
+    graph *g = &b->graph;
+    node_id samples[3];
+
+    for (int i = 0; i < 3; i++) {
+        const node_id time = plus(b, own_input(g, INPUT_TIME, 0), step_times(b, 0.5 * i));
+
+        samples[i] = rewrite(b, forcing, put_time, &time);
+    }
+
+    const time_profile profile = profile_of(b, samples, ONE);
+    const node_id allowed = plus(b, times(b, number(b, RESOLVED_SHARE), profile.variation),
+                                 times(b, number(b, ignored), unary(g, OP_ABS, samples[1])));
+    return binary(g, OP_LESS, allowed, profile.unseen);
+}
+
+/* The part of a node that is judged as one function of t: the node, its divisor's reciprocal, or
+ * ZERO for none. */
+typedef node_id whole_part_fn(plan_builder *b, node_id id);
+
+/* Of the largest such parts of the `roots`. */
+static node_id count_unresolved(plan_builder *b, const node_id *roots, int root_count,
+                                whole_part_fn *whole_part, double ignored)
+{
+    const int count = b->graph.count;
+    bool *is_used = lasting_zeros(b, (size_t)count, sizeof *is_used);
+    node_id sum = ZERO;
+
+    for (int i = 0; is_used && i < root_count; i++)
+        is_used[roots[i]] = true;
+    for (node_id id = count - 1; is_used && id > ONE; id--) {
+        if (!is_used[id] || !reads(&b->graph, id, INPUT_TIME))
+            continue;
+
+        const node_id whole = whole_part(b, id);
+        for (int i = 0; i < MOST_OPERANDS; i++)
+            is_used[b->graph.nodes[id].operands[i]] |= whole == ZERO || (whole != id && i == 0);
+        if (whole != ZERO)
+            sum = plus(b, sum, is_unresolved(b, whole, ignored));
+    }
+    return sum;
+}
+
+static node_id uniform_part(plan_builder *b, node_id id)
+{
+    return is_uniform(b, id) ? id : ZERO;
+}
+
+/* Any operation but a sum or a product. A high power is made of squares of products. */
+static node_id nonlinear_part(plan_builder *b, node_id id)
+{
+    graph *g = &b->graph;
+    const node n = g->nodes[id];
+
+    if (n.op == OP_MULTIPLY)
+        return n.operands[0] == n.operands[1] && g->nodes[n.operands[0]].op == OP_MULTIPLY ? id
+                                                                                           : ZERO;
+    if (is_affine_operation(g, KIND(TIME), id))
+        return ZERO;
+    return n.op == OP_DIVIDE ? binary(g, OP_DIVIDE, ONE, n.operands[1]) : id;
+}
+
+/* Sums and products of resolved functions hide nothing. Their bounds would yet be wide wherever
+ * terms cancel, as those of a reversible reaction do. */
 time_profile profile_of_equation(plan_builder *b, int state)
 {
     const state_vector old = inputs_of(b, INPUT_OLD);
@@ -39,32 +114,11 @@ time_profile profile_of_equation(plan_builder *b, int state)
         /* A term without t would only add its rounding, or the cost of a sum. */
         samples[i] = lower_rate(b, &at, b->equation_of[state], PART_FORCED);
     }
-    return samples[0] == samples[2] ? (time_profile){ZERO, ZERO} : profile_of(b, samples);
-}
-
-static node_id put_time(plan_builder *b, node_id id, const void *time)
-{
-    if (!reads(&b->graph, id, INPUT_TIME))
-        return id;
-    return b->graph.nodes[id].op == OP_INPUT ? *(const node_id *)time : NO_NODE;
-}
-
-static node_id is_unresolved(plan_builder *b, node_id forcing)
-{
-    graph *g = &b->graph;
-    node_id samples[3];
-
-    for (int i = 0; i < 3; i++) {
-        const node_id time = plus(b, own_input(g, INPUT_TIME, 0), step_times(b, 0.5 * i));
-
-        samples[i] = rewrite(b, forcing, put_time, &time);
-    }
-
-    const time_profile profile = profile_of(b, samples);
-    const node_id allowed =
-        plus(b, times(b, number(b, RESOLVED_SHARE), profile.variation),
-             times(b, number(b, NEGLIGIBLE_SHARE), unary(g, OP_ABS, samples[1])));
-    return binary(g, OP_LESS, allowed, profile.unseen);
+    if (samples[0] == samples[2])
+        return (time_profile){ZERO, ZERO};
+    return profile_of(
+        b, samples,
+        count_unresolved(b, samples, 1, nonlinear_part, ROUNDING_SHARE(b->request.options->type)));
 }
 
 /* The forcings are the largest parts of the equations that hold t and are the same in all cells. */
@@ -73,7 +127,6 @@ void build_abruptness(plan_builder *b)
     const state_vector old = inputs_of(b, INPUT_OLD);
     method_stage at = stage_at(b, 0, &old);
     state_vector equations = {0};
-    output any = {ZERO, OUTPUT_VECTOR, 0, 0};
 
     for (int s = 0; s < b->states; s++)
         equations.of[s] = lower_rate(b, &at, s, PART_FORCED);
@@ -83,18 +136,8 @@ void build_abruptness(plan_builder *b)
             n->op == OP_APPLY && n->reads & KIND(TIME) &&
             b->text->graph.nodes[n->operands[1]].reads & (KIND(EDGES) | KIND(PAIRS));
 
-    const int count = b->graph.count;
-    bool *is_used = lasting_zeros(b, (size_t)count, sizeof *is_used);
-    if (!is_used)
-        return;
-    for (int s = 0; s < b->states; s++)
-        is_used[equations.of[s]] = true;
-    for (node_id id = count - 1; id > ONE; id--) {
-        for (int i = 0; i < MOST_OPERANDS; i++)
-            is_used[b->graph.nodes[id].operands[i]] |= !is_uniform(b, id);
-        if (is_used[id] && is_uniform(b, id) && reads(&b->graph, id, INPUT_TIME))
-            any.value = plus(b, any.value, is_unresolved(b, id));
-    }
+    output any = {count_unresolved(b, equations.of, b->states, uniform_part, NEGLIGIBLE_SHARE),
+                  OUTPUT_VECTOR, 0, 0};
     if (any.value != ZERO && is_valid(b) && !build_program(&b->graph, &any, 1, &b->plan->is_abrupt))
         b->graph.fault = GRAPH_NO_MEMORY;
 }
