@@ -152,6 +152,29 @@ void adaptive_steps_follow_growth_and_small_states(void **state)
     expect_answers(cases, COUNT_OF(cases));
 }
 
+/* The first state starts at zero, and stays far below the default atol. */
+void a_small_state_is_resolved_beside_large_ones(void **state)
+{
+    const known_answer cases[] = {
+        {"network; state c = 0, T = 300; T' = 0; c' = 1e-13*sin(t)*T/300 - c", 1, 20,
+         0.5e-13 * (sin(20) - cos(20)), 1e-16},
+        {"grid x = [0, 1]; state c = 0, T = 300; boundary c = t > 5 ? 1e-12 : 0\n"
+         "T' = 0; c' = laplacian(c)",
+         1, 5.25, 1e-12 * (1 - exp(-1)), 1e-15}};
+
+    (void)state;
+    expect_answers(cases, COUNT_OF(cases));
+
+    begin_case("states that hold only rounding errors");
+
+    cell_run *run = begin_run("grid x = [0, 1]; state w = 0, v = 0, u = x; boundary u = x\n"
+                              "w' = v; u' = v; v' = laplacian(u)",
+                              (stria_cells_options){.shape = {100}});
+    expect_status(try_advance(run, 1), STRIA_OK);
+    expect_below("the steps", (double)run->report.steps, 200);
+    end_run();
+}
+
 /* The saturation constants are far below the default atol. */
 void a_saturating_rate_stops_at_zero(void **state)
 {

@@ -6,6 +6,7 @@ target_sources(stria_objects PRIVATE
     bounds.c
     bumps.c
     bytecode.c
+    cancellation.c
     compile.c
     coupling.c
     derivative.c

@@ -275,7 +275,8 @@ void compile_model(source *s, stria_model *model)
     if (parse(&c.parser) && pair_equations(&c) && add_switching(&c) && keep_equations(&c) &&
         keep_definitions(&c) && add_tables(&c.parser, model) && build_initial_values(&c) &&
         (model->features || build_system(&c.parser, model)) &&
-        !(set_default_states(model) && find_siphons(model)))
+        !(set_default_states(model) && find_siphons(model) &&
+ (!model->features || find_own_scales(model))))
         no_memory(s);
     free(c.equations);
     free(c.parser.tokens);

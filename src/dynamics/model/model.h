@@ -18,6 +18,7 @@ typedef struct symbol {
     bool algebraic;
     bool is_relative; /* its error matters relative to its size, however small that is */
     int seed;         /* for coupled cells: the state from which such a one arises, or itself */
+    bool has_own_scale; /* for coupled cells: it rises from zero, free of others' rounding */
     sign_rule sign;
 } symbol;
 
@@ -185,6 +186,9 @@ bool set_default_states(stria_model *model);
 /* Sets `is_relative` and `seed` of the states that may nearly vanish with others, and grow again.
  * It needs their default values. False if memory ran out. */
 bool find_siphons(stria_model *model);
+
+/* Sets `has_own_scale` of the states. False if memory ran out. */
+bool find_own_scales(stria_model *model);
 
 /* The model is not one of coupled cells, and its tables have been given. */
 bool check_single_system(stria_context *context, const stria_model *model);

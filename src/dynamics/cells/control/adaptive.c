@@ -88,6 +88,9 @@ static double tolerance_of_state(const stria_cells *cells, int state)
         atol *= lowering_at(cells, size + size_of_state(cells, own->seed));
     else if (cells->options.atol == 0)
         atol *= fmax(lowering_at(cells, size_of_states(cells)), MOST_LOWERING);
+    if (own->has_own_scale)
+        atol = fmin(atol, fmax(atol_of(cells), default_atol(cells->options.type)) *
+                              fmax(lowering_at(cells, size), MOST_LOWERING));
     return fmax(atol, least_atol(cells->options.type)) + relative_tolerance(cells, state) +
            cells->measures[state][MEASURE_ROUNDING].highest;
 }
