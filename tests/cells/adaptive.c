@@ -152,6 +152,27 @@ void adaptive_steps_follow_growth_and_small_states(void **state)
     expect_answers(cases, COUNT_OF(cases));
 }
 
+/* Hertz's force is NaN out of contact. A ball that bounces keeps its energy. */
+void a_contact_force_is_seen_before_it_acts(void **state)
+{
+#define BALL "network; state x = 1, v = 0; x' = v; v' = -10 + "
+    static const char *const texts[] = {BALL "(x < 0 ? 1e5*(-x)^1.5 : 0)",
+                                        BALL "sum_all(x < 0 ? -1e5*x*sqrt(-x) : 0)"};
+#undef BALL
+
+    (void)state;
+    for (int c = 0; c < COUNT_OF(texts); c++) {
+        begin_case("%s", texts[c]);
+
+        cell_run *run = begin_run(texts[c], (stria_cells_options){.shape = {2}});
+        expect_status(try_advance(run, 5), STRIA_OK);
+
+        const double *y = states_of(run);
+        expect_below("the energy's error", fabs(10 * y[0] + y[2] * y[2] / 2 - 10), 0.01);
+    }
+    end_run();
+}
+
 /* The first state starts at zero, and stays far below the default atol. */
 void a_small_state_is_resolved_beside_large_ones(void **state)
 {

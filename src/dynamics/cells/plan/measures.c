@@ -160,8 +160,7 @@ static bool may_need_positive_states(const plan_builder *b)
     const graph *g = &b->text->graph;
 
     for (const node *n = g->nodes; n < g->nodes + g->count; n++)
-        if (reads(g, n->operands[0], INPUT_STATE) &&
-            (n->op == OP_SQRT || n->op == OP_POW || (n->op >= OP_LOG && n->op <= OP_LOG10)))
+        if (reads(g, n->operands[0], INPUT_STATE) && needs_positive_operand(n->op))
             return true;
     return false;
 }

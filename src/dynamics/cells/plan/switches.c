@@ -60,13 +60,16 @@ static node_bounds with_kink(plan_builder *b, opcode op, node_bounds value, node
                         : (node_bounds){value.lower, plus(b, value.upper, change)};
 }
 
-/* `known` has the bounds of earlier nodes, and for this one those of its decider. */
+/* `known` has the bounds of earlier nodes, and for this one those of its decider.
+ *
+ * A branch that is not yet taken may be NaN, as in d > 0 ? d^1.5 : 0, which would hide its effect.
+ * So the operand of a root counts by its size. */
 static node_bounds bound_switched(plan_builder *b, node_id id, const node_bounds *known)
 {
     graph *g = &b->graph;
     const node n = g->nodes[id];
     const node_bounds decider = known[id];
-    const node_bounds operands[] = {known[n.operands[0]], known[n.operands[1]],
+    node_bounds operands[] = {known[n.operands[0]], known[n.operands[1]],
                                     known[n.operands[2]]};
 
     if (n.op == OP_INPUT && n.reads & HOLDING_KINDS)
@@ -76,6 +79,8 @@ static node_bounds bound_switched(plan_builder *b, node_id id, const node_bounds
         return exactly(id);
     if (n.op == OP_EQUAL) /* a staircase has values between its bounds */
         return bound_node(g, id, known);
+    if (needs_positive_operand(n.op) && operands[0].lower == operands[0].upper)
+        operands[0] = exactly(unary(g, OP_ABS, operands[0].lower));
     if (decider.lower == decider.upper)
         return at_corners(g, n.op, operands);
     if (is_piecewise_constant(n.op))
