@@ -74,6 +74,9 @@ void adaptive_steps_miss_no_switch(void **state)
         {"network; state y = 0, x = cell; x' = 1\n"
          "y' = exp(-((mod(x, 10) - 5)/0.01)^2)/(0.01*sqrt(pi))",
          2, 30, 3, 1e-4},
+        {"network; state c = 0, m = 100; r = m > 0 ? 7 : 0; m' = -r; c' = r - 0.1*c", 1, 20,
+         70 * (exp(10.0 / 7) - 1) * exp(-2), 1e-3},
+        {"network; state u = 1; u' = u > 0 ? -1 - u*log(u)/1e9 : -2", 1, 2, -2, 1e-4},
         {"network; state u = 0; u' = sqrt(1 - t)", 1, 1, 2.0 / 3, 1e-5}};
 
     (void)state;

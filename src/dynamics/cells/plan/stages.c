@@ -70,6 +70,24 @@ state_vector noise_of(plan_builder *b)
     return kicks;
 }
 
+static node_id hold_switch(plan_builder *b, node_id id, const void *values)
+{
+    if (!reads(&b->graph, id, INPUT_UNKNOWN))
+        return id;
+    return is_piecewise_constant(b->graph.nodes[id].op) ? with_values(b, id, values) : NO_NODE;
+}
+
+/* Where a rate jumps, as -(u > 0) does, an implicit equation may have no root. So an adaptive step
+ * holds each switch as it was at the last stage, and switches.c counts the effect as error. It lets
+ * go where the branch that is held is NaN, as in u > 0 ? sqrt(u) : 0. */
+static node_id with_switches_held(plan_builder *b, node_id rate, const state_vector *last)
+{
+    graph *g = &b->graph;
+    const node_id held = b->request.options->step > 0 ? rate : rewrite(b, rate, hold_switch, last->of);
+
+    return held == rate ? rate : ternary(g, OP_SELECT, binary(g, OP_EQUAL, held, held), held, rate);
+}
+
 void solve_stage(plan_builder *b, double fraction, double gamma, const state_vector *base,
                  state_vector *y)
 {
@@ -86,7 +104,7 @@ void solve_stage(plan_builder *b, double fraction, double gamma, const state_vec
         }
 
         const node_id rate = gamma != 0 ? lower_rate(b, &at, s, PART_LOCAL) : ZERO;
-        const node_id gain = times(b, step_times(b, gamma), rate);
+        const node_id gain = times(b, step_times(b, gamma), with_switches_held(b, rate, y));
         all[s] = (implicit_equation){minus(b, minus(b, z.of[s], base->of[s]), gain),
                                      incremented(b, base->of[s], gain, dither), y->of[s], dither};
     }
