@@ -211,6 +211,29 @@ void a_saturating_rate_stops_at_zero(void **state)
     expect_answers(cases, COUNT_OF(cases));
 }
 
+void a_state_under_a_root_stops_at_zero(void **state)
+{
+    const known_answer cases[] = {
+        {"network; state g = 0, h = 1; h' = -sqrt(h); g' = sqrt(h)", 1, 10, 1, 1e-5},
+        {"network; state g = 0, h = 1; r = (h/2)^0.2; h' = -r; g' = r", 1, 10, 1, 1e-5},
+        {"grid x = [0, 1]; state u = x < 0.3; u' = 0.01*laplacian(u) - sqrt(u)", 20, 3, 0, 1e-9},
+        {"grid x = [0, 1]; state c = 0, q = 0; boundary c[x-] = 1; r = 5*(c^0.7 - q)\n"
+         "c' = (c[x-1] - c)/dx - r; q' = r",
+         20, 10, 1, 1e-5}};
+
+    (void)state;
+    expect_answers(cases, COUNT_OF(cases));
+
+    begin_case("a rate that leads on below zero");
+
+    cell_run *run =
+        begin_run("network; state h = 1; h' = -1 - sqrt(h)", (stria_cells_options){.shape = {1}});
+    expect_status(try_advance(run, 1), STRIA_UNFINISHED);
+    expect_message("may have a negative argument");
+    expect_below("the time's error", fabs(run->report.time - 2 * (1 - M_LN2)), 1e-4);
+    end_run();
+}
+
 /* Cell 1 is tiny beside cell 0, which hardly changes. */
 void a_small_cell_is_resolved_beside_large_ones(void **state)
 {

@@ -66,6 +66,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_contact_force_is_seen_before_it_acts),
         cmocka_unit_test(adaptive_steps_follow_growth_and_small_states),
         cmocka_unit_test(a_saturating_rate_stops_at_zero),
+        cmocka_unit_test(a_state_under_a_root_stops_at_zero),
         cmocka_unit_test(a_small_cell_is_resolved_beside_large_ones),
         cmocka_unit_test(a_small_state_is_resolved_beside_large_ones),
         cmocka_unit_test(stiff_diffusion_takes_few_adaptive_steps),

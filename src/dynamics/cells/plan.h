@@ -159,6 +159,9 @@ stria_status make_plan(const plan_request *request, plan_id id, plan *made);
 
 void plan_free(plan *p);
 
+/* Whether the model takes a root, a power or a logarithm of anything that holds a state. */
+bool may_need_positive_states(const stria_model *model);
+
 /* The power of the step in a method's global error. */
 int order_of(stria_cells_method method);
 

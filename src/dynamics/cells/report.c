@@ -115,6 +115,10 @@ static void give_remedy(const stria_cells *cells, stria_outcome outcome, char *t
                        ". A switch may flip back and forth there, or a coupled term be stiff");
     else if (!is_adaptive(cells))
         (void)snprintf(text, capacity, ". A shorter step may help: try %s", suggestion);
+    else if (outcome == STRIA_OUTCOME_NON_FINITE && may_need_positive_states(cells->model))
+        (void)snprintf(text, capacity,
+                       ". A root or a logarithm may have a negative argument there. If that should "
+                       "stop at zero, write it as max(..., 0)");
 }
 
 stria_status report_failure(const stria_cells *cells, double ends[AXES][2],

@@ -148,6 +148,9 @@ node_id lower_rate(plan_builder *b, method_stage *at, int state, rate_part part)
 /* A state's second difference along an axis, over the square of the spacing. */
 node_id curvature_of(plan_builder *b, method_stage *at, int state, int axis);
 
+/* Whether a node of the text is a root or a power of one state, in a run with adaptive steps. */
+bool is_root_of_state(const plan_builder *b, const node *n);
+
 node_id beyond(plan_builder *b, int axis, int distance);
 node_id spacing_of(plan_builder *b, method_stage *s, int axis);
 

@@ -410,6 +410,34 @@ static bool needs_continuing(const plan_builder *b, const site *at, node_id expr
            is_nonlinear_flux(b, expression, steps_in(at->spot.offset) || at->spot.path[0]);
 }
 
+/* Whether an expression is one state, times or over values that hold none. */
+static bool is_scaled_state(const graph *g, node_id id)
+{
+    const node *n = &g->nodes[id];
+
+    if (n->op != OP_MULTIPLY && n->op != OP_DIVIDE)
+        return n->op == OP_INPUT && n->source.kind == INPUT_STATE;
+    return is_affine_operation(g, KIND(STATE), id) &&
+           is_scaled_state(g, n->operands[reads(g, n->operands[1], INPUT_STATE)]);
+}
+
+bool is_root_of_state(const plan_builder *b, const node *n)
+{
+    return b->request.options->step == 0 && (n->op == OP_SQRT || n->op == OP_POW) &&
+           is_scaled_state(&b->text->graph, n->operands[0]);
+}
+
+/* Under a root a state may reach zero, as in u' = -sqrt(u), and any step then passes it by a
+ * little. So what is negative by less than atol counts as zero, and saturation.c then puts the
+ * state there. */
+static node_id rounded_to_zero(plan_builder *b, node_id x)
+{
+    graph *g = &b->graph;
+
+    return binary(g, OP_MIN, binary(g, OP_MAX, x, ZERO),
+                  plus(b, x, own_input(g, INPUT_STEP, STEP_ATOL)));
+}
+
 static node_id lower_at(plan_builder *b, site *at, node_id expression)
 {
     const node *nodes = b->text->graph.nodes;
@@ -432,6 +460,8 @@ static node_id lower_at(plan_builder *b, site *at, node_id expression)
     } else {
         for (int i = 0; i < operation_of(n->op)->operands; i++)
             operands[i] = lower_at(b, at, n->operands[i]);
+        if (is_root_of_state(b, n) && !b->defers_sums)
+            operands[0] = rounded_to_zero(b, operands[0]);
         value = combine(b, n->op, operands[0], operands[1], operands[2]);
     }
     at->memo[expression] = value + 1;

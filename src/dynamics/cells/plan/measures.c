@@ -154,10 +154,9 @@ void plan_diffusion(plan_builder *b)
     finish_measures(b, &list);
 }
 
-/* Whether the model takes a root, a power or a logarithm of anything that holds a state. */
-static bool may_need_positive_states(const plan_builder *b)
+bool may_need_positive_states(const stria_model *model)
 {
-    const graph *g = &b->text->graph;
+    const graph *g = &model->equations.graph;
 
     for (const node *n = g->nodes; n < g->nodes + g->count; n++)
         if (reads(g, n->operands[0], INPUT_STATE) && needs_positive_operand(n->op))
@@ -172,7 +171,7 @@ void plan_extrapolate(plan_builder *b)
     const state_vector whole = inputs_of(b, INPUT_OLD);
     const state_vector halves = inputs_of(b, INPUT_NEW);
     const node_id share = number(b, error_share_of(b->request.options->method));
-    const bool keeps_sign = may_need_positive_states(b);
+    const bool keeps_sign = may_need_positive_states(b->request.model);
     const node_id dither = new_dither(b);
     graph *g = &b->graph;
     field_store stores[MOST_CELL_STATES];

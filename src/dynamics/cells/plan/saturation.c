@@ -1,4 +1,4 @@
-/* States that a saturating rate stops at zero. */
+/* States that a saturating rate or a root stops at zero. */
 #include "dynamics/cells/plan/methods.h"
 
 #include <stdlib.h>
@@ -9,9 +9,9 @@ static node_id put_zero(plan_builder *b, node_id id, const void *state)
     return id == *(const node_id *)state ? ZERO : NO_NODE;
 }
 
-/* The states with a rate that the model divides by, within one cell. Returns whether there are any
- * such divisors. */
-static bool find_divisors(plan_builder *b, bool *is_in_divisor)
+/* The states with a rate that the model divides by within one cell, or takes a root of. Returns
+ * whether there are any such divisors or roots. */
+static bool find_saturating(plan_builder *b, bool *saturates)
 {
     const graph *text = &b->text->graph;
     bool *needed = new_zeros(b, (size_t)text->count, sizeof *needed);
@@ -19,15 +19,17 @@ static bool find_divisors(plan_builder *b, bool *is_in_divisor)
 
     if (!needed)
         return false;
-    for (const node *n = text->nodes; n < text->nodes + text->count; n++)
+    for (const node *n = text->nodes; n < text->nodes + text->count; n++) {
+        needed[n->operands[0]] |= is_root_of_state(b, n);
         needed[n->operands[1]] |=
             n->op == OP_DIVIDE && !(n->reads & (COUPLING_KINDS | KIND(SENDER)));
+    }
     mark_operands(text, text->count, needed);
     for (node_id id = 0; id < text->count; id++)
         if (needed[id] && text->nodes[id].op == OP_INPUT && reads(text, id, INPUT_STATE)) {
             const int state = text->nodes[id].source.index;
 
-            is_in_divisor[state] = !is_algebraic_state(b, state);
+            saturates[state] = !is_algebraic_state(b, state);
             any = true;
         }
     free(needed);
@@ -56,9 +58,9 @@ void add_saturation(plan_builder *b, state_vector *jumps)
     const state_vector old = inputs_of(b, INPUT_OLD);
     method_stage at = stage_at(b, 0, &old);
     bool saturates[MOST_CELL_STATES] = {false};
-    const bool divides_by_state = find_divisors(b, saturates);
+    const bool may_saturate = find_saturating(b, saturates);
 
-    for (int s = 0; divides_by_state && s < b->states; s++)
+    for (int s = 0; may_saturate && s < b->states; s++)
         if (!is_algebraic_state(b, s))
             jumps->of[s] =
                 plus(b, jumps->of[s],
@@ -77,7 +79,7 @@ void plan_saturate(plan_builder *b)
     field_store stores[MOST_CELL_STATES];
     int count = 0;
 
-    find_divisors(b, saturates);
+    find_saturating(b, saturates);
     for (int s = 0; s < b->states; s++)
         if (saturates[s])
             stores[count++] = (field_store){.value = ternary(&b->graph, OP_SELECT,
