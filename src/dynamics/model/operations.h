@@ -73,12 +73,6 @@ static inline bool is_piecewise_constant(opcode op)
            op == OP_SIGN;
 }
 
-/* Roots, powers and logarithms, which may be NaN for a negative first operand. */
-static inline bool needs_positive_operand(opcode op)
-{
-    return op == OP_SQRT || op == OP_POW || (op >= OP_LOG && op <= OP_LOG10);
-}
-
 typedef struct operation {
     const char *name; /* of the function in the language, or NULL */
     int operands;

@@ -159,7 +159,8 @@ bool may_need_positive_states(const stria_model *model)
     const graph *g = &model->equations.graph;
 
     for (const node *n = g->nodes; n < g->nodes + g->count; n++)
-        if (reads(g, n->operands[0], INPUT_STATE) && needs_positive_operand(n->op))
+        if (reads(g, n->operands[0], INPUT_STATE) &&
+            (n->op == OP_SQRT || n->op == OP_POW || (n->op >= OP_LOG && n->op <= OP_LOG10)))
             return true;
     return false;
 }

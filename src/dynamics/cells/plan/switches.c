@@ -4,6 +4,8 @@
  * evaluated with it at either bound. */
 #include "dynamics/cells/plan/methods.h"
 
+#include <string.h>
+
 /* The mean over a step of what a kink adds to the branch that was taken, as a share of the distance
  * by which its operands cross. */
 #define KINK_SHARE 0.25
@@ -60,27 +62,22 @@ static node_bounds with_kink(plan_builder *b, opcode op, node_bounds value, node
                         : (node_bounds){value.lower, plus(b, value.upper, change)};
 }
 
-/* `known` has the bounds of earlier nodes, and for this one those of its decider.
- *
- * A branch that is not yet taken may be NaN, as in d > 0 ? d^1.5 : 0, which would hide its effect.
- * So the operand of a root counts by its size. */
-static node_bounds bound_switched(plan_builder *b, node_id id, const node_bounds *known)
+/* `known` has the bounds of earlier nodes, and for this one those of its decider. */
+static node_bounds bound_switched(plan_builder *b, node_id id, double fraction, const node_bounds *known)
 {
     graph *g = &b->graph;
     const node n = g->nodes[id];
     const node_bounds decider = known[id];
-    node_bounds operands[] = {known[n.operands[0]], known[n.operands[1]],
+    const node_bounds operands[] = {known[n.operands[0]], known[n.operands[1]],
                                     known[n.operands[2]]};
 
     if (n.op == OP_INPUT && n.reads & HOLDING_KINDS)
         return (node_bounds){holding(b, n.source.kind, known[n.source.index].lower),
                              holding(b, n.source.kind, known[n.source.index].upper)};
     if (n.op == OP_INPUT || n.op == OP_CONSTANT)
-        return exactly(id);
+        return exactly(value_on_path(b, id, fraction));
     if (n.op == OP_EQUAL) /* a staircase has values between its bounds */
         return bound_node(g, id, known);
-    if (needs_positive_operand(n.op) && operands[0].lower == operands[0].upper)
-        operands[0] = exactly(unary(g, OP_ABS, operands[0].lower));
     if (decider.lower == decider.upper)
         return at_corners(g, n.op, operands);
     if (is_piecewise_constant(n.op))
@@ -94,24 +91,50 @@ static node_bounds bound_switched(plan_builder *b, node_id id, const node_bounds
     return at_corners(g, OP_SUBTRACT, (node_bounds[]){operands[0], whole, none});
 }
 
-state_vector find_jumps(plan_builder *b, const state_vector *equations, int nodes,
-                        const bool *is_left_out)
+/* How far the switches can move each rate, at that fraction of the step. */
+static state_vector jumps_at(plan_builder *b, double fraction, const state_vector *equations,
+                             const node_bounds *deciders, int nodes)
 {
-    const step_path path = path_of_step(b, false);
     node_bounds *known = lasting_zeros(b, (size_t)nodes, sizeof *known);
     state_vector jumps = {0};
 
     if (!known)
         return jumps;
+    memcpy(known, deciders, (size_t)nodes * sizeof *known);
     for (node_id id = 0; id < nodes; id++)
-        known[id] = exactly(decider_of(b, id, is_left_out[id]));
-    bound_along_path(&b->graph, &path, known, nodes);
-    for (node_id id = 0; id < nodes; id++)
-        known[id] = bound_switched(b, id, known);
+        known[id] = bound_switched(b, id, fraction, known);
     for (int s = 0; s < b->states; s++) {
         const node_bounds rate = known[equations->of[s]];
 
         jumps.of[s] = rate.lower == rate.upper ? ZERO : minus(b, rate.upper, rate.lower);
     }
+    return jumps;
+}
+
+/* A branch may be tiny or NaN until it is taken, as that of d > 0 ? d^1.5 : 0 is. So an adaptive
+ * step looks at its new states too. */
+state_vector find_jumps(plan_builder *b, const state_vector *equations, int nodes,
+                        const bool *is_left_out)
+{
+    const step_path path = path_of_step(b, false);
+    node_bounds *deciders = lasting_zeros(b, (size_t)nodes, sizeof *deciders);
+    bool has_switch = false;
+
+    if (!deciders)
+        return (state_vector){0};
+    for (node_id id = 0; id < nodes; id++) {
+        deciders[id] = exactly(decider_of(b, id, is_left_out[id]));
+        has_switch |= deciders[id].lower != ZERO;
+    }
+    bound_along_path(&b->graph, &path, deciders, nodes);
+
+    state_vector jumps = jumps_at(b, 0, equations, deciders, nodes);
+    if (!has_switch || b->request.options->step > 0)
+        return jumps;
+
+    const state_vector at_end = jumps_at(b, 1, equations, deciders, nodes);
+    for (int s = 0; s < b->states; s++)
+        if (at_end.of[s] != jumps.of[s])
+            jumps.of[s] = binary(&b->graph, OP_UPPER, jumps.of[s], at_end.of[s]);
     return jumps;
 }
