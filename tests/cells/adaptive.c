@@ -176,6 +176,30 @@ void a_contact_force_is_seen_before_it_acts(void **state)
     end_run();
 }
 
+/* Two atoms meet head on, and exchange their velocities. */
+void a_repulsive_core_is_not_passed_through(void **state)
+{
+    static const char *const forces[] = {"48/r2^7 - 24/r2^4", "r2 < 1.26 ? 48/r2^7 - 24/r2^4 : 0",
+                                         "sqrt(r2)^-14"};
+    char text[256];
+
+    (void)state;
+    for (int c = 0; c < 8 * COUNT_OF(forces); c++) {
+        const double distance = 10 * pow(1.7, c % 8);
+
+        (void)snprintf(text, sizeof text,
+                       "network; state v = cell, x = -%g*cell; x' = v; r2 = (x - x[j])^2\n"
+                       "v' = sum_all((x - x[j])*(%s))",
+                       distance, forces[c / 8]);
+        begin_case("%s", text);
+
+        cell_run *run = begin_run(text, (stria_cells_options){.shape = {2}});
+        expect_status(try_advance(run, 2 * distance), STRIA_OK);
+        expect_below("the velocity's error", fabs(states_of(run)[0] - 1), 1e-3);
+    }
+    end_run();
+}
+
 /* The first state starts at zero, and stays far below the default atol. */
 void a_small_state_is_resolved_beside_large_ones(void **state)
 {

@@ -46,6 +46,7 @@ test_fn adaptive_steps_meet_their_tolerance, adaptive_steps_miss_no_switch,
     a_small_state_is_resolved_beside_large_ones,
     a_contact_force_is_seen_before_it_acts,
     a_state_under_a_root_stops_at_zero,
+    a_repulsive_core_is_not_passed_through,
     stiff_diffusion_takes_few_adaptive_steps, adaptive_runs_do_not_depend_on_their_calls,
     adaptive_runs_that_cannot_finish_say_why, a_smooth_forcing_takes_few_adaptive_steps;
 

@@ -63,6 +63,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_turing_pattern_grows_from_a_faint_seed),
         cmocka_unit_test(an_oscillation_sets_in_after_a_slow_passage),
         cmocka_unit_test(adaptive_steps_pass_through_nothing),
+        cmocka_unit_test(a_repulsive_core_is_not_passed_through),
         cmocka_unit_test(a_contact_force_is_seen_before_it_acts),
         cmocka_unit_test(adaptive_steps_follow_growth_and_small_states),
         cmocka_unit_test(a_saturating_rate_stops_at_zero),

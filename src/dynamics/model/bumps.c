@@ -18,6 +18,9 @@
 /* No lower power makes a narrow bump. */
 enum { HIGH_POWER = 16 };
 
+/* A pole of this order is a repulsive core, as Lennard-Jones's is. From afar no error shows it. */
+#define CORE_ORDER 6.0
+
 /* A chemical mechanism has more exponentials than this, and their numbers are below that; see
  * magnitude_of(). */
 enum { MANY_EXPONENTIALS = 32 };
@@ -27,6 +30,8 @@ typedef struct traits {
     /* From the expressions that use it. */
     bool is_used;
     bool is_singular; /* they are singular where it is zero, as a quotient or a root is */
+    bool is_exposed;  /* a pole of it is one of a rate, which that of x in 1 / (1 + x) is not */
+    bool is_in_core;  /* it is a factor of one with such a pole */
 
     /* From its operands. */
     bool is_affine;
@@ -35,6 +40,7 @@ typedef struct traits {
     int power;              /* up to HIGH_POWER: the graph has whole powers as repeated squares */
     node_id fixed_term;     /* of a sum */
     double magnitude;
+    double degree; /* see degree_of() */
 } traits;
 
 typedef struct analysis {
@@ -159,6 +165,63 @@ static node_id fixed_term_of(const analysis *a, node_id id)
     return x == ZERO || y == ZERO ? x + y : binary(a->g, OP_HYPOT, x, y);
 }
 
+/* The power with which a node goes to zero if all affine values do. That of a pole is negative. */
+static double degree_of(const analysis *a, node_id id)
+{
+    const node *n = &a->g->nodes[id];
+    const node *second = &a->g->nodes[n->operands[1]];
+    const double x = a->of[n->operands[0]].degree;
+    const double y = a->of[n->operands[1]].degree;
+
+    if (!moves(a, id) || a->of[id].is_affine)
+        return moves(a, id);
+    switch (n->op) {
+    case OP_ADD:
+    case OP_SUBTRACT:
+    case OP_HYPOT:
+        return fmin(x, y);
+    case OP_MULTIPLY:
+    case OP_NEGATE:
+    case OP_ABS:
+        return x + y;
+    case OP_DIVIDE:
+        return x - y;
+    case OP_SQRT:
+        return x / 2;
+    case OP_INVERSE_ROOT:
+        return -x / 2;
+    case OP_POW:
+        return second->reads ? 0 : x * second->value;
+    default:
+        return 0;
+    }
+}
+
+static void pass_core(const analysis *a, node_id id)
+{
+    const node *n = &a->g->nodes[id];
+    const traits *own = &a->of[id];
+    const bool is_in_core = own->is_in_core || (own->is_exposed && own->degree <= -CORE_ORDER);
+
+    for (int i = 0; i < MOST_OPERANDS; i++) {
+        traits *operand = &a->of[n->operands[i]];
+
+        operand->is_exposed |=
+            own->is_exposed && (is_sum(n->op) || n->op == OP_NEGATE || n->op == OP_MULTIPLY ||
+                                (n->op == OP_DIVIDE && i == 0) || (n->op == OP_SELECT && i > 0));
+        operand->is_in_core |= is_in_core && !is_sum(n->op) && n->op != OP_HYPOT;
+    }
+}
+
+static bool is_distance_to_core(const analysis *a, node_id id)
+{
+    const opcode op = a->g->nodes[id].op;
+    const traits *own = &a->of[id];
+
+    return own->is_in_core && own->is_singular && own->degree > 0 && !is_mechanism(a) &&
+           (is_sum(op) || op == OP_HYPOT || op == OP_INPUT);
+}
+
 static void find_traits(const analysis *a, node_id id)
 {
     const node n = a->g->nodes[id];
@@ -185,6 +248,7 @@ static void find_traits(const analysis *a, node_id id)
     own->power *= is_square(&n) && own->power < HIGH_POWER ? 2 : 1;
     own->fixed_term = fixed_term_of(a, id);
     own->magnitude = magnitude_of(a, id);
+    own->degree = degree_of(a, id);
 }
 
 /* The argument that is to stay within a few units, or ZERO. */
@@ -221,7 +285,8 @@ static node_id divisor_in(const analysis *a, node_id id)
         return binary(a->g, OP_HYPOT, n.operands[0], n.operands[1]);
     if (is_mechanism(a) && (own->has_rate_constant || own->fixed_term == ZERO))
         return ZERO;
-    if (is_sum(n.op) && own->is_singular && (!own->is_monotonic || a->may_be_cut))
+    if (is_distance_to_core(a, id) ||
+ (is_sum(n.op) && own->is_singular && (!own->is_monotonic || a->may_be_cut)))
         return unary(a->g, OP_ABS, id);
     return ZERO;
 }
@@ -257,6 +322,13 @@ static node_id factor_of_divisor(graph *g, node_bounds x, node_id fixed_term)
     return unary(g, OP_IF_FINITE, binary(g, OP_DIVIDE, x.upper, x.lower));
 }
 
+/* The factor by which the fourth power of the distance changes, which is large across the pole. */
+static node_id factor_of_distance(graph *g, node_bounds x, double degree)
+{
+    x.lower = binary(g, OP_MAX, x.lower, scaled(g, LEAST_MULTIPLE, x.upper));
+    return binary(g, OP_POW, factor_of_divisor(g, x, ZERO), constant_node(g, 4 / degree));
+}
+
 /* The root of the factor grows about as the step does. An exponent's stride is bounded, and this
  * one is held back to match it on a path of many steps. */
 static node_id stride_of_factor(graph *g, node_id factor, node_id steps)
@@ -290,7 +362,7 @@ static node_id largest_stride(const analysis *a, int count, node_bounds *watched
             largest = binary(g, OP_UPPER, largest, stride_of_exponent(g, exponent, may_have_pole));
         if (divisor.lower != divisor.upper)
             factor =
-                binary(g, OP_UPPER, factor, factor_of_divisor(g, divisor, a->of[id].fixed_term));
+                binary(g, OP_UPPER, factor, is_distance_to_core(a, id) ? factor_of_distance(g, divisor, a->of[id].degree) : factor_of_divisor(g, divisor, a->of[id].fixed_term));
     }
     return factor == ZERO
                ? largest
@@ -308,13 +380,15 @@ node_id find_stride(graph *g, const step_path *path, bool may_be_cut, const node
 
     if (a.of && watched) {
         for (int i = 0; i < count; i++)
-            a.of[rates[i]].is_used = true;
+            a.of[rates[i]].is_used = a.of[rates[i]].is_exposed = true;
         for (node_id id = nodes - 1; id > ONE; id--)
             if (a.of[id].is_used)
                 pass_uses(&a, id);
         for (node_id id = 0; id < nodes; id++)
             if (a.of[id].is_used)
                 find_traits(&a, id);
+        for (node_id id = nodes - 1; id > ONE; id--)
+            pass_core(&a, id);
         stride = largest_stride(&a, nodes, watched);
     } else {
         g->fault = GRAPH_NO_MEMORY;

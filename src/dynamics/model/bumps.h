@@ -6,6 +6,7 @@
  *     exp, tanh and the like    change their character within a few units of their argument
  *     a high power x^n          is exp(n log x)
  *     1/x, roots and log x      change theirs within a few multiples of x
+ *     1/x^12 and its kin        are such a bump round their pole, which a step must not cross
  *
  * So whatever the form of a rate, it holds no surprise if each of these arguments stays within its
  * scale. A step's *stride* is the farthest that it moves one, in units of that limit. */
