@@ -137,6 +137,8 @@ void adaptive_steps_follow_growth_and_small_states(void **state)
     const known_answer cases[] = {
         {"network; state u = cell == 77 ? 0.1 : 1; u' = 1e9*(u - u^3)", 100, 1, 1, 1e-6},
         {"network; state u = cell ? 1e-20 : 1; u' = u*(1 - u)", 2, 100, 1, 1e-6},
+        {"network; state c = 0; c' = 1.5 - 2*c + 1/(1 + (1/c)^2.5)", 1, 30, 1, 1e-5},
+        {"grid x = [0, 1]; state c = x < 0.8; c' = laplacian(c) + 17/(1 + (0.5/c)^4) - 16*c", 100, 10, 1, 1e-5},
         {"network; state u = 0; u' = 1e9*(u - u^3)", 1, 1e3, 0, 1e-300},
         {"network; state u = cell ? 1e-20 : 1, w = 0; u' = w; 0 = w - 1e3*u*(1 - u)", 2, 1, 1,
          1e-6},

@@ -106,6 +106,9 @@ static void mistakes_have_a_line_a_column_and_a_caret(void **state)
         {"state x = 1\nx' = 2x", "2:7: expected an operator"},
         {"state x = 1\nx' = (x\nstate y = 1", "2:6: this '(' is never closed"},
         {"state x = 1\nx' = x *", "expected a value, but the statement ends"},
+        {"state x = 1\nx' = ln(x)", "unknown function 'ln'; the natural logarithm is log(x)"},
+        {"state x = 1\nx' = 1 if t < 1 else 0", "2:8: expected an operator here; a choice is"},
+        {"state x = 1\nx' = e^t", "unknown name 'e'; a power of e is exp(x)"},
         {"state x = 1\nx' = atan2(x)", "takes two arguments"},
         {"state x = 1\nx' = 0 < x < 1", "comparisons do not chain"},
         {"state x = 0,5", "the decimal mark is a point"},
@@ -281,6 +284,27 @@ static void exprel_and_its_derivative_are_accurate_near_zero(void **state)
     assert_true(rate_of(parse("state x = -2000; x' = exprel(x)")) == 1.0 / 2000);
 }
 
+/* These forms of Hill's and Arrhenius's laws are flat at zero, where c starts or ends. */
+static void a_finite_rate_that_divides_by_zero_has_a_derivative(void **state)
+{
+    static const char *const rates[] = {"1/(1 + (2/c)^3)", "1/(1 + 4/c^2.5)", "exp(-1/c)"};
+
+    (void)state;
+    for (int i = 0; i < COUNT_OF(rates); i++) {
+        const double y[2] = {0, 0};
+        double rate[2];
+        double jacobian[4];
+
+        (void)sprintf(text, "state c = %d, y = 0; c' = %d - c; y' = %s - 2*y", i % 2, 1 - i % 2, rates[i]);
+
+        stria_model *model = parse(text);
+        assert_int_equal(stria_model_evaluate(context, model, 0, y, NULL, rate, jacobian, NULL),
+                         STRIA_OK);
+        assert_true(jacobian[0] == -1 && jacobian[1] == 0 && jacobian[2] == 0 && jacobian[3] == -2);
+        stria_model_destroy(model);
+    }
+}
+
 static void a_file_may_be_utf16(void **state)
 {
     static const char source[] = "state x = 2\r\nx' = x*t\r\n";
@@ -416,6 +440,7 @@ int main(void)
         cmocka_unit_test(a_model_tells_its_features_and_keeps_its_own_names),
         cmocka_unit_test(limits_are_stated_and_long_chains_are_not_nesting),
         cmocka_unit_test(exprel_and_its_derivative_are_accurate_near_zero),
+        cmocka_unit_test(a_finite_rate_that_divides_by_zero_has_a_derivative),
         cmocka_unit_test(a_file_may_be_utf16),
         cmocka_unit_test(derivatives_match_finite_differences),
     };

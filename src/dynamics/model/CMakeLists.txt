@@ -28,6 +28,7 @@ target_sources(stria_objects PRIVATE
     operators.c
     ordering.c
     paths.c
+    poles.c
     program.c
     resolve.c
     signs.c

@@ -91,7 +91,7 @@ static bool add_algebraic(compiler *c, const statement *s)
 static bool check_has_equation(compiler *c, const statement *s)
 {
     return c->equations[s->index].definition ||
-           about(c->parser.source, s->head, "the state ", " has no equation");
+           about(c->parser.source, s->head, "the state ", " has no equation, such as x' = ...");
 }
 
 static bool for_each(compiler *c, statement_kind kind, bool (*add)(compiler *, const statement *))
@@ -274,6 +274,7 @@ void compile_model(source *s, stria_model *model)
 
     if (parse(&c.parser) && pair_equations(&c) && add_switching(&c) && keep_equations(&c) &&
         keep_definitions(&c) && add_tables(&c.parser, model) && build_initial_values(&c) &&
+        (find_poles(model) || no_memory(s)) &&
         (model->features || build_system(&c.parser, model)) &&
         !(set_default_states(model) && find_siphons(model) &&
  (!model->features || find_own_scales(model))))

@@ -96,6 +96,7 @@ struct stria_model {
     int counts[SYMBOL_KINDS];
     bool has_algebraic, has_stop, autonomous;
     bool has_domain; /* a state that strays below zero may make the rates NaN */
+    bool has_pole; /* it divides by states that may be zero */
     unsigned features;
     char *text;
     struct equations equations;
@@ -186,6 +187,9 @@ bool set_default_states(stria_model *model);
 /* Sets `is_relative` and `seed` of the states that may nearly vanish with others, and grow again.
  * It needs their default values. False if memory ran out. */
 bool find_siphons(stria_model *model);
+
+/* Sets `has_pole`. False if memory ran out. */
+bool find_poles(stria_model *model);
 
 /* Sets `has_own_scale` of the states. False if memory ran out. */
 bool find_own_scales(stria_model *model);

@@ -198,6 +198,9 @@ typedef struct implicit_equation {
 /* Sets the values of the states that have equations. */
 void solve_equations(plan_builder *b, const implicit_equation *all, node_id *values);
 
+/* The derivative by that INPUT_UNKNOWN. At a pole the rates count as flat: see model/poles.c. */
+node_id slope_of(plan_builder *b, node_id root, int unknown, node_id if_flat);
+
 /* `root`, with each INPUT_UNKNOWN replaced by its entry of `values`. */
 node_id with_values(plan_builder *b, node_id root, const node_id *values);
 

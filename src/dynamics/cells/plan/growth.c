@@ -6,7 +6,6 @@
  * real part of 1/h or more. For blocks of one or two states the converse holds too. */
 #include "dynamics/cells/plan/methods.h"
 
-#include "dynamics/model/derivative.h"
 #include "dynamics/model/growth.h"
 
 /* A larger block is judged by its trace alone. */
@@ -42,12 +41,9 @@ static void fill_matrix(plan_builder *b, const step_matrix *m, double fraction,
     close_transitively(m->needs, m->n);
     for (int i = 0; i < m->n; i++)
         for (int j = 0; j < m->n; j++)
-            if (share_a_block(m, i, j)) {
-                const input unknown = {.kind = INPUT_UNKNOWN, .index = j};
-
+            if (share_a_block(m, i, j))
                 m->entries[i * m->n + j] =
-                    with_values(b, derivative_of(&b->graph, residuals[i], unknown), y->of);
-            }
+                    with_values(b, slope_of(b, residuals[i], j, i == j ? ONE : ZERO), y->of);
 }
 
 /* A step of Gaussian elimination, which clears row k and column k. Returns the pivot. */

@@ -1,7 +1,6 @@
 /* What the Jacobian J of a cell's local terms tells of a step that ends at the new states. */
 #include "dynamics/cells/plan/methods.h"
 
-#include "dynamics/model/derivative.h"
 #include "dynamics/model/growth.h"
 
 #include <float.h>
@@ -27,8 +26,7 @@ static node_id *step_jacobian(plan_builder *b)
 
         find_inputs(b, &b->graph, rate, INPUT_UNKNOWN, is_read, n);
         for (int j = 0; j < n; j++) {
-            const input unknown = {.kind = INPUT_UNKNOWN, .index = j};
-            const node_id slope = is_read[j] ? derivative_of(&b->graph, rate, unknown) : ZERO;
+            const node_id slope = is_read[j] ? slope_of(b, rate, j, ZERO) : ZERO;
 
             entries[i * n + j] = times(b, step_times(b, 1), with_values(b, slope, y.of));
         }
