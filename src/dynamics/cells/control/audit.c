@@ -65,7 +65,6 @@ static bool step_reference(stria_cells *cells, queue q, moment step)
         when->step = audit->next_step;
         if (find_step(cells, q, &search).outcome || failed(q))
             return false;
-        widen_scales(cells);
         extrapolate(cells, q, *when);
         swap_buffers(&cells->reference, &cells->halves);
         sees_growth |= damps_growth(cells, when->step);
@@ -164,6 +163,10 @@ bool continue_audit(cells_call *call, int64_t count)
         audit->age++;
         audit->error = judged_error(cells, relative_difference(cells));
         audit->peak = fmax(audit->peak, audit->error);
+
+        /* A peak that the run has missed must not excuse the error that it leaves. */
+        if (audit->error <= WRONG_ERROR)
+            widen_scales(cells);
         if (!keeps_up || audit->error > BLOWN_UP) {
             condemn(call, step.time + step.step);
             return keeps_up;
