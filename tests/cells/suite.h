@@ -43,10 +43,8 @@ test_fn adaptive_steps_meet_their_tolerance, adaptive_steps_miss_no_switch,
     a_turing_pattern_grows_from_a_faint_seed, an_oscillation_sets_in_after_a_slow_passage,
     adaptive_steps_pass_through_nothing, adaptive_steps_follow_growth_and_small_states,
     a_saturating_rate_stops_at_zero, a_small_cell_is_resolved_beside_large_ones,
-    a_small_state_is_resolved_beside_large_ones,
-    a_contact_force_is_seen_before_it_acts,
-    a_state_under_a_root_stops_at_zero,
-    a_repulsive_core_is_not_passed_through,
+    a_small_state_is_resolved_beside_large_ones, a_contact_force_is_seen_before_it_acts,
+    a_state_under_a_root_stops_at_zero, a_repulsive_core_is_not_passed_through,
     stiff_diffusion_takes_few_adaptive_steps, adaptive_runs_do_not_depend_on_their_calls,
     adaptive_runs_that_cannot_finish_say_why, a_smooth_forcing_takes_few_adaptive_steps;
 

@@ -59,8 +59,12 @@ void steps_that_are_too_long_are_reported(void **state)
         {SPRING, STRIA_CELLS_IMEX1, {1}, 0.06, 60},
         {SPRING, STRIA_CELLS_VERLET, {1}, 0.25, 600},
         {"network; state y = 0; y' = t > 700.2 && t < 700.4", 0, {3}, 1, 800},
-        {"grid x = [0, 1]; state u = 1; ghost u[x-] = u + (t > 1 && t < 1.01 ? 100*dx : 0); u' = laplacian(u)",
-         STRIA_CELLS_ADI2, {100}, 0.03, 3},
+        {"grid x = [0, 1]; state u = 1; ghost u[x-] = u + (t > 1 && t < 1.01 ? 100*dx : 0); u' = "
+         "laplacian(u)",
+         STRIA_CELLS_ADI2,
+         {100},
+         0.03,
+         3},
         {"network; state y = 0; y' = abs(t - 700.5 - cell) < 0.1", 0, {3}, 1, 800}};
 
     (void)state;

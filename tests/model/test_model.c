@@ -295,7 +295,8 @@ static void a_finite_rate_that_divides_by_zero_has_a_derivative(void **state)
         double rate[2];
         double jacobian[4];
 
-        (void)sprintf(text, "state c = %d, y = 0; c' = %d - c; y' = %s - 2*y", i % 2, 1 - i % 2, rates[i]);
+        (void)sprintf(text, "state c = %d, y = 0; c' = %d - c; y' = %s - 2*y", i % 2, 1 - i % 2,
+                      rates[i]);
 
         stria_model *model = parse(text);
         assert_int_equal(stria_model_evaluate(context, model, 0, y, NULL, rate, jacobian, NULL),

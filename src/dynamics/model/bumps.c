@@ -286,7 +286,7 @@ static node_id divisor_in(const analysis *a, node_id id)
     if (is_mechanism(a) && (own->has_rate_constant || own->fixed_term == ZERO))
         return ZERO;
     if (is_distance_to_core(a, id) ||
- (is_sum(n.op) && own->is_singular && (!own->is_monotonic || a->may_be_cut)))
+        (is_sum(n.op) && own->is_singular && (!own->is_monotonic || a->may_be_cut)))
         return unary(a->g, OP_ABS, id);
     return ZERO;
 }
@@ -361,8 +361,10 @@ static node_id largest_stride(const analysis *a, int count, node_bounds *watched
         if (exponent.lower != exponent.upper)
             largest = binary(g, OP_UPPER, largest, stride_of_exponent(g, exponent, may_have_pole));
         if (divisor.lower != divisor.upper)
-            factor =
-                binary(g, OP_UPPER, factor, is_distance_to_core(a, id) ? factor_of_distance(g, divisor, a->of[id].degree) : factor_of_divisor(g, divisor, a->of[id].fixed_term));
+            factor = binary(g, OP_UPPER, factor,
+                            is_distance_to_core(a, id)
+                                ? factor_of_distance(g, divisor, a->of[id].degree)
+                                : factor_of_divisor(g, divisor, a->of[id].fixed_term));
     }
     return factor == ZERO
                ? largest

@@ -277,7 +277,7 @@ void compile_model(source *s, stria_model *model)
         (find_poles(model) || no_memory(s)) &&
         (model->features || build_system(&c.parser, model)) &&
         !(set_default_states(model) && find_siphons(model) &&
- (!model->features || find_own_scales(model))))
+          (!model->features || find_own_scales(model))))
         no_memory(s);
     free(c.equations);
     free(c.parser.tokens);

@@ -55,13 +55,12 @@ static bool accept_token(cursor *c, token_kind kind)
 /* For a name from another language. */
 static const char *hint_for(const token *name, const char *otherwise)
 {
-    static const char *const hints[][2] = {
-        {"ln", "; the natural logarithm is log(x)"},
-        {"e", "; a power of e is exp(x)"},
-        {"if", "; a choice is written c ? x : y"},
-        {"heaviside", "; a step is written (x > 0)"},
-        {"and", "; conditions are joined by && and ||"},
-        {"or", "; conditions are joined by && and ||"}};
+    static const char *const hints[][2] = {{"ln", "; the natural logarithm is log(x)"},
+                                           {"e", "; a power of e is exp(x)"},
+                                           {"if", "; a choice is written c ? x : y"},
+                                           {"heaviside", "; a step is written (x > 0)"},
+                                           {"and", "; conditions are joined by && and ||"},
+                                           {"or", "; conditions are joined by && and ||"}};
 
     for (size_t i = 0; i < sizeof hints / sizeof *hints; i++)
         if (token_is(name, hints[i][0]))
@@ -85,7 +84,8 @@ static void refuse_follower(cursor *c, const char *wanted)
     const token_kind kind = c->at->kind;
 
     if (kind == TOKEN_NAME || kind == TOKEN_NUMBER || kind == TOKEN_OPEN)
-        report_error(c->source, c->at->text, "expected an operator here%s", hint_for(c->at, "; a product needs its '*'"));
+        report_error(c->source, c->at->text, "expected an operator here%s",
+                     hint_for(c->at, "; a product needs its '*'"));
     else if (kind == TOKEN_PRIME)
         report_error(c->source, c->at->text, "a derivative may stand only left of its '='");
     else
@@ -189,7 +189,8 @@ static node_id value_of_global(cursor *c, const token *name)
     if (of_cells != ZERO)
         return of_cells;
     report_error(c->source, name->text, "unknown name '%.*s'%s", name->length, name->text,
-                 builtin_named(name) < OP_COUNT ? "; a function's argument goes in brackets" : hint_for(name, ""));
+                 builtin_named(name) < OP_COUNT ? "; a function's argument goes in brackets"
+                                                : hint_for(name, ""));
     return ZERO;
 }
 

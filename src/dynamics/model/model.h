@@ -16,8 +16,8 @@ typedef struct symbol {
 
     /* Of a state. */
     bool algebraic;
-    bool is_relative; /* its error matters relative to its size, however small that is */
-    int seed;         /* for coupled cells: the state from which such a one arises, or itself */
+    bool is_relative;   /* its error matters relative to its size, however small that is */
+    int seed;           /* for coupled cells: the state from which such a one arises, or itself */
     bool has_own_scale; /* for coupled cells: it rises from zero, free of others' rounding */
     sign_rule sign;
 } symbol;
@@ -96,7 +96,7 @@ struct stria_model {
     int counts[SYMBOL_KINDS];
     bool has_algebraic, has_stop, autonomous;
     bool has_domain; /* a state that strays below zero may make the rates NaN */
-    bool has_pole; /* it divides by states that may be zero */
+    bool has_pole;   /* it divides by states that may be zero */
     unsigned features;
     char *text;
     struct equations equations;

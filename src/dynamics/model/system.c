@@ -102,7 +102,8 @@ bool add_derivatives(system_builder *b, input variable, const node_id *derivativ
 
     for (int i = 0; i < state_count(b->model); i++) {
         const node_id plain = derivatives[rate_of(b, i)];
-        const node_id derivative = b->model->has_pole ? unary(b->graph, OP_IF_FINITE, plain) : plain;
+        const node_id derivative =
+            b->model->has_pole ? unary(b->graph, OP_IF_FINITE, plain) : plain;
 
         b->model->autonomous &= derivative == ZERO || kind == OUTPUT_MATRIX;
         if (derivative != ZERO && !add_output(b, (output){derivative, kind, i, variable.index}))

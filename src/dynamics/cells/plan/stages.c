@@ -83,7 +83,8 @@ static node_id hold_switch(plan_builder *b, node_id id, const void *values)
 static node_id with_switches_held(plan_builder *b, node_id rate, const state_vector *last)
 {
     graph *g = &b->graph;
-    const node_id held = b->request.options->step > 0 ? rate : rewrite(b, rate, hold_switch, last->of);
+    const node_id held =
+        b->request.options->step > 0 ? rate : rewrite(b, rate, hold_switch, last->of);
 
     return held == rate ? rate : ternary(g, OP_SELECT, binary(g, OP_EQUAL, held, held), held, rate);
 }

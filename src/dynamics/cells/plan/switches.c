@@ -63,7 +63,8 @@ static node_bounds with_kink(plan_builder *b, opcode op, node_bounds value, node
 }
 
 /* `known` has the bounds of earlier nodes, and for this one those of its decider. */
-static node_bounds bound_switched(plan_builder *b, node_id id, double fraction, const node_bounds *known)
+static node_bounds bound_switched(plan_builder *b, node_id id, double fraction,
+                                  const node_bounds *known)
 {
     graph *g = &b->graph;
     const node n = g->nodes[id];

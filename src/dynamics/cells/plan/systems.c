@@ -117,7 +117,8 @@ node_id slope_of(plan_builder *b, node_id root, int unknown, node_id if_flat)
 
     if (!b->request.model->has_pole)
         return slope;
-    return ternary(g, OP_SELECT, binary(g, OP_EQUAL, unary(g, OP_IF_FINITE, slope), slope), slope, if_flat);
+    return ternary(g, OP_SELECT, binary(g, OP_EQUAL, unary(g, OP_IF_FINITE, slope), slope), slope,
+                   if_flat);
 }
 
 static void open_block(plan_builder *b, const block_finder *s, int first)
@@ -138,8 +139,7 @@ static void open_block(plan_builder *b, const block_finder *s, int first)
         guesses[n + i] = residual;
         made.is_linear &= is_linear(b, residual);
         for (int j = 0; j < n; j++)
-            guesses[(2 + i) * n + j] =
-                slope_of(b, residual, first + j, i == j ? ONE : ZERO);
+            guesses[(2 + i) * n + j] = slope_of(b, residual, first + j, i == j ? ONE : ZERO);
     }
     for (int i = 0; i < n; i++)
         s->values[s->members[i]] = own_input(&b->graph, INPUT_SOLVED, first + i);
