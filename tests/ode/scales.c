@@ -46,6 +46,8 @@ void states_that_vanish_together_grow_again(void **state)
          0.183396322091 * M_SQRT2, 1e-3},
         {"state n = 0, p = 0; p' = 1e3*(n - 1)*p + 1e-20*n; n' = 0.1*(3 - n) - n*p", 9,
          1.06699687797, 1e-2},
+        {"state Z = 1, P = 1; F = 1.5*(1 - exp(-P))*Z; P' = P*(1 - P/10) - F; Z' = 0.6*F - 0.2*Z",
+         300, 0.430862326674, 1e-3},
     };
     const known_run with_algebra = {"state S = 1, E = 0, I = 1e-6, f = 0; 0 = f - 2*S*I\n"
                                     "S' = 5e-4*(1 - S) - f; E' = f - E/3; I' = E/3 - I/2",

@@ -237,6 +237,20 @@ static node_id parse_operand(cursor *c)
     return inside;
 }
 
+/* As it is written, exp(k x) - 1 has no right digit for a small state x, and does not show that it
+ * vanishes with x. */
+static node_id subtraction(graph *g, node_id left, node_id right)
+{
+    const node other = g->nodes[left == ONE ? right : left];
+
+    if ((left != ONE && right != ONE) || other.op != OP_EXP ||
+        !is_scaled_state(g, other.operands[0]))
+        return binary(g, OP_SUBTRACT, left, right);
+
+    const node_id rise = unary(g, OP_EXPM1, other.operands[0]);
+    return left == ONE ? unary(g, OP_NEGATE, rise) : rise;
+}
+
 /* What follows the operator `how`, joined to `left`. Powers and choices group from the right. */
 static node_id parse_infix(cursor *c, infix how, node_id left)
 {
@@ -252,6 +266,8 @@ static node_id parse_infix(cursor *c, infix how, node_id left)
         return ternary(g, OP_SELECT, left, ternary(g, OP_SELECT, right, ONE, ZERO), ZERO);
     if (how.level == EITHER)
         return ternary(g, OP_SELECT, left, ONE, ternary(g, OP_SELECT, right, ONE, ZERO));
+    if (how.op == OP_SUBTRACT)
+        return subtraction(g, left, right);
     if (how.level == COMPARISON && infixes[c->at->kind].level == COMPARISON)
         report_error(c->source, c->at->text, "comparisons do not chain: write a < b && b < c");
 

@@ -155,6 +155,16 @@ bool is_affine_operation(const graph *g, kind_set kinds, node_id id)
     }
 }
 
+bool is_scaled_state(const graph *g, node_id id)
+{
+    const node *n = &g->nodes[id];
+
+    if (n->op != OP_MULTIPLY && n->op != OP_DIVIDE && n->op != OP_NEGATE)
+        return n->op == OP_INPUT && n->source.kind == INPUT_STATE;
+    return is_affine_operation(g, KIND(STATE), id) &&
+           is_scaled_state(g, n->operands[reads(g, n->operands[1], INPUT_STATE)]);
+}
+
 static node_id whole_power(graph *g, node_id base, int exponent)
 {
     if (exponent < 0)

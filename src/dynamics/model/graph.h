@@ -126,6 +126,9 @@ void mark_operands(const graph *g, int count, bool *needed);
 /* Whether the node is affine in those of its operands that read these kinds of input. */
 bool is_affine_operation(const graph *g, kind_set kinds, node_id id);
 
+/* Whether it is one state, times or over values that hold none. */
+bool is_scaled_state(const graph *g, node_id id);
+
 /* These fold constants and expand whole powers, but never reorder arithmetic or drop a NaN. */
 node_id ternary(graph *g, opcode op, node_id a, node_id b, node_id c);
 node_id binary(graph *g, opcode op, node_id a, node_id b);

@@ -410,17 +410,6 @@ static bool needs_continuing(const plan_builder *b, const site *at, node_id expr
            is_nonlinear_flux(b, expression, steps_in(at->spot.offset) || at->spot.path[0]);
 }
 
-/* Whether an expression is one state, times or over values that hold none. */
-static bool is_scaled_state(const graph *g, node_id id)
-{
-    const node *n = &g->nodes[id];
-
-    if (n->op != OP_MULTIPLY && n->op != OP_DIVIDE)
-        return n->op == OP_INPUT && n->source.kind == INPUT_STATE;
-    return is_affine_operation(g, KIND(STATE), id) &&
-           is_scaled_state(g, n->operands[reads(g, n->operands[1], INPUT_STATE)]);
-}
-
 bool is_root_of_state(const plan_builder *b, const node *n)
 {
     return b->request.options->step == 0 && (n->op == OP_SQRT || n->op == OP_POW) &&
