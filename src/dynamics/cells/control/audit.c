@@ -51,10 +51,7 @@ static bool step_reference(stria_cells *cells, queue q, moment step)
     error_audit *audit = &cells->watch.audit;
     const double end = step.time + step.step;
     const int64_t allowed = SPARE_TRIES + TRIES_A_STEP * audit->age;
-    step_search search = {.when = step,
-                          .tolerance = reference_tolerance,
-
-                          .tries = audit->tries};
+    step_search search = {.when = step, .tolerance = reference_tolerance, .tries = audit->tries};
     moment *when = &search.when;
     double count = 0;
     bool sees_growth = false;
