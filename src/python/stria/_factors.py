@@ -368,6 +368,6 @@ def open_factors(
     call = f"{os.fspath(path)} ({method})"
     if "partial pivoting" in method:
         run.refuse(call, "pivoting")
-    if factors.report.n and options.get("structure") != structure:
+    if factors.shape[0] and options.get("structure") != structure:
         run.refuse(call, "structure")
     return factors

@@ -1,9 +1,9 @@
 /* The watch on a given step. It changes no step of the run.
  *
  * Now and then a step is checked against two half steps, which costs little. leaps.c and
- * stretches.c find the brief events in between. A large local error
- * proves nothing, as it may fade: rough data do so under diffusion. Nor does a large sum of small
- * ones. So either only starts an audit, which measures the real error against a reference run. */
+ * stretches.c find the brief events in between. A large local error proves nothing, as it may fade:
+ * rough data do so under diffusion. Nor does a large sum of small ones. So either only starts an
+ * audit, which measures the real error against a reference run. */
 #include "dynamics/cells/control/control.h"
 
 #include "dynamics/cells/tuning.h"

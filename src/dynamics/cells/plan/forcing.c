@@ -5,6 +5,8 @@
 #include "dynamics/cells/tuning.h"
 #include "dynamics/model/bounds.h"
 
+#include <stdlib.h>
+
 /* A smooth function fails to be resolved at its extrema, where it hardly varies. What is less than
  * this share of its value is then ignored. */
 #define NEGLIGIBLE_SHARE 0.01
@@ -64,7 +66,7 @@ static node_id count_unresolved(plan_builder *b, const node_id *roots, int root_
                                 whole_part_fn *whole_part, double ignored)
 {
     const int count = b->graph.count;
-    bool *is_used = lasting_zeros(b, (size_t)count, sizeof *is_used);
+    bool *is_used = new_zeros(b, (size_t)count, sizeof *is_used);
     node_id sum = ZERO;
 
     for (int i = 0; is_used && i < root_count; i++)
@@ -79,6 +81,7 @@ static node_id count_unresolved(plan_builder *b, const node_id *roots, int root_
         if (whole != ZERO)
             sum = plus(b, sum, is_unresolved(b, whole, ignored));
     }
+    free(is_used);
     return sum;
 }
 

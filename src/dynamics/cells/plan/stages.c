@@ -70,7 +70,7 @@ state_vector noise_of(plan_builder *b)
     return kicks;
 }
 
-static node_id hold_switch(plan_builder *b, node_id id, const void *values)
+static node_id put_last_switch(plan_builder *b, node_id id, const void *values)
 {
     if (!reads(&b->graph, id, INPUT_UNKNOWN))
         return id;
@@ -84,7 +84,7 @@ static node_id with_switches_held(plan_builder *b, node_id rate, const state_vec
 {
     graph *g = &b->graph;
     const node_id held =
-        b->request.options->step > 0 ? rate : rewrite(b, rate, hold_switch, last->of);
+        b->request.options->step > 0 ? rate : rewrite(b, rate, put_last_switch, last->of);
 
     return held == rate ? rate : ternary(g, OP_SELECT, binary(g, OP_EQUAL, held, held), held, rate);
 }
